@@ -32,5 +32,6 @@ def scan(text: str) -> Iterator[Symbol]:
 
 
 def symbol(source: Source, line: Line, name: str, kind: str) -> Symbol:
-    signature = source.signature(line.start, source.header_end(line.start, "{=\n"))
+    header = source.code[line.start : source.header_end(line.start, "{=\n")]
+    signature = source.signature(line.start, line.start + len(header.rstrip()))  # less a trailing comment
     return Symbol(line.number, name, kind, signature, source.comment_above(line))

@@ -29,6 +29,7 @@ DECLARATIONS = [
         ("type", rf"{EXPORT}type +{NAMED} *[<=]"),
         ("function", rf"{EXPORT}(?:const|let|var) +{NAMED} *(?::[^=]+)?= *{FUNCTION_VALUE}"),
         ("function", rf"{MODIFIERS}(?:{NAME}\.)*{NAMED} *[:=] *{FUNCTION_VALUE}"),
+        ("function", rf".*?[(,] *(?:async +)?function\b[ *]*{NAMED}"),
     ]
 ]
 VARIABLE = re.compile(rf"{EXPORT}(?:const|let|var) +{NAMED}(?!.*\brequire\()")

@@ -61,6 +61,9 @@ class Source:
         end = line.number - 1
         while end > 0 and self._code_lines[end - 1].lstrip().startswith("@"):
             end -= 1
+        # Many styles leave one empty line under a documentation block.
+        if end > 1 and not self._text_lines[end - 1].strip() and self._text_lines[end - 2].endswith("*/"):
+            end -= 1
         first = end
         in_block = False
         while first > 0 and not self._code_lines[first - 1].strip():

@@ -28,6 +28,7 @@ PACKAGES = {
     "mmdebstrap": "mmdebstrap",
     "openssh-client": "ssh-keygen",
     "openssh-server": "sshd",
+    "podman": "podman",
     "python3": "/usr/bin/python3",
     "qemu-user-static": "qemu-aarch64-static",
     "tini": "tini",

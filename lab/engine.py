@@ -1,4 +1,4 @@
-"""A Docker engine of the lab's own, which can run arm64 programs."""
+"""Container engines of the lab's own, and the emulator that lets them run arm64 programs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from lab.images import IMAGES, image_archive
 from lab.system import run, wait_until_ready
 
 QEMU_RULE = Path("/usr/lib/binfmt.d/qemu-aarch64.conf")
-# In namespaces of its own the engine reaches no registry, and its mounts and processes end with it.
+# In namespaces of its own an engine reaches no registry, and its mounts and processes end with it.
 ISOLATED = "setpriv --pdeathsig KILL unshare --mount --net --pid --fork --kill-child --mount-proc tini --"
 STOP_SECONDS = 30
 
@@ -36,32 +36,55 @@ def arm64_emulation(folder: Path) -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def docker_engine(folder: Path) -> Iterator[Engine]:
+def docker_engine(folder: Path) -> contextlib.AbstractContextManager[Engine]:
     folder.mkdir()
-    address, config, log = folder / "docker.sock", folder / "daemon.json", folder / "dockerd.log"
+    address, config = folder / "docker.sock", folder / "daemon.json"
     config.write_text("{}")
-    engine = Engine(host=f"unix://{address}", images=IMAGES)
     command = [
-        *ISOLATED.split(),
         "dockerd",
         f"--config-file={config}",
         f"--data-root={folder / 'data'}",
         f"--exec-root={folder / 'exec'}",
         f"--pidfile={folder / 'pid'}",
-        f"--host={engine.host}",
+        f"--host=unix://{address}",
         "--iptables=false",
         "--ip6tables=false",
         "--shutdown-timeout=1",
     ]
+    return _serve(command, address, IMAGES)
+
+
+def podman_engine(folder: Path) -> contextlib.AbstractContextManager[Engine]:
+    """Podman's Docker-compatible socket."""
+    folder.mkdir()
+    address = folder / "podman.sock"
+    command = [
+        "podman",
+        f"--root={folder / 'data'}",
+        f"--runroot={folder / 'run'}",
+        f"--tmpdir={folder / 'tmp'}",
+        "--cgroup-manager=cgroupfs",
+        "--events-backend=file",
+        *("system", "service", "--time=0", f"unix://{address}"),
+    ]
+    return _serve(command, address, {"amd64": IMAGES["amd64"]})
+
+
+@contextlib.contextmanager
+def _serve(command: list[str], address: Path, images: dict[str, str]) -> Iterator[Engine]:
+    engine, log = Engine(f"unix://{address}", images), address.with_suffix(".log")
     with log.open("wb") as output:
         server = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+            ISOLATED.split() + command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
         )
     try:
         wait_until_ready(server, lambda: _listens(address), log)
         with contextlib.closing(docker.DockerClient(engine.host, timeout=300)) as client:
-            for arch in IMAGES:
+            for arch in images:
                 with image_archive(arch).open("rb") as archive:
                     client.images.load(archive)
         yield engine

@@ -4,11 +4,13 @@ import contextlib
 import itertools
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from lab.description import REQUIRED_VARIABLE, running_lab
+from lab.engine import podman_engine
 from lab.sshd import SSHD, Sshd
 from lab.wine import Wine
 
@@ -41,6 +43,14 @@ def lab_windows(lab):
 def lab_wine(lab, lab_windows):
     """For `start_sshd(wine=lab_wine)`."""
     return Wine(Path(lab.wine_prefix))
+
+
+@pytest.fixture(scope="session")
+def lab_podman(lab):
+    """Podman with the amd64 image. Few tests need it, so it starts on demand."""
+    # A socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory() as folder, podman_engine(Path(folder) / "podman") as engine:
+        yield engine
 
 
 @pytest.fixture

@@ -1,0 +1,50 @@
+"""The user's project: where it is, and the defaults in its samerun.toml or pyproject.toml."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from orchestrator.documents import read_document
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Defaults for the command line. Paths are relative to the file that holds them."""
+
+    suite: str = "demo"
+    tool: str = "embedded"
+    platforms: list[str] = msgspec.field(default_factory=lambda: ["local"])
+    profile: str = "default"
+    tool_options: dict[str, str | int | float | bool] = {}
+    reference: str | None = None
+    out: str = "samerun-results"
+    fail_on: list[str] = []
+
+
+class Project(msgspec.Struct, frozen=True):
+    root: Path
+    config: Config
+
+
+def _config_in(folder: Path) -> Config | None:
+    if (own := folder / "samerun.toml").is_file():
+        return read_document(own).convert(Config)
+    shared = folder / "pyproject.toml"
+    if shared.is_file() and b"samerun" in shared.read_bytes():
+        document = read_document(shared)
+        table = document.data.get("tool", {}).get("samerun")
+        if table is not None:
+            return document.convert(Config, table, "tool.samerun")
+    return None
+
+
+def find_project() -> Project:
+    """The nearest configured folder at or above the current one, without leaving its git repository."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (config := _config_in(folder)) is not None:
+            return Project(folder, config)
+        if (folder / ".git").exists():
+            break
+    return Project(here, Config())

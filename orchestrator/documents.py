@@ -1,0 +1,104 @@
+"""Reading the JSON and TOML files that users write, with errors that name the place and the remedy."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import tomli
+from msgspec import inspect
+
+from orchestrator import limits
+from orchestrator.errors import InputError, suggest
+from orchestrator.text import decode, read_bytes
+
+T = TypeVar("T")
+
+# Editors read this key to find a file's JSON Schema.
+_SCHEMA_KEY = "$schema"
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    raw: bytes
+    text: str
+    data: dict[str, Any]
+
+    def error(self, place: str, problem: str, remedy: str) -> InputError:
+        """An error at `place`, a key path such as `repositories[0].commit`."""
+        return InputError(f"{self.path}{f', at {place}' if place else ''}: {problem}", remedy)
+
+    def convert(self, model: type[T], data: Any = None, place: str = "") -> T:
+        """The document, or the part `data` of it that stands at `place`, checked against `model`."""
+        data = self.data if data is None else data
+        self._refuse_unknown_keys(data, inspect.type_info(model), place)
+        try:
+            return msgspec.convert(data, model, strict=False)
+        except msgspec.ValidationError as error:
+            problem, _, at = str(error).partition(" - at `$")
+            missing = re.fullmatch("Object missing required field (`.*`)", problem)
+            place = (place + at.rstrip("`")).lstrip(".")
+            if missing:
+                raise self.error(place, f"the key {missing[1]} is missing.", "Add it.") from error
+            raise self.error(place, f"{problem[0].lower()}{problem[1:]}.", "Correct that value.") from error
+
+    def _refuse_unknown_keys(self, value: Any, expected: inspect.Type, place: str) -> None:
+        if isinstance(expected, inspect.Metadata):
+            self._refuse_unknown_keys(value, expected.type, place)
+        elif isinstance(expected, inspect.UnionType):
+            for alternative in expected.types:
+                self._refuse_unknown_keys(value, alternative, place)
+        elif isinstance(expected, inspect.ListType) and isinstance(value, list):
+            for index, item in enumerate(value):
+                self._refuse_unknown_keys(item, expected.item_type, f"{place}[{index}]")
+        elif isinstance(expected, inspect.DictType) and isinstance(value, dict):
+            for key, item in value.items():
+                self._refuse_unknown_keys(item, expected.value_type, f"{place}.{key}")
+        elif isinstance(expected, inspect.StructType) and isinstance(value, dict):
+            fields = {field.encode_name: field.type for field in expected.fields}
+            for key, item in value.items():
+                if key in fields:
+                    self._refuse_unknown_keys(item, fields[key], f"{place}.{key}")
+                elif key != expected.tag_field:
+                    problem = f"unknown key `{key}`{self._line_note(key)}."
+                    raise self.error(place.lstrip("."), problem, suggest(key, fields))
+
+    def _line_note(self, key: str) -> str:
+        found = list(re.finditer(rf"""(?<![\w-]){re.escape(key)}["']?\s*[=:\]]""", self.text))
+        if len(found) != 1:
+            return ""
+        line = self.text.count("\n", 0, found[0].start()) + 1
+        return f" (line {line})"
+
+
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key `{key}` stands twice in one object")
+        table[key] = value
+    return table
+
+
+def read_document(path: Path) -> Document:
+    raw = read_bytes(path, limits.DOCUMENT_BYTES)
+    text = decode(raw, str(path))
+    suffix = path.suffix.lower()
+    is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
+    language = "JSON" if is_json else "TOML"
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeated_keys) if is_json else tomli.loads(text)
+        json.dumps(data, ensure_ascii=False, default=str).encode()  # Finds unpaired surrogates.
+    except ValueError as error:
+        raise InputError(f"{path}: is not valid {language}: {error}.", "Correct the syntax there.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: is nested too deeply.", "Check that it is the right file.") from error
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: does not hold a JSON object.", "Put its keys between { and }.")
+    data.pop(_SCHEMA_KEY, None)
+    return Document(path, raw, text, data)

@@ -1,0 +1,1 @@
+"""Platform files: where a run happens."""

@@ -1,0 +1,45 @@
+"""Keeping paths, names and secrets of a machine out of results, which people post in public."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+ROOT = "<root>"
+
+_URL_PASSWORD = re.compile(r"(?<=://)[^/@\s]*:[^/@\s]*@|(?:(?<=https://)|(?<=http://))[^/@\s]+@")
+
+
+def without_credentials(text: str) -> str:
+    """`text` with the passwords and tokens taken out of its URLs."""
+    return _URL_PASSWORD.sub("", text)
+
+
+class Placeholders:
+    """Replaces a run's paths, however a tool spells them, with names that are the same on every machine."""
+
+    def __init__(self, places: Mapping[str, str]) -> None:
+        self._names: dict[str, str] = {}
+        for name, path in places.items():
+            if len(path) > 3:
+                for spelling in (path, path.replace("\\", "/")):
+                    escaped = json.dumps(spelling)[1:-1]
+                    for form in (
+                        spelling,
+                        spelling.replace("\\", "\\\\"),
+                        escaped,
+                        escaped.replace("/", "\\/"),
+                    ):
+                        self._names.setdefault(form, name)
+        longest_first = sorted(self._names, key=len, reverse=True)
+        self._pattern = re.compile(f"(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![A-Za-z0-9_])")
+
+    def apply(self, text: str) -> str:
+        return self._pattern.sub(lambda found: self._names[found[0]], text)
+
+
+def public(text: str) -> str:
+    """A message or setting from the controller, without its home folder or credentials."""
+    return Placeholders({"~": str(Path.home())}).apply(without_credentials(text))

@@ -1,0 +1,83 @@
+"""Quality, timing and token figures, derived from the rows that a result records."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from statistics import fmean
+
+import msgspec
+
+from orchestrator.results.model import Hit, Quality, QueryResult, Result, Timing, Usage
+
+MRR_DEPTH = 10
+
+
+def is_expected(hit: Hit, expected_hits: Sequence[str]) -> bool:
+    """`path:line` must match exactly; a bare path is met by any hit in that file."""
+    return hit.location in expected_hits or hit.path in expected_hits
+
+
+def observed_rank(hits: Sequence[Hit], expected_hits: Sequence[str]) -> int | None:
+    return next((rank for rank, hit in enumerate(hits, 1) if is_expected(hit, expected_hits)), None)
+
+
+def rank_credit(rank: int | None) -> tuple[Fraction, Fraction, Fraction]:
+    """What one query at this rank adds to top1, top3 and MRR."""
+    if rank is None or not 1 <= rank <= MRR_DEPTH:
+        return Fraction(0), Fraction(0), Fraction(0)
+    return Fraction(rank == 1), Fraction(rank <= 3), Fraction(1, rank)
+
+
+def weighted_score(top1: Fraction, top3: Fraction, mrr: Fraction) -> Fraction:
+    return 50 * top1 + 20 * top3 + 30 * mrr
+
+
+def composite_score(top1: Fraction, top3: Fraction, mrr: Fraction) -> int:
+    # Exact fractions, so that a half is rounded up however floats would have represented it.
+    return math.floor(weighted_score(top1, top3, mrr) + Fraction(1, 2))
+
+
+def quality_of(queries: Iterable[QueryResult]) -> Quality | None:
+    """Over the labelled queries. A failed one counts as a miss, so that failing never raises a score."""
+    labelled = [query for query in queries if query.expected_hits]
+    if all(query.error is not None for query in labelled):
+        return None
+    credits = [rank_credit(query.observed_rank) for query in labelled]
+    top1, top3, mrr = (sum(column, Fraction(0)) / len(labelled) for column in zip(*credits, strict=True))
+    return Quality(float(top1), float(top3), float(mrr), composite_score(top1, top3, mrr), len(labelled))
+
+
+def _mean(samples: Iterable[float | None]) -> float | None:
+    present = [sample for sample in samples if sample is not None]
+    return round(fmean(present), 3) if present else None
+
+
+def usage_of(queries: Iterable[QueryResult]) -> Usage:
+    """Sums over the queries that were answered; null where any of them lacks the figure."""
+    rows = [msgspec.structs.astuple(query.usage) for query in queries if query.error is None]
+    return Usage(*(None if None in column else sum(column) for column in zip(*rows, strict=True)))
+
+
+def derive_figures(result: Result) -> None:
+    """Fills in every figure that follows from the rows."""
+    for repository in result.repositories:
+        for query in repository.queries:
+            query.top_hit = query.hits[0].location if query.hits else None
+            query.observed_rank = observed_rank(query.hits, query.expected_hits)
+        repository.quality = quality_of(repository.queries)
+        repository.usage = usage_of(repository.queries)
+        repository.timing = Timing(
+            _mean(repository.cold_index_ms),
+            _mean(repository.warm_index_ms),
+            _mean(_mean(query.search_ms) for query in repository.queries),
+        )
+    queries = [query for _, query in result.rows()]
+    result.quality = quality_of(queries)
+    result.usage = usage_of(queries)
+    result.timing = Timing(
+        _mean(repository.timing.cold_index_ms for repository in result.repositories),
+        _mean(repository.timing.warm_index_ms for repository in result.repositories),
+        _mean(repository.timing.warm_search_ms for repository in result.repositories),
+    )

@@ -1,0 +1,277 @@
+"""The result of one run on one platform. See docs/results.md.
+
+Stored results must open in every later release: add fields with defaults, and never rename or remove one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+FORMAT_VERSION = 1
+
+VolatileKind = Literal["clock", "counter", "stamp"]
+
+
+class Model(msgspec.Struct, kw_only=True, gc=False):
+    """Results hold no reference cycles, and large ones load far faster outside the garbage collector."""
+
+
+class Hit(Model, omit_defaults=True):
+    path: str
+    line: int | None = None
+    id: str | None = None
+    score: float | None = None
+
+    @property
+    def location(self) -> str:
+        return self.path if self.line is None else f"{self.path}:{self.line}"
+
+    @property
+    def key(self) -> str:
+        return self.location if self.id is None else self.id
+
+
+class Ranking(Model):
+    """The ranked list past the limit, from a separate search that is neither timed nor counted."""
+
+    hits: list[Hit]
+    depth: int
+    exhausted: bool
+
+
+class Span(Model, array_like=True):
+    """The characters of a payload that hold a volatile value. A `stamp` is counted as it stands."""
+
+    field: str
+    kind: VolatileKind
+    start: int
+    end: int
+
+
+class Payload(Model, omit_defaults=True):
+    """An answer of the tool, with placeholders for the run's paths. An `entry` is one hit's part of it."""
+
+    step: Literal["search", "fetch", "entry"]
+    text: str
+    hit: int | None = None
+    volatile: list[Span] = []
+    stable_tokens: int | None = None
+
+
+class Quality(Model):
+    top1: float
+    top3: float
+    mrr: float
+    score: int
+    queries: int
+
+
+class Timing(Model):
+    cold_index_ms: float | None = None
+    warm_index_ms: float | None = None
+    warm_search_ms: float | None = None
+
+
+class Usage(Model):
+    """What answers cost. Token counts are null until a vocabulary was at hand."""
+
+    bytes: int | None = None
+    tokens: int | None = None
+    stable_tokens: int | None = None
+    search_tokens: int | None = None
+    fetch_tokens: int | None = None
+    stable_search_tokens: int | None = None
+    stable_fetch_tokens: int | None = None
+    grep_tokens: int | None = None
+    read_all_tokens: int | None = None
+
+
+class QueryResult(Model, kw_only=True):
+    id: str
+    text: str = ""
+    mode: str = "auto"
+    expected_hits: list[str] = []
+    error: str | None = None
+    hits: list[Hit] = []
+    top_hit: str | None = None
+    observed_rank: int | None = None
+    search_ms: list[float] = []
+    usage: Usage = msgspec.field(default_factory=Usage)
+    ranking: Ranking | None = None
+    payloads: list[Payload] = []
+    entries: list[Payload] = []
+
+
+class Walk(Model):
+    """How the staged corpus was listed. `listings` is kept when no named order describes it."""
+
+    order: str
+    digest: str
+    method: Literal["native", "tmpfs", "hook"] = "native"
+    listings: dict[str, list[str]] | None = None
+
+
+class Indexed(Model):
+    """What the tool says it indexed; null where it does not say."""
+
+    file_count: int | None = None
+    symbol_count: int | None = None
+    complete: bool | None = None
+    capabilities: dict[str, Any] = {}
+    skipped: dict[str, Any] = {}
+    files: list[str] | None = None
+
+
+class RepositoryResult(Model, kw_only=True):
+    id: str
+    source: str = ""
+    language: str = ""
+    pin: str | None = None
+    head: str | None = None
+    error: str | None = None
+    notes: list[str] = []
+    quality: Quality | None = None
+    timing: Timing = msgspec.field(default_factory=Timing)
+    usage: Usage = msgspec.field(default_factory=Usage)
+    cold_index_ms: list[float] = []
+    warm_index_ms: list[float] = []
+    tool_ms: float | None = None
+    baseline_files: Literal["indexed", "staged"] | None = None
+    file_system: str | None = None
+    root_length: int | None = None
+    symlinks: Literal["links", "text"] | None = None
+    indexed: Indexed = msgspec.field(default_factory=Indexed)
+    walk: Walk | None = None
+    queries: list[QueryResult] = []
+
+    @property
+    def is_whole(self) -> bool:
+        return self.error is None and all(query.error is None for query in self.queries)
+
+
+class Environment(Model):
+    """The machine as the worker found it and as the tool saw it."""
+
+    os: str | None = None
+    os_version: str | None = None
+    arch: str | None = None
+    libc: str | None = None
+    cpu: str | None = None
+    cpu_count: int | None = None
+    python: str | None = None
+    git: bool | None = None
+    encoding: str | None = None
+    line_endings: str | None = None
+    hash_seed: int | None = None
+    emulation: str | None = None
+
+
+class PlatformInfo(Model):
+    name: str
+    kind: str = "local"
+    optional: bool = False
+    simulated: bool = False
+    emulated: bool = False
+    position: int = 0
+    details: dict[str, str] = {}
+
+    @property
+    def label(self) -> str:
+        """The name, never without the words that say it is not the real thing."""
+        marks = [
+            mark
+            for mark, applies in (("simulated", self.simulated), ("emulated", self.emulated))
+            if applies and mark not in self.name
+        ]
+        return f"{self.name} ({', '.join(marks)})" if marks else self.name
+
+
+class Coverage(Model):
+    repositories: int = 0
+    queries: int = 0
+    modes: dict[str, int] = {}
+
+
+class SuiteInfo(Model):
+    id: str
+    version: int
+    revision: str | None = None
+    file_sha256: str | None = None
+    limit: int = 10
+    coverage: Coverage = msgspec.field(default_factory=Coverage)
+
+
+class Package(Model):
+    """`sha256` covers the package's installed files, as its RECORD lists them."""
+
+    name: str
+    version: str
+    sha256: str
+
+
+class ToolInfo(Model):
+    name: str
+    kind: str = "command"
+    version: str | None = None
+    release: str | None = None
+    options: dict[str, str] = {}
+    packages: list[Package] = []
+    definition_sha256: str | None = None
+    files_sha256: str | None = None
+    executable_sha256: str | None = None
+    score_tolerance: float = 1e-6
+    scores_rounded: bool = False
+
+
+class Profile(Model):
+    name: str
+    cold_index_runs: int = 1
+    warm_index_runs: int = 0
+    search_runs: int = 1
+    timed: bool = False
+
+
+class Shard(Model):
+    index: int
+    count: int
+
+
+class Result(Model, kw_only=True):
+    """A reference is a result with `provenance`."""
+
+    format: Literal["samerun-result"] = "samerun-result"
+    format_version: int = FORMAT_VERSION
+    samerun_version: str | None = None
+    created_at: str | None = None
+    provisional: bool = False
+    objections: list[str] = []
+    provenance: dict[str, Any] | None = None
+    plan: str | None = None
+    shard: Shard | None = None
+    platform: PlatformInfo
+    error: str | None = None
+    environment: Environment = msgspec.field(default_factory=Environment)
+    conditions: dict[str, str] = {}
+    suite: SuiteInfo
+    tool: ToolInfo
+    profile: Profile
+    tokenizer: str | None = None
+    counted_later: bool = False
+    quality: Quality | None = None
+    timing: Timing = msgspec.field(default_factory=Timing)
+    usage: Usage = msgspec.field(default_factory=Usage)
+    repositories: list[RepositoryResult] = []
+
+    def rows(self) -> Iterator[tuple[RepositoryResult, QueryResult]]:
+        return ((repository, query) for repository in self.repositories for query in repository.queries)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.error is None and all(repository.is_whole for repository in self.repositories)
+
+    @property
+    def has_measurements(self) -> bool:
+        return any(query.error is None for _, query in self.rows())

@@ -1,0 +1,84 @@
+"""Reading and writing result files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from orchestrator import limits
+from orchestrator.errors import InputError
+from orchestrator.files import write_atomically
+from orchestrator.results.model import FORMAT_VERSION, Result
+from orchestrator.text import decode, read_bytes
+
+_PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote."
+
+
+class NotAResultError(InputError):
+    """Well-formed JSON of some other kind."""
+
+
+class _Header(msgspec.Struct):
+    format: object = None
+    format_version: object = None
+
+
+def save_result(result: Result, path: Path) -> None:
+    write_atomically(path, msgspec.json.encode(result) + b"\n")
+
+
+def _check_rows(result: Result, source: str) -> None:
+    seen = set()
+    for repository, query in result.rows():
+        if (repository.id, query.id) in seen:
+            raise InputError(f"{source}: holds {repository.id} `{query.id}` twice.", _PASS_A_RESULT)
+        seen.add((repository.id, query.id))
+
+
+def parse_result(data: bytes, source: str) -> Result:
+    # Decoding to text first would triple the memory that a large, ordinary file needs.
+    document = data if data.startswith(b'{"') else decode(data, source)
+    try:
+        header = msgspec.json.decode(document, type=_Header)
+    except msgspec.ValidationError:
+        header = _Header()
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: is not valid JSON ({error}).", _PASS_A_RESULT) from error
+    if header.format != "samerun-result":
+        raise NotAResultError(f"{source}: is not a samerun result.", _PASS_A_RESULT)
+    if isinstance(header.format_version, int) and header.format_version > FORMAT_VERSION:
+        raise InputError(
+            f"{source}: has format version {header.format_version}; this samerun reads up to {FORMAT_VERSION}.",
+            "Upgrade samerun.",
+        )
+    try:
+        result = msgspec.json.decode(document, type=Result)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{source}: is a damaged result ({error}).", "Use the file as it was written."
+        ) from error
+    _check_rows(result, source)
+    return result
+
+
+def load_result(path: Path) -> Result:
+    return parse_result(read_bytes(path, limits.RESULT_BYTES), str(path))
+
+
+def _results_in(folder: Path) -> list[Result]:
+    found = []
+    for path in sorted(folder.rglob("*.json")):
+        try:
+            found.append(load_result(path))
+        except NotAResultError:
+            continue
+    return sorted(found, key=lambda result: result.platform.position)
+
+
+def load_results(paths: Iterable[Path]) -> list[Result]:
+    """The results in files and folders. A folder's come in the order of the matrix that wrote them."""
+    return [
+        result for path in paths for result in (_results_in(path) if path.is_dir() else [load_result(path)])
+    ]

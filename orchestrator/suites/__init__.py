@@ -1,0 +1,1 @@
+"""Suites: pinned repositories and the queries to ask of them."""

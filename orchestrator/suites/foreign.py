@@ -1,0 +1,53 @@
+"""Suites in other projects' formats. unch's have samerun's own keys and need nothing here."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from orchestrator.documents import Document
+
+# jcodemunch's harness asks for five results.
+_JCODEMUNCH_LIMIT = 5
+
+
+class _Repo(msgspec.Struct):
+    id: str
+    sha: str | None = None
+
+
+class _Task(msgspec.Struct):
+    query: str
+    id: str | None = None
+
+
+class _Tasks(msgspec.Struct):
+    repos: list[_Repo]
+    tasks: list[_Task]
+    version: str | float = "1"
+
+
+def as_native_suite(document: Document) -> dict[str, Any]:
+    """The document's data with samerun's keys: jcodemunch's tasks.json asks every task of every repository."""
+    if "repositories" in document.data or not {"repos", "tasks"} <= document.data.keys():
+        return document.data
+    try:
+        tasks = msgspec.convert(document.data, _Tasks)
+    except msgspec.ValidationError as error:
+        raise document.error("", f"is not a valid tasks.json ({error}).", "Correct that value.") from error
+    queries = [{"id": task.id or "-".join(task.query.split()), "text": task.query} for task in tasks.tasks]
+    return {
+        "suite_id": "jcodemunch-tasks",
+        "suite_version": str(tasks.version).partition(".")[0],
+        "limit": _JCODEMUNCH_LIMIT,
+        "repositories": [
+            {
+                "id": repo.id,
+                "url": f"https://github.com/{repo.id}.git",
+                "commit": repo.sha,
+                "queries": queries,
+            }
+            for repo in tasks.repos
+        ],
+    }

@@ -1,0 +1,78 @@
+"""The suite format. See docs/suites.md."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from orchestrator.cache import digest_of
+from orchestrator.redact import without_credentials
+
+Text = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    id: Text
+    text: Text
+    mode: Text = "auto"
+    expected_hits: list[Text] = []
+    description: str = ""
+
+
+class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Pinned by `url` and `commit`, by `package` and `sha256`, or by an archive's `url` and `sha256`."""
+
+    id: Text
+    url: Text | None = None
+    commit: str | None = None
+    package: Text | None = None
+    sha256: str | None = None
+    language: str = ""
+    description: str = ""
+    queries: Annotated[list[Query], msgspec.Meta(min_length=1)]
+
+    @property
+    def pin(self) -> str | None:
+        return self.commit or self.sha256
+
+    @property
+    def source(self) -> str:
+        return self.package or without_credentials(self.url or "")
+
+
+class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    suite_id: Text
+    suite_version: Annotated[int, msgspec.Meta(ge=1)]
+    name: str = ""
+    description: str = ""
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+    repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)]
+
+    @property
+    def revision(self) -> str:
+        """A hash of what is measured. Layout, descriptions and the order of repositories do not enter it.
+
+        The order of queries does, because a tool may carry state from one to the next.
+        """
+        repositories = {
+            repository.id: {
+                "source": repository.source,
+                "pin": repository.pin,
+                "queries": [
+                    [query.id, query.text, query.mode, sorted(set(query.expected_hits))]
+                    for query in repository.queries
+                ],
+            }
+            for repository in self.repositories
+        }
+        return digest_of({"limit": self.limit, "repositories": repositories})
+
+
+@dataclass(frozen=True)
+class SuiteFile:
+    suite: Suite
+    path: Path
+    sha256: str

@@ -1,0 +1,1 @@
+"""Transports carry the worker and its parcels to a target, and its output back."""

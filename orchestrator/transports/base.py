@@ -1,0 +1,85 @@
+"""What every transport provides.
+
+The worker is one file (`worker_archive`), and has two commands:
+
+    python WORKER probe            prints one line of JSON: a `Probe`
+    python WORKER run [JOB_FILE]   prints one JSON event a line, with a heartbeat every second
+
+Without JOB_FILE the job is the first line of stdin, and the end of stdin cancels the run. A transport adds
+the key `target` to the job:
+
+    store           the folder that holds the parcels, under their own file names (required)
+    workdir         where runs are staged, instead of the system's temporary folder
+    lease_seconds   cancel when no line has arrived on stdin for this long
+    records         a file that gets the `repository` and `done` events instead of stdout
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from orchestrator.errors import PlatformError
+from orchestrator.results.model import Environment
+from orchestrator.text import last_lines
+
+
+class Probe(msgspec.Struct):
+    """`machine` is equal for targets that share a kernel. Only `environment` goes into results."""
+
+    environment: Environment
+    machine: str
+    tmpfs: bool
+
+
+@dataclass(frozen=True)
+class Target:
+    """A platform that answered.
+
+    `on_controller`: it uses the controller's own CPUs, even if through a virtual machine.
+    `details`: facts for the result that are safe to publish, such as an image's id.
+    """
+
+    probe: Probe
+    on_controller: bool = False
+    details: dict[str, str] = field(default_factory=dict)
+
+
+class Transport(Protocol):
+    """Methods raise `PlatformError`, whose text is published: it must name no host, user or secret."""
+
+    def connect(self) -> Target:
+        """Reaches the target and probes it."""
+
+    def run(
+        self,
+        job: Mapping[str, Any],
+        parcels: Sequence[Path],
+        receive: Callable[[bytes], None],
+        cancelled: threading.Event,
+    ) -> None:
+        """Ships the parcels, runs the worker, and passes what it prints to `receive`, in pieces of any size.
+
+        Returns promptly once `cancelled` is set, leaving no process behind, and likewise if `receive` raises.
+        It may be called several times. A parcel's name is the hash of its content.
+        """
+
+    def close(self) -> None:
+        """Releases everything. Called even if `connect` failed."""
+
+
+def parse_probe(output: bytes) -> Probe:
+    # A login script may print before the worker does.
+    line = next((line for line in output.splitlines() if line.startswith(b'{"environment"')), b"")
+    try:
+        return msgspec.json.decode(line, type=Probe)
+    except ValueError as error:
+        raise PlatformError(
+            f"The worker did not answer: {last_lines(output) or 'it printed nothing'}.",
+            "Set `python` in the platform file to a Python 3.9 or newer.",
+        ) from error

@@ -1,0 +1,93 @@
+"""Running the worker on the controller's own machine."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from orchestrator.cache import cache_folder
+from orchestrator.errors import PlatformError
+from orchestrator.platforms.model import Platform
+from orchestrator.text import last_lines
+from orchestrator.transports.base import Target, parse_probe
+from orchestrator.transports.worker_archive import worker_archive
+
+_PROBE_SECONDS = 60
+_CLEAN_UP_SECONDS = 30
+
+
+class LocalTransport:
+    def __init__(self, platform: Platform) -> None:
+        self._workdir = platform.workdir and str(Path(platform.workdir).expanduser().absolute())
+        self._worker = [platform.python or sys.executable, "-E", "-s", str(worker_archive())]
+
+    def connect(self) -> Target:
+        try:
+            probe = subprocess.run(
+                [*self._worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise PlatformError(
+                f"Python could not be started ({error}).", "Correct `python` in the platform file."
+            ) from error
+        return Target(parse_probe(probe.stdout + probe.stderr), on_controller=True)
+
+    def run(
+        self,
+        job: Mapping[str, Any],
+        parcels: Sequence[Path],
+        receive: Callable[[bytes], None],
+        cancelled: threading.Event,
+    ) -> None:
+        target = {"store": str(cache_folder("store")), "workdir": self._workdir}
+        with tempfile.TemporaryFile() as errors:
+            worker = self._start(errors)
+            assert worker.stdin is not None and worker.stdout is not None
+            try:
+                with contextlib.suppress(OSError):
+                    worker.stdin.write(json.dumps({**job, "target": target}).encode() + b"\n")
+                    worker.stdin.flush()
+                # The worker's heartbeat bounds the wait for a cancel.
+                while not cancelled.is_set() and (chunk := os.read(worker.stdout.fileno(), 1 << 20)):
+                    receive(chunk)
+            finally:
+                _stop(worker)
+            if worker.returncode != 0 and not cancelled.is_set():
+                errors.seek(0)
+                raise PlatformError(
+                    f"The worker ended with code {worker.returncode}: {last_lines(errors.read()) or 'no message'}.",
+                    "Check this machine's free memory and disk, then repeat the run with --resume.",
+                )
+
+    def _start(self, errors: IO[bytes]) -> subprocess.Popen[bytes]:
+        # In a group of its own the worker misses Ctrl-C, sees its stdin end instead, and cleans up.
+        return subprocess.Popen(
+            [*self._worker, "run"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def close(self) -> None:
+        """Nothing outlives `run`."""
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    for stream in (worker.stdin, worker.stdout):
+        if stream is not None:
+            with contextlib.suppress(OSError):
+                stream.close()
+    killer = threading.Timer(_CLEAN_UP_SECONDS, worker.kill)
+    killer.start()
+    worker.wait()
+    killer.cancel()

@@ -1,0 +1,89 @@
+"""The worker's line to the controller: events and a heartbeat out, a lease in."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+_HEARTBEAT_SECONDS = 1.0
+_RECORD_EVENTS = ("repository", "done")
+# Shorter values, such as "1", are settings rather than secrets, and would match all over a payload.
+_SHORTEST_SECRET = 8
+
+
+def read_job_line() -> bytes:
+    """Reads unbuffered, because a thread goes on to watch the same descriptor."""
+    data = bytearray()
+    while chunk := os.read(0, 1 << 16):
+        data += chunk
+        if b"\n" in chunk:
+            break
+    return bytes(data.partition(b"\n")[0])
+
+
+def _in_background(work: Callable[[], None]) -> None:
+    threading.Thread(target=work, daemon=True).start()
+
+
+class Channel:
+    def __init__(self, cancel: Callable[[], None], records: str | None, secrets: Iterable[str]) -> None:
+        self._cancel = cancel
+        self._records = records
+        self._lock = threading.Lock()
+        self._heard = time.monotonic()
+        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        _in_background(self._beat)
+
+    def _without_secrets(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._without_secrets(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._without_secrets(item) for item in value]
+        if isinstance(value, str):
+            for secret in self._secrets:
+                value = value.replace(secret, "<secret>").replace(json.dumps(secret)[1:-1], "<secret>")
+        return value
+
+    def send(self, event: str, **fields: Any) -> None:
+        message = {"event": event, **(self._without_secrets(fields) if self._secrets else fields)}
+        # A file name that is not Unicode has no place in JSON; it travels with "?" in it.
+        line = json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
+        with self._lock:
+            if self._records and event in _RECORD_EVENTS:
+                with open(self._records, "ab") as file:
+                    file.write(line)
+                return
+            try:
+                unsent = memoryview(line)
+                while unsent:
+                    unsent = unsent[os.write(1, unsent) :]
+            except OSError:
+                self._cancel()
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_HEARTBEAT_SECONDS)
+            self.send("heartbeat")
+
+    def watch_controller(self, lease_seconds: float | None) -> None:
+        """Cancels at the end of stdin, or when nothing has arrived on it for the length of the lease."""
+
+        def listen() -> None:
+            try:
+                while os.read(0, 1 << 16):
+                    self._heard = time.monotonic()
+            finally:
+                self._cancel()
+
+        def expire(seconds: float) -> None:
+            while (left := self._heard + seconds - time.monotonic()) > 0:
+                time.sleep(left)
+            self._cancel()
+
+        _in_background(listen)
+        if lease_seconds:
+            _in_background(lambda: expire(lease_seconds))

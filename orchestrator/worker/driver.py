@@ -1,0 +1,104 @@
+"""Performing a tool's steps, each of which is a command to run or a call to make."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from .failure import Failure
+from .installation import Installation
+from .placeholders import fill_arguments
+from .processes import Output, Supervisor
+from .rpc import Session
+from .sandbox import Sandbox
+
+_TIMEOUT_OF = {
+    "evidence": "search",
+    "fetch": "search",
+    "describe": "index",
+    "warmup": "setup",
+    "version": "start",
+}
+
+
+class Driver:
+    def __init__(
+        self, installation: Installation, sandbox: Sandbox, supervisor: Supervisor, encoding: str
+    ) -> None:
+        self._installation = installation
+        self._tool = installation.tool
+        self._sandbox = sandbox
+        self._supervisor = supervisor
+        self._encoding = encoding
+        self._session: Session | None = None
+
+    def has(self, step: str) -> bool:
+        return step in self._tool["steps"]
+
+    def perform(self, step: str, **given: Any) -> Output:
+        definition = self._tool["steps"][step]
+        values = {**given, **self._sandbox.values}
+        timeout_name = _TIMEOUT_OF.get(step, step)
+        timeout = self._tool["timeouts"][timeout_name]
+        if isinstance(definition, list):
+            return self._supervisor.run(
+                timeout_name if step == "evidence" else step,
+                self._installation.command(definition, values),
+                self._sandbox.env,
+                self._sandbox.root,
+                timeout,
+                ok_exit_codes=self._tool["ok_exit_codes"] if "query" in given else (0,),
+                encoding=self._encoding,
+            )
+        arguments = fill_arguments(definition["arguments"], values)
+        if self._tool["adapter"]:
+            arguments = {**values, "options": self._tool["options"], **arguments}
+        return self._open_session().call(step, definition["call"], arguments, timeout)
+
+    def _open_session(self) -> Session:
+        if self._session is None or not self._session.is_open:
+            installation, sandbox = self._installation, self._sandbox
+            if self._tool["adapter"]:
+                host, adapter = (
+                    installation.hook / "samerun_host.py",
+                    installation.files / self._tool["adapter"],
+                )
+                argv = [sys.executable, str(host), str(adapter)]
+            else:
+                argv = installation.command(self._tool["server"], sandbox.values)
+            self._session = Session(self._supervisor, argv, sandbox.env, sandbox.root)
+            try:
+                self._session.initialize(self._tool["timeouts"]["start"])
+            except Failure:
+                self.end_session()
+                raise
+        return self._session
+
+    def end_session(self) -> None:
+        """The next call starts a new process, with nothing cached in memory."""
+        if self._session is not None:
+            self._session.close()
+
+    def hits_to_fetch(self, answer: str) -> list[dict[str, Any]]:
+        """The id, path and line of the first hits. The controller reports an answer that cannot be read."""
+        rule = self._tool["hits"]
+        if rule["pattern"]:
+            text = answer.replace("\r\n", "\n")
+            found = [match.groupdict() for match in re.finditer(rule["pattern"], text, re.MULTILINE)]
+        else:
+            try:
+                items = _follow(json.loads(answer), rule["list"])
+            except ValueError:
+                return []
+            fields = [name for name in ("id", "path", "line") if rule[name]]
+            found = [{name: _follow(item, rule[name]) for name in fields} for item in items or []]
+        return found[: self._tool["fetch_count"]]
+
+
+def _follow(value: Any, dotted_path: str) -> Any:
+    for key in dotted_path.split(".") if dotted_path != "@" else ():
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value

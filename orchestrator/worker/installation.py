@@ -1,0 +1,123 @@
+"""The tool as it stands on the target: its packages, its files, and whatever `setup` builds."""
+
+from __future__ import annotations
+
+import os
+import pkgutil
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .failure import Failure
+from .parcel import SUFFIX
+from .placeholders import fill
+from .processes import Supervisor
+from .tree import remove_tree
+from .unpack import Unpacker
+
+_SCRIPT = """import sys
+from {module} import {name}
+if __name__ == "__main__":
+    sys.exit({function}())
+"""
+
+
+def parcel_path(store: Path, digest: str) -> Path:
+    return store / f"{digest}{SUFFIX}"
+
+
+def _unpack_tool(parcel: Path, folder: Path) -> None:
+    unpacker = Unpacker()
+    unpacker.unpack(parcel, folder)
+    if unpacker.notes and unpacker.symlinks != "text":
+        raise Failure(f"The tool's files do not fit this platform ({unpacker.notes[0]}). Rename that file.")
+
+
+def _shared_packages(store: Path, digest: str) -> Path:
+    """Packages are large and read-only, so they are unpacked once and kept with their bytecode."""
+    folder = store / "packages" / digest[:16]
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        partial = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
+        try:
+            _unpack_tool(parcel_path(store, digest), partial)
+            partial.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # Otherwise another run was quicker.
+                raise
+        finally:
+            remove_tree(partial)
+    return folder
+
+
+class Installation:
+    def __init__(self, tool: Mapping[str, Any], store: Path, folder: Path) -> None:
+        self.tool = tool
+        self.bin = folder / "bin"
+        self.hook = folder / "hook"
+        self.files = folder / "tool"
+        self.cache = store / "tool-caches" / tool["cache_name"]
+        self.scripts: dict[str, Path] = {}
+        for path in (self.bin, self.hook, self.files, self.cache):
+            path.mkdir(parents=True, exist_ok=True)
+        for name, source in (("sitecustomize.py", "startup_hook.py"), ("samerun_host.py", "adapter_host.py")):
+            (self.hook / name).write_bytes(pkgutil.get_data(str(__package__), source) or b"")
+        for digest, target in ((tool["files"], self.files), (tool["binary"], self.bin)):
+            if digest:
+                _unpack_tool(parcel_path(store, digest), target)
+        self.packages = _shared_packages(store, tool["packages"]) if tool["packages"] else None
+        for name, entry_point in tool["scripts"].items():
+            self._write_script(name, entry_point)
+
+    def _write_script(self, name: str, entry_point: str) -> None:
+        # An installer's launchers name the controller's Python, so the target writes its own.
+        module, _, function = entry_point.partition(":")
+        script = self.scripts[name] = self.bin / "scripts" / name / "__main__.py"
+        script.parent.mkdir(parents=True)
+        script.write_text(_SCRIPT.format(module=module, name=function.partition(".")[0], function=function))
+        if sys.platform != "win32":
+            launcher = self.bin / name
+            launcher.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, str(script)])} "$@"\n')
+            launcher.chmod(0o755)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {
+            "python": sys.executable,
+            "tool_dir": str(self.files),
+            "bin": str(self.bin),
+            "cache": str(self.cache),
+            "exe": ".exe" if sys.platform == "win32" else "",
+            "release": self.tool["release"],
+            **self.tool["options"],
+        }
+
+    @property
+    def program_folders(self) -> list[Path]:
+        return [self.bin, *([self.packages / "bin"] if self.packages else [])]
+
+    def command(self, template: list[str], values: Mapping[str, Any]) -> list[str]:
+        argv = [fill(argument, values) for argument in template]
+        return [sys.executable, str(self.scripts[argv[0]]), *argv[1:]] if argv[0] in self.scripts else argv
+
+    def set_up(self, supervisor: Supervisor) -> None:
+        """Builds the tool. Unlike a measured step, this sees the host's own environment and toolchain."""
+        path = os.pathsep.join([*map(str, self.program_folders), os.environ.get("PATH", os.defpath)])
+        env = {**os.environ, "PATH": path}
+        for template in self.tool["setup"]:
+            argv = self.command(template, self.values)
+            supervisor.run("setup", argv, env, self.files, self.tool["timeouts"]["setup"])
+
+    def compile_packages(self) -> None:
+        """So that the first timed step does not pay for it."""
+        if self.packages is None:
+            return
+        done = self.packages / f".compiled-{sys.implementation.cache_tag}"
+        if not done.exists():
+            command = [sys.executable, "-I", "-m", "compileall", "-qq", str(self.packages)]
+            subprocess.run(command, input=b"", capture_output=True, check=False)
+            done.touch()

@@ -1,0 +1,101 @@
+"""The measurement of one staged repository: index, search, and only then gather evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .driver import Driver
+from .failure import Failure, ToolAbsent
+from .placeholders import any_term_regex
+from .sandbox import Sandbox
+
+Progress = Callable[[str], None]
+Record = dict[str, Any]
+
+
+class Measurement:
+    """Writes into `record` as it goes, so that a failure keeps everything before it."""
+
+    def __init__(
+        self,
+        job: Mapping[str, Any],
+        queries: list[Record],
+        driver: Driver,
+        record: Record,
+        progress: Progress,
+    ) -> None:
+        self._job = job
+        self._profile = job["profile"]
+        self._driver = driver
+        self._record = record
+        self._progress = progress
+        record["queries"] = [{"id": query["id"], "search_ms": []} for query in queries]
+        self._queries = list(zip(queries, record["queries"]))
+
+    def run(self, sandbox: Sandbox) -> None:
+        if self._driver.has("warmup"):
+            self._progress("warming up")
+            self._driver.perform("warmup")
+        if self._driver.has("index"):
+            self._index(sandbox)
+        for round_number in range(self._profile["search_runs"]):
+            self._progress("searching")
+            # A tool that caches answers in memory would otherwise time, and count, its cache.
+            self._driver.end_session()
+            self._each_query(self._repeat_search if round_number else self._first_search)
+        self._progress("gathering evidence")
+        if self._job["depth"]:
+            self._each_query(self._deep_search)
+        if self._driver.has("describe"):
+            try:
+                self._record["description"] = self._driver.perform("describe").text
+            except Failure as failure:
+                self._record["notes"].append(str(failure))
+
+    def _index(self, sandbox: Sandbox) -> None:
+        self._progress("indexing")
+        for kind in ("cold", "warm"):
+            samples = self._record[f"{kind}_index_ms"] = []
+            for _ in range(self._profile[f"{kind}_index_runs"]):
+                self._driver.end_session()
+                if kind == "cold":
+                    sandbox.remove_index()
+                output = self._driver.perform("index")
+                samples.append(output.ms)
+                if kind == "cold" and not self._driver.has("describe"):
+                    self._record["description"] = output.text
+
+    def _each_query(self, action: Callable[[Record, Record], None]) -> None:
+        for query, row in self._queries:
+            if "error" not in row:
+                values = {
+                    "query": query["text"],
+                    "any_term": any_term_regex(query["text"]),
+                    "mode": query["mode"],
+                    "limit": self._job["limit"],
+                }
+                try:
+                    action(values, row)
+                except ToolAbsent:
+                    raise
+                except Failure as failure:
+                    row["error"] = str(failure)
+
+    def _first_search(self, values: Record, row: Record) -> None:
+        answer = self._driver.perform("search", **values)
+        row["answer"] = answer.text
+        row["search_ms"].append(answer.ms)
+        if self._driver.has("fetch"):
+            hits = self._driver.hits_to_fetch(answer.text)[: self._job["limit"]]
+            row["fetched"] = [self._driver.perform("fetch", **values, **hit).text for hit in hits]
+
+    def _repeat_search(self, values: Record, row: Record) -> None:
+        row["search_ms"].append(self._driver.perform("search", **values).ms)
+
+    def _deep_search(self, values: Record, row: Record) -> None:
+        step = "evidence" if self._driver.has("evidence") else "search"
+        try:
+            row["deep_answer"] = self._driver.perform(step, **{**values, "limit": self._job["depth"]}).text
+        except Failure as failure:
+            row["deep_error"] = str(failure)

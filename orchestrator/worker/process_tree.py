@@ -1,0 +1,98 @@
+"""Starting a process so that it, and everything that it starts, can be ended."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Collection
+
+# Marks a process and its descendants, even those that leave its process group.
+MARK = "SAMERUN_PROCESS"
+
+if sys.platform == "win32":
+    from ctypes import wintypes
+
+    _CREATE_SUSPENDED = 0x4
+    _KILL_ON_JOB_CLOSE = 0x2000
+    _EXTENDED_LIMIT_INFORMATION = 9
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.CreateJobObjectW.restype = wintypes.HANDLE
+
+    # Suspended, so that it starts no child before it has joined its job.
+    CREATION_FLAGS = _CREATE_SUSPENDED
+
+    class ProcessTree:
+        def __init__(self, process: subprocess.Popen[bytes]) -> None:
+            self._process = process
+            self._job: wintypes.HANDLE | None = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
+            # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, whose LimitFlags is the fifth 32-bit word.
+            limits = (ctypes.c_uint32 * (36 if sys.maxsize > 2**32 else 28))()
+            limits[4] = _KILL_ON_JOB_CLOSE
+            _kernel.SetInformationJobObject(
+                self._job, _EXTENDED_LIMIT_INFORMATION, limits, ctypes.sizeof(limits)
+            )
+            handle = wintypes.HANDLE(int(vars(process)["_handle"]))
+            _kernel.AssignProcessToJobObject(self._job, handle)
+            ctypes.windll.ntdll.NtResumeProcess(handle)
+
+        def kill(self) -> None:
+            job, self._job = self._job, None
+            if job is not None:
+                _kernel.TerminateJobObject(job, 1)
+                _kernel.CloseHandle(job)
+            with contextlib.suppress(OSError):
+                self._process.kill()
+
+        def has_members(self) -> bool:
+            # JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, whose ActiveProcesses is the eleventh word.
+            accounting = (ctypes.c_uint32 * 12)()
+            known = _kernel.QueryInformationJobObject(
+                self._job, 1, accounting, ctypes.sizeof(accounting), None
+            )
+            return self._job is not None and (not known or accounting[10] > 0)
+
+    def kill_marked(marks: Collection[str]) -> None:
+        """Nothing can leave a job."""
+
+else:
+    CREATION_FLAGS = 0
+
+    class ProcessTree:
+        def __init__(self, process: subprocess.Popen[bytes]) -> None:
+            self._group = process.pid
+
+        def kill(self) -> None:
+            with contextlib.suppress(OSError):
+                os.killpg(self._group, signal.SIGKILL)
+
+        def has_members(self) -> bool:
+            try:
+                os.killpg(self._group, 0)
+            except OSError:
+                return False
+            return True
+
+    def _environments() -> dict[int, bytes]:
+        if not os.path.isdir("/proc/self"):
+            listing = subprocess.run(
+                ["/bin/ps", "-xwwE", "-o", "pid=,command="], capture_output=True, check=False
+            )
+            rows = (line.split(None, 1) for line in listing.stdout.splitlines())
+            return {int(row[0]): row[-1] for row in rows if row and row[0].isdigit()}
+        found = {}
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb") as file:
+                found[int(name)] = file.read()
+        return found
+
+    def kill_marked(marks: Collection[str]) -> None:
+        """Ends every process whose mark starts with one of these."""
+        needles = [f"{MARK}={mark}".encode() for mark in marks]
+        for pid, environment in _environments().items():
+            if any(needle in environment for needle in needles):
+                with contextlib.suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)

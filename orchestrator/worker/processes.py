@@ -1,0 +1,234 @@
+"""Running a tool's processes: timed, bounded in time and output, and never left behind."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from .failure import Cancelled, Failure, ToolAbsent
+from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked
+
+_STDERR_KEPT_BYTES = 4096
+# How long output may go on arriving after a process has ended, from children that it left running.
+_DRAIN_SECONDS = 2.0
+
+
+class Output(NamedTuple):
+    text: str
+    ms: float
+
+
+def find_program(name: str, env: Mapping[str, str], cwd: Path) -> str:
+    found = shutil.which(str(cwd / name) if os.path.dirname(name) else name, path=env.get("PATH", ""))
+    if found is None:
+        raise ToolAbsent(
+            f"The program `{name}` was not found, or is not executable. "
+            "Install it on this platform, or give the tool definition `install`, `binary` or `setup`."
+        )
+    return found
+
+
+def _pump(stream: IO[bytes] | None, consume: Callable[[bytes], None]) -> threading.Thread:
+    def read_to_end() -> None:
+        assert stream is not None
+        with stream:
+            while chunk := os.read(stream.fileno(), 1 << 16):
+                consume(chunk)
+        consume(b"")
+
+    thread = threading.Thread(target=read_to_end, daemon=True)
+    thread.start()
+    return thread
+
+
+class Child:
+    """One running process. `consume` gets its stdout in pieces, then an empty piece."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: Path,
+        mark: str,
+        consume: Callable[[Child, bytes], None],
+    ) -> None:
+        program = find_program(argv[0], env, cwd)
+        if sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
+            _refuse_batch_syntax(argv)
+        self.stopped_because: str | None = None
+        self._mark = mark
+        self._stderr = b""
+        marked = {**env, MARK: mark}
+        self.started = time.perf_counter()
+        try:
+            self.process = subprocess.Popen(
+                [program, *argv[1:]],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=marked,
+                cwd=cwd,
+                start_new_session=True,
+                creationflags=CREATION_FLAGS,
+            )
+        except (OSError, ValueError) as error:
+            raise Failure(
+                f"`{argv[0]}` could not be started ({error}). Check that it was built for this platform."
+            ) from error
+        self.tree = ProcessTree(self.process)
+        self._pumps = [
+            _pump(self.process.stdout, lambda chunk: consume(self, chunk)),
+            _pump(self.process.stderr, self._keep_stderr),
+        ]
+
+    def _keep_stderr(self, chunk: bytes) -> None:
+        self._stderr = (self._stderr + chunk)[-_STDERR_KEPT_BYTES:]
+
+    def close_stdin(self) -> None:
+        if self.process.stdin is not None:
+            with contextlib.suppress(OSError):
+                self.process.stdin.close()
+
+    def drain(self) -> None:
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        for pump in self._pumps:
+            pump.join(max(0.0, deadline - time.monotonic()))
+
+    def stop(self, reason: str) -> None:
+        if self.stopped_because is None:
+            self.stopped_because = reason
+            self.tree.kill()
+            kill_marked([self._mark])
+
+    @contextlib.contextmanager
+    def deadline(self, step: str, seconds: float) -> Iterator[None]:
+        # A timer, because `wait(timeout)` polls and would add up to 50 ms to a measured time.
+        timer = threading.Timer(seconds, self.stop, [_too_slow(step, seconds)])
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    def last_words(self) -> str:
+        lines = [line.strip() for line in self._stderr.decode(errors="replace").splitlines() if line.strip()]
+        return " ".join(lines[-3:])[-500:]
+
+
+def _too_slow(step: str, seconds: float) -> str:
+    return (
+        f"timed out after {seconds:g} s and was ended. "
+        f"If it needs longer, raise `{step}` under [timeouts] in the tool definition."
+    )
+
+
+def too_large(limit: int) -> str:
+    return f"printed more than the limit of {limit >> 20} MiB and was ended. Make it print only its results."
+
+
+def _refuse_batch_syntax(argv: Sequence[str]) -> None:
+    if any(re.search(r'[&|<>^%!"\r\n]', argument) for argument in argv[1:]):
+        raise Failure(
+            f"`{argv[0]}` is a batch file, and cmd.exe would interpret its arguments. "
+            "Call the program that it wraps instead."
+        )
+
+
+class Supervisor:
+    """Owns the processes of one scope. A tool may keep a daemon between steps, but not past `close`."""
+
+    def __init__(self, cancelled: threading.Event, output_limit: int) -> None:
+        self.output_limit = output_limit
+        self.total_ms = 0.0
+        self._cancelled = cancelled
+        self._prefix = secrets.token_hex(8)
+        self._numbers = itertools.count()
+        self._trees: set[ProcessTree] = set()
+        self._lock = threading.Lock()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def start(
+        self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, consume: Callable[[Child, bytes], None]
+    ) -> Child:
+        with self._lock:
+            self.check()
+            child = Child(argv, env, cwd, f"{self._prefix}-{next(self._numbers)}.", consume)
+            self._trees.add(child.tree)
+        return child
+
+    def wait(self, child: Child) -> float:
+        """Waits for the child to end, and returns how long it ran in milliseconds."""
+        child.process.wait()
+        elapsed = (time.perf_counter() - child.started) * 1000
+        self.total_ms += elapsed
+        child.drain()
+        # Forget a finished group at once: its number could be given to a stranger before `close`.
+        if not child.tree.has_members():
+            with self._lock:
+                self._trees.discard(child.tree)
+            if sys.platform == "win32":
+                child.tree.kill()
+        return elapsed
+
+    def run(
+        self,
+        step: str,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: Path,
+        timeout: float,
+        *,
+        ok_exit_codes: Sequence[int] = (0,),
+        encoding: str = "utf-8",
+    ) -> Output:
+        stdout = bytearray()
+
+        def collect(child: Child, chunk: bytes) -> None:
+            if len(stdout) + len(chunk) > self.output_limit:
+                child.stop(too_large(self.output_limit))
+            else:
+                stdout.extend(chunk)
+
+        child = self.start(argv, env, cwd, collect)
+        child.close_stdin()
+        with child.deadline(step, timeout):
+            elapsed = self.wait(child)
+        self.check()
+        if child.stopped_because:
+            raise Failure(f"The {step} command {child.stopped_because}")
+        if child.process.returncode not in ok_exit_codes:
+            said = child.last_words() or _decode(bytes(stdout[-300:]), encoding).strip() or "no message"
+            raise Failure(
+                f"The {step} command exited with code {child.process.returncode}: {said}. "
+                "Try it with `samerun try`; if that code means success, add it to `ok_exit_codes`."
+            )
+        return Output(_decode(bytes(stdout), encoding), elapsed)
+
+    def close(self) -> None:
+        with self._lock:
+            for tree in self._trees:
+                tree.kill()
+            self._trees.clear()
+        kill_marked([self._prefix])
+
+
+def _decode(data: bytes, fallback: str) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode(fallback, errors="replace")

@@ -1,0 +1,121 @@
+"""Calls to a tool that keeps running: an MCP server, or a Python adapter in its host. Both speak JSON-RPC."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import queue
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .failure import Failure
+from .processes import Child, Output, Supervisor, too_large
+
+_MCP_VERSION = "2025-06-18"
+_METHOD_NOT_FOUND = -32601
+_EXIT_GRACE_SECONDS = 3.0
+
+
+class Session:
+    def __init__(
+        self, supervisor: Supervisor, argv: Sequence[str], env: Mapping[str, str], cwd: Path
+    ) -> None:
+        self._supervisor = supervisor
+        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._partial = bytearray()
+        self._received = 0
+        self._ids = itertools.count(1)
+        self.is_open = True
+        self._child = supervisor.start(argv, env, cwd, self._split_lines)
+
+    def _split_lines(self, child: Child, chunk: bytes) -> None:
+        self._received += len(chunk)
+        if not chunk:
+            self._lines.put(None)
+        elif self._received > self._supervisor.output_limit:
+            child.stop(too_large(self._supervisor.output_limit))
+        else:
+            self._partial += chunk
+            if b"\n" in chunk:
+                *lines, self._partial = self._partial.split(b"\n")
+                for line in lines:
+                    self._lines.put(bytes(line))
+
+    def _send(self, message: Mapping[str, Any]) -> None:
+        stdin = self._child.process.stdin
+        assert stdin is not None
+        # A server that has gone is noticed when its answer is read.
+        with contextlib.suppress(OSError):
+            stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            stdin.flush()
+
+    def _answer_to(self, step: str, request_id: int) -> dict[str, Any]:
+        while (line := self._lines.get()) is not None:
+            try:
+                message = json.loads(line)
+            except ValueError:
+                continue  # Servers are known to log to stdout.
+            if not isinstance(message, dict) or "id" not in message:
+                continue
+            if message.get("method") == "ping":
+                self._send({"id": message["id"], "result": {}})
+            elif "method" in message:
+                self._send(
+                    {"id": message["id"], "error": {"code": _METHOD_NOT_FOUND, "message": "not supported"}}
+                )
+            elif message["id"] == request_id:
+                return message
+        reason = self._child.stopped_because
+        self.close()
+        self._supervisor.check()
+        said = self._child.last_words() or "no message"
+        raise Failure(f"The {step} call {reason or f'ended the tool: {said}. Try it with `samerun try`.'}")
+
+    def _request(
+        self, step: str, method: str, params: Mapping[str, Any], timeout: float
+    ) -> tuple[Any, float]:
+        request_id, self._received = next(self._ids), 0
+        with self._child.deadline(step, timeout):
+            started = time.perf_counter()
+            self._send({"id": request_id, "method": method, "params": params})
+            answer = self._answer_to(step, request_id)
+            elapsed = (time.perf_counter() - started) * 1000
+        if not isinstance(answer.get("result"), dict):
+            error = answer.get("error")
+            raise _call_failed(step, error.get("message") if isinstance(error, dict) else answer)
+        return answer["result"], elapsed
+
+    def initialize(self, timeout: float) -> None:
+        client = {"name": "samerun", "version": "1"}
+        hello = {"protocolVersion": _MCP_VERSION, "capabilities": {}, "clientInfo": client}
+        self._request("start", "initialize", hello, timeout)
+        self._send({"method": "notifications/initialized"})
+
+    def call(self, step: str, name: str, arguments: Mapping[str, Any], timeout: float) -> Output:
+        result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
+        parts = [part for part in result.get("content") or [] if isinstance(part, dict) and "text" in part]
+        text = "\n".join(str(part["text"]) for part in parts)
+        if not parts and "structuredContent" in result:
+            text = json.dumps(result["structuredContent"], separators=(",", ":"))
+        if result.get("isError"):
+            raise _call_failed(step, text)
+        # The adapter host times the function itself, which leaves out the pipe.
+        return Output(text, float(result.get("samerun_ms", elapsed)))
+
+    def close(self) -> None:
+        if not self.is_open:
+            return
+        self.is_open = False
+        self._child.close_stdin()
+        impatience = threading.Timer(_EXIT_GRACE_SECONDS, self._child.tree.kill)
+        impatience.start()
+        self._supervisor.wait(self._child)
+        impatience.cancel()
+
+
+def _call_failed(step: str, message: object) -> Failure:
+    return Failure(f"The {step} call failed: {str(message)[:600]}. Try it with `samerun try`.")

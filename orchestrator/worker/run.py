@@ -1,0 +1,185 @@
+"""One job, from an empty folder to the last repository's record."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import platform
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from . import machine
+from .channel import Channel
+from .driver import Driver
+from .failure import Failure, ToolAbsent
+from .installation import Installation, parcel_path
+from .measure import Measurement, Record
+from .processes import Supervisor, find_program
+from .sandbox import Sandbox, path_without_git
+from .staging import NO_TMPFS, find_tmpfs, stage
+from .tree import remove_tree
+
+# A corpus takes more room as files than as a parcel, and the tool's index goes beside it.
+_ROOM_FACTOR = 3
+
+
+class Run:
+    def __init__(self, job: Mapping[str, Any]) -> None:
+        self._job = job
+        self._conditions: Mapping[str, str] = job["conditions"]
+        self._store = Path(job["target"]["store"]).expanduser().resolve()
+        self._cancelled = threading.Event()
+        self._supervisors: list[Supervisor] = []
+        self._folders: list[Path] = []
+        self._path = os.environ.get("PATH", os.defpath)
+        self._encoding = self._conditions.get("encoding") or job["encoding"]
+        self._tmpfs_direction: int | None = None
+        secrets = [os.environ.get(name, "") for name in job["tool"]["pass_env"]]
+        self.channel = Channel(self.cancel, job["target"].get("records"), secrets)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        for supervisor in list(self._supervisors):
+            supervisor.close()
+
+    def remove_folders(self) -> None:
+        for folder in self._folders:
+            remove_tree(folder)
+
+    @contextlib.contextmanager
+    def _supervised(self) -> Iterator[Supervisor]:
+        supervisor = Supervisor(self._cancelled, self._job["output_limit"])
+        self._supervisors.append(supervisor)
+        try:
+            yield supervisor
+        finally:
+            supervisor.close()
+            self._supervisors.remove(supervisor)
+
+    def _new_folder(self, parent: Path | None) -> Path:
+        if parent is not None:
+            parent.mkdir(parents=True, exist_ok=True)
+        self._folders.append(Path(tempfile.mkdtemp(prefix="samerun-", dir=parent)).resolve())
+        return self._folders[-1]
+
+    def _staging_folder(self, default: Path) -> Path:
+        if "walk-order" not in self._conditions:
+            return default
+        sizes = [
+            parcel_path(self._store, repo["parcel"]).stat().st_size for repo in self._job["repositories"]
+        ]
+        tmpfs = find_tmpfs(_ROOM_FACTOR * max(sizes, default=0))
+        if tmpfs is None:
+            return default
+        self._tmpfs_direction = tmpfs[1]
+        return self._new_folder(tmpfs[0])
+
+    def places(self) -> dict[str, str]:
+        """The paths that must not reach a result, by their placeholders."""
+        places = {f"<run{index or ''}>": str(folder) for index, folder in enumerate(self._folders)}
+        return {**places, "<store>": str(self._store), "<python>": sys.executable}
+
+    def execute(self) -> None:
+        self.channel.send("started", home=os.path.expanduser("~"), host=platform.node())
+        workdir = self._job["target"].get("workdir")
+        folder = self._new_folder(Path(workdir).expanduser() if workdir else None)
+        if self._conditions.get("git") == "absent":
+            self._path = path_without_git(self._path, folder / "path")
+        self.channel.send("progress", text="installing the tool")
+        installation = Installation(self._job["tool"], self._store, folder)
+        with self._supervised() as supervisor:
+            installation.set_up(supervisor)
+            if self._job["profile"]["timed"]:
+                installation.compile_packages()
+            self._identify_tool(installation, folder / "v", supervisor)
+        staging = self._staging_folder(folder)
+        repositories = self._job["repositories"]
+        at_once = 1 if self._job["profile"]["timed"] else max(2, os.cpu_count() or 1)
+        if at_once > 1:
+            # The largest first, or it would run alone at the end.
+            repositories = sorted(repositories, key=lambda repo: -repo["bytes"])
+        with ThreadPoolExecutor(at_once) as pool:
+            tasks = [
+                pool.submit(self._repository, repository, installation, staging / f"{number:03}")
+                for number, repository in enumerate(repositories)
+            ]
+            try:
+                for task in tasks:
+                    task.result()
+            finally:
+                self.cancel()
+
+    def _identify_tool(self, installation: Installation, folder: Path, supervisor: Supervisor) -> None:
+        sandbox = Sandbox(folder, "empty", installation, self._conditions, self._path)
+        driver = Driver(installation, sandbox, supervisor, self._encoding)
+        digest = None
+        if template := installation.tool["program"]:
+            program = find_program(
+                installation.command(template, sandbox.values)[0], sandbox.env, sandbox.root
+            )
+            if not Path(program).name.lower().startswith("python"):
+                digest = hashlib.sha256(Path(program).read_bytes()).hexdigest()
+        version = driver.perform("version").text if driver.has("version") else None
+        driver.end_session()
+        git = machine.has_git(sandbox.env["PATH"])
+        self.channel.send("tool", version=version, executable_sha256=digest, git=git, places=self.places())
+
+    def _repository(self, repository: Record, installation: Installation, folder: Path) -> None:
+        record: Record = {"id": repository["id"], "notes": [], "places": self.places()}
+        try:
+            with self._supervised() as supervisor:
+                supervisor.check()
+                self._measure(repository, installation, folder, supervisor, record)
+        except ToolAbsent:
+            raise
+        except Failure as failure:
+            record["error"] = str(failure)
+        finally:
+            remove_tree(folder)
+        self.channel.send("repository", **record)
+
+    def _measure(
+        self,
+        repository: Record,
+        installation: Installation,
+        folder: Path,
+        supervisor: Supervisor,
+        record: Record,
+    ) -> None:
+        def progress(text: str) -> None:
+            self.channel.send("progress", text=f"{repository['id']}: {text}")
+
+        progress("staging")
+        sandbox = Sandbox(folder, repository["folder"], installation, self._conditions, self._path)
+        record["places"].update(
+            {"<root>": str(sandbox.root), "<home>": str(sandbox.home), "<work>": str(folder)}
+        )
+        staged, hook_listings = stage(
+            parcel_path(self._store, repository["parcel"]),
+            sandbox.root,
+            order=repository["walk_order"],
+            recorded=repository["listings"],
+            tmpfs_direction=self._tmpfs_direction,
+            links_as_text=self._conditions.get("symlinks") == "text",
+            check=supervisor.check,
+        )
+        record.update(staged, root_length=len(str(sandbox.root)))
+        if hook_listings is not None:
+            if not installation.tool["is_python"]:
+                raise Failure(NO_TMPFS.format(reason="the start-up hook serves only Python tools"))
+            sandbox.impose_walk_order(hook_listings)
+        driver = Driver(installation, sandbox, supervisor, self._encoding)
+        try:
+            Measurement(self._job, repository["queries"], driver, record, progress).run(sandbox)
+        finally:
+            driver.end_session()
+            record["tool_ms"] = supervisor.total_ms
+        if hook_listings is not None and not sandbox.walk_hook_was_used:
+            record["queries"] = []
+            raise Failure(NO_TMPFS.format(reason="the tool listed no folder through Python's os module"))

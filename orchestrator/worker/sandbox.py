@@ -1,0 +1,135 @@
+"""The folders and environment in which a tool meets one repository. Nothing in them is left from before."""
+
+from __future__ import annotations
+
+import contextlib
+import marshal
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .failure import Failure
+from .installation import Installation
+from .placeholders import fill
+from .tree import remove_tree
+from .walk_order import Listings
+
+# Windows programs do not start without some of these.
+_INHERITED = (
+    "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "PROGRAMFILES", "PROGRAMDATA",
+    "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "LD_LIBRARY_PATH",
+)  # fmt: skip
+_NO_TELEMETRY = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "ANONYMIZED_TELEMETRY": "False"}
+# Folders are padded to one length, so that moving a run to tmpfs does not change the size of its paths.
+_FOLDER_LENGTH = 40
+
+
+def _root_folder(folder: Path, name: str, root_path: str | None) -> Path:
+    if root_path and not root_path.isdigit():
+        return folder / root_path / name
+    wanted = int(root_path) - len(name) - 1 if root_path else _FOLDER_LENGTH
+    padding = max(1, wanted - len(str(folder)) - 1)
+    return folder.joinpath(*re.findall(".{1,200}", "r" * (padding - (padding - 1) // 201)), name)
+
+
+def path_without_git(path: str, shadow: Path) -> str:
+    """PATH with git hidden. Its folder is usually /usr/bin, so links stand in for everything else there."""
+    folders = []
+    for index, folder in enumerate(path.split(os.pathsep)):
+        if not folder or shutil.which("git", path=folder) is None:
+            folders.append(folder)
+        elif sys.platform != "win32":
+            stand_in = shadow / str(index)
+            stand_in.mkdir(parents=True)
+            for name in os.listdir(folder):
+                if name != "git" and not name.startswith("git-"):
+                    (stand_in / name).symlink_to(os.path.join(os.path.abspath(folder), name))
+            folders.append(str(stand_in))
+    return os.pathsep.join(folders)
+
+
+class Sandbox:
+    def __init__(
+        self, folder: Path, name: str, installation: Installation, conditions: Mapping[str, str], path: str
+    ) -> None:
+        self.folder = folder
+        self.root = _root_folder(folder, name, conditions.get("root-path"))
+        self.home, self.index, self._temp = folder / "home", folder / "index", folder / "tmp"
+        self._walk_plan = folder / "walk"
+        self._installation = installation
+        for made in (self.root, self.home, self.index, self._temp):
+            made.mkdir(parents=True, exist_ok=True)
+        own = {"root": str(self.root), "home": str(self.home), "index": str(self.index)}
+        self.values: dict[str, Any] = {**own, **installation.values}
+        self.env = self._environment(conditions, path)
+        for relative, content in installation.tool["home_files"].items():
+            file = self.home / relative
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(fill(content, self.values).encode())
+
+    def _environment(self, conditions: Mapping[str, str], path: str) -> dict[str, str]:
+        installation = self._installation
+        env = {
+            **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+            **_NO_TELEMETRY,
+            **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temp)),
+            "PATH": os.pathsep.join([*map(str, installation.program_folders), path]),
+            "PYTHONHASHSEED": conditions.get("hash-seed", "0"),
+            "PYTHONNOUSERSITE": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "NO_COLOR": "1",
+            "TZ": "UTC",
+        }
+        if sys.platform == "win32":
+            env["APPDATA"] = str(self.home / "AppData" / "Roaming")
+            env["LOCALAPPDATA"] = str(self.home / "AppData" / "Local")
+        else:
+            env["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+        if "encoding" in conditions:
+            env["SAMERUN_ENCODING"] = env["PYTHONIOENCODING"] = conditions["encoding"]
+            if sys.platform != "win32" and not conditions["encoding"].lower().startswith("utf"):
+                # The nearest that other languages can be brought: they lose UTF-8, though Python keeps it.
+                env["LANG"] = "C"
+        env.update({name: os.environ[name] for name in installation.tool["pass_env"] if name in os.environ})
+        env.update({name: fill(value, self.values) for name, value in installation.tool["env"].items()})
+        if installation.packages:
+            env["SAMERUN_PACKAGES"] = str(installation.packages)
+        if installation.packages or "encoding" in conditions:
+            self._load_hook(env)
+        return env
+
+    def _load_hook(self, env: dict[str, str]) -> None:
+        hook = str(self._installation.hook)
+        if not env.get("PYTHONPATH", "").startswith(hook):
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
+
+    def impose_walk_order(self, listings: Listings) -> None:
+        statuses = {folder: os.stat(self.root / folder) for folder in listings}
+        plan = {(status.st_dev, status.st_ino): listings[folder] for folder, status in statuses.items()}
+        self._walk_plan.write_bytes(marshal.dumps(plan, 2))
+        self.env["SAMERUN_WALK"] = str(self._walk_plan)
+        self._load_hook(self.env)
+
+    @property
+    def walk_hook_was_used(self) -> bool:
+        return self._walk_plan.with_suffix(".used").exists()
+
+    def remove_index(self) -> None:
+        owned = [self.folder.resolve(), self._installation.cache.resolve()]
+        for template in self._installation.tool["index_paths"]:
+            path = self.root / fill(template, self.values)
+            real = path.resolve()
+            if real == self.root.resolve() or not any(folder in real.parents for folder in owned):
+                raise Failure(
+                    f"`index_paths` names {template}, which is not samerun's to delete. "
+                    "Name a path under {root}, {home} or {cache}."
+                )
+            with contextlib.suppress(FileNotFoundError):
+                remove_tree(path)
+        remove_tree(self.index)
+        self.index.mkdir()

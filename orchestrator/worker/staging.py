@@ -1,0 +1,84 @@
+"""Staging a corpus so that its folders list in the order that was asked for."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import walk_order
+from .failure import Failure
+from .machine import file_system_of
+from .unpack import Unpacker
+from .walk_order import Arrange, Listings
+
+NO_TMPFS = (
+    "Walk order cannot be set here: there is no tmpfs with room for the corpus, and {reason}. "
+    "Run it on a Linux container or host (--platform), or name a tmpfs in SAMERUN_TMPFS."
+)
+_PROBE_NAMES = ["b", "e", "a", "d", "c"]
+
+
+def _creation_direction(folder: Path) -> int | None:
+    """1 if the folder's file system lists oldest first, -1 if newest first, None if it does neither."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="samerun-probe-", dir=folder) as probe:
+            for name in _PROBE_NAMES:
+                Path(probe, name).touch()
+            listed = os.listdir(probe)
+    except OSError:
+        return None
+    return 1 if listed == _PROBE_NAMES else -1 if listed == _PROBE_NAMES[::-1] else None
+
+
+def find_tmpfs(room_bytes: int = 0) -> tuple[Path, int] | None:
+    """A folder whose listings follow creation order, and the direction in which they do."""
+    named = os.environ.get("SAMERUN_TMPFS")
+    candidates = [named] if named else ["/dev/shm", os.environ.get("XDG_RUNTIME_DIR"), tempfile.gettempdir()]
+    for folder in (Path(candidate) for candidate in candidates if candidate):
+        if folder.is_dir() and file_system_of(folder) in ("tmpfs", "ramfs"):
+            direction = _creation_direction(folder)
+            if direction and shutil.disk_usage(folder).free > room_bytes:
+                return folder, direction
+    return None
+
+
+def stage(
+    parcel: Path,
+    root: Path,
+    *,
+    order: str | None,
+    recorded: Listings | None,
+    tmpfs_direction: int | None,
+    links_as_text: bool,
+    check: Callable[[], None],
+) -> tuple[dict[str, Any], Listings | None]:
+    """Unpacks the corpus. Returns its record, and the listings that the start-up hook must impose, if any."""
+    arrange = walk_order.arranger(order, recorded) if order else None
+    creation_order: Arrange | None = None
+    if arrange and tmpfs_direction:
+        creation_order = _in_direction(arrange, tmpfs_direction)
+    unpacker = Unpacker(links_as_text=links_as_text, check=check)
+    unpacker.unpack(parcel, root, creation_order)
+
+    listings, method = walk_order.observe(root), "native"
+    if arrange and walk_order.follows(listings, arrange):
+        method = "tmpfs" if tmpfs_direction else "native"
+    elif arrange and tmpfs_direction:
+        raise Failure(NO_TMPFS.format(reason="the one that was tried did not keep the order of creation"))
+    elif arrange:
+        listings, method = {folder: arrange(folder, names) for folder, names in listings.items()}, "hook"
+    record = {
+        "walk": walk_order.describe(listings, method, order),
+        "file_system": file_system_of(root),
+        "symlinks": unpacker.symlinks,
+        "notes": unpacker.notes,
+    }
+    return record, listings if method == "hook" else None
+
+
+def _in_direction(arrange: Arrange, direction: int) -> Arrange:
+    return lambda folder, names: arrange(folder, names)[::direction]

@@ -1,0 +1,110 @@
+"""Runs as `sitecustomize` in a tool's Python processes. It imports next to nothing, because they are timed.
+
+It swaps the machine's site-packages for the tool's own, and imitates a walk order or a default encoding.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+
+def _use_only_packages_in(folder: str) -> None:
+    import site
+
+    sys.path[:] = [path for path in sys.path if not path.endswith(("site-packages", "dist-packages"))]
+    site.addsitedir(folder)
+
+
+class _Function:
+    """Unlike a plain function, it does not become a method when pathlib stores it in a class."""
+
+    def __init__(self, function: "Callable[..., Any]") -> None:
+        self._function = function
+
+    def __call__(self, *args: "Any", **kwargs: "Any") -> "Any":
+        return self._function(*args, **kwargs)
+
+
+class _Scan:
+    def __init__(self, entries: "list[Any]") -> None:
+        self._entries = iter(entries)
+
+    def __iter__(self) -> "Iterator[Any]":
+        return self
+
+    def __next__(self) -> "Any":
+        return next(self._entries)
+
+    def __enter__(self) -> "_Scan":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._entries = iter(())
+
+
+def _impose_walk_order(plan_file: str) -> None:
+    listdir, scandir = os.listdir, os.scandir
+    folders: dict[tuple[int, int], list[str]] = {}
+
+    def arranged(path: "Any", items: "list[Any]", name_of: "Callable[[Any], Any]") -> "list[Any]":
+        if not folders:
+            import marshal
+
+            with open(plan_file, "rb") as file:
+                folders.update(marshal.loads(file.read()))
+        # By inode, so that any spelling of the path, or a descriptor, finds its folder.
+        status = os.stat("." if path is None else path)
+        names = folders.get((status.st_dev, status.st_ino))
+        if names is None:
+            return items
+        os.close(os.open(plan_file + ".used", os.O_CREAT | os.O_WRONLY))
+        position = {name: index for index, name in enumerate(names)}
+        return sorted(items, key=lambda item: position.get(os.fsdecode(name_of(item)), len(position)))
+
+    def ordered_scandir(path: "Any" = None) -> _Scan:
+        with scandir(path) as scan:
+            return _Scan(arranged(path, list(scan), lambda entry: entry.name))
+
+    vars(os)["listdir"] = _Function(lambda path=None: arranged(path, listdir(path), lambda name: name))
+    vars(os)["scandir"] = _Function(ordered_scandir)
+    os.supports_fd.update((os.listdir, os.scandir) if scandir in os.supports_fd else ())
+
+
+def _impose_encoding(default: str) -> None:
+    import builtins
+    import io
+    import locale
+
+    real_open = io.open
+
+    def open_with_default(
+        file: "Any",
+        mode: str = "r",
+        buffering: int = -1,
+        encoding: "str | None" = None,
+        *args: "Any",
+        **kw: "Any",
+    ) -> "Any":
+        if "b" not in mode and encoding in (None, "locale"):
+            encoding = default
+        return real_open(file, mode, buffering, encoding, *args, **kw)
+
+    vars(builtins)["open"] = vars(io)["open"] = _Function(open_with_default)
+    vars(locale)["getpreferredencoding"] = vars(locale)["getencoding"] = lambda *_, **__: default
+
+
+if __name__ == "sitecustomize":
+    for _variable, _apply in (
+        ("SAMERUN_PACKAGES", _use_only_packages_in),
+        ("SAMERUN_WALK", _impose_walk_order),
+        ("SAMERUN_ENCODING", _impose_encoding),
+    ):
+        if _variable in os.environ:
+            _apply(os.environ[_variable])

@@ -1,0 +1,124 @@
+"""Turning a parcel into files, in a chosen order, reporting whatever this file system cannot hold."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from .failure import Failure
+from .parcel import EXECUTABLE, FOLDER, LINK, Entry, read_content, read_entries
+from .walk_order import Arrange, join
+
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_BLOCK = 1 << 20
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
+)
+_WINDOWS_MAX_PATH = 260
+_NAME_ERRORS = {
+    errno.EEXIST: "its name differs from another only by case or Unicode form",
+    errno.ENAMETOOLONG: "its path is too long",
+    errno.EINVAL: "this file system does not allow its name",
+    errno.EILSEQ: "this file system does not allow its name",
+}
+
+
+def _by_folder(entries: Iterable[Entry]) -> dict[str, dict[str, Entry]]:
+    folders: dict[str, dict[str, Entry]] = {"": {}}
+    for entry in entries:
+        while True:
+            parent, _, name = entry.path.rpartition("/")
+            is_known = parent in folders
+            folders.setdefault(parent, {})[name] = entry
+            if is_known:
+                break
+            entry = Entry(parent, FOLDER, 0, 0)
+    return folders
+
+
+class Unpacker:
+    """After `unpack`, `notes` says what was changed or left out, and `symlinks` what links became."""
+
+    def __init__(self, *, links_as_text: bool = False, check: Callable[[], None] = lambda: None) -> None:
+        self.notes: list[str] = []
+        self.symlinks: str | None = None
+        self._links_as_text = links_as_text
+        self._check = check
+
+    def unpack(self, parcel: Path, root: Path, creation_order: Arrange | None = None) -> None:
+        folders = _by_folder(read_entries(parcel))
+        root.mkdir(parents=True, exist_ok=True)
+        waiting = [""]
+        with parcel.open("rb", buffering=0) as source:
+            while waiting:
+                self._check()
+                folder = waiting.pop()
+                entries = folders.get(folder, {})
+                for name in creation_order(folder, entries) if creation_order else entries:
+                    entry = entries[name]
+                    if self._place(source, entry, str(root), name) and entry.kind == FOLDER:
+                        waiting.append(join(folder, name))
+
+    def _place(self, source: BinaryIO, entry: Entry, root: str, name: str) -> bool:
+        path = f"{root}/{entry.path}"
+        if sys.platform == "win32":
+            if _NOT_ON_WINDOWS.search(name):
+                return self._leave_out(entry, "Windows does not allow its name")
+            if len(path) >= _WINDOWS_MAX_PATH:
+                self.notes.append(f"{entry.path}: longer than 260 characters, which some tools cannot open")
+            path = "\\\\?\\" + path.replace("/", "\\")
+        try:
+            if entry.kind == FOLDER:
+                self._make_folder(entry, path)
+            elif entry.kind != LINK or not self._make_link(source, entry, path):
+                _write(source, entry, path)
+        except OSError as error:
+            if error.errno in _NAME_ERRORS:
+                return self._leave_out(entry, _NAME_ERRORS[error.errno])
+            raise Failure(
+                f"{entry.path} could not be staged ({error.strerror}). "
+                "Free some space, or set `workdir` in the platform file."
+            ) from error
+        return True
+
+    def _leave_out(self, entry: Entry, reason: str) -> bool:
+        self.notes.append(f"{entry.path}: left out, because {reason}")
+        return False
+
+    def _make_folder(self, entry: Entry, path: str) -> None:
+        try:
+            os.mkdir(path)
+        except FileExistsError:
+            if os.path.islink(path) or not os.path.isdir(path):
+                raise
+            self.notes.append(f"{entry.path}: merged with a folder whose name differs only by case")
+
+    def _make_link(self, source: BinaryIO, entry: Entry, path: str) -> bool:
+        # Git for Windows writes a link as a file that holds its target, and so does this.
+        if self._links_as_text or sys.platform == "win32":
+            self.symlinks = "text"
+            self.notes.append(f"{entry.path}: a symlink, staged as a text file")
+            return False
+        os.symlink(os.fsdecode(read_content(source, entry)), path)
+        self.symlinks = "links"
+        return True
+
+
+def _write(source: BinaryIO, entry: Entry, path: str) -> None:
+    target = os.open(path, _CREATE, 0o755 if entry.kind == EXECUTABLE else 0o644)
+    try:
+        done = 0
+        while done < entry.size:
+            wanted = min(entry.size - done, _BLOCK)
+            source.seek(entry.offset + done)
+            block = source.read(wanted)
+            if not block:
+                raise Failure("A cached parcel is damaged. Run `samerun cache clear`.")
+            done += os.write(target, block)
+    finally:
+        os.close(target)

@@ -1,0 +1,154 @@
+"""One container's life: create, copy in, attach, start, wait, remove. It is the same on Windows.
+
+Nothing is copied or executed once it runs, because a Hyper-V container refuses copies and an exec cannot be
+stopped.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from docker.errors import APIError, NotFound
+from docker.types import LogConfig
+
+from orchestrator.errors import PlatformError
+from orchestrator.platforms.docker import DockerPlatform
+from orchestrator.transports.docker.engine import (
+    ANSWER_SECONDS,
+    ENGINE_ERRORS,
+    Engine,
+    engine_errors,
+    refusal,
+)
+from orchestrator.transports.docker.image import Image
+from orchestrator.transports.docker.shipment import Abandoned, shipment
+from orchestrator.transports.docker.streams import Streams
+
+TMPFS = "/tmpfs"
+_REMOVAL_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Ending:
+    """`code` is None if the program never started, or if the engine did not tell."""
+
+    code: int | None
+    errors: bytes
+
+
+class Containers:
+    """Runs programs in new containers of one image. `remaining` holds those that are not known to be gone."""
+
+    def __init__(
+        self, engine: Engine, image: Image, platform: DockerPlatform, labels: dict[str, str]
+    ) -> None:
+        self._engine, self._api = engine, engine.api
+        self._image = image
+        self._platform = platform
+        self._labels = labels
+        self.remaining: set[str] = set()
+
+    def run(
+        self,
+        command: list[str],
+        files: Sequence[Path],
+        receive: Callable[[bytes], None],
+        cancelled: threading.Event,
+        *,
+        job: bytes = b"",
+        environment: Mapping[str, str] | None = None,
+    ) -> Ending | None:
+        """None if it was cancelled."""
+        with contextlib.ExitStack() as cleanup, contextlib.suppress(Abandoned):
+            container = self._create(command, environment or {}, takes_job=bool(job))
+            cleanup.callback(self.remove, container)
+            self._check_limits(container)
+            with engine_errors("copy the files into the container"):
+                self._api.put_archive(container, "/", shipment(files, cancelled))
+            with engine_errors("start the container"):
+                attached = {"stdin": int(bool(job)), "stdout": 1, "stderr": 1, "stream": 1}
+                streams = Streams(self._api.attach_socket(container, params=attached))
+                cleanup.callback(streams.close)
+                waiting = cleanup.enter_context(self._begin_waiting(container))
+                try:
+                    self._api.start(container)
+                except APIError as error:
+                    if command[0] not in refusal(error):
+                        raise
+                    return Ending(None, refusal(error).encode())
+            streams.follow(job, receive, cancelled)
+            if not cancelled.is_set():
+                with engine_errors("report how the container ended"):
+                    return Ending(waiting.json().get("StatusCode"), streams.errors)
+        return None
+
+    def _create(self, command: list[str], environment: Mapping[str, str], *, takes_job: bool) -> str:
+        platform = self._platform
+        limits: dict[str, Any] = {
+            "mem_limit": platform.memory,
+            "nano_cpus": platform.cpus and round(platform.cpus * 1e9),
+        }
+        if self._engine.os == "linux":
+            # Walk order is set by creating files on a tmpfs, and /dev/shm holds only 64 MB.
+            size = f",size={platform.tmpfs_size}" if platform.tmpfs_size else ""
+            limits.update(tmpfs={TMPFS: f"rw,exec,mode=1777{size}"}, memswap_limit=platform.memory)
+            environment = {**environment, "SAMERUN_TMPFS": TMPFS}
+        with engine_errors("create the container"):
+            host_config = self._api.create_host_config(
+                # With stdin open once, the worker stops when the controller goes, and the engine tidies up.
+                auto_remove=True,
+                # An init reaps the tool's orphans, but would blur why a probe's Python did not start.
+                init=takes_job and self._engine.has_init,
+                # Payloads and secrets stay out of the engine's logs.
+                log_config=LogConfig(type="none"),
+                network_mode=platform.network,
+                **limits,
+            )
+            created = self._api.create_container(
+                self._image.id,
+                entrypoint=command[:1],
+                command=command[1:],
+                environment=dict(environment),
+                healthcheck={"test": ["NONE"]},
+                host_config=host_config,
+                labels=self._labels,
+                platform=self._image.variant,
+                stdin_open=takes_job,
+            )
+        self.remaining.add(created["Id"])
+        return str(created["Id"])
+
+    def _check_limits(self, container: str) -> None:
+        """An engine whose kernel cannot limit memory drops the limit with only a warning."""
+        if self._platform.memory:
+            with engine_errors("inspect the container"):
+                applied = self._api.inspect_container(container)["HostConfig"].get("Memory")
+            if not applied:
+                raise PlatformError(
+                    "This engine cannot limit memory.", "Remove `memory` from the platform file."
+                )
+
+    def _begin_waiting(self, container: str) -> requests.Response:
+        """Asks for the exit code in advance, since it goes with the container. The SDK's `wait` would block."""
+        url = f"{self._api.base_url}/v{self._api.api_version}/containers/{container}/wait"
+        return self._api.post(url, params={"condition": "removed"}, stream=True, timeout=ANSWER_SECONDS)
+
+    def remove(self, container: str) -> None:
+        deadline = time.monotonic() + _REMOVAL_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                self._api.remove_container(container, force=True, v=True)
+            except NotFound:
+                self.remaining.discard(container)
+                return
+            except APIError:
+                time.sleep(0.05)  # The engine is removing it already.
+            except ENGINE_ERRORS:
+                return

@@ -1,0 +1,35 @@
+"""The tar stream that carries the worker and its parcels into a container. An engine may be remote."""
+
+from __future__ import annotations
+
+import tarfile
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+STORE = "samerun"
+_CHUNK_BYTES = 1 << 20
+
+
+class Abandoned(Exception):
+    """The run was cancelled before its files had arrived."""
+
+
+def shipment(files: Iterable[Path], cancelled: threading.Event) -> Iterator[bytes]:
+    """Yields the archive piece by piece, because a parcel may be larger than the memory."""
+    folder = tarfile.TarInfo(STORE)
+    # The image's user need not be root, and the worker unpacks packages here.
+    folder.type, folder.mode = tarfile.DIRTYPE, 0o777
+    yield folder.tobuf()
+    for path in dict.fromkeys(files):
+        entry = tarfile.TarInfo(f"{STORE}/{path.name}")
+        entry.size = path.stat().st_size
+        yield entry.tobuf()
+        with path.open("rb") as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                if cancelled.is_set():
+                    raise Abandoned
+                yield chunk
+        if padding := -entry.size % tarfile.BLOCKSIZE:
+            yield bytes(padding)
+    yield bytes(2 * tarfile.BLOCKSIZE)

@@ -1,0 +1,1 @@
+"""Corpora: pinned repositories and releases, fetched once and kept as parcels."""

@@ -1,0 +1,197 @@
+"""Corpora pinned by commit. The user's git configuration applies to fetching, and to nothing after it."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tarfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from orchestrator.cache import cache_folder, digest_of, locked, scratch_folder
+from orchestrator.corpus.archives import add_member, tar_members
+from orchestrator.errors import InputError
+from orchestrator.parcels import ParcelWriter
+from orchestrator.redact import without_credentials
+from orchestrator.text import last_lines
+from orchestrator.worker.parcel import FOLDER
+
+_FETCH_SECONDS = 1800
+# Set inside a git hook, where they would point every command at the user's own repository.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
+
+
+class _GitFailed(Exception):
+    pass
+
+
+def _user_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return {"GIT_TERMINAL_PROMPT": "0", **inherited}
+
+
+def _neutral_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return {
+        **inherited,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_ATTR_NOSYSTEM": "1",
+    }
+
+
+def _git(*arguments: str | Path, env: Mapping[str, str] | None = None) -> str:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            env=env or _neutral_environment(),
+            input=b"",
+            capture_output=True,
+            timeout=_FETCH_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        raise InputError("git is needed to fetch this suite, and was not found.", "Install git.") from error
+    except subprocess.TimeoutExpired as error:
+        raise _GitFailed(f"no answer in {_FETCH_SECONDS} s") from error
+    if done.returncode != 0:
+        said = [line for line in done.stderr.splitlines() if line.startswith((b"fatal:", b"error:"))]
+        raise _GitFailed(without_credentials(last_lines(said[0] if said else done.stderr)))
+    return done.stdout.decode(errors="replace").strip()
+
+
+def _unreachable(url: str, error: _GitFailed) -> InputError:
+    return InputError(
+        f"{without_credentials(url)} cannot be fetched ({error}).",
+        "Check `url`, and that `git clone` works for it.",
+    )
+
+
+def default_head(url: str) -> str:
+    try:
+        listed = _git("ls-remote", "--", url, "HEAD", env=_user_environment())
+    except _GitFailed as error:
+        raise _unreachable(url, error) from error
+    if not listed:
+        raise InputError(
+            f"{without_credentials(url)} has no default branch.", "Give the repository a `commit`."
+        )
+    return listed.split()[0]
+
+
+def _init(folder: Path, commit: str) -> None:
+    object_format = ["--object-format=sha256"] if len(commit) == 64 else []
+    _git("init", "--quiet", "--bare", "--template=", *object_format, folder)
+
+
+def _fetch(folder: Path, url: str, commit: str) -> None:
+    _init(folder, commit)
+    fetch: list[str | Path] = [
+        "--git-dir",
+        folder,
+        "-c",
+        "maintenance.auto=false",
+        "fetch",
+        "--quiet",
+        "--no-tags",
+    ]
+    try:
+        _git(*fetch, "--depth=1", "--", url, commit, env=_user_environment())
+    except _GitFailed:
+        # Some servers give out only what a branch or tag names.
+        try:
+            refs = ("+refs/heads/*:refs/fetched/*", "+refs/tags/*:refs/tags/*")
+            _git(*fetch, "--", url, *refs, env=_user_environment())
+        except _GitFailed as error:
+            raise _unreachable(url, error) from error
+    try:
+        is_commit = _git("--git-dir", folder, "cat-file", "-t", commit) == "commit"
+    except _GitFailed:
+        is_commit = False
+    if not is_commit:
+        raise InputError(
+            f"The commit {commit} is not in {without_credentials(url)}.",
+            "Correct `commit`, or push that commit.",
+        )
+    _git("--git-dir", folder, "update-ref", "refs/heads/pin", commit)
+    # An export leaves files out and rewrites others; a checkout, which this stands in for, does not.
+    (folder / "info").mkdir(exist_ok=True)
+    (folder / "info" / "attributes").write_bytes(b"* -export-ignore -export-subst\n")
+
+
+def _mirror(url: str, commit: str) -> Path:
+    folder = cache_folder("git") / digest_of([url, commit])[:32]
+    with locked(f"git-{folder.name}"):
+        if not folder.exists():
+            with scratch_folder() as scratch:
+                _fetch(scratch / "git", url, commit)
+                (scratch / "git").rename(folder)
+    return folder
+
+
+def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: str) -> None:
+    settings = [f"core.autocrlf={autocrlf}", "core.eol=lf", f"core.attributesFile={os.devnull}"]
+    settings += ["core.protectNTFS=false", "core.protectHFS=false"]
+    command = ["git", "--git-dir", str(mirror), *(f for s in settings for f in ("-c", s)), "archive", commit]
+    with subprocess.Popen(
+        command, env=_neutral_environment(), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as git:
+        try:
+            with tarfile.open(fileobj=git.stdout, mode="r|", encoding="utf-8") as archive:
+                for member in tar_members(archive):
+                    add_member(writer, member)
+        except tarfile.TarError as error:
+            raise _GitFailed(f"git archive: {error}") from error
+        git.communicate()
+    if git.returncode != 0:
+        raise _GitFailed(f"git archive ended with code {git.returncode}")
+
+
+def _add_git_folder(writer: ParcelWriter, mirror: Path, url: str, commit: str, autocrlf: str) -> None:
+    with scratch_folder() as scratch:
+        folder = scratch / ".git"
+        _init(folder, commit)
+        git: list[str | Path] = [
+            "--git-dir",
+            folder,
+            "-c",
+            "maintenance.auto=false",
+            "-c",
+            "core.protectNTFS=false",
+        ]
+        _git(*git, "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1", mirror.as_uri(), "pin")
+        _git(*git, "read-tree", commit)
+        settings = {
+            "core.bare": "false",
+            "core.filemode": "false",
+            "core.autocrlf": autocrlf,
+            "remote.origin.url": without_credentials(url),
+            "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
+        }
+        for name, value in settings.items():
+            _git("config", "--file", folder / "config", "--", name, value)
+        (folder / "HEAD").write_bytes(f"{commit}\n".encode())
+        (folder / "shallow").write_bytes(f"{commit}\n".encode())
+        (folder / "FETCH_HEAD").unlink(missing_ok=True)
+        writer.add(".git", FOLDER)
+        writer.add_files(scratch, folder.rglob("*"))
+
+
+def add_checkout(writer: ParcelWriter, url: str, commit: str, line_endings: str) -> None:
+    """What a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
+    autocrlf = "true" if line_endings == "crlf" else "false"
+    try:
+        mirror = _mirror(url, commit)
+        _add_work_tree(writer, mirror, commit, autocrlf)
+        _add_git_folder(writer, mirror, url, commit, autocrlf)
+    except _GitFailed as error:
+        raise InputError(
+            f"{without_credentials(url)} could not be checked out ({error}).",
+            "Check the free space, then run `samerun cache clear`.",
+        ) from error

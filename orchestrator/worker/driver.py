@@ -48,7 +48,7 @@ class Driver:
                 timeout_name if step == "evidence" else step,
                 self._installation.command(definition, values),
                 self._sandbox.env,
-                self._sandbox.root,
+                self._sandbox.cwd,
                 timeout,
                 ok_exit_codes=self._tool["ok_exit_codes"] if "query" in given else (0,),
                 encoding=self._encoding,
@@ -69,7 +69,7 @@ class Driver:
                 argv = [sys.executable, str(host), str(adapter)]
             else:
                 argv = installation.command(self._tool["server"], sandbox.values)
-            self._session = Session(self._supervisor, argv, sandbox.env, sandbox.root)
+            self._session = Session(self._supervisor, argv, sandbox.env, sandbox.cwd)
             try:
                 self._session.initialize(self._tool["timeouts"]["start"])
             except Failure:

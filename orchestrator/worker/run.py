@@ -121,7 +121,7 @@ class Run:
         digest = None
         if template := installation.tool["program"]:
             program = find_program(
-                installation.command(template, sandbox.values)[0], sandbox.env, sandbox.root
+                installation.command(template, sandbox.values)[0], sandbox.env, sandbox.cwd
             )
             if not Path(program).name.lower().startswith("python"):
                 digest = hashlib.sha256(Path(program).read_bytes()).hexdigest()

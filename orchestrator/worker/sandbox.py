@@ -65,6 +65,7 @@ class Sandbox:
             made.mkdir(parents=True, exist_ok=True)
         own = {"root": str(self.root), "home": str(self.home), "index": str(self.index)}
         self.values: dict[str, Any] = {**own, **installation.values}
+        self.cwd = self.root / fill(installation.tool["cwd"], self.values)
         self.env = self._environment(conditions, path)
         for relative, content in installation.tool["home_files"].items():
             file = self.home / relative

@@ -1,0 +1,174 @@
+"""Reading hits, and facts about the index, out of what a tool printed."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+
+from orchestrator.redact import ROOT
+from orchestrator.results.model import Hit, Indexed
+from orchestrator.tools.model import Hits, IndexFacts
+
+_PLAIN_KEY = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+class UnreadableAnswer(Exception):
+    """The text names the cause and the remedy."""
+
+
+class Found(NamedTuple):
+    """A hit, and the part of the answer that it was read from."""
+
+    hit: Hit
+    item: Any
+
+    def entry(self, rank: int) -> str:
+        """The hit's part of the answer, less its rank, which any reordering changes."""
+        if isinstance(self.item, re.Match):
+            return re.sub(rf"^(\W*){rank}\b[.):]\s", r"\1", self.item[0].strip())
+        item = self.item
+        if isinstance(item, dict) and item.get("rank") in (rank, rank - 1):
+            item = {key: value for key, value in item.items() if key != "rank"}
+        return json.dumps(item, ensure_ascii=False, separators=(",", ":"))
+
+
+def relative_path(path: str) -> str:
+    path = path.replace("\\", "/").rpartition(f"{ROOT}/")[2]
+    while path.startswith("./"):
+        path = path[2:]
+    return unicodedata.normalize("NFC", path)
+
+
+def _unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
+    start = f"it began {text.strip()[:120]!r}" if text.strip() else "it was empty"
+    return UnreadableAnswer(
+        f"The tool's answer {problem}; {start}. Compare it with [{table}] using `samerun try`."
+    )
+
+
+def _pick(expression: str | None, value: Any) -> Any:
+    if expression is None:
+        return None
+    # Deep lists make this the controller's hottest loop, and most expressions are one key.
+    if isinstance(value, dict) and _PLAIN_KEY.fullmatch(expression):
+        return value.get(expression)
+    return jmespath.search(expression, value)
+
+
+def _parse_json(text: str, table: str, *, lines: bool = False) -> Any:
+    try:
+        body = text.removeprefix("\ufeff")
+        value = [json.loads(line) for line in body.split("\n") if line.strip()] if lines else json.loads(body)
+        if "\\ud" in text or "\\uD" in text:  # An unpaired surrogate could not be stored.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+    except (ValueError, RecursionError) as error:
+        raise _unreadable(f"is not JSON ({error})", text, table) from error
+    return value
+
+
+def _hit(path: Any, line: Any, id: Any, score: Any) -> Hit:
+    if not isinstance(path, str) or not path:
+        raise ValueError("a hit has no path")
+    hit = Hit(
+        relative_path(path),
+        None if line is None else int(line),
+        None,
+        None if score is None else float(score),
+    )
+    if hit.score is not None and not math.isfinite(hit.score):
+        raise ValueError(f"a hit has the score {hit.score}")
+    if hit.line is not None and abs(hit.line) >= 1 << 53:
+        raise ValueError("a hit has an impossible line number")
+    if id is not None:
+        hit.id = unicodedata.normalize("NFC", str(id).replace(path, hit.path))
+    return hit
+
+
+def _json_hits(text: str, rule: Hits) -> Iterator[Found]:
+    document = _parse_json(text, "hits", lines=rule.json_lines)
+    items = _pick(rule.list, document)
+    # Go prints an empty list as null.
+    if items is None and (document is None or (isinstance(document, dict) and rule.list in document)):
+        return
+    if not isinstance(items, list):
+        raise ValueError(f"`{rule.list}` is not a list")
+    for item in items:
+        yield Found(
+            _hit(*(_pick(field, item) for field in (rule.path, rule.line, rule.id, rule.score))), item
+        )
+
+
+def _matched_hits(text: str, pattern: str) -> Iterator[Found]:
+    for match in re.finditer(pattern, text.replace("\r\n", "\n"), re.MULTILINE):
+        groups = match.groupdict()
+        yield Found(_hit(*(groups.get(name) or None for name in ("path", "line", "id", "score"))), match)
+
+
+def read_hits(text: str, rule: Hits) -> list[Found]:
+    """`text` already has placeholders for the run's paths."""
+    says_empty = rule.empty is not None and re.search(rule.empty, text, re.MULTILINE) is not None
+    try:
+        found = list(_matched_hits(text, rule.pattern) if rule.pattern else _json_hits(text, rule))
+    except UnreadableAnswer:
+        if says_empty:
+            return []
+        raise
+    except (ValueError, TypeError, OverflowError, JMESPathError) as error:
+        if says_empty:
+            return []
+        raise _unreadable(f"does not fit the definition ({str(error)[:200]})", text) from error
+    if rule.pattern and not found and text.strip() and not says_empty:
+        raise _unreadable("matches neither `pattern` nor `empty`", text)
+    if rule.sort:
+        found.sort(key=lambda each: each.hit.score or 0.0, reverse=rule.sort == "descending")
+    return found
+
+
+def _whole_number(value: Any) -> int | None:
+    with contextlib.suppress(ValueError):
+        return int(str(value).replace(",", ""))
+    return None
+
+
+def read_index_facts(text: str, rule: IndexFacts) -> tuple[Indexed, str | None]:
+    """What the tool says it indexed, and the commit that it says it saw."""
+    facts: dict[str, Any] = {}
+    expressions = {
+        name: getattr(rule, name) for name in rule.__struct_fields__ if name not in ("pattern", "lines")
+    }
+    if rule.lines:
+        facts["files"] = [line for line in text.replace("\r\n", "\n").split("\n") if line]
+    elif rule.pattern:
+        match = re.search(rule.pattern, text, re.MULTILINE)
+        if match is None:
+            raise _unreadable("about its index does not match `pattern`", text, "indexed")
+        facts = match.groupdict()
+    elif any(expressions.values()):
+        document = _parse_json(text, "indexed")
+        try:
+            facts = {name: _pick(expression, document) for name, expression in expressions.items()}
+        except JMESPathError as error:
+            raise _unreadable(f"does not fit the definition ({error})", text, "indexed") from error
+    files = facts.get("files")
+    listed = sorted({relative_path(str(path)) for path in files}) if isinstance(files, list) else None
+    indexed = Indexed(
+        file_count=_whole_number(files) if listed is None else len(listed),
+        symbol_count=_whole_number(facts.get("symbols")),
+        complete={"true": True, "false": False}.get(str(facts.get("complete")).lower()),
+        capabilities=_table(facts.get("capabilities")),
+        skipped=_table(facts.get("skipped")),
+        files=listed,
+    )
+    return indexed, str(facts["head"]) if facts.get("head") else None
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {} if value is None else {"all": value}

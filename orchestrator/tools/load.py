@@ -1,0 +1,102 @@
+"""Loading a tool definition, and choosing its release, options and declared conditions."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from orchestrator.catalog import locate
+from orchestrator.documents import Document, read_document
+from orchestrator.errors import InputError, suggest
+from orchestrator.tools.model import STEPS, Call, Tool, ToolFile
+from orchestrator.tools.validate import placeholders_in, validate
+
+# Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
+RELEASE = re.compile(r"[0-9A-Za-z][0-9A-Za-z.!+_-]{0,63}")
+_REQUIREMENT_NAME = re.compile(r"([A-Za-z0-9][\w.-]*(?:\[[\w,. -]*\])?)\s*(?:[<>=!~][^/\\@]*)?")
+
+
+def _names_defined_in(document: Document, adapter: Path) -> set[str]:
+    try:
+        module = ast.parse(adapter.read_bytes())
+    except OSError as error:
+        problem = f"{adapter} cannot be read ({error.strerror})."
+        raise document.error("adapter", problem, "Give its path from the definition's folder.") from error
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{adapter}: is not valid Python: {error}.", "Correct it.") from error
+    return {node.name for node in module.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+
+
+def _with_adapter_steps(document: Document, tool: Tool) -> Tool:
+    if tool.adapter is None:
+        raise document.error(
+            "", "the key `adapter` is missing.", "Name the Python file that defines `search`."
+        )
+    defined = _names_defined_in(document, document.path.parent / tool.adapter)
+    return replace(
+        tool, **{step: Call(call=step) for step in STEPS if step in defined and step not in tool.steps}
+    )
+
+
+def with_release(file: ToolFile, release: str) -> ToolFile:
+    """The same tool at another release: `{release}` if the definition has it, else the first requirement."""
+    tool = file.tool
+    if not RELEASE.fullmatch(release):
+        raise InputError(f"`{release[:80]}` is not a release of {tool.name}.", "Write it like 1.2.3.")
+    if "release" in placeholders_in(
+        [tool.install, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
+    ):
+        return ToolFile(replace(tool, release=release), file.path)
+    first = _REQUIREMENT_NAME.fullmatch(tool.install[0]) if tool.install else None
+    if first is None or (file.path.parent / tool.install[0]).exists():
+        raise InputError(
+            f"{file.path}: cannot choose a release of {tool.name}.",
+            "Put its package first in `install`, or use `{release}` in the definition.",
+        )
+    return ToolFile(
+        replace(tool, release=release, install=[f"{first[1]}=={release}", *tool.install[1:]]), file.path
+    )
+
+
+def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
+    for name in options:
+        if name not in file.tool.options:
+            remedy = suggest(name, file.tool.options) if file.tool.options else "Declare it under [options]."
+            raise InputError(f"{file.path}: {file.tool.name} has no option `{name}`.", remedy)
+    return ToolFile(replace(file.tool, options={**file.tool.options, **options}), file.path)
+
+
+def under_conditions(file: ToolFile, conditions: Mapping[str, str]) -> ToolFile:
+    """The tool with those of `conditions` that its definition declares put into effect."""
+    tool = file.tool
+    for name, value in conditions.items():
+        if (declared := tool.conditions.get(name)) is not None:
+            env, home_files = (
+                {key: text.replace("{value}", value) for key, text in table.items()}
+                for table in (declared.env, declared.home_files)
+            )
+            tool = replace(
+                tool,
+                env={**tool.env, **env},
+                home_files={**tool.home_files, **home_files},
+                options={**tool.options, **({declared.option: value} if declared.option else {})},
+            )
+    return ToolFile(tool, file.path)
+
+
+def load_tool(spec: str) -> ToolFile:
+    """`spec` is a name or a path, with `@RELEASE` after it if wanted."""
+    name, at, release = spec.rpartition("@")
+    if not at or not name or Path(spec).is_file():
+        name, release = spec, ""
+    document = read_document(locate("tools", name))
+    tool = document.convert(Tool, {"name": document.path.stem, **document.data})
+    if tool.kind == "python":
+        tool = _with_adapter_steps(document, tool)
+    validate(document, tool)
+    file = ToolFile(tool, document.path.absolute())
+    return with_release(file, release) if release else file

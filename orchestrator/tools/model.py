@@ -1,0 +1,142 @@
+"""The tool definition format. See docs/tools.md."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+Command = Annotated[list[str], msgspec.Meta(min_length=1)]
+Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
+OptionValue = str | int | float | bool
+
+STEPS = ("version", "warmup", "index", "search", "evidence", "fetch", "describe")
+
+
+class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Call(Table, frozen=True, kw_only=True):
+    """A tool of an MCP server, or a function of a Python adapter."""
+
+    call: str
+    arguments: dict[str, Any] = {}
+
+
+Step = Command | Call
+
+
+class Hits(Table, frozen=True, kw_only=True):
+    """How to read a search's answer: JMESPath expressions, or `pattern` with groups of the same names."""
+
+    list: str = "@"
+    path: str = "path"
+    line: str | None = None
+    id: str | None = None
+    score: str | None = None
+    json_lines: bool = False
+    pattern: str | None = None
+    empty: str | None = None
+    sort: Literal["descending", "ascending"] | None = None
+
+
+class IndexFacts(Table, frozen=True, kw_only=True):
+    """How to read what was indexed from `describe`, or else from `index`: JMESPath, `pattern` or `lines`."""
+
+    files: str | None = None
+    symbols: str | None = None
+    complete: str | None = None
+    head: str | None = None
+    capabilities: str | None = None
+    skipped: str | None = None
+    pattern: str | None = None
+    lines: bool = False
+
+
+class Timeouts(Table, frozen=True, kw_only=True):
+    setup: Seconds = 1800
+    start: Seconds = 120
+    index: Seconds = 1800
+    search: Seconds = 60
+
+
+class DeclaredCondition(Table, frozen=True, kw_only=True):
+    """Something about a machine that can move this tool's answers. `{value}` stands for the chosen value."""
+
+    cause: str | None = None
+    values: list[OptionValue] = []
+    option: str | None = None
+    env: dict[str, str] = {}
+    home_files: dict[str, str] = {}
+    hint: str = ""
+
+
+class Tool(Table, frozen=True, kw_only=True):
+    name: Annotated[str, msgspec.Meta(min_length=1)]
+    kind: Literal["command", "python", "mcp"] = "command"
+    description: str = ""
+
+    install: list[str] = []
+    release: str | None = None
+    source: str | None = None
+    files: list[str] = []
+    binary: dict[str, str] = {}
+    setup: dict[str, list[Command]] = {}
+    adapter: str | None = None
+    server: Command | None = None
+
+    version: Step | None = None
+    warmup: Step | None = None
+    index: Step | None = None
+    search: Step | None = None
+    evidence: Step | None = None
+    fetch: Step | None = None
+    describe: Step | None = None
+    fetch_count: Annotated[int, msgspec.Meta(ge=1)] = 3
+    ok_exit_codes: list[int] = msgspec.field(default_factory=lambda: [0])
+    timeouts: Timeouts = Timeouts()
+
+    hits: Hits = Hits()
+    evidence_hits: Hits | None = None
+    indexed: IndexFacts = IndexFacts()
+    max_limit: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    depth: Annotated[int, msgspec.Meta(ge=200)] = 250
+    score_tolerance: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 1e-6
+    scores_rounded: bool = False
+
+    volatile: list[str] = []
+    counters: list[str] = []
+    stamps: list[str] = []
+    volatile_patterns: dict[str, str] = {}
+
+    options: dict[str, OptionValue] = {}
+    cwd: str = "{root}"
+    env: dict[str, str] = {}
+    pass_env: list[str] = []
+    home_files: dict[str, str] = {}
+    index_paths: list[str] = []
+    written_in_python: bool | None = None
+    conditions: dict[str, DeclaredCondition] = {}
+
+    @property
+    def steps(self) -> dict[str, Step]:
+        return {name: step for name in STEPS if (step := getattr(self, name)) is not None}
+
+
+def option_text(value: OptionValue) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+@dataclass(frozen=True)
+class ToolFile:
+    """A definition with the release and options that were chosen for it."""
+
+    tool: Tool
+    path: Path
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {name: option_text(value) for name, value in self.tool.options.items()}

@@ -1,0 +1,126 @@
+"""What a target is sent so that it can run a tool: parcels, and the tool's part of the job."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from orchestrator.cache import digest_of, file_digest
+from orchestrator.errors import PlatformError
+from orchestrator.parcels import Parcel
+from orchestrator.redact import public
+from orchestrator.results.model import Environment, ToolInfo
+from orchestrator.tools.model import Tool, ToolFile
+from orchestrator.tools.packages import Resolution, package_name, packages_for, resolve
+from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
+from orchestrator.worker.placeholders import fill
+
+T = TypeVar("T")
+
+_SECRET_NAME = re.compile("key|token$|secret|password|credential", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """The part of a tool that is the same for every platform."""
+
+    files: Parcel | None
+    resolution: Resolution | None
+    files_sha256: str | None
+
+
+@dataclass(frozen=True)
+class Shipment:
+    job: dict[str, Any]
+    parcels: list[Parcel]
+    info: ToolInfo
+
+
+def resolve_tool(file: ToolFile) -> Resolved:
+    files = files_parcel(file)
+    # A script named by its absolute path is not shipped, but a change to it is still a change of tool.
+    commands = [step for step in (*file.tool.steps.values(), file.tool.server) if isinstance(step, list)]
+    scripts = {argument for command in commands for argument in command[1:] if len(argument) < 255}
+    digests = sorted(
+        file_digest(path) for path in map(Path, scripts) if path.is_absolute() and path.is_file()
+    )
+    digests += [files.digest] if files else []
+    return Resolved(files, resolve(file), digest_of(digests) if digests else None)
+
+
+def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
+    tool = file.tool
+    definition = msgspec.structs.replace(tool, description="", options={}, conditions={})
+    return ToolInfo(
+        name=tool.name,
+        kind=tool.kind,
+        version=tool.release,
+        release=tool.release,
+        options={
+            name: "<secret>" if _SECRET_NAME.search(name) else public(v) for name, v in file.options.items()
+        },
+        definition_sha256=digest_of(msgspec.to_builtins(definition)),
+        files_sha256=resolved.files_sha256,
+        score_tolerance=tool.score_tolerance,
+        scores_rounded=tool.scores_rounded,
+    )
+
+
+def _for_platform(table: Mapping[str, T], environment: Environment, key: str) -> T | None:
+    wanted = f"{environment.os}-{environment.arch}"
+    for name in (wanted, environment.os, "default"):
+        if name is not None and name in table:
+            return table[name]
+    if table and key == "binary":
+        raise PlatformError(f"The tool has no binary for {wanted}.", f"Add `{wanted}` under [binary].")
+    return None
+
+
+def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]) -> bool:
+    if tool.written_in_python is not None:
+        return tool.written_in_python
+    if program is None:
+        return True
+    return program[0] in scripts or "python" in Path(program[0]).name.lower() or program[0].endswith(".py")
+
+
+def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipment:
+    tool, info = file.tool, tool_info(file, resolved)
+    packages, scripts = None, {}
+    if resolved.resolution is not None:
+        installed = packages_for(resolved.resolution, environment)
+        packages, scripts, info.packages = Parcel(installed.digest), installed.scripts, installed.packages
+        own_name = package_name(resolved.resolution.requirements[0])
+        if own := [p for p in installed.packages if p.name == own_name]:
+            info.version = info.release = tool.release or own[0].version
+    binary = None
+    if name := _for_platform(tool.binary, environment, "binary"):
+        binary = binary_parcel(
+            file, fill(name, {"release": tool.release}), for_windows=environment.os == "windows"
+        )
+    program = tool.search if isinstance(tool.search, list) else tool.server
+    job = {
+        **{
+            key: getattr(tool, key)
+            for key in ("server", "cwd", "env", "pass_env", "home_files", "index_paths")
+        },
+        **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "timeouts", "hits", "steps")},
+        "release": tool.release or "",
+        "options": file.options,
+        "cache_name": re.sub(r"[^\w-]", "_", tool.name),
+        "files": resolved.files and resolved.files.digest,
+        "binary": binary and binary.digest,
+        "packages": packages and packages.digest,
+        "scripts": scripts,
+        "setup": _for_platform(tool.setup, environment, "setup") or [],
+        "adapter": shipped_name(tool.adapter) if tool.kind == "python" and tool.adapter else None,
+        "program": program,
+        "is_python": _is_python(tool, program, scripts),
+    }
+    parcels = [parcel for parcel in (resolved.files, binary, packages) if parcel is not None]
+    return Shipment(msgspec.to_builtins(job), parcels, info)

@@ -1,0 +1,122 @@
+"""The rules of a tool definition that its types cannot express."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+from pathlib import PurePosixPath
+
+import jmespath
+import msgspec
+from jmespath.exceptions import JMESPathError
+
+from orchestrator.conditions import BUILTIN
+from orchestrator.documents import Document
+from orchestrator.errors import suggest
+from orchestrator.tools.model import Call, Hits, Tool
+from orchestrator.worker.placeholders import PLACEHOLDER
+
+_EVERYWHERE = ("root", "home", "index", "python", "tool_dir", "bin", "cache", "exe", "release")
+_IN_SEARCHES = ("query", "any_term", "mode", "limit")
+_IN_FETCH = ("id", "path", "line")
+_TARGET_KEY = re.compile(r"default|(linux|macos|windows)(-(x86_64|arm64))?")
+_DOTTED_PATH = re.compile(r"@|\w+(\.\w+)*")
+
+
+def placeholders_in(template: object) -> set[str]:
+    return {found[2] for found in PLACEHOLDER.finditer(json.dumps(msgspec.to_builtins(template))) if found[2]}
+
+
+def _check_pattern(document: Document, place: str, pattern: str | None) -> set[str]:
+    try:
+        return set(re.compile(pattern or "").groupindex)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise document.error(place, f"is not a regular expression ({error}).", "Correct it.") from error
+
+
+def _check_expressions(document: Document, place: str, table: msgspec.Struct, names: tuple[str, ...]) -> None:
+    for name in names:
+        try:
+            if (expression := getattr(table, name)) is not None:
+                jmespath.compile(expression)
+        except JMESPathError as error:
+            problem = f"is not a JMESPath expression ({str(error).splitlines()[0].rstrip(':')})."
+            raise document.error(f"{place}.{name}", problem, "Correct it.") from error
+
+
+def _check_hits(document: Document, place: str, hits: Hits) -> None:
+    _check_expressions(document, place, hits, ("list", "path", "line", "id", "score"))
+    _check_pattern(document, f"{place}.empty", hits.empty)
+    groups = _check_pattern(document, f"{place}.pattern", hits.pattern)
+    if hits.pattern is not None and "path" not in groups:
+        raise document.error(f"{place}.pattern", "has no group named `path`.", "Add (?P<path>...).")
+    if hits.sort and not (hits.score or "score" in groups):
+        raise document.error(f"{place}.sort", "needs scores.", "Say where `score` is.")
+
+
+def _check_steps(document: Document, tool: Tool) -> None:
+    if tool.search is None:
+        remedy = "Define `search` in the adapter." if tool.kind == "python" else "Add it."
+        raise document.error("", "the key `search` is missing.", remedy)
+    if tool.kind == "mcp" and tool.server is None:
+        raise document.error("", "the key `server` is missing.", "Give the command that starts the server.")
+    for name, step in tool.steps.items():
+        if isinstance(step, Call) and tool.kind == "command":
+            raise document.error(name, "is a call.", 'Write a list of arguments, or set `kind` to "mcp".')
+        known = [*_EVERYWHERE, *tool.options]
+        known += _IN_SEARCHES if name in ("search", "evidence", "fetch") else ()
+        known += _IN_FETCH if name == "fetch" else ()
+        for used in sorted(placeholders_in(step) - set(known)):
+            # Any other word in braces is taken for the tool's own syntax, as in a glob or a script.
+            if difflib.get_close_matches(used.lower(), known, cutoff=0.75):
+                raise document.error(name, f"unknown placeholder `{{{used}}}`.", suggest(used, known))
+    if tool.kind != "python" and not placeholders_in(tool.search) & {"query", "any_term"}:
+        raise document.error("search", "never passes the query.", "Add the argument `{query}`.")
+
+
+def _check_fetch(document: Document, tool: Tool) -> None:
+    hits = tool.hits
+    paths = [path for path in (hits.list, hits.id, hits.path, hits.line) if path]
+    if hits.sort or hits.json_lines or not (hits.pattern or all(map(_DOTTED_PATH.fullmatch, paths))):
+        raise document.error(
+            "hits",
+            "is too elaborate for `fetch`, which picks its hits on the target.",
+            "Use `pattern` or plain dotted keys, without `sort` or `json_lines`.",
+        )
+
+
+def _check_names(document: Document, tool: Tool) -> None:
+    for table in ("binary", "setup"):
+        for key in getattr(tool, table):
+            if not _TARGET_KEY.fullmatch(key):
+                remedy = "Use `default`, `linux`, `macos` or `windows`, or one of those with `-x86_64` or `-arm64`."
+                raise document.error(table, f"`{key}` is not a platform.", remedy)
+    for name, condition in tool.conditions.items():
+        if name in BUILTIN:
+            raise document.error("conditions", f"`{name}` is built in.", "Choose another name.")
+        if condition.option is not None and condition.option not in tool.options:
+            problem = f"`{condition.option}` is not among [options]."
+            raise document.error(
+                f"conditions.{name}.option", problem, suggest(condition.option, tool.options)
+            )
+    for path in (*tool.home_files, *(path for c in tool.conditions.values() for path in c.home_files)):
+        if path.startswith(("/", "~")) or ".." in PurePosixPath(path).parts or re.search(r"[:\\]", path):
+            raise document.error(
+                "home_files", f"`{path}` is not inside the home.", "Write it like `.config/x`."
+            )
+
+
+def validate(document: Document, tool: Tool) -> None:
+    _check_steps(document, tool)
+    _check_names(document, tool)
+    _check_hits(document, "hits", tool.hits)
+    if tool.evidence_hits is not None:
+        _check_hits(document, "evidence_hits", tool.evidence_hits)
+    if tool.fetch is not None:
+        _check_fetch(document, tool)
+    facts = ("files", "symbols", "complete", "head", "capabilities", "skipped")
+    _check_expressions(document, "indexed", tool.indexed, facts)
+    _check_pattern(document, "indexed.pattern", tool.indexed.pattern)
+    for name, pattern in tool.volatile_patterns.items():
+        _check_pattern(document, f"volatile_patterns.{name}", pattern)

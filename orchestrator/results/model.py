@@ -12,6 +12,7 @@ import msgspec
 
 FORMAT_VERSION = 1
 
+PayloadStep = Literal["search", "fetch", "entry"]
 VolatileKind = Literal["clock", "counter", "stamp"]
 
 
@@ -54,7 +55,7 @@ class Span(Model, array_like=True):
 class Payload(Model, omit_defaults=True):
     """An answer of the tool, with placeholders for the run's paths. An `entry` is one hit's part of it."""
 
-    step: Literal["search", "fetch", "entry"]
+    step: PayloadStep
     text: str
     hit: int | None = None
     volatile: list[Span] = []
@@ -131,6 +132,7 @@ class RepositoryResult(Model, kw_only=True):
     language: str = ""
     pin: str | None = None
     head: str | None = None
+    parcel: str | None = None
     error: str | None = None
     notes: list[str] = []
     quality: Quality | None = None

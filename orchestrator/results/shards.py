@@ -1,0 +1,85 @@
+"""Merging the shards of one platform's run into one result."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
+
+from msgspec.structs import replace
+
+from orchestrator.errors import InputError
+from orchestrator.results.metrics import derive_figures
+from orchestrator.results.model import Coverage, Result
+
+
+def _identity(result: Result) -> dict[str, object]:
+    suite, tool = result.suite, result.tool
+    return {
+        "suite": (suite.id, suite.version, suite.revision),
+        "tool": (tool.name, tool.definition_sha256, tool.files_sha256, tool.options),
+        "profile": result.profile,
+        "conditions": result.conditions,
+        "number of shards": result.shard and result.shard.count,
+    }
+
+
+def _check_alike(shards: Sequence[Result]) -> None:
+    measured = [shard for shard in shards if shard.has_measurements]
+    differing = [
+        key for key, value in _identity(shards[0]).items() if any(_identity(s)[key] != value for s in shards)
+    ]
+    if any(
+        (s.tool.version, s.tool.packages) != (measured[0].tool.version, measured[0].tool.packages)
+        for s in measured
+    ):
+        differing.append("tool version")
+    if differing:
+        raise InputError(
+            f"The shards of `{shards[0].platform.name}` differ in {', '.join(differing)}.",
+            "Keep only the shards of one run together.",
+        )
+
+
+def _merge(shards: Sequence[Result]) -> Result:
+    _check_alike(shards)
+    by_index = {shard.shard.index: shard for shard in shards if shard.shard}
+    if len(by_index) < len(shards):
+        raise InputError(f"A shard of `{shards[0].platform.name}` is given twice.", "Pass each shard once.")
+    count = max(shard.shard.count for shard in shards if shard.shard)
+    # Shards take repositories in turn, so taking them back in turn restores the suite's order.
+    turns = zip_longest(*(by_index[index].repositories for index in sorted(by_index)))
+    repositories = [repository for turn in turns for repository in turn if repository is not None]
+    errors = [shard.error for shard in shards if shard.error]
+    if len(by_index) < count:
+        absent = ", ".join(str(index) for index in range(1, min(count, 1000) + 1) if index not in by_index)
+        errors.append(f"No result arrived for shard {absent} of {count}. See that job's log.")
+    first = next((shard for shard in shards if shard.has_measurements), shards[0])
+    modes = Counter(query.mode for repository in repositories for query in repository.queries)
+    merged = replace(
+        first,
+        shard=None,
+        plan=None,
+        error=" ".join(dict.fromkeys(errors)) or None,
+        suite=replace(
+            first.suite, coverage=Coverage(len(repositories), modes.total(), dict(sorted(modes.items())))
+        ),
+        repositories=repositories,
+    )
+    derive_figures(merged)
+    return merged
+
+
+def merge_shards(results: Sequence[Result]) -> list[Result]:
+    """Each platform's shards become one result, where its first shard stood. Whole results pass through."""
+    groups: dict[object, list[Result]] = {}
+    for position, result in enumerate(results):
+        groups.setdefault(result.platform.name if result.shard else position, []).append(result)
+    return [_merge(group) if group[0].shard else group[0] for group in groups.values()]
+
+
+def restricted_to(result: Result, repository_ids: Collection[str]) -> Result:
+    """The part of a result that a shard, or a rerun of some repositories, can be compared with."""
+    part = replace(result, repositories=[each for each in result.repositories if each.id in repository_ids])
+    derive_figures(part)
+    return part

@@ -1,0 +1,1 @@
+"""Running a plan on platforms, and turning what the workers record into results."""

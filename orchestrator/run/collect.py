@@ -1,0 +1,144 @@
+"""From a worker's record of one repository to that repository's result."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+
+from orchestrator.redact import Placeholders
+from orchestrator.results.model import (
+    Hit,
+    Payload,
+    PayloadStep,
+    QueryResult,
+    Ranking,
+    RepositoryResult,
+    VolatileKind,
+)
+from orchestrator.results.payloads import find_volatile
+from orchestrator.results.scores import direction_of, end_of_tie
+from orchestrator.run.events import QueryRecord, RepositoryRecord
+from orchestrator.run.job import evidence_depth
+from orchestrator.tools.answers import UnreadableAnswer, read_hits, read_index_facts
+from orchestrator.tools.model import Tool
+
+# For a tool that takes no limit, the depth to which its whole answer is kept as evidence.
+_UNLIMITED_DEPTH = 5000
+_NOTES_KEPT = 200
+
+
+@dataclasses.dataclass
+class Collector:
+    """`scrub` takes the target's names out of a message. `served` gains each row's payloads as they came."""
+
+    tool: Tool
+    limit: int
+    timed: bool
+    scrub: Callable[[str], str]
+    served: dict[tuple[str, str], list[str]]
+
+    def __post_init__(self) -> None:
+        tool = self.tool
+        self._depth = evidence_depth(tool, self.limit)
+        kinds: dict[VolatileKind, list[str]] = {
+            "clock": [*tool.volatile, *tool.volatile_patterns],
+            "counter": tool.counters,
+            "stamp": tool.stamps,
+        }
+        self._volatile = {name: kind for kind, names in kinds.items() for name in names}
+
+    def fill(self, repository: RepositoryResult, record: RepositoryRecord) -> None:
+        places = Placeholders(record.places)
+        repository.error = record.error and self.scrub(places.apply(record.error))
+        repository.walk, repository.file_system = record.walk, record.file_system
+        repository.symlinks, repository.root_length = record.symlinks, record.root_length
+        if self.timed:
+            repository.cold_index_ms = _rounded(record.cold_index_ms)
+            repository.warm_index_ms = _rounded(record.warm_index_ms)
+            repository.tool_ms = record.tool_ms and round(record.tool_ms, 3)
+        notes = [*record.notes, *self._read_description(repository, record, places)]
+        rows = {row.id: row for row in record.queries}
+        for query in repository.queries:
+            row = rows.get(query.id)
+            if row is None or row.answer is None or row.error is not None:
+                reason = (row and row.error) or record.error or "The target returned no answer."
+                query.error = self.scrub(places.apply(reason))
+                continue
+            try:
+                notes += self._fill_query(query, row, row.answer, places)
+                self.served[repository.id, query.id] = [row.answer, *row.fetched]
+            except UnreadableAnswer as error:
+                query.error = self.scrub(str(error))
+        repository.notes += [self.scrub(places.apply(note)) for note in notes[:_NOTES_KEPT]]
+        if len(notes) > _NOTES_KEPT:
+            repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
+
+    def _read_description(
+        self, repository: RepositoryResult, record: RepositoryRecord, places: Placeholders
+    ) -> list[str]:
+        if record.description is None:
+            return []
+        try:
+            repository.indexed, head = read_index_facts(places.apply(record.description), self.tool.indexed)
+        except UnreadableAnswer as error:
+            return [str(error)]
+        # A release has no commit; its verified hash stays its head, whatever the tool makes of that.
+        is_commit = len(repository.head or "") == 40
+        if is_commit and (head or self.tool.indexed.head):
+            is_abbreviated = head is not None and len(head) >= 7 and (repository.head or "").startswith(head)
+            repository.head = repository.head if is_abbreviated else head
+        return []
+
+    def _payload(self, step: PayloadStep, text: str, hit: int | None = None) -> Payload:
+        volatile = find_volatile(text, self._volatile, self.tool.volatile_patterns)
+        return Payload(step, text, hit, volatile)
+
+    def _fill_query(
+        self, query: QueryResult, row: QueryRecord, answer: str, places: Placeholders
+    ) -> list[str]:
+        text = places.apply(answer)
+        found = read_hits(text, self.tool.hits)
+        shown = found[: self.limit]
+        query.error = None
+        query.hits = [each.hit for each in shown]
+        query.search_ms = _rounded(row.search_ms) if self.timed else []
+        query.payloads = [self._payload("search", text)]
+        query.payloads += [
+            self._payload("fetch", places.apply(each), n) for n, each in enumerate(row.fetched)
+        ]
+        query.entries = [self._payload("entry", each.entry(n + 1), n) for n, each in enumerate(shown)]
+        query.usage.bytes = sum(len(each.encode()) for each in (answer, *row.fetched))
+        if self._depth is None:
+            cap = min(_UNLIMITED_DEPTH, self.tool.max_limit or _UNLIMITED_DEPTH)
+            # Exactly as many hits as the limit suggests that the tool has a limit of its own.
+            exhausted = len(found) < cap and len(found) != self.limit
+            self._rank(query, Ranking([each.hit for each in found[:cap]], cap, exhausted))
+            return []
+        try:
+            if row.deep_answer is None:
+                raise UnreadableAnswer(row.deep_error or "The run ended before it.")
+            deep = read_hits(places.apply(row.deep_answer), self.tool.evidence_hits or self.tool.hits)
+        except UnreadableAnswer as error:
+            return [f"`{query.id}` has no list past the limit. {error}"]
+        hits = [each.hit for each in deep[:_UNLIMITED_DEPTH]]
+        self._rank(query, Ranking(hits, self._depth, len(deep) < self._depth))
+        return []
+
+    def _rank(self, query: QueryResult, ranking: Ranking) -> None:
+        query.ranking, shown = ranking, len(query.hits)
+        if not shown or [hit.key for hit in ranking.hits[:shown]] != [hit.key for hit in query.hits]:
+            return
+        # Some tools give scores only on request, and asking would have changed the counted answer.
+        query.hits = [
+            Hit(hit.path, hit.line, hit.id, deep.score) if hit.score is None else hit
+            for hit, deep in zip(query.hits, ranking.hits, strict=False)
+        ]
+        if direction_of(ranking.hits, self.tool.score_tolerance) is not None:
+            # One hit past the tie at the limit proves that the list has gone past its score.
+            needed = end_of_tie(ranking.hits, shown - 1, self.tool.score_tolerance) + 1
+            ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
+            del ranking.hits[needed:]
+
+
+def _rounded(samples: list[float]) -> list[float]:
+    return [round(sample, 3) for sample in samples]

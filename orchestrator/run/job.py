@@ -1,0 +1,85 @@
+"""The job document that a worker reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from orchestrator import limits
+from orchestrator.conditions import BUILTIN
+from orchestrator.corpus.fetch import Corpus
+from orchestrator.errors import PlatformError
+from orchestrator.results.model import Environment
+from orchestrator.run.plan import Plan
+from orchestrator.suites.model import Repository
+from orchestrator.tools.model import Tool
+from orchestrator.tools.shipment import Shipment
+from orchestrator.tools.validate import placeholders_in
+
+
+def evidence_depth(tool: Tool, limit: int) -> int | None:
+    """How many hits the evidence search asks for; None for a tool that takes no limit and prints them all."""
+    if tool.kind != "python" and tool.evidence is None and "limit" not in placeholders_in(tool.search):
+        return None
+    depth = max(tool.depth, 2 * limit)
+    return min(depth, tool.max_limit or depth)
+
+
+def _walk(plan: Plan, repository: Repository, order: str | None) -> dict[str, Any]:
+    if order != "recorded":
+        return {"walk_order": order, "listings": None}
+    walk = plan.walks.get(repository.id)
+    if walk is not None and walk.listings is not None:
+        return {"walk_order": "recorded", "listings": walk.listings}
+    if (
+        walk is None
+        or walk.order.startswith("recorded")
+        or not re.fullmatch(BUILTIN["walk-order"].pattern, walk.order)
+    ):
+        raise PlatformError(
+            f"No walk order is recorded for {repository.id}.", "Name a result that measured it."
+        )
+    return {"walk_order": None if walk.order == "native" else walk.order, "listings": None}
+
+
+def _folder_name(repository: Repository) -> str:
+    """The name that a clone would have, as far as every system allows it."""
+    return (
+        re.sub(r"[^\w.-]", "_", repository.id.rpartition("/")[2], flags=re.ASCII).strip(".")[:60] or "corpus"
+    )
+
+
+def build_job(
+    plan: Plan,
+    repositories: Sequence[Repository],
+    corpora: Mapping[str, Corpus],
+    conditions: Mapping[str, str],
+    shipment: Shipment,
+    environment: Environment,
+) -> dict[str, Any]:
+    limit = plan.suite.suite.limit
+    return {
+        "tool": shipment.job,
+        "profile": msgspec.to_builtins(plan.profile),
+        "limit": limit,
+        "depth": evidence_depth(plan.tool.tool, limit),
+        "output_limit": limits.TOOL_OUTPUT_BYTES,
+        "conditions": dict(conditions),
+        "encoding": environment.encoding or "utf-8",
+        "repositories": [
+            {
+                "id": repository.id,
+                "folder": _folder_name(repository),
+                "parcel": corpora[repository.id].parcel.digest,
+                "bytes": corpora[repository.id].parcel.path.stat().st_size,
+                "queries": [
+                    {"id": query.id, "text": query.text, "mode": query.mode} for query in repository.queries
+                ],
+                **_walk(plan, repository, conditions.get("walk-order")),
+            }
+            for repository in repositories
+        ],
+    }

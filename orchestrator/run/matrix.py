@@ -1,0 +1,147 @@
+"""Running a plan on several platforms at once, without letting timed runs disturb each other."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from orchestrator.corpus.fetch import fetch_corpora
+from orchestrator.errors import InputError, SamerunError
+from orchestrator.platforms.model import Platform
+from orchestrator.results.model import Result
+from orchestrator.run.plan import Plan
+from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun
+from orchestrator.tools.shipment import resolve_tool
+from orchestrator.transports.base import Target
+from orchestrator.worker.machine import machine_id
+
+# Called with a platform's name, or "" for the controller, and what it is doing now.
+Report = Callable[[str, str], None]
+
+FINISHED = ("done", "failed")
+_CANCEL_SECONDS = 40
+
+
+@dataclass(frozen=True)
+class Outcome:
+    results: list[Result]
+    interrupted: bool
+
+
+class _Scheduler:
+    def __init__(self, runs: Sequence[PlatformRun], *, timed: bool) -> None:
+        self._runs = runs
+        self._timed = timed
+        self._cancelled = threading.Event()
+        self._machines: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._controller = machine_id()
+        # Installing packages for one platform would disturb the timings of another.
+        self._all_prepared = threading.Barrier(len(runs) if timed else 1)
+        self._errors: list[Exception] = []
+
+    def _turn_on(self, machine: str) -> contextlib.AbstractContextManager[object]:
+        return self._machines[machine] if self._timed else contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def _failing_alone(self, run: PlatformRun) -> Iterator[None]:
+        try:
+            yield
+        except SamerunError as error:
+            run.fail(str(error))
+        except Exception as error:
+            # A library's surprise on one platform must not cost the others' results.
+            run.fail(f"Unexpected {type(error).__name__}: {error}. Run `samerun doctor` for this platform.")
+
+    def _work(self, run: PlatformRun) -> None:
+        target: Target | None = None
+        try:
+            with self._failing_alone(run):
+                target = run.prepare() if run.waiting else None
+        finally:
+            with contextlib.suppress(threading.BrokenBarrierError):
+                self._all_prepared.wait()
+        if target is not None:
+            if self._timed and len(self._runs) > 1:
+                run.report("waiting for its machine")
+            machine = self._controller if target.on_controller else target.probe.machine
+            with self._turn_on(machine), self._failing_alone(run):
+                if not self._cancelled.is_set():
+                    run.measure(self._cancelled)
+        if run.waiting and run.result.error is None:
+            run.fail(NOT_MEASURED)
+
+    def _see_through(self, run: PlatformRun, finished: threading.Event) -> None:
+        try:
+            try:
+                self._work(run)
+            finally:
+                run.close()
+            with self._turn_on(self._controller):
+                run.count()
+            run.report("done" if run.result.is_whole else "failed")
+        except Exception as error:
+            self._errors.append(error)
+        finally:
+            finished.set()
+
+    def run(self) -> bool:
+        """Returns whether it was interrupted."""
+        # Events, because a `join` that Ctrl-C interrupts can take a running thread for finished.
+        finished = [threading.Event() for _ in self._runs]
+        try:
+            for run, event in zip(self._runs, finished, strict=True):
+                threading.Thread(target=self._see_through, args=(run, event), daemon=True).start()
+            for event in finished:
+                while not event.wait(0.5):  # On Windows a wait without a timeout is deaf to Ctrl-C.
+                    pass
+        except KeyboardInterrupt:
+            self._cancelled.set()
+            self._all_prepared.abort()
+            deadline = time.monotonic() + _CANCEL_SECONDS
+            for event in finished:
+                event.wait(max(0.0, deadline - time.monotonic()))
+        if self._errors:
+            raise self._errors[0]
+        return self._cancelled.is_set()
+
+
+def run_matrix(
+    plan: Plan,
+    platforms: Sequence[Platform],
+    *,
+    report: Report = lambda _name, _text: None,
+    save: Callable[[Result], None] = lambda _: None,
+    earlier: Mapping[str, Result] | None = None,
+) -> Outcome:
+    """One result per platform, in their order. `save` gets each again whenever it has grown."""
+    for name, count in Counter(platform.name.lower() for platform in platforms).items():
+        if count > 1:
+            raise InputError(
+                f"The platform `{name}` is given {count} times.", "Give each a `name` of its own."
+            )
+    line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
+    report("", "resolving the tool and fetching the corpora")
+    resolved = resolve_tool(plan.tool)
+    corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
+    report("", "done")
+    runs = []
+    for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
+        run = PlatformRun(plan, platform, corpora[kind], resolved, partial(report, platform.name), save)
+        run.result.platform.position = position
+        if earlier and platform.name in earlier:
+            run.resume_from(earlier[platform.name])
+        runs.append(run)
+    interrupted = _Scheduler(runs, timed=plan.profile.timed).run()
+    return Outcome([run.result for run in runs], interrupted)
+
+
+def run_once(plan: Plan, platform: Platform, report: Report = lambda _name, _text: None) -> Result:
+    outcome = run_matrix(plan, [platform], report=report)
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    return outcome.results[0]

@@ -1,0 +1,85 @@
+"""A plan: everything about a run that is the same on every platform."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from orchestrator.conditions import checked
+from orchestrator.errors import InputError, suggest
+from orchestrator.platforms.model import Platform
+from orchestrator.results.model import Profile, Shard, Walk
+from orchestrator.results.store import load_result
+from orchestrator.suites.model import Repository, SuiteFile
+from orchestrator.tools.model import ToolFile
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile("default", cold_index_runs=1, warm_index_runs=3, search_runs=5, timed=True),
+        Profile("ci", cold_index_runs=1, warm_index_runs=1, search_runs=1, timed=True),
+        Profile("quick", cold_index_runs=1, warm_index_runs=0, search_runs=1, timed=True),
+        Profile("untimed", cold_index_runs=1, warm_index_runs=0, search_runs=1, timed=False),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`only` restricts it to some repositories. `walks` holds, by repository, walk orders to replay exactly."""
+
+    suite: SuiteFile
+    tool: ToolFile
+    profile: Profile
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    walks: Mapping[str, Walk] = field(default_factory=dict)
+    only: frozenset[str] | None = None
+    shard: Shard | None = None
+    baselines: bool = True
+
+    @property
+    def repositories(self) -> list[Repository]:
+        repositories = self.suite.suite.repositories
+        if self.shard is not None:
+            repositories = repositories[self.shard.index - 1 :: self.shard.count]
+        return [repository for repository in repositories if self.only is None or repository.id in self.only]
+
+    def conditions_on(self, platform: Platform) -> dict[str, str]:
+        """The plan's conditions under the platform's own. `walk-order` is `recorded` when walks are replayed."""
+        declared = self.tool.tool.conditions
+        own = {name: str(value) for name, value in platform.vary.items()}
+        checked(own, declared, f"platform `{platform.name}`, at vary")
+        conditions = checked({**self.conditions, **own}, declared, "--vary")
+        if own.get("walk-order", "").startswith("recorded:"):
+            raise InputError(
+                f"platform `{platform.name}`: cannot replay a walk.", "Pass it with --vary instead."
+            )
+        if self.walks and "walk-order" not in own:
+            conditions["walk-order"] = "recorded"
+        return conditions
+
+
+def profile_named(name: str) -> Profile:
+    if name not in PROFILES:
+        raise InputError(f"There is no profile named `{name}`.", suggest(name, PROFILES))
+    return PROFILES[name]
+
+
+def parse_shard(text: str) -> Shard:
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if found is None or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"--shard {text}: is not a shard.", "Write I/N, with I from 1 to N.")
+    return Shard(int(found[1]), int(found[2]))
+
+
+def recorded_walks(conditions: Mapping[str, str]) -> dict[str, Walk]:
+    """The walks that `walk-order=recorded:RESULT_FILE` asks for."""
+    kind, _, file = conditions.get("walk-order", "").partition(":")
+    if kind != "recorded":
+        return {}
+    walks = {repo.id: repo.walk for repo in load_result(Path(file)).repositories if repo.walk is not None}
+    if not walks:
+        raise InputError(f"{file}: records no walk order.", "Name a result that samerun measured.")
+    return walks

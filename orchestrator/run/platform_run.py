@@ -1,0 +1,215 @@
+"""One plan on one platform. Whatever goes wrong ends up in its result, never in another platform's way."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from orchestrator import __version__
+from orchestrator.cache import digest_of
+from orchestrator.corpus.fetch import Corpus
+from orchestrator.errors import PlatformError
+from orchestrator.platforms.model import Platform
+from orchestrator.redact import Placeholders, public
+from orchestrator.results import model
+from orchestrator.results.metrics import derive_figures
+from orchestrator.results.tokens import count_tokens
+from orchestrator.run import events
+from orchestrator.run.baselines import add_baselines
+from orchestrator.run.collect import Collector
+from orchestrator.run.job import build_job
+from orchestrator.run.plan import Plan
+from orchestrator.suites.model import Repository
+from orchestrator.tools.load import under_conditions
+from orchestrator.tools.shipment import Resolved, ship, tool_info
+from orchestrator.transports.base import Target, Transport
+from orchestrator.transports.registry import transport_for
+from orchestrator.worker.machine import canonical_arch
+
+NOT_MEASURED = "Not measured: the run was interrupted. Repeat it with --resume."
+
+
+def _suite_info(plan: Plan) -> model.SuiteInfo:
+    suite = plan.suite.suite
+    modes = Counter(query.mode for repository in plan.repositories for query in repository.queries)
+    coverage = model.Coverage(len(plan.repositories), modes.total(), dict(sorted(modes.items())))
+    return model.SuiteInfo(
+        suite.suite_id, suite.suite_version, suite.revision, plan.suite.sha256, suite.limit, coverage
+    )
+
+
+def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResult:
+    return model.RepositoryResult(
+        id=repository.id,
+        source=public(repository.source),
+        language=repository.language,
+        pin=repository.pin,
+        head=corpus.head,
+        parcel=corpus.parcel.digest,
+        error=NOT_MEASURED,
+        notes=[] if repository.pin else ["is not pinned: give it a `commit` in the suite"],
+        queries=[
+            model.QueryResult(
+                id=q.id, text=q.text, mode=q.mode, expected_hits=q.expected_hits, error=NOT_MEASURED
+            )
+            for q in repository.queries
+        ],
+    )
+
+
+def check_target(platform: Platform, environment: model.Environment) -> None:
+    expected = (("os", platform.os, environment.os), ("arch", platform.arch, environment.arch))
+    for key, wanted, found in expected:
+        if wanted is not None and canonical_arch(wanted) != found:
+            raise PlatformError(
+                f"The platform file says {key} = {wanted}, but the target is {found}.",
+                f"Point it at another target, or correct `{key}`.",
+            )
+
+
+class PlatformRun:
+    """`changed` is called whenever `result` has gained something worth saving."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        platform: Platform,
+        corpora: Mapping[str, Corpus],
+        resolved: Resolved,
+        report: Callable[[str], None],
+        changed: Callable[[model.Result], None],
+    ) -> None:
+        self._plan, self._platform, self._corpora, self._resolved = plan, platform, corpora, resolved
+        self.report, self._changed = report, changed
+        self._conditions = plan.conditions_on(platform)
+        self._tool = under_conditions(plan.tool, self._conditions)
+        self._collector = Collector(
+            self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}
+        )
+        self._names = Placeholders({})
+        self._transport: Transport | None = None
+        self._job: dict[str, Any] = {}
+        self._parcels: list[Path] = []
+        self.waiting = {repository.id: repository for repository in plan.repositories}
+        self.result = model.Result(
+            samerun_version=__version__,
+            created_at=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            plan=self._fingerprint(),
+            shard=plan.shard,
+            platform=model.PlatformInfo(
+                platform.name, platform.kind, platform.optional, bool(self._conditions)
+            ),
+            conditions=self._conditions,
+            suite=_suite_info(plan),
+            tool=tool_info(self._tool, resolved),
+            profile=plan.profile,
+            repositories=[
+                _unmeasured(repository, corpora[repository.id]) for repository in plan.repositories
+            ],
+        )
+
+    def _fingerprint(self) -> str:
+        plan, suite = self._plan, self._plan.suite.suite
+        heads = {name: corpus.head for name, corpus in self._corpora.items()}
+        parts = [suite.suite_id, suite.suite_version, suite.revision, heads, self._tool.tool, self._resolved]
+        parts += [plan.profile, plan.shard, self._conditions, dict(plan.walks), self._platform, __version__]
+        return digest_of(msgspec.to_builtins(parts))
+
+    def resume_from(self, earlier: model.Result) -> None:
+        """Keeps the repositories that `earlier` measured whole, if it had the same plan."""
+        if earlier.plan != self.result.plan:
+            self.report("the earlier result had another plan; starting afresh")
+            return
+        whole = {repository.id: repository for repository in earlier.repositories if repository.is_whole}
+        if whole:
+            earlier.repositories = [whole.get(each.id, each) for each in self.result.repositories]
+            earlier.error, earlier.platform.position = None, self.result.platform.position
+            self.result = earlier
+            self.waiting = {name: each for name, each in self.waiting.items() if name not in whole}
+            self.report(f"resuming: {len(whole)} of {len(earlier.repositories)} repositories are measured")
+
+    def prepare(self) -> Target:
+        self.report("connecting")
+        self._transport = transport_for(self._platform)
+        target = self._transport.connect()
+        conditions, result = self._conditions, self.result
+        result.environment = environment = msgspec.structs.replace(
+            target.probe.environment,
+            line_endings=conditions.get("line-endings", "lf"),
+            hash_seed=int(conditions.get("hash-seed", 0)),
+            encoding=conditions.get("encoding", target.probe.environment.encoding),
+        )
+        result.platform.emulated, result.platform.details = environment.emulation is not None, target.details
+        check_target(self._platform, environment)
+        self.report("preparing the tool")
+        shipment = ship(self._tool, self._resolved, environment)
+        result.tool = shipment.info
+        repositories = list(self.waiting.values())
+        self._job = build_job(self._plan, repositories, self._corpora, conditions, shipment, environment)
+        parcels = [*shipment.parcels, *(self._corpora[name].parcel for name in self.waiting)]
+        self._parcels = [parcel.path for parcel in dict.fromkeys(parcels)]
+        return target
+
+    def measure(self, cancelled: threading.Event) -> None:
+        assert self._transport is not None
+        self.report("starting the worker")
+        self._transport.run(self._job, self._parcels, events.EventReader(self._handle).receive, cancelled)
+        if self.waiting and not cancelled.is_set():
+            raise PlatformError("The worker stopped before it had finished.", "Repeat the run with --resume.")
+
+    def _scrub(self, message: str) -> str:
+        return public(self._names.apply(message))
+
+    def _handle(self, event: events.Event) -> None:
+        if isinstance(event, events.Started):
+            self._names = Placeholders({"~": event.home, "<host>": event.host})
+        elif isinstance(event, events.Progress):
+            total = len(self.result.repositories)
+            self.report(f"{total - len(self.waiting)}/{total} {event.text}")
+        elif isinstance(event, events.ToolSeen):
+            self.result.environment.git = event.git
+            self.result.tool.executable_sha256 = event.executable_sha256
+            if event.version and event.version.strip():
+                line = self._scrub(Placeholders(event.places).apply(event.version.strip().splitlines()[0]))
+                number = re.search(r"\d+\.\d[\w.+-]*", line)
+                self.result.tool.version = number[0] if number else line[:80]
+        elif isinstance(event, events.RepositoryRecord):
+            if self.waiting.pop(event.id, None) is None:
+                raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
+            self._collector.fill(
+                next(each for each in self.result.repositories if each.id == event.id), event
+            )
+            self._save()
+        elif isinstance(event, events.Done) and event.error is not None:
+            raise PlatformError(Placeholders(event.places).apply(event.error))
+
+    def fail(self, message: str) -> None:
+        self.result.error = message = self._scrub(message)
+        for repository in self.result.repositories:
+            if repository.id in self.waiting:
+                repository.error = message
+                for query in repository.queries:
+                    query.error = message
+        self._save()
+
+    def close(self) -> None:
+        if self._transport is not None:
+            self._transport.close()
+
+    def count(self) -> None:
+        if self.result.has_measurements:
+            self.report("counting tokens")
+        if count_tokens(self.result, self._collector.served) and self._plan.baselines:
+            add_baselines(self.result)
+        self._save()
+
+    def _save(self) -> None:
+        derive_figures(self.result)
+        self._changed(self.result)

@@ -1,0 +1,1 @@
+"""Comparing results row by row. It runs nothing and reads nothing but the results."""

@@ -1,0 +1,97 @@
+"""What a comparison finds. See docs/verdicts.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from orchestrator.results.model import QueryResult, Result
+
+Verdict = Literal[
+    "missing", "not-comparable", "same", "same-hits", "real-change", "undetermined", "tie-break"
+]
+Proof = Literal["consistent", "confirmed", "ruled-out"]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+
+
+@dataclass(slots=True)
+class Cause:
+    """`command` repeats the experiment that confirmed the cause or ruled it out."""
+
+    name: str
+    proof: Proof = "consistent"
+    detail: str = ""
+    command: str | None = None
+
+
+@dataclass(slots=True)
+class Tie:
+    """The hits of one score that changed places, in the order in which each side shows them."""
+
+    score: float
+    base: list[str]
+    other: list[str]
+    size: int
+    crosses_limit: bool
+
+
+@dataclass(slots=True)
+class Row:
+    """One query on one repository, on one platform, against the base.
+
+    `fields` names what moved apart from the hits' order. Of the change in `stable_tokens`, `tie_tokens` is
+    booked to a tie and `real_tokens` is the rest. `note` is what experiments had to say of the row.
+    """
+
+    platform: str
+    repo: str
+    query: str
+    verdict: Verdict
+    reason: str = ""
+    fields: list[str] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    inferred: bool = False
+    note: str = ""
+    tie_tokens: int = 0
+    real_tokens: int = 0
+    base: QueryResult | None = None
+    other: QueryResult | None = None
+
+    def is_confirmed_as(self, cause: str) -> bool:
+        return any(each.name == cause and each.proof == "confirmed" for each in self.causes)
+
+
+@dataclass
+class Pair:
+    """One result against the base. `name` is its platform's, numbered if several results share that."""
+
+    name: str
+    result: Result
+    rows: list[Row]
+    caveats: list[str]
+
+    @property
+    def label(self) -> str:
+        return self.result.platform.label.replace(self.result.platform.name, self.name, 1)
+
+
+@dataclass
+class Comparison:
+    """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary."""
+
+    base: Result
+    pairs: list[Pair]
+    against_reference: bool = False
+    absent: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        return (row for pair in self.pairs for row in pair.rows)
+
+    @property
+    def results(self) -> list[Result]:
+        return [self.base, *(pair.result for pair in self.pairs)]

@@ -1,0 +1,138 @@
+"""Whether two ranked lists differ by a tie or for real. Every doubt is resolved against the tie."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from orchestrator.compare.model import Tie, Verdict
+from orchestrator.results.model import Hit, QueryResult
+from orchestrator.results.scores import direction_of, end_of_tie, equal_scores
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    reason: str = ""
+    ties: Sequence[Tie] = ()
+
+
+def _keys(hits: Sequence[Hit], by_id: bool) -> list[str]:
+    keys = [hit.key if by_id else hit.location for hit in hits]
+    if len(set(keys)) == len(keys):
+        return keys
+    # A tool may return one place several times; each is a hit of its own.
+    seen: dict[str, int] = {}
+    for index, key in enumerate(keys):
+        seen[key] = seen.get(key, 0) + 1
+        keys[index] = key if seen[key] == 1 else f"{key}\0{seen[key]}"
+    return keys
+
+
+class Side:
+    """One side's evidence for a row."""
+
+    def __init__(self, name: str, query: QueryResult, limit: int, tolerance: float, by_id: bool) -> None:
+        self.name = name
+        self.hits = query.hits
+        self.keys = _keys(query.hits, by_id)
+        self.deep = query.ranking.hits if query.ranking else query.hits
+        self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
+        self._tolerance = tolerance
+        self._by_id = by_id
+
+    @cached_property
+    def deep_keys(self) -> list[str]:
+        return _keys(self.deep, self._by_id)
+
+    @cached_property
+    def known(self) -> dict[str, Hit]:
+        """Every hit that this side recorded. A counted hit's own score wins over the deep list's."""
+        known = dict(zip(self.deep_keys, self.deep, strict=True))
+        for key, hit in zip(self.keys, self.hits, strict=True):
+            if hit.score is not None or key not in known:
+                known[key] = hit
+        return known
+
+    @property
+    def is_coherent(self) -> bool:
+        """Whether the deep list starts with the counted one, as it must to say anything about it."""
+        return self.deep_keys[: len(self.keys)] == self.keys and all(
+            equal_scores(hit.score, deep.score, self._tolerance)
+            for hit, deep in zip(self.hits, self.deep, strict=False)
+        )
+
+    @cached_property
+    def direction(self) -> int | None:
+        return direction_of(self.deep, self._tolerance)
+
+    def has_gone_past(self, score: float | None, fallback_direction: int | None) -> bool:
+        last = self.deep[-1].score if self.deep else None
+        direction = fallback_direction if self.direction == 0 else self.direction
+        if score is None or last is None or not direction or equal_scores(score, last, self._tolerance):
+            return False
+        return (last - score) * direction > 0
+
+
+def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> tuple[Side, Side]:
+    # A result from another harness has no ids, and then places identify the hits of both.
+    by_id = all(not query.hits or any(hit.id is not None for hit in query.hits) for query in (base, other))
+    return Side("the base", base, limit, tolerance, by_id), Side(
+        "this result", other, limit, tolerance, by_id
+    )
+
+
+def _real_difference(shown: Side, opposite: Side, tolerance: float) -> str | None:
+    for key in shown.keys:
+        hit, there = shown.known[key], opposite.known.get(key)
+        if there is None:
+            if opposite.exhausted or opposite.has_gone_past(hit.score, shown.direction):
+                scored = "" if hit.score is None else f" (score {hit.score:.9g})"
+                return f"{hit.location}{scored} is shown in {shown.name}, but absent or lower in {opposite.name}."
+        elif None not in (hit.score, there.score) and not equal_scores(hit.score, there.score, tolerance):
+            return f"{hit.location} scores {hit.score:.9g} in {shown.name} and {there.score:.9g} in {opposite.name}."
+    return None
+
+
+def _doubt(base: Side, other: Side) -> str | None:
+    for shown, opposite in ((base, other), (other, base)):
+        if any(shown.known[key].score is None for key in shown.keys):
+            return "The hits differ, and there are no scores to tell a tie by."
+        if not shown.is_coherent:
+            return f"In {shown.name}, the list past the limit does not start with the counted hits."
+        for key in shown.keys:
+            if key not in opposite.known:
+                return f"The tie is deeper than the {len(opposite.deep)} hits recorded in {opposite.name}."
+            if opposite.known[key].score is None:
+                return f"{shown.known[key].location} has no score in {opposite.name}."
+    return None
+
+
+def _ties(base: Side, other: Side, tolerance: float) -> list[Tie]:
+    ties, start, shown = [], 0, len(base.hits)
+    while start < shown:
+        end = end_of_tie(base.deep, start, tolerance)
+        if base.keys[start:end] != other.keys[start:end]:
+            first, second = ([hit.location for hit in side.hits[start:end]] for side in (base, other))
+            ties.append(Tie(base.hits[start].score or 0.0, first, second, end - start, end > shown))
+        start = end
+    return ties
+
+
+def judge_differing(base: Side, other: Side, tolerance: float) -> Judgement:
+    """The verdict on two counted lists that are not the same hits in the same order."""
+    if len(base.hits) != len(other.hits):
+        return Judgement(
+            "real-change", f"The base shows {len(base.hits)} hits and this result {len(other.hits)}."
+        )
+    if reason := _real_difference(base, other, tolerance) or _real_difference(other, base, tolerance):
+        return Judgement("real-change", reason)
+    for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=True), 1):
+        if None not in (first.score, second.score) and not equal_scores(first.score, second.score, tolerance):
+            return Judgement(
+                "real-change",
+                f"Rank {rank} scores {first.score:.9g} in the base and {second.score:.9g} in this result.",
+            )
+    if reason := _doubt(base, other):
+        return Judgement("undetermined", reason)
+    return Judgement("tie-break", "Hits of equal score changed places.", _ties(base, other, tolerance))

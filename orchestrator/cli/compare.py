@@ -1,0 +1,47 @@
+"""`samerun compare`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+
+
+def compare(
+    results: Annotated[
+        list[Path], typer.Argument(metavar="BASE OTHER...", help="Result files, or folders of them.")
+    ],
+    reference: options.ReferenceOption = None,
+    expect: options.ExpectOption = None,
+    fail_on: options.FailOnOption = None,
+    format: options.FormatOption = options.Format.text,
+) -> None:
+    """Give every row of stored results its verdict. Runs nothing.
+
+    \b
+    Examples:
+      samerun compare linux.json windows.json
+      samerun compare samerun-results --reference reference.json --format markdown
+    """
+    from orchestrator.cli.inputs import choose_gates
+    from orchestrator.cli.stored import absent_from, open_result, open_results
+    from orchestrator.compare import rows
+    from orchestrator.compare.gate import exit_code
+    from orchestrator.errors import InputError
+    from orchestrator.render.summary import render_summary
+
+    gates = choose_gates(fail_on)
+    loaded = open_results(results)
+    if reference is not None or results[0].is_dir():
+        comparison = rows.compare_platforms(loaded, open_result(reference) if reference else None)
+    elif len(results) > 1:
+        comparison = rows.compare(loaded[0], loaded[1:])
+    else:
+        raise InputError(f"{results[0]}: there is nothing to compare it with.", "Name a second result.")
+    comparison.absent = absent_from(loaded, expect)
+    sys.stdout.write(render_summary(comparison, format.value))
+    raise typer.Exit(exit_code(comparison, gates))

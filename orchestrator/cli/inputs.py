@@ -1,0 +1,85 @@
+"""From what was typed, and the project's defaults, to loaded plans, platforms and results."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from orchestrator.compare.gate import parse_gates
+from orchestrator.conditions import parse_pairs
+from orchestrator.config import find_project
+from orchestrator.errors import InputError
+from orchestrator.platforms.load import load_platform
+from orchestrator.platforms.model import NAME_PATTERN, Platform
+from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
+from orchestrator.suites.load import load_suite
+from orchestrator.tools.load import load_tool, with_options
+from orchestrator.tools.model import ToolFile, option_text
+
+
+def choose_tool(tool: str | None, options: Sequence[str] | None) -> ToolFile:
+    config = find_project().config
+    # The configured options belong to the configured tool, at any release.
+    is_configured = tool is None or tool.partition("@")[0] == config.tool.partition("@")[0]
+    defaults = {name: option_text(value) for name, value in config.tool_options.items() if is_configured}
+    return with_options(
+        load_tool(tool or config.tool), {**defaults, **parse_pairs(options or (), "--tool-option")}
+    )
+
+
+def make_plan(
+    suite: str | None,
+    tool: str | None,
+    tool_options: Sequence[str] | None = None,
+    profile: str | None = None,
+    vary: Sequence[str] | None = None,
+    shard: str | None = None,
+) -> Plan:
+    config = find_project().config
+    conditions = parse_pairs(vary or (), "--vary")
+    plan = Plan(
+        suite=load_suite(suite or config.suite),
+        tool=choose_tool(tool, tool_options),
+        profile=profile_named(profile or config.profile),
+        conditions=conditions,
+        walks=recorded_walks(conditions),
+        shard=parse_shard(shard) if shard else None,
+    )
+    if not plan.repositories:
+        count = len(plan.suite.suite.repositories)
+        raise InputError(
+            f"--shard {shard}: gets no repository.", f"Use at most {count} shards for this suite."
+        )
+    for repository in plan.repositories:
+        if repository.pin is None:
+            sys.stderr.write(
+                f"warning: {plan.suite.path}: {repository.id!r} has no `commit`, so its default branch is measured. "
+                "Add one to make the run repeatable.\n"
+            )
+    return plan
+
+
+def choose_platforms(names: Sequence[str] | None, label: str | None = None) -> list[Platform]:
+    platforms = [load_platform(name) for name in names or find_project().config.platforms or ["local"]]
+    if label is None:
+        return platforms
+    if len(platforms) > 1:
+        raise InputError("--label names one platform, and there are several.", "Choose one with --platform.")
+    if not re.fullmatch(NAME_PATTERN, label):
+        raise InputError(
+            f"--label {label}: cannot be a file's name.", "Use letters, digits, `-`, `_` and `.`."
+        )
+    return [replace(platforms[0], name=label)]
+
+
+def choose_gates(fail_on: Iterable[str] | None) -> frozenset[str]:
+    return parse_gates(fail_on or find_project().config.fail_on)
+
+
+def choose_reference(path: Path | None) -> Path | None:
+    project = find_project()
+    return path or (project.root / project.config.reference if project.config.reference else None)

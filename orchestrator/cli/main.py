@@ -1,0 +1,66 @@
+"""The `samerun` command, and the one place where errors become messages and exit codes."""
+
+from __future__ import annotations
+
+import io
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from orchestrator import __version__
+from orchestrator.cli import compare, matrix, report, run, tokens
+from orchestrator.errors import EXIT_BAD_INPUT, SamerunError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (matrix.matrix, run.run, report.report, compare.compare, tokens.vocabulary, tokens.count):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        sys.stdout.write(f"samerun {__version__}\n")
+        raise typer.Exit
+
+
+@app.callback()
+def samerun(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Run one pinned code-search benchmark on many platforms, and tell tie-breaks from real changes.
+
+    \b
+    Exit codes: 0 fine; 1 a real change, or a row that may be one; 2 bad usage or input;
+    3 something is missing, not comparable or not fit to publish.
+    """
+
+
+def _fail(message: str, exit_code: int) -> None:
+    from orchestrator.render.escape import visible
+
+    sys.stderr.write("error: " + "".join(f"{visible(line)}\n" for line in message.split("\n")))
+    sys.exit(exit_code)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Pipes on Windows default to cp1252, which cannot hold every query.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A CI runner cancels with SIGTERM; it deserves the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="samerun")
+    except SamerunError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(f"{error}. Check that path, its permissions and the free space.", EXIT_BAD_INPUT)

@@ -1,0 +1,80 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(str, Enum):
+    text = "text"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to show it.", case_sensitive=False)]
+SuiteOption = Annotated[
+    str | None, typer.Option("--suite", metavar="NAME|FILE", help="The suite. [default: demo]")
+]
+ToolOption = Annotated[
+    str | None,
+    typer.Option("--tool", metavar="NAME|FILE[@VERSION]", help="The tool to measure. [default: embedded]"),
+]
+ToolOptionsOption = Annotated[
+    list[str] | None, typer.Option("--tool-option", metavar="K=V", help="Set one of the tool's options.")
+]
+PlatformOption = Annotated[
+    str | None, typer.Option("--platform", metavar="NAME|FILE", help="Where to run. [default: local]")
+]
+PlatformsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--platform", metavar="NAME|FILE", help="Where to run; repeat it for each. [default: local]"
+    ),
+]
+ProfileOption = Annotated[
+    str | None,
+    typer.Option(
+        "--profile",
+        metavar="NAME",
+        help="Cold indexes/warm indexes/searches: default (1/3/5), ci (1/1/1), quick (1/0/1) or untimed.",
+    ),
+]
+VaryOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--vary",
+        metavar="K=V",
+        help="Imitate a condition, such as walk-order=ntfs, line-endings=crlf, git=absent or hash-seed=7.",
+    ),
+]
+ShardOption = Annotated[
+    str | None, typer.Option("--shard", metavar="I/N", help="Run every Nth repository, from the Ith.")
+]
+LabelOption = Annotated[
+    str | None, typer.Option("--label", metavar="NAME", help="Another name for the one platform.")
+]
+ResumeOption = Annotated[
+    bool, typer.Option("--resume", help="Keep what an earlier run of the same plan measured.")
+]
+ReferenceOption = Annotated[
+    Path | None, typer.Option("--reference", metavar="FILE", help="The result to compare against.")
+]
+FailOnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fail-on",
+        metavar="GATE",
+        help="Also exit 1 for this: tie-break, same-hits, missing, not-comparable or tokens.",
+    ),
+]
+ExpectOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--expect", metavar="NAME", help="A platform that must be there; it is named if it is absent."
+    ),
+]

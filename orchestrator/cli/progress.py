@@ -1,0 +1,54 @@
+"""Progress on stderr: a live line per platform on a terminal, plain lines anywhere else."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from orchestrator.render.escape import visible
+from orchestrator.run.matrix import FINISHED, Report
+
+
+def _plain(name: str, text: str) -> None:
+    if name or text not in FINISHED:
+        sys.stderr.write(visible(f"[{name or 'samerun'}] {text}") + "\n")
+
+
+@contextmanager
+def showing_progress() -> Iterator[Report]:
+    if not sys.stderr.isatty() or os.environ.get("CI") or os.environ.get("TERM") == "dumb":
+        yield _plain
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", style="bold", markup=False),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[text]}", markup=False),
+    )
+    tasks: dict[str, TaskID] = {}
+    lock = threading.Lock()
+    # Slowly, because drawing shares the machine with the steps that are being timed.
+    with Progress(
+        *columns, console=Console(stderr=True), refresh_per_second=2, redirect_stdout=False
+    ) as progress:
+
+        def report(name: str, text: str) -> None:
+            with lock:
+                if name not in tasks:
+                    tasks[name] = progress.add_task(visible(name or "samerun"), total=1, text="")
+                is_finished = text in FINISHED
+                progress.update(
+                    tasks[name],
+                    text=visible(text),
+                    completed=is_finished,
+                    visible=bool(name) or not is_finished,
+                )
+
+        yield report

@@ -1,0 +1,52 @@
+"""`samerun run`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli import options
+from orchestrator.errors import EXIT_INTERRUPTED, EXIT_NOT_COMPARABLE, EXIT_OK
+
+
+def run(
+    suite: options.SuiteOption = None,
+    tool: options.ToolOption = None,
+    tool_option: options.ToolOptionsOption = None,
+    platform: options.PlatformOption = None,
+    profile: options.ProfileOption = None,
+    vary: options.VaryOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The result file. [default: samerun-results/PLATFORM.json]"),
+    ] = None,
+    shard: options.ShardOption = None,
+    label: options.LabelOption = None,
+    resume: options.ResumeOption = False,
+    format: options.FormatOption = options.Format.text,
+) -> None:
+    """Measure one platform and write its result.
+
+    \b
+    Examples:
+      samerun run --suite ci --tool ripgrep
+      samerun run --vary walk-order=ntfs --out ntfs.json
+    """
+    from orchestrator.cli.inputs import choose_platforms, make_plan
+    from orchestrator.cli.measuring import measure, result_path
+    from orchestrator.cli.stored import default_folder
+    from orchestrator.render.summary import render_report
+
+    plan = make_plan(suite, tool, tool_option, profile, vary, shard)
+    (target,) = choose_platforms([platform or "local"], label)
+    path = out or result_path(default_folder(), plan, target)
+    outcome = measure(plan, [target], {target.name: path}, resume=resume)
+    sys.stdout.write(render_report(outcome.results, format.value))
+    sys.stderr.write(f"Wrote {path}\n")
+    is_whole = outcome.results[0].is_whole
+    raise typer.Exit(
+        EXIT_INTERRUPTED if outcome.interrupted else EXIT_OK if is_whole else EXIT_NOT_COMPARABLE
+    )

@@ -1,0 +1,1 @@
+"""Showing results and comparisons as text, Markdown, HTML and JSON."""

@@ -1,0 +1,34 @@
+"""Keeping users' text as text: in a terminal, in Markdown as GitHub shows it, and in HTML."""
+
+from __future__ import annotations
+
+import re
+
+# Control characters, line separators, and the marks that reverse the direction of text.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-](?!\d)|(?<=\d)[.)](?= )")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+# GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
+_COMES_ALIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+
+
+def visible(text: str) -> str:
+    """One line, with control characters spelled out as Python would."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def markdown_text(text: str) -> str:
+    escaped = _MARKDOWN_SYNTAX.sub(
+        r"\\\g<0>", re.sub("[&<>]", lambda found: _ENTITIES[found[0]], visible(text))
+    )
+    return _COMES_ALIVE.sub("\\g<0>\u200b", escaped)
+
+
+def markdown_code(text: str, *, in_table: bool = False) -> str:
+    text = visible(text)
+    if not text.strip() or (in_table and "\\|" in text):  # No code span in a table can hold that pair.
+        return markdown_text(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if len(fence) > 1 or text != text.strip() else ""
+    span = f"{fence}{padding}{text}{padding}{fence}"
+    return span.replace("|", "\\|") if in_table else span

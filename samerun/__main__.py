@@ -1,0 +1,5 @@
+"""`python -m samerun`."""
+
+from orchestrator.cli.main import main
+
+main()

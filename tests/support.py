@@ -1,0 +1,145 @@
+"""Being a user of samerun: making repositories, suites and tools, and running the real command."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+from orchestrator.worker.staging import find_tmpfs
+
+needs_tmpfs = pytest.mark.skipif(find_tmpfs() is None, reason="setting any tool's walk order needs a tmpfs")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes or file names")
+
+# `handle` ties across files whose NTFS, APFS and sorted orders all differ; `unique` has one best hit.
+TIED_FILES = {
+    **{
+        f"{name}.py": "def handle(request):\n    return request\n"
+        for name in ("alpha", "Beta", "_gamma", "delta", "Zeta")
+    },
+    "pkg/only.py": "def unique_name():\n    return 1\n",
+}
+QUERIES = [
+    {"id": "handle", "text": "handle", "expected_hits": ["alpha.py:1"]},
+    {"id": "unique", "text": "unique_name", "expected_hits": ["pkg/only.py:1"]},
+]
+
+# Ranks files by how often they hold the query, and leaves ties in the order of the walk.
+COUNTING_SEARCH = """
+import json, os, sys
+root, limit, query = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+results = []
+for folder, folders, files in os.walk(root):
+    folders[:] = [name for name in folders if name != ".git"]
+    for name in files:
+        path = os.path.join(folder, name)
+        with open(path, encoding="utf-8", errors="replace") as file:
+            score = file.read().count(query)
+        if score:
+            results.append({"file": os.path.relpath(path, root), "line": 1, "score": score})
+results.sort(key=lambda hit: -hit["score"])
+answer = {"results": results[:limit]}
+"""
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=samerun tests", "-c", "user.email=tests@example.invalid"]
+    command = ["git", "-C", str(folder), *identity, *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    def write(self, name, content):
+        """`content` is bytes, text, or a value to write as JSON."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, (str, bytes)) else json.dumps(content, indent=1)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    def read_json(self, name):
+        return json.loads((self.folder / name).read_bytes())
+
+    def repository(self, name="corpus", files=TIED_FILES, queries=QUERIES):
+        """Commits `files` to a git repository, and returns its entry for a suite."""
+        folder = self.folder / "repositories" / name
+        for path, content in files.items():
+            self.write(folder / path, content)
+        git(folder, "init", "-q")
+        git(folder, "add", "-A")
+        git(folder, "commit", "-q", "--allow-empty", "-m", "Corpus")
+        return {
+            "id": name,
+            "url": folder.as_uri(),
+            "commit": git(folder, "rev-parse", "HEAD"),
+            "queries": queries,
+        }
+
+    def suite(self, *repositories, name="tiny", **keys):
+        """Writes suites/NAME.json, with one default repository unless some are given, and returns NAME."""
+        repositories = list(repositories) or [self.repository()]
+        self.write(
+            f"suites/{name}.json",
+            {"suite_id": name, "suite_version": 1, "repositories": repositories, **keys},
+        )
+        return name
+
+    def tool(self, before="", after="", name="counter", **keys):
+        """A command tool made of COUNTING_SEARCH. `after` may change `answer` before it is printed."""
+        script = [
+            textwrap.dedent(before),
+            COUNTING_SEARCH,
+            textwrap.dedent(after),
+            "print(json.dumps(answer))",
+        ]
+        self.write(f"tools/{name}.py", "\n".join(script))
+        definition = {
+            "search": ["{python}", f"{{tool_dir}}/{name}.py", "{root}", "{limit}", "{query}"],
+            "hits": {"list": "results", "path": "file", "line": "line", "score": "score"},
+        }
+        self.write(f"tools/{name}.json", {**definition, **keys})
+        return name
+
+    def platform(self, name, **keys):
+        self.write(f"platforms/{name}.json", keys)
+        return name
+
+    def start(self, *arguments, env=None, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "samerun", *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+            encoding="utf-8",
+        )
+
+    def samerun(self, *arguments, code=0, env=None, input=""):
+        """Runs the command, and checks its exit code (unless `code` is None) and that it shows no traceback."""
+        with self.start(*arguments, env=env) as process:
+            stdout, stderr = process.communicate(input)
+        assert "Traceback" not in stderr, stderr
+        assert code in (None, process.returncode), f"exit code {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.samerun(*arguments, "--format", "json", **options).stdout)
+
+    def run(self, *arguments, out="result.json", **options):
+        """An untimed `samerun run`, and the result file that it wrote."""
+        self.samerun("run", "--profile", "untimed", "--out", out, *arguments, **options)
+        return self.read_json(out)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from orchestrator.compare.model import Comparison
+from orchestrator.files import write_atomically
 from orchestrator.render import findings, overview
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.engine import render_blocks, render_json
@@ -65,3 +67,8 @@ def render_report(results: Sequence[Result], format: str, absent: Sequence[str] 
         return render_json(report_data(results, absent))
     named = [(result.platform.label, result) for result in results]
     return render_blocks("report.j2", format, results=results, **_platforms_context(named, absent))
+
+
+def write_summaries(comparison: Comparison, folder: Path) -> None:
+    for name, format in (("summary.md", "markdown"), ("summary.html", "html")):
+        write_atomically(folder / name, render_summary(comparison, format))

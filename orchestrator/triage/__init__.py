@@ -1,0 +1,1 @@
+"""Reads an outsider's reproduction report and judges it against a reference."""

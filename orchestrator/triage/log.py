@@ -1,0 +1,79 @@
+"""The reproduction log: one JSON line for each report that was triaged."""
+
+from __future__ import annotations
+
+from datetime import datetime, timezone
+from pathlib import Path
+
+import msgspec
+
+from orchestrator import limits
+from orchestrator.cache import digest_of, locked
+from orchestrator.errors import InputError
+from orchestrator.files import write_atomically
+from orchestrator.text import decode, read_bytes
+from orchestrator.triage.finding import Finding
+
+
+class LogEntry(msgspec.Struct, kw_only=True):
+    """Logs are kept for years: add fields with defaults, and rename none."""
+
+    date: str
+    outcome: str
+    source: str = ""
+    os: str = ""
+    arch: str = ""
+    version: str = ""
+    reference_version: str = ""
+    rows: int = 0
+    reproduced: int = 0
+    causes: dict[str, str] = {}
+
+
+def entry_for(finding: Finding, source: str) -> LogEntry:
+    stated = [case.run.stated for case in finding.cases]
+    outcomes = [judged.outcome for judged in finding.rows]
+    return LogEntry(
+        date=datetime.now(timezone.utc).date().isoformat(),
+        outcome=finding.outcome,
+        source=source,
+        os=", ".join(sorted({each.os[:40] for each in stated} - {""})),
+        arch=", ".join(sorted({each.arch[:40] for each in stated} - {""})),
+        version=", ".join(sorted({version for each in stated for version in each.versions})),
+        reference_version=finding.reference.version,
+        rows=len(outcomes),
+        reproduced=outcomes.count("reproduced"),
+        causes={
+            cause.name: cause.proof for cause, _ in reversed(finding.causes) if cause.proof != "ruled-out"
+        },
+    )
+
+
+def read_log(path: Path) -> list[LogEntry]:
+    return _entries_in(_text_of(path), path)
+
+
+def _text_of(path: Path) -> str:
+    return decode(read_bytes(path, limits.DOCUMENT_BYTES), str(path))
+
+
+def _entries_in(text: str, path: Path) -> list[LogEntry]:
+    entries = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            entries += [msgspec.json.decode(line, type=LogEntry)] if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {number}: is not an entry of a reproduction log ({error}).",
+                "Correct the line, or give --log another file.",
+            ) from error
+    return entries
+
+
+def append_to_log(path: Path, entry: LogEntry) -> None:
+    """Reads the log first, so that nothing is appended to a file that is something else."""
+    with locked(f"log-{digest_of(str(path.resolve()))}"):
+        text = _text_of(path) if path.exists() else ""
+        _entries_in(text, path)
+        lines = [*filter(str.strip, text.split("\n")), msgspec.json.encode(entry).decode()]
+        write_atomically(path, "".join(f"{line}\n" for line in lines))

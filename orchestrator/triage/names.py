@@ -1,0 +1,32 @@
+"""Matches the names that people write to the names in the reference."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+
+def words(text: str) -> str:
+    """`text` without case, markup or punctuation, so that `Error_Exception` equals `error exception`."""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def find_repo(name: str, repos: Iterable[str]) -> str:
+    """The one repository that `name` means: its id, its URL or its last part. Empty if there is none."""
+    repos = list(repos)
+    if name in repos:
+        return name
+    wanted = words(re.sub(r"^(?:\w+://)?(?:[\w-]+\.)+\w+/(?=.+/)|\.git/?$|^local/", "", name))
+    matches = [repo for repo in repos if words(repo) == wanted]
+    matches = matches or [repo for repo in repos if words(repo.rpartition("/")[2]) == wanted]
+    return matches[0] if len(matches) == 1 else ""
+
+
+def mentioned_repos(text: str, repos: Iterable[str]) -> list[str]:
+    """The repositories that a sentence names, in full or else by their last part."""
+    padded, repos = f" {words(text)} ", list(repos)
+    in_full = [repo for repo in repos if f" {words(repo)} " in padded]
+    for repo in in_full:
+        padded = padded.replace(f" {words(repo)} ", " ")
+    return in_full + [
+        repo for repo in repos if f" {words(repo.rpartition('/')[2])} " in padded and repo not in in_full
+    ]

@@ -1,0 +1,63 @@
+"""Strips what carries no data from a pasted text: colour codes, quote marks, markup."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+
+from markdown_it import MarkdownIt
+
+from orchestrator.triage.readers.limits import MAX_NAME_CHARACTERS
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+_QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?){1,20}", re.MULTILINE)
+_MARKUP = re.compile(r"[*_`<&\[\\~]")
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    text: str
+    quoted: bool = False
+
+
+def unquoted(text: str) -> tuple[str, set[int]]:
+    """`text` without the marks of a quoted reply, and the numbers of the lines that had them."""
+    if not _QUOTE_MARKS.search(text):
+        return text, set()
+    quoted = {number for number, line in enumerate(text.split("\n"), start=1) if _QUOTE_MARKS.match(line)}
+    return _QUOTE_MARKS.sub("", text), quoted
+
+
+def visible(text: str) -> str:
+    """`text` with LF line ends and nothing that could steer a terminal."""
+    return _INVISIBLE.sub("", _COLOUR.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
+
+
+def one_line(text: str) -> str:
+    """A name or a cell: on one line, and of a length that can be shown."""
+    spaced = visible(text[: 4 * MAX_NAME_CHARACTERS])
+    return unicodedata.normalize("NFC", " ".join(spaced.split()))[:MAX_NAME_CHARACTERS]
+
+
+def without_markup(text: str) -> str:
+    """What a reader of the rendered Markdown would see."""
+    text = one_line(text)
+    if not _MARKUP.search(text):
+        return text
+    tokens = _markdown().parseInline(text)[0].children or []
+    shown = {"text", "text_special", "code_inline"}
+    return one_line(
+        "".join(
+            token.content if token.type in shown else " " * token.content.startswith("<br")
+            for token in tokens
+        )
+    )
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    return MarkdownIt("commonmark")

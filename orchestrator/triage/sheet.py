@@ -1,0 +1,185 @@
+"""One run's figures under the reference's names, so that two runs can be laid side by side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from orchestrator.errors import InputError
+from orchestrator.triage.names import find_repo, words
+from orchestrator.triage.report import TOKEN_COUNTS, Figure, Measure, Row
+
+_ADDITIVE: tuple[Measure, ...] = (*TOKEN_COUNTS, "fetched", "grep_tokens", "read_all_tokens")
+
+
+class Key(NamedTuple):
+    """A query; a repository if `query` is empty; the whole run if both are."""
+
+    repo: str = ""
+    query: str = ""
+
+    def contains(self, other: "Key") -> bool:
+        return self != other and not self.query and self.repo in ("", other.repo)
+
+
+@dataclass
+class Entry:
+    """All that was said about one key. Several figures for a measure are repeats."""
+
+    figures: dict[Measure, list[Figure]] = field(default_factory=dict)
+    text: str = ""
+    top_hit: str = ""
+    commits: set[str] = field(default_factory=set)
+    complete: bool | None = None
+    failed: bool = False
+    unreadable: str = ""
+
+    def first(self, measure: Measure) -> Figure | None:
+        return next(iter(self.figures.get(measure, ())), None)
+
+    def value(self, measure: Measure) -> float | None:
+        figure = self.first(measure)
+        return figure.value if figure else None
+
+    def add(self, row: Row) -> None:
+        for measure, figure in row.figures.items():
+            self.figures.setdefault(measure, []).append(figure)
+        self.top_hit = self.top_hit or row.top_hit
+        self.commits |= {row.commit} - {""}
+        self.complete = self.complete if row.complete is None or self.complete is False else row.complete
+        self.failed |= row.failed
+        self.unreadable = self.unreadable or (row.unreadable and f"{row.place}: {row.unreadable}")
+
+
+@dataclass
+class Sheet:
+    entries: dict[Key, Entry] = field(default_factory=dict)
+    foreign: list[str] = field(default_factory=list)
+    # Only a result file says which of these the tool's answers hold.
+    volatile: frozenset[str] = frozenset({"clock", "counter"})
+
+    @property
+    def repos(self) -> list[str]:
+        return list(dict.fromkeys(key.repo for key in self.entries if key.repo))
+
+    @cached_property
+    def _parts(self) -> dict[Key, list[Key]]:
+        """The queries of each repository; and of the whole run, its repositories and any other queries."""
+        parts: dict[Key, list[Key]] = {Key(): [Key(repo) for repo in self.repos]}
+        for key in self.entries:
+            if key.query:
+                parts.setdefault(Key(key.repo), []).append(key)
+        return parts
+
+    def query_count(self, scope: Key) -> int:
+        """How many queries a key stands for; 0 if that is not known."""
+        if scope.query:
+            return 1
+        counted = sum(self.query_count(part) for part in self._parts.get(scope, ()))
+        return int(self.entries.get(scope, Entry()).value("queries") or counted)
+
+    def summed(self, scope: Key) -> Entry:
+        """The entry of `scope`, with the sums of its parts in place of the totals that it states."""
+        stated = self.entries.get(scope, Entry())
+        parts = [self.summed(part) for part in self._parts.get(scope, ())]
+        parts = [part for part in parts if any(measure in part.figures for measure in TOKEN_COUNTS)]
+        figures = dict(stated.figures)
+        for measure in _ADDITIVE:
+            found = [figure for part in parts if (figure := part.first(measure))]
+            if parts and len(found) == len(parts):
+                figures[measure] = [Figure(sum(f.value for f in found), sum(f.slack for f in found))]
+        return replace(stated, figures=figures)
+
+
+def lay_out(rows: Iterable[Row], reference: Sheet | None = None, repos: Sequence[str] = ()) -> Sheet:
+    """Files `rows` under the names of `reference`, or under their own. `repos` is what --repo gave."""
+    sheet = Sheet()
+    names = _Names(reference or sheet, repos, open_ended=reference is None)
+    for row in rows:
+        key = names.key_of(row)
+        if key is None:
+            sheet.foreign.append(f"{row.place}: {' / '.join(filter(None, (row.repo, row.query)))}")
+            continue
+        entry = sheet.entries.setdefault(key, Entry(text=row.query))
+        entry.add(row)
+    order = {key: position for position, key in enumerate((reference or sheet).entries)}
+    sheet.entries = dict(sorted(sheet.entries.items(), key=lambda item: order.get(item[0], len(order))))
+    return sheet
+
+
+class _Names:
+    def __init__(self, known: Sheet, given_repos: Sequence[str], *, open_ended: bool) -> None:
+        self._repos = known.repos
+        self._given = given_repos
+        self._open_ended = open_ended
+        self._queries: defaultdict[str, dict[Key, None]] = defaultdict(dict)
+        self._occurrences: Counter[tuple[object, ...]] = Counter()
+        self._found: dict[str, str] = {}
+        for key, entry in known.entries.items():
+            if key.query:
+                self._learn(key, entry.text)
+        self._listed = {key.repo for key in known.entries if key.query}
+
+    def key_of(self, row: Row) -> Key | None:
+        repo, query = self._repo_and_query(row)
+        if repo is None:
+            return None
+        if not query:
+            return Key(repo)
+        spellings = (f"id:{row.query_id or query}", f"text:{query}", words(row.query_id), words(query))
+        for spelling in spellings[:1] if self._open_ended and row.query_id else spellings:
+            keys = [key for key in self._queries.get(spelling, ()) if repo in ("", key.repo)]
+            if len(keys) == 1:
+                return keys[0]
+            if len({key.repo for key in keys}) > 1:
+                raise _which_repo(row)
+        if self._listed and not self._open_ended and (not repo or repo in self._listed):
+            return None
+        if not repo and len(self._repos) > 1:
+            raise _which_repo(row)
+        key = Key(
+            repo or "".join(self._repos),
+            row.query_id or (words(query).replace(" ", "-") if " " in query else query),
+        )
+        self._learn(key, query)
+        return key
+
+    def _repo_and_query(self, row: Row) -> tuple[str | None, str]:
+        name, query = row.repo, row.query
+        if query and not name:
+            name, query = self._split(query)
+        if query and not name and self._given:
+            # With several names, each further table of the same queries takes the next.
+            seen = (words(query), *sorted(row.figures))
+            name = self._given[min(self._occurrences[seen], len(self._given) - 1)]
+            self._occurrences[seen] += 1
+        if not name:
+            return "", query
+        if name not in self._found:
+            self._found[name] = find_repo(name, self._repos)
+            if self._open_ended and not self._found[name]:
+                self._repos.append(name)
+                self._found[name] = name
+        return self._found[name] or None, query
+
+    def _split(self, cell: str) -> tuple[str, str]:
+        """The repository and the query of a cell that holds both, as `express / middleware` does."""
+        if words(cell) not in self._queries:
+            for separator in (" / ", ": ", " · ", " - ", " — ", "/", " "):
+                head, _, tail = cell.partition(separator)
+                if tail and find_repo(head, self._repos):
+                    return head, tail
+        return "", cell
+
+    def _learn(self, key: Key, text: str) -> None:
+        for spelling in (f"id:{key.query}", f"text:{text}", words(key.query), words(text)):
+            if spelling:
+                self._queries[spelling][key] = None
+
+
+def _which_repo(row: Row) -> InputError:
+    return InputError(
+        f'{row.place}: cannot tell which repository the row "{row.query}" belongs to.',
+        "Name it with --repo; for several such tables, give --repo once for each, in their order.",
+    )

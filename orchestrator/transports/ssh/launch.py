@@ -1,0 +1,58 @@
+"""Finding a Python on the host, and starting it from sh, cmd.exe or PowerShell alike."""
+
+from __future__ import annotations
+
+import re
+
+from orchestrator.errors import PlatformError
+from orchestrator.platforms.ssh import SshPlatform
+from orchestrator.transports.ssh.connection import Connection
+from orchestrator.transports.ssh.faults import ProgramEnded
+from orchestrator.transports.ssh.session import Session
+
+# Every one of those shells reads this the same way. All else travels on stdin.
+_ARGUMENTS = '-I -c "exec(input())"'
+
+_ON_WINDOWS = ("python", "py", "python3")
+# Over SSH a Mac's PATH has only Apple's folders, and the python3 there may be a stub that fails.
+_ELSEWHERE = (
+    *("python3", "python", "py", "/opt/homebrew/bin/python3", "/usr/local/bin/python3"),
+    *(f"python3.{minor}" for minor in range(14, 8, -1)),
+)
+
+
+def _spellings(python: str) -> list[str]:
+    """For sh or cmd.exe, then for PowerShell. `SshPlatform` allows nothing that is special within quotes."""
+    if re.fullmatch(r"[\w./~+-][\w./~:@+-]*", python):
+        return [python]
+    if python.startswith("~/"):
+        return [f'~/"{python[2:]}"', f"& '{python}'"]
+    return [f'"{python}"', f"& '{python}'"]
+
+
+class Launcher:
+    def __init__(self, platform: SshPlatform) -> None:
+        self._platform = platform
+        self._found: str | None = None
+
+    def _candidates(self, connection: Connection) -> list[str]:
+        if self._found:
+            return [self._found]
+        if self._platform.python:
+            return _spellings(self._platform.python)
+        return list(_ON_WINDOWS if connection.is_to_windows or self._platform.os == "windows" else _ELSEWHERE)
+
+    def start(self, connection: Connection) -> Session:
+        failures = []
+        for python in self._candidates(connection):
+            try:
+                session = Session(connection, f"{python} {_ARGUMENTS}", self._platform)
+            except ProgramEnded as failure:
+                failures.append(failure)
+            else:
+                self._found = python
+                return session
+        raise PlatformError(
+            f"No working Python 3.9 or newer was found on the host. {failures[0].problem}",
+            "Install one, or set `python` in the platform file to its path.",
+        )

@@ -1,0 +1,45 @@
+"""Following a job's records, so that a new connection can take over where a lost one stopped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+
+from orchestrator import limits
+
+_RECORD = re.compile(rb'\{"event": ?"repository".*')
+
+
+class _Record(msgspec.Struct):
+    id: str
+
+
+class Remaining:
+    """Passes on whole lines only: half of one could not be taken back."""
+
+    def __init__(self, job: Mapping[str, Any], receive: Callable[[bytes], None]) -> None:
+        self._job = job
+        self._receive = receive
+        self._arrived: set[str] = set()
+        self._held = bytearray()
+
+    def restart(self) -> dict[str, Any]:
+        """The job without the repositories whose records have arrived."""
+        self._held.clear()
+        left = [each for each in self._job["repositories"] if each["id"] not in self._arrived]
+        return {**self._job, "repositories": left}
+
+    def receive(self, chunk: bytes) -> None:
+        self._held += chunk
+        if len(self._held) > limits.WORKER_MESSAGE_BYTES:
+            self._receive(bytes(self._held))  # Which refuses it.
+        elif b"\n" in chunk:
+            end = self._held.rindex(b"\n") + 1
+            lines, self._held = bytes(self._held[:end]), self._held[end:]
+            self._receive(lines)
+            self._arrived.update(
+                msgspec.json.decode(line, type=_Record).id for line in _RECORD.findall(lines)
+            )

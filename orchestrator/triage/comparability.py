@@ -1,5 +1,6 @@
 """Whether a report measured what the reference did. What differs blocks; what is unknown is a caveat."""
 
+from orchestrator.text import count_of
 from orchestrator.triage.report import CORPUS_FIGURES
 from orchestrator.triage.runs import Run
 from orchestrator.triage.sheet import Entry, Key
@@ -62,6 +63,8 @@ def find_caveats(run: Run, reference: Run) -> list[str]:
         ]
         if moved:
             caveats.append(f"{repo} has {', '.join(moved)} in the reference.")
+    if run.sheet.foreign:
+        caveats.append(f"The reference lacks {count_of(len(run.sheet.foreign), 'line')} of the report.")
     if reference.stated.provisional:
         caveats.append("The reference is provisional.")
     return caveats

@@ -110,7 +110,8 @@ def _answers(pair: Pair) -> tuple[int, ...]:
             return (pair.queries,)
     # A search and three fetches each, but for a few queries that found nothing to fetch.
     most = pair.queries * (1 + _USUAL_FETCHES)
-    return tuple(most - _USUAL_FETCHES * empty for empty in range(min(max(1, pair.queries // 5), 50) + 1))
+    empty = min(max(1, pair.queries // 5), 50) if pair.is_short or pair.queries > 1 else 0
+    return tuple(most - _USUAL_FETCHES * count for count in range(empty + 1))
 
 
 def _nth(figures: list[Figure], repeat: int) -> Figure:

@@ -1,6 +1,7 @@
 """Chooses what to compare: single queries where both sides have them, else sums of them."""
 
 from dataclasses import dataclass, field, replace
+from statistics import median
 
 from orchestrator.triage.report import QUALITY, TOKEN_COUNTS, Figure, Measure
 from orchestrator.triage.sheet import Entry, Key, Sheet
@@ -14,6 +15,7 @@ class Pair:
     theirs: Entry
     base: Entry
     queries: int
+    is_short: bool = False  # Beside the other queries, so that it may have found nothing to fetch.
 
     @property
     def top_hits_differ(self) -> bool:
@@ -37,9 +39,13 @@ class Pairing:
 
 def pair_up(theirs: Sheet, base: Sheet) -> Pairing:
     pairing = Pairing()
+    usual = median(
+        [tokens for key, e in base.entries.items() if key.query and (tokens := e.value("tokens"))] or [0]
+    )
     for key, entry in theirs.entries.items():
-        if key.query and key in base.entries:
-            _add(pairing, Pair(key, _with_tokens(entry, base.entries[key], 1), base.entries[key], 1))
+        if key.query and (ours := base.entries.get(key)):
+            is_short = 2 * (ours.value("tokens") or 0) < usual
+            _add(pairing, Pair(key, _with_tokens(entry, ours, 1), ours, 1, is_short))
     for scope in [*map(Key, base.repos), Key()]:
         _add(pairing, _pair_of_sums(scope, theirs, base, pairing))
     return pairing

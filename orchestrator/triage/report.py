@@ -106,6 +106,7 @@ class Report:
     results: list[Result] = field(default_factory=list)
     stated: Stated = field(default_factory=Stated)
     screenshots: int = 0
+    has_named_column: bool = False
     understood: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
 

@@ -4,8 +4,9 @@ Neither is a tolerance. A clock adds at most a token to a query. A counter stand
 grows, so its width moves all answers alike: a row that moves alone was moved by something else.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import median_low
 
 # Three digits make a token, so a counter of up to 15 digits adds at most four to an answer.
@@ -49,16 +50,27 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
 def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
     """A counter that costs `level` tokens an answer and takes `step` at most once."""
     before = [shift.fits(level, level) for shift in shifts]
-    # A new counter starts at zero and gains its digits during the first query.
-    before[0] = any(shifts[0].fits(*sorted((level - way, level))) for way in steps)
     after = [shift.fits(level + step, level + step) for shift in shifts]
     during = [shift.fits(*sorted((level, level + step))) for shift in shifts]
-    best_count, best_at = sum(before), len(shifts)
-    count = sum(after)
-    for at in range(len(shifts)):
-        count -= after[at]
-        # A step on the very last row would excuse that row, with no later one to bear it out.
-        if count + during[at] > best_count and (at < len(shifts) - 1 or at == 0):
-            best_count, best_at = count + during[at], at
-        count += before[at]
-    return [*before[:best_at], *during[best_at : best_at + 1], *after[best_at + 1 :]]
+    # A step must show in two queries on each side of it, or it could excuse any one row.
+    show_before = list(
+        accumulate(s.queries * (d and not a) for s, d, a in zip(shifts, during, after, strict=True))
+    )
+    show_after = _from_the_end(
+        s.queries * (d and not b) for s, d, b in zip(shifts, during, before, strict=True)
+    )
+    # A new counter starts at zero and gains its digits during the first query.
+    before[0] = any(shifts[0].fits(*sorted((level - way, level))) for way in steps)
+    fit_before, fit_after = [0, *accumulate(before)], [*_from_the_end(after), 0]
+    counts = {len(shifts): sum(before)} | {
+        at: fit_before[at] + during[at] + fit_after[at + 1]
+        for at in range(len(shifts))
+        if show_before[at] > 1 and show_after[at] > 1
+    }
+    best = max(counts, key=counts.__getitem__)
+    return [*before[:best], *during[best : best + 1], *after[best + 1 :]]
+
+
+def _from_the_end(values: Iterable[int]) -> list[int]:
+    """For each position, the sum from there on."""
+    return list(accumulate(reversed(list(values))))[::-1]

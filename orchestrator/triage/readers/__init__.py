@@ -35,6 +35,11 @@ def read_sources(name: str, sources: Iterable[Source], hints: Hints) -> Report:
         raise InputError(f"{damage[0]}.", "Use the whole file, as the benchmark wrote it.")
     if not report.understood and not report.passed_over:
         raise InputError(f"{name}: is empty.", "Give the text of the report, or the files attached to it.")
+    if hints.column and not report.has_named_column:
+        raise InputError(
+            f"{hints.column_flag} {hints.column}: no table in {name} has that column.",
+            "Give a header as it is written, or a column's number.",
+        )
     report.passed_over += damage
     report.results.sort(key=lambda result: result.platform.position)
     report.understood = list(dict.fromkeys(report.understood))

@@ -32,7 +32,7 @@ def choose_columns(grid: Grid, headers: list[Header], hints: Hints, *, labelled:
         and all(header.side == "published" for header in headers if header.measure in RESULT_FIGURES)
     )
     for index, header in enumerate(headers):
-        named = _is_named(header, index, hints)
+        named = is_named(header, index, hints)
         considered = header.role == "figure" or (header.role == "unknown" and unknown_counts)
         if not named and not (considered and _holds_figures(grid, index, header, hints, labelled)):
             continue
@@ -49,7 +49,7 @@ def _measure(header: Header, hints: Hints, named: bool) -> Measure:
     return header.measure or "tokens"
 
 
-def _is_named(header: Header, index: int, hints: Hints) -> bool:
+def is_named(header: Header, index: int, hints: Hints) -> bool:
     return bool(hints.column) and (
         words(hints.column) == words(header.text) or hints.column == str(index + 1)
     )
@@ -67,7 +67,7 @@ def _holds_figures(grid: Grid, index: int, header: Header, hints: Hints, labelle
 
 def _settle(columns: list[Column], grid: Grid, hints: Hints) -> list[Column]:
     """Of several columns for one measure, the wanted one, or all if they are repeats."""
-    named = [column for column in columns if _is_named(column.header, column.index, hints)]
+    named = [column for column in columns if is_named(column.header, column.index, hints)]
     if named:
         return [Column(c.index, Header(c.header.text, "figure"), c.measure, c.repo) for c in named]
     wanted = "published" if hints.is_reference else "own"

@@ -32,6 +32,8 @@ def read_number(text: str, measure: Measure) -> Figure | None:
     scale = 10.0**exponent * _SCALES.get(unit, 0.01 if unit == "%" else 1)
     value = float(plain) * scale
     slack = 0.5 * 10.0 ** -len(plain.partition(".")[2]) * scale
+    if value > 1e15:
+        return None
     if measure in _FRACTIONS:
         # A spreadsheet drops the zeros of 1.000 and 0.500; that does not make them vaguer.
         return Figure(value, min(slack, 0.005)) if value <= 1 else None

@@ -47,7 +47,10 @@ def read_sentences(text: str, scope: Row, hints: Hints) -> list[Row]:
 def _counts(sentence: str) -> list[tuple[Figure, bool]]:
     counts, start = [], 0
     for match in _COUNT.finditer(sentence):
-        before, after = words(sentence[start : match.start()]), words(sentence[match.end() :])
+        before, after = (
+            words(sentence[start : match.start()]),
+            words(re.split("[,;(]", sentence[match.end() :][:60])[0]),
+        )
         start = match.end()
         markers = [marker.lastgroup for marker in _MARKERS.finditer(before)]
         figure = read_number(match[0], "tokens")

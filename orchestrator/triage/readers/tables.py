@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from orchestrator.triage.names import find_repo, words
-from orchestrator.triage.readers.columns import Column, choose_columns
+from orchestrator.triage.readers.columns import Column, choose_columns, is_named
 from orchestrator.triage.readers.environment import read_setting
 from orchestrator.triage.readers.grids import Grid
 from orchestrator.triage.readers.headers import KEYS, Header, Role, read_header
@@ -26,6 +26,7 @@ def read_table(grid: Grid, scope: Row, report: Report, hints: Hints) -> None:
     roles = {header.role: index for index, header in reversed(list(enumerate(headers)))}
     columns = choose_columns(grid, headers, hints, labelled="label" in roles)
     table = _Table(headers, roles, columns, report, hints)
+    report.has_named_column |= any(is_named(column.header, column.index, hints) for column in columns)
     before = len(report.rows)
     for place, cells in grid.rows:
         scope = table.read_row(cells, replace(scope, place=place))

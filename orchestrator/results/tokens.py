@@ -30,7 +30,9 @@ def _count_query(query: QueryResult, served: Sequence[str], count: TokenCounter)
 def count_tokens(result: Result, served: Served | None = None) -> bool:
     """Counts the rows that have payloads and no counts yet. False if that needs a missing vocabulary."""
     waiting = [
-        (repo, query) for repo, query in result.rows() if query.payloads and query.usage.tokens is None
+        (repo, query)
+        for repo, query in result.rows()
+        if query.payloads and query.error is None and query.usage.tokens is None
     ]
     if not waiting:
         return True

@@ -1,0 +1,47 @@
+"""Whole runs with the worker, its hook, the adapter host and the retriever on the oldest Python they support."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def oldest(project):
+    python = os.environ.get("SAMERUN_PYTHON39") or shutil.which("python3.9")
+    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
+        (pytest.fail if os.environ.get("SAMERUN_LAB_REQUIRED") else pytest.skip)(
+            "needs python3.9, or SAMERUN_PYTHON39"
+        )
+    return project.platform("oldest", python=python)
+
+
+@pytest.mark.parametrize("tmpfs", [True, False])
+def test_the_embedded_retriever_gives_the_same_rows(project, oldest, tmpfs):
+    arguments = ["--suite", project.suite(), "--profile", "ci", "--vary", "walk-order=apfs"]
+    env = {} if tmpfs else {"SAMERUN_TMPFS": str(project.folder / "absent")}
+    rows = project.json("matrix", *arguments, "--platform", "local", "--platform", oldest, env=env)["rows"]
+    assert [row["verdict"] for row in rows] == ["same", "same"]
+    assert project.read_json("samerun-results/oldest.json")["environment"]["python"].startswith("3.9.")
+
+
+def test_an_adapter_under_the_hook(project, oldest):
+    search = "import pathlib\ndef search(root):\n    return [{'path': p.name} for p in pathlib.Path(root).glob('*.py')]"
+    project.write("tools/adapter.py", search)
+    project.write("tools/mine.json", {"kind": "python", "adapter": "adapter.py"})
+    arguments = [
+        "--suite",
+        project.suite(),
+        "--tool",
+        "mine",
+        "--platform",
+        oldest,
+        "--vary",
+        "walk-order=ntfs",
+    ]
+    result = project.run(
+        *arguments, "--vary", "encoding=cp1252", env={"SAMERUN_TMPFS": str(project.folder / "absent")}
+    )
+    hits = result["repositories"][0]["queries"][0]["hits"]
+    assert [hit["path"] for hit in hits] == ["alpha.py", "Beta.py", "delta.py", "Zeta.py", "_gamma.py"]

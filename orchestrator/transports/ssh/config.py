@@ -14,6 +14,7 @@ from pathlib import Path
 import paramiko
 
 from orchestrator.errors import PlatformError
+from orchestrator.transports.ssh.faults import tell_privately
 
 # Each option, in lower case, with its values.
 Options = dict[str, list[str]]
@@ -36,7 +37,7 @@ def _account_folder() -> Path:
 
 
 def _unusable(reason: object) -> PlatformError:
-    print(f"ssh_config: {reason}", file=sys.stderr)
+    tell_privately(*f"ssh_config: {reason}".splitlines())
     return PlatformError("The SSH configuration cannot be used.", "Correct it; the reason went to stderr.")
 
 

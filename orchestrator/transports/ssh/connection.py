@@ -10,6 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 
 import paramiko
@@ -124,9 +125,17 @@ class Connection:
         except BROKEN as error:
             raise self.lost() from error
 
+    def _open_session(self) -> paramiko.Channel:
+        # Under `MaxSessions 1` the last session still counts for a moment after it was closed.
+        for pause in (0.05, 0.2, 1):
+            with contextlib.suppress(paramiko.ChannelException):
+                return self._transports[-1].open_session()
+            time.sleep(pause)
+        raise PlatformError("The host refuses to open a session.", "Check `MaxSessions` in its sshd_config.")
+
     def execute(self, command: str) -> paramiko.Channel:
         with self.waiting():
-            channel = self._transports[-1].open_session()
+            channel = self._open_session()
             channel.exec_command(command)
         return channel
 

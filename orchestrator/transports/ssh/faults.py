@@ -1,6 +1,8 @@
-"""The failures that decide whether connecting again is worth a try."""
+"""The ways in which a conversation with a host ends early, and where their details go."""
 
 from __future__ import annotations
+
+import sys
 
 from orchestrator.errors import PlatformError
 
@@ -17,9 +19,19 @@ class NoAnswer(ConnectionLost):
     may_pass = False
 
 
-class ProgramEnded(PlatformError):
-    """The connection holds, but the program at its other end is gone."""
+class ProgramEnded(Exception):
+    """The connection holds, but the program at its other end is gone. `code` is -1 after a signal."""
+
+    def __init__(self, code: int, last_words: str) -> None:
+        super().__init__("was killed" if code < 0 else f"ended with code {code}")
+        self.code = code
+        self.last_words = last_words
 
 
 class Cancelled(Exception):
     pass
+
+
+def tell_privately(*lines: str) -> None:
+    """For whatever may name a host or an account. Errors end up in results, which people publish."""
+    sys.stderr.write("".join("".join(c if c.isprintable() else "?" for c in line) + "\n" for line in lines))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import paramiko
 
 from orchestrator.errors import PlatformError
+from orchestrator.transports.ssh.faults import tell_privately
 from orchestrator.transports.ssh.route import Hop
 
 
@@ -85,5 +85,5 @@ class KnownKeys:
             remedy = "Check its fingerprint, then add it"
         line = f"{hop.key_name} {key.get_name()} {shown}"
         advice.append(f"  echo {shlex.quote(line)} >> {file}")
-        print("\n".join(advice), file=sys.stderr)
+        tell_privately(*advice)
         raise PlatformError(problem, f"{remedy} with `ssh-keyscan`, or with the command that went to stderr.")

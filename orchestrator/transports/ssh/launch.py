@@ -7,7 +7,7 @@ import re
 from orchestrator.errors import PlatformError
 from orchestrator.platforms.ssh import SshPlatform
 from orchestrator.transports.ssh.connection import Connection
-from orchestrator.transports.ssh.faults import ProgramEnded
+from orchestrator.transports.ssh.faults import ProgramEnded, tell_privately
 from orchestrator.transports.ssh.session import Session
 
 # Every one of those shells reads this the same way. All else travels on stdin.
@@ -43,16 +43,18 @@ class Launcher:
         return list(_ON_WINDOWS if connection.is_to_windows or self._platform.os == "windows" else _ELSEWHERE)
 
     def start(self, connection: Connection) -> Session:
-        failures = []
+        failures: dict[str, ProgramEnded] = {}
         for python in self._candidates(connection):
             try:
                 session = Session(connection, f"{python} {_ARGUMENTS}", self._platform)
             except ProgramEnded as failure:
-                failures.append(failure)
+                failures[python] = failure
             else:
                 self._found = python
                 return session
+        name = self._platform.name
+        tell_privately(*(f"[{name}] {python} {end}: {end.last_words}" for python, end in failures.items()))
         raise PlatformError(
-            f"No working Python 3.9 or newer was found on the host. {failures[0].problem}",
+            "No working Python 3.9 or newer was found on the host; what each attempt printed went to stderr.",
             "Install one, or set `python` in the platform file to its path.",
         )

@@ -59,7 +59,7 @@ def _is_half_of(key: paramiko.PKey, file: Path) -> bool:
 @functools.cache
 def _decode(file: Path, passphrase: bytes | None, _changed_at: int) -> paramiko.PKey:
     # Remembered, because unlocking a key is slow by design, and many platforms may share it.
-    return paramiko.PKey.from_path(file, passphrase)
+    return paramiko.PKey.from_path(file, passphrase)  # type: ignore[arg-type]  # Only bytes work.
 
 
 def _load(file: Path, variable: str) -> paramiko.PKey | str:
@@ -76,7 +76,7 @@ def _load(file: Path, variable: str) -> paramiko.PKey | str:
                 return _decode(file, os.fsencode(passphrase), changed_at)
             except (ValueError, paramiko.SSHException):
                 return f"The passphrase in {variable} does not unlock a key."
-    except (OSError, ValueError, paramiko.SSHException, paramiko.UnknownKeyType):
+    except (OSError, ValueError, paramiko.SSHException, paramiko.pkey.UnknownKeyType):
         return (
             "A key file cannot be read as an Ed25519, ECDSA or RSA private key; other kinds need the agent."
         )
@@ -88,7 +88,7 @@ def _candidates(hop: Hop, agent: list[paramiko.PKey], variable: str) -> Iterator
     for file in filter(Path.exists, dict.fromkeys(hop.identity_files)):
         held = [key for key in agent if _is_half_of(key, file)]
         others = [key for key in others if not any(key is each for each in held)]
-        yield from held or [_load(file, variable)]
+        yield held[0] if held else _load(file, variable)
     if not hop.identities_only:
         yield from others
 

@@ -10,10 +10,12 @@ import contextlib
 import hashlib
 import importlib
 import json
+import math
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -34,14 +36,14 @@ class Receiver:
         self._store = Path(workdir, "samerun.cache") if workdir else Path("~/.cache/samerun/received")
         self._store = self._store.expanduser().absolute()
         self._lease = lease
-        self._heard = time.monotonic()
+        self._gives_up_at = math.inf
         self._partial: Path | None = None
         self._handed_over = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def _watch(self) -> None:
         with contextlib.suppress(OSError):
-            while time.monotonic() - self._heard < self._lease:
+            while time.monotonic() < self._gives_up_at:
                 if self._handed_over.wait(1):
                     return
                 os.write(1, b"\n")
@@ -53,6 +55,12 @@ class Receiver:
                 self._partial.unlink()
         os._exit(1)
 
+    def _hear(self, read: Callable[[int], bytes], size: int) -> bytes:
+        self._gives_up_at = time.monotonic() + self._lease
+        data = read(size)
+        self._gives_up_at = math.inf
+        return data
+
     def _has(self, name: str, size: int) -> bool:
         path = self._store / name
         if not path.is_file() or path.stat().st_size != size:
@@ -62,10 +70,9 @@ class Receiver:
     def _copy(self, file: BinaryIO, size: int) -> str:
         digest = hashlib.sha256()
         while size:
-            block = sys.stdin.buffer.read(min(size, 1 << 15))
+            block = self._hear(sys.stdin.buffer.read, min(size, 1 << 15))
             if not block:
                 raise OSError("the upload was cut short")
-            self._heard = time.monotonic()
             file.write(block)
             digest.update(block)
             size -= len(block)
@@ -124,8 +131,7 @@ class Receiver:
         _reply()
         self._watcher.start()
         try:
-            for line in sys.stdin.buffer:
-                self._heard = time.monotonic()
+            while line := self._hear(sys.stdin.buffer.readline, -1):
                 if line.strip():
                     self._answer(json.loads(line))
         except OSError as error:

@@ -121,24 +121,19 @@ class Session:
                         raise self._connection.lost()
                     return chunk
 
-    def ending(self) -> tuple[int, str]:
-        """The program's exit code (-1 after a signal) and last words."""
+    def ending(self) -> ProgramEnded:
         with self._connection.waiting():
             code = self._channel.recv_exit_status()
             self._stderr_reader.join()
             self._channel.close()
-        return code, last_lines(self._stderr) or last_lines(self.printed) or "no message"
+        return ProgramEnded(code, last_lines(self._stderr) or last_lines(self.printed) or "no message")
 
     def _reply(self) -> Reply:
         text = b""
         while True:
             if not (chunk := self.read()):
                 self.printed = text
-                code, words = self.ending()
-                raise ProgramEnded(
-                    f"Python on the host ended with code {code}: {words}.",
-                    "Check the host's free memory and disk, and `python` in the platform file.",
-                )
+                raise self.ending()
             text = (text + chunk)[-_REPLY_BYTES:]
             before, start, rest = text.partition(b'{"samerun":')
             line, complete, self._unread = rest.partition(b"\n")

@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import itertools
 import json
-import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +15,7 @@ from orchestrator.errors import PlatformError
 from orchestrator.platforms.ssh import SshPlatform
 from orchestrator.transports.base import Target, parse_probe
 from orchestrator.transports.ssh.connection import Connection
-from orchestrator.transports.ssh.faults import Cancelled, ConnectionLost
+from orchestrator.transports.ssh.faults import Cancelled, ConnectionLost, ProgramEnded, tell_privately
 from orchestrator.transports.ssh.launch import Launcher
 from orchestrator.transports.ssh.remaining import Remaining
 from orchestrator.transports.ssh.route import Hop, route_to
@@ -42,9 +41,8 @@ class SshTransport:
         self._details = {"uploaded_bytes": "0"}
 
     def connect(self) -> Target:
-        with self._nameless_errors():
-            self._route = route_to(self._platform)
-            return self._with_reconnects(self._probe, threading.Event())
+        self._route = route_to(self._platform)
+        return self._with_reconnects(self._probe, threading.Event())
 
     def run(
         self,
@@ -74,25 +72,17 @@ class SshTransport:
         if connection is not None:
             connection.close()
 
-    @contextlib.contextmanager
-    def _nameless_errors(self) -> Iterator[None]:
-        """What a host's shell prints may hold its name or the account's."""
-        try:
-            yield
-        except PlatformError as error:
-            text = error.problem
-            for hop in self._route:
-                for name, label in ((hop.hostname, "<host>"), (hop.alias, "<host>"), (hop.user, "<user>")):
-                    # samerun's own sentences say "host", which is also a likely alias.
-                    if name != "host":
-                        text = re.sub(rf"(?<![\w<]){re.escape(name)}(?!\w)", label, text)
-            raise type(error)(text, error.remedy) from error
-
     def _with_reconnects(self, work: Callable[[], T], cancelled: threading.Event) -> T:
         first: ConnectionLost | None = None
         for attempt in itertools.count():
             try:
                 return work()
+            except ProgramEnded as end:
+                tell_privately(f"[{self._platform.name}] the worker {end}: {end.last_words}")
+                raise PlatformError(
+                    f"The worker {end}; its last words went to stderr.",
+                    "Check the host's free memory and disk, then repeat the run with --resume.",
+                ) from end
             except ConnectionLost as error:
                 self._disconnect()
                 first = first or error
@@ -139,14 +129,13 @@ class SshTransport:
 
     def _run_once(self, remaining: Remaining, parcels: Sequence[Path], cancelled: threading.Event) -> None:
         job = remaining.restart()
-        with self._nameless_errors():
-            session = self._open(cancelled)
-            # A worker that has not noticed the loss of its connection would disturb the new one's timings.
-            while job["profile"]["timed"] and time.monotonic() < self._lease_ends:
-                cancelled.wait(1)
-                session.send(b"\n")
-            self._upload(session, [self._worker, *parcels])
-            store = session.ask(run=self._worker.name).store
+        session = self._open(cancelled)
+        # A worker that has not noticed the loss of its connection would disturb the new one's timings.
+        while job["profile"]["timed"] and time.monotonic() < self._lease_ends:
+            cancelled.wait(1)
+            session.send(b"\n")
+        self._upload(session, [self._worker, *parcels])
+        store = session.ask(run=self._worker.name).store
         target = {"store": store, "workdir": self._platform.workdir, "lease_seconds": self._platform.timeout}
         try:
             session.send(json.dumps({**job, "target": target}, separators=(",", ":")).encode() + b"\n")
@@ -156,10 +145,5 @@ class SshTransport:
         except ConnectionLost:
             self._lease_ends = time.monotonic() + self._platform.timeout
             raise
-        code, words = session.ending()
-        if code != 0:
-            with self._nameless_errors():
-                raise PlatformError(
-                    f"The worker {'was killed' if code < 0 else f'ended with code {code}'}: {words}.",
-                    "Check the host's free memory and disk, then repeat the run with --resume.",
-                )
+        if (end := session.ending()).code != 0:
+            raise end

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from orchestrator.cli import options
+from orchestrator.cli import options, showing
 
 
 def compare(
@@ -18,7 +17,7 @@ def compare(
     reference: options.ReferenceOption = None,
     expect: options.ExpectOption = None,
     fail_on: options.FailOnOption = None,
-    format: options.FormatOption = options.Format.text,
+    format: showing.ResultFormatOption = showing.ResultFormat.text,
 ) -> None:
     """Give every row of stored results its verdict. Runs nothing.
 
@@ -26,13 +25,13 @@ def compare(
     Examples:
       samerun compare linux.json windows.json
       samerun compare samerun-results --reference reference.json --format markdown
+      samerun compare samerun-results --format html > summary.html
     """
     from orchestrator.cli.inputs import choose_gates
     from orchestrator.cli.stored import absent_from, open_result, open_results
     from orchestrator.compare import rows
     from orchestrator.compare.gate import exit_code
     from orchestrator.errors import InputError
-    from orchestrator.render.summary import render_summary
 
     gates = choose_gates(fail_on)
     loaded = open_results(results)
@@ -43,5 +42,5 @@ def compare(
     else:
         raise InputError(f"{results[0]}: there is nothing to compare it with.", "Name a second result.")
     comparison.absent = absent_from(loaded, expect)
-    sys.stdout.write(render_summary(comparison, format.value))
+    showing.show_summary(comparison, format.value, gates)
     raise typer.Exit(exit_code(comparison, gates))

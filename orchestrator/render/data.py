@@ -11,19 +11,38 @@ import msgspec
 
 from orchestrator.compare.model import VERDICTS, Comparison, Row
 from orchestrator.compare.movement import movements
-from orchestrator.render.findings import headline
-from orchestrator.results.model import QueryResult, RepositoryResult, Result
+from orchestrator.compare.trend import Trend, trends
+from orchestrator.render.headline import headline
+from orchestrator.render.overview import slowest_queries, top1_misses
+from orchestrator.render.savings import Saving, returned_nothing
+from orchestrator.render.ties import ranges_of
+from orchestrator.render.timings import timed_samples, timings_of
+from orchestrator.results.model import QueryResult, RepositoryResult, Result, Usage
 
 
-def _figures(scope: Result | RepositoryResult) -> dict[str, Any]:
+def _usage(usage: Usage) -> dict[str, Any]:
+    grep, ceiling = (Saving.of(usage.tokens, each) for each in (usage.grep_tokens, usage.read_all_tokens))
     return {
-        **{name: getattr(scope.quality, name, None) for name in ("top1", "top3", "mrr", "score")},
-        **msgspec.structs.asdict(scope.usage),
-        **msgspec.structs.asdict(scope.timing),
+        **msgspec.structs.asdict(usage),
+        "grep_reduction": grep.reduction,
+        "grep_ratio": grep.ratio,
+        "read_all_reduction": ceiling.reduction,
+        "read_all_ratio": ceiling.ratio,
     }
 
 
-def platform_data(result: Result) -> dict[str, Any]:
+def _figures(result: Result, repository: RepositoryResult | None = None) -> dict[str, Any]:
+    scope, timings = repository or result, timings_of(result, repository)
+    return {
+        **{name: getattr(scope.quality, name, None) for name in ("top1", "top3", "mrr", "score")},
+        **_usage(scope.usage),
+        **msgspec.structs.asdict(scope.timing),
+        **{f"{step.replace(' ', '_')}_stdev_ms": t and t.deviation for step, t in timings.items()},
+        "unstable_timings": any(timed.is_unstable for timed in timings.values() if timed),
+    }
+
+
+def identity_data(result: Result) -> dict[str, Any]:
     return {
         "name": result.platform.name,
         "os": result.environment.os,
@@ -31,28 +50,88 @@ def platform_data(result: Result) -> dict[str, Any]:
         "simulated": result.platform.simulated,
         "emulated": result.platform.emulated,
         "provisional": result.provisional,
-        "objections": result.objections,
-        "error": result.error,
         "suite_id": result.suite.id,
         "suite_version": result.suite.version,
         "tool": result.tool.name,
         "tool_version": result.tool.version,
+    }
+
+
+def total_data(result: Result) -> dict[str, Any]:
+    return {
         **_figures(result),
-        "repositories": [
-            {
-                "id": r.id,
-                "error": r.error,
-                "files": r.indexed.file_count,
-                "symbols": r.indexed.symbol_count,
-                **_figures(r),
-            }
-            for r in result.repositories
+        "failed_queries": sum(query.error is not None for _, query in result.rows()),
+        "empty_queries": sum(returned_nothing(query) for _, query in result.rows()),
+        "error": result.error,
+    }
+
+
+def repository_data(result: Result, repository: RepositoryResult) -> dict[str, Any]:
+    return {
+        "id": repository.id,
+        "files": repository.indexed.file_count,
+        "symbols": repository.indexed.symbol_count,
+        **_figures(result, repository),
+        "baseline_files": repository.baseline_files,
+        "error": repository.error,
+    }
+
+
+def query_data(result: Result, query: QueryResult) -> dict[str, Any]:
+    timed = timed_samples(query.search_ms, result)
+    return {
+        "id": query.id,
+        "text": query.text,
+        "mode": query.mode,
+        "rank": query.observed_rank,
+        "top_hit": query.top_hit,
+        **_usage(query.usage),
+        "returned_nothing": returned_nothing(query),
+        "warm_search_ms": timed and timed.mean,
+        "warm_search_stdev_ms": timed and timed.deviation,
+        "error": query.error,
+    }
+
+
+def platform_data(result: Result, *, with_queries: bool = False) -> dict[str, Any]:
+    repositories = [repository_data(result, repository) for repository in result.repositories]
+    data = {
+        **identity_data(result),
+        "objections": result.objections,
+        "conditions": result.conditions,
+        "tool_options": result.tool.options,
+        **total_data(result),
+        "tie_ranges": ranges_of(result),
+        "repositories": repositories,
+    }
+    if with_queries:
+        for entry, repository in zip(repositories, result.repositories, strict=True):
+            entry["queries"] = [query_data(result, query) for query in repository.queries]
+        for key, rows in (("slowest_queries", slowest_queries(result)), ("top1_misses", top1_misses(result))):
+            data[key] = [{"repo": repository.id, "query": query.id} for repository, query in rows]
+    return data
+
+
+def _trend_data(trend: Trend) -> dict[str, Any]:
+    return {
+        "tool": trend.tool,
+        "platform": trend.steps[0].result.platform.name,
+        "releases": [
+            {"release": step.release, **identity_data(step.result), **total_data(step.result)}
+            for step in trend.steps
+        ],
+        "changes": [
+            {"release": step.release, **row_data(row)} for step in trend.steps for row in step.changed
         ],
     }
 
 
 def report_data(results: Sequence[Result], absent: Sequence[str] = ()) -> dict[str, Any]:
-    return {"platforms": [platform_data(result) for result in results], "absent": list(absent)}
+    return {
+        "platforms": [platform_data(result, with_queries=True) for result in results],
+        "absent": list(absent),
+        "trends": [_trend_data(trend) for trend in trends(results)],
+    }
 
 
 def _side(query: QueryResult | None) -> dict[str, Any] | None:
@@ -78,7 +157,8 @@ def comparison_data(comparison: Comparison) -> dict[str, Any]:
         "finding": headline(comparison),
         "base": comparison.base.platform.name,
         "counts": {verdict: counts[verdict] for verdict in VERDICTS},
-        **report_data(comparison.results, comparison.absent),
+        "platforms": [platform_data(result) for result in comparison.results],
+        "absent": comparison.absent,
         "notes": comparison.notes,
         "caveats": [
             {"platform": pair.name, "text": text} for pair in comparison.pairs for text in pair.caveats

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jinja2
@@ -11,15 +11,30 @@ import msgspec
 
 from orchestrator.catalog import search_path
 from orchestrator.errors import InputError
-from orchestrator.render.markup import MARKUPS
+from orchestrator.limits import MIB
+from orchestrator.render.escape import visible
+from orchestrator.render.markup import Html, Markdown, Markup
 from orchestrator.render.table import Table
+from orchestrator.render.terminal import Text
+
+# GitHub drops a step summary of over 1 MiB without a word. The margin is for what else a step appends.
+MARKDOWN_BYTES = MIB - 48 * 1024
+_EVER_SHORTER = (Markdown(), Markdown(200, 500), Markdown(50, 300), Markdown(20, 300), Markdown(5, 200))
+_CUT_SHORT = "**The rest is left out, to fit GitHub's limit of 1 MiB; `--format json` has it all.**\n"
+
+
+@jinja2.pass_eval_context
+def _spell_out_controls(context: jinja2.nodes.EvalContext, value: object) -> object:
+    is_users_text = context.autoescape and isinstance(value, str) and not hasattr(value, "__html__")
+    return visible(str(value)) if is_users_text else value
 
 
 def render_template(name: str, **context: Any) -> str:
-    """Templates named *.html.j2 escape what they print."""
+    """Templates named *.html.j2 and *.svg.j2 escape what they print."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(search_path("templates")),
-        autoescape=jinja2.select_autoescape(["html.j2"]),
+        autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),
+        finalize=_spell_out_controls,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -35,12 +50,39 @@ def render_template(name: str, **context: Any) -> str:
         ) from error
 
 
+def blocks_of(markup: Markup) -> dict[str, Callable[..., str]]:
+    """The functions that a template writes with. `fold` is used as `{% call fold(title) %}`."""
+    return {
+        **{block: getattr(markup, block) for block in ("heading", "paragraph", "bullets", "table")},
+        "fold": lambda title, caller: markup.fold(title, caller()),
+    }
+
+
+def _cut_between_blocks(page: str) -> str:
+    kept = page.encode()[: MARKDOWN_BYTES - 1024].decode(errors="ignore").rpartition("\n\n")[0] + "\n\n"
+    open_folds = kept.count("\n<details>\n") - kept.count("\n</details>\n")
+    return kept + "</details>\n\n" * open_folds + _CUT_SHORT
+
+
 def render_blocks(name: str, format: str, **context: Any) -> str:
-    """Renders a template that is written with `heading`, `paragraph`, `bullets` and `table`, in any format."""
-    markup = MARKUPS[format]
-    blocks = {block: getattr(markup, block) for block in ("heading", "paragraph", "bullets", "table")}
-    body = re.sub(r"\n{3,}", "\n\n", render_template(name, **blocks, format=format, **context)).strip() + "\n"
-    return render_template("page.html.j2", body=body) if format == "html" else body
+    """Renders a template that is written with the blocks of `Markup`.
+
+    The format is text, markdown, html, or terminal: text for the terminal that standard output is.
+    """
+
+    def render(markup: Markup, format: str) -> str:
+        body = render_template(name, **blocks_of(markup), format=format, **context)
+        return re.sub(r"\n{3,}", "\n\n", body).strip() + "\n"
+
+    if format == "html":
+        return render_template("page.html.j2", body=render(Html(), format))
+    if format != "markdown":
+        return render(Text.for_terminal() if format == "terminal" else Text(), "text")
+    for markup in _EVER_SHORTER:
+        page = render(markup, format)
+        if len(page.encode()) <= MARKDOWN_BYTES:
+            return page
+    return _cut_between_blocks(page)
 
 
 def render_json(data: object) -> str:

@@ -1,12 +1,12 @@
-"""Keeping users' text as text: in a terminal, in Markdown as GitHub shows it, and in HTML."""
+"""Keeping users' text as text: in a terminal, in Markdown as GitHub shows it, and in a spreadsheet."""
 
 from __future__ import annotations
 
 import re
 
 # Control characters, line separators, and the marks that reverse the direction of text.
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-](?!\d)|(?<=\d)[.)](?= )")
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-](?!\d)|(?<=\d)[.)](?= )|#$")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
 _COMES_ALIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
@@ -32,3 +32,9 @@ def markdown_code(text: str, *, in_table: bool = False) -> str:
     padding = " " if len(fence) > 1 or text != text.strip() else ""
     span = f"{fence}{padding}{text}{padding}{fence}"
     return span.replace("|", "\\|") if in_table else span
+
+
+def spreadsheet_text(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    text = visible(text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

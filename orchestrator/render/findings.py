@@ -1,171 +1,202 @@
-"""What a comparison found: its one sentence, and its rows in groups."""
+"""The rows of a comparison that differ, in groups, and what they did to the figures."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.model import Comparison, Row, Tie, Verdict
+from orchestrator.compare.model import Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import movements
-from orchestrator.render.table import NOTHING, Code, Table, signed
+from orchestrator.render.lineup import pair_labels
+from orchestrator.render.markup import Tone
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, listed, signed
 from orchestrator.text import count_of
 
+METRIC_NAMES = {"mrr": "MRR", "stable_tokens": "stable tokens"}
 _DIGITS = {"score": 1, "stable_tokens": 0}
+_TIES_SHOWN = 3
+_ROOM_FOR_HITS = 80
+_WALK_TIES = "Tie-breaks confirmed as directory walk"
+_TITLES: dict[str, tuple[str, Tone]] = {
+    "real-change": ("Real changes", "bad"),
+    "undetermined": ("Undetermined", "bad"),
+    "walk-tie": (_WALK_TIES, "plain"),
+    "tie-break": ("Tie-breaks", "plain"),
+    "same-hits": ("Same hits, other scores or payload", "plain"),
+}
 
 
 @dataclass(frozen=True)
 class Group:
+    """`causes` are those that all of a platform's rows here share; the table holds only the others."""
+
     title: str
+    tone: Tone
     table: Table
-    left_out: int
+    causes: Sequence[str] = ()
 
 
-def _names(names: Sequence[str]) -> str:
-    unique = list(dict.fromkeys(names))
-    return ", ".join(unique[:4]) + (f" and {len(unique) - 4} more" if len(unique) > 4 else "")
+def _causes(row: Row) -> list[str]:
+    causes = [_describe_cause(cause) for cause in row.causes if cause.proof != "ruled-out"]
+    if ruled_out := [cause.name for cause in row.causes if cause.proof == "ruled-out"]:
+        causes.append(f"ruled-out: {', '.join(dict.fromkeys(ruled_out))}")
+    return [*causes, *filter(None, [row.note])]
 
 
-def headline(comparison: Comparison) -> str:
-    """One sentence that a release manager can act on."""
-    rows = list(comparison.rows)
-    counts = Counter(row.verdict for row in rows)
-    labels = {pair.name: pair.label for pair in comparison.pairs}
-    base = "the reference" if comparison.against_reference else comparison.base.platform.label
-
-    def where(test: Callable[[Row], object]) -> str:
-        found = [labels[row.platform] for row in rows if test(row)]
-        return f"{count_of(len(found), 'row')} on {_names(found)}"
-
-    unfinished = [result for result in comparison.results if not result.is_whole]
-    lacking = [*comparison.absent, *(r.platform.label for r in unfinished if not r.platform.optional)]
-    optional = [result.platform.label for result in unfinished if result.platform.optional]
-    also = f"; no complete result from {_names(lacking + optional)}" if lacking or optional else ""
-    if counts["real-change"]:
-        changed = where(lambda row: row.verdict == "real-change")
-        return f"Do not publish yet: retrieval really changed in {changed} against {base}{also}."
-    if counts["undetermined"]:
-        undetermined = where(lambda row: row.verdict == "undetermined")
-        return (
-            f"Do not publish yet: the evidence cannot tell a tie from a real change in {undetermined}{also}."
-        )
-    if comparison.against_reference and any(row.real_tokens for row in rows):
-        return (
-            f"Do not publish yet: stable tokens moved outside ties in {where(lambda r: r.real_tokens)}{also}."
-        )
-    if counts["not-comparable"]:
-        fields = _names([row.fields[0] for row in rows if row.verdict == "not-comparable"])
-        blocked = where(lambda row: row.verdict == "not-comparable")
-        return f"Measure again: {blocked} cannot be compared with {base} ({fields}){also}."
-    if lacking or not any(result.has_measurements for result in comparison.results):
-        rest = "; nothing that was compared really changed" if len(rows) > counts["missing"] else ""
-        return f"Measure again: there is no complete result from {_names(lacking or optional)}{rest}."
-    if counts["missing"] and not optional:
-        return f"Measure again: one side lacks {where(lambda row: row.verdict == 'missing')}."
-    return _all_clear(counts, base) + f"{also}."
-
-
-def _all_clear(counts: Counter[Verdict], base: str) -> str:
-    compared = counts.total() - counts["missing"]
-    if not compared:
-        return f"Only {base} was measured: add a platform or a reference to compare it with"
-    if counts["tie-break"]:
-        return (
-            f"No real change: {counts['tie-break']:,} of {count_of(compared, 'row')} differ from {base} "
-            "only in how ties were broken"
-        )
-    return f"No change in retrieval: the hits of {base} were reproduced in {compared:,} of {count_of(compared, 'row')}"
+def _describe_cause(cause: Cause) -> str:
+    return f"{cause.name} {cause.proof}" + (f" ({cause.detail})" if cause.detail else "")
 
 
 def describe_causes(row: Row) -> str:
-    causes = [f"{c.name} {c.proof}" + (f" ({c.detail})" if c.detail else "") for c in row.causes]
-    return "; ".join(filter(None, [*causes, row.note])) or NOTHING
+    return "; ".join(_causes(row)) or NOTHING
 
 
 def _describe_tie(tie: Tie, rounded: bool) -> str:
-    remarks = [f"{tie.size} tied"]
-    remarks += ["equal as printed"] if rounded else []
-    remarks += ["crosses the limit"] if tie.crosses_limit else []
-    return f"score {tie.score:.9g} ({', '.join(remarks)}): {', '.join(tie.base)} -> {', '.join(tie.other)}"
+    moved = dict.fromkeys(
+        hit for pair in zip(tie.base, tie.other, strict=False) if pair[0] != pair[1] for hit in pair
+    )
+    hits = list(moved or tie.base)
+    shown = hits[:2]
+    for hit in hits[2:]:
+        if len(", ".join([*shown, hit])) > _ROOM_FOR_HITS:
+            break
+        shown.append(hit)
+    remarks = ", equal as printed" * rounded + ", across the limit" * tie.crosses_limit
+    parts = [part for hit in shown for part in (", ", Code(hit))][1:]
+    return Phrase(
+        f"{tie.size:,} tied at {tie.score:.9g}{remarks}: ", *parts, ", ..." * (tie.size > len(shown))
+    )
 
 
-def _describe(row: Row, rounded: bool) -> str:
-    parts = ["; ".join(_describe_tie(tie, rounded) for tie in row.ties) + "." if row.ties else row.reason]
-    parts += ["Inferred from an experiment: the tool gives no scores."] if row.inferred else []
+def describe_row(row: Row, rounded: bool, said_elsewhere: Collection[str] = ()) -> Lines:
+    lines = [_describe_tie(tie, rounded) for tie in row.ties[:_TIES_SHOWN]]
+    if len(row.ties) > _TIES_SHOWN:
+        lines.append(f"And {count_of(len(row.ties) - _TIES_SHOWN, 'more tie')}.")
+    if not lines and row.verdict != "same-hits":
+        lines.append(row.reason)
+    if row.inferred:
+        lines.append("Inferred from an experiment: the tool gives no scores.")
     if row.fields and row.verdict != "not-comparable":
-        parts.append(f"{'Also moved' if row.verdict == 'tie-break' else 'Moved'}: {_names(row.fields)}.")
-    if row.tie_tokens or row.real_tokens:
-        shares = ((row.tie_tokens, "from the tie"), (row.real_tokens, "outside ties"))
-        parts.append(f"Stable tokens {', '.join(f'{signed(n)} {share}' for n, share in shares if n)}.")
-    return " ".join(parts)
+        lines.append(f"{'Also moved' if row.verdict == 'tie-break' else 'Moved'}: {listed(row.fields)}.")
+    if causes := [cause for cause in _causes(row) if cause not in said_elsewhere]:
+        lines.append(f"Causes: {'; '.join(causes)}")
+    return Lines(*lines)
 
 
-def _rank_change(row: Row) -> str:
+def rank_change(row: Row) -> str:
     if row.base is None or row.other is None or not row.base.expected_hits or row.verdict == "missing":
         return NOTHING
     before, after = (str(query.observed_rank or "none") for query in (row.base, row.other))
-    return before if before == after else f"{before} -> {after}"
+    return f"rank {before}" if before == after else f"rank {before} -> {after}"
 
 
-def _is_walk_tie(row: Row) -> bool:
-    return row.verdict == "tie-break" and row.is_confirmed_as("walk-order")
+def token_change(row: Row) -> str:
+    if row.verdict != "tie-break":
+        return signed(row.real_tokens) if row.real_tokens else ""
+    shares = ((row.tie_tokens, "from the tie"), (row.real_tokens, "outside ties"))
+    return ", ".join(f"{signed(tokens)} {share}" for tokens, share in shares if tokens)
 
 
-def row_groups(comparison: Comparison, max_rows: int) -> list[Group]:
-    """Real changes first, and tie-breaks apart from them. What a whole platform shares is said once."""
-    rows = list(comparison.rows)
-    pairs = {pair.name: (pair.label, pair.result.tool.scores_rounded) for pair in comparison.pairs}
-    other_ties = "Other tie-breaks" if any(map(_is_walk_tie, rows)) else "Tie-breaks"
-    tests: dict[str, Callable[[Row], bool]] = {
-        "Real changes": lambda row: row.verdict == "real-change",
-        "Undetermined": lambda row: row.verdict == "undetermined",
-        "Tie-breaks confirmed as directory walk": _is_walk_tie,
-        other_ties: lambda row: row.verdict == "tie-break" and not _is_walk_tie(row),
-        "Same hits, other scores or payload": lambda row: row.verdict == "same-hits",
-    }
-    groups = []
-    for title, test in tests.items():
-        if members := [row for row in rows if test(row)]:
-            cells = [
-                [
-                    pairs[r.platform][0],
-                    r.repo,
-                    Code(r.query),
-                    _rank_change(r),
-                    _describe(r, pairs[r.platform][1]),
-                    describe_causes(r),
-                ]
-                for r in members[:max_rows]
-            ]
-            table = Table(
-                ["platform", "repository", "query", "rank", "what", "causes"], cells, wide=["what", "causes"]
-            )
-            groups.append(
-                Group(f"{title} ({len(members):,})", table.without_empty_columns(), len(members) - len(cells))
-            )
+def _shared_causes(rows: Iterable[Row]) -> dict[str, list[str]]:
+    shared: dict[str, list[str]] = {}
+    for row in rows:
+        if shared.get(row.platform) != []:
+            own = _causes(row)
+            shared[row.platform] = [cause for cause in shared.get(row.platform, own) if cause in own]
+    return shared
+
+
+def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
+    """At most `count` rows, in their order, and so chosen that no platform crowds out another."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for row in rows:
+        seen[row.platform] += 1
+        turns.append(seen[row.platform])
+    return [rows[index] for index in sorted(sorted(range(len(rows)), key=turns.__getitem__)[:count])]
+
+
+def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> Group:
+    labels, shared, shown = pair_labels(comparison), _shared_causes(members), _in_turns(members, MAX_ROWS)
+    rounded = {pair.name: pair.result.tool.scores_rounded for pair in comparison.pairs}
+    cells = [
+        [
+            labels[row.platform],
+            row.repo,
+            Code(row.query),
+            rank_change(row),
+            token_change(row),
+            describe_row(row, rounded[row.platform], shared[row.platform]),
+        ]
+        for row in shown
+    ]
+    headers = ["platform", "repository", "query", "expected hit", "token change", "what"]
+    platforms_of: dict[str, list[str]] = {}
+    for name, causes in shared.items():
+        platforms_of.setdefault("; ".join(causes), []).append(labels[name])
+    return Group(
+        f"{title} ({len(members):,})",
+        tone,
+        Table(headers, cells, wide=["what"], left_out=len(members) - len(cells)).without_empty_columns(),
+        [Phrase(f"{', '.join(names)}: {causes}") for causes, names in platforms_of.items() if causes],
+    )
+
+
+def unjudged_groups(comparison: Comparison) -> list[Group]:
+    """Rows that could not be compared, by their reason: a failed platform has one reason for all of them."""
+    labels, groups = pair_labels(comparison), []
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
-        if reasons := Counter((row.platform, row.reason) for row in rows if row.verdict == verdict):
-            cells = [
-                [pairs[name][0], f"{count:,}", why] for (name, why), count in list(reasons.items())[:max_rows]
-            ]
+        if reasons := Counter(
+            (row.platform, row.reason) for row in comparison.rows if row.verdict == verdict
+        ):
+            cells = [[labels[name], f"{count:,}", Lines(why)] for (name, why), count in reasons.items()]
             table = Table(["platform", "rows", "why"], cells, numeric=["rows"], wide=["why"])
-            groups.append(Group(f"{title} ({reasons.total():,})", table, len(reasons) - len(cells)))
+            groups.append(Group(f"{title} ({reasons.total():,})", "warning", table.first(MAX_ROWS)))
     return groups
 
 
+def row_groups(comparison: Comparison) -> list[Group]:
+    """Real changes first, and tie-breaks apart from them."""
+    members: dict[str, list[Row]] = {}
+    for row in comparison.rows:
+        is_walk_tie = row.verdict == "tie-break" and row.is_confirmed_as("walk-order")
+        members.setdefault("walk-tie" if is_walk_tie else row.verdict, []).append(row)
+    titles = {**_TITLES, "tie-break": ("Other tie-breaks", "plain")} if "walk-tie" in members else _TITLES
+    groups = [_group(*titles[kind], members[kind], comparison) for kind in titles if kind in members]
+    return groups + unjudged_groups(comparison)
+
+
+def experiment_table(comparison: Comparison) -> Table | None:
+    """Each command that repeats an experiment, once, with what it showed."""
+    tried = Counter(
+        (cause.proof, cause.name, cause.command)
+        for row in comparison.rows
+        for cause in row.causes
+        if cause.command
+    )
+    rows = [
+        [name, proof, f"{count:,}", Lines(Code(command))]
+        for (proof, name, command), count in sorted(tried.items(), key=lambda each: each[0][0])
+    ]
+    table = Table(["cause", "proof", "rows", "repeat it with"], rows, ["rows"], wide=["repeat it with"])
+    return table.first(MAX_ROWS) if rows else None
+
+
 def movement_table(comparison: Comparison) -> Table | None:
+    labels = pair_labels(comparison)
+    moved = [(pair, m) for pair in comparison.pairs for m in movements(pair) if m.ties or m.real or m.unknown]
     rows = [
         [
-            pair.label,
-            each.metric,
+            labels[pair.name],
+            METRIC_NAMES.get(each.metric, each.metric),
             *(
                 signed(v, _DIGITS.get(each.metric, 3))
                 for v in (each.total, each.ties, each.real, each.unknown)
             ),
         ]
-        for pair in comparison.pairs
-        for each in movements(pair)
-        if each.ties or each.real or each.unknown
+        for pair, each in moved
     ]
     figures = ["moved", "from ties", "real", "unknown"]
-    return Table(["platform", "metric", *figures], rows, figures) if rows else None
+    table = Table(["platform", "metric", *figures], rows, figures)
+    return table.without([] if any(each.unknown for _, each in moved) else ["unknown"]) if rows else None

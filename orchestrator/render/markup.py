@@ -1,4 +1,4 @@
-"""The blocks that templates are made of, in each format. Every block escapes the text that it is given.
+"""The blocks that templates are made of, in Markdown and HTML. Every block escapes the text that it is given.
 
 In `paragraph` and `bullets`, text between backticks is shown as code.
 """
@@ -8,110 +8,116 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable, Sequence
-from typing import Protocol
-
-from rich.cells import cell_len
+from dataclasses import dataclass
+from typing import Literal, Protocol
 
 from orchestrator.render.escape import markdown_code, markdown_text, visible
-from orchestrator.render.table import NOTHING, Code, Table
+from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table
+from orchestrator.text import count_of
+
+Tone = Literal["plain", "good", "warning", "bad"]
 
 
 class Markup(Protocol):
-    def heading(self, text: str, level: int = 2) -> str: ...
+    def heading(self, text: str, level: int = 2, tone: Tone = "plain") -> str: ...
 
-    def paragraph(self, text: str, strong: bool = False) -> str: ...
+    def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str: ...
 
     def bullets(self, items: Iterable[str]) -> str: ...
 
     def table(self, table: Table) -> str: ...
 
+    def fold(self, title: str, body: str) -> str:
+        """`body`, which is already marked up, behind its title where the format can hide it."""
 
-def _spans(text: str) -> list[str]:
+
+def left_out(count: int, noun: str = "row") -> str:
+    more = count_of(count, f"more {noun} is", f"more {noun}s are")
+    return f"{more} left out here; `--format json` has them all."
+
+
+def _spans(text: str) -> Sequence[str]:
+    if isinstance(text, (Phrase, Code)):
+        return text.parts if isinstance(text, Phrase) else [text]
     parts = re.split("`([^`]+)`", visible(text))
     return [Code(part) if index % 2 else part for index, part in enumerate(parts) if part]
 
 
-class Text:
-    def heading(self, text: str, level: int = 2) -> str:
-        line = visible(text)
-        return f"{line}\n{('=' if level < 3 else '-') * cell_len(line)}\n"
-
-    def paragraph(self, text: str, strong: bool = False) -> str:
-        return f"{visible(text)}\n"
-
-    def bullets(self, items: Iterable[str]) -> str:
-        return "".join(f"- {visible(item)}\n" for item in items)
-
-    def table(self, table: Table) -> str:
-        narrow = [index for index, header in enumerate(table.headers) if header not in table.wide]
-        rows = [[visible(cell) for cell in row] for row in (table.headers, *table.rows)]
-        widths = {index: max(cell_len(row[index]) for row in rows) for index in narrow}
-
-        def aligned(row: Sequence[str], index: int) -> str:
-            padding = " " * (widths[index] - cell_len(row[index]))
-            return padding + row[index] if table.headers[index] in table.numeric else row[index] + padding
-
-        lines = []
-        for row in rows:
-            lines.append("  ".join(aligned(row, index) for index in narrow).rstrip())
-            if row is not rows[0]:
-                cells = zip(table.headers, row, strict=True)
-                lines += [
-                    f"    {name}: {cell}"
-                    for name, cell in cells
-                    if name in table.wide and cell not in ("", NOTHING)
-                ]
-        return "\n".join(lines) + "\n"
-
-
+@dataclass(frozen=True)
 class Markdown:
+    """The limits are for a page that would otherwise be too large for a step summary."""
+
+    max_rows: int | None = None
+    max_characters: int | None = None
+
+    def _span(self, text: str, in_table: bool = False) -> str:
+        if isinstance(text, Lines):
+            return "<br>".join(self._span(line, in_table) for line in text.lines)
+        if isinstance(text, Phrase):
+            return "".join(self._span(part, in_table) for part in text.parts)
+        shown = text[: self.max_characters]
+        escaped = markdown_code(shown, in_table=in_table) if isinstance(text, Code) else markdown_text(shown)
+        cut = len(text) - len(shown)
+        return f"{escaped}… ({count_of(cut, 'character')} left out)" if cut else escaped
+
     def _inline(self, text: str) -> str:
-        return "".join(
-            markdown_code(s) if isinstance(s, Code) else markdown_text(s) for s in _spans(text.strip())
-        )
+        return "".join(map(self._span, _spans(text))).strip()
 
-    def heading(self, text: str, level: int = 2) -> str:
-        return f"{'#' * level} {markdown_text(text)}\n"
+    def heading(self, text: str, level: int = 2, tone: Tone = "plain") -> str:
+        return f"{'#' * level} {self._span(text)}\n"
 
-    def paragraph(self, text: str, strong: bool = False) -> str:
+    def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str:
         return f"**{self._inline(text)}**\n" if strong else f"{self._inline(text)}\n"
 
     def bullets(self, items: Iterable[str]) -> str:
-        return "".join(f"- {self._inline(item)}\n" for item in items)
+        every = list(items)
+        shown = every[: self.max_rows]
+        shown += [left_out(len(every) - len(shown), "item")] if len(shown) < len(every) else []
+        return "".join(f"- {self._inline(item)}\n" for item in shown)
 
     def table(self, table: Table) -> str:
-        def cell(text: str) -> str:
-            if text == NOTHING:
-                return text
-            return markdown_code(text, in_table=True) if isinstance(text, Code) else markdown_text(text)
+        def cells(row: Sequence[str]) -> list[str]:
+            return [cell if cell == NOTHING else self._span(cell, in_table=True) for cell in row]
 
+        table = table if self.max_rows is None else table.first(self.max_rows)
         rule = ["--:" if header in table.numeric else "---" for header in table.headers]
-        rows = [map(cell, table.headers), rule, *(map(cell, row) for row in table.rows)]
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+        rows = [cells(table.headers), rule, *map(cells, table.rows)] if table.headers else []
+        rest = f"\n{self.paragraph(left_out(table.left_out))}" if table.left_out else ""
+        return "".join(f"| {' | '.join(row)} |\n" for row in rows) + rest
+
+    def fold(self, title: str, body: str) -> str:
+        summary = html.escape(visible(title[: self.max_characters]))
+        return f"<details>\n<summary>{summary}</summary>\n\n{body.strip()}\n\n</details>\n"
 
 
 class Html:
     def _span(self, text: str) -> str:
+        if isinstance(text, Lines):
+            return "<br>".join(map(self._span, text.lines))
+        if isinstance(text, Phrase):
+            return "".join(map(self._span, text.parts))
         escaped = html.escape(visible(text))
         return f"<code>{escaped}</code>" if isinstance(text, Code) else escaped
 
     def _inline(self, text: str) -> str:
         return "".join(map(self._span, _spans(text)))
 
-    def heading(self, text: str, level: int = 2) -> str:
+    def heading(self, text: str, level: int = 2, tone: Tone = "plain") -> str:
         return f"<h{level}>{self._span(text)}</h{level}>\n"
 
-    def paragraph(self, text: str, strong: bool = False) -> str:
-        return (
-            f"<p><strong>{self._inline(text)}</strong></p>\n" if strong else f"<p>{self._inline(text)}</p>\n"
-        )
+    def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str:
+        inline = self._inline(text)
+        return f"<p><strong>{inline}</strong></p>\n" if strong else f"<p>{inline}</p>\n"
 
     def bullets(self, items: Iterable[str]) -> str:
         listed = "".join(f"<li>{self._inline(item)}</li>" for item in items)
         return f"<ul>{listed}</ul>\n" if listed else ""
 
     def table(self, table: Table) -> str:
-        classes = [' class="number"' if header in table.numeric else "" for header in table.headers]
+        classes = [
+            ' class="number"' if header in table.numeric else ' class="wide"' if header in table.wide else ""
+            for header in table.headers
+        ]
 
         def row(tag: str, cells: Sequence[str]) -> str:
             inner = (
@@ -119,9 +125,9 @@ class Html:
             )
             return f"<tr>{''.join(inner)}</tr>\n"
 
-        body = "".join(row("td", cells) for cells in table.rows)
-        head = row("th", table.headers)
-        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n'
+        head, body = row("th", table.headers), "".join(row("td", cells) for cells in table.rows)
+        rest = self.paragraph(left_out(table.left_out)) if table.left_out else ""
+        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n{rest}'
 
-
-MARKUPS: dict[str, Markup] = {"text": Text(), "markdown": Markdown(), "html": Html()}
+    def fold(self, title: str, body: str) -> str:
+        return f'<details class="fold"><summary>{self._span(title)}</summary>\n{body}</details>\n'

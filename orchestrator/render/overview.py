@@ -1,38 +1,23 @@
-"""The tables of figures: one line per platform, and one per repository."""
+"""The tables of figures: one line per platform, one per repository, and the queries that stand out."""
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Sequence
+from statistics import fmean
 
-from orchestrator.render.table import NOTHING, Table, duration, fraction, whole
-from orchestrator.results.model import RepositoryResult, Result, Usage
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, fraction, listed, whole
+from orchestrator.render.timings import STEPS, timed_samples, timing_cells
+from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.text import count_of
 
-_FIGURES = [
-    "top1",
-    "top3",
-    "MRR",
-    "score",
-    "tokens",
-    "stable tokens",
-    "bytes",
-    "cold index",
-    "warm index",
-    "warm search",
-]
-_BASELINES = [
-    "tokens",
-    "grep-top-3",
-    "reduction",
-    "ratio",
-    "read-all",
-    "reduction vs read-all",
-    "ratio vs read-all",
-]
+FIGURES = ["top1", "top3", "MRR", "score", "tokens", "stable tokens", "bytes", *STEPS]
+_SLOWEST = 5
 
 
-def _figures(scope: Result | RepositoryResult) -> list[str]:
-    quality, usage, timing = scope.quality, scope.usage, scope.timing
+def figures(result: Result, repository: RepositoryResult | None = None) -> list[str]:
+    """The cells under FIGURES, for the whole result or one of its repositories."""
+    quality, usage = (repository or result).quality, (repository or result).usage
     return [
         *(
             [*map(fraction, (quality.top1, quality.top3, quality.mrr)), str(quality.score)]
@@ -42,85 +27,87 @@ def _figures(scope: Result | RepositoryResult) -> list[str]:
         whole(usage.tokens),
         whole(usage.stable_tokens),
         whole(usage.bytes if usage.tokens is None else None),
-        *map(duration, (timing.cold_index_ms, timing.warm_index_ms, timing.warm_search_ms)),
+        *timing_cells(result, repository),
     ]
 
 
+def _failures(queries: Sequence[QueryResult]) -> str:
+    failed = sum(query.error is not None for query in queries)
+    return f"{count_of(failed, 'query', 'queries')} failed" if failed else ""
+
+
 def status_of(result: Result) -> str:
-    failed = sum(query.error is not None for _, query in result.rows())
     if not result.has_measurements and not result.is_whole:
         return "failed (optional)" if result.platform.optional else "failed"
-    if failed:
-        return f"{count_of(failed, 'query', 'queries')} failed"
-    return "incomplete" if result.error else "provisional" if result.provisional else ""
+    return _failures([query for _, query in result.rows()]) or ("" if result.is_whole else "incomplete")
 
 
 def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
     rows = [
-        [name, r.environment.os or NOTHING, r.environment.arch or NOTHING, *_figures(r), status_of(r)]
+        [name, r.environment.os or NOTHING, r.environment.arch or NOTHING, *figures(r), status_of(r)]
         for name, r in named
     ]
-    return Table(["platform", "os", "arch", *_FIGURES, "status"], rows, _FIGURES).without_empty_columns()
+    return Table(["platform", "os", "arch", *FIGURES, "status"], rows, FIGURES).without_empty_columns()
 
 
 def repository_table(result: Result) -> Table:
     rows = [
         [
             r.id,
-            whole(len(r.queries)),
-            whole(r.indexed.file_count),
-            whole(r.indexed.symbol_count),
-            *_figures(r),
+            *map(whole, (len(r.queries), r.indexed.file_count, r.indexed.symbol_count)),
+            *figures(result, r),
+            "failed" if r.error else _failures(r.queries),
         ]
         for r in result.repositories
     ]
-    headers = ["repository", "queries", "files", "symbols", *_FIGURES]
-    return Table(headers, rows, headers[1:]).without_empty_columns()
+    numeric = ["queries", "files", "symbols", *FIGURES]
+    return Table(["repository", *numeric, "status"], rows, numeric).without_empty_columns()
 
 
-def _against_baselines(usage: Usage) -> list[str]:
-    cells = [whole(usage.tokens)]
-    for baseline in (usage.grep_tokens, usage.read_all_tokens):
-        cells.append(whole(baseline))
-        cells.append(
-            f"{1 - usage.tokens / baseline:.1%}" if baseline and usage.tokens is not None else NOTHING
-        )
-        cells.append(f"{baseline / usage.tokens:.1f}x" if baseline and usage.tokens else NOTHING)
-    return cells
+def slowest_queries(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
+    timed = (row for row in result.rows() if row[1].search_ms and row[1].error is None)
+    return heapq.nlargest(_SLOWEST, timed, key=lambda row: fmean(row[1].search_ms))
 
 
-def baseline_table(result: Result) -> Table | None:
-    if result.usage.grep_tokens is None:
-        return None
-    rows = [[repository.id, *_against_baselines(repository.usage)] for repository in result.repositories]
-    return Table(
-        ["repository", *_BASELINES], [*rows, ["total", *_against_baselines(result.usage)]], _BASELINES
+def slowest_table(result: Result) -> Table | None:
+    rows = [
+        [repository.id, Code(query.id), query.mode, str(timed_samples(query.search_ms, result))]
+        for repository, query in slowest_queries(result)
+    ]
+    return Table(["repository", "query", "mode", "warm search"], rows, ["warm search"]) if rows else None
+
+
+def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
+    """The furthest miss first."""
+    missed = [row for row in result.rows() if row[1].expected_hits and row[1].observed_rank != 1]
+    return sorted(missed, key=lambda row: -(row[1].observed_rank or result.suite.limit + 1))
+
+
+def miss_table(result: Result) -> Table | None:
+    missed = top1_misses(result)
+    rows = [
+        [
+            repository.id,
+            Code(query.id),
+            "failed" if query.error is not None else str(query.observed_rank or "none"),
+            Code(listed(query.expected_hits, 2)),
+            Code(query.top_hit) if query.top_hit else NOTHING,
+        ]
+        for repository, query in missed[:MAX_ROWS]
+    ]
+    headers = ["repository", "query", "rank", "expected", "top hit"]
+    return Table(headers, rows, ["rank"], left_out=len(missed) - len(rows)) if rows else None
+
+
+def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
+    suite = max((result.suite for result in results), key=lambda suite: suite.coverage.queries)
+    coverage = suite.coverage
+    modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items())
+    size = (
+        f"{count_of(coverage.repositories, 'repository', 'repositories')}, "
+        f"{count_of(coverage.queries, 'query', 'queries')}{f' ({modes})' if modes else ''}, "
     )
-
-
-def describe_run(result: Result) -> str:
-    suite, tool = result.suite, result.tool
-    modes = ", ".join(f"{count} {mode}" for mode, count in suite.coverage.modes.items())
     return (
-        f"Suite {suite.id} v{suite.version}: {count_of(suite.coverage.repositories, 'repository', 'repositories')}, "
-        f"{count_of(suite.coverage.queries, 'query', 'queries')} ({modes}), limit {suite.limit}. "
-        f"Tool {' '.join(filter(None, (tool.name, tool.version)))}, profile {result.profile.name}."
+        f"Suite {suite.id} v{suite.version}: {size if coverage.queries else ''}limit {suite.limit}. "
+        f"Tool {listed(tools)}, profile {listed([result.profile.name for result in results])}."
     )
-
-
-def remarks_on(result: Result) -> list[str]:
-    """Everything that a reader must know before trusting this result's figures."""
-    remarks = []
-    if result.provisional:
-        remarks.append(f"Provisional, not fit to publish: {' '.join(result.objections)}")
-    if result.conditions:
-        imitated = ", ".join(f"{name}={value}" for name, value in result.conditions.items())
-        remarks.append(f"Simulated ({imitated}): not a measurement of another system.")
-    if result.platform.emulated:
-        remarks.append(f"Emulated ({result.environment.emulation}): timings say nothing about real hardware.")
-    errors = {result.error: ""} if result.error else {}
-    for repository, query in result.rows():
-        if query.error is not None:
-            errors.setdefault(query.error, f"{repository.id}{'' if repository.error else f' `{query.id}`'}: ")
-    remarks += [place + error for error, place in list(errors.items())[:10]]
-    return remarks + [f"{r.id}: {note}" for r in result.repositories for note in r.notes[:10]]

@@ -3,13 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 NOTHING = "-"
+# Past this, a table is no longer read; the JSON and CSV formats hold every row.
+MAX_ROWS = 200
 
 
 class Code(str):
     """A name, path or command, shown in a fixed-width face."""
+
+
+class Phrase(str):
+    """Plain text and `Code` in one line. Backticks in it are only backticks."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, *parts: str) -> Phrase:
+        phrase = super().__new__(cls, "".join(parts))
+        phrase.parts = parts
+        return phrase
+
+
+class Lines(str):
+    """A cell of several lines."""
+
+    lines: tuple[str, ...]
+
+    def __new__(cls, *lines: str) -> Lines:
+        cell = super().__new__(cls, " ".join(lines))
+        cell.lines = lines
+        return cell
 
 
 @dataclass(frozen=True)
@@ -17,17 +41,30 @@ class Table:
     """Cells hold plain text, which each format escapes.
 
     `numeric` names the columns to align right. A terminal puts the `wide` columns on lines of their own.
+    `left_out` counts the rows that there was no room for.
     """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Collection[str] = ()
     wide: Collection[str] = ()
+    left_out: int = 0
+
+    def with_columns(self, kept: Sequence[int]) -> Table:
+        return replace(
+            self, headers=[self.headers[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows]
+        )
+
+    def without(self, headers: Collection[str]) -> Table:
+        return self.with_columns([i for i, header in enumerate(self.headers) if header not in headers])
 
     def without_empty_columns(self) -> Table:
-        kept = [i for i in range(len(self.headers)) if any(row[i] not in ("", NOTHING) for row in self.rows)]
-        rows = [[row[i] for i in kept] for row in self.rows]
-        return Table([self.headers[i] for i in kept], rows, self.numeric, self.wide)
+        return self.with_columns(
+            [i for i in range(len(self.headers)) if any(row[i] not in ("", NOTHING) for row in self.rows)]
+        )
+
+    def first(self, count: int) -> Table:
+        return replace(self, rows=self.rows[:count], left_out=self.left_out + len(self.rows[count:]))
 
 
 def whole(value: int | None) -> str:
@@ -46,3 +83,8 @@ def duration(milliseconds: float | None) -> str:
     if milliseconds is None:
         return NOTHING
     return f"{milliseconds / 1000:.2f} s" if milliseconds >= 1000 else f"{milliseconds:.1f} ms"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    unique = list(dict.fromkeys(names))
+    return ", ".join(unique[:most]) + (f" and {len(unique) - most:,} more" if len(unique) > most else "")

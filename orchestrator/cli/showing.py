@@ -1,0 +1,58 @@
+"""Printing a summary or a report in the format that was asked for."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from orchestrator.compare.model import Comparison
+    from orchestrator.results.model import Result
+
+
+class ResultFormat(str, Enum):
+    text = "text"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+    csv = "csv"
+    junit = "junit"
+    badge = "badge"
+
+
+ResultFormatOption = Annotated[
+    ResultFormat, typer.Option("--format", help="How to show it.", case_sensitive=False)
+]
+
+
+def for_stdout(format: str) -> str:
+    """Text becomes coloured and fitted when it goes to a terminal."""
+    return "terminal" if format == "text" and sys.stdout.isatty() else format
+
+
+def _show(page: str, format: str, results: Sequence[Result]) -> None:
+    from orchestrator.render.remarks import lacks_vocabulary
+    from orchestrator.results.vocabulary import HOW_TO_SUPPLY
+
+    sys.stdout.write(page)
+    # The formats for people hold this line themselves.
+    if format not in ("text", "markdown", "html") and lacks_vocabulary(results):
+        sys.stderr.write(f"{HOW_TO_SUPPLY}\n")
+
+
+def show_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> None:
+    from orchestrator.render.summary import render_summary
+
+    _show(render_summary(comparison, for_stdout(format), gates), format, comparison.results)
+
+
+def show_report(
+    results: Sequence[Result], format: str, absent: Sequence[str] = (), by: str = "platform"
+) -> None:
+    from orchestrator.render.summary import render_report
+
+    _show(render_report(results, for_stdout(format), absent, by), format, results)

@@ -1,0 +1,90 @@
+"""Which results are one benchmark, and how a tool's rows changed from release to release."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from packaging.version import InvalidVersion, Version
+
+from orchestrator.compare.comparability import result_obstacle
+from orchestrator.compare.model import Row
+from orchestrator.compare.rows import compare_pair
+from orchestrator.results.model import Result
+
+
+@dataclass(frozen=True)
+class Step:
+    """One release, and the rows in which it differs from the release before."""
+
+    release: str
+    result: Result
+    changed: list[Row]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One tool on one platform, oldest release first."""
+
+    tool: str
+    steps: list[Step]
+
+
+def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
+    """The results in groups whose figures may stand side by side."""
+    groups: list[list[Result]] = []
+    for result in results:
+        fitting = (g for g in groups if all(result_obstacle(each, result) is None for each in g))
+        if (group := next(fitting, None)) is None:
+            groups.append([result])
+        else:
+            group.append(result)
+    return groups
+
+
+def release_of(result: Result) -> str:
+    """A tool that states no version is known by the hash of its files."""
+    tool = result.tool
+    return tool.version or tool.release or (tool.files_sha256 or "")[:8]
+
+
+def tool_names(results: Sequence[Result]) -> list[str]:
+    """Each result's tool, with those of its options that another result sets differently."""
+    values: dict[tuple[str, str], set[str]] = {}
+    for result in results:
+        for key, value in result.tool.options.items():
+            values.setdefault((result.tool.name, key), set()).add(value)
+    names = []
+    for tool in (result.tool for result in results):
+        differing = ", ".join(f"{k}={v}" for k, v in tool.options.items() if len(values[tool.name, k]) > 1)
+        names.append(f"{tool.name} ({differing})" if differing else tool.name)
+    return names
+
+
+def _oldest_first(results: Sequence[Result]) -> list[Result]:
+    by_date = sorted(results, key=lambda result: result.created_at or "")
+    try:
+        return sorted(by_date, key=lambda result: Version(result.tool.version or result.tool.release or ""))
+    except InvalidVersion:
+        return by_date
+
+
+def trends(results: Sequence[Result]) -> list[Trend]:
+    """For each tool and platform that was measured in several releases, on one benchmark."""
+    series: dict[tuple[object, ...], list[Result]] = {}
+    for position, benchmark in enumerate(benchmarks(results)):
+        for tool, result in zip(tool_names(benchmark), benchmark, strict=True):
+            if result.has_measurements:
+                key = (tool, position, result.platform.label, *sorted(result.conditions.items()))
+                series.setdefault(key, []).append(result)
+    found = []
+    for (name, *_), members in series.items():
+        if len(set(map(release_of, members))) > 1:
+            ordered = _oldest_first(members)
+            steps = [Step(release_of(ordered[0]), ordered[0], [])]
+            for before, after in pairwise(ordered):
+                changed = [row for row in compare_pair(before, after).rows if row.verdict != "same"]
+                steps.append(Step(release_of(after), after, changed))
+            found.append(Trend(str(name), steps))
+    return found

@@ -1,0 +1,65 @@
+"""The HTML report: one file that asks nothing of the network."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from orchestrator import __version__
+from orchestrator.compare.model import Comparison
+from orchestrator.render.charts import timing_panels, token_panels
+from orchestrator.render.engine import blocks_of, render_template
+from orchestrator.render.findings import unjudged_groups
+from orchestrator.render.grid import MARKS, grid_of
+from orchestrator.render.markup import Html
+from orchestrator.render.sections import report_context, summary_context
+from orchestrator.render.table import listed
+from orchestrator.results.model import Result
+
+
+def _already_escaped(block: Callable[..., str]) -> Callable[..., Markup]:
+    return lambda *arguments, **keywords: Markup(block(*arguments, **keywords))
+
+
+def _page(template: str, results: Sequence[Result], context: dict[str, Any], **more: Any) -> str:
+    blocks = {name: _already_escaped(block) for name, block in blocks_of(Html()).items()}
+    charts = [(each, timing_panels(each.named), token_panels(each.named)) for each in context["benchmarks"]]
+    dates = [result.created_at[:10] for result in results if result.created_at]
+    return render_template(
+        template,
+        **blocks,
+        **context,
+        **more,
+        format="html",
+        charts=charts,
+        measured=max(dates, default=None),
+        version=__version__,
+    )
+
+
+def summary_page(comparison: Comparison) -> str:
+    counts = Counter(row.verdict for row in comparison.rows)
+    script = render_template("grid.js")
+    return _page(
+        "summary.html.j2",
+        comparison.results,
+        summary_context(comparison),
+        script=Markup(script),
+        script_hash=f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}",
+        marks=MARKS,
+        counts={verdict: counts[verdict] for verdict in MARKS if counts[verdict] or verdict == "real-change"},
+        grid=grid_of(comparison),
+        unjudged=unjudged_groups(comparison),
+    )
+
+
+def report_page(results: Sequence[Result], absent: Sequence[str]) -> str:
+    tools = listed([result.tool.name for result in results])
+    suites = listed([f"{result.suite.id} v{result.suite.version}" for result in results])
+    title = f"{tools} on {suites}" if results else "No result arrived"
+    return _page("report.html.j2", results, report_context(results, absent), title=title)

@@ -1,0 +1,76 @@
+"""The tables for results of several releases, or of several tools."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from orchestrator.compare.model import VERDICTS
+from orchestrator.compare.trend import Step, Trend, tool_names
+from orchestrator.render.findings import rank_change, token_change
+from orchestrator.render.lineup import Named, label_of, tool_labels
+from orchestrator.render.overview import FIGURES, figures, status_of
+from orchestrator.render.savings import GREP_COLUMNS, Saving
+from orchestrator.render.table import MAX_ROWS, Code, Table
+
+
+@dataclass(frozen=True)
+class TrendTables:
+    title: str
+    releases: Table
+    changes: Table | None
+
+
+def _count_changes(step: Step) -> str:
+    counts = Counter(row.verdict for row in step.changed)
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in VERDICTS if counts[verdict]) or "none"
+
+
+def trend_tables(trend: Trend) -> TrendTables:
+    first = trend.steps[0]
+    releases = [
+        [
+            label_of(step.result, step.release),
+            *figures(step.result),
+            "" if step is first else _count_changes(step),
+        ]
+        for step in trend.steps
+    ]
+    changed = [(row, step) for step in trend.steps for row in step.changed]
+    # A release that adds a field moves every payload; those rows must not bury the changes in retrieval.
+    changed.sort(key=lambda each: (each[0].verdict != "real-change", each[0].verdict == "same-hits"))
+    changes = [
+        [row.repo, Code(row.query), step.release, row.verdict, rank_change(row), token_change(row)]
+        for row, step in changed[:MAX_ROWS]
+    ]
+    headers = ["repository", "query", "changed in", "verdict", "expected hit", "token change"]
+    suite = first.result.suite
+    return TrendTables(
+        f"Trend of {trend.tool} on {first.result.platform.label}, {suite.id} v{suite.version}",
+        Table(["release", *FIGURES, "rows changed"], releases, FIGURES).without_empty_columns(),
+        Table(headers, changes, left_out=len(changed) - len(changes)).without_empty_columns()
+        if changes
+        else None,
+    )
+
+
+def tools_table(benchmark: Sequence[Named]) -> Table | None:
+    """The tools that were measured on one benchmark, side by side on each platform."""
+    results = [result for _, result in benchmark]
+    if len(set(tool_names(results))) < 2:
+        return None
+    platforms = [result.platform.label for result in results]
+    rows = [
+        [
+            name.replace(f", {tool}", "", 1),
+            tool,
+            *figures(result),
+            *Saving.of(result.usage.tokens, result.usage.grep_tokens).cells,
+            status_of(result),
+        ]
+        for tool, (name, result) in zip(tool_labels(results), benchmark, strict=True)
+    ]
+    rows = [rows[index] for index in sorted(range(len(rows)), key=lambda i: platforms.index(platforms[i]))]
+    numeric = [*FIGURES, *GREP_COLUMNS]
+    return Table(["platform", "tool", *numeric, "status"], rows, numeric).without_empty_columns()

@@ -1,0 +1,91 @@
+"""Everything that a reader must know before trusting the figures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from orchestrator.render.lineup import Named
+from orchestrator.render.savings import savings_remarks
+from orchestrator.render.table import Code, Phrase, listed
+from orchestrator.render.timings import timings_of
+from orchestrator.results.model import Result
+from orchestrator.results.vocabulary import HOW_TO_SUPPLY
+from orchestrator.text import count_of
+
+_MOST_OF_A_KIND = 10
+
+
+def lacks_vocabulary(results: Sequence[Result]) -> bool:
+    return any(r.has_measurements and r.usage.bytes is not None and r.tokenizer is None for r in results)
+
+
+def _first_few(remarks: list[str], noun: str) -> list[str]:
+    rest = len(remarks) - _MOST_OF_A_KIND
+    more = (
+        [f"{count_of(rest, f'more {noun} is', f'more {noun}s are')} in the result file."] if rest > 0 else []
+    )
+    return remarks[:_MOST_OF_A_KIND] + more
+
+
+def _errors(result: Result) -> list[str]:
+    errors: dict[str, str] = {result.error: result.error} if result.error else {}
+    for repository in result.repositories:
+        if repository.error:
+            errors.setdefault(repository.error, f"{repository.id}: {repository.error}")
+        for query in repository.queries:
+            if query.error is not None and query.error not in errors:
+                errors[query.error] = Phrase(f"{repository.id} ", Code(query.id), f": {query.error}")
+    return _first_few(list(errors.values()), "error")
+
+
+def _remarks_on(result: Result) -> list[str]:
+    remarks = []
+    if result.provisional:
+        remarks.append(f"Provisional, not fit to publish: {' '.join(result.objections)}")
+    if result.platform.emulated:
+        how = f" ({result.environment.emulation})" if result.environment.emulation else ""
+        remarks.append(f"Emulated{how}: timings say nothing about real hardware.")
+    notes = [f"{repository.id}: {note}" for repository in result.repositories for note in repository.notes]
+    return remarks + _errors(result) + _first_few(notes, "note") + savings_remarks(result)
+
+
+def _simulations(named: Sequence[Named]) -> list[str]:
+    imitated = [
+        f"{name} has {', '.join(f'{key}={value}' for key, value in result.conditions.items())}"
+        for name, result in named
+        if result.conditions
+    ]
+    return (
+        [Phrase(f"Simulated, not a measurement of another system: {'; '.join(imitated)}.")]
+        if imitated
+        else []
+    )
+
+
+def timing_remarks(named: Sequence[Named]) -> list[str]:
+    timings = [(name, {step: t for step, t in timings_of(result).items() if t}) for name, result in named]
+    every = [timed for _, steps in timings for timed in steps.values()]
+    remarks: list[str] = []
+    for name, steps in timings:
+        if unstable := [f"{step} ±{timed.spread:.0%}" for step, timed in steps.items() if timed.is_unstable]:
+            remedy = "Measure on an idle machine before quoting them."
+            remarks.append(Phrase(f"{name}: Unstable timings ({', '.join(unstable)}). {remedy}"))
+    if any(timed.spread is not None for timed in every):
+        remarks.append("± is the standard deviation between repeats; a timing without it was not repeated.")
+    elif every:
+        remarks.append("Timings were not repeated; `--profile default` gives their spread.")
+    return remarks
+
+
+def remarks(named: Sequence[Named], absent: Sequence[str] = ()) -> list[str]:
+    """What several platforms share is said once."""
+    platforms_of: dict[str, list[str]] = {}
+    for name, result in named:
+        for remark in _remarks_on(result):
+            platforms_of.setdefault(remark, []).append(name)
+    found: list[str] = [Phrase(f"{name}: No result arrived. See that job's log.") for name in absent]
+    for remark, names in platforms_of.items():
+        who = "Every platform" if len(names) == len(named) > 2 else listed(names, len(names))
+        found.append(Phrase(f"{who}: ", remark))
+    supply = [HOW_TO_SUPPLY] if lacks_vocabulary([result for _, result in named]) else []
+    return found + _simulations(named) + supply

@@ -1,0 +1,104 @@
+"""What the templates are given: the parts of a page, in no format yet."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.compare.model import Comparison
+from orchestrator.compare.trend import benchmarks, trends
+from orchestrator.render import findings, lineup, overview, releases, savings
+from orchestrator.render.headline import headline, tone_of
+from orchestrator.render.lineup import Named
+from orchestrator.render.remarks import remarks, timing_remarks
+from orchestrator.render.table import Phrase, Table, listed
+from orchestrator.render.ties import tie_ranges
+from orchestrator.results.model import Result
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """Results whose figures may stand in one table."""
+
+    named: list[Named]
+    description: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class PlatformSection:
+    name: str
+    repositories: Table
+    saving: str | None
+    savings: Table | None
+    queries: Table | None
+    slowest: Table | None
+    misses: Table | None
+
+
+def benchmark_sections(named: Sequence[Named]) -> list[Benchmark]:
+    names = {id(result): name for name, result in named}
+    sections = []
+    for group in benchmarks([result for _, result in named]):
+        members = [Named(names[id(result)], result) for result in group]
+        measured = [result for result in group if result.has_measurements] or group
+        description = overview.describe_benchmark(measured, lineup.tool_labels(measured))
+        table = releases.tools_table(members) or overview.overview_table(members)
+        sections.append(Benchmark(members, Phrase(description), table))
+    return sections
+
+
+def _platform_section(name: str, result: Result) -> PlatformSection:
+    return PlatformSection(
+        name,
+        overview.repository_table(result),
+        savings.describe_savings(result),
+        savings.savings_table(result),
+        savings.query_table(result),
+        overview.slowest_table(result),
+        overview.miss_table(result),
+    )
+
+
+def _shared(named: Sequence[Named], absent: Sequence[str]) -> dict[str, Any]:
+    return {
+        "benchmarks": benchmark_sections(named),
+        "notes": remarks(named, absent) + timing_remarks(named),
+        "tie_ranges": tie_ranges(named),
+        "platforms": [_platform_section(name, result) for name, result in named if result.has_measurements],
+    }
+
+
+def _caveats(comparison: Comparison) -> list[str]:
+    labels = lineup.pair_labels(comparison)
+    platforms_of: dict[str, list[str]] = {}
+    for pair in comparison.pairs:
+        for caveat in pair.caveats:
+            platforms_of.setdefault(caveat, []).append(labels[pair.name])
+    return [
+        Phrase(caveat if len(names) == len(labels) else f"{listed(names)}: {caveat}")
+        for caveat, names in platforms_of.items()
+    ]
+
+
+def summary_context(comparison: Comparison) -> dict[str, Any]:
+    context = _shared(lineup.of_comparison(comparison), comparison.absent)
+    context["notes"] += _caveats(comparison)
+    return {
+        **context,
+        "comparison": comparison,
+        "headline": Phrase(headline(comparison)),
+        "tone": tone_of(comparison),
+        "groups": findings.row_groups(comparison),
+        "experiments": findings.experiment_table(comparison),
+        "movement": findings.movement_table(comparison),
+    }
+
+
+def report_context(results: Sequence[Result], absent: Sequence[str]) -> dict[str, Any]:
+    return {
+        **_shared(lineup.of_results(results), absent),
+        "results": results,
+        "trends": [releases.trend_tables(trend) for trend in trends(results)],
+    }

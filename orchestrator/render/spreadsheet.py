@@ -1,0 +1,99 @@
+"""Results and comparisons as CSV. The columns are the keys of the JSON."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from orchestrator.compare.model import Comparison
+from orchestrator.render import data
+from orchestrator.render.escape import spreadsheet_text
+from orchestrator.render.findings import describe_causes
+from orchestrator.render.table import NOTHING
+from orchestrator.results.model import Result
+
+Record = dict[str, Any]
+_ROW_COLUMNS = ("platform", "simulated", "emulated", "provisional", "repo", "query", "verdict")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return round(value, 6)
+    return spreadsheet_text(value) if isinstance(value, str) else value
+
+
+def _csv(records: Sequence[Record], first_columns: Sequence[str]) -> str:
+    columns = list(dict.fromkeys([*first_columns, *(key for record in records for key in record)]))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(record.get(column)) for column in columns] for record in records)
+    return text.getvalue()
+
+
+def _renamed(record: Record, old: str, new: str) -> Record:
+    return {new if key == old else key: value for key, value in record.items()}
+
+
+def _records(result: Result, by: str) -> Iterator[Record]:
+    identity = _renamed(data.identity_data(result), "name", "platform")
+    identity["tool_options"] = " ".join(f"{key}={value}" for key, value in result.tool.options.items())
+    if by == "platform":
+        yield {**identity, **data.total_data(result)}
+    elif not result.repositories:
+        yield {**identity, "error": result.error}
+    elif by == "repository":
+        for repository in result.repositories:
+            yield {**identity, **_renamed(data.repository_data(result, repository), "id", "repo")}
+    else:
+        for repository, query in result.rows():
+            yield {
+                **identity,
+                "repo": repository.id,
+                **_renamed(data.query_data(result, query), "id", "query"),
+            }
+
+
+def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
+    """One line for each platform, repository or query."""
+    records = [record for result in results for record in _records(result, by)]
+    return _csv(
+        records + [{"platform": name, "error": "No result arrived."} for name in absent], ["platform"]
+    )
+
+
+def comparison_csv(comparison: Comparison) -> str:
+    records: list[Record] = []
+    for pair in comparison.pairs:
+        both = (comparison.base, pair.result)
+        for row in pair.rows:
+            causes = describe_causes(row)
+            records.append(
+                {
+                    "platform": row.platform,
+                    # A row rests on both sides, so it carries the labels of either.
+                    "simulated": any(result.platform.simulated for result in both),
+                    "emulated": any(result.platform.emulated for result in both),
+                    "provisional": any(result.provisional for result in both),
+                    "repo": row.repo,
+                    "query": row.query,
+                    "verdict": row.verdict,
+                    "base": comparison.base.platform.name,
+                    "base_rank": row.base and row.base.observed_rank,
+                    "rank": row.other and row.other.observed_rank,
+                    "base_stable_tokens": row.base and row.base.usage.stable_tokens,
+                    "stable_tokens": row.other and row.other.usage.stable_tokens,
+                    "tie_tokens": row.tie_tokens,
+                    "real_tokens": row.real_tokens,
+                    "causes": "" if causes == NOTHING else causes,
+                    "reason": row.reason,
+                }
+            )
+    records += [
+        {"platform": n, "verdict": "missing", "reason": "No result arrived."} for n in comparison.absent
+    ]
+    return _csv(records, _ROW_COLUMNS)

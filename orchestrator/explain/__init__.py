@@ -1,0 +1,1 @@
+"""Finding out by experiment why rows differ. See docs/experiments.md."""

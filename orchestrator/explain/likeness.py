@@ -1,0 +1,91 @@
+"""How alike two answers to one query are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from orchestrator.compare import fields
+from orchestrator.compare.model import Row
+from orchestrator.compare.rankings import Side, sides
+from orchestrator.compare.rows import judge
+from orchestrator.results.model import Indexed, QueryResult
+from orchestrator.results.scores import equal_scores
+
+Alike = Callable[[QueryResult, QueryResult], bool]
+
+
+@dataclass(frozen=True)
+class Likeness:
+    limit: int
+    tolerance: float
+
+    def _sides(self, first: QueryResult, second: QueryResult) -> tuple[Side, Side]:
+        return sides(first, second, self.limit, self.tolerance)
+
+    def _row(self, first: QueryResult, second: QueryResult) -> Row:
+        row = Row("", "", first.id, "missing")
+        judge(row, first, second, self.limit, self.tolerance)
+        return row
+
+    def same_ranking(self, first: QueryResult, second: QueryResult) -> bool:
+        one, another = self._sides(first, second)
+        return one.keys == another.keys and not fields.moved_in_hits(one, another, self.tolerance)
+
+    def same_answer(self, first: QueryResult, second: QueryResult) -> bool:
+        return self._row(first, second).verdict == "same"
+
+    def same_with_counters(self, first: QueryResult, second: QueryResult) -> bool:
+        """The same answer, and counters of the same width in it."""
+        widths = [
+            [
+                span.end - span.start
+                for each in query.payloads
+                for span in each.volatile
+                if span.kind == "counter"
+            ]
+            for query in (first, second)
+        ]
+        return self.same_answer(first, second) and (widths[0] == widths[1] or not all(widths))
+
+    @property
+    def levels(self) -> list[Alike]:
+        """The strictest first."""
+        return [self.same_with_counters, self.same_answer, self.same_ranking]
+
+    def what_moved(self, first: QueryResult, second: QueryResult) -> str:
+        one, another = self._sides(first, second)
+        return "hits" if one.keys != another.keys else ", ".join(self._row(first, second).fields)
+
+    def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
+        """Proof that the two rank other candidates or score them otherwise, also past the limit."""
+        one, another = self._sides(first, second)
+        for side, opposite in ((one, another), (another, one)):
+            for key, hit in side.known.items():
+                there = opposite.known.get(key)
+                if there is None:
+                    if opposite.exhausted or opposite.has_gone_past(hit.score, side.direction):
+                        return f"{hit.location} is a candidate under one order and not under another"
+                elif None not in (hit.score, there.score) and not equal_scores(
+                    hit.score, there.score, self.tolerance
+                ):
+                    return f"the score of {hit.location} moves"
+        return None
+
+    def has_no_scores(self, first: QueryResult, second: QueryResult) -> bool:
+        return all(hit.score is None for side in self._sides(first, second) for hit in side.known.values())
+
+    def exhaust_the_same_members(self, first: QueryResult, second: QueryResult) -> bool:
+        one, another = self._sides(first, second)
+        return one.exhausted and another.exhausted and one.known.keys() == another.known.keys()
+
+
+def indexed_the_same_files(first: Indexed, second: Indexed) -> bool | None:
+    """None if the tool does not say."""
+    if first.files is not None and second.files is not None:
+        return set(first.files) == set(second.files)
+    return (
+        False
+        if None not in (first.file_count, second.file_count) and first.file_count != second.file_count
+        else None
+    )

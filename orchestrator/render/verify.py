@@ -1,0 +1,138 @@
+"""The page of `samerun verify`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from orchestrator.compare.model import Row
+from orchestrator.explain.verify import Sensitivity, Verification
+from orchestrator.render import findings
+from orchestrator.render.data import platform_data, row_data
+from orchestrator.render.engine import render_blocks, render_json
+from orchestrator.render.remarks import lacks_vocabulary
+from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, listed, signed, whole
+from orchestrator.results.vocabulary import HOW_TO_SUPPLY
+from orchestrator.text import count_of
+
+_VOLATILE_HINT = (
+    "If a field is a clock or a counter, list it under `volatile` or `counters` in the tool's definition."
+)
+
+
+def _what_moved(row: Row) -> list[str]:
+    return row.fields if row.verdict == "same-hits" else ["hits", *row.fields]
+
+
+def _finding(verification: Verification) -> str:
+    rows = list(verification.repeats.rows)
+    if failing := verification.disagreements:
+        moved = listed([name for row in failing for name in _what_moved(row)])
+        where = f"{len(failing):,} of {count_of(len(rows), 'row')}"
+        return f"Not deterministic: two runs differ in {where}. Moved: {moved}."
+    if unjudged := [row for row in rows if row.verdict in ("missing", "not-comparable")]:
+        return f"Not verified: {len(unjudged):,} of {count_of(len(rows), 'row')} could not be compared."
+    agreed = "hits and stable tokens" if verification.repeats.base.tokenizer else "hits and payloads"
+    text = f"Deterministic: two runs gave the same {agreed} in {count_of(len(rows), 'row')}."
+    if moving := [each.change.key for each in verification.sensitivities if each.rows]:
+        return f"{text} Sensitive to {', '.join(dict.fromkeys(moving))}."
+    return text
+
+
+def _notes(verification: Verification) -> list[str]:
+    notes = list(verification.notes)
+    if payloads := [row for row in verification.unsteady if row.verdict == "same-hits"]:
+        moved = listed([name for row in payloads for name in row.fields])
+        notes += [
+            Phrase(f"Between the two runs, {moved} moved in {count_of(len(payloads), 'row')}."),
+            _VOLATILE_HINT,
+        ]
+    return notes + ([HOW_TO_SUPPLY] if lacks_vocabulary(verification.repeats.results) else [])
+
+
+def _rows_table(rows: Sequence[Row]) -> Table:
+    cells = [
+        [
+            row.repo,
+            Code(row.query),
+            row.verdict,
+            findings.rank_change(row),
+            findings.token_change(row),
+            Lines(
+                *filter(None, [row.reason if row.verdict not in ("same-hits", "tie-break") else "", row.note])
+            ),
+            listed(row.fields) if row.verdict != "same" else "the served tokens",
+        ]
+        for row in rows
+    ]
+    headers = ["repository", "query", "verdict", "expected hit", "token change", "why", "moved"]
+    return Table(headers, cells, wide=["why"]).without_empty_columns().first(MAX_ROWS)
+
+
+def _sweep_table(verification: Verification) -> Table:
+    first, cells = verification.repeats.base, []
+    for each in verification.sensitivities:
+        verdicts = Counter(row.verdict for row in each.rows)
+        outcome = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
+        quality = each.result and each.result.quality
+        before, after = first.usage.stable_tokens, each.result.usage.stable_tokens if each.result else None
+        cells.append(
+            [
+                Code(str(each.change)),
+                outcome or ("failed" if each.obstacle else "none"),
+                whole(quality.score if quality else None),
+                "" if before is None or after is None else signed(after - before),
+                Lines(each.obstacle) if each.obstacle else "",
+            ]
+        )
+    headers = ["condition", "rows moved", "score", "token change", "why it failed"]
+    return Table(headers, cells, ["score", "token change"], wide=["why it failed"]).without_empty_columns()
+
+
+def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:
+    return {
+        "condition": each.change.key,
+        "value": each.change.value,
+        "cause": each.change.cause,
+        "command": each.command,
+        "hint": each.hint,
+        "error": each.obstacle,
+        "rows": [row_data(row) for row in each.rows],
+    }
+
+
+def render_verification(verification: Verification, format: str) -> str:
+    repeats = verification.repeats
+    if format == "json":
+        return render_json(
+            {
+                "finding": _finding(verification),
+                "deterministic": not verification.disagreements and all(r.is_whole for r in repeats.results),
+                "statement": verification.statement,
+                "notes": _notes(verification),
+                "platforms": [platform_data(repeats.base)],
+                "rows": [row_data(row) for row in repeats.rows],
+                "sensitivities": [_sensitivity_data(each) for each in verification.sensitivities],
+            }
+        )
+    return render_blocks(
+        "verify.j2",
+        format,
+        verification=verification,
+        finding=Phrase(_finding(verification)),
+        notes=_notes(verification),
+        unsteady=_rows_table(verification.unsteady) if verification.unsteady else None,
+        unjudged=findings.unjudged_groups(repeats),
+        sweep=_sweep_table(verification) if verification.sensitivities else None,
+        sensitivities=[
+            {
+                "title": f"{each.change} ({count_of(len(each.rows), 'row')})",
+                "remarks": [f"Hint: {each.hint}", Phrase("Repeat it with ", Code(each.command))],
+                "table": _rows_table(each.rows),
+            }
+            for each in verification.sensitivities
+            if each.rows
+        ],
+        statement=verification.statement and Phrase(verification.statement),
+    )

@@ -19,7 +19,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Check and l
 SuitesArgument = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[SUITE]...",
+        metavar="SUITE",
         help="Names or files. [default: the configured suite, and those in the project's suites/]",
     ),
 ]

@@ -27,7 +27,7 @@ class Project(msgspec.Struct, frozen=True):
     config: Config
 
 
-def _config_in(folder: Path) -> Config | None:
+def config_in(folder: Path) -> Config | None:
     if (own := folder / "samerun.toml").is_file():
         return read_document(own).convert(Config)
     shared = folder / "pyproject.toml"
@@ -43,7 +43,7 @@ def find_project() -> Project:
     """The nearest configured folder at or above the current one, without leaving its git repository."""
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if (config := _config_in(folder)) is not None:
+        if (config := config_in(folder)) is not None:
             return Project(folder, config)
         if (folder / ".git").exists():
             break

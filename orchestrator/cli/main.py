@@ -5,12 +5,26 @@ from __future__ import annotations
 import io
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from orchestrator import __version__
-from orchestrator.cli import compare, matrix, report, run, tokens
+from orchestrator.cli import (
+    cache,
+    compare,
+    init,
+    listing,
+    matrix,
+    report,
+    run,
+    schema,
+    suite,
+    tokens,
+    triage,
+    trial,
+)
 from orchestrator.errors import EXIT_BAD_INPUT, SamerunError
 
 app = typer.Typer(
@@ -19,8 +33,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (matrix.matrix, run.run, report.report, compare.compare, tokens.vocabulary, tokens.count):
-    app.command()(command)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "matrix": matrix.matrix,
+    "run": run.run,
+    "report": report.report,
+    "compare": compare.compare,
+    "triage": triage.triage,
+    "init": init.init,
+    "try": trial.trial,
+    "list": listing.listing,
+    "vocabulary": tokens.vocabulary,
+    "count": tokens.count,
+    "schema": schema.schema,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+app.add_typer(suite.app, name="suite")
+app.add_typer(cache.app, name="cache")
 
 
 def _show_version(wanted: bool) -> None:

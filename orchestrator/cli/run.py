@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import options
+from orchestrator.cli import options, showing
 from orchestrator.errors import EXIT_INTERRUPTED, EXIT_NOT_COMPARABLE, EXIT_OK
 
 
@@ -26,7 +26,7 @@ def run(
     shard: options.ShardOption = None,
     label: options.LabelOption = None,
     resume: options.ResumeOption = False,
-    format: options.FormatOption = options.Format.text,
+    format: showing.ResultFormatOption = showing.ResultFormat.text,
 ) -> None:
     """Measure one platform and write its result.
 
@@ -38,13 +38,12 @@ def run(
     from orchestrator.cli.inputs import choose_platforms, make_plan
     from orchestrator.cli.measuring import measure, result_path
     from orchestrator.cli.stored import default_folder
-    from orchestrator.render.summary import render_report
 
     plan = make_plan(suite, tool, tool_option, profile, vary, shard)
     (target,) = choose_platforms([platform or "local"], label)
     path = out or result_path(default_folder(), plan, target)
     outcome = measure(plan, [target], {target.name: path}, resume=resume)
-    sys.stdout.write(render_report(outcome.results, format.value))
+    showing.show_report(outcome.results, format.value)
     sys.stderr.write(f"Wrote {path}\n")
     is_whole = outcome.results[0].is_whole
     raise typer.Exit(

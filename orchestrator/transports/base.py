@@ -42,7 +42,7 @@ class Target:
     """A platform that answered.
 
     `on_controller`: it uses the controller's own CPUs, even if through a virtual machine.
-    `details`: facts for the result that are safe to publish, such as an image's id.
+    `details`: facts for the result that are safe to publish, such as an image's id. `run` may add to it.
     """
 
     probe: Probe

@@ -16,7 +16,7 @@ from .failure import Cancelled, Failure
 from .staging import find_tmpfs
 
 
-def _probe() -> None:
+def probe() -> None:
     facts = {
         "environment": machine.environment(),
         "machine": machine.machine_id(),
@@ -56,7 +56,7 @@ def main(arguments: list[str]) -> int:
         for descriptor in (0, 1):
             msvcrt.setmode(descriptor, os.O_BINARY)
     if arguments == ["probe"]:
-        _probe()
+        probe()
     elif arguments == ["run"]:
         if line := read_job_line():
             _run(json.loads(line), watch_stdin=True)

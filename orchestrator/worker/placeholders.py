@@ -15,7 +15,8 @@ def fill(template: str, values: Mapping[str, Any]) -> str:
     def replace(found: re.Match[str]) -> str:
         if found[1] in values:
             return f"{{{found[1]}}}"
-        return str(values[found[2]]) if found[2] in values else found[0]
+        value = values.get(found[2], found[0])
+        return str(value).lower() if isinstance(value, bool) else str(value)
 
     return PLACEHOLDER.sub(replace, template)
 

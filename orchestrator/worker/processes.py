@@ -27,6 +27,7 @@ _DRAIN_SECONDS = 2.0
 class Output(NamedTuple):
     text: str
     ms: float
+    stderr: str = ""
 
 
 def find_program(name: str, env: Mapping[str, str], cwd: Path) -> str:
@@ -68,7 +69,7 @@ class Child:
             _refuse_batch_syntax(argv)
         self.stopped_because: str | None = None
         self._mark = mark
-        self._stderr = b""
+        self.stderr_tail = b""
         marked = {**env, MARK: mark}
         self.started = time.perf_counter()
         try:
@@ -93,7 +94,7 @@ class Child:
         ]
 
     def _keep_stderr(self, chunk: bytes) -> None:
-        self._stderr = (self._stderr + chunk)[-_STDERR_KEPT_BYTES:]
+        self.stderr_tail = (self.stderr_tail + chunk)[-_STDERR_KEPT_BYTES:]
 
     def close_stdin(self) -> None:
         if self.process.stdin is not None:
@@ -123,7 +124,9 @@ class Child:
             timer.cancel()
 
     def last_words(self) -> str:
-        lines = [line.strip() for line in self._stderr.decode(errors="replace").splitlines() if line.strip()]
+        lines = [
+            line.strip() for line in self.stderr_tail.decode(errors="replace").splitlines() if line.strip()
+        ]
         return " ".join(lines[-3:])[-500:]
 
 
@@ -217,7 +220,7 @@ class Supervisor:
                 f"The {step} command exited with code {child.process.returncode}: {said}. "
                 "Try it with `samerun try`; if that code means success, add it to `ok_exit_codes`."
             )
-        return Output(_decode(bytes(stdout), encoding), elapsed)
+        return Output(_decode(bytes(stdout), encoding), elapsed, _decode(child.stderr_tail, encoding))
 
     def close(self) -> None:
         with self._lock:

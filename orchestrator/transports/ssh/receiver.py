@@ -118,7 +118,7 @@ class Receiver:
                 self._put(name, size)
             _reply()
         elif "probe" in request:
-            self._worker(request["probe"])._probe()
+            self._worker(request["probe"]).probe()
             _reply()
         else:
             worker = self._worker(request["run"])

@@ -1,0 +1,43 @@
+"""The functions and types that the `samerun` package exports."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, get_args
+
+from orchestrator.compare import gate, rows
+from orchestrator.compare.model import Cause, Comparison, Row
+from orchestrator.errors import InputError, SamerunError, suggest
+from orchestrator.render.summary import render_report, render_summary
+from orchestrator.results.model import Result
+from orchestrator.results.opening import open_result
+
+__all__ = ["Cause", "Comparison", "Result", "Row", "SamerunError", "compare", "exit_code", "load", "render"]
+
+Format = Literal["text", "markdown", "html", "json", "csv", "junit", "badge"]
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """A result or reference file, or a folder that holds the shards of one."""
+    return open_result(Path(path))
+
+
+def compare(base: Result, *others: Result, reference: bool = False) -> Comparison:
+    """Gives every row of `others` its verdict. With `reference`, tokens that moved outside ties count too."""
+    return rows.compare(base, others, against_reference=reference)
+
+
+def exit_code(comparison: Comparison, fail_on: Iterable[str] = ()) -> int:
+    """What `samerun compare` would exit with."""
+    return gate.exit_code(comparison, gate.parse_gates(fail_on))
+
+
+def render(subject: Comparison | Result | Sequence[Result], format: Format = "markdown") -> str:
+    """The summary of a comparison, or the report of results."""
+    if format not in get_args(Format):
+        raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
+    if isinstance(subject, Comparison):
+        return render_summary(subject, format)
+    return render_report([subject] if isinstance(subject, Result) else subject, format)

@@ -1,0 +1,67 @@
+"""What one query gave: the tool's raw output, and what was read from it."""
+
+from __future__ import annotations
+
+from orchestrator.render.engine import render_listing
+from orchestrator.render.table import NOTHING, Code, Table, whole
+from orchestrator.results.metrics import is_expected
+from orchestrator.results.model import Payload, QueryResult, Result
+from orchestrator.text import count_of
+
+_LINES_SHOWN = 60
+_CHARACTERS_SHOWN = 4000
+
+
+def _raw_output(payload: Payload) -> Table:
+    lines = payload.text[:_CHARACTERS_SHOWN].splitlines()[:_LINES_SHOWN]
+    rows: list[list[str]] = [[Code(line)] for line in lines] or [["(nothing)"]]
+    if lines != payload.text.splitlines():
+        rows.append(["(cut short; --format json has all of it)"])
+    return Table([f"raw {payload.step} output"], rows)
+
+
+def _parsed_hits(query: QueryResult) -> Table:
+    rows = [
+        [
+            str(rank),
+            Code(hit.path),
+            NOTHING if hit.line is None else str(hit.line),
+            NOTHING if hit.score is None else f"{hit.score:.9g}",
+            Code(hit.id or ""),
+            "yes" if is_expected(hit, query.expected_hits) else "",
+        ]
+        for rank, hit in enumerate(query.hits, 1)
+    ]
+    headers = ["rank", "path", "line", "score", "id", "expected"]
+    return Table(headers, rows, numeric=["rank", "line", "score"]).without_empty_columns()
+
+
+def _advice(query: QueryResult) -> list[str]:
+    if query.error is not None or not query.hits:
+        return [query.error or "The answer holds no hits."]
+    advice = []
+    if any(hit.score is None for hit in query.hits):
+        advice.append("The hits have no `score`, so only an experiment can tell a tie from a real change.")
+    if query.ranking and [hit.key for hit in query.ranking.hits[: len(query.hits)]] != [
+        h.key for h in query.hits
+    ]:
+        advice.append(
+            "With a higher limit the tool ranks these hits otherwise, so its ties will be undetermined."
+        )
+    if volatile := sorted({span.field for payload in query.payloads for span in payload.volatile}):
+        advice.append(f"Pinned for stable tokens: {', '.join(volatile)}.")
+    return advice
+
+
+def render_trial(result: Result, format: str) -> str:
+    ((repository, query),) = result.rows()
+    indexed, usage = repository.indexed, query.usage
+    facts = [
+        f"{' '.join(filter(None, (result.tool.name, result.tool.version)))} on {repository.id}: `{query.text}`."
+    ]
+    facts += [f"Indexed {count_of(indexed.file_count, 'file')}."] if indexed.file_count is not None else []
+    facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
+    blocks: list[str | Table] = [" ".join(facts), *map(_raw_output, query.payloads)]
+    blocks += [_parsed_hits(query)] if query.hits else []
+    data = {"repo": repository.id, "query": query, "indexed": indexed, "notes": repository.notes}
+    return render_listing(format, data, [*blocks, *_advice(query), *repository.notes])

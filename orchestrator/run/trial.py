@@ -1,0 +1,31 @@
+"""A plan cut down to one query, for trying a tool definition."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from orchestrator.errors import InputError, suggest
+from orchestrator.run.plan import Plan
+from orchestrator.suites.model import Query
+
+
+def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mode: str | None) -> Plan:
+    """`wanted` is the id or text of one of the suite's queries, or else a new query's text."""
+    candidates = [each for each in plan.repositories if repository_id in (None, each.id)]
+    if not candidates:
+        known = (each.id for each in plan.repositories)
+        raise InputError(
+            f"{plan.suite.path}: has no repository `{repository_id}`.", suggest(repository_id or "", known)
+        )
+    rows = (
+        (each, query)
+        for each in candidates
+        for query in each.queries
+        if wanted in (None, query.id, query.text)
+    )
+    repository, query = next(rows, (candidates[0], Query(id="trial", text=wanted or "")))
+    only = replace(repository, queries=[replace(query, mode=mode or query.mode)])
+    suite = dataclasses.replace(plan.suite, suite=replace(plan.suite.suite, repositories=[only]))
+    return dataclasses.replace(plan, suite=suite, baselines=False)

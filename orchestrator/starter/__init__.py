@@ -1,0 +1,1 @@
+"""`samerun init`: the files with which a project starts."""

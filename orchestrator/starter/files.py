@@ -1,0 +1,61 @@
+"""Writing the starter files, each only where there is none."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from orchestrator.catalog import builtin_path
+from orchestrator.config import config_in
+from orchestrator.files import write_atomically
+from orchestrator.render.engine import render_template
+from orchestrator.starter.survey import Survey
+
+_WORKFLOW = ".github/workflows/samerun.yml"
+# Not the bare name: on a package index, that could be anybody's.
+_UNKNOWN_SOURCE = "git+https://example.invalid/set-this-to-where-you-get/samerun.git"
+
+# A JSON string is a valid string in TOML and YAML too.
+_quoted = partial(json.dumps, ensure_ascii=False)
+
+
+def _workflow(survey: Survey) -> str:
+    """samerun's own release workflow, which differs from a user's in two settings."""
+    text = builtin_path(".github/workflows/matrix.yml").read_text("utf-8")
+    settings = {"SAMERUN": survey.source or _UNKNOWN_SOURCE, "DEFAULT_SUITE": survey.name}
+    return re.sub(
+        r"(?m)^  (SAMERUN|DEFAULT_SUITE): .*", lambda m: f"  {m[1]}: {_quoted(settings[m[1]])}", text
+    )
+
+
+def write_starter(survey: Survey) -> Iterator[str]:
+    """Yields what it did, and what the user should do next."""
+
+    def render(name: str) -> str:
+        return render_template(f"starter/{name}.j2", survey=survey, quoted=_quoted)
+
+    files = {
+        "samerun.toml": render("samerun.toml"),
+        f"tools/{survey.name}.toml": render("tool.toml"),
+        f"suites/{survey.name}.toml": render("suite.toml"),
+        "noxfile.py": render("noxfile.py"),
+        _WORKFLOW: _workflow(survey),
+    }
+    if not (survey.root / "samerun.toml").exists() and config_in(survey.root) is not None:
+        del files["samerun.toml"]
+        yield "kept   pyproject.toml, whose [tool.samerun] a samerun.toml would hide"
+    kept = {name for name in files if (survey.root / name).exists() or (survey.root / name).is_symlink()}
+    for name, content in files.items():
+        if name not in kept:
+            write_atomically(survey.root / name, content)
+        yield f"kept   {name}, which was there already" if name in kept else f"wrote  {name}"
+    yield ""
+    if "noxfile.py" in kept and b"samerun" not in (survey.root / "noxfile.py").read_bytes():
+        yield "For the workflow, add to noxfile.py: `from samerun.sessions import add_sessions` and `add_sessions()`."
+    if survey.source is None and _WORKFLOW not in kept:
+        yield f"Set SAMERUN in {_WORKFLOW} to a URL from which pip can install samerun."
+    if survey.origin is None:
+        yield f"The pinned commit is not on origin. Push it, then put its URL in suites/{survey.name}.toml."
+    yield f"Next: put your tool's command in tools/{survey.name}.toml, then run `samerun try` and `samerun matrix`."

@@ -1,0 +1,75 @@
+"""What the starter files are filled with: facts about the user's repository, and about this installation."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from orchestrator.errors import InputError
+from orchestrator.redact import without_credentials
+
+_STARTER_QUERIES = 3
+_DEFINITION = r"^(export )?(async )?(pub )?(def|class|func|function|fn) +[A-Za-z][A-Za-z0-9_]{3,}"
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`definitions` maps names to the places that define them. `source` is where pip gets samerun, if known."""
+
+    root: Path
+    name: str
+    commit: str
+    origin: str | None
+    definitions: dict[str, str]
+    source: str | None
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    try:
+        done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, check=False)
+    except FileNotFoundError as error:
+        raise InputError(
+            "git is needed to pin the starter suite, and was not found.", "Install git."
+        ) from error
+    return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+
+
+def _definitions(root: Path) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for match in _git(root, "grep", "-z", "-I", "-n", "-o", "-E", _DEFINITION, "HEAD").splitlines():
+        fields = match.removeprefix("HEAD:").split("\0")
+        if len(fields) == 3 and "test" not in fields[0].lower() and len(found) < _STARTER_QUERIES:
+            found.setdefault(fields[2].split()[-1], f"{fields[0]}:{fields[1]}")
+    return found
+
+
+def _own_source() -> str | None:
+    """Where pip got this samerun, if another machine could get it there too."""
+    try:
+        origin = json.loads(metadata.distribution("samerun").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    url = without_credentials(origin.get("url", "file:"))
+    if url.startswith("file:"):
+        return None
+    return f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if (vcs := origin.get("vcs_info")) else url
+
+
+def survey(source: str | None) -> Survey:
+    top = _git(Path.cwd(), "rev-parse", "--show-toplevel")
+    commit = top and _git(Path(top), "rev-parse", "--verify", "HEAD")
+    if not commit:
+        raise InputError(
+            f"{Path.cwd()}: is not in a git repository with a commit, to which the starter suite is pinned.",
+            "Run it in your tool's repository, or `git init` and commit first.",
+        )
+    root = Path(top)
+    # Others can fetch the commit from origin only once it has been pushed.
+    is_pushed = _git(root, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
+    origin = without_credentials(_git(root, "config", "remote.origin.url")) if is_pushed else None
+    name = re.sub(r"[^a-z0-9]+", "-", root.name.lower()).strip("-") or "mytool"
+    return Survey(root, name, commit, origin, _definitions(root), source or _own_source())

@@ -16,7 +16,7 @@ from orchestrator.results.model import (
     VolatileKind,
 )
 from orchestrator.results.payloads import find_volatile
-from orchestrator.results.scores import direction_of, end_of_tie
+from orchestrator.results.scores import direction_of, end_of_tie, equal_scores
 from orchestrator.run.events import QueryRecord, RepositoryRecord
 from orchestrator.run.job import evidence_depth
 from orchestrator.tools.answers import UnreadableAnswer, read_hits, read_index_facts
@@ -25,6 +25,7 @@ from orchestrator.tools.model import Tool
 # For a tool that takes no limit, the depth to which its whole answer is kept as evidence.
 _UNLIMITED_DEPTH = 5000
 _NOTES_KEPT = 200
+_UNREADABLE_KEPT = 64 * 1024
 
 
 @dataclasses.dataclass
@@ -69,6 +70,7 @@ class Collector:
                 self.served[repository.id, query.id] = [row.answer, *row.fetched]
             except UnreadableAnswer as error:
                 query.error = self.scrub(str(error))
+                query.payloads = [Payload("search", places.apply(row.answer)[:_UNREADABLE_KEPT])]
         repository.notes += [self.scrub(places.apply(note)) for note in notes[:_NOTES_KEPT]]
         if len(notes) > _NOTES_KEPT:
             repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
@@ -126,6 +128,8 @@ class Collector:
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
         query.ranking, shown = ranking, len(query.hits)
+        if self.tool.ties_depend_on_limit:
+            ranking.hits = _led_by(query.hits, ranking.hits, self.tool.score_tolerance)
         if not shown or [hit.key for hit in ranking.hits[:shown]] != [hit.key for hit in query.hits]:
             return
         # Some tools give scores only on request, and asking would have changed the counted answer.
@@ -138,6 +142,18 @@ class Collector:
             needed = end_of_tie(ranking.hits, shown - 1, self.tool.score_tolerance) + 1
             ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
             del ranking.hits[needed:]
+
+
+def _led_by(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
+    """`deep` with the counted hits first, if that moves hits only among equal scores; else as it is."""
+    places = {hit.key: place for place, hit in enumerate(deep)}
+    leading = dict.fromkeys(places[hit.key] for hit in counted if hit.key in places)
+    reordered = [deep[place] for place in {**leading, **dict.fromkeys(range(len(deep)))}]
+    keeps_scores = all(
+        one.score is not None and equal_scores(one.score, another.score, tolerance)
+        for one, another in zip(deep, reordered, strict=True)
+    )
+    return reordered if keeps_scores and len(leading) == len(counted) else deep
 
 
 def _rounded(samples: list[float]) -> list[float]:

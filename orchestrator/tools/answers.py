@@ -15,7 +15,7 @@ from jmespath.exceptions import JMESPathError
 
 from orchestrator.redact import ROOT
 from orchestrator.results.model import Hit, Indexed
-from orchestrator.tools.model import Hits, IndexFacts
+from orchestrator.tools.model import INDEX_FACTS, Hits, IndexFacts
 
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
@@ -141,9 +141,7 @@ def _whole_number(value: Any) -> int | None:
 def read_index_facts(text: str, rule: IndexFacts) -> tuple[Indexed, str | None]:
     """What the tool says it indexed, and the commit that it says it saw."""
     facts: dict[str, Any] = {}
-    expressions = {
-        name: getattr(rule, name) for name in rule.__struct_fields__ if name not in ("pattern", "lines")
-    }
+    expressions = {name: getattr(rule, name) for name in INDEX_FACTS}
     if rule.lines:
         facts["files"] = [line for line in text.replace("\r\n", "\n").split("\n") if line]
     elif rule.pattern:

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
-from orchestrator.tools.model import STEPS, Call, Tool, ToolFile
+from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like
+from orchestrator.tools.npm import npm_name
 from orchestrator.tools.validate import placeholders_in, validate
 
 # Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
@@ -42,20 +43,37 @@ def _with_adapter_steps(document: Document, tool: Tool) -> Tool:
     )
 
 
+def _with_shorthands_expanded(tool: Tool) -> Tool:
+    words = {f"{{{name}}}": arguments for name, arguments in tool.shorthands.items()}
+
+    def expanded(command: list[str]) -> list[str]:
+        return [word for argument in command for word in words.get(argument, [argument])]
+
+    commands = {**tool.steps, "server": tool.server}
+    return replace(
+        tool,
+        setup={key: list(map(expanded, each)) for key, each in tool.setup.items()},
+        **{name: expanded(command) for name, command in commands.items() if isinstance(command, list)},
+    )
+
+
 def with_release(file: ToolFile, release: str) -> ToolFile:
     """The same tool at another release: `{release}` if the definition has it, else the first requirement."""
     tool = file.tool
     if not RELEASE.fullmatch(release):
         raise InputError(f"`{release[:80]}` is not a release of {tool.name}.", "Write it like 1.2.3.")
     if "release" in placeholders_in(
-        [tool.install, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
+        [tool.install, tool.npm, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
     ):
         return ToolFile(replace(tool, release=release), file.path)
+    if tool.npm and not tool.install:
+        npm = [f"{npm_name(tool.npm[0])}@{release}", *tool.npm[1:]]
+        return ToolFile(replace(tool, release=release, npm=npm), file.path)
     first = _REQUIREMENT_NAME.fullmatch(tool.install[0]) if tool.install else None
     if first is None or (file.path.parent / tool.install[0]).exists():
         raise InputError(
             f"{file.path}: cannot choose a release of {tool.name}.",
-            "Put its package first in `install`, or use `{release}` in the definition.",
+            "Put its package first in `install` or `npm`, or use `{release}` in the definition.",
         )
     return ToolFile(
         replace(tool, release=release, install=[f"{first[1]}=={release}", *tool.install[1:]]), file.path
@@ -67,25 +85,22 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
         if name not in file.tool.options:
             remedy = suggest(name, file.tool.options) if file.tool.options else "Declare it under [options]."
             raise InputError(f"{file.path}: {file.tool.name} has no option `{name}`.", remedy)
-    return ToolFile(replace(file.tool, options={**file.tool.options, **options}), file.path)
+    chosen = {name: option_like(file.tool.options[name], text) for name, text in options.items()}
+    return ToolFile(replace(file.tool, options={**file.tool.options, **chosen}), file.path)
 
 
 def under_conditions(file: ToolFile, conditions: Mapping[str, str]) -> ToolFile:
     """The tool with those of `conditions` that its definition declares put into effect."""
-    tool = file.tool
     for name, value in conditions.items():
-        if (declared := tool.conditions.get(name)) is not None:
+        if (declared := file.tool.conditions.get(name)) is not None:
+            tool = with_options(file, {declared.option: value} if declared.option else {}).tool
             env, home_files = (
                 {key: text.replace("{value}", value) for key, text in table.items()}
                 for table in (declared.env, declared.home_files)
             )
-            tool = replace(
-                tool,
-                env={**tool.env, **env},
-                home_files={**tool.home_files, **home_files},
-                options={**tool.options, **({declared.option: value} if declared.option else {})},
-            )
-    return ToolFile(tool, file.path)
+            tool = replace(tool, env={**tool.env, **env}, home_files={**tool.home_files, **home_files})
+            file = ToolFile(tool, file.path)
+    return file
 
 
 def load_tool(spec: str) -> ToolFile:
@@ -94,7 +109,7 @@ def load_tool(spec: str) -> ToolFile:
     if not at or not name or Path(spec).is_file():
         name, release = spec, ""
     document = read_document(locate("tools", name))
-    tool = document.convert(Tool, {"name": document.path.stem, **document.data})
+    tool = _with_shorthands_expanded(document.convert(Tool, {"name": document.path.stem, **document.data}))
     if tool.kind == "python":
         tool = _with_adapter_steps(document, tool)
     validate(document, tool)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +13,16 @@ Command = Annotated[list[str], msgspec.Meta(min_length=1)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 OptionValue = str | int | float | bool
 
-STEPS = ("version", "warmup", "index", "search", "evidence", "fetch", "describe")
+STEPS = ("version", "warmup", "index", "reindex", "search", "evidence", "fetch", "describe")
+INDEX_FACTS = ("files", "symbols", "complete", "head", "capabilities", "skipped")
+_TIMEOUT_FALLBACKS = {
+    "version": "start",
+    "warmup": "setup",
+    "reindex": "index",
+    "evidence": "search",
+    "fetch": "search",
+    "describe": "index",
+}
 
 
 class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -54,6 +64,7 @@ class IndexFacts(Table, frozen=True, kw_only=True):
     skipped: str | None = None
     pattern: str | None = None
     lines: bool = False
+    stderr: bool = False
 
 
 class Timeouts(Table, frozen=True, kw_only=True):
@@ -61,6 +72,19 @@ class Timeouts(Table, frozen=True, kw_only=True):
     start: Seconds = 120
     index: Seconds = 1800
     search: Seconds = 60
+    version: Seconds | None = None
+    warmup: Seconds | None = None
+    reindex: Seconds | None = None
+    evidence: Seconds | None = None
+    fetch: Seconds | None = None
+    describe: Seconds | None = None
+
+    @property
+    def by_step(self) -> dict[str, float]:
+        return {
+            name: getattr(self, name) or getattr(self, _TIMEOUT_FALLBACKS[name])
+            for name in self.__struct_fields__
+        }
 
 
 class DeclaredCondition(Table, frozen=True, kw_only=True):
@@ -80,6 +104,7 @@ class Tool(Table, frozen=True, kw_only=True):
     description: str = ""
 
     install: list[str] = []
+    npm: list[str] = []
     release: str | None = None
     source: str | None = None
     files: list[str] = []
@@ -87,10 +112,13 @@ class Tool(Table, frozen=True, kw_only=True):
     setup: dict[str, list[Command]] = {}
     adapter: str | None = None
     server: Command | None = None
+    session: Literal["round", "query"] = "round"
+    shorthands: dict[str, Command] = {}
 
     version: Step | None = None
     warmup: Step | None = None
     index: Step | None = None
+    reindex: Step | None = None
     search: Step | None = None
     evidence: Step | None = None
     fetch: Step | None = None
@@ -106,6 +134,7 @@ class Tool(Table, frozen=True, kw_only=True):
     depth: Annotated[int, msgspec.Meta(ge=200)] = 250
     score_tolerance: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 1e-6
     scores_rounded: bool = False
+    ties_depend_on_limit: bool = False
 
     volatile: list[str] = []
     counters: list[str] = []
@@ -113,6 +142,7 @@ class Tool(Table, frozen=True, kw_only=True):
     volatile_patterns: dict[str, str] = {}
 
     options: dict[str, OptionValue] = {}
+    choices: dict[str, list[OptionValue]] = {}
     cwd: str = "{root}"
     env: dict[str, str] = {}
     pass_env: list[str] = []
@@ -128,6 +158,16 @@ class Tool(Table, frozen=True, kw_only=True):
 
 def option_text(value: OptionValue) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def option_like(default: OptionValue, text: str) -> OptionValue:
+    """`text` as a number or boolean if `default` is one, so that a call passes it with the type it expects."""
+    if not isinstance(default, str):
+        with contextlib.suppress(msgspec.DecodeError):
+            value = msgspec.json.decode(text)
+            if isinstance(value, int | float) and option_text(value) == text:
+                return value
+    return text
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -193,25 +194,30 @@ def package_name(requirement: str) -> str:
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement, maxsplit=1)[0]).lower()
 
 
+def remembered_set(key: object, install: Callable[[], PackageSet]) -> PackageSet:
+    decode = msgspec.json.Decoder(PackageSet).decode
+    stored = remembered(
+        "packages",
+        key,
+        lambda: msgspec.json.encode(install()),
+        still_valid=lambda stored: Parcel(decode(stored).digest).path.exists(),
+    )
+    return decode(stored)
+
+
 def packages_for(resolution: Resolution, environment: Environment) -> PackageSet:
     triple, python = _target_triple(environment), ".".join((environment.python or "").split(".")[:2])
 
-    def install() -> bytes:
+    def install() -> PackageSet:
         with scratch_folder() as scratch:
             (scratch / "in.txt").write_text("\n".join(resolution.requirements), encoding="utf-8")
             (scratch / "pins.txt").write_text(resolution.versions, encoding="utf-8")
             target = [f"--python-platform={triple}", f"--python-version={python}", "--target=site"]
             _uv("pip", "install", "-r", "in.txt", "-c", "pins.txt", "--link-mode=copy", *target, cwd=scratch)
-            return msgspec.json.encode(_describe(scratch / "site"))
+            return _describe(scratch / "site")
 
-    def decode(stored: bytes) -> PackageSet:
-        return msgspec.json.decode(stored, type=PackageSet)
-
-    key = [resolution.requirements, resolution.versions, triple, python]
     try:
-        return decode(
-            remembered("packages", key, install, lambda stored: Parcel(decode(stored).digest).path.exists())
-        )
+        return remembered_set([resolution.requirements, resolution.versions, triple, python], install)
     except _UvFailed as error:
         raise PlatformError(
             f"The tool's packages cannot be had for Python {python} on {triple} ({error}).",

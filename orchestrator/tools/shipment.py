@@ -16,7 +16,8 @@ from orchestrator.parcels import Parcel
 from orchestrator.redact import public
 from orchestrator.results.model import Environment, ToolInfo
 from orchestrator.tools.model import Tool, ToolFile
-from orchestrator.tools.packages import Resolution, package_name, packages_for, resolve
+from orchestrator.tools.npm import NpmLock, lock_npm, node_platform, npm_packages_for
+from orchestrator.tools.packages import PackageSet, Resolution, package_name, packages_for, resolve
 from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
 from orchestrator.worker.placeholders import fill
 
@@ -32,6 +33,7 @@ class Resolved:
     files: Parcel | None
     resolution: Resolution | None
     files_sha256: str | None
+    npm: NpmLock | None = None
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,24 @@ def resolve_tool(file: ToolFile) -> Resolved:
         file_digest(path) for path in map(Path, scripts) if path.is_absolute() and path.is_file()
     )
     digests += [files.digest] if files else []
-    return Resolved(files, resolve(file), digest_of(digests) if digests else None)
+    return Resolved(files, resolve(file), digest_of(digests) if digests else None, lock_npm(file))
+
+
+def _stated(value: object) -> object:
+    """A definition less the keys that are at their defaults, so that a new key changes no tool's hash."""
+    if not isinstance(value, msgspec.Struct):
+        return msgspec.to_builtins(value)
+    return {
+        field.name: _stated(stated)
+        for field in msgspec.structs.fields(value)
+        if (stated := getattr(value, field.name))
+        != (field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory())
+    }
 
 
 def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
     tool = file.tool
-    definition = msgspec.structs.replace(tool, description="", options={}, conditions={})
+    definition = msgspec.structs.replace(tool, description="", options={}, choices={}, conditions={})
     return ToolInfo(
         name=tool.name,
         kind=tool.kind,
@@ -64,7 +78,7 @@ def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
         options={
             name: "<secret>" if _SECRET_NAME.search(name) else public(v) for name, v in file.options.items()
         },
-        definition_sha256=digest_of(msgspec.to_builtins(definition)),
+        definition_sha256=digest_of(_stated(definition)),
         files_sha256=resolved.files_sha256,
         score_tolerance=tool.score_tolerance,
         scores_rounded=tool.scores_rounded,
@@ -89,15 +103,23 @@ def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]
     return program[0] in scripts or "python" in Path(program[0]).name.lower() or program[0].endswith(".py")
 
 
+def _record(info: ToolInfo, installed: PackageSet, own_name: str) -> Parcel:
+    """The first package that a definition asks for gives the tool its version."""
+    info.packages = [*info.packages, *installed.packages]
+    own = next((package.version for package in installed.packages if package.name == own_name), None)
+    info.version = info.release = info.release or own
+    return Parcel(installed.digest)
+
+
 def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipment:
     tool, info = file.tool, tool_info(file, resolved)
-    packages, scripts = None, {}
+    packages, node_modules, scripts = None, None, {}
     if resolved.resolution is not None:
         installed = packages_for(resolved.resolution, environment)
-        packages, scripts, info.packages = Parcel(installed.digest), installed.scripts, installed.packages
-        own_name = package_name(resolved.resolution.requirements[0])
-        if own := [p for p in installed.packages if p.name == own_name]:
-            info.version = info.release = tool.release or own[0].version
+        packages = _record(info, installed, package_name(resolved.resolution.requirements[0]))
+        scripts = installed.scripts
+    if resolved.npm is not None:
+        node_modules = _record(info, npm_packages_for(resolved.npm, environment), resolved.npm.own_name)
     binary = None
     if name := _for_platform(tool.binary, environment, "binary"):
         binary = binary_parcel(
@@ -109,18 +131,23 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
             key: getattr(tool, key)
             for key in ("server", "cwd", "env", "pass_env", "home_files", "index_paths")
         },
-        **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "timeouts", "hits", "steps")},
+        **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "session", "hits", "steps")},
+        "timeouts": tool.timeouts.by_step,
+        "describes_on_stderr": tool.indexed.stderr,
         "release": tool.release or "",
         "options": file.options,
+        "typed_options": tool.options,
         "cache_name": re.sub(r"[^\w-]", "_", tool.name),
         "files": resolved.files and resolved.files.digest,
         "binary": binary and binary.digest,
         "packages": packages and packages.digest,
+        "node_modules": node_modules and node_modules.digest,
+        "node_platform": "-".join(node_platform(environment)),
         "scripts": scripts,
         "setup": _for_platform(tool.setup, environment, "setup") or [],
         "adapter": shipped_name(tool.adapter) if tool.kind == "python" and tool.adapter else None,
         "program": program,
         "is_python": _is_python(tool, program, scripts),
     }
-    parcels = [parcel for parcel in (resolved.files, binary, packages) if parcel is not None]
+    parcels = [parcel for parcel in (resolved.files, binary, packages, node_modules) if parcel is not None]
     return Shipment(msgspec.to_builtins(job), parcels, info)

@@ -26,6 +26,8 @@ def _is_our_output(file: Path) -> bool:
     """Results written into the checkout must not make the next run look like another tool."""
     if file.name in ("summary.md", "summary.html") or file.suffix == ".partial":
         return True
+    if file.suffix == ".md":  # A reference's table stands beside it.
+        file = file.with_suffix(".json")
     if file.suffix != ".json" or not file.is_file():
         return False
     with file.open("rb") as content:

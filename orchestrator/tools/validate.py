@@ -14,10 +14,12 @@ from jmespath.exceptions import JMESPathError
 from orchestrator.conditions import BUILTIN
 from orchestrator.documents import Document
 from orchestrator.errors import suggest
-from orchestrator.tools.model import Call, Hits, Tool
+from orchestrator.tools.model import INDEX_FACTS, Call, Hits, Tool
+from orchestrator.tools.npm import NPM_PACKAGE
 from orchestrator.worker.placeholders import PLACEHOLDER
 
 _EVERYWHERE = ("root", "home", "index", "python", "tool_dir", "bin", "cache", "exe", "release")
+_WITH_NPM = ("node_modules", "node_platform")
 _IN_SEARCHES = ("query", "any_term", "mode", "limit")
 _IN_FETCH = ("id", "path", "line")
 _TARGET_KEY = re.compile(r"default|(linux|macos|windows)(-(x86_64|arm64))?")
@@ -61,10 +63,12 @@ def _check_steps(document: Document, tool: Tool) -> None:
         raise document.error("", "the key `search` is missing.", remedy)
     if tool.kind == "mcp" and tool.server is None:
         raise document.error("", "the key `server` is missing.", "Give the command that starts the server.")
+    if tool.reindex is not None and tool.index is None:
+        raise document.error("reindex", "needs `index`.", "Add the step that builds the index.")
     for name, step in tool.steps.items():
         if isinstance(step, Call) and tool.kind == "command":
             raise document.error(name, "is a call.", 'Write a list of arguments, or set `kind` to "mcp".')
-        known = [*_EVERYWHERE, *tool.options]
+        known = [*_EVERYWHERE, *_WITH_NPM, *tool.options]
         known += _IN_SEARCHES if name in ("search", "evidence", "fetch") else ()
         known += _IN_FETCH if name == "fetch" else ()
         for used in sorted(placeholders_in(step) - set(known)):
@@ -107,16 +111,34 @@ def _check_names(document: Document, tool: Tool) -> None:
             )
 
 
+def _check_options(document: Document, tool: Tool) -> None:
+    for name in tool.options.keys() & {*_EVERYWHERE, *_WITH_NPM, *_IN_SEARCHES, *_IN_FETCH}:
+        raise document.error("options", f"`{name}` is a built-in placeholder.", "Choose another name.")
+    for name in tool.choices.keys() - tool.options.keys():
+        raise document.error("choices", f"`{name}` is not among [options].", suggest(name, tool.options))
+
+
+def _check_packages(document: Document, tool: Tool) -> None:
+    for package in tool.npm:
+        if not NPM_PACKAGE.fullmatch(package):
+            remedy = "Write it as NAME or NAME@VERSION; for a checkout, use `source` and `setup`."
+            raise document.error("npm", f"`{package}` is not a package.", remedy)
+    used = placeholders_in([tool.steps, tool.server, tool.setup, tool.env])
+    for name in () if tool.npm else used.intersection(_WITH_NPM):
+        raise document.error("", f"`{{{name}}}` needs `npm`.", "List the tool's npm packages there.")
+
+
 def validate(document: Document, tool: Tool) -> None:
     _check_steps(document, tool)
     _check_names(document, tool)
+    _check_options(document, tool)
+    _check_packages(document, tool)
     _check_hits(document, "hits", tool.hits)
     if tool.evidence_hits is not None:
         _check_hits(document, "evidence_hits", tool.evidence_hits)
     if tool.fetch is not None:
         _check_fetch(document, tool)
-    facts = ("files", "symbols", "complete", "head", "capabilities", "skipped")
-    _check_expressions(document, "indexed", tool.indexed, facts)
+    _check_expressions(document, "indexed", tool.indexed, INDEX_FACTS)
     _check_pattern(document, "indexed.pattern", tool.indexed.pattern)
     for name, pattern in tool.volatile_patterns.items():
         _check_pattern(document, f"volatile_patterns.{name}", pattern)

@@ -15,13 +15,7 @@ from .processes import Output, Supervisor
 from .rpc import Session
 from .sandbox import Sandbox
 
-_TIMEOUT_OF = {
-    "evidence": "search",
-    "fetch": "search",
-    "describe": "index",
-    "warmup": "setup",
-    "version": "start",
-}
+_HIT_FIELDS = ("id", "path", "line")
 
 
 class Driver:
@@ -34,6 +28,7 @@ class Driver:
         self._supervisor = supervisor
         self._encoding = encoding
         self._session: Session | None = None
+        self._asked: set[str] = set()
 
     def has(self, step: str) -> bool:
         return step in self._tool["steps"]
@@ -41,11 +36,10 @@ class Driver:
     def perform(self, step: str, **given: Any) -> Output:
         definition = self._tool["steps"][step]
         values = {**given, **self._sandbox.values}
-        timeout_name = _TIMEOUT_OF.get(step, step)
-        timeout = self._tool["timeouts"][timeout_name]
+        timeout = self._tool["timeouts"][step]
         if isinstance(definition, list):
             return self._supervisor.run(
-                timeout_name if step == "evidence" else step,
+                step,
                 self._installation.command(definition, values),
                 self._sandbox.env,
                 self._sandbox.cwd,
@@ -53,9 +47,11 @@ class Driver:
                 ok_exit_codes=self._tool["ok_exit_codes"] if "query" in given else (0,),
                 encoding=self._encoding,
             )
+        options = self._tool["typed_options"]
+        values.update(options)
         arguments = fill_arguments(definition["arguments"], values)
         if self._tool["adapter"]:
-            arguments = {**values, "options": self._tool["options"], **arguments}
+            arguments = {**values, "options": options, **arguments}
         return self._open_session().call(step, definition["call"], arguments, timeout)
 
     def _open_session(self) -> Session:
@@ -81,21 +77,37 @@ class Driver:
         """The next call starts a new process, with nothing cached in memory."""
         if self._session is not None:
             self._session.close()
+        self._asked.clear()
+
+    def make_cold_for(self, query: str) -> None:
+        """Ends a session that could answer `query` from its cache, or let earlier queries colour the answer."""
+        if query in self._asked or self._tool["session"] == "query":
+            self.end_session()
+        self._asked.add(query)
+
+    def description_in(self, output: Output) -> str:
+        return output.stderr if self._tool["describes_on_stderr"] else output.text
 
     def hits_to_fetch(self, answer: str) -> list[dict[str, Any]]:
         """The id, path and line of the first hits. The controller reports an answer that cannot be read."""
         rule = self._tool["hits"]
         if rule["pattern"]:
             text = answer.replace("\r\n", "\n")
-            found = [match.groupdict() for match in re.finditer(rule["pattern"], text, re.MULTILINE)]
+            found = [_typed(match.groupdict()) for match in re.finditer(rule["pattern"], text, re.MULTILINE)]
         else:
             try:
-                items = _follow(json.loads(answer), rule["list"])
-            except ValueError:
+                items = _follow(json.loads(answer.removeprefix("\ufeff")), rule["list"])
+            except (ValueError, RecursionError):
                 return []
-            fields = [name for name in ("id", "path", "line") if rule[name]]
-            found = [{name: _follow(item, rule[name]) for name in fields} for item in items or []]
+            fields = [name for name in _HIT_FIELDS if rule[name]]
+            items = items if isinstance(items, list) else []
+            found = [{name: _follow(item, rule[name]) for name in fields} for item in items]
         return found[: self._tool["fetch_count"]]
+
+
+def _typed(groups: dict[str, Any]) -> dict[str, Any]:
+    hit = {name: groups[name] for name in _HIT_FIELDS if name in groups}
+    return {**hit, "line": int(hit["line"])} if str(hit.get("line")).isdecimal() else hit
 
 
 def _follow(value: Any, dotted_path: str) -> Any:

@@ -70,6 +70,10 @@ class Installation:
             if digest:
                 _unpack_tool(parcel_path(store, digest), target)
         self.packages = _shared_packages(store, tool["packages"]) if tool["packages"] else None
+        self._node_values = {}
+        if tool["node_modules"]:
+            node_modules = _shared_packages(store, tool["node_modules"]) / "node_modules"
+            self._node_values = {"node_modules": str(node_modules), "node_platform": tool["node_platform"]}
         for name, entry_point in tool["scripts"].items():
             self._write_script(name, entry_point)
 
@@ -93,6 +97,7 @@ class Installation:
             "cache": str(self.cache),
             "exe": ".exe" if sys.platform == "win32" else "",
             "release": self.tool["release"],
+            **self._node_values,
             **self.tool["options"],
         }
 

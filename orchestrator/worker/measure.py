@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from .driver import Driver
 from .failure import Failure, ToolAbsent
 from .placeholders import any_term_regex
+from .processes import Output
 from .sandbox import Sandbox
 
 Progress = Callable[[str], None]
 Record = dict[str, Any]
+
+# Untimed repositories are measured at once, and would otherwise all download into one `{cache}`.
+_ONE_WARMUP = threading.Lock()
 
 
 class Measurement:
@@ -36,37 +41,41 @@ class Measurement:
     def run(self, sandbox: Sandbox) -> None:
         if self._driver.has("warmup"):
             self._progress("warming up")
-            self._driver.perform("warmup")
+            with _ONE_WARMUP:
+                self._driver.perform("warmup")
         if self._driver.has("index"):
             self._index(sandbox)
         for round_number in range(self._profile["search_runs"]):
             self._progress("searching")
             # A tool that caches answers in memory would otherwise time, and count, its cache.
             self._driver.end_session()
-            self._each_query(self._repeat_search if round_number else self._first_search)
+            self._each_query(self._search if round_number else self._first_search)
         self._progress("gathering evidence")
         if self._job["depth"]:
             self._each_query(self._deep_search)
         if self._driver.has("describe"):
             try:
-                self._record["description"] = self._driver.perform("describe").text
+                self._record["description"] = self._driver.description_in(self._driver.perform("describe"))
             except Failure as failure:
                 self._record["notes"].append(str(failure))
 
     def _index(self, sandbox: Sandbox) -> None:
         self._progress("indexing")
-        for kind in ("cold", "warm"):
+        for kind, step in (
+            ("cold", "index"),
+            ("warm", "reindex" if self._driver.has("reindex") else "index"),
+        ):
             samples = self._record[f"{kind}_index_ms"] = []
             for _ in range(self._profile[f"{kind}_index_runs"]):
                 self._driver.end_session()
                 if kind == "cold":
                     sandbox.remove_index()
-                output = self._driver.perform("index")
+                output = self._driver.perform(step)
                 samples.append(output.ms)
                 if kind == "cold" and not self._driver.has("describe"):
-                    self._record["description"] = output.text
+                    self._record["description"] = self._driver.description_in(output)
 
-    def _each_query(self, action: Callable[[Record, Record], None]) -> None:
+    def _each_query(self, action: Callable[[Record, Record], object]) -> None:
         for query, row in self._queries:
             if "error" not in row:
                 values = {
@@ -82,16 +91,18 @@ class Measurement:
                 except Failure as failure:
                     row["error"] = str(failure)
 
-    def _first_search(self, values: Record, row: Record) -> None:
+    def _search(self, values: Record, row: Record) -> Output:
+        self._driver.make_cold_for(values["query"])
         answer = self._driver.perform("search", **values)
-        row["answer"] = answer.text
         row["search_ms"].append(answer.ms)
+        return answer
+
+    def _first_search(self, values: Record, row: Record) -> None:
+        answer = self._search(values, row)
+        row["answer"] = answer.text
         if self._driver.has("fetch"):
             hits = self._driver.hits_to_fetch(answer.text)[: self._job["limit"]]
             row["fetched"] = [self._driver.perform("fetch", **values, **hit).text for hit in hits]
-
-    def _repeat_search(self, values: Record, row: Record) -> None:
-        row["search_ms"].append(self._driver.perform("search", **values).ms)
 
     def _deep_search(self, values: Record, row: Record) -> None:
         step = "evidence" if self._driver.has("evidence") else "search"

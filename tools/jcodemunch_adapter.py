@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import sys
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -68,7 +70,8 @@ def evidence(index: str, query: str, limit: int) -> dict[str, Any]:
 
 def describe(index: str, max_files: str) -> dict[str, Any]:
     _set_file_cap(max_files)
-    stored = IndexStore(index).load_index(*_name(index).split("/", 1))
+    store = IndexStore(index)
+    stored = store.load_index(*store.list_repos()[0]["repo"].split("/", 1))
     coverage = getattr(stored, "coverage", None) or {}
     return {
         "files": stored.source_files,
@@ -82,3 +85,9 @@ def describe(index: str, max_files: str) -> dict[str, Any]:
             "languages": sorted(set(LANGUAGE_EXTENSIONS.values())),
         },
     }
+
+
+if (
+    __name__ == "__main__"
+):  # For jcodemunch-mcp.toml: no tool of the server lists the files with their coverage.
+    sys.stdout.write(json.dumps(describe(*sys.argv[1:])))

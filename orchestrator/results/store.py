@@ -11,9 +11,10 @@ from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
 from orchestrator.results.model import FORMAT_VERSION, Result
+from orchestrator.results.unch import read_unch_result
 from orchestrator.text import decode, read_bytes
 
-_PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote."
+_PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, or unch's benchmark."
 
 
 class NotAResultError(InputError):
@@ -23,6 +24,8 @@ class NotAResultError(InputError):
 class _Header(msgspec.Struct):
     format: object = None
     format_version: object = None
+    suite_revision: object = None
+    generated_at: object = None
 
 
 def save_result(result: Result, path: Path) -> None:
@@ -46,7 +49,8 @@ def parse_result(data: bytes, source: str) -> Result:
         header = _Header()
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source}: is not valid JSON ({error}).", _PASS_A_RESULT) from error
-    if header.format != "samerun-result":
+    is_from_unch = header.format is None and None not in (header.suite_revision, header.generated_at)
+    if header.format != "samerun-result" and not is_from_unch:
         raise NotAResultError(f"{source}: is not a samerun result.", _PASS_A_RESULT)
     if isinstance(header.format_version, int) and header.format_version > FORMAT_VERSION:
         raise InputError(
@@ -54,7 +58,7 @@ def parse_result(data: bytes, source: str) -> Result:
             "Upgrade samerun.",
         )
     try:
-        result = msgspec.json.decode(document, type=Result)
+        result = read_unch_result(document) if is_from_unch else msgspec.json.decode(document, type=Result)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{source}: is a damaged result ({error}).", "Use the file as it was written."

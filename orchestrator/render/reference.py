@@ -1,0 +1,83 @@
+"""A reference's page: its figures, what the installation could index, and its provenance."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from orchestrator.files import write_atomically
+from orchestrator.render.data import report_data
+from orchestrator.render.engine import render_blocks, render_json
+from orchestrator.render.sections import report_context
+from orchestrator.render.table import NOTHING, Code, Table, whole
+from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.results.store import save_result
+
+_SHORT_HEAD = 12
+_LISTED_IN_FULL = 6
+_PROVENANCE_LABELS = {
+    "published_at": "published",
+    "platform": "platform",
+    "commit": "commit",
+    "ci_run": "CI run",
+    "definition_sha256": "tool definition",
+    "files_sha256": "tool files",
+    "executable_sha256": "tool executable",
+}
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value)) if len(value) <= _LISTED_IN_FULL else f"{len(value):,} listed"
+    return str(value)
+
+
+def _record(entries: dict[str, object]) -> str:
+    return ", ".join(f"{name}: {_brief(value)}" for name, value in entries.items()) or NOTHING
+
+
+def _corpus_row(repository: RepositoryResult) -> list[str]:
+    indexed = repository.indexed
+    return [
+        repository.id,
+        Code(repository.head[:_SHORT_HEAD]) if repository.head else "unknown",
+        {True: "yes", False: "no", None: "unknown"}[indexed.complete],
+        whole(indexed.file_count),
+        _record(indexed.skipped),
+        _record(indexed.capabilities),
+    ]
+
+
+def _provenance_table(reference: Result) -> Table:
+    provenance = reference.provenance or {}
+    rows = [
+        [label, Code(provenance[key])] for key, label in _PROVENANCE_LABELS.items() if provenance.get(key)
+    ]
+    rows.append(["suite revision", Code(reference.suite.revision or reference.suite.file_sha256 or NOTHING)])
+    return Table(["what", "recorded"], rows)
+
+
+def render_reference(reference: Result, format: str) -> str:
+    if format == "json":
+        stamp = {"provisional": reference.provisional, "objections": reference.objections}
+        return render_json({**stamp, "provenance": reference.provenance, **report_data([reference])})
+    headers = ["repository", "head", "complete", "files", "skipped", "capabilities"]
+    corpora = Table(headers, list(map(_corpus_row, reference.repositories)), ["files"], headers[-2:])
+    packages = [[each.name, each.version, Code(each.sha256)] for each in reference.tool.packages]
+    return render_blocks(
+        "reference.j2",
+        format,
+        **report_context([reference], ()),
+        reference=reference,
+        corpora=corpora.without_empty_columns(),
+        provenance=_provenance_table(reference),
+        packages=Table(
+            ["package", "version", "SHA-256 of its files"], packages, wide=["SHA-256 of its files"]
+        ),
+    )
+
+
+def write_reference(reference: Result, path: Path, table: Path) -> None:
+    # Rendered first, so that a broken template leaves both files as they were.
+    page = render_reference(reference, "markdown")
+    save_result(reference, path)
+    write_atomically(table, page)

@@ -14,14 +14,14 @@ PACKAGE = Path(__file__).parent
 _SUFFIXES = (".toml", ".json")
 
 
-def builtin_path(relative: str) -> Path:
+def builtin_folder(relative: str) -> Path:
     # A checkout keeps these files beside the package; the wheel carries them inside it.
     inside = PACKAGE / "builtin"
     return (inside if inside.is_dir() else PACKAGE.parent) / relative
 
 
 def search_path(section: Section) -> list[Path]:
-    return [find_project().root / section, builtin_path(section)]
+    return [find_project().root / section, builtin_folder(section)]
 
 
 def available(section: Section) -> dict[str, Path]:

@@ -29,9 +29,8 @@ def _add(name: str, arguments: Sequence[str], description: str, install: Sequenc
         session.run(python, "-m", "samerun", *arguments, *session.posargs, stderr=None, external=not install)
 
     job.__doc__ = description
-    nox.session(
-        job, name=name, venv_backend=None if install else "none", reuse_venv=True, default=name == "matrix"
-    )
+    backend = None if install else "none"
+    nox.session(name=name, venv_backend=backend, reuse_venv=True, default=name == "matrix")(job)
 
 
 def add_sessions(install: Sequence[str] = ()) -> None:

@@ -18,7 +18,7 @@ class What(str, Enum):
 
 
 def _describe(what: What) -> list[dict[str, str]]:
-    from orchestrator.catalog import available, builtin_path
+    from orchestrator.catalog import available, builtin_folder
     from orchestrator.documents import read_document
     from orchestrator.errors import InputError
 
@@ -28,7 +28,7 @@ def _describe(what: What) -> list[dict[str, str]]:
             description = str(read_document(path).data.get("description", ""))
         except InputError as error:
             description = str(error)
-        origin = "built in" if path.parent == builtin_path(what.value) else "project"
+        origin = "built in" if path.parent == builtin_folder(what.value) else "project"
         found.append({"name": name, "origin": origin, "description": description, "path": str(path)})
     return found
 

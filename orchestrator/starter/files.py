@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from orchestrator.catalog import builtin_path
+from orchestrator.catalog import builtin_folder
 from orchestrator.config import config_in
 from orchestrator.files import write_atomically
 from orchestrator.render.engine import render_template
@@ -23,7 +23,7 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 def _workflow(survey: Survey) -> str:
     """samerun's own release workflow, which differs from a user's in two settings."""
-    text = builtin_path(".github/workflows/matrix.yml").read_text("utf-8")
+    text = (builtin_folder(".github/workflows") / "matrix.yml").read_text("utf-8")
     settings = {"SAMERUN": survey.source or _UNKNOWN_SOURCE, "DEFAULT_SUITE": survey.name}
     return re.sub(
         r"(?m)^  (SAMERUN|DEFAULT_SUITE): .*", lambda m: f"  {m[1]}: {_quoted(settings[m[1]])}", text

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from orchestrator.catalog import Section
 
 
 class Format(str, Enum):
@@ -16,24 +20,52 @@ class Format(str, Enum):
     json = "json"
 
 
+def _names_of(section: Section) -> Callable[[str], list[str]]:
+    """Completes a name in the shell."""
+
+    def complete(incomplete: str) -> list[str]:
+        from orchestrator.catalog import available
+
+        return [name for name in available(section) if name.startswith(incomplete)]
+
+    return complete
+
+
 FormatOption = Annotated[Format, typer.Option("--format", help="How to show it.", case_sensitive=False)]
 SuiteOption = Annotated[
-    str | None, typer.Option("--suite", metavar="NAME|FILE", help="The suite. [default: demo]")
+    str | None,
+    typer.Option(
+        "--suite", autocompletion=_names_of("suites"), metavar="NAME|FILE", help="The suite. [default: demo]"
+    ),
 ]
 ToolOption = Annotated[
     str | None,
-    typer.Option("--tool", metavar="NAME|FILE[@VERSION]", help="The tool to measure. [default: embedded]"),
+    typer.Option(
+        "--tool",
+        autocompletion=_names_of("tools"),
+        metavar="NAME|FILE[@VERSION]",
+        help="The tool to measure. [default: embedded]",
+    ),
 ]
 ToolOptionsOption = Annotated[
     list[str] | None, typer.Option("--tool-option", metavar="K=V", help="Set one of the tool's options.")
 ]
 PlatformOption = Annotated[
-    str | None, typer.Option("--platform", metavar="NAME|FILE", help="Where to run. [default: local]")
+    str | None,
+    typer.Option(
+        "--platform",
+        autocompletion=_names_of("platforms"),
+        metavar="NAME|FILE",
+        help="Where to run. [default: local]",
+    ),
 ]
 PlatformsOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--platform", metavar="NAME|FILE", help="Where to run; repeat it for each. [default: local]"
+        "--platform",
+        autocompletion=_names_of("platforms"),
+        metavar="NAME|FILE",
+        help="Where to run; repeat it for each. [default: local]",
     ),
 ]
 ProfileOption = Annotated[

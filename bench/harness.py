@@ -1,0 +1,80 @@
+"""Timing a piece of work beside its baseline."""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SAMERUN = str(Path(sys.executable).with_name("samerun"))
+
+
+class Unavailable(Exception):
+    """This machine lacks what a line needs."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """`met` is None for a line whose baseline is not ours to run."""
+
+    work: str
+    measured: str
+    baseline: str
+    target: str
+    met: bool | None
+
+
+class Finished(NamedTuple):
+    seconds: float
+    peak_mib: float
+
+
+def timed(command: Sequence[str | Path], *, cwd: Path | None = None, ok: Sequence[int] = (0,)) -> Finished:
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert process.stderr is not None
+    said = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in ok:
+        raise Unavailable(
+            f"{command[0]} exited with {process.returncode}: {said.decode(errors='replace')[-400:]}"
+        )
+    return Finished(seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+
+
+def side_by_side(rounds: int, *works: Callable[[], float]) -> list[float]:
+    """The median of each, after one round to warm the caches. They take turns, so that drift hits all alike."""
+    samples = [[work() for work in works] for _ in range(rounds + 1)][1:]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def write_json(path: Path, value: Any) -> Path:
+    path.write_text(json.dumps(value), encoding="utf-8")
+    return path
+
+
+def tiny_suite(folder: Path, queries: int) -> Path:
+    """The demo's first package, asked `queries` times."""
+    from orchestrator.suites.load import load_suite
+
+    first = load_suite("demo").suite.repositories[0]
+    asked = [{"id": f"q{number}", "text": "cache"} for number in range(queries)]
+    repository = {"id": first.id, "package": first.package, "sha256": first.sha256, "queries": asked}
+    return write_json(
+        folder / "suite.json", {"suite_id": "bench", "suite_version": 1, "repositories": [repository]}
+    )
+
+
+def sleeping_tool(folder: Path, seconds: float) -> Path:
+    """It takes no limit, so each query is one process and there is no evidence search."""
+    search = ["sh", "-c", f"exec sleep {seconds}", "{query}"]
+    return write_json(folder / "sleeper.json", {"search": search, "hits": {"pattern": "(?P<path>.+)"}})

@@ -1,0 +1,102 @@
+"""What samerun adds to a run on one machine."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import shutil
+import statistics
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import SAMERUN, Line, Unavailable, side_by_side, sleeping_tool, timed, tiny_suite
+from orchestrator.results.store import load_result
+
+_SAMPLES = 20
+
+
+def _reported_time(folder: Path, milliseconds: int) -> Line:
+    tool, suite = sleeping_tool(folder, milliseconds / 1000), tiny_suite(folder, _SAMPLES)
+    command = shlex.join(json.loads(tool.read_bytes())["search"])
+
+    def reported() -> float:
+        timed(
+            [
+                SAMERUN,
+                "run",
+                "--suite",
+                suite,
+                "--tool",
+                tool,
+                "--profile",
+                "quick",
+                "--out",
+                folder / "r.json",
+            ]
+        )
+        return statistics.fmean(
+            ms for _, query in load_result(folder / "r.json").rows() for ms in query.search_ms
+        )
+
+    def by_hyperfine() -> float:
+        timed(["hyperfine", "-N", f"--runs={_SAMPLES}", "--export-json", folder / "h.json", command])
+        return float(json.loads((folder / "h.json").read_bytes())["results"][0]["mean"]) * 1000
+
+    ours, theirs = side_by_side(3, reported, by_hyperfine)
+    return Line(
+        f"time reported for a {milliseconds} ms command",
+        f"{ours:.2f} ms ({ours - theirs:+.2f} ms)",
+        f"{theirs:.2f} ms, `hyperfine -N`",
+        "within 1 ms or 3%",
+        abs(ours - theirs) <= max(1, 0.03 * theirs),
+    )
+
+
+def clock(folder: Path) -> Iterator[Line]:
+    if shutil.which("hyperfine") is None:
+        raise Unavailable("needs hyperfine")
+    yield from (_reported_time(folder, milliseconds) for milliseconds in (20, 200))
+
+
+def ci(folder: Path) -> Iterator[Line]:
+    out = folder / "ci.json"
+    wall, tool = side_by_side(
+        5,
+        lambda: timed([SAMERUN, "run", "--suite", "ci", "--profile", "ci", "--out", out]).seconds,
+        lambda: sum(repository.tool_ms or 0 for repository in load_result(out).repositories) / 1000,
+    )
+    yield Line(
+        "a warm-cache run of `ci` with the embedded retriever",
+        f"{wall:.2f} s (1.10x + {wall - 1.1 * tool:.2f} s)",
+        f"{tool:.2f} s, the tool's own processes",
+        "at most 1.10x, plus 1 s",
+        wall <= 1.1 * tool + 1,
+    )
+
+
+def start_up(folder: Path) -> Iterator[Line]:
+    ours, bare = side_by_side(
+        30, lambda: timed([SAMERUN, "--help"]).seconds, lambda: timed([sys.executable, "-c", "pass"]).seconds
+    )
+    more = (ours - bare) * 1000
+    measured = f"{ours * 1000:.0f} ms ({more:+.0f} ms)"
+    yield Line(
+        "`samerun --help`",
+        measured,
+        f"{bare * 1000:.0f} ms, `python -c pass`",
+        "at most 150 ms more",
+        more <= 150,
+    )
+
+
+def result_size(folder: Path) -> Iterator[Line]:
+    timed([SAMERUN, "run", "--suite", "default", "--profile", "quick", "--out", folder / "default.json"])
+    megabytes = (folder / "default.json").stat().st_size / 1e6
+    yield Line(
+        "a result file for `default`",
+        f"{megabytes:.1f} MB",
+        "25 MB, GitHub's limit for attachments",
+        "fits",
+        megabytes < 25,
+    )

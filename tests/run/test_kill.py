@@ -1,0 +1,73 @@
+"""SIGKILL at seeded random moments: nothing is ever half written, and --resume ends with the same rows."""
+
+import hashlib
+import json
+import os
+import random
+import subprocess
+import time
+
+import pytest
+
+from orchestrator.results.store import load_result
+from tests.support import posix_only
+
+# .ci/run asks for 100.
+KILLS = int(os.environ.get("SAMERUN_KILLS", "10"))
+KILLS_PER_TEST = 10
+
+
+def rows(path):
+    return [
+        (r.id, q.id, q.error, q.hits, q.usage.stable_tokens, q.usage.grep_tokens)
+        for r, q in load_result(path).rows()
+    ]
+
+
+def assert_whole(out, cache):
+    for path in out.glob("*.json"):
+        load_result(path)
+    for path in out.glob("*.md"):
+        assert path.read_text("utf-8").endswith("\n")
+    for path in cache.glob("store/*.parcel"):
+        assert hashlib.sha256(path.read_bytes()).hexdigest() == path.stem
+    for path in cache.glob("parcels/[!.]*"):
+        assert (cache / "store" / f"{path.read_text()}.parcel").exists()
+    for path in (*cache.glob("tokens/[!.]*"), *cache.glob("grep/[!.]*")):
+        json.loads(path.read_bytes())
+    for mirror in cache.glob("git/*"):
+        subprocess.run(["git", "--git-dir", mirror, "archive", "pin"], check=True, capture_output=True)
+
+
+@posix_only
+@pytest.mark.parametrize("seed", range(KILLS // KILLS_PER_TEST))
+def test_killing_the_controller(project, tmp_path, seed):
+    suite = project.suite(*(project.repository(name) for name in ("one", "two", "three")))
+    common = ["--suite", suite, "--tool-option", "ties=id", "--profile", "untimed"]
+    platforms = ["--platform", "local", "--platform", project.platform("second")]
+
+    def commands(out):
+        return [
+            ["matrix", *common, *platforms, "--out", out, "--resume"],
+            ["reference", *common, "--out", out / "reference.json"],
+        ]
+
+    durations = []
+    for number, command in enumerate(commands(tmp_path / "undisturbed")):
+        started = time.monotonic()
+        project.samerun(*command, env={"SAMERUN_CACHE_DIR": str(tmp_path / f"cache{number}")})
+        durations.append(time.monotonic() - started)
+    expected = rows(tmp_path / "undisturbed/local.json")
+
+    chance = random.Random(seed)
+    for kill in range(KILLS_PER_TEST):
+        out, cache = tmp_path / f"out-{kill}", tmp_path / f"cache-{kill}"
+        env, which = {"SAMERUN_CACHE_DIR": str(cache)}, int(kill % 5 == 4)
+        with project.start(
+            *commands(out)[which], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as victim:
+            time.sleep(chance.uniform(0.1, 1) * durations[which])
+            victim.kill()
+        assert_whole(out, cache)
+        project.samerun(*commands(out)[which], env=env)
+        assert [rows(path) for path in out.glob("*.json")] == [expected] * (1 if which else 2)

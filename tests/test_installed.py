@@ -1,0 +1,48 @@
+"""samerun as users get it: outside the checkout, from a wheel and from a git URL."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from uv import find_uv_bin
+
+from orchestrator.tools.sources import files_in
+from tests.support import git
+
+ROOT = Path(__file__).parents[1]
+
+
+def uv(*arguments):
+    subprocess.run([find_uv_bin(), *arguments, "--quiet"], check=True)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_main_job_runs_in_an_empty_folder(project, tmp_path, source):
+    checkout, environment = tmp_path / "checkout", tmp_path / "environment"
+    for file in files_in(ROOT, skip_ignored=True):
+        (checkout / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, checkout / file.relative_to(ROOT))
+    if source == "wheel":
+        uv("build", "--out-dir", tmp_path / "dist", "--python", sys.executable, checkout)
+        (requirement,) = (tmp_path / "dist").glob("*.whl")
+    else:
+        for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Release"]):
+            git(checkout, *step)
+        requirement = f"git+{checkout.as_uri()}"
+    uv("venv", "--python", sys.executable, environment)
+    uv("pip", "install", "--python", environment, requirement)
+    checkout.rename(tmp_path / "gone")
+
+    def samerun(*arguments):
+        command = [environment / ("Scripts" if os.name == "nt" else "bin") / "samerun", *arguments]
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        return subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+    assert "samerun-demo" in samerun("matrix", "--profile", "untimed")
+    assert sorted(os.listdir("samerun-results")) == ["local.json", "summary.html", "summary.md"]
+    git(project.folder, "init", "-q")
+    git(project.folder, "commit", "-q", "--allow-empty", "-m", "First")
+    assert samerun("init").count("wrote") == 5

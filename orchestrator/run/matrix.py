@@ -42,6 +42,7 @@ class _Scheduler:
         self._controller = machine_id()
         # Installing packages for one platform would disturb the timings of another.
         self._all_prepared = threading.Barrier(len(runs) if timed else 1)
+        self._preparing = {run for run in runs if run.waiting}
         self._errors: list[Exception] = []
 
     def _turn_on(self, machine: str) -> contextlib.AbstractContextManager[object]:
@@ -63,6 +64,7 @@ class _Scheduler:
             with self._failing_alone(run):
                 target = run.prepare() if run.waiting else None
         finally:
+            self._preparing.discard(run)
             with contextlib.suppress(threading.BrokenBarrierError):
                 self._all_prepared.wait()
         if target is not None:
@@ -103,8 +105,10 @@ class _Scheduler:
             self._cancelled.set()
             self._all_prepared.abort()
             deadline = time.monotonic() + _CANCEL_SECONDS
-            for event in finished:
-                event.wait(max(0.0, deadline - time.monotonic()))
+            for run, event in zip(self._runs, finished, strict=True):
+                # One that is still connecting, or building an image, has no worker to wait for.
+                if run in self._preparing or not event.wait(max(0.0, deadline - time.monotonic())):
+                    run.fail(NOT_MEASURED)
         if self._errors:
             raise self._errors[0]
         return self._cancelled.is_set()

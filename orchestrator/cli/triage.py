@@ -11,6 +11,7 @@ import typer
 from orchestrator.cli import options
 
 if TYPE_CHECKING:
+    from orchestrator.triage.finding import Finding
     from orchestrator.triage.report import Measure
 
 
@@ -31,6 +32,11 @@ def triage(
     suite: options.SuiteOption = None,
     tool: options.ToolOption = None,
     tool_option: options.ToolOptionsOption = None,
+    platform: options.PlatformOption = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=2, help="The most runs of one repository for --replay. [default: 32]"),
+    ] = None,
     their_version: Annotated[
         str, _text_option("--their-version", "VERSION", "The release that the reporter ran.")
     ] = "",
@@ -73,6 +79,7 @@ def triage(
     from dataclasses import replace
 
     from orchestrator.cli.inputs import choose_reference
+    from orchestrator.cli.showing import for_stdout
     from orchestrator.errors import InputError
     from orchestrator.files import write_atomically
     from orchestrator.render.triage import render_finding, render_log, render_reply
@@ -81,10 +88,10 @@ def triage(
     from orchestrator.triage.judge import judge_report
     from orchestrator.triage.log import append_to_log, entry_for, read_log
     from orchestrator.triage.readers import read_report
-    from orchestrator.triage.reference import open_reference
+    from orchestrator.triage.reference import open_reference, other_releases, suite_for
 
     if report is None and log is not None:
-        sys.stdout.write(render_log(read_log(log), format.value))
+        sys.stdout.write(render_log(read_log(log), for_stdout(format.value)))
         return
     reference = choose_reference(reference)
     if report is None or reference is None:
@@ -93,14 +100,44 @@ def triage(
         )
     base = open_reference(reference, tool or "", reference_column, repo or ())
     hints = replace(base.hints(), column=column, measure=_measure_named(measure))
-    finding = judge_report(read_report(report, hints), base, repo or (), their_version)
+    sent = read_report(report, hints)
+    sent.stated.versions = sent.stated.versions or other_releases(base, tool)
+    finding = judge_report(sent, base, repo or (), their_version)
+    suite = suite or suite_for(base)
+    if replay:
+        _replay(finding, reference, suite, tool, tool_option, platform, budget)
     command = run_command(base, suite, tool)
-    sys.stdout.write(render_finding(finding, command, format.value))
+    sys.stdout.write(render_finding(finding, command, for_stdout(format.value)))
     if reply is not None:
         write_atomically(reply, render_reply(finding, command))
     if log is not None:
         append_to_log(log, entry_for(finding, source))
     raise typer.Exit(EXIT_CODES[finding.outcome])
+
+
+def _replay(
+    finding: Finding,
+    reference: Path,
+    suite: str | None,
+    tool: str | None,
+    tool_options: list[str] | None,
+    platform: str | None,
+    budget: int | None,
+) -> None:
+    from orchestrator.cli.inputs import choose_platforms, choose_tool
+    from orchestrator.cli.progress import showing_progress
+    from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
+    from orchestrator.triage.replay import is_worth_replaying, replay_finding
+    from orchestrator.triage.replay_plan import plan_for, tool_for
+
+    if not any(map(is_worth_replaying, finding.cases)):
+        return
+    base = finding.reference
+    plan = plan_for(base, suite, choose_tool(tool_for(base, tool), tool_options))
+    (target,) = choose_platforms([platform or "local"])
+    with showing_progress() as report:
+        bench = Bench(plan, target, budget=budget or DEFAULT_BUDGET, report=report, platform_spec=platform)
+        replay_finding(finding, bench, reference)
 
 
 def _measure_named(name: str) -> Measure | None:

@@ -39,6 +39,7 @@ def render_finding(finding: Finding, command: str, format: str) -> str:
         **_context(finding, command, _ROWS_SHOWN),
         understood=_some(finding.understood),
         passed_over=_some(finding.passed_over),
+        experiments=_some(finding.experiments),
         reply=reply,
     )
 
@@ -154,7 +155,7 @@ def _describe(judged: Judged) -> str:
         else [row.verdict + " in the replay" * row.inferred]
     )
     why = " and ".join(confirmed) or ("" if judged.outcome == "explained" else "unexplained")
-    return ", ".join(filter(None, [*what, why]))
+    return " ".join([why, *(f"({verdict})" for verdict in what)]) if why else what[0]
 
 
 def _finding_data(finding: Finding, command: str, reply: str) -> dict[str, Any]:
@@ -164,6 +165,7 @@ def _finding_data(finding: Finding, command: str, reply: str) -> dict[str, Any]:
         "caveats": finding.caveats,
         "causes": [{**_cause_data(cause), "rows": count} for cause, count in finding.causes],
         "replayed": finding.replayed,
+        "experiments": finding.experiments,
         "command": command,
         "reported": [{"platform": case.run.name, **vars(case.run.stated)} for case in finding.cases],
         "understood": finding.understood,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from orchestrator.compare.model import Cause, Row
+from orchestrator.compare.model import Cause, Pair, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
 from orchestrator.triage.runs import Run
 
@@ -46,6 +46,7 @@ class Case:
     rows: list[Judged]
     obstacles: list[str]
     caveats: list[str]
+    pair: Pair | None = None  # If both sides recorded hits.
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Finding:
     passed_over: list[str]
     screenshots: int = 0
     replayed: bool = False
-    notes: list[str] = field(default_factory=list)
+    experiments: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> Iterator[Judged]:
@@ -75,7 +76,7 @@ class Finding:
 
     @property
     def caveats(self) -> list[str]:
-        return list(dict.fromkeys([*(caveat for case in self.cases for caveat in case.caveats), *self.notes]))
+        return list(dict.fromkeys(caveat for case in self.cases for caveat in case.caveats))
 
     @property
     def causes(self) -> list[tuple[Cause, int]]:

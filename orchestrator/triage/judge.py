@@ -42,9 +42,12 @@ def judge_run(run: Run, reference: Run) -> Case:
     pairing = pair_up(run.sheet, reference.sheet)
     caveats = find_caveats(run, reference) + pairing.caveats
     if run.result and reference.result:
-        rows = _judge_hits(run.result, reference.result, {pair.key: pair for pair in pairing.pairs})
+        compared = compare_pair(reference.result, run.result)
+        rows = _judge_hits(compared.rows, run.result, {pair.key: pair for pair in pairing.pairs})
         reasons = [judged.row.reason for judged in rows if judged.row.verdict == "not-comparable"]
-        return Case(run, rows, list(obstacles.values()) or reasons[:1], caveats + _coverage(rows, reference))
+        return Case(
+            run, rows, list(obstacles.values()) or reasons[:1], caveats + _coverage(rows, reference), compared
+        )
     matches = match_pairs(pairing.pairs, reference.sheet.volatile)
     suspects = Suspects(run, reference, matches)
     rows = [_judge_figures(run.name, match, obstacles, suspects) for match in matches]
@@ -80,9 +83,9 @@ def _counts_follow_the_answers(row: Row) -> bool:
     )
 
 
-def _judge_hits(result: Result, reference: Result, pairs: dict[Key, Pair]) -> list[Judged]:
+def _judge_hits(rows: list[Row], result: Result, pairs: dict[Key, Pair]) -> list[Judged]:
     judged = []
-    for row in compare_pair(reference, result).rows:
+    for row in rows:
         if row.verdict == "missing" and None in (row.base, row.other) and result.error is None:
             continue  # Only one side ran it.
         outcome, pair = outcome_of(row), pairs.get(Key(row.repo, row.query))

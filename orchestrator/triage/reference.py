@@ -1,13 +1,20 @@
 """The run that reports are judged against. It may be in any form that a report may be in."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from orchestrator.catalog import available
+from orchestrator.config import find_project
 from orchestrator.errors import InputError
+from orchestrator.suites.load import load_suite
+from orchestrator.suites.model import Suite
 from orchestrator.triage.readers import read_report
-from orchestrator.triage.readers.environment import add_version
-from orchestrator.triage.report import Hints
+from orchestrator.triage.readers.environment import VERSION, add_version
+from orchestrator.triage.report import Hints, Row
 from orchestrator.triage.runs import Run, runs_in
+from orchestrator.triage.sheet import Key, keys_of
 
 
 def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence[str] = ()) -> Run:
@@ -29,6 +36,34 @@ def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence
         run.stated.versions = []
         add_version(release, run.stated)
     return run
+
+
+def other_releases(reference: Run, tool: str | None) -> list[str]:
+    """A release in --tool that is not the reference's can only be meant as the reporter's."""
+    release = split_release(tool or "")[1]
+    return [release] if release != reference.version and re.fullmatch(VERSION, release) else []
+
+
+def suite_for(reference: Run) -> str | None:
+    """For a reference that names no suite, the one here that has its repositories and queries."""
+    if reference.result is not None:
+        return None
+    for name in dict.fromkeys([find_project().config.suite, *available("suites")]):
+        with suppress(InputError):
+            suite = load_suite(name).suite
+            keys = keys_of(rows_of_suite(suite), reference.sheet)
+            is_named = reference.stated.suite_id in ("", suite.suite_id)
+            if is_named and None not in keys and reference.sheet.query_count(Key()) == len(keys):
+                return name
+    return None
+
+
+def rows_of_suite(suite: Suite) -> list[Row]:
+    return [
+        Row("the suite", repository.id, query.text, query_id=query.id)
+        for repository in suite.repositories
+        for query in repository.queries
+    ]
 
 
 def split_release(tool: str) -> tuple[str, str]:

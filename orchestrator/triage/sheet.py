@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from orchestrator.errors import InputError
 from orchestrator.triage.names import find_repo, words
-from orchestrator.triage.report import TOKEN_COUNTS, Figure, Measure, Row
+from orchestrator.triage.report import RESULT_FIGURES, TOKEN_COUNTS, Figure, Measure, Row
 
 _ADDITIVE: tuple[Measure, ...] = (*TOKEN_COUNTS, "fetched", "grep_tokens", "read_all_tokens")
 
@@ -34,6 +34,10 @@ class Entry:
     complete: bool | None = None
     failed: bool = False
     unreadable: str = ""
+
+    @property
+    def holds_a_result(self) -> bool:
+        return any(measure in self.figures for measure in RESULT_FIGURES)
 
     def first(self, measure: Measure) -> Figure | None:
         return next(iter(self.figures.get(measure, ())), None)
@@ -106,6 +110,11 @@ def lay_out(rows: Iterable[Row], reference: Sheet | None = None, repos: Sequence
     order = {key: position for position, key in enumerate((reference or sheet).entries)}
     sheet.entries = dict(sorted(sheet.entries.items(), key=lambda item: order.get(item[0], len(order))))
     return sheet
+
+
+def keys_of(rows: Iterable[Row], reference: Sheet) -> list[Key | None]:
+    names = _Names(reference, (), open_ended=False)
+    return [names.key_of(row) for row in rows]
 
 
 class _Names:

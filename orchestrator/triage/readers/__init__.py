@@ -74,7 +74,7 @@ def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
 
 
 def _read_json(block: Block, text: str, scope: Row, report: Report, hints: Hints) -> None:
-    if isinstance(block.value, dict) and block.value.keys() & {"format", "repositories"}:
+    if isinstance(block.value, dict) and block.value.keys() & {"format", "suite_revision"}:
         with suppress(NotAResultError):
             result = parse_result(text[block.start : block.end].encode(), scope.place)
             report.results.append(result)

@@ -1,0 +1,72 @@
+"""What --replay tries, the likeliest first."""
+
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+from packaging.version import InvalidVersion, Version
+
+from orchestrator.errors import InputError
+from orchestrator.explain.changes import Change, condition, release, sweep
+from orchestrator.tools.model import ToolFile
+from orchestrator.tools.packages import package_name
+from orchestrator.triage.finding import Case
+
+_INDEX_SECONDS = 60
+_USUAL_ON = {
+    "windows": [("line-endings", "crlf"), ("git", "absent"), ("walk-order", "ntfs")],
+    "macos": [("walk-order", "apfs")],
+}
+
+
+def candidates_for(case: Case, tool: ToolFile, control_version: str) -> tuple[list[Change], list[str]]:
+    """The changes, and a note if a release could not be among them."""
+    stated = case.run.stated
+    suspects = {cause.name for judged in case.rows for cause in judged.row.causes}
+    indicated = [pair for pair in _USUAL_ON["windows"][:2] if pair[0] in suspects]
+    versions = [version for version in stated.versions if version != control_version]
+    notes: list[str] = []
+    try:
+        stated_releases = [release(tool, version) for version in versions]
+        neighbours = [release(tool, version) for version in _neighbours(tool, [*versions, control_version])]
+    except InputError:
+        stated_releases, neighbours = [], []
+        notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
+    changes = [
+        *stated_releases,
+        *(condition(tool, *pair) for pair in indicated),
+        *neighbours,
+        *(condition(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())),
+        *sweep(tool),
+    ]
+    # A counter is allowed for already. As a change it could pass off one altered row as its doing.
+    return [change for change in changes if change.cause != "counter"], notes
+
+
+def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:
+    """The release before and the one after each of `versions`."""
+    known = [version for version in versions if re.fullmatch(r"\d+(\.\d+)*", version)]
+    published = _published_releases(tool) if known else []
+    found = []
+    for version in known:
+        if published:
+            found += [str(each) for each in published if each < Version(version)][-1:]
+            found += [str(each) for each in published if each > Version(version)][:1]
+        else:
+            head, dot, last = version.rpartition(".")
+            found += [f"{head}{dot}{number}" for number in (int(last) - 1, int(last) + 1) if number >= 0]
+    return [version for version in dict.fromkeys(found) if version not in versions]
+
+
+def _published_releases(tool: ToolFile) -> list[Version]:
+    """Those of the definition's first package, oldest first; none if the package index does not say."""
+    requirement = next(iter(tool.tool.install), "")
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*(\[.*\])? *([<>=!~].*)?", requirement):
+        return []
+    command = [sys.executable, "-m", "pip", "index", "versions", "--retries=0", package_name(requirement)]
+    with suppress(subprocess.TimeoutExpired, InvalidVersion):
+        answer = subprocess.run(command, capture_output=True, text=True, timeout=_INDEX_SECONDS, check=False)
+        if listed := re.search(r"^Available versions: (.+)", answer.stdout, re.MULTILINE):
+            return sorted(map(Version, listed[1].split(", ")))
+    return []

@@ -1,0 +1,126 @@
+"""--replay: looks on this machine for the conditions that give a reporter's figures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.compare.model import Cause, Comparison
+from orchestrator.compare.rows import judge
+from orchestrator.errors import InputError
+from orchestrator.explain.bench import Bench, Trial
+from orchestrator.explain.changes import describe
+from orchestrator.explain.experiment import Experiment
+from orchestrator.explain.replay import Replay, Replayed, replay
+from orchestrator.triage.candidates import candidates_for
+from orchestrator.triage.finding import Case, Finding, Judged
+from orchestrator.triage.judge import outcome_of
+from orchestrator.triage.runs import Run
+from orchestrator.triage.sheet import Key
+from orchestrator.triage.witness import Witness, holds_for
+
+
+def is_worth_replaying(case: Case) -> bool:
+    return any(judged.outcome in ("unexplained", "explained") for judged in case.rows)
+
+
+def replay_finding(finding: Finding, bench: Bench, reference_path: Path) -> None:
+    """Writes what the experiments prove into the finding's rows."""
+    finding.replayed = True
+    for case in filter(is_worth_replaying, finding.cases):
+        if case.pair and finding.reference.result:
+            comparison = Comparison(finding.reference.result, [case.pair], against_reference=True)
+            Experiment(comparison, bench, [reference_path, None]).run()
+            for judged in case.rows:
+                judged.outcome = outcome_of(judged.row)
+            finding.experiments += comparison.notes
+        else:
+            finding.experiments += _replay_figures(case, finding.reference, bench, reference_path)
+
+
+def _replay_figures(case: Case, reference: Run, bench: Bench, reference_path: Path) -> list[str]:
+    witness = Witness(bench, case.run, reference)
+    judged = {
+        Key(each.row.repo, each.row.query): each for each in case.rows if each.outcome != "not-comparable"
+    }
+    rows = [
+        row for row, key in witness.keys.items() if any(each == key or each.contains(key) for each in judged)
+    ]
+    if not rows:
+        raise InputError(
+            f"{bench.plan.suite.path}: has none of the report's queries.", "Name the right one with --suite."
+        )
+    version = reference.version or bench.probe(()).tool.version or ""
+    candidates, notes = candidates_for(case, bench.plan.tool, version)
+    base = None if witness.needs_whole_runs else reference.result
+    found = replay(bench, rows, witness.reproduces, candidates, base, reference_path)
+    controls = list(
+        dict.fromkeys(witness.trial_of(row.control) for row in found.rows.values() if row.control)
+    )
+    as_published = witness.agreement(reference.sheet, controls)
+    as_reported = _under_the_changes(bench, witness, case.run, controls, found)
+    # A report comes from one machine: what explains one row must not move a row that agreed.
+    broken = [
+        key
+        for key, each in judged.items()
+        if each.outcome == "reproduced" and not holds_for(key, as_reported)
+    ]
+    if found.changes and broken:
+        notes.append(
+            f"{describe(found.changes)} gives some of the reported figures, but moves others that agree."
+        )
+    untested = 0
+    for key, each in judged.items():
+        if each.outcome == "unexplained" and holds_for(key, as_published):
+            parts = [
+                found.rows[row] for row in rows if key == witness.keys[row] or key.contains(witness.keys[row])
+            ]
+            _conclude(each, parts, bench, is_reproduced=not broken and holds_for(key, as_reported))
+        else:
+            untested += each.outcome == "unexplained"
+    if untested and controls:
+        notes.append(
+            f"Unchanged, this machine does not give the reference's figures in {untested} of the rows, so no cause "
+            "is claimed there. Name the reference's release with `--tool NAME@VERSION`, or a `--platform` like its."
+        )
+    return [*notes, *found.notes]
+
+
+def _under_the_changes(
+    bench: Bench, witness: Witness, run: Run, controls: Sequence[Trial], found: Replay
+) -> dict[Key, bool]:
+    """How the whole report agrees with the set that was found, also where the search did not have to look."""
+    trials = [Trial(control.repo, bench.setup(control.setup, found.changes)) for control in controls]
+    bench.run(trials)
+    return witness.agreement(run.sheet, trials)
+
+
+def _conclude(judged: Judged, parts: list[Replayed], bench: Bench, *, is_reproduced: bool) -> None:
+    """`parts` are the queries that make up the row: one, unless it is a total."""
+    row = judged.row
+    is_explained = is_reproduced and any(part.needs for part in parts)
+    tested: dict[str, Cause] = {}
+    for cause in (cause for part in parts for cause in part.causes):
+        if cause.proof == "ruled-out":
+            holds = all(
+                any((c.name, c.proof) == (cause.name, "ruled-out") for c in part.causes) for part in parts
+            )
+        else:
+            holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
+        if holds:
+            tested.setdefault(cause.name, cause)
+    row.causes = [
+        *tested.values(),
+        *(cause for cause in row.causes if not is_explained and cause.name not in tested),
+    ]
+    if not is_explained:
+        return
+    judged.outcome = "explained"
+    if row.query and parts[0].control and parts[0].measured:
+        causes, fields = row.causes, row.fields
+        judge(
+            row,
+            parts[0].control,
+            parts[0].measured,
+            bench.plan.suite.suite.limit,
+            bench.plan.tool.tool.score_tolerance,
+        )
+        row.causes, row.fields, row.inferred = causes, list(dict.fromkeys(fields + row.fields)), True

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
-from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like
+from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like, option_text
 from orchestrator.tools.npm import npm_name
 from orchestrator.tools.validate import placeholders_in, validate
 
@@ -81,10 +81,13 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
 
 
 def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
-    for name in options:
+    for name, text in options.items():
         if name not in file.tool.options:
             remedy = suggest(name, file.tool.options) if file.tool.options else "Declare it under [options]."
             raise InputError(f"{file.path}: {file.tool.name} has no option `{name}`.", remedy)
+        choices = list(map(option_text, file.tool.choices.get(name, [])))
+        if choices and text not in choices:
+            raise InputError(f"{file.path}: the option `{name}` cannot be `{text}`.", suggest(text, choices))
     chosen = {name: option_like(file.tool.options[name], text) for name, text in options.items()}
     return ToolFile(replace(file.tool, options={**file.tool.options, **chosen}), file.path)
 

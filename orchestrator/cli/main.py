@@ -14,6 +14,8 @@ from orchestrator import __version__
 from orchestrator.cli import (
     cache,
     compare,
+    doctor,
+    explain,
     init,
     listing,
     matrix,
@@ -25,6 +27,7 @@ from orchestrator.cli import (
     tokens,
     triage,
     trial,
+    verify,
 )
 from orchestrator.errors import EXIT_BAD_INPUT, SamerunError
 
@@ -39,6 +42,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
     "report": report.report,
     "compare": compare.compare,
+    "explain": explain.explain,
+    "verify": verify.verify,
+    "doctor": doctor.doctor,
     "reference": reference.reference,
     "triage": triage.triage,
     "init": init.init,

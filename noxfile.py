@@ -60,16 +60,17 @@ def install(session: nox.Session, *groups: str) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Those that need the lab skip, with the reason, unless it is up."""
     install(session, "test")
-    session.run("pytest", *(session.posargs or ["-n", "auto"]))
+    session.run("pytest", *(session.posargs or ["--numprocesses=auto", "--dist=loadgroup"]))
 
 
 @nox.session(default=False)
 def lint(session: nox.Session) -> None:
-    """Check style, and the direction of imports."""
+    """Check style, the direction of imports, and the safety of the workflows."""
     install(session, "lint")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("lint-imports")
+    session.run("zizmor", "--offline", "--quiet", ".github/workflows")
 
 
 @nox.session(default=False)

@@ -17,6 +17,14 @@ settings.load_profile("seeded")
 VOCABULARY_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    # One at a time, because they share the lab and check that it is left empty.
+    for item in items:
+        if item.get_closest_marker("lab"):
+            item.add_marker(pytest.mark.xdist_group("lab"))
+
+
 @pytest.fixture(scope="session")
 def vocabulary(request):
     """cl100k_base, taken from a wheel because tests download nothing but packages. samerun checks its hash."""

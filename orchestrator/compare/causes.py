@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from orchestrator.compare.fields import LINE_ORDER
 from orchestrator.compare.model import Cause, Row
 from orchestrator.results.model import RepositoryResult, Result
@@ -103,7 +101,9 @@ def fitting_causes(row: Row, differences: list[Cause]) -> list[Cause]:
         or any(cause.name == "file-set" for cause in differences)
     )
     causes = [
-        dataclasses.replace(each) for each in differences if could_be_order or each.name != "walk-order"
+        Cause(each.name, each.proof, each.detail, each.command)
+        for each in differences
+        if could_be_order or each.name != "walk-order"
     ]
     if row.verdict == "same-hits" and "score" not in row.fields and _differs_by_separators(row):
         causes.append(Cause("paths", detail="path separators"))

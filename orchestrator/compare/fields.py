@@ -29,6 +29,8 @@ def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
 
 
 def _moved_in(first: Payload, second: Payload) -> list[str]:
+    if first.text == second.text and first.volatile == second.volatile:
+        return []
     one, another = pinned(first), pinned(second)
     if one == another:
         return []
@@ -57,6 +59,8 @@ def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
     theirs = dict(zip(other.keys, other.hits, strict=True))
     for key, hit in zip(base.keys, base.hits, strict=True):
         there = theirs.get(key, hit)
+        if there == hit:
+            continue
         if there.path != hit.path or there.line != hit.line:
             moved["location"] = True
         if None not in (hit.score, there.score) and not equal_scores(hit.score, there.score, tolerance):

@@ -35,11 +35,14 @@ class Side:
     def __init__(self, name: str, query: QueryResult, limit: int, tolerance: float, by_id: bool) -> None:
         self.name = name
         self.hits = query.hits
-        self.keys = _keys(query.hits, by_id)
         self.deep = query.ranking.hits if query.ranking else query.hits
         self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
         self._tolerance = tolerance
         self._by_id = by_id
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return _keys(self.hits, self._by_id)
 
     @cached_property
     def deep_keys(self) -> list[str]:
@@ -57,6 +60,8 @@ class Side:
     @property
     def is_coherent(self) -> bool:
         """Whether the deep list starts with the counted one, as it must to say anything about it."""
+        if self.deep[: len(self.hits)] == self.hits:
+            return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(
             equal_scores(hit.score, deep.score, self._tolerance)
             for hit, deep in zip(self.hits, self.deep, strict=False)
@@ -85,6 +90,8 @@ def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -
 def _real_difference(shown: Side, opposite: Side, tolerance: float) -> str | None:
     for key in shown.keys:
         hit, there = shown.known[key], opposite.known.get(key)
+        if there is hit:
+            continue
         if there is None:
             if opposite.exhausted or opposite.has_gone_past(hit.score, shown.direction):
                 scored = "" if hit.score is None else f" (score {hit.score:.9g})"
@@ -128,6 +135,8 @@ def judge_differing(base: Side, other: Side, tolerance: float) -> Judgement:
     if reason := _real_difference(base, other, tolerance) or _real_difference(other, base, tolerance):
         return Judgement("real-change", reason)
     for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=True), 1):
+        if first.score == second.score:
+            continue
         if None not in (first.score, second.score) and not equal_scores(first.score, second.score, tolerance):
             return Judgement(
                 "real-change",

@@ -9,7 +9,7 @@ from orchestrator.compare import fields
 from orchestrator.compare.causes import fitting_causes, recorded_differences
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
 from orchestrator.compare.model import Comparison, Pair, Row
-from orchestrator.compare.rankings import judge_differing, sides
+from orchestrator.compare.rankings import Side, judge_differing, sides
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 
 
@@ -20,11 +20,12 @@ def score_tolerance(base: Result, other: Result) -> float:
 
 def judge(row: Row, base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> None:
     """Sets the verdict of a row that both sides measured, and what goes with it."""
-    both = sides(base, other, limit, tolerance)
+    # Most rows have the very same hits, and need no keys to show it.
+    both = None if base.hits == other.hits else sides(base, other, limit, tolerance)
     before, after = base.usage.stable_tokens, other.usage.stable_tokens
     moved_tokens = 0 if before is None or after is None else after - before
-    row.fields = fields.moved_in_hits(*both, tolerance)
-    if both[0].keys == both[1].keys:
+    row.fields = [] if both is None else fields.moved_in_hits(*both, tolerance)
+    if both is None or both[0].keys == both[1].keys:
         row.fields += fields.moved_in_payloads(base, other)
         if moved_tokens and not (base.payloads and other.payloads):
             row.fields.append("stable_tokens")
@@ -41,12 +42,16 @@ def judge(row: Row, base: QueryResult, other: QueryResult, limit: int, tolerance
     row.verdict, row.reason, row.ties = judgement.verdict, judgement.reason, list(judgement.ties)
     row.real_tokens = moved_tokens
     if row.verdict == "tie-break":
-        book_to_tie(row, base, other, limit, tolerance)
+        _book_to_tie(row, base, other, both)
 
 
 def book_to_tie(row: Row, base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> None:
     """Books a row's token change to its tie, except for what moved in the hits that both sides show."""
-    shared, shared_tokens = fields.moved_in_shared_hits(base, other, sides(base, other, limit, tolerance))
+    _book_to_tie(row, base, other, sides(base, other, limit, tolerance))
+
+
+def _book_to_tie(row: Row, base: QueryResult, other: QueryResult, both: tuple[Side, Side]) -> None:
+    shared, shared_tokens = fields.moved_in_shared_hits(base, other, both)
     row.fields += shared
     row.tie_tokens, row.real_tokens = row.tie_tokens + row.real_tokens - shared_tokens, shared_tokens
 

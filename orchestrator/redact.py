@@ -33,8 +33,12 @@ class Placeholders:
                         escaped.replace("/", "\\/"),
                     ):
                         self._names.setdefault(form, name)
-        longest_first = sorted(self._names, key=len, reverse=True)
-        self._pattern = re.compile(f"(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![A-Za-z0-9_])")
+        # A bare name, such as a host's, must not match the end of a word. A path may follow an escape like \n.
+        forms = [
+            re.escape(form) if re.search(r"[/\\]", form) else rf"\b{re.escape(form)}"
+            for form in sorted(self._names, key=len, reverse=True)
+        ]
+        self._pattern = re.compile(f"(?:{'|'.join(forms) or '(?!)'})(?![A-Za-z0-9_])")
 
     def apply(self, text: str) -> str:
         return self._pattern.sub(lambda found: self._names[found[0]], text)

@@ -1,0 +1,142 @@
+"""Checking the controller and every platform, by doing all that a run does before its first repository."""
+
+from __future__ import annotations
+
+import shutil
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from orchestrator.cache import cache_root, scratch_folder
+from orchestrator.errors import EXIT_BAD_INPUT, EXIT_NOT_COMPARABLE, EXIT_OK, SamerunError
+from orchestrator.limits import MIB, in_mib
+from orchestrator.platforms.model import Platform
+from orchestrator.results.model import Result
+from orchestrator.results.vocabulary import TOKENIZER, find_vocabulary
+from orchestrator.run.matrix import Report
+from orchestrator.run.plan import Plan
+from orchestrator.run.platform_run import PlatformRun
+from orchestrator.tools.shipment import Resolved
+from orchestrator.worker.machine import has_git
+from orchestrator.worker.staging import find_tmpfs
+
+Area = Literal["controller", "suite", "tool", "platform-file", "platform"]
+Status = Literal["ok", "warning", "failed", "skipped"]
+
+_LOW_SPACE_BYTES = 1024 * MIB
+_NO_TMPFS = "There is no tmpfs, so walk order can be set only for Python tools."
+_NAME_A_TMPFS = "For other tools, name one in SAMERUN_TMPFS there, or vary walk order on a Linux platform."
+
+
+@dataclass(frozen=True)
+class Check:
+    area: Area
+    name: str
+    status: Status
+    finding: str
+    remedy: str = ""
+
+    @classmethod
+    def failed(cls, area: Area, name: str, error: SamerunError) -> Check:
+        return cls(area, name, "failed", error.problem, error.remedy)
+
+
+def exit_code(checks: Sequence[Check]) -> int:
+    failed = {check.area for check in checks if check.status == "failed"}
+    if failed - {"controller", "platform"}:
+        return EXIT_BAD_INPUT
+    return EXIT_NOT_COMPARABLE if failed else EXIT_OK
+
+
+def _git(*, needed: bool) -> Check:
+    if has_git():
+        return Check("controller", "git", "ok", "It runs.")
+    finding = "It is absent or does not run, so no repository can be cloned."
+    return Check("controller", "git", "failed" if needed else "warning", finding, "Install git.")
+
+
+def _cache() -> Check:
+    remedy = "Free some space, or set SAMERUN_CACHE_DIR to a writable folder."
+    try:
+        with scratch_folder() as folder:
+            (folder / "probe").write_bytes(b"probe")
+            free = shutil.disk_usage(folder).free
+    except OSError as error:
+        finding = f"{cache_root()} cannot be written ({error.strerror})."
+        return Check("controller", "cache", "failed", finding, remedy)
+    finding = f"{cache_root()} has {in_mib(free)} free."
+    if free < _LOW_SPACE_BYTES:
+        return Check("controller", "cache", "warning", finding, remedy)
+    return Check("controller", "cache", "ok", finding)
+
+
+def _vocabulary() -> Check:
+    if find_vocabulary():
+        return Check("controller", "vocabulary", "ok", f"{TOKENIZER} is there.")
+    finding = f"{TOKENIZER} or tiktoken is absent, so results will show bytes and not tokens."
+    return Check("controller", "vocabulary", "warning", finding, "Run `samerun vocabulary [FILE]` once.")
+
+
+def _tmpfs() -> Check:
+    if found := find_tmpfs():
+        return Check("controller", "tmpfs", "ok", f"{found[0]} can set any tool's walk order.")
+    return Check("controller", "tmpfs", "warning", _NO_TMPFS, _NAME_A_TMPFS)
+
+
+def check_controller(*, needs_git: bool) -> list[Check]:
+    return [_git(needed=needs_git), _cache(), _vocabulary(), _tmpfs()]
+
+
+def _describe(result: Result) -> str:
+    seen, tool = result.environment, result.tool
+    labels = [f"emulated: {seen.emulation}"] if seen.emulation else []
+    labels += ["simulated"] if result.conditions else []
+    system = f"{seen.os} {seen.arch}" + (f" ({'; '.join(labels)})" if labels else "")
+    git = "git" if seen.git else "no git"
+    return f"{system}, Python {seen.python}, {git}; {' '.join(filter(None, [tool.name, tool.version]))} installs."
+
+
+def _check_platform(
+    plan: Plan, resolved: Resolved, report: Report, cancelled: threading.Event, platform: Platform
+) -> Check:
+    name = platform.name
+    try:
+        run = PlatformRun(plan, platform, {}, resolved, partial(report, name), lambda _: None)
+        try:
+            target = run.prepare()
+            run.measure(cancelled)
+        finally:
+            run.close()
+    except Exception as error:
+        # A library's surprise on one platform must not hide what was found on the others.
+        known = error if isinstance(error, SamerunError) else SamerunError(f"Unexpected {error!r}.")
+        report(name, "failed")
+        check = Check.failed("platform", name, known)
+        return (
+            replace(check, status="warning", finding=f"Optional. {check.finding}")
+            if platform.optional
+            else check
+        )
+    report(name, "done")
+    if "walk-order" in run.result.conditions and not target.probe.tmpfs:
+        return Check("platform", name, "warning", f"{_describe(run.result)} {_NO_TMPFS}", _NAME_A_TMPFS)
+    return Check("platform", name, "ok", _describe(run.result))
+
+
+def check_platforms(
+    plan: Plan, resolved: Resolved, platforms: Sequence[Platform], report: Report
+) -> list[Check]:
+    """Reaches each at once, installs the tool there and asks for its version. No corpus is fetched."""
+    empty = replace(plan, only=frozenset())
+    cancelled = threading.Event()
+    with ThreadPoolExecutor(max(1, len(platforms))) as pool:
+        try:
+            tasks = [pool.submit(_check_platform, empty, resolved, report, cancelled, p) for p in platforms]
+            while wait(tasks, 0.5).not_done:  # On Windows a wait without a timeout is deaf to Ctrl-C.
+                pass
+        finally:
+            cancelled.set()
+    return [task.result() for task in tasks]

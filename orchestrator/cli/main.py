@@ -93,8 +93,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Pipes on Windows default to cp1252, which cannot hold every query.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A CI runner cancels with SIGTERM; it deserves the same clean-up as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A CI runner cancels with SIGTERM, and a script's background job starts with SIGINT ignored.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     try:
         app(prog_name="samerun")
     except SamerunError as error:

@@ -93,6 +93,7 @@ class Sandbox:
             env["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
         if "encoding" in conditions:
             env["SAMERUN_ENCODING"] = env["PYTHONIOENCODING"] = conditions["encoding"]
+            env["PYTHONUTF8"] = "0"
             if sys.platform != "win32" and not conditions["encoding"].lower().startswith("utf"):
                 # The nearest that other languages can be brought: they lose UTF-8, though Python keeps it.
                 env["LANG"] = "C"

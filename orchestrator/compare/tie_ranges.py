@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from orchestrator.compare.rankings import Side
 from orchestrator.results.metrics import (
@@ -18,7 +19,7 @@ from orchestrator.results.metrics import (
     weighted_score,
 )
 from orchestrator.results.model import QueryResult
-from orchestrator.results.scores import end_of_tie
+from orchestrator.results.scores import direction_of, end_of_tie
 
 
 @dataclass(frozen=True)
@@ -45,51 +46,65 @@ class QualityRanges:
     inexact: int
 
 
-class _Ranks(NamedTuple):
-    """Where a query's first expected hit can stand. What `chances` leaves over is the chance of a miss."""
+class _Tie(NamedTuple):
+    """The run of equal scores that holds a query's first expected hit: `wanted` of its `size` hits.
 
-    worst: int | None
-    chances: dict[int, Fraction]
-    best: int | None
+    It follows `start` hits, and ranks past `cutoff` earn nothing. An open tie goes on past what was recorded.
+    Many queries share one, so that the exact arithmetic is done once for each.
+    """
+
+    start: int = 0
+    size: int = 0
+    wanted: int = 0
+    cutoff: int = MRR_DEPTH
+    is_open: bool = False
     is_exact: bool = True
 
+    @property
+    def best(self) -> int | None:
+        return self.start + 1 if self.size else None
 
-def _as_observed(query: QueryResult, *, is_exact: bool) -> _Ranks:
-    rank = observed_rank(query.hits, query.expected_hits)
-    return _Ranks(rank, {rank: Fraction(1)} if rank else {}, rank, is_exact)
+    @property
+    def worst(self) -> int | None:
+        last = self.start + self.size - self.wanted + 1
+        return None if self.is_open or not self.size or last > self.cutoff else last
+
+    @property
+    def chances(self) -> dict[int, Fraction]:
+        """Of each rank. What they leave over is the chance of a miss."""
+        size, wanted = self.size, self.wanted
+        # The first wanted hit is at `place` when all the others are among the hits after it.
+        return {
+            self.start + place: Fraction(comb(size - place, wanted - 1), comb(size, wanted))
+            for place in range(1, min(size, self.cutoff - self.start) + 1)
+            if wanted
+        }
 
 
-def _ranks_of(query: QueryResult, limit: int, tolerance: float) -> _Ranks:
+def _tie_of(query: QueryResult, limit: int, tolerance: float) -> _Tie:
     side = Side("", query, limit, tolerance, by_id=True)
-    if not query.hits or not side.is_coherent or side.direction is None:
-        return _as_observed(query, is_exact=not query.hits)
+    if not query.hits or not side.is_coherent or direction_of(side.deep, tolerance) is None:
+        rank = observed_rank(query.hits, query.expected_hits)
+        return _Tie(rank - 1, 1, 1, rank, is_exact=False) if rank else _Tie(is_exact=not query.hits)
     start, cutoff = 0, min(len(query.hits), MRR_DEPTH)
     while start < cutoff:
         end = end_of_tie(side.deep, start, tolerance)
-        size = end - start
-        wanted = sum(is_expected(hit, query.expected_hits) for hit in side.deep[start:end])
+        wanted = sum([is_expected(hit, query.expected_hits) for hit in side.deep[start:end]])
         is_open = end == len(side.deep) and not side.exhausted
         if wanted or is_open:
-            # The first wanted hit is at `place` when all the others are among the hits after it.
-            chances = {
-                start + place: Fraction(comb(size - place, wanted - 1), comb(size, wanted))
-                for place in range(1, min(size, cutoff - start) + 1)
-                if wanted
-            }
-            last = end - wanted + 1
-            return _Ranks(None if is_open or last > cutoff else last, chances, start + 1, not is_open)
+            return _Tie(start, end - start, wanted, cutoff, is_open, not is_open)
         start = end
-    return _Ranks(None, {}, None)
+    return _Tie()
 
 
-def _mean_credit(queries: Sequence[dict[int, Fraction]]) -> tuple[Fraction, Fraction, Fraction]:
+def _mean_credit(
+    ties: Counter[_Tie], chances: Callable[[_Tie], Mapping[Any, Fraction]]
+) -> tuple[Fraction, Fraction, Fraction]:
+    shares = [
+        (rank, p * count / ties.total()) for tie, count in ties.items() for rank, p in chances(tie).items()
+    ]
     top1, top3, mrr = (
-        sum(
-            (chance * rank_credit(rank)[metric] for chances in queries for rank, chance in chances.items()),
-            Fraction(0),
-        )
-        / len(queries)
-        for metric in range(3)
+        sum((share * rank_credit(rank)[metric] for rank, share in shares), Fraction(0)) for metric in range(3)
     )
     return top1, top3, mrr
 
@@ -101,10 +116,10 @@ def quality_ranges(
     labelled = [query for query in queries if query.expected_hits]
     if not any(hit.score is not None for query in labelled for hit in query.hits):
         return None
-    ranks = [_ranks_of(query, limit, tolerance) for query in labelled]
-    worst = _mean_credit([{each.worst: Fraction(1)} if each.worst else {} for each in ranks])
-    expected = _mean_credit([each.chances for each in ranks])
-    best = _mean_credit([{each.best: Fraction(1)} if each.best else {} for each in ranks])
+    ties = Counter(_tie_of(query, limit, tolerance) for query in labelled)
+    worst = _mean_credit(ties, lambda tie: {tie.worst: Fraction(1)})
+    expected = _mean_credit(ties, lambda tie: tie.chances)
+    best = _mean_credit(ties, lambda tie: {tie.best: Fraction(1)})
     top1, top3, mrr = (Range(*map(float, metric)) for metric in zip(worst, expected, best, strict=True))
     return QualityRanges(
         top1,
@@ -112,6 +127,6 @@ def quality_ranges(
         mrr,
         Range(composite_score(*worst), float(weighted_score(*expected)), composite_score(*best)),
         queries=len(labelled),
-        tied=sum(each.worst != each.best for each in ranks),
-        inexact=sum(not each.is_exact for each in ranks),
+        tied=sum(count for tie, count in ties.items() if tie.worst != tie.best),
+        inexact=sum(count for tie, count in ties.items() if not tie.is_exact),
     )

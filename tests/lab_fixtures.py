@@ -13,6 +13,7 @@ from lab.description import REQUIRED_VARIABLE, running_lab
 from lab.engine import podman_engine
 from lab.sshd import SSHD, Sshd
 from lab.wine import Wine
+from tests.transports.docker_support import docked
 
 
 def unavailable(reason):
@@ -51,6 +52,14 @@ def lab_podman(lab):
     # A socket's path must be short, which pytest's own folders are not.
     with tempfile.TemporaryDirectory() as folder, podman_engine(Path(folder) / "podman") as engine:
         yield engine
+
+
+@pytest.fixture
+def dock(lab, project, monkeypatch):
+    """Makes platforms on the lab's engine, and fails the test if one of their containers is left."""
+    monkeypatch.setenv("DOCKER_CONFIG", str(project.write("docker-config/config.json", {}).parent))
+    with docked(lab.docker, project) as dock:
+        yield dock
 
 
 @pytest.fixture

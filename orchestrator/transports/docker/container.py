@@ -7,6 +7,7 @@ stopped.
 from __future__ import annotations
 
 import contextlib
+import secrets
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -67,8 +68,11 @@ class Containers:
     ) -> Ending | None:
         """None if it was cancelled."""
         with contextlib.ExitStack() as cleanup, contextlib.suppress(Abandoned):
-            container = self._create(command, environment or {}, takes_job=bool(job))
-            cleanup.callback(self.remove, container)
+            # Named in advance, so that it can be removed even if the answer to its creation is lost.
+            container = f"samerun-{secrets.token_hex(8)}"
+            self.remaining.add(container)
+            cleanup.callback(self._remove, container)
+            self._create(container, command, environment or {}, takes_job=bool(job))
             self._check_limits(container)
             with engine_errors("copy the files into the container"):
                 self._api.put_archive(container, "/", shipment(files, cancelled))
@@ -89,7 +93,9 @@ class Containers:
                     return Ending(waiting.json().get("StatusCode"), streams.errors)
         return None
 
-    def _create(self, command: list[str], environment: Mapping[str, str], *, takes_job: bool) -> str:
+    def _create(
+        self, name: str, command: list[str], environment: Mapping[str, str], *, takes_job: bool
+    ) -> None:
         platform = self._platform
         limits: dict[str, Any] = {
             "mem_limit": platform.memory,
@@ -111,8 +117,9 @@ class Containers:
                 network_mode=platform.network,
                 **limits,
             )
-            created = self._api.create_container(
+            self._api.create_container(
                 self._image.id,
+                name=name,
                 entrypoint=command[:1],
                 command=command[1:],
                 environment=dict(environment),
@@ -122,8 +129,6 @@ class Containers:
                 platform=self._image.variant,
                 stdin_open=takes_job,
             )
-        self.remaining.add(created["Id"])
-        return str(created["Id"])
 
     def _check_limits(self, container: str) -> None:
         """An engine whose kernel cannot limit memory drops the limit with only a warning."""
@@ -140,7 +145,7 @@ class Containers:
         url = f"{self._api.base_url}/v{self._api.api_version}/containers/{container}/wait"
         return self._api.post(url, params={"condition": "removed"}, stream=True, timeout=ANSWER_SECONDS)
 
-    def remove(self, container: str) -> None:
+    def _remove(self, container: str) -> None:
         deadline = time.monotonic() + _REMOVAL_SECONDS
         while time.monotonic() < deadline:
             try:

@@ -44,9 +44,15 @@ class Engine:
         return urlsplit(self.api.base_url).hostname in _LOCAL_HOSTS
 
 
+class _Client(docker.APIClient):
+    def merge_environment_settings(self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
+        # Otherwise REQUESTS_CA_BUNDLE would take the place of the engine's own certificate authority.
+        return super().merge_environment_settings(url, proxies, stream, verify or self.verify, cert)
+
+
 def open_engine(url: str | None, context: str | None) -> Engine:
     with engine_errors("be reached"):
-        api = docker.APIClient(timeout=ANSWER_SECONDS, **engine_address(url, context))
+        api = _Client(timeout=ANSWER_SECONDS, **engine_address(url, context))
         version, info = api.version(), api.info()
     is_podman = any("Podman" in part.get("Name", "") for part in version.get("Components") or [])
     return Engine(

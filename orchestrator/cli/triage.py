@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.cli import options
+from orchestrator.cli import experimenting, options
 
 if TYPE_CHECKING:
-    from orchestrator.triage.finding import Finding
+    from orchestrator.run.plan import Plan
     from orchestrator.triage.report import Measure
+    from orchestrator.triage.runs import Run
 
 
 def _text_option(flag: str, metavar: str, help: str) -> typer.models.OptionInfo:
@@ -33,10 +34,8 @@ def triage(
     tool: options.ToolOption = None,
     tool_option: options.ToolOptionsOption = None,
     platform: options.PlatformOption = None,
-    budget: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=2, help="The most runs of one repository for --replay. [default: 32]"),
-    ] = None,
+    budget: experimenting.BudgetOption = None,
+    no_cache: experimenting.NoCacheOption = False,
     their_version: Annotated[
         str, _text_option("--their-version", "VERSION", "The release that the reporter ran.")
     ] = "",
@@ -78,7 +77,7 @@ def triage(
     """
     from dataclasses import replace
 
-    from orchestrator.cli.inputs import choose_reference
+    from orchestrator.cli.inputs import choose_platforms, choose_reference
     from orchestrator.cli.showing import for_stdout
     from orchestrator.errors import InputError
     from orchestrator.files import write_atomically
@@ -104,8 +103,19 @@ def triage(
     sent.stated.versions = sent.stated.versions or other_releases(base, tool)
     finding = judge_report(sent, base, repo or (), their_version)
     suite = suite or suite_for(base)
-    if replay:
-        _replay(finding, reference, suite, tool, tool_option, platform, budget)
+    if replay and any(case.has_differences for case in finding.cases):
+        from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
+        from orchestrator.triage.replay import replay_finding
+
+        bench = Bench(
+            _replay_plan(base, suite, tool, tool_option),
+            choose_platforms([platform or "local"])[0],
+            budget=DEFAULT_BUDGET if budget is None else budget,
+            report=experimenting.say,
+            platform_spec=platform,
+            use_cache=not no_cache,
+        )
+        replay_finding(finding, bench, reference)
     command = run_command(base, suite, tool)
     sys.stdout.write(render_finding(finding, command, for_stdout(format.value)))
     if reply is not None:
@@ -115,29 +125,11 @@ def triage(
     raise typer.Exit(EXIT_CODES[finding.outcome])
 
 
-def _replay(
-    finding: Finding,
-    reference: Path,
-    suite: str | None,
-    tool: str | None,
-    tool_options: list[str] | None,
-    platform: str | None,
-    budget: int | None,
-) -> None:
-    from orchestrator.cli.inputs import choose_platforms, choose_tool
-    from orchestrator.cli.progress import showing_progress
-    from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
-    from orchestrator.triage.replay import is_worth_replaying, replay_finding
+def _replay_plan(reference: Run, suite: str | None, tool: str | None, tool_options: list[str] | None) -> Plan:
+    from orchestrator.cli.inputs import choose_tool
     from orchestrator.triage.replay_plan import plan_for, tool_for
 
-    if not any(map(is_worth_replaying, finding.cases)):
-        return
-    base = finding.reference
-    plan = plan_for(base, suite, choose_tool(tool_for(base, tool), tool_options))
-    (target,) = choose_platforms([platform or "local"])
-    with showing_progress() as report:
-        bench = Bench(plan, target, budget=budget or DEFAULT_BUDGET, report=report, platform_spec=platform)
-        replay_finding(finding, bench, reference)
+    return plan_for(reference, suite, choose_tool(tool_for(reference, tool), tool_options))
 
 
 def _measure_named(name: str) -> Measure | None:

@@ -1,16 +1,11 @@
 """Whether a report measured what the reference did. What differs blocks; what is unknown is a caveat."""
 
 from orchestrator.text import count_of
-from orchestrator.triage.report import CORPUS_FIGURES
+from orchestrator.triage.report import Measure
 from orchestrator.triage.runs import Run
 from orchestrator.triage.sheet import Entry, Key
 
-_CORPUS_WORDS = {
-    "files": "indexed files",
-    "symbols": "symbols",
-    "read_all_tokens": "read-all tokens",
-    "grep_tokens": "grep-top-3 tokens",
-}
+_CORPUS_WORDS: dict[Measure, str] = {"files": "indexed files", "symbols": "symbols"}
 
 
 def find_obstacles(run: Run, reference: Run) -> dict[Key, str]:
@@ -57,8 +52,8 @@ def find_caveats(run: Run, reference: Run) -> list[str]:
     for repo in run.sheet.repos:
         entry, base = _entry(run, repo), _entry(reference, repo)
         moved = [
-            f"{theirs.value:,.0f} {_CORPUS_WORDS[name]} against {ours.value:,.0f}"
-            for name in CORPUS_FIGURES
+            f"{theirs.value:,.0f} {noun} against {ours.value:,.0f}"
+            for name, noun in _CORPUS_WORDS.items()
             if (theirs := entry.first(name)) and (ours := base.first(name)) and theirs.distance(ours)
         ]
         if moved:

@@ -48,6 +48,10 @@ class Case:
     caveats: list[str]
     pair: Pair | None = None  # If both sides recorded hits.
 
+    @property
+    def has_differences(self) -> bool:
+        return any(judged.outcome in ("unexplained", "explained") for judged in self.rows)
+
 
 @dataclass
 class Finding:

@@ -18,6 +18,7 @@ def find_repo(name: str, repos: Iterable[str]) -> str:
     wanted = words(re.sub(r"^(?:\w+://)?(?:[\w-]+\.)+\w+/(?=.+/)|\.git/?$|^local/", "", name))
     matches = [repo for repo in repos if words(repo) == wanted]
     matches = matches or [repo for repo in repos if words(repo.rpartition("/")[2]) == wanted]
+    matches = matches or [repo for repo in repos if words(repo) == words(name.rpartition("/")[2])]
     return matches[0] if len(matches) == 1 else ""
 
 

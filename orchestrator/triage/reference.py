@@ -10,6 +10,7 @@ from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import Suite
+from orchestrator.tools.load import load_tool
 from orchestrator.triage.readers import read_report
 from orchestrator.triage.readers.environment import VERSION, add_version
 from orchestrator.triage.report import Hints, Row
@@ -32,10 +33,28 @@ def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence
     run = runs[0]
     run.set_aside = report.passed_over[routine:] + [f"every platform but {run.name}"] * (len(runs) > 1)
     run.stated.tool = run.stated.tool or Path(name).stem
+    if run.result is None:
+        run.sheet.volatile &= _volatile_in(run, tool)
     if release and not run.version:
         run.stated.versions = []
         add_version(release, run.stated)
     return run
+
+
+def _volatile_in(run: Run, tool: str) -> set[str]:
+    """A table does not say whether the answers hold a clock or a counter; the tool's definition does."""
+    if tool or run.stated.tool in available("tools"):
+        definition = load_tool(split_release(tool)[0] or run.stated.tool).tool
+        declared = {
+            "clock": definition.volatile or definition.volatile_patterns,
+            "counter": definition.counters,
+        }
+        return {kind for kind, fields in declared.items() if fields}
+    counts = [(entry.value("tokens"), entry.value("stable_tokens")) for entry in run.sheet.entries.values()]
+    counts = [(served, stable) for served, stable in counts if served and stable]
+    return (
+        {"clock"} if counts and all(served == stable for served, stable in counts) else {"clock", "counter"}
+    )
 
 
 def other_releases(reference: Run, tool: str | None) -> list[str]:

@@ -18,17 +18,14 @@ from orchestrator.triage.sheet import Key
 from orchestrator.triage.witness import Witness, holds_for
 
 
-def is_worth_replaying(case: Case) -> bool:
-    return any(judged.outcome in ("unexplained", "explained") for judged in case.rows)
-
-
 def replay_finding(finding: Finding, bench: Bench, reference_path: Path) -> None:
     """Writes what the experiments prove into the finding's rows."""
     finding.replayed = True
-    for case in filter(is_worth_replaying, finding.cases):
+    for case in (case for case in finding.cases if case.has_differences):
         if case.pair and finding.reference.result:
             comparison = Comparison(finding.reference.result, [case.pair], against_reference=True)
-            Experiment(comparison, bench, [reference_path, None]).run()
+            if not Experiment(comparison, bench, [reference_path, None]).run():
+                raise KeyboardInterrupt
             for judged in case.rows:
                 judged.outcome = outcome_of(judged.row)
             finding.experiments += comparison.notes

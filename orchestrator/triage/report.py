@@ -30,7 +30,6 @@ Measure = Literal[
 ]
 TOKEN_COUNTS: tuple[Measure, ...] = ("tokens", "stable_tokens", "search_tokens", "fetch_tokens")
 QUALITY: tuple[Measure, ...] = ("score", "top1", "top3", "mrr", "rank")
-CORPUS_FIGURES: tuple[Measure, ...] = ("files", "symbols", "read_all_tokens", "grep_tokens")
 RESULT_FIGURES: tuple[Measure, ...] = (*TOKEN_COUNTS, *QUALITY, "mean_tokens", "grep_ratio", "read_all_ratio")
 
 # People paste the published figures beside their own, and quote earlier messages.

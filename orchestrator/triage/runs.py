@@ -55,7 +55,7 @@ def runs_in(report: Report, reference: Sheet | None, repos: Sequence[str] = ()) 
     runs = []
     for platform in dict.fromkeys(row.platform for row in rows if row.holds_a_result):
         own = [row for row in rows if row.platform == platform or not (row.platform or row.holds_a_result)]
-        name = platform.removesuffix(" [base]") or "report"
+        name = platform or "report"
         runs.append(Run(name, lay_out(own, reference, repos), replace(report.stated)))
         report.passed_over += [f"{row}, which the reference lacks" for row in runs[-1].sheet.foreign]
         if len(runs) > MAX_PLATFORMS:

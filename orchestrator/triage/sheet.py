@@ -121,9 +121,11 @@ class _Names:
     def __init__(self, known: Sheet, given_repos: Sequence[str], *, open_ended: bool) -> None:
         self._repos = known.repos
         self._given = given_repos
-        self._open_ended = open_ended
+        # A reference that is one total can be set against any rows.
+        self._open_ended = open_ended or known.entries.keys() <= {Key()}
         self._queries: defaultdict[str, dict[Key, None]] = defaultdict(dict)
         self._occurrences: Counter[tuple[object, ...]] = Counter()
+        self._places: dict[tuple[str, ...], str] = {}
         self._found: dict[str, str] = {}
         for key, entry in known.entries.items():
             if key.query:
@@ -132,6 +134,11 @@ class _Names:
 
     def key_of(self, row: Row) -> Key | None:
         repo, query = self._repo_and_query(row)
+        if self._open_ended and query and not repo:
+            # The same query in a second table is far likelier another repository's than a repeat.
+            first_place = self._places.setdefault((words(query), *sorted(row.figures)), row.place)
+            if first_place != row.place:
+                raise _which_repo(row)
         if repo is None:
             return None
         if not query:
@@ -164,6 +171,13 @@ class _Names:
             name = self._given[min(self._occurrences[seen], len(self._given) - 1)]
             self._occurrences[seen] += 1
         if not name:
+            return "", query
+        if self._listed == {""}:
+            if self._found.setdefault("", name) != name:
+                raise InputError(
+                    f"{row.place}: the report has several repositories, and the reference names none.",
+                    "Name the reference's with --repo.",
+                )
             return "", query
         if name not in self._found:
             self._found[name] = find_repo(name, self._repos)

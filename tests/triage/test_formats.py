@@ -113,6 +113,18 @@ def test_the_reference_may_be_in_any_form(triage, reference):
     assert moved(triage(harness_json(THEIRS), reference)) == EXPECTED
 
 
+def test_a_reference_must_tell_its_repositories_apart(triage):
+    assert list(moved(triage(harness_json(), per_repository(lambda repo: f"### {repo[5:]}")))) == [
+        ("queue", "parse-url")
+    ]
+    with pytest.raises(InputError, match="cannot tell which repository"):
+        triage(harness_json(), per_repository(lambda _: "Next"))
+    one_table = table(["Query", "Tokens"], [row[1:] for row in ROWS[:3]])
+    assert triage(delimited(THEIRS[:3]), one_table)["outcome"] == "reproduced"
+    with pytest.raises(InputError, match="the reference names none"):
+        triage(delimited(THEIRS), one_table)
+
+
 def test_rows_are_summed_against_a_reference_of_totals(triage):
     finding = triage(harness_markdown(THEIRS), harness_reference())
     assert moved(finding) == {("zeta/queue", None): [5406]}

@@ -54,11 +54,10 @@ def _read_benchmark_setting(name: str, value: str, stated: Stated) -> None:
 
 def read_run_description(text: str, stated: Stated) -> None:
     """The sentences with which samerun's own summaries describe a run."""
-    if run := re.match(
-        r"suite (\S+) v(\d+): .*, limit (\d+)\. tool (\S+?)(?: v?(\S+))?,", text, re.IGNORECASE
-    ):
-        stated.suite_id, stated.suite_version, stated.limit, stated.tool, version = run.groups("")
-        add_version(version, stated)
+    if run := re.match(r"suite (\S+) v(\d+): .*, limit (\d+)\. tool ([^\s,]+)(.*)", text, re.IGNORECASE):
+        stated.suite_id, stated.suite_version, stated.limit, stated.tool, releases = run.groups()
+        for version in _BARE_VERSION.findall(releases):
+            add_version(version, stated)
     stated.provisional |= "provisional, not fit to publish" in text.lower()
 
 

@@ -35,11 +35,11 @@ _ROLES: dict[Role, str] = {
     "complete": r"(corpus )?complete(ness)?",
     "top_hit": r"(top|first) hit",
     "setting": r"(tool |suite )?(version|release)|suite( id)?|os|operating system|arch(itecture)?|tokenizer",
-    "error": r"errors?",
+    "error": r"errors?|failed queries",
     "status": r"status",
     "other": r"(.* )?(ms|s|sec|seconds|time|latency|δ|delta|diff|difference|change|pct|percent|reduction"
     r"|saved|savings|bytes|notes?|date|verdict|cpu|language|modes?|cold|warm|spread|expected hits?)( .*)?"
-    r"|n|no|nr|rows?|run|repeat|index|ratio|moved|from ties|real|unknown"
+    r"|n|no|nr|rows?|run|repeat|index|ratio|moved|from ties|real|unknown|(tie|real) tokens"
     r"|grep (grep|read|files|match) .*|stable (search|fetch).*|files accepted",
 }
 # The first that fits decides, so the particular stands before the general.
@@ -86,7 +86,7 @@ def read_header(text: str) -> Header:
         if re.fullmatch(pattern, name) or (role == "other" and "%" in text and "top" not in name):
             return Header(text, role)
     measure = next((measure for measure, pattern in _MEASURES.items() if re.search(pattern, name)), None)
-    published, own = (re.search(rf"\b({side})\b", name) for side in (PUBLISHED, OWN))
+    published, own = (re.search(rf"\b({side})\b", name) for side in (f"{PUBLISHED}|base", OWN))
     side: Literal["", "own", "published"] = (
         "" if bool(published) == bool(own) else "own" if own else "published"
     )

@@ -19,6 +19,7 @@ _FILLER = re.compile(
 _OWNER_AND_NAME = re.compile(
     r"(?!(?:linux|darwin|windows|macos)/)([\w.-]+/[\w.-]+)(?: \W* ?error)?:?", re.IGNORECASE
 )
+_NO_NAME = re.compile(r"benchmarks?|summary|overall|totals?|tokens|details?|queries|repositories|environment")
 _WHOLE_RUN = re.compile(r"(grand |overall )(summary|totals?)|overall")
 
 
@@ -71,11 +72,23 @@ class Outline:
             return named
         if unknown := _OWNER_AND_NAME.fullmatch(bare):
             return find_repo(unknown[1], self.hints.repos) or unknown[1]
+        # Nothing tells the reference's repositories but its own headings.
+        if (
+            self.hints.is_reference
+            and is_heading
+            and re.fullmatch(r"[\w.-]+", text)
+            and not self._is_generic(text)
+        ):
+            return text
         under_heading = self._open.get("repo", ("", _CAPTION))[1] < _CAPTION
         if is_heading or (not under_heading and (text.endswith(":") or len(text.split()) <= 5)):
             repos = mentioned_repos(text, self.hints.repos)
             return repos[0] if len(repos) == 1 else ""
         return ""
+
+    def _is_generic(self, word: str) -> bool:
+        is_known = word in self._platforms or words(word) == words(self.hints.tool)
+        return is_known or not _NO_NAME.sub("", _FILLER.sub("", _SIDE.sub("", words(word)))).strip()
 
     def _side(self, text: str, *, is_heading: bool) -> str:
         said = words(text)

@@ -20,7 +20,7 @@ def json_tables(value: object, place: str, stated: Stated, hints: Hints) -> list
         if isinstance(document.get("repos"), dict):
             return _reference_file(document, place, stated, hints)
         if platforms := _records(document.get("platforms")):
-            return _samerun_report(platforms, place)
+            return _samerun_summary(platforms, document, place)
         value = next(
             (document[key] for key in _LISTS_OF_ROWS if isinstance(document.get(key), list)), [document]
         )
@@ -32,14 +32,22 @@ def json_tables(value: object, place: str, stated: Stated, hints: Hints) -> list
     return [_grid(records, place)]
 
 
-def _samerun_report(platforms: list[Record], place: str) -> list[Grid]:
+def _samerun_summary(platforms: list[Record], document: Record, place: str) -> list[Grid]:
+    """What `report` and `compare` print. The latter's first platform is its base, and may share a name."""
     totals = [{"platform": platform.pop("name", ""), **platform} for platform in platforms]
+    if document.get("rows"):
+        totals[0]["platform"] = f"{_cell(totals[0]['platform'])} [base]"
     repos = [
         {"platform": total["platform"], "repo": repo.pop("id", ""), **repo}
         for total in totals
         for repo in _records(total.get("repositories"))
     ]
-    return [_grid(totals, place), _grid(repos, place)]
+    queries = [
+        {**{key: row.get(key) for key in ("platform", "repo", "query")}, **measured}
+        for row in _records(document.get("rows"))
+        for measured in _records([row.get("other")])
+    ]
+    return [_grid(records, place) for records in (totals, repos, queries) if records]
 
 
 def _harness_output(repos: list[Record], place: str) -> list[Grid]:

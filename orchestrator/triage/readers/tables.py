@@ -22,6 +22,9 @@ _FAILED = re.compile(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b.*
 
 def read_table(grid: Grid, scope: Row, report: Report, hints: Hints) -> None:
     """Adds the rows of `grid`. `scope` holds what the headings above it said."""
+    if {"worst", "best"} <= set(map(words, grid.header)):
+        report.passed_over.append(f"{grid.place}: a table of what ties could have given")
+        return
     headers = _with_keys([read_header(text) for text in grid.header], grid, hints)
     roles = {header.role: index for index, header in reversed(list(enumerate(headers)))}
     columns = choose_columns(grid, headers, hints, labelled="label" in roles)

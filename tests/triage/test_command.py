@@ -1,0 +1,155 @@
+"""`samerun triage` on real runs of a small tool, whose answers quote a file and whose releases differ."""
+
+import pytest
+
+from orchestrator.compare.rows import compare
+from orchestrator.render.summary import render_report, render_summary
+from orchestrator.results.store import load_result
+from tests.support import Project
+from tests.triage.reports import causes, changed, delimited, harness_json, table
+
+FILES = {
+    "a.py": "def handle(request):\n    if request:\n        return 1\n    else:\n        return 2\n",
+    "b.py": "def handle_other():\n    pass\n",
+    "c.py": "def unique_name():\n    return 1\n",
+    "d.py": "CONSTANT = 1\n",
+}
+QUERIES = [{"id": name, "text": name, "expected_hits": ["a.py:1"]} for name in ("handle", "unique", "absent")]
+# 1.2.4 breaks ties by name and 1.2.3 the other way round; 1.0.0 ranks by something else.
+ANSWER = """
+release = sys.argv[4]
+results.sort(key=lambda hit: hit["file"], reverse=release == "1.2.3")
+if release == "1.0.0" and query == "unique":
+    results.insert(0, {"file": "d.py", "line": 1, "score": 9})
+answer = {"results": results[:limit]}
+if results:
+    with open(os.path.join(root, results[0]["file"]), newline="") as file:
+        answer["source"] = file.read()
+"""
+RUN = ("--suite", "tiny", "--tool", "counter")
+
+
+@pytest.fixture(scope="module")
+def measured(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("measured"))
+    project.suite(project.repository(files=FILES, queries=QUERIES))
+    search = ["{python}", "{tool_dir}/counter.py", "{root}", "{limit}", "{query}", "{release}"]
+    project.tool(after=ANSWER, search=search, release="1.2.4")
+    project.run(*RUN, out="reference.json")
+    project.run(*RUN, "--vary", "line-endings=crlf", out="crlf.json")
+    for release in ("1.2.3", "1.0.0"):
+        project.run("--suite", "tiny", "--tool", f"counter@{release}", out=f"{release}.json")
+    return project
+
+
+def as_table(project, name, altered=0):
+    queries = project.read_json(name)["repositories"][0]["queries"]
+    rows = [
+        (query["text"], query["usage"]["tokens"] + altered * (query["id"] == "unique")) for query in queries
+    ]
+    return table(["Query", "Tokens"], rows)
+
+
+def run_triage(project, report, *flags, code=0, reference="reference.json"):
+    return project.json("triage", "-", "--reference", reference, *flags, input=report, code=code)
+
+
+def test_a_table_is_unexplained_until_a_replay_confirms_its_cause(measured):
+    report = as_table(measured, "crlf.json")
+    assert causes(run_triage(measured, report, code=1), "confirmed") == set()
+    finding = run_triage(measured, report, "--replay")
+    assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"line-endings"})
+    assert "core.autocrlf=false" in finding["reply"]
+    assert str(measured.folder) not in finding["reply"]
+
+
+def test_a_windows_report_is_explained_by_a_neighbouring_release_and_not_by_walk_order(measured):
+    finding = run_triage(measured, "On win11:\n\n" + as_table(measured, "1.2.3.json"), "--replay")
+    assert (causes(finding, "confirmed"), causes(finding, "ruled-out")) == ({"tool-version"}, {"walk-order"})
+    assert (finding["rows"][0]["verdict"], finding["rows"][0]["inferred"]) == ("tie-break", True)
+
+
+def test_a_distant_release_must_be_stated(measured):
+    report = as_table(measured, "1.0.0.json")
+    assert run_triage(measured, report, "--replay", "--budget", "6", code=1)["outcome"] == "unexplained"
+    finding = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay")
+    assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
+    assert finding["rows"][1]["verdict"] == "real-change"
+
+
+def test_an_altered_row_stays_unexplained_beside_a_confirmed_cause(measured):
+    finding = run_triage(
+        measured, as_table(measured, "crlf.json", altered=7), "--replay", "--budget", "6", code=1
+    )
+    assert [row["outcome"] for row in finding["rows"]] == ["explained", "unexplained", "reproduced"]
+
+
+def test_a_total_is_replayed_against_a_reference_that_is_a_table(measured):
+    measured.write("published.md", "## corpus\n\n" + as_table(measured, "reference.json"))
+    total = measured.read_json("1.0.0.json")["usage"]["tokens"]
+    report = table(["Metric", "Value"], [("Tokens", total)])
+    flags = ("--tool", "counter@1.2.4", "--their-version", "1.0.0", "--replay")
+    finding = run_triage(measured, report, *flags, reference="published.md")
+    assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
+
+
+def test_no_cause_is_claimed_when_this_machine_does_not_give_the_reference(measured):
+    measured.write("elsewhere.md", "## corpus\n\n" + as_table(measured, "reference.json", altered=50))
+    flags = (*RUN, "--their-version", "1.0.0", "--replay")
+    finding = run_triage(measured, as_table(measured, "1.0.0.json"), *flags, reference="elsewhere.md", code=1)
+    assert not causes(finding, "confirmed")
+    assert any("does not give the reference's figures" in note for note in finding["experiments"])
+
+
+def test_a_full_result_shows_a_tie_by_itself_and_other_causes_by_replay(measured):
+    tied = measured.json("triage", "1.2.3.json", "--reference", "reference.json")
+    assert (tied["outcome"], tied["rows"][0]["verdict"]) == ("explained", "tie-break")
+    pasted = f"Here it is:\n\n```json\n{(measured.folder / 'crlf.json').read_text('utf-8')}\n```\n"
+    assert run_triage(measured, pasted, code=1)["outcome"] == "unexplained"
+    assert causes(run_triage(measured, pasted, "--replay"), "confirmed") == {"line-endings"}
+
+
+def test_an_edited_result_is_unexplained(measured):
+    result = measured.read_json("reference.json")
+    result["repositories"][0]["queries"][0]["usage"]["tokens"] += 9
+    measured.write("edited.json", result)
+    finding = measured.json("triage", "edited.json", "--reference", "reference.json", code=1)
+    assert "do not follow" in finding["rows"][0]["reason"]
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html", "json", "csv"])
+def test_sameruns_own_summaries_are_read(measured, triage, format):
+    reference, other = (load_result(measured.folder / name) for name in ("reference.json", "1.0.0.json"))
+    stored = (measured.folder / "reference.json").read_bytes()
+    same = render_report([reference], format)
+    assert triage(same, stored)["outcome"] == triage(stored, same)["outcome"] == "reproduced"
+    summary = render_summary(compare(reference, [other], against_reference=True), format)
+    assert triage(summary, stored)["outcome"] == "unexplained"
+
+
+def test_the_reply_can_be_overridden_and_the_finding_logged(project):
+    project.write("reference.json", harness_json())
+    project.write("templates/reply.j2", '{{ paragraph("Ahoy: " ~ outcome) }}')
+    project.write("same.csv", delimited())
+    project.write("other.csv", delimited(changed(1, by=90)) + "\nOn Windows 11\n")
+    shared = ("--reference", "reference.json", "--log", "log.jsonl")
+    shown = project.samerun("triage", "same.csv", *shared, "--source", "first", "--reply", "reply.md").stdout
+    assert shown.startswith("Reproduced: 6 of 6 rows") and "Understood" in shown
+    assert (project.folder / "reply.md").read_text("utf-8") == "Ahoy: reproduced\n"
+    project.samerun("triage", "other.csv", *shared, "--source", "<b>second</b>", code=1)
+    log = project.samerun("triage", "--log", "log.jsonl", "--format", "markdown").stdout.splitlines()
+    assert "| first | - | - | - | reproduced | 6 of 6 |" in log[2]
+    assert "| &lt;b&gt;second&lt;/b&gt; | windows | - | - | unexplained | 5 of 6 |" in log[3]
+
+
+def test_bad_usage_names_the_remedy_and_harms_no_file(project):
+    project.write("reference.json", harness_json())
+    project.write("report.csv", delimited())
+    for arguments, remedy in {
+        ("report.csv",): "--reference FILE",
+        ("nothing.md", "--reference", "reference.json"): "nothing.md: cannot be read",
+        ("report.csv", "--reference", "reference.json", "--their-version", "../x"): "Write it like 1.2.3",
+        ("report.csv", "--reference", "reference.json", "--log", "report.csv"): "another file",
+    }.items():
+        assert remedy in project.samerun("triage", *arguments, code=2).stderr
+    assert (project.folder / "report.csv").read_text("utf-8") == delimited()

@@ -36,7 +36,7 @@ class Document:
     def convert(self, model: type[T], data: Any = None, place: str = "") -> T:
         """The document, or the part `data` of it that stands at `place`, checked against `model`."""
         data = self.data if data is None else data
-        self._refuse_unknown_keys(data, inspect.type_info(model), place)
+        self._check(data, inspect.type_info(model), place)
         try:
             return msgspec.convert(data, model, strict=False)
         except msgspec.ValidationError as error:
@@ -47,26 +47,38 @@ class Document:
                 raise self.error(place, f"the key {missing[1]} is missing.", "Add it.") from error
             raise self.error(place, f"{problem[0].lower()}{problem[1:]}.", "Correct that value.") from error
 
-    def _refuse_unknown_keys(self, value: Any, expected: inspect.Type, place: str) -> None:
+    def _check(self, value: Any, expected: inspect.Type, place: str) -> None:
+        """Refuses unknown keys and words, as msgspec would, but with the near one suggested."""
         if isinstance(expected, inspect.Metadata):
-            self._refuse_unknown_keys(value, expected.type, place)
+            self._check(value, expected.type, place)
         elif isinstance(expected, inspect.UnionType):
             for alternative in expected.types:
-                self._refuse_unknown_keys(value, alternative, place)
+                self._check(value, alternative, place)
         elif isinstance(expected, inspect.ListType) and isinstance(value, list):
             for index, item in enumerate(value):
-                self._refuse_unknown_keys(item, expected.item_type, f"{place}[{index}]")
+                self._check(item, expected.item_type, f"{place}[{index}]")
         elif isinstance(expected, inspect.DictType) and isinstance(value, dict):
             for key, item in value.items():
-                self._refuse_unknown_keys(item, expected.value_type, f"{place}.{key}")
+                self._check(item, expected.value_type, f"{place}.{key}")
         elif isinstance(expected, inspect.StructType) and isinstance(value, dict):
-            fields = {field.encode_name: field.type for field in expected.fields}
-            for key, item in value.items():
-                if key in fields:
-                    self._refuse_unknown_keys(item, fields[key], f"{place}.{key}")
-                elif key != expected.tag_field:
-                    problem = f"unknown key `{key}`{self._line_note(key)}."
-                    raise self.error(place.lstrip("."), problem, suggest(key, fields))
+            self._check_table(value, expected, place)
+        elif (
+            isinstance(expected, inspect.LiteralType)
+            and isinstance(value, str)
+            and value not in expected.values
+        ):
+            remedy = suggest(value, map(str, expected.values))
+            raise self.error(place.lstrip("."), f"cannot be `{value}`.", remedy)
+
+    def _check_table(self, table: dict[str, Any], expected: inspect.StructType, place: str) -> None:
+        fields = {field.encode_name: field.type for field in expected.fields}
+        for key, item in table.items():
+            if key in fields:
+                self._check(item, fields[key], f"{place}.{key}")
+            elif key != expected.tag_field:
+                raise self.error(
+                    place.lstrip("."), f"unknown key `{key}`{self._line_note(key)}.", suggest(key, fields)
+                )
 
     def _line_note(self, key: str) -> str:
         found = list(re.finditer(rf"""(?<![\w-]){re.escape(key)}["']?\s*[=:\]]""", self.text))
@@ -85,9 +97,20 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
+def _quoted_line(text: str, message: str) -> str:
+    """The line that a parser's message names, with look-alikes such as a no-break space spelled out."""
+    found = re.search(r"line (\d+),? column (\d+)", message)
+    if found is None:
+        return ""
+    line, column = text.split("\n")[int(found[1]) - 1], int(found[2])
+    return f", in {line[max(0, column - 60) : column + 40]!a}"
+
+
 def read_document(path: Path) -> Document:
     raw = read_bytes(path, limits.DOCUMENT_BYTES)
     text = decode(raw, str(path))
+    if not text.strip():
+        raise InputError(f"{path}: is empty.", "Check that it was saved.")
     suffix = path.suffix.lower()
     is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
     language = "JSON" if is_json else "TOML"
@@ -95,7 +118,8 @@ def read_document(path: Path) -> Document:
         data = json.loads(text, object_pairs_hook=_without_repeated_keys) if is_json else tomli.loads(text)
         json.dumps(data, ensure_ascii=False, default=str).encode()  # Finds unpaired surrogates.
     except ValueError as error:
-        raise InputError(f"{path}: is not valid {language}: {error}.", "Correct the syntax there.") from error
+        problem = f"{path}: is not valid {language}: {error}{_quoted_line(text, str(error))}."
+        raise InputError(problem, "Correct the syntax there.") from error
     except RecursionError as error:
         raise InputError(f"{path}: is nested too deeply.", "Check that it is the right file.") from error
     if not isinstance(data, dict):

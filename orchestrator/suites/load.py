@@ -15,6 +15,8 @@ from orchestrator.documents import Document, read_document
 from orchestrator.suites.foreign import as_native_suite
 from orchestrator.suites.model import Query, Repository, Suite, SuiteFile
 
+# These are recognised however they are typed. Any other mode is the tool's own, and is passed as it stands.
+_USUAL_MODES = ("auto", "semantic", "lexical")
 _COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _SHA256 = re.compile("[0-9a-f]{64}")
 _RELEASE = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+")
@@ -51,7 +53,12 @@ def _normalized(document: Document, place: str, query: Query) -> Query:
     if not query.text.strip() or "\0" in query.text:
         raise document.error(f"{place}.text", "is blank or holds a NUL.", "Write the text to search for.")
     hits = [unicodedata.normalize("NFC", hit.strip()).replace("\\", "/") for hit in query.expected_hits]
-    return replace(query, expected_hits=[hit.removeprefix("./") for hit in hits])
+    mode = unicodedata.normalize("NFKC", query.mode).strip().lower()
+    return replace(
+        query,
+        mode=mode if mode in _USUAL_MODES else query.mode,
+        expected_hits=[hit.removeprefix("./") for hit in hits],
+    )
 
 
 def _checked(document: Document, place: str, repository: Repository) -> Repository:

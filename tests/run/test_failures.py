@@ -106,6 +106,7 @@ def test_a_failed_index_costs_only_its_repository(project):
         ({"serch": []}, ["unknown key `serch`", "Did you mean `search`?"]),
         ({"search": "rg {query}"}, ["at search", "got `str`"]),
         ({"search": ["rg", "{qeury}"]}, ["unknown placeholder `{qeury}`", "`query`"]),
+        ({"kind": "MCP"}, ["at kind", "Did you mean `mcp`?"]),
         ({"search": ["rg"]}, ["never passes the query"]),
         ({"hits": {"list": "a[["}}, ["at hits.list", "JMESPath"]),
         ({"hits": {"pattern": "("}}, ["at hits.pattern", "regular expression"]),

@@ -22,7 +22,7 @@ def load(project, content, name="suite.toml"):
 
 
 def test_the_revision_ignores_format_layout_and_encoding(project):
-    query = {"expected_hits": ["./b.go:2", "a.go:1"], "mode": "auto", "text": "Wälk", "id": "walk"}
+    query = {"expected_hits": ["./b.go:2", "a.go:1"], "mode": " Auto", "text": "Wälk", "id": "walk"}
     repository = {
         "queries": [query],
         "commit": COMMIT.upper(),
@@ -66,6 +66,8 @@ def test_the_revision_follows_the_meaning(project, old, new):
         ('suite_id = "mine"', "", ["`suite_id` is missing"]),
         ("suite_version = 1", 'suite_version = "one"', ["at suite_version", "expected `int`"]),
         ("suite_version = 1", "suite_version = ", ["not valid TOML", "line 3"]),
+        ("suite_version = 1", "suite_version =\xa01", ["line 3", r"'suite_version =\xa01'"]),
+        (TOML, "", ["is empty"]),
         (COMMIT, "main", ["repositories[0].commit", "git rev-parse"]),
         ("url =", "package =", ["two kinds of pin"]),
         ("Wälk", " ", ["queries[0].text", "blank"]),

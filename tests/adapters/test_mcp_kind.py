@@ -1,0 +1,86 @@
+"""Against a server that misbehaves as real ones do. test_shipped.py runs one built on the MCP SDK."""
+
+import pytest
+
+from tests.adapters.support import paths, rows, texts
+
+SERVER = """
+import json, sys
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+def text(*parts):
+    return {"content": [{"type": "text", "text": part} for part in parts]}
+
+def find(text_, most):
+    assert type(most) is int
+    if text_ == "handle":
+        FAULT
+    return text("1) alpha.py:1", "2) pkg/only.py:2")
+
+def show(file, line):
+    assert type(line) is int
+    return {"content": [], "structuredContent": {"shown": f"{file}@{line}"}}
+
+print("starting up, on stdout", flush=True)
+initialized = False
+for line in sys.stdin:
+    request = json.loads(line)
+    if request["method"] == "initialize":
+        send(id=request["id"], result={"protocolVersion": request["params"]["protocolVersion"]})
+    elif request["method"] == "notifications/initialized":
+        initialized = True
+    else:
+        assert initialized
+        send(method="notifications/message", params={"data": "working"})
+        # With the id of the client's own request, which must not be taken for its answer.
+        send(id=request["id"], method="ping")
+        assert json.loads(next(sys.stdin))["result"] == {}
+        send(id="roots", method="roots/list")
+        assert json.loads(next(sys.stdin))["error"]["code"] == -32601
+        try:
+            send(id=request["id"], result=globals()[request["params"]["name"]](**request["params"]["arguments"]))
+        except LookupError as error:
+            send(id=request["id"], error={"code": -32602, "message": f"unknown: {error}"})
+"""
+
+
+def run_server(project, fault="pass", code=0, **keys):
+    project.write("tools/server.py", SERVER.replace("FAULT", fault))
+    definition = {
+        "kind": "mcp",
+        "server": ["{python}", "{tool_dir}/server.py"],
+        "search": {"call": "find", "arguments": {"text_": "{query}", "most": "{limit}"}},
+        "fetch": {"call": "show", "arguments": {"file": "{path}", "line": "{line}"}},
+        "hits": {"pattern": r"^\d+\) (?P<path>.+):(?P<line>\d+)$"},
+    }
+    project.write("tools/served.json", {**definition, **keys})
+    return project.run("--suite", project.suite(), "--tool", "served", code=code)
+
+
+def test_search_then_fetch_through_logs_pings_and_requests(project):
+    row = rows(run_server(project))[0]
+    assert paths(row) == ["alpha.py", "pkg/only.py"]
+    assert texts(row, "fetch") == ['{"shown":"alpha.py@1"}', '{"shown":"pkg/only.py@2"}']
+    assert row["observed_rank"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ("return {**text('the index is locked'), 'isError': True}", "the index is locked"),
+        ("raise KeyError('colour')", "unknown: 'colour'"),
+        ("sys.exit('out of memory')", "out of memory"),
+    ],
+)
+def test_a_failed_call_costs_only_its_query(project, fault, said):
+    failed, answered = rows(run_server(project, fault, code=3))
+    assert said in failed["error"]
+    assert answered["error"] is None
+
+
+def test_a_server_that_never_answers_is_ended(project):
+    silent = ["{python}", "-c", "import time; time.sleep(600)"]
+    result = run_server(project, server=silent, timeouts={"start": 0.5}, code=3)
+    assert "raise `start` under [timeouts]" in rows(result)[0]["error"]

@@ -1,0 +1,119 @@
+"""The shipped definitions against the real tools, which are installed from their package indexes."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from tests.adapters.support import paths, rows, texts
+from tests.support import posix_only
+
+FILES = {
+    "app/routes.py": 'def register_route(path):\n    """Add a route."""\n    return path\n',
+    "app/session.py": "import os\n\n\ndef open_session():\n    return os.getpid()\n",
+    "web/cookie.js": "function parseCookie(header) {\n  return header.split(';');\n}\n",
+}
+QUERIES = [
+    {"id": "session", "text": "open_session", "expected_hits": ["app/session.py:4"]},
+    {"id": "cookie", "text": "parseCookie", "mode": "lexical", "expected_hits": ["web/cookie.js:1"]},
+    {"id": "nothing", "text": "--qqzzxx"},
+]
+JCODEMUNCH = "1.108.399"
+needs_npm = pytest.mark.skipif(shutil.which("npm") is None, reason="codegraph is installed with npm")
+
+
+@pytest.fixture
+def suite(project):
+    return project.suite(project.repository(files=FILES, queries=QUERIES))
+
+
+@pytest.mark.parametrize(
+    ("tool", "release", "fetches"),
+    [
+        ("jcodemunch", JCODEMUNCH, True),
+        ("jcodemunch-mcp", JCODEMUNCH, True),
+        ("code-review-graph", "2.3.9", False),
+        pytest.param("codegraph", "1.6.1", False, marks=needs_npm),
+    ],
+)
+def test_a_tool_finds_symbols_repeats_itself_and_can_be_published(project, suite, tool, release, fetches):
+    run = ["--suite", suite, "--tool", f"{tool}@{release}"]
+    result = project.run(*run)
+    (repository,) = result["repositories"]
+    session, _, nothing = rows(result)
+    assert (result["tool"]["version"], result["quality"]["top1"], nothing["hits"]) == (release, 1, [])
+    assert (repository["indexed"]["files"], repository["notes"]) == (sorted(FILES), [])
+    assert repository["indexed"]["symbol_count"] >= 3
+    assert session["hits"][0]["score"] > 0
+    assert ("os.getpid()" in "".join(texts(session, "fetch"))) == fetches
+    project.samerun("reference", "result.json")
+    # Another run has other paths and times, so every row is the same only if all that varies is declared.
+    project.run(*run, out="again.json")
+    again = project.json("compare", "again.json", "--reference", "reference.json")
+    assert [row["verdict"] for row in again["rows"]] == ["same"] * 3
+
+
+@pytest.mark.parametrize("tool", ["jcodemunch", "jcodemunch-mcp"])
+def test_a_lowered_file_cap_makes_reference_refuse(project, suite, tool):
+    run = ["--suite", suite, "--tool", f"{tool}@{JCODEMUNCH}", "--profile", "untimed"]
+    refusal = project.samerun("reference", *run, "--tool-option", "max_files=2", code=3).stderr
+    assert "is incomplete" in refusal
+    assert "file_limit: 1" in refusal
+    assert not (project.folder / "reference.json").exists()
+
+
+def test_the_lifetime_counter_moves_the_served_tokens_only(project, suite):
+    run = ["--suite", suite, "--tool", f"jcodemunch@{JCODEMUNCH}"]
+    fresh = project.run(*run, out="fresh.json")
+    used = project.run(*run, "--vary", "lifetime-counter=100000000000", out="used.json")
+    assert json.loads(texts(rows(used)[0], "search")[0])["_meta"]["total_tokens_saved"] >= 10**11
+    assert rows(used)[0]["usage"]["stable_tokens"] == rows(fresh)[0]["usage"]["stable_tokens"]
+    row = project.json("compare", "fresh.json", "used.json")["rows"][0]
+    assert row["verdict"] == "same"
+    assert "counter" in [cause["name"] for cause in row["causes"]]
+
+
+# unch's documented command line: hits on stdout, and everything else on stderr.
+UNCH = """
+import argparse, os, pathlib, sys
+if sys.argv[1] == "--version":
+    sys.exit(print("v0.4.4"))
+parser = argparse.ArgumentParser()
+for flag in ("--root", "--model", "--lib", *(["--state-dir"] if sys.argv[1] == "index" else ["--limit", "--mode"])):
+    parser.add_argument(flag)
+if sys.argv[1] == "search":
+    parser.add_argument("query")
+given = parser.parse_args(sys.argv[2:])
+root = pathlib.Path(given.root)
+state = pathlib.Path(getattr(given, "state_dir", None) or root / ".semsearch")
+if sys.argv[1] == "index":
+    print("\\rIndex already up to date" if state.exists() else "\\rIndexed 7 symbols in 3 files", file=sys.stderr)
+    (state / "yzma").mkdir(parents=True, exist_ok=True)
+    sys.exit()
+assert state.exists() and os.path.isdir(os.environ["YZMA_LIB"]) and given.model == "embeddinggemma"
+found = [
+    f"{path.relative_to(root)}:{number}"
+    for path in sorted(root.glob("[a-z]*/*.*"))
+    for number, line in enumerate(path.read_text().splitlines(), 1)
+    if given.query in line
+]
+print(f"\\rFound {len(found)} matches" if found else "\\rNo matches found", file=sys.stderr)
+for rank, place in enumerate(found[: int(given.limit)], 1):
+    print(f"{rank:2d}. {place}  {'lexical' if given.mode == 'lexical' else '0.1234':<7}")
+"""
+
+
+@posix_only
+def test_unch_against_a_stand_in_that_prints_its_documented_format(project, suite):
+    program = project.write("bin/unch", f"#!{sys.executable}\n{UNCH}")
+    program.chmod(0o755)
+    env = {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"}
+    result = project.run("--suite", suite, "--tool", "unch", "--profile", "ci", env=env)
+    semantic, lexical, nothing = rows(result)
+    indexed = result["repositories"][0]["indexed"]
+    assert (result["tool"]["version"], indexed["symbol_count"], indexed["file_count"]) == ("0.4.4", 7, 3)
+    assert semantic["hits"] == [{"path": "app/session.py", "line": 4, "score": 0.1234}]
+    assert lexical["hits"] == [{"path": "web/cookie.js", "line": 1}]
+    assert (paths(nothing), nothing["error"]) == ([], None)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 _HEARTBEAT_SECONDS = 1.0
+_LEAVE_SECONDS = 3.0
 _RECORD_EVENTS = ("repository", "done")
 # Shorter values, such as "1", are settings rather than secrets, and would match all over a payload.
 _SHORTEST_SECRET = 8
@@ -69,7 +70,7 @@ class Channel:
             time.sleep(_HEARTBEAT_SECONDS)
             self.send("heartbeat")
 
-    def watch_controller(self, lease_seconds: float | None) -> None:
+    def watch_controller(self, lease_seconds: float | None, clean_up: Callable[[], None]) -> None:
         """Cancels at the end of stdin, or when nothing has arrived on it for the length of the lease."""
 
         def listen() -> None:
@@ -83,6 +84,12 @@ class Channel:
             while (left := self._heard + seconds - time.monotonic()) > 0:
                 time.sleep(left)
             self._cancel()
+            # With nobody reading, a write of a large record would hold the worker for ever.
+            time.sleep(_LEAVE_SECONDS)
+            try:
+                clean_up()
+            finally:
+                os._exit(1)
 
         _in_background(listen)
         if lease_seconds:

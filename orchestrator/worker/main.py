@@ -34,7 +34,7 @@ def _run(job: dict[str, Any], *, watch_stdin: bool) -> None:
             # In a thread: the interrupted code may hold a lock that cancelling needs.
             signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=run.cancel).start())
     if watch_stdin:
-        run.channel.watch_controller(job["target"].get("lease_seconds"))
+        run.channel.watch_controller(job["target"].get("lease_seconds"), run.remove_folders)
     error = None
     try:
         run.execute()

@@ -26,12 +26,14 @@ def direction_of(hits: Sequence[Hit], tolerance: float) -> int | None:
     """-1 if scores descend, 1 if they ascend, 0 if all are equal; None if the list is not ranked by them."""
     direction, previous = 0, None
     for hit in hits:
-        if hit.score is None:
+        score = hit.score
+        if score is None:
             return None
-        if previous is not None and not equal_scores(previous, hit.score, tolerance):
-            step = 1 if hit.score > previous else -1
-            if step == -direction:
-                return None
-            direction = step
-        previous = hit.score
+        if previous is not None and score != previous:
+            step = 1 if score > previous else -1
+            if step != direction and not equal_scores(previous, score, tolerance):
+                if direction:
+                    return None
+                direction = step
+        previous = score
     return direction

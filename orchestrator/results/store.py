@@ -11,10 +11,12 @@ from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
 from orchestrator.results.model import FORMAT_VERSION, Result
+from orchestrator.results.sharing import SharedRows
 from orchestrator.results.unch import read_unch_result
 from orchestrator.text import decode, read_bytes
 
 _PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, or unch's benchmark."
+_OUR_START = f'{{"format":"samerun-result","format_version":{FORMAT_VERSION},'.encode()
 
 
 class NotAResultError(InputError):
@@ -44,7 +46,9 @@ def parse_result(data: bytes, source: str) -> Result:
     # Decoding to text first would triple the memory that a large, ordinary file needs.
     document = data if data.startswith(b'{"') else decode(data, source)
     try:
-        header = msgspec.json.decode(document, type=_Header)
+        # Reading the header takes a pass over the whole file; one of our own says at once what it is.
+        is_ours = data.startswith(_OUR_START)
+        header = _Header("samerun-result") if is_ours else msgspec.json.decode(document, type=_Header)
     except msgspec.ValidationError:
         header = _Header()
     except (ValueError, RecursionError) as error:
@@ -60,9 +64,9 @@ def parse_result(data: bytes, source: str) -> Result:
     try:
         result = read_unch_result(document) if is_from_unch else msgspec.json.decode(document, type=Result)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{source}: is a damaged result ({error}).", "Use the file as it was written."
-        ) from error
+        is_json = not is_ours or isinstance(error, msgspec.ValidationError)
+        problem = "is a damaged result" if is_json else "is not valid JSON"
+        raise InputError(f"{source}: {problem} ({error}).", "Use the file as it was written.") from error
     _check_rows(result, source)
     return result
 
@@ -71,11 +75,11 @@ def load_result(path: Path) -> Result:
     return parse_result(read_bytes(path, limits.RESULT_BYTES), str(path))
 
 
-def _results_in(folder: Path) -> list[Result]:
+def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
     found = []
     for path in sorted(folder.rglob("*.json")):
         try:
-            found.append(load_result(path))
+            found.append(shared.adopt(load_result(path)))
         except NotAResultError:
             continue
     return sorted(found, key=lambda result: result.platform.position)
@@ -83,6 +87,9 @@ def _results_in(folder: Path) -> list[Result]:
 
 def load_results(paths: Iterable[Path]) -> list[Result]:
     """The results in files and folders. A folder's come in the order of the matrix that wrote them."""
+    shared = SharedRows()
     return [
-        result for path in paths for result in (_results_in(path) if path.is_dir() else [load_result(path)])
+        result
+        for path in paths
+        for result in (_results_in(path, shared) if path.is_dir() else [shared.adopt(load_result(path))])
     ]

@@ -53,19 +53,27 @@ def index(root: str, index: str, max_files: str) -> dict[str, Any]:
     return answer
 
 
+def _search(index: str, query: str, limit: int, *, debug: bool) -> dict[str, Any]:
+    return _checked(
+        search_symbols(
+            _name(index), query, max_results=limit, detail_level="standard", debug=debug, storage_path=index
+        )
+    )
+
+
 def search(index: str, query: str, limit: int) -> dict[str, Any]:
-    return _checked(search_symbols(_name(index), query, max_results=limit, detail_level="standard"))
+    return _search(index, query, limit, debug=False)
 
 
 def fetch(index: str, id: str) -> dict[str, Any]:
-    return _checked(get_symbol_source(_name(index), symbol_id=id))
+    return _checked(get_symbol_source(_name(index), symbol_id=id, storage_path=index))
 
 
 def evidence(index: str, query: str, limit: int) -> dict[str, Any]:
     """Scores come only with `debug`, which would change the counted answer."""
-    answer = search_symbols(_name(index), query, max_results=limit, detail_level="standard", debug=True)
+    hits = _search(index, query, limit, debug=True)["results"]
     keys = ("id", "file", "line", "score")
-    return {"results": [{key: hit[key] for key in keys} for hit in _checked(answer)["results"]]}
+    return {"results": [{key: hit[key] for key in keys} for hit in hits]}
 
 
 def describe(index: str, max_files: str) -> dict[str, Any]:

@@ -77,10 +77,10 @@ class Bench:
         return self._commands[setup]
 
     def cost(self) -> str:
-        repositories = count_of(len({trial.repo for trial in self.outcomes}), "repository", "repositories")
-        most = count_of(max(self.runs.values(), default=0), "run")
-        cached = f", and {self._recalled:,} from the cache" if self._recalled else ""
-        return f"Experiments on {self.platform.name} took at most {most} of each of {repositories}{cached}."
+        cached = f"; {count_of(self._recalled, 'result')} came from the cache" if self._recalled else ""
+        repositories = count_of(len(self.runs), "repository", "repositories")
+        most = f" up to {count_of(max(self.runs.values()), 'time')}" if self.runs else ""
+        return f"The experiments on {self.platform.name} ran {repositories}{most}{cached}."
 
     def probe(self, setup: Iterable[Change]) -> Result:
         """A run of no repository, which shows the platform, and the tool as `setup` installs it there."""

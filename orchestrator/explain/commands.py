@@ -12,6 +12,7 @@ from orchestrator.explain.changes import RELEASE, Setup, plan_under, values_of
 from orchestrator.redact import public
 from orchestrator.run.plan import Plan
 from orchestrator.tools.load import load_tool
+from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, tool_info
 
 
@@ -33,6 +34,11 @@ def _spec(section: Section, path: Path) -> str:
     return path.stem if known is not None and known.absolute() == path.absolute() else shown_path(path)
 
 
+def shown_options(tool: ToolFile) -> dict[str, str]:
+    """As a result records them: without secrets or the home folder."""
+    return tool_info(tool, Resolved(None, None, None)).options
+
+
 def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
     varied = plan_under(plan, setup)
     release = values_of(setup).get(RELEASE) or plan.tool.tool.release
@@ -41,10 +47,9 @@ def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
         f"@{release}" if release not in (None, defined.tool.release) else ""
     )
     words = ["samerun", "run", "--suite", _spec("suites", plan.suite.path), "--tool", tool]
-    shown_options = tool_info(varied.tool, Resolved(None, None, None)).options
     for name, value in varied.tool.options.items():
         if value != defined.options[name] or value != plan.tool.options[name]:
-            words += ["--tool-option", f"{name}={shown_options[name]}"]
+            words += ["--tool-option", f"{name}={shown_options(varied.tool)[name]}"]
     if platform_spec is not None:
         words += ["--platform", platform_spec]
     for name, value in varied.conditions.items():

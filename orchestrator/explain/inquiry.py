@@ -10,6 +10,7 @@ from orchestrator.compare.model import Cause, Proof
 from orchestrator.conditions import BUILTIN
 from orchestrator.explain.bench import Bench, Trial
 from orchestrator.explain.changes import WALK, Change, condition, values_of, without_effect
+from orchestrator.explain.commands import shown_options
 from orchestrator.explain.likeness import Likeness
 from orchestrator.explain.narrowing import narrow
 from orchestrator.results.model import QueryResult
@@ -141,20 +142,18 @@ class Inquiry:
     def _move_only_together(self) -> bool:
         return bool(self.moves(self.changes)) and not any(self.moves((each,)) for each in self.changes)
 
+    def _shown(self, change: Change, value: str | None) -> str:
+        if value is None and change.key in BUILTIN:
+            value = BUILTIN[change.key].default
+        elif value is None and not change.is_condition:
+            value = shown_options(self.bench.plan.tool).get(change.name)
+        return "as recorded" if change.key == WALK and "recorded" in str(value) else value or "unset"
+
     def _cause(self, change: Change, proof: Proof, run: Changes | None, remark: str = "") -> Cause:
-        own = self.bench.plan.tool.options if not change.is_condition else {}
-        default = BUILTIN[change.key].default if change.key in BUILTIN else own.get(change.name)
-        before, after = (
-            v or default or "unset" for v in (values_of(self.control).get(change.key), change.value)
-        )
-        if change.key == WALK:
-            before, after = (
-                order.partition(":")[0] if ":" in order and "recorded" in order else order
-                for order in (before, after)
-            )
+        before = self._shown(change, values_of(self.control).get(change.key))
         name = "" if change.name == change.cause else f"{change.name}: "
-        command = self.bench.command(self.trial(run).setup) if run else None
-        return Cause(change.cause, proof, f"{name}{before} -> {after}{remark}", command)
+        detail = f"{name}{before} -> {self._shown(change, change.value)}{remark}"
+        return Cause(change.cause, proof, detail, self.bench.command(self.trial(run).setup) if run else None)
 
     def _cause_of(self, change: Change) -> Cause:
         if minimal := next((changes for changes in self.found if change in changes), None):
@@ -193,7 +192,7 @@ def pursue(
         by_repository[inquiry.key[0]].append(inquiry)
     further: list[Trial] = []
     for group in by_repository.values():
-        used = {trial for inquiry in group for trial in inquiry.trials}
+        used = {trial for each in group for trial in (each.trial(), each.trial(attempt=1), *each.trials)}
         causes = {change for inquiry in group for change in inquiry.needed}
         wanted = [trial for each in group for trial in each.further_trials(probe_walks=probe_walks(each))]
         allowed = max(0, RUNS_PER_CAUSE * len(causes) - len(used)) if thrifty and causes else None

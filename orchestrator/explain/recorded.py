@@ -18,8 +18,7 @@ from orchestrator.cache import digest_of
 from orchestrator.conditions import BUILTIN
 from orchestrator.errors import InputError
 from orchestrator.explain.changes import OPTION, RELEASE, WALK, Change, condition, option, release
-from orchestrator.explain.commands import shown_path
-from orchestrator.redact import public
+from orchestrator.explain.commands import shown_options, shown_path
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.tools.load import load_tool
 from orchestrator.tools.model import ToolFile, option_text
@@ -96,7 +95,7 @@ class Recorded:
         }
         for name, own in self._tool.options.items():
             value = recorded.get(name, own)
-            if value in (own, public(own), "<secret>") or name in set_by_conditions:
+            if value in (own, shown_options(self._tool)[name]) or name in set_by_conditions:
                 continue
             listed = [own, load_tool(str(self._tool.path)).options[name], *tool.choices.get(name, ())]
             listed += [v for each in tool.conditions.values() if each.option == name for v in each.values]

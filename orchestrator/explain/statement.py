@@ -22,6 +22,10 @@ def _listed(words: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def in_words(causes: Iterable[str]) -> str:
+    return _listed(_WORDS.get(name, name.replace("-", " ")) for name in causes)
+
+
 def _span(values: Iterable[float]) -> str:
     low, *others = sorted(set(values))
     return f"between {low:,.0f} and {others[-1]:,.0f}" if others else f"at {low:,.0f}"
@@ -51,7 +55,7 @@ def statement(
     what = _listed(["every hit", *figures])
     text = f"On {base.suite.id} v{base.suite.version}, {tool} reproduces {what} exactly {where}"
     if causes:
-        text += f", given the same {_listed(_WORDS.get(name, name.replace('-', ' ')) for name in causes)}"
+        text += f", given the same {in_words(causes)}"
         if seen := _seen([base, *others]):
             text += f"; otherwise we measured {', and '.join(seen)}"
     ranges = quality_ranges((query for _, query in base.rows()), base.suite.limit, base.tool.score_tolerance)

@@ -12,12 +12,21 @@ from orchestrator.compare.rows import compare, compare_pair
 from orchestrator.errors import EXIT_CHANGED, SamerunError
 from orchestrator.explain import walk_verdicts
 from orchestrator.explain.bench import check_platform
-from orchestrator.explain.changes import WALK, Change, plan_under, sweep, without_effect
+from orchestrator.explain.changes import (
+    WALK,
+    Change,
+    Setup,
+    condition,
+    over,
+    plan_under,
+    sweep,
+    without_effect,
+)
 from orchestrator.explain.commands import repeat_command
 from orchestrator.explain.experiment import DIFFERING
 from orchestrator.explain.hints import hint_for
 from orchestrator.explain.likeness import Likeness
-from orchestrator.explain.statement import statement, walk_token_range
+from orchestrator.explain.statement import in_words, statement, walk_token_range
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.run.matrix import Report, run_once
@@ -47,6 +56,10 @@ class Verification:
     statement: str | None = None
 
     @property
+    def unjudged(self) -> list[Row]:
+        return [row for row in self.repeats.rows if row.verdict in ("missing", "not-comparable")]
+
+    @property
     def unsteady(self) -> list[Row]:
         return [row for row in self.repeats.rows if row.verdict in DIFFERING]
 
@@ -63,6 +76,10 @@ class Verification:
         swept = (row for each in self.sensitivities for row in each.rows)
         is_gated = any(row.verdict in fail_on or ("tokens" in fail_on and row.real_tokens) for row in swept)
         return EXIT_CHANGED if self.disagreements or is_gated else exit_code(self.repeats, fail_on)
+
+
+def _setup(plan: Plan, first: Result, *changes: Change) -> Setup:
+    return over([condition(plan.tool, name, value) for name, value in first.conditions.items()], changes)
 
 
 def _applies(change: Change, first: Result) -> bool:
@@ -97,7 +114,8 @@ def _moved_rows(change: Change, verification: Verification, result: Result) -> l
 def _try(
     change: Change, verification: Verification, plan: Plan, platform: Platform, spec: str | None
 ) -> Sensitivity:
-    setup, first = frozenset([change]), verification.repeats.base
+    first = verification.repeats.base
+    setup = _setup(plan, first, change)
     found = Sensitivity(change, repeat_command(plan, setup, spec))
     if change.key == "git" and not first.environment.git:
         found.obstacle = "There is no git here to take away."
@@ -124,11 +142,28 @@ def _conclude(verification: Verification) -> None:
     if len(totals := [total for each in walked if (total := each.usage.stable_tokens) is not None]) > 1:
         verification.notes.append(walk_token_range(totals))
     moving = [each for each in swept if any(row.verdict != "same" for row in each.rows)]
+    causes = [each.change.cause for each in moving]
+    unsettled = {*causes, *(each.change.cause for each in swept if each.obstacle)}
     where = f"in repeated runs on {first.platform.label}"
-    if steady := [each for each in swept if each not in moving and each.obstacle is None]:
-        where += f" and under {len(steady)} of {count_of(len(swept), 'imitated condition')}"
-    others = [each.result for each in moving if each.result]
-    verification.statement = statement(first, where, [each.change.cause for each in moving], others)
+    if steady := [each.change.cause for each in swept if each.change.cause not in unsettled]:
+        where += f" and under imitated changes of {in_words(steady)}"
+    verification.statement = statement(first, where, causes, [each.result for each in moving if each.result])
+
+
+def _repeat(plan: Plan, platform: Platform, report: Report) -> Verification:
+    runs = []
+    for text in ("the first run", "the second run"):
+        report("verify", text)
+        runs.append(run_once(plan, platform))
+    if all(run.is_whole for run in runs) and WALK not in plan.conditions:
+        first, second = ([repository.walk for repository in run.repositories] for run in runs)
+        if first != second:  # ZFS, for one, lists every copy of a folder in another order.
+            verification = _repeat(dataclasses.replace(plan, conditions={WALK: "sorted"}), platform, report)
+            verification.notes.append(
+                "This file system has no steady walk order, so `sorted` stood in for it."
+            )
+            return verification
+    return Verification(compare(runs[0], runs[1:]))
 
 
 def verify(
@@ -140,23 +175,18 @@ def verify(
     changes = sweep(plan.tool) if with_sweep else []
     then = f", and then once under each of up to {count_of(len(changes), 'condition')}" if changes else ""
     report("verify", f"Plan: run the suite twice on {platform.name}{then}.")
-    first = run_once(plan, platform)
-    report("verify", "running it again")
-    verification = Verification(compare(first, [run_once(plan, platform)]))
+    verification = _repeat(plan, platform, report)
+    first = verification.repeats.base
     for row in verification.unsteady:
-        row.causes = [Cause("flaky", "confirmed", command=repeat_command(plan, frozenset(), spec))]
-    if not all(result.is_whole for result in verification.repeats.results):
+        row.causes = [Cause("flaky", "confirmed", command=repeat_command(plan, _setup(plan, first), spec))]
+    if verification.unjudged:
         return verification
-    if any(row.verdict != "same-hits" or "score" in row.fields for row in verification.unsteady):
-        verification.notes += (
-            ["No condition was tried: a flaky tool would seem to answer to all."] if changes else []
-        )
-        return verification
-    for change in (each for each in changes if _applies(each, first)):
+    is_flaky = any(row.verdict != "same-hits" or "score" in row.fields for row in verification.unsteady)
+    if is_flaky and changes:
+        verification.notes.append("No condition was tried: each would seem to move a flaky tool.")
+    for change in (each for each in changes if not is_flaky and _applies(each, first)):
         report("verify", str(change))
         verification.sensitivities.append(_try(change, verification, plan, platform, spec))
-    if not verification.disagreements and not any(
-        row.verdict == "not-comparable" for row in verification.repeats.rows
-    ):
+    if not is_flaky and not verification.disagreements:
         _conclude(verification)
     return verification

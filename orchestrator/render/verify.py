@@ -31,7 +31,7 @@ def _finding(verification: Verification) -> str:
         moved = listed([name for row in failing for name in _what_moved(row)])
         where = f"{len(failing):,} of {count_of(len(rows), 'row')}"
         return f"Not deterministic: two runs differ in {where}. Moved: {moved}."
-    if unjudged := [row for row in rows if row.verdict in ("missing", "not-comparable")]:
+    if unjudged := verification.unjudged:
         return f"Not verified: {len(unjudged):,} of {count_of(len(rows), 'row')} could not be compared."
     agreed = "hits and stable tokens" if verification.repeats.base.tokenizer else "hits and payloads"
     text = f"Deterministic: two runs gave the same {agreed} in {count_of(len(rows), 'row')}."
@@ -45,7 +45,7 @@ def _notes(verification: Verification) -> list[str]:
     if payloads := [row for row in verification.unsteady if row.verdict == "same-hits"]:
         moved = listed([name for row in payloads for name in row.fields])
         notes += [
-            Phrase(f"Between the two runs, {moved} moved in {count_of(len(payloads), 'row')}."),
+            f"Between the two runs, {moved} moved in {count_of(len(payloads), 'row')}.",
             _VOLATILE_HINT,
         ]
     return notes + ([HOW_TO_SUPPLY] if lacks_vocabulary(verification.repeats.results) else [])
@@ -108,7 +108,7 @@ def render_verification(verification: Verification, format: str) -> str:
         return render_json(
             {
                 "finding": _finding(verification),
-                "deterministic": not verification.disagreements and all(r.is_whole for r in repeats.results),
+                "deterministic": not verification.disagreements and not verification.unjudged,
                 "statement": verification.statement,
                 "notes": _notes(verification),
                 "platforms": [platform_data(repeats.base)],

@@ -5,12 +5,17 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from lab.sshd import make_key
 from orchestrator.errors import PlatformError
+from orchestrator.platforms.load import load_platform
+from orchestrator.transports.ssh import SshTransport
 from tests.lab_fixtures import unavailable
 from tests.support import TIED_FILES, wait_until
 from tests.transports.docker_support import failure_beside_local, matrix_arguments
@@ -116,7 +121,7 @@ def test_sshd_killed_in_mid_run_and_then_resumed(project, sshd):
 
 def test_a_new_connection_takes_over_what_is_left(project, sshd):
     with relayed(sshd) as relay:
-        process = start_hanging(project, relay.platform(project))
+        process = start_hanging(project, relay.platform(project, timeout=6), "--profile", "quick")
         project.write("go", "")
         project.write("seen", "")
         relay.cut()
@@ -128,7 +133,7 @@ def test_a_new_connection_takes_over_what_is_left(project, sshd):
 
 
 def test_reconnects_are_bounded_and_leave_no_half_upload(project, sshd):
-    suite = project.suite(project.repository(files={**TIED_FILES, "large.txt": "x" * (8 << 20)}))
+    suite = project.suite(project.repository(files={**TIED_FILES, "large.bin": bytes(8 << 20)}))
     with relayed(sshd, cut_after=1 << 20) as relay:
         error, _ = fails(project, relay.platform(project), suite=suite)
 
@@ -166,7 +171,7 @@ def test_a_full_disk(project, sshd, tmp_path, megabytes, step):
     python = script(
         tmp_path / "python", f"""exec unshare -rm sh -c '{mount}; exec "$@"' - {sys.executable} "$@" """
     )
-    suite = project.suite(project.repository(files={**TIED_FILES, "large.txt": "x" * (3 << 20)}))
+    suite = project.suite(project.repository(files={**TIED_FILES, "large.bin": bytes(3 << 20)}))
 
     error, _ = fails(project, ssh_platform(project, sshd, python=python, workdir=str(disk)), suite=suite)
 
@@ -234,3 +239,24 @@ def test_a_quiet_tool_and_the_wait_for_a_turn_may_outlast_the_timeout(project, s
     )["rows"]
 
     assert [row["verdict"] for row in rows] == ["same", "same"]
+
+
+def test_a_cancel_during_an_upload_leaves_no_half_file(project, sshd):
+    with (parcel := project.folder / "0.parcel").open("wb") as file:
+        file.truncate(1 << 30)
+    cancelled, job = threading.Event(), {"repositories": [], "profile": {"timed": False}}
+
+    with (
+        closing(SshTransport(load_platform(ssh_platform(project, sshd)))) as transport,
+        ThreadPoolExecutor() as pool,
+    ):
+        transport.connect()
+        running = pool.submit(transport.run, job, [parcel], pytest.fail, cancelled)
+        wait_until(lambda: list(store_of(sshd).glob("*.partial")))
+        cancelled.set()
+        running.result()
+
+        assert [path.suffix for path in store_of(sshd).iterdir()] == [".pyz"]
+        parcel = project.write("0.parcel", "not what its name says")
+        with pytest.raises(PlatformError, match="arrived damaged"):
+            transport.run(job, [parcel], pytest.fail, threading.Event())

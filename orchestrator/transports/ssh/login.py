@@ -88,7 +88,9 @@ def _candidates(hop: Hop, agent: list[paramiko.PKey], variable: str) -> Iterator
     for file in filter(Path.exists, dict.fromkeys(hop.identity_files)):
         held = [key for key in agent if _is_half_of(key, file)]
         others = [key for key in others if not any(key is each for each in held)]
-        yield held[0] if held else _load(file, variable)
+        yield from held
+        if not held:
+            yield _load(file, variable)
     if not hop.identities_only:
         yield from others
 

@@ -1,13 +1,14 @@
 """--replay: looks on this machine for the conditions that give a reporter's figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.compare.model import Cause, Comparison
 from orchestrator.compare.rows import judge
 from orchestrator.errors import InputError
 from orchestrator.explain.bench import Bench, Trial
-from orchestrator.explain.changes import describe
+from orchestrator.explain.changes import RELEASE, describe
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.replay import Replay, Replayed, replay
 from orchestrator.triage.candidates import candidates_for
@@ -103,7 +104,11 @@ def _conclude(judged: Judged, parts: list[Replayed], bench: Bench, *, is_reprodu
         else:
             holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
         if holds:
-            tested.setdefault(cause.name, cause)
+            # Explain knows the control's release only if a full result recorded it.
+            release = bench.plan.tool.tool.release if cause.name == RELEASE else None
+            tested.setdefault(
+                cause.name, replace(cause, detail=cause.detail.replace("unset", release or "unset"))
+            )
     row.causes = [
         *tested.values(),
         *(cause for cause in row.causes if not is_explained and cause.name not in tested),

@@ -68,6 +68,8 @@ FORMS = {
     + harness_markdown(THEIRS),
     "a title about the published numbers": "# Cannot reproduce the published numbers\n\n" + delimited(THEIRS),
     "fenced JSON among prose": f"Hi, thanks [for] this {{tool}}!\n\n```json\n{harness_json(THEIRS)}\n```\nCheers",
+    "beside a configuration": '{"name": "x", "port": 80, "jobs": 4, "max_tokens": 900}\n\n'
+    + delimited(THEIRS),
     "bare JSON in a sentence": f"I got {json.dumps(json.loads(harness_json(THEIRS)))} today.",
     "JSON lines": "\n".join(json.dumps({"repo": r, "query": q, "tokens": n}) for r, q, n in ROWS),
     "aligned columns": "$ bench\nrepo          query          tokens\n"
@@ -199,6 +201,7 @@ def test_damaged_json_is_named(triage, damaged, cause):
         ("The README says 8 803 tokens but I got 9 900, higher by 1097.", {(None, None): [9900]}),
         ("Total: 9.900 tokens, not the 8.803 you published", {(None, None): [9900]}),
         ("For queue, `parse url` gives 2,891 tokens here.", EXPECTED),
+        ("Some words first. " * 30 + "I get **9,900** tokens.", {(None, None): [9900]}),
         ("I see about 8.8K tokens in total.", {}),
     ],
 )

@@ -89,6 +89,7 @@ def test_a_mutated_report_or_reference_gives_a_finding_or_a_remedy(triage, seed)
     [
         (lambda: "[" * 100_000, "64 levels of nesting"),
         (lambda: '{"a":' * 70 + "1" + "}" * 70, "64 levels of nesting"),
+        (lambda: '{"a":[' + "0," * 4_000_000 + "0]}", "4,000,000 values"),
         (lambda: "word " * 500_000, "2,000,000 characters"),
         (lambda: "a\n" * 30_000, "20,000 lines"),
         (lambda: "[" + '{"tokens":1},' * 30_000 + "{}]", "20,000 rows"),

@@ -82,4 +82,3 @@ def _read_json(block: Block, text: str, scope: Row, report: Report, hints: Hints
             return
     for grid in json_tables(block.value, scope.place, report.stated, hints):
         read_table(grid, scope, report, hints)
-    limits.check_rows(len(report.rows), scope.place)

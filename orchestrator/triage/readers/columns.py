@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.errors import InputError
 from orchestrator.triage.names import find_repo, mentioned_repos, words
 from orchestrator.triage.readers.grids import Grid
-from orchestrator.triage.readers.headers import Header
+from orchestrator.triage.readers.headers import Header, read_header
 from orchestrator.triage.readers.numbers import looks_like_a_count, looks_numeric
 from orchestrator.triage.report import RESULT_FIGURES, Hints, Measure, Side
 
@@ -78,7 +78,8 @@ def _settle(columns: list[Column], grid: Grid, hints: Hints) -> list[Column]:
     )
     if len(chosen) == 1 or all(column.header.is_repeat for column in chosen):
         return chosen
-    if chosen[0].measure is not None and chosen[0].measure not in RESULT_FIGURES:
+    # With a column named, a table that lacks it is not the one that was meant.
+    if hints.column or not _are_results(chosen[0], grid):
         return []
     names = " and ".join(f'"{column.header.text}" (column {column.index + 1})' for column in chosen[:5])
     whose = "the reference's" if hints.is_reference else "the reporter's"
@@ -86,3 +87,9 @@ def _settle(columns: list[Column], grid: Grid, hints: Hints) -> list[Column]:
         f"{grid.place}: cannot tell which of {names} holds {whose} figures.",
         f"Give its name or number with {hints.column_flag}.",
     )
+
+
+def _are_results(column: Column, grid: Grid) -> bool:
+    if column.measure is not None:
+        return column.measure in RESULT_FIGURES
+    return any(read_header(cell).measure in RESULT_FIGURES for _, cells in grid.rows for cell in cells)

@@ -9,7 +9,7 @@ from orchestrator.triage.readers.environment import read_prose, read_run_descrip
 from orchestrator.triage.readers.grids import Grid, split_tables
 from orchestrator.triage.readers.html_tables import tables_as_markdown, without_hidden
 from orchestrator.triage.readers.outline import Outline
-from orchestrator.triage.readers.plain import Line, without_markup
+from orchestrator.triage.readers.plain import Line, prose_of
 from orchestrator.triage.readers.sentences import read_sentences
 from orchestrator.triage.readers.tables import read_table
 from orchestrator.triage.readers.unch_summary import read_summary_line
@@ -83,7 +83,7 @@ class _Document:
 
     def read_line(self, line: Line) -> None:
         heading = _HEADING.match(line.text)
-        text = without_markup(line.text[heading.end() :] if heading else line.text).strip("| ")
+        text = prose_of(line.text[heading.end() :] if heading else line.text).strip("| ")
         if not text or line.text.lstrip().startswith(("```", "~~~")):
             return
         self.outline.follow(text, len(heading[1]) if heading else 0)
@@ -117,6 +117,7 @@ class _Document:
         for text, scope in self.prose:
             for row in read_sentences(text, scope, self.hints):
                 self.report.rows.append(row)
+                limits.check_rows(len(self.report.rows), self.source)
                 counts = ", ".join(f"{figure.value:,.0f} {name}" for name, figure in row.figures.items())
                 whose = "published" if row.side == "published" else "measured"
                 self.report.understood.append(f"{row.place}: {counts}, {whose}, in a sentence")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from orchestrator.triage.names import words
@@ -38,7 +39,7 @@ _ROLES: dict[Role, str] = {
     "error": r"errors?|failed queries",
     "status": r"status",
     "other": r"(.* )?(ms|s|sec|seconds|time|latency|δ|delta|diff|difference|change|pct|percent|reduction"
-    r"|saved|savings|bytes|notes?|date|verdict|cpu|language|modes?|cold|warm|spread|expected hits?)( .*)?"
+    r"|saved|savings|bytes|notes?|date|verdict|cpu|language|modes?|cold|warm|spread|max|limit|budget|expected hits?)( .*)?"
     r"|n|no|nr|rows?|run|repeat|index|ratio|moved|from ties|real|unknown|(tie|real) tokens"
     r"|grep (grep|read|files|match) .*|stable (search|fetch).*|files accepted",
 }
@@ -77,6 +78,7 @@ class Header:
     is_repeat: bool = False
 
 
+@lru_cache(maxsize=1024)
 def read_header(text: str) -> Header:
     name = words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text))
     if not name:

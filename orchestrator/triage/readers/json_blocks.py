@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from orchestrator.triage.readers.limits import MAX_JSON_DEPTH, too_large
+from orchestrator.triage.readers.limits import MAX_JSON_DEPTH, MAX_JSON_VALUES, too_large
 
 _START = re.compile(r'\[\s{0,200}\{\s{0,200}"|\{\s{0,200}"|\[{9}')
 _REST_OF_THE_BLOCK = re.compile(r'[^\n]*(?:\n[ \t]*(?:["{}\[\]]|\.\.\.|…)[^\n]*)*')
@@ -24,6 +24,8 @@ class Block:
 
 
 def find_json(text: str, source: str) -> Iterator[Block]:
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise too_large(source, f"{MAX_JSON_VALUES:,} values")
     decoder, position, line, counted, failures = json.JSONDecoder(strict=False), 0, 1, 0, 0
     for _ in range(_MAX_BLOCKS):
         opening = _START.search(text, position)

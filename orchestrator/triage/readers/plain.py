@@ -58,6 +58,13 @@ def without_markup(text: str) -> str:
     )
 
 
+def prose_of(line: str) -> str:
+    """A line of any length without its markup. On a long one the parser could be made to take its time."""
+    if len(line) <= MAX_NAME_CHARACTERS:
+        return without_markup(line)
+    return " ".join(re.sub(r"[*`\\]", "", line).split())
+
+
 @cache
 def _markdown() -> MarkdownIt:
     return MarkdownIt("commonmark")

@@ -8,6 +8,7 @@ from orchestrator.triage.readers.columns import Column, choose_columns, is_named
 from orchestrator.triage.readers.environment import read_setting
 from orchestrator.triage.readers.grids import Grid
 from orchestrator.triage.readers.headers import KEYS, Header, Role, read_header
+from orchestrator.triage.readers.limits import check_rows
 from orchestrator.triage.readers.numbers import looks_numeric, read_number
 from orchestrator.triage.readers.outline import side_of_platform
 from orchestrator.triage.report import RESULT_FIGURES, Figure, Hints, Measure, Report, Row
@@ -33,6 +34,7 @@ def read_table(grid: Grid, scope: Row, report: Report, hints: Hints) -> None:
     before = len(report.rows)
     for place, cells in grid.rows:
         scope = table.read_row(cells, replace(scope, place=place))
+        check_rows(len(report.rows), grid.place)
     if len(report.rows) == before:
         report.passed_over.append(f"{grid.place}: a table without figures that can be compared")
         return

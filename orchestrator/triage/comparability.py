@@ -1,5 +1,6 @@
 """Whether a report measured what the reference did. What differs blocks; what is unknown is a caveat."""
 
+from orchestrator.compare.comparability import caveats as result_caveats
 from orchestrator.text import count_of
 from orchestrator.triage.report import Measure
 from orchestrator.triage.runs import Run
@@ -38,6 +39,17 @@ def find_obstacles(run: Run, reference: Run) -> dict[Key, str]:
 
 def find_caveats(run: Run, reference: Run) -> list[str]:
     caveats = _about_the_tool(run, reference)
+    if run.sheet.foreign:
+        caveats.append(f"The reference lacks {count_of(len(run.sheet.foreign), 'line')} of the report.")
+    if reference.stated.provisional:
+        caveats.append("The reference is provisional.")
+    if run.result and reference.result:
+        return caveats + result_caveats(reference.result, run.result)
+    return caveats + _about_the_corpus(run, reference)
+
+
+def _about_the_corpus(run: Run, reference: Run) -> list[str]:
+    caveats = []
     repos = run.sheet.repos or reference.sheet.repos
     entries = [(repo, _entry(side, repo)) for repo in repos for side in (run, reference)]
     for what, lacking in (
@@ -58,10 +70,6 @@ def find_caveats(run: Run, reference: Run) -> list[str]:
         ]
         if moved:
             caveats.append(f"{repo} has {', '.join(moved)} in the reference.")
-    if run.sheet.foreign:
-        caveats.append(f"The reference lacks {count_of(len(run.sheet.foreign), 'line')} of the report.")
-    if reference.stated.provisional:
-        caveats.append("The reference is provisional.")
     return caveats
 
 

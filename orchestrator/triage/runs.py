@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from orchestrator.results.model import Result
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.tokens import count_tokens
+from orchestrator.triage.names import words
 from orchestrator.triage.readers.limits import MAX_PLATFORMS, too_large
 from orchestrator.triage.readers.results import rows_of, stated_by, volatile_kinds
 from orchestrator.triage.report import Hints, Report, Row, Stated
@@ -53,9 +54,12 @@ def runs_in(report: Report, reference: Sheet | None, repos: Sequence[str] = ()) 
         return [run_of(result, reference) for result in merge_shards(report.results)]
     rows = _preferred_rows(report, is_reference=reference is None)
     runs = []
-    for platform in dict.fromkeys(row.platform for row in rows if row.holds_a_result):
-        own = [row for row in rows if row.platform == platform or not (row.platform or row.holds_a_result)]
-        name = platform or "report"
+    platforms = {words(row.platform): row.platform for row in reversed(rows) if row.holds_a_result}
+    for platform in dict.fromkeys(words(row.platform) for row in rows if row.holds_a_result):
+        own = [
+            row for row in rows if words(row.platform) == platform or not (row.platform or row.holds_a_result)
+        ]
+        name = platforms[platform] or "report"
         runs.append(Run(name, lay_out(own, reference, repos), replace(report.stated)))
         report.passed_over += [f"{row}, which the reference lacks" for row in runs[-1].sheet.foreign]
         if len(runs) > MAX_PLATFORMS:

@@ -242,6 +242,15 @@ def test_the_stated_environment(triage, text, expected):
     assert {key: stated[key] for key in expected} == expected
 
 
+def test_unchs_markdown_summary_gives_a_rank_as_its_reciprocal(triage):
+    summary = (
+        "- Run profile: `0 cold / 0 warm / 0 search repeats` • top `0` hits\n\n### Ranking Misses\n\n"
+        "- `acme/router` / `parse-url`: expected `url.go:12`, got `route.go:80` (mode=`auto` rr=`0.500`)\n"
+    )
+    assert triage(summary, unch_console())["outcome"] == "reproduced"
+    assert triage(summary.replace("0.500", "0.333"), unch_console())["outcome"] == "unexplained"
+
+
 def test_unch_console_summaries(triage):
     same = triage("```\n" + unch_console().replace("•", "ÔÇó") + "```", unch_console())
     assert (same["outcome"], len(same["rows"])) == ("reproduced", 3)

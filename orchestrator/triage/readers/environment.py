@@ -48,7 +48,9 @@ def _read_benchmark_setting(name: str, value: str, stated: Stated) -> None:
         stated.suite_id = value
     elif name == "suite version" and value.isdecimal():
         stated.suite_version = value
-    elif name in ("run profile", "limit") and (limit := re.search(r"top (\d+) hits|^(\d+)$", value.lower())):
+    elif name in ("run profile", "limit") and (
+        limit := re.search(r"top ([1-9]\d*) hits|^([1-9]\d*)$", value.lower())
+    ):
         stated.limit = limit[1] or limit[2]
 
 

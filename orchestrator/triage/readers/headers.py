@@ -39,7 +39,8 @@ _ROLES: dict[Role, str] = {
     "error": r"errors?|failed queries",
     "status": r"status",
     "other": r"(.* )?(ms|s|sec|seconds|time|latency|δ|delta|diff|difference|change|pct|percent|reduction"
-    r"|saved|savings|bytes|notes?|date|verdict|cpu|language|modes?|cold|warm|spread|max|limit|budget|expected hits?)( .*)?"
+    r"|saved|savings|bytes|notes?|date|verdict|cpu|language|modes?|cold|warm|spread|max|limit|budget"
+    r"|expected hits?)( .*)?"
     r"|n|no|nr|rows?|run|repeat|index|ratio|moved|from ties|real|unknown|(tie|real) tokens"
     r"|grep (grep|read|files|match) .*|stable (search|fetch).*|files accepted",
 }

@@ -50,7 +50,7 @@ def _repository_row(place: str, repository: RepositoryResult) -> Row:
         repository.id,
         figures=_quality(repository.quality)
         | _figures({"files": indexed.file_count, "symbols": indexed.symbol_count}),
-        commit=repository.head or "",
+        commit=repository.head or repository.pin or "",
         complete=indexed.complete,
         failed=repository.error is not None,
     )

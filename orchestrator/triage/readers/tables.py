@@ -88,7 +88,8 @@ class _Table:
         if len(filled) == 1 and (repo := find_repo(filled[0], self.hints.repos)):
             return replace(scope, repo=repo)
         keys = [words(named.get(role, "")) for role in ("repo", "query", "query_id")]
-        if not filled or any(_AVERAGE.fullmatch(key) for key in keys):
+        sums_platforms = _TOTAL.fullmatch(words(named.get("platform", "")))
+        if not filled or sums_platforms or any(_AVERAGE.fullmatch(key) for key in keys):
             return scope
         row = self._keyed_row(named, scope, cells)
         if row is None:
@@ -141,7 +142,12 @@ class _Table:
         elif header.role == "complete":
             row.complete = {"yes": True, "true": True, "no": False, "false": False}.get(words(cell))
         elif header.role == "error":
-            row.failed |= not _NOT_STATED.fullmatch(words(cell)) and words(cell) not in ("0", "false", "no")
+            row.failed |= not _NOT_STATED.fullmatch(words(cell)) and words(cell) not in (
+                "0",
+                "0 0",
+                "false",
+                "no",
+            )
         elif header.role == "status":
             row.failed |= "failed" in words(cell)
         elif header.role in ("setting", "platform", "unknown") and (

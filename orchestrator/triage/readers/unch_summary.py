@@ -31,13 +31,12 @@ def repository_heading(text: str) -> str:
 def read_summary_line(text: str, scope: Row) -> Row | None:
     if miss := _MISS.match(text):
         repo, query, top_hit, rest = miss.groups()
-        rank = re.search(r"rank (\d{1,6})", rest.lower())
         return replace(
             scope,
             repo=repo,
             query=query,
             top_hit=top_hit if ":" in top_hit else "",
-            figures={"rank": Figure(int(rank[1]) if rank else 0)},
+            figures={"rank": Figure(_rank_in(rest.lower()))},
         )
     if not _QUALITY_LINE.match(text) and not _INDEX_LINE.match(text):
         return None
@@ -47,3 +46,11 @@ def read_summary_line(text: str, scope: Row) -> Row | None:
         if (match := re.search(pattern, text.lower())) and (figure := read_number(match[1], measure))
     }
     return replace(scope, figures=figures) if figures else None
+
+
+def _rank_in(text: str) -> int:
+    """The console prints the rank, and the Markdown summary its reciprocal. 0 stands for a miss."""
+    if rank := re.search(r"rank (\d{1,6})", text):
+        return int(rank[1])
+    reciprocal = re.search(r"\brr ?= ?(0\.\d{1,6})", text)
+    return round(1 / float(reciprocal[1])) if reciprocal and float(reciprocal[1]) else 0

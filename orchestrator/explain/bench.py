@@ -83,11 +83,10 @@ class Bench:
         return f"The experiments on {self.platform.name} ran {repositories}{most}{cached}."
 
     def probe(self, setup: Iterable[Change]) -> Result:
-        """A run of no repository, which shows the platform, and the tool as `setup` installs it there."""
+        """The platform, and the tool as `setup` installs it there."""
         own = frozenset(change for change in setup if change.key not in BUILTIN)
         if own not in self._probes:
-            plan = dataclasses.replace(plan_under(self.plan, own), only=frozenset())
-            self._probes[own] = run_once(plan, self.platform)
+            self._probes[own] = memory.probe_installation(plan_under(self.plan, own), self.platform)
         return self._probes[own]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:

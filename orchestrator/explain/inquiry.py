@@ -55,9 +55,6 @@ class Inquiry:
         query = next((each for each in repository.queries if each.id == self.key[1]), None)
         if query is None or query.error is not None:
             raise Unmeasured((query and query.error) or repository.error or "The suite has no such query.")
-        for change in changes:
-            if reason := without_effect(change, self.bench.probe(trial.setup), repository):
-                raise Unmeasured(reason)
         return query
 
     def known_answer(self, changes: Changes = (), attempt: int = 0) -> QueryResult | None:
@@ -159,6 +156,9 @@ class Inquiry:
         if minimal := next((changes for changes in self.found if change in changes), None):
             return self._cause(change, "confirmed", minimal)
         if acquittal := self._acquittal(change):
+            trial = self.trial(acquittal)
+            if reason := without_effect(change, self.bench.probe(trial.setup), self.bench.outcome(trial)):
+                return self._cause(change, "consistent", None, f". {reason}")
             return self._cause(change, "ruled-out", acquittal)
         return self._cause(change, "consistent", None, "; not needed to reproduce it" if self.found else "")
 

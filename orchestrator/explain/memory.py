@@ -2,18 +2,38 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import msgspec
 
 from orchestrator.cache import cache_folder, digest_of, file_digest
+from orchestrator.errors import SamerunError
 from orchestrator.files import write_atomically
+from orchestrator.platforms.model import Platform
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.results.vocabulary import token_counter
 from orchestrator.run.plan import Plan
+from orchestrator.run.platform_run import PlatformRun
+from orchestrator.tools.shipment import resolve_tool
 from orchestrator.transports.worker_archive import worker_archive
+
+
+def probe_installation(plan: Plan, platform: Platform) -> Result:
+    """A run of no repository: it shows the platform, and the tool as it is installed there now."""
+    empty = dataclasses.replace(plan, only=frozenset())
+    run = PlatformRun(empty, platform, {}, resolve_tool(plan.tool), lambda _: None, lambda _: None)
+    try:
+        run.prepare()
+        run.measure(threading.Event())
+    except SamerunError as error:
+        run.fail(str(error))
+    finally:
+        run.close()
+    return run.result
 
 
 def _local_programs(plan: Plan) -> dict[str, str]:
@@ -23,10 +43,9 @@ def _local_programs(plan: Plan) -> dict[str, str]:
 
 
 def installation_digest(plan: Plan, probe: Result) -> str:
-    """`probe` is a run of no repository just now: it has seen the platform, and the tool as installed there."""
     is_local = probe.platform.kind == "local"
     parts = [
-        [probe.plan, probe.tool, probe.environment, probe.platform.details],
+        [probe.plan, probe.tool, probe.environment, probe.platform.details.get("image_id")],
         [_local_programs(plan), [os.environ.get(name) for name in plan.tool.tool.pass_env]]
         if is_local
         else [],

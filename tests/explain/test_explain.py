@@ -172,6 +172,23 @@ def test_a_changed_executable_on_the_host_misses_the_cache(project):
     assert proofs(row_of(explain(project, env=env))) == {"walk-order": "ruled-out"}
 
 
+def test_another_version_on_the_host_misses_the_cache(project):
+    log, runs = logging_runs(project)
+    installed = project.write("installed.txt", "1.0")
+    tool = project.tool(before=log, version=["{python}", "-c", f"print(open({str(installed)!r}).read())"])
+    measure_both(
+        project,
+        ("--suite", one_query_suite(project), "--tool", tool),
+        (*SORTED, "--vary", "git=absent"),
+        REVERSED,
+    )
+    assert proofs(row_of(explain(project))) == {"walk-order": "confirmed", "git": "ruled-out"}
+    runs()
+    installed.write_text("2.0")
+    explain(project, "--budget", "1")
+    assert len(runs()) == 1
+
+
 def test_what_nothing_reproduces_is_unexplained(project, walked):
     edit(
         project,

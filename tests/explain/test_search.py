@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.explain import bench as bench_module
+from orchestrator.explain import memory
 from orchestrator.explain.bench import Bench
 from orchestrator.explain.changes import condition, sweep
 from orchestrator.explain.controls import run_controls
@@ -35,6 +36,7 @@ def bench_for(project, monkeypatch):
             return result(*(query([(hit, 1.0)], id=id) for id, hit in top_hits(plan.conditions).items()))
 
         monkeypatch.setattr(bench_module, "run_once", run_once)
+        monkeypatch.setattr(memory, "probe_installation", lambda *_: result())
         return Bench(plan, LocalPlatform(name="local"), **options)
 
     return make
@@ -94,6 +96,17 @@ def test_a_change_that_moves_the_row_elsewhere_stays_consistent(bench_for):
 def test_a_cause_is_found_although_another_change_hides_it(bench_for):
     bench = bench_for(lambda c: {"q": "third" if "c0" in c else "new" if "c1" in c else "old"})
     assert named(investigate(bench, NAMES[:3]), "confirmed") == {"c1"}
+
+
+def test_a_change_that_cannot_be_made_here_is_not_ruled_out(bench_for):
+    bench = bench_for(lambda _: {"q": "old"})  # Its runs record no git.
+    absent, present = (condition(bench.plan.tool, "git", value) for value in ("absent", "present"))
+    inquiry = Inquiry(bench, Likeness(10, 1e-6), ("repo", "q"), [absent], (present,), [lambda _: False])
+    run_controls(bench, [inquiry])
+    pursue(bench, [inquiry], lambda _: False, thrifty=True)
+    (cause,) = inquiry.causes()
+    assert cause.proof == "consistent"
+    assert "no git" in cause.detail
 
 
 def test_a_spent_budget_proves_nothing(bench_for):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -28,11 +29,13 @@ def compare(
       samerun compare samerun-results --format html > summary.html
     """
     from orchestrator.cli.inputs import choose_gates
-    from orchestrator.cli.stored import absent_from, open_result, open_results
+    from orchestrator.cli.stored import absent_from
     from orchestrator.compare import rows
     from orchestrator.compare.gate import exit_code
     from orchestrator.errors import InputError
+    from orchestrator.results.opening import open_result, open_results
 
+    gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
     gates = choose_gates(fail_on)
     loaded = open_results(results)
     if reference is not None or results[0].is_dir():

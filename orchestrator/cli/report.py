@@ -50,9 +50,7 @@ def _keep_up_to_date(path: Path, block: str, marker: str, check: bool) -> int:
 def report(
     results: Annotated[
         list[Path] | None,
-        typer.Argument(
-            metavar="[FILE_OR_DIR]...", help="Results, or folders of them. [default: samerun-results]"
-        ),
+        typer.Argument(metavar="FILE_OR_DIR", help="Results, or folders of them. [default: samerun-results]"),
     ] = None,
     expect: options.ExpectOption = None,
     format: showing.ResultFormatOption = ResultFormat.text,
@@ -87,7 +85,8 @@ def report(
       samerun report releases/ --format html > trend.html
       samerun report samerun-results --update README.md --check
     """
-    from orchestrator.cli.stored import absent_from, default_folder, open_results
+    from orchestrator.cli.stored import absent_from, default_folder
+    from orchestrator.results.opening import open_results
 
     for flag, given in (("--check", check), ("--timings", timings), ("--marker", marker)):
         if given and update is None:

@@ -11,6 +11,8 @@ from orchestrator.render.timings import STEPS, timings_of
 from orchestrator.results.model import Usage
 
 _MOST_REPOSITORIES = 8
+_CHARACTERS_PER_LINE = 44
+_MARKS = ("simulated", "emulated", "provisional")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,15 @@ class Bar:
     length: float
     kind: str
     whisker: tuple[float, float] | None = None
+
+    @property
+    def short_label(self) -> str:
+        """What fits beside the value. The words that say it is not the real thing are never cut."""
+        room = _CHARACTERS_PER_LINE - len(self.value)
+        if len(self.label) <= room:
+            return self.label
+        marks = "".join(f" ({mark})" for mark in _MARKS if mark in self.label and mark not in self.value)
+        return f"{self.label[: max(6, room - len(marks) - 1)].partition(' (')[0]}…{marks}"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import re
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-](?!\d)|(?<=\d)[.)](?= )|#$")
+_FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?[%x]?")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
 _COMES_ALIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
@@ -14,10 +15,14 @@ _COMES_ALIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re
 
 def visible(text: str) -> str:
     """One line, with control characters spelled out as Python would."""
+    if text.isprintable():
+        return str(text)
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def markdown_text(text: str) -> str:
+    if _FIGURE.fullmatch(text):
+        return text
     escaped = _MARKDOWN_SYNTAX.sub(
         r"\\\g<0>", re.sub("[&<>]", lambda found: _ENTITIES[found[0]], visible(text))
     )

@@ -26,7 +26,7 @@ MARKS: dict[Verdict, str] = {
 _GRAVITY = {verdict: position for position, verdict in enumerate(MARKS)}
 # What a browser on a phone still opens at once.
 MAX_LINES = 2000
-MAX_LISTS = 4000
+MAX_LISTS = 1500
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _lines(comparison: Comparison) -> list[Line]:
                     row.repo, row.query, row.other, [None] * len(comparison.pairs)
                 )
             lines[row.repo, row.query].cells[column] = row
-    return sorted(lines.values(), key=lambda line: _GRAVITY[[*line.verdicts, "same"][0]])
+    return sorted(lines.values(), key=lambda line: _GRAVITY[next(iter(line.verdicts), "same")])
 
 
 def _detail(name: str, row: Row, pair: Pair, base: Result) -> Detail:

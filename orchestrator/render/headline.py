@@ -8,10 +8,14 @@ from collections.abc import Callable
 from orchestrator.compare.gate import exit_code
 from orchestrator.compare.model import Comparison, Row, Verdict
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
-from orchestrator.render.lineup import label_of, pair_labels
+from orchestrator.render.lineup import base_label, pair_labels
 from orchestrator.render.markup import Tone
 from orchestrator.render.table import listed
 from orchestrator.text import count_of
+
+
+def _few(names: list[str]) -> str:
+    return listed(names, 4 if len(set(names)) <= 4 else 2)
 
 
 def tone_of(comparison: Comparison) -> Tone:
@@ -24,16 +28,16 @@ def headline(comparison: Comparison) -> str:
     rows = list(comparison.rows)
     counts = Counter(row.verdict for row in rows)
     labels = pair_labels(comparison)
-    base = label_of(comparison.base, "the reference" if comparison.against_reference else None)
+    base = base_label(comparison)
 
     def where(test: Callable[[Row], object]) -> str:
         found = [labels[row.platform] for row in rows if test(row)]
-        return f"{count_of(len(found), 'row')} on {listed(found)}"
+        return f"{count_of(len(found), 'row')} on {_few(found)}"
 
     unfinished = [result for result in comparison.results if not result.is_whole]
     lacking = [*comparison.absent, *(r.platform.label for r in unfinished if not r.platform.optional)]
     optional = [result.platform.label for result in unfinished if result.platform.optional]
-    also = f"; no complete result from {listed(lacking + optional)}" if lacking or optional else ""
+    also = f"; no complete result from {_few(lacking + optional)}" if lacking or optional else ""
     if counts["real-change"]:
         changed = where(lambda row: row.verdict == "real-change")
         return f"Do not publish yet: retrieval really changed in {changed} against {base}{also}."
@@ -52,7 +56,7 @@ def headline(comparison: Comparison) -> str:
         return f"Measure again: {blocked} cannot be compared with {base} ({fields}){also}."
     if lacking or not any(result.has_measurements for result in comparison.results):
         rest = "; nothing that was compared really changed" if len(rows) > counts["missing"] else ""
-        return f"Measure again: there is no complete result from {listed(lacking or optional)}{rest}."
+        return f"Measure again: there is no complete result from {_few(lacking or optional)}{rest}."
     if counts["missing"] and not optional:
         return f"Measure again: one side lacks {where(lambda row: row.verdict == 'missing')}."
     return _all_clear(counts, base) + f"{also}."

@@ -26,31 +26,60 @@ def tool_labels(results: Sequence[Result]) -> list[str]:
     return [f"{name} {release_of(result)}".strip() for name, result in zip(names, results, strict=True)]
 
 
-def of_results(results: Sequence[Result]) -> list[Named]:
-    """By platform; where a platform appears several times, also by what tells its results apart."""
-    names = [label_of(result) for result in results]
-    suites = [f"{result.suite.id} v{result.suite.version}" for result in results]
-    for details in (tool_labels(results), suites):
-        if len(set(names)) < len(names) and len(set(details)) > 1:
-            names = [f"{name}, {detail}" for name, detail in zip(names, details, strict=True)]
+def _told_apart(results: Sequence[Result]) -> list[str]:
+    """Where a platform appears several times, its names also say what differs."""
+    names = list(map(label_of, results))
+    tools = [f"with {label}" for label in tool_labels(results)]
+    suites = [f"on {result.suite.id} v{result.suite.version}" for result in results]
+    keys: list[tuple[str, ...]] = [(result.platform.label,) for result in results]
+    for details in (tools, suites):
+        differing: dict[tuple[str, ...], set[str]] = {}
+        for key, detail in zip(keys, details, strict=True):
+            differing.setdefault(key, set()).add(detail)
+        for index, detail in enumerate(details):
+            names[index] += f" {detail}" if len(differing[keys[index]]) > 1 else ""
+            keys[index] += (detail,)
+    return names
+
+
+def _numbered(names: Sequence[str]) -> list[str]:
     seen: Counter[str] = Counter()
-    named = []
-    for name, result in zip(names, results, strict=True):
+    numbered = []
+    for name in names:
         seen[name] += 1
-        named.append(Named(name if seen[name] == 1 else f"{name}#{seen[name]}", result))
-    return named
+        numbered.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return numbered
+
+
+def of_results(results: Sequence[Result]) -> list[Named]:
+    return list(map(Named, _numbered(_told_apart(results)), results))
+
+
+def _compared_names(comparison: Comparison) -> list[str]:
+    results = comparison.results
+    if comparison.against_reference:  # Its role alone tells it from the platform that measured it.
+        base, others = label_of(comparison.base), _told_apart(results[1:])
+    else:
+        base, *others = _told_apart(results)
+    return [base, *_numbered(others)]
 
 
 def of_comparison(comparison: Comparison) -> list[Named]:
     """The base, then each pair's result."""
-    role = "reference" if comparison.against_reference else "base"
-    base = label_of(comparison.base) + (f" [{role}]" if comparison.pairs else "")
-    return [
-        Named(base, comparison.base),
-        *(Named(label_of(p.result, p.label), p.result) for p in comparison.pairs),
-    ]
+    names = _compared_names(comparison)
+    if comparison.pairs:
+        names[0] += " [reference]" if comparison.against_reference else " [base]"
+    return list(map(Named, names, comparison.results))
+
+
+def base_label(comparison: Comparison) -> str:
+    """As a sentence names the base."""
+    base, *others = _compared_names(comparison)
+    if comparison.against_reference:
+        return label_of(comparison.base, "the reference")
+    return label_of(comparison.base, "the base") if base in others else base
 
 
 def pair_labels(comparison: Comparison) -> dict[str, str]:
     """By the name that rows carry."""
-    return {pair.name: label_of(pair.result, pair.label) for pair in comparison.pairs}
+    return dict(zip((pair.name for pair in comparison.pairs), _compared_names(comparison)[1:], strict=True))

@@ -127,7 +127,8 @@ class Html:
 
         head, body = row("th", table.headers), "".join(row("td", cells) for cells in table.rows)
         rest = self.paragraph(left_out(table.left_out)) if table.left_out else ""
-        return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n{rest}'
+        kind = "table prose" if table.wide else "table full" if len(table.headers) > 6 else "table"
+        return f'<div class="{kind}"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n{rest}'
 
     def fold(self, title: str, body: str) -> str:
         return f'<details class="fold"><summary>{self._span(title)}</summary>\n{body}</details>\n'

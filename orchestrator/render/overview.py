@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Sequence
 from statistics import fmean
 
+from orchestrator.render.lineup import tool_labels
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, fraction, listed, whole
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
@@ -43,11 +44,16 @@ def status_of(result: Result) -> str:
 
 
 def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
+    """With a column for the tool where its releases differ and the names do not say so."""
+    tools = tool_labels([result for _, result in named])
+    tools = [tool if r.has_measurements else "" for tool, (_, r) in zip(tools, named, strict=True)]
     rows = [
-        [name, r.environment.os or NOTHING, r.environment.arch or NOTHING, *figures(r), status_of(r)]
-        for name, r in named
+        [name, tool, r.environment.os or NOTHING, r.environment.arch or NOTHING, *figures(r), status_of(r)]
+        for tool, (name, r) in zip(tools, named, strict=True)
     ]
-    return Table(["platform", "os", "arch", *FIGURES, "status"], rows, FIGURES).without_empty_columns()
+    is_said = len(set(tools) - {""}) < 2 or all(tool in name for name, tool, *_ in rows)
+    table = Table(["platform", "tool", "os", "arch", *FIGURES, "status"], rows, FIGURES)
+    return table.without(["tool"] if is_said else []).without_empty_columns()
 
 
 def repository_table(result: Result) -> Table:
@@ -102,6 +108,11 @@ def miss_table(result: Result) -> Table | None:
 def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
     suite = max((result.suite for result in results), key=lambda suite: suite.coverage.queries)
     coverage = suite.coverage
+    # Several releases of one tool name it once.
+    first, *others = dict.fromkeys(tools)
+    name = f"{results[0].tool.name} "
+    is_one_tool = all(tool.startswith(name) for tool in tools)
+    tools = [first, *(tool.removeprefix(name) if is_one_tool else tool for tool in others)]
     modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items())
     size = (
         f"{count_of(coverage.repositories, 'repository', 'repositories')}, "
@@ -109,5 +120,5 @@ def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
     )
     return (
         f"Suite {suite.id} v{suite.version}: {size if coverage.queries else ''}limit {suite.limit}. "
-        f"Tool {listed(tools)}, profile {listed([result.profile.name for result in results])}."
+        f"Tool {listed(tools, 8)}, profile {listed([result.profile.name for result in results])}."
     )

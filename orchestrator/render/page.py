@@ -44,7 +44,7 @@ def _page(template: str, results: Sequence[Result], context: dict[str, Any], **m
 
 def summary_page(comparison: Comparison) -> str:
     counts = Counter(row.verdict for row in comparison.rows)
-    script = render_template("grid.js")
+    script = render_template("grid.js.j2")
     return _page(
         "summary.html.j2",
         comparison.results,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import islice, zip_longest
 
 from orchestrator.compare.rankings import Side, sides
 from orchestrator.results.metrics import is_expected
@@ -80,7 +80,7 @@ def _chosen(side: Side, opposite: Side, tolerance: float) -> list[int]:
         )
     theirs = {key: index for index, key in enumerate(opposite.keys)}
     moved = (i for i, key in enumerate(keys) if theirs.get(key, None if i < counted else i) != i)
-    return sorted(chosen.union(index for index, _ in zip(moved, range(_MOST_COUNTED), strict=False)))
+    return sorted(chosen.union(islice(moved, _MOST_COUNTED)))
 
 
 def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) -> RankedList:
@@ -124,7 +124,7 @@ def first_difference(base: QueryResult, other: QueryResult) -> Excerpt | None:
     for ours, theirs in zip(base.payloads, other.payloads, strict=False):
         first, second = pinned(ours), pinned(theirs)
         if first != second:
-            at = len(commonprefix([first, second]))
+            at = next(i for i, (a, b) in enumerate(zip_longest(first, second)) if a != b)
             shared = first[max(0, at - _CONTEXT) : at]
             return Excerpt(ours.step, shared, first[at : at + _CONTEXT], second[at : at + _CONTEXT])
     return None

@@ -63,7 +63,7 @@ def tools_table(benchmark: Sequence[Named]) -> Table | None:
     platforms = [result.platform.label for result in results]
     rows = [
         [
-            name.replace(f", {tool}", "", 1),
+            name.replace(f" with {tool}", "", 1),
             tool,
             *figures(result),
             *Saving.of(result.usage.tokens, result.usage.grep_tokens).cells,

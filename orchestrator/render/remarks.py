@@ -85,7 +85,7 @@ def remarks(named: Sequence[Named], absent: Sequence[str] = ()) -> list[str]:
             platforms_of.setdefault(remark, []).append(name)
     found: list[str] = [Phrase(f"{name}: No result arrived. See that job's log.") for name in absent]
     for remark, names in platforms_of.items():
-        who = "Every platform" if len(names) == len(named) > 2 else listed(names, len(names))
+        who = "In every result" if len(names) == len(named) > 1 else listed(names, len(names))
         found.append(Phrase(f"{who}: ", remark))
     supply = [HOW_TO_SUPPLY] if lacks_vocabulary([result for _, result in named]) else []
     return found + _simulations(named) + supply

@@ -102,9 +102,19 @@ class Text:
                 cells.append(padding + cell if table.headers[index] in table.numeric else cell + padding)
             return _GAP.join(cells).rstrip()
 
+        *before, last = widths or [0]
+        indent = sum(widths[index] + len(_GAP) for index in before)
+        is_prose = (
+            self.width and indent < self.width // 2 and widths and table.headers[last] not in table.numeric
+        )
         lines = [self._line(aligned(table.headers), _BOLD["plain"])]
         for row in table.rows:
-            lines.append(self._line(aligned(row)))
+            line = aligned(row)
+            if is_prose and row[last].strip():
+                names = line.removesuffix(visible(row[last]).rstrip())
+                lines.append(self._prose(row[last], names, " " * indent))
+            else:
+                lines.append(self._line(line))
             for name, cell in zip(table.headers, row, strict=True):
                 if name in table.wide and cell not in ("", NOTHING):
                     below = cell.lines if isinstance(cell, Lines) else [f"{name}: {cell}"]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from orchestrator.compare.tie_ranges import QualityRanges, quality_ranges
+from orchestrator.compare.trend import benchmarks
 from orchestrator.render.lineup import Named
 from orchestrator.render.table import Phrase, Table, fraction, listed
 from orchestrator.results.model import Result
@@ -28,24 +29,24 @@ def ranges_of(result: Result) -> QualityRanges | None:
 
 def _note(ranges: QualityRanges) -> str:
     queries = count_of(ranges.queries, "query", "queries")
-    note = f"a tie can move the expected hit in {f'{ranges.tied:,}' if ranges.tied else 'none'} of {queries}."
+    note = f"A tie can move the expected hit in {f'{ranges.tied:,}' if ranges.tied else 'none'} of {queries}."
     if ranges.inexact:
-        note += (
-            f" These are estimates: {ranges.inexact:,} lack usable scores or tie deeper than was recorded."
-        )
+        note += f" An estimate: in {ranges.inexact:,}, scores are lacking or a tie is deeper than recorded."
     return note
 
 
 def tie_ranges(named: Sequence[Named]) -> TieRanges | None:
     """Platforms that differ only by ties have the same ranges, which are shown once."""
-    platforms_of: dict[tuple[QualityRanges, str, int], list[str]] = {}
+    groups = benchmarks([result for _, result in named])
+    benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
+    platforms_of: dict[tuple[QualityRanges, int], list[str]] = {}
     for name, result in named:
         if ranges := ranges_of(result):
-            platforms_of.setdefault((ranges, result.suite.id, result.suite.version), []).append(name)
+            platforms_of.setdefault((ranges, benchmark_of[id(result)]), []).append(name)
     rows, notes = [], []
-    for (ranges, _, _), names in platforms_of.items():
-        who = "every platform" if len(names) == len(named) > 1 else listed(names, 3)
-        notes.append(Phrase(f"On {who}, {_note(ranges)}"))
+    for (ranges, _), names in platforms_of.items():
+        who = "all" if len(names) == len(named) > 1 else listed(names, 3)
+        notes.append(Phrase(_note(ranges) if len(names) == len(named) else f"{who}: {_note(ranges)}"))
         if ranges.tied:
             shares = {"top1": ranges.top1, "top3": ranges.top3, "MRR": ranges.mrr}
             rows += [[who, metric, *map(fraction, astuple(each))] for metric, each in shares.items()]

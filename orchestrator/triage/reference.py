@@ -9,7 +9,7 @@ from orchestrator.catalog import available
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.suites.load import load_suite
-from orchestrator.suites.model import Suite
+from orchestrator.suites.model import Suite, SuiteFile
 from orchestrator.tools.load import load_tool
 from orchestrator.triage.readers import read_report
 from orchestrator.triage.readers.environment import VERSION, add_version
@@ -64,17 +64,20 @@ def other_releases(reference: Run, tool: str | None) -> list[str]:
 
 
 def suite_for(reference: Run) -> str | None:
-    """For a reference that names no suite, the one here that has its repositories and queries."""
-    if reference.result is not None:
-        return None
+    """What to pass as --suite: the suite here that the reference names, or that has its queries."""
     for name in dict.fromkeys([find_project().config.suite, *available("suites")]):
         with suppress(InputError):
-            suite = load_suite(name).suite
-            keys = keys_of(rows_of_suite(suite), reference.sheet)
-            is_named = reference.stated.suite_id in ("", suite.suite_id)
-            if is_named and None not in keys and reference.sheet.query_count(Key()) == len(keys):
+            if _was_measured(load_suite(name), reference):
                 return name
     return None
+
+
+def _was_measured(file: SuiteFile, reference: Run) -> bool:
+    if reference.result is not None:
+        return bool({file.suite.revision, file.sha256} & set(reference.stated.suite_revisions))
+    keys = keys_of(rows_of_suite(file.suite), reference.sheet)
+    is_named = reference.stated.suite_id in ("", file.suite.suite_id)
+    return is_named and None not in keys and reference.sheet.query_count(Key()) == len(keys)
 
 
 def rows_of_suite(suite: Suite) -> list[Row]:

@@ -32,7 +32,7 @@ RUN = ("--suite", "tiny", "--tool", "counter")
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("measured"))
-    project.suite(project.repository(files=FILES, queries=QUERIES))
+    project.suite(project.repository(files=FILES, queries=QUERIES), suite_id="not-its-name")
     search = ["{python}", "{tool_dir}/counter.py", "{root}", "{limit}", "{query}", "{release}"]
     project.tool(after=ANSWER, search=search, release="1.2.4")
     project.run(*RUN, out="reference.json")
@@ -107,6 +107,12 @@ def test_a_full_result_shows_a_tie_by_itself_and_other_causes_by_replay(measured
     pasted = f"Here it is:\n\n```json\n{(measured.folder / 'crlf.json').read_text('utf-8')}\n```\n"
     assert run_triage(measured, pasted, code=1)["outcome"] == "unexplained"
     assert causes(run_triage(measured, pasted, "--replay"), "confirmed") == {"line-endings"}
+
+
+def test_the_command_in_the_reply_supplies_a_result_that_can_be_judged(measured):
+    command = run_triage(measured, "![screenshot](shot.png)", code=3)["command"].split()
+    measured.samerun(*command[1:])
+    assert measured.json("triage", "result.json", "--reference", "reference.json")["outcome"] == "reproduced"
 
 
 def test_an_edited_result_is_unexplained(measured):

@@ -90,7 +90,11 @@ def test_a_remote_engine_behind_tls(dock, project):
     variables["REQUESTS_CA_BUNDLE"] = requests.certs.where()
 
     with Relay(dock.host, tls) as relay:
-        assert first_error(measure(project, dock.platform(engine=relay.url), env=variables)) is None
+        platform = dock.platform(engine=relay.url)
+        assert first_error(measure(project, platform, env=variables)) is None
+
+        shutil.copy(requests.certs.where(), project.folder / "ca.pem")
+        assert "TLS failed" in measure(project, platform, env=variables, code=3)["error"]
 
 
 def test_a_remote_engine_behind_ssh(dock, project, start_sshd):

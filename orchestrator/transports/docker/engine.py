@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -124,13 +125,12 @@ def _broken_connection(error: BaseException) -> tuple[str, str]:
             return "it did not answer in time", _START_IT
         if isinstance(cause, paramiko.SSHException):
             return "SSH failed", "Check that `ssh` logs in to that host with a key and without a question."
-        if (
-            isinstance(cause, OSError)
-            and cause.errno
-            and cause.errno > 0
-            and type(cause).__module__ == "builtins"
-        ):
-            return os.strerror(cause.errno).lower(), _START_IT
+        if isinstance(cause, ssl.SSLError):
+            return "TLS failed", "Check the certificates in DOCKER_CERT_PATH, or those of the context."
+        # Only the system's own errors: pywin32 raises them for named pipes.
+        is_from_system = type(cause).__module__ in ("builtins", "socket", "pywintypes")
+        if is_from_system and (reason := getattr(cause, "strerror", None)):
+            return reason.lower().rstrip("."), _START_IT
     if isinstance(causes[-1], DockerException):
         return "its address or certificates are not valid", _START_IT
     return f"the connection failed with {type(causes[-1]).__name__}", _START_IT

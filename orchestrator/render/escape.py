@@ -6,7 +6,8 @@ import re
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#>+=-](?!\d)|(?<=\d)[.)](?= )|#$")
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?= *$)")
+_BLOCK_START = re.compile(r"^ *(?:\d+(?=[.)](?: |$))|(?=[#+=-](?!\d)))")
 _FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?[%x]?")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
@@ -26,7 +27,7 @@ def markdown_text(text: str) -> str:
     escaped = _MARKDOWN_SYNTAX.sub(
         r"\\\g<0>", re.sub("[&<>]", lambda found: _ENTITIES[found[0]], visible(text))
     )
-    return _COMES_ALIVE.sub("\\g<0>\u200b", escaped)
+    return _COMES_ALIVE.sub("\\g<0>\u200b", _BLOCK_START.sub(r"\g<0>\\", escaped))
 
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:

@@ -67,7 +67,8 @@ def _pair_cases(name: str, pair: Pair, comparison: Comparison, gates: Collection
         outcome = []
         if fails[kind] or row.verdict != "same":
             tokens = f" Stable tokens {change}." if (change := token_change(row)) else ""
-            message = f"{row.verdict}: {describe_row(row, pair.result.tool.scores_rounded)}{tokens}"
+            what = describe_row(row, pair.result.tool.scores_rounded)
+            message = f"{row.verdict}: {' | '.join(what.lines)}{tokens}"
             if fails[kind]:
                 outcome = [_element("failure", type=row.verdict, message=message)]
             elif row.verdict in ("missing", "not-comparable"):

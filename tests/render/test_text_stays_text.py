@@ -6,7 +6,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from orchestrator.render.engine import blocks_of
@@ -81,6 +81,10 @@ def test_no_format_carries_a_control_character(format):
         assert not set(page) & set("\x1b\x07\x9b\r\x00")
 
 
+@example(" - a")
+@example("12. a")
+@example("1)")
+@example("# a # ")
 @given(st.text(st.sampled_from(list("\\`*_[]()|~$<>&#!+-=.:1a \n;")), min_size=1, max_size=12))
 def test_markdown_gives_back_any_text(text):
     wanted = visible(text).strip()

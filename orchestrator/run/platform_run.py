@@ -25,6 +25,7 @@ from orchestrator.run import events
 from orchestrator.run.baselines import add_baselines
 from orchestrator.run.collect import Collector
 from orchestrator.run.job import build_job
+from orchestrator.run.names import names_to_hide, own_names
 from orchestrator.run.plan import Plan
 from orchestrator.suites.model import Repository
 from orchestrator.tools.load import under_conditions
@@ -93,7 +94,7 @@ class PlatformRun:
         self._collector = Collector(
             self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}
         )
-        self._names = Placeholders({})
+        self._started = events.Started("", "")
         self._transport: Transport | None = None
         self._job: dict[str, Any] = {}
         self._parcels: list[Path] = []
@@ -165,11 +166,11 @@ class PlatformRun:
             raise PlatformError("The worker stopped before it had finished.", "Repeat the run with --resume.")
 
     def _scrub(self, message: str) -> str:
-        return public(self._names.apply(message))
+        return public(Placeholders(own_names(self._started)).apply(message))
 
     def _handle(self, event: events.Event) -> None:
         if isinstance(event, events.Started):
-            self._names = Placeholders({"~": event.home, "<host>": event.host})
+            self._started = event
         elif isinstance(event, events.Progress):
             total = len(self.result.repositories)
             self.report(f"{total - len(self.waiting)}/{total} {event.text}")
@@ -183,6 +184,7 @@ class PlatformRun:
         elif isinstance(event, events.RepositoryRecord):
             if self.waiting.pop(event.id, None) is None:
                 raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
+            event.places.update(names_to_hide(self._started, event, self._corpora[event.id].parcel))
             self._collector.fill(
                 next(each for each in self.result.repositories if each.id == event.id), event
             )

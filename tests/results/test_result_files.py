@@ -79,6 +79,15 @@ def test_a_result_holds_no_path_or_name_of_the_machine(project):
     ]
 
 
+def test_the_users_home_leaves_an_answer_unless_the_corpus_holds_it(project, tmp_path):
+    home = str(tmp_path / "somebody")
+    suite = project.suite(project.repository("plain"), project.repository("quoting", files={"a.txt": home}))
+    tool = project.tool(after=f'answer["seen"] = {home!r}')
+    result = project.run("--suite", suite, "--tool", tool, env={"HOME": home, "USERPROFILE": home})
+    answers = [json.loads(each["queries"][0]["payloads"][0]["text"]) for each in result["repositories"]]
+    assert [answer["seen"] for answer in answers] == ["~", home]
+
+
 def test_without_the_vocabulary_a_run_shows_bytes_and_can_be_counted_later(project, tmp_path, vocabulary):
     suite, offline = (
         project.suite(),

@@ -214,6 +214,11 @@ class Supervisor:
         self.check()
         if child.stopped_because:
             raise Failure(f"The {step} command {child.stopped_because}")
+        if child.process.returncode < 0:
+            raise Failure(
+                f"The {step} command was killed by signal {-child.process.returncode}: "
+                f"{child.last_words() or 'no message'}. It crashed, or ran out of memory; try it with `samerun try`."
+            )
         if child.process.returncode not in ok_exit_codes:
             said = child.last_words() or _decode(bytes(stdout[-300:]), encoding).strip() or "no message"
             raise Failure(

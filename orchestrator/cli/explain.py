@@ -38,13 +38,13 @@ def explain(
       samerun explain old.json new.json --tool tools/mine.toml --platform docker-amd64
     """
     from orchestrator.cli.inputs import choose_gates, choose_platforms, choose_tool
-    from orchestrator.cli.stored import open_result
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare
     from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
     from orchestrator.explain.conclusions import conclusions
     from orchestrator.explain.definitions import suite_of, tool_of
     from orchestrator.explain.experiment import Experiment, is_worth_testing
+    from orchestrator.results.opening import open_result
     from orchestrator.run.plan import PROFILES, Plan
 
     gates, (target,) = choose_gates(fail_on), choose_platforms([platform or "local"])

@@ -70,7 +70,7 @@ def matrix(
     """
     from orchestrator.cli.inputs import choose_gates, choose_platforms, choose_reference, make_plan
     from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.cli.stored import default_folder, open_result
+    from orchestrator.cli.stored import default_folder
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare_platforms
     from orchestrator.config import find_project
@@ -78,6 +78,7 @@ def matrix(
     from orchestrator.explain.placement import platform_for_experiments
     from orchestrator.platforms.model import LocalPlatform
     from orchestrator.render.summary import write_summaries
+    from orchestrator.results.opening import open_result
     from orchestrator.results.shards import restricted_to
 
     plan = make_plan(suite, tool, tool_option, profile, vary, shard)

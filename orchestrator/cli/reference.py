@@ -80,10 +80,10 @@ def reference(
     """
     from orchestrator.cli.inputs import choose_platforms, choose_reference, make_plan
     from orchestrator.cli.showing import for_stdout
-    from orchestrator.cli.stored import open_result
     from orchestrator.config import find_project
     from orchestrator.reference.publish import as_reference
     from orchestrator.render.reference import render_reference, write_reference
+    from orchestrator.results.opening import open_result
 
     out = choose_reference(out) or Path("reference.json")
     table = _table_beside(out)

@@ -1,4 +1,4 @@
-"""Opening the results that a command is given."""
+"""Where stored results are looked for, and which of the expected ones are not there."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from pathlib import Path
 
 from orchestrator.config import find_project
 from orchestrator.results.model import Result
-from orchestrator.results.opening import open_result as open_result
-from orchestrator.results.opening import open_results as open_results
 
 
 def default_folder() -> Path:

@@ -73,10 +73,6 @@ class Pair:
     rows: list[Row]
     caveats: list[str]
 
-    @property
-    def label(self) -> str:
-        return self.result.platform.label.replace(self.result.platform.name, self.name, 1)
-
 
 @dataclass
 class Comparison:

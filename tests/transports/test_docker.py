@@ -5,7 +5,7 @@ import json
 import pytest
 
 from orchestrator.catalog import builtin_folder
-from tests.transports.docker_support import first_error
+from tests.transports.matrix_support import first_error
 
 pytestmark = pytest.mark.lab
 

@@ -14,7 +14,8 @@ import requests.certs
 from docker.context import ContextAPI
 
 from tests.support import wait_until
-from tests.transports.docker_support import IN_CONTAINER, docked, first_error
+from tests.transports.docker_support import IN_CONTAINER, docked
+from tests.transports.matrix_support import first_error
 
 pytestmark = pytest.mark.lab
 

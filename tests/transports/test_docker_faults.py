@@ -15,7 +15,8 @@ from orchestrator.errors import PlatformError
 from orchestrator.platforms.load import load_platform
 from orchestrator.transports.docker import DockerTransport, streams
 from tests.support import wait_until
-from tests.transports.docker_support import IN_CONTAINER, failure_beside_local, first_error, matrix_arguments
+from tests.transports.docker_support import IN_CONTAINER
+from tests.transports.matrix_support import failure_beside_local, first_error, matrix_arguments
 
 pytestmark = pytest.mark.lab
 

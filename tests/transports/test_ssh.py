@@ -14,7 +14,7 @@ from orchestrator.catalog import builtin_folder
 from orchestrator.errors import InputError, PlatformError
 from orchestrator.platforms.load import load_platform
 from tests.support import TIED_FILES
-from tests.transports.docker_support import first_error, matrix_arguments
+from tests.transports.matrix_support import first_error, matrix_arguments
 from tests.transports.ssh_support import connect, private_home, relayed, script, ssh_platform, store_of  # noqa: F401
 
 

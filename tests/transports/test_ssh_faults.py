@@ -18,7 +18,7 @@ from orchestrator.platforms.load import load_platform
 from orchestrator.transports.ssh import SshTransport
 from tests.lab_fixtures import unavailable
 from tests.support import TIED_FILES, wait_until
-from tests.transports.docker_support import failure_beside_local, matrix_arguments
+from tests.transports.matrix_support import failure_beside_local, matrix_arguments
 from tests.transports.ssh_support import connect, private_home, relayed, script, ssh_platform, store_of  # noqa: F401
 
 ON_HOST = "import os, subprocess, sys, time\nif 'sshd-0' in sys.argv[1]:\n    "

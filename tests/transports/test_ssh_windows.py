@@ -9,7 +9,7 @@ import pytest
 
 from lab.wine import PYTHON_FOLDER
 from tests.support import TIED_FILES, wait_until
-from tests.transports.docker_support import first_error
+from tests.transports.matrix_support import first_error
 from tests.transports.ssh_support import connect, private_home, ssh_platform  # noqa: F401
 
 pytestmark = pytest.mark.lab

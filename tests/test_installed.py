@@ -1,6 +1,8 @@
 """samerun as users get it: outside the checkout, from a wheel and from a git URL."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import pytest
 from uv import find_uv_bin
 
 from orchestrator.tools.sources import files_in
-from tests.support import git
+from tests.support import git, needs_tmpfs
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,8 +21,11 @@ def uv(*arguments):
     subprocess.run([find_uv_bin(), *arguments, "--quiet"], check=True)
 
 
+@needs_tmpfs
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_main_job_runs_in_an_empty_folder(project, tmp_path, source):
+def test_the_main_job_runs_in_an_empty_folder_and_the_readmes_commands_in_a_repository(
+    project, tmp_path, monkeypatch, source
+):
     checkout, environment = tmp_path / "checkout", tmp_path / "environment"
     for file in files_in(ROOT, skip_ignored=True):
         (checkout / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
@@ -43,6 +48,13 @@ def test_the_main_job_runs_in_an_empty_folder(project, tmp_path, source):
 
     assert "samerun-demo" in samerun("matrix", "--profile", "untimed")
     assert sorted(os.listdir("samerun-results")) == ["local.json", "summary.html", "summary.md"]
-    git(project.folder, "init", "-q")
-    git(project.folder, "commit", "-q", "--allow-empty", "-m", "First")
-    assert samerun("init").count("wrote") == 5
+
+    project.repository("theirs")
+    monkeypatch.chdir(project.folder / "repositories/theirs")
+    readme = (ROOT / "README.md").read_text("utf-8")
+    commands = [
+        shlex.split(line, comments=True) for line in re.findall("(?m)^samerun (?:init|try|matrix).*", readme)
+    ]
+    assert [command[1] for command in commands] == ["init", "try", "matrix"]
+    said = [samerun(*command[1:]) for command in commands]
+    assert said[0].count("wrote") == 5 and "simulated-ntfs" in said[2]

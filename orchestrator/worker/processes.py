@@ -63,6 +63,7 @@ class Child:
         cwd: Path,
         mark: str,
         consume: Callable[[Child, bytes], None],
+        stdin: int,
     ) -> None:
         program = find_program(argv[0], env, cwd)
         if sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
@@ -75,7 +76,7 @@ class Child:
         try:
             self.process = subprocess.Popen(
                 [program, *argv[1:]],
-                stdin=subprocess.PIPE,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=marked,
@@ -166,11 +167,16 @@ class Supervisor:
             raise Cancelled
 
     def start(
-        self, argv: Sequence[str], env: Mapping[str, str], cwd: Path, consume: Callable[[Child, bytes], None]
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        cwd: Path,
+        consume: Callable[[Child, bytes], None],
+        stdin: int = subprocess.PIPE,
     ) -> Child:
         with self._lock:
             self.check()
-            child = Child(argv, env, cwd, f"{self._prefix}-{next(self._numbers)}.", consume)
+            child = Child(argv, env, cwd, f"{self._prefix}-{next(self._numbers)}.", consume, stdin)
             self._trees.add(child.tree)
         return child
 
@@ -207,8 +213,8 @@ class Supervisor:
             else:
                 stdout.extend(chunk)
 
-        child = self.start(argv, env, cwd, collect)
-        child.close_stdin()
+        # Not an empty pipe: grep-like tools would search that instead of the corpus.
+        child = self.start(argv, env, cwd, collect, subprocess.DEVNULL)
         with child.deadline(step, timeout):
             elapsed = self.wait(child)
         self.check()

@@ -93,6 +93,11 @@ def test_a_condition_reaches_the_tool(project, vary, expression, expected):
     assert observed(project, expression, "--vary", vary, files={"a.py": "é"}) == expected
 
 
+@posix_only
+def test_a_command_gets_no_pipe_to_mistake_for_its_input(project):
+    assert observed(project, 'os.path.samestat(os.fstat(0), os.stat("/dev/null"))')
+
+
 def test_a_query_reaches_the_tool_as_it_was_written(project):
     text = "-x $(touch y) `z` %PATH% {root} \"é\" 'a' | <|endoftext|>\nnext"
     suite = project.suite(project.repository(queries=[{"id": "odd", "text": text}]))

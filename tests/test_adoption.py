@@ -75,6 +75,11 @@ def test_try_shows_the_raw_output_beside_the_hits_or_the_reason(project):
     assert "raw search output" in shown and "`hits` is not a list" in " ".join(shown.split())
 
 
+def test_try_warns_that_hits_without_lines_cannot_score(project):
+    tool = project.tool(hits={"list": "results", "path": "file"})
+    assert "no `line`" in project.samerun("try", "--suite", project.suite(), "--tool", tool).stdout
+
+
 def test_list_tells_the_projects_files_from_the_built_in_ones(project):
     project.tool(name="ripgrep", description="Mine.")
     listed = {

@@ -40,6 +40,10 @@ def _advice(query: QueryResult) -> list[str]:
     if query.error is not None or not query.hits:
         return [query.error or "The answer holds no hits."]
     advice = []
+    if all(hit.line is None for hit in query.hits) and any(":" in hit for hit in query.expected_hits):
+        advice.append(
+            "The hits have no `line`, so none can match an expected `path:line`. Expect bare paths instead."
+        )
     if any(hit.score is None for hit in query.hits):
         advice.append("The hits have no `score`, so only an experiment can tell a tie from a real change.")
     if query.ranking and [hit.key for hit in query.ranking.hits[: len(query.hits)]] != [

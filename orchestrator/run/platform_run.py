@@ -173,7 +173,7 @@ class PlatformRun:
             self._started = event
         elif isinstance(event, events.Progress):
             total = len(self.result.repositories)
-            self.report(f"{total - len(self.waiting)}/{total} {event.text}")
+            self.report(f"{total - len(self.waiting)}/{total} {event.text}" if total else event.text)
         elif isinstance(event, events.ToolSeen):
             self.result.environment.git = event.git
             self.result.tool.executable_sha256 = event.executable_sha256

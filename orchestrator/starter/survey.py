@@ -13,7 +13,8 @@ from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 
 _STARTER_QUERIES = 3
-_DEFINITION = r"^(export )?(async )?(pub )?(def|class|func|function|fn) +[A-Za-z][A-Za-z0-9_]{3,}"
+_SOURCES = ("*.py", "*.go", "*.js", "*.ts", "*.rs", ":!*test*", ":!*example*", ":!docs")
+_DEFINITION = r"^(export )?(async )?(pub )?(def|class|func|function|fn) +[A-Za-z][A-Za-z0-9_]{4,}"
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ def _git(folder: Path, *arguments: str) -> str:
 
 def _definitions(root: Path) -> dict[str, str]:
     found: dict[str, str] = {}
-    for match in _git(root, "grep", "-z", "-I", "-n", "-o", "-E", _DEFINITION, "HEAD").splitlines():
+    for match in _git(
+        root, "grep", "-z", "-I", "-n", "-o", "-E", _DEFINITION, "HEAD", "--", *_SOURCES
+    ).splitlines():
         fields = match.removeprefix("HEAD:").split("\0")
-        if len(fields) == 3 and "test" not in fields[0].lower() and len(found) < _STARTER_QUERIES:
+        if len(fields) == 3 and len(found) < _STARTER_QUERIES:
             found.setdefault(fields[2].split()[-1], f"{fields[0]}:{fields[1]}")
     return found
 

@@ -18,6 +18,7 @@ from typing import IO, NamedTuple
 
 from .failure import Cancelled, Failure, ToolAbsent
 from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked
+from .starting import start_process
 
 _STDERR_KEPT_BYTES = 4096
 # How long output may go on arriving after a process has ended, from children that it left running.
@@ -71,15 +72,13 @@ class Child:
         self.stopped_because: str | None = None
         self._mark = mark
         self.stderr_tail = b""
-        marked = {**env, MARK: mark}
-        self.started = time.perf_counter()
         try:
-            self.process = subprocess.Popen(
+            self.process, self.started = start_process(
                 [program, *argv[1:]],
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=marked,
+                env={**env, MARK: mark},
                 cwd=cwd,
                 start_new_session=True,
                 creationflags=CREATION_FLAGS,

@@ -21,7 +21,7 @@ from .walk_order import Listings
 # Windows programs do not start without some of these.
 _INHERITED = (
     "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "PROGRAMFILES", "PROGRAMDATA",
-    "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "LD_LIBRARY_PATH",
+    "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "LD_LIBRARY_PATH", "G_SLICE",
 )  # fmt: skip
 _NO_TELEMETRY = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "ANONYMIZED_TELEMETRY": "False"}
 # Folders are padded to one length, so that moving a run to tmpfs does not change the size of its paths.

@@ -6,11 +6,12 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
-from orchestrator.worker import walk_order
+from orchestrator.worker import starting, walk_order
 from orchestrator.worker.failure import Failure
 from orchestrator.worker.parcel import OFFSET_DIGITS
 from orchestrator.worker.placeholders import any_term_regex, fill, fill_arguments
@@ -113,6 +114,21 @@ def test_a_command_is_bounded_in_time_and_output(tmp_path):
     with pytest.raises(Failure, match="limit of 1 MiB"):
         run("while True: print('x' * 9999)")
     supervisor.close()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only a fork can hang before it runs")
+def test_a_fork_that_hangs_is_ended_and_tried_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(starting, "STUCK_SECONDS", 2)
+    tried = tmp_path / "tried"
+
+    def hang_once():
+        if not tried.exists():
+            tried.touch()
+            time.sleep(600)
+
+    process, _ = starting.start_process(["echo", "ran"], stdout=subprocess.PIPE, preexec_fn=hang_once)
+    assert process.communicate()[0] == b"ran\n"
+    assert tried.exists()
 
 
 def test_the_probe_describes_this_python():

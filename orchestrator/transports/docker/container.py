@@ -122,7 +122,8 @@ class Containers:
                 name=name,
                 entrypoint=command[:1],
                 command=command[1:],
-                environment=dict(environment),
+                # Without this, glib's allocator can deadlock qemu when the emulated worker forks.
+                environment={"G_SLICE": "always-malloc", **environment},
                 healthcheck={"test": ["NONE"]},
                 host_config=host_config,
                 labels=self._labels,

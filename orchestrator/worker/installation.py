@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import pkgutil
 import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -16,6 +15,7 @@ from .failure import Failure
 from .parcel import SUFFIX
 from .placeholders import fill
 from .processes import Supervisor
+from .starting import CAPTURED, start_process
 from .tree import remove_tree
 from .unpack import Unpacker
 
@@ -124,5 +124,5 @@ class Installation:
         done = self.packages / f".compiled-{sys.implementation.cache_tag}"
         if not done.exists():
             command = [sys.executable, "-I", "-m", "compileall", "-qq", str(self.packages)]
-            subprocess.run(command, input=b"", capture_output=True, check=False)
+            start_process(command, **CAPTURED)[0].communicate()
             done.touch()

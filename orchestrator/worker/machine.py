@@ -16,6 +16,8 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
+from .starting import CAPTURED, start_process
+
 _ARCH_NAMES = {"amd64": "x86_64", "x64": "x86_64", "aarch64": "arm64"}
 _OS_NAMES = {"darwin": "macos", "win32": "windows"}
 
@@ -47,10 +49,16 @@ def _ask(*command: str, path: str | None = None) -> str:
     if program is None:
         return ""
     try:
-        done = subprocess.run([program, *command[1:]], input=b"", capture_output=True, timeout=20, check=True)
-    except (OSError, subprocess.SubprocessError):
+        process, _ = start_process([program, *command[1:]], **CAPTURED)
+    except OSError:
         return ""
-    return done.stdout.decode(errors="replace").strip()
+    with process:
+        try:
+            answer, _ = process.communicate(timeout=20)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return ""
+    return answer.decode(errors="replace").strip() if process.returncode == 0 else ""
 
 
 def has_git(path: str | None = None) -> bool:

@@ -15,6 +15,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+CAPTURED = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
 STUCK_SECONDS = 20.0
 _ATTEMPTS = 3
 

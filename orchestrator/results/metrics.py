@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from statistics import fmean
 
 import msgspec
 
-from orchestrator.results.model import Hit, Quality, QueryResult, Result, Timing, Usage
+from orchestrator.results.model import Coverage, Hit, Quality, QueryResult, Result, Timing, Usage
 
 MRR_DEPTH = 10
+
+
+def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
+    modes = Counter(query_modes)
+    return Coverage(repositories, modes.total(), dict(sorted(modes.items())))
 
 
 def is_expected(hit: Hit, expected_hits: Sequence[str]) -> bool:

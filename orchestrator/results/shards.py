@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import zip_longest
 
 from msgspec.structs import replace
 
 from orchestrator.errors import InputError
-from orchestrator.results.metrics import derive_figures
-from orchestrator.results.model import Coverage, Result
+from orchestrator.results.metrics import coverage_of, derive_figures
+from orchestrator.results.model import Result
 
 
 def _identity(result: Result) -> dict[str, object]:
@@ -55,15 +54,13 @@ def _merge(shards: Sequence[Result]) -> Result:
         absent = ", ".join(str(index) for index in range(1, min(count, 1000) + 1) if index not in by_index)
         errors.append(f"No result arrived for shard {absent} of {count}. See that job's log.")
     first = next((shard for shard in shards if shard.has_measurements), shards[0])
-    modes = Counter(query.mode for repository in repositories for query in repository.queries)
+    modes = (query.mode for repository in repositories for query in repository.queries)
     merged = replace(
         first,
         shard=None,
         plan=None,
         error=" ".join(dict.fromkeys(errors)) or None,
-        suite=replace(
-            first.suite, coverage=Coverage(len(repositories), modes.total(), dict(sorted(modes.items())))
-        ),
+        suite=replace(first.suite, coverage=coverage_of(len(repositories), modes)),
         repositories=repositories,
     )
     derive_figures(merged)

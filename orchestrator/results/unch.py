@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
 
 import msgspec
 
 from orchestrator.redact import public
 from orchestrator.results import model
-from orchestrator.results.metrics import derive_figures
+from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.worker.machine import canonical_arch
 
 # Go writes an empty list as null, so every list here may be None.
@@ -122,7 +121,7 @@ def read_unch_result(document: bytes | str) -> model.Result:
     machine, config = report.environment, report.config
     os, arch = {"darwin": "macos"}.get(machine.os, machine.os), canonical_arch(machine.arch)
     repositories = list(map(_repository, report.repositories))
-    modes = Counter(query.mode for repository in repositories for query in repository.queries)
+    modes = (query.mode for repository in repositories for query in repository.queries)
     result = model.Result(
         created_at=report.generated_at,
         platform=model.PlatformInfo(re.sub(r"[^\w.-]", "_", f"{report.tool}-{os}-{arch}")),
@@ -132,7 +131,7 @@ def read_unch_result(document: bytes | str) -> model.Result:
             report.suite.suite_version,
             file_sha256=report.suite_revision.removeprefix("sha256:"),
             limit=config.search_limit,
-            coverage=model.Coverage(len(repositories), modes.total(), dict(sorted(modes.items()))),
+            coverage=coverage_of(len(repositories), modes),
         ),
         tool=model.ToolInfo(
             report.tool,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import datetime, timezone
 from pathlib import Path
@@ -19,7 +18,7 @@ from orchestrator.errors import PlatformError
 from orchestrator.platforms.model import Platform
 from orchestrator.redact import Placeholders, public
 from orchestrator.results import model
-from orchestrator.results.metrics import derive_figures
+from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.results.tokens import count_tokens
 from orchestrator.run import events
 from orchestrator.run.baselines import add_baselines
@@ -39,8 +38,8 @@ NOT_MEASURED = "Not measured: the run was interrupted. Repeat it with --resume."
 
 def _suite_info(plan: Plan) -> model.SuiteInfo:
     suite = plan.suite.suite
-    modes = Counter(query.mode for repository in plan.repositories for query in repository.queries)
-    coverage = model.Coverage(len(plan.repositories), modes.total(), dict(sorted(modes.items())))
+    modes = (query.mode for repository in plan.repositories for query in repository.queries)
+    coverage = coverage_of(len(plan.repositories), modes)
     return model.SuiteInfo(
         suite.suite_id, suite.suite_version, suite.revision, plan.suite.sha256, suite.limit, coverage
     )

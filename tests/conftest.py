@@ -7,6 +7,8 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from orchestrator.cache import cache_root
+from orchestrator.worker.tree import remove_tree
 from tests.support import Project
 
 pytest_plugins = ["tests.lab_fixtures"]
@@ -57,6 +59,12 @@ def isolated_from_the_user(tmp_path_factory, vocabulary):
         patch.setenv("SAMERUN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TIKTOKEN_CACHE_DIR", str(vocabulary.parent))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_remembered_experiments(isolated_from_the_user):
+    """A cached run costs no budget, so one test's experiments would let the next get further."""
+    remove_tree(cache_root() / "experiments")
 
 
 @pytest.fixture

@@ -71,16 +71,14 @@ def test_a_windows_report_is_explained_by_a_neighbouring_release_and_not_by_walk
 
 def test_a_distant_release_must_be_stated(measured):
     report = as_table(measured, "1.0.0.json")
-    assert run_triage(measured, report, "--replay", "--budget", "6", code=1)["outcome"] == "unexplained"
+    assert run_triage(measured, report, "--replay", code=1)["outcome"] == "unexplained"
     finding = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay")
     assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
     assert finding["rows"][1]["verdict"] == "real-change"
 
 
 def test_an_altered_row_stays_unexplained_beside_a_confirmed_cause(measured):
-    finding = run_triage(
-        measured, as_table(measured, "crlf.json", altered=7), "--replay", "--budget", "6", code=1
-    )
+    finding = run_triage(measured, as_table(measured, "crlf.json", altered=7), "--replay", code=1)
     assert [row["outcome"] for row in finding["rows"]] == ["explained", "unexplained", "reproduced"]
 
 

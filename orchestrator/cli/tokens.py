@@ -32,6 +32,10 @@ def count(
 
     for path in results:
         result = load_result(path)
+        if not any(query.payloads for _, query in result.rows()):
+            # Saving would also replace another harness's file with samerun's reading of it.
+            sys.stdout.write(f"{path}: holds no answers, so there is nothing to count\n")
+            continue
         if not count_tokens(result):
             raise InputError(
                 "The tokenizer's vocabulary is missing.", "Run `samerun vocabulary [FILE]` first."

@@ -90,3 +90,10 @@ def test_it_is_comparable_with_a_run_of_the_same_suite_file(project):
     # Without scores, a reordering is never passed as a tie.
     assert verdicts(places[0][::-1], [], suite_bytes, 1) == ["undetermined", "real-change"]
     assert verdicts(*places, suite_bytes + b"\n", 3) == ["not-comparable"] * 2
+
+
+def test_counting_leaves_it_as_unch_wrote_it(project):
+    path = project.write("unch.json", small_report())
+    before = path.read_bytes()
+    assert "nothing to count" in project.samerun("count", "unch.json").stdout
+    assert path.read_bytes() == before

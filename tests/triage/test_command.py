@@ -107,6 +107,28 @@ def test_a_full_result_shows_a_tie_by_itself_and_other_causes_by_replay(measured
     assert causes(run_triage(measured, pasted, "--replay"), "confirmed") == {"line-endings"}
 
 
+@pytest.mark.parametrize(
+    "wrapping", ["{}", "Mine:\u200b\n\n> ```json\n> \ufeff{}> ```\n"], ids=["file", "pasted"]
+)
+def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
+    files = {**FILES, "a.py": f"\ufeff# \u200b\n{FILES['a.py']}"}
+    project.suite(project.repository(files=files, queries=QUERIES))
+    quoting = """
+        with open(os.path.join(root, "a.py"), encoding="utf-8", newline="") as file:
+            answer["source"] = file.read()
+        sys.exit(sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode()) and 0)
+    """
+    project.tool(after=quoting)
+    project.run(*RUN, out="reference.json")
+    project.run(*RUN, "--vary", "line-endings=crlf", out="crlf.json")
+    same, crlf = (
+        wrapping.format((project.folder / name).read_text("utf-8"))
+        for name in ("reference.json", "crlf.json")
+    )
+    assert {row["verdict"] for row in run_triage(project, same)["rows"]} == {"same"}
+    assert causes(run_triage(project, crlf, "--replay"), "confirmed") == {"line-endings"}
+
+
 def test_the_command_in_the_reply_supplies_a_result_that_can_be_judged(measured):
     command = run_triage(measured, "![screenshot](shot.png)", code=3)["command"].split()
     measured.samerun(*command[1:])

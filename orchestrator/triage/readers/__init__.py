@@ -16,6 +16,8 @@ from orchestrator.triage.readers.sources import Source, open_sources
 from orchestrator.triage.readers.tables import read_table
 from orchestrator.triage.report import Hints, Report, Row
 
+_RESULT_FORMAT = "samerun-result"
+
 
 def read_report(path: Path, hints: Hints) -> Report:
     """Reads a file, a folder of attachments, or standard input if `path` is `-`."""
@@ -46,14 +48,25 @@ def read_sources(name: str, sources: Iterable[Source], hints: Hints) -> Report:
     return report
 
 
-def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
-    """Adds one file to `report`, and returns what is wrong with any JSON in it that did not parse."""
+def _text_of(source: Source) -> str:
+    """Without invisible characters, unless they may be part of the answers that a result recorded."""
     # Files that are not Unicode come from Windows, nearly always.
-    text = visible(decode(source.data, source.name, fallback="cp1252"))
-    if not text.strip():
-        return []
+    text = decode(source.data, source.name, fallback="cp1252")
     if text.count("\n") > limits.MAX_LINES:
         raise limits.too_large(source.name, f"{limits.MAX_LINES:,} lines")
+    shown = visible(text)
+    if shown == text or _RESULT_FORMAT not in text:
+        return shown
+    values = (block.value for block in find_json(unquoted(text)[0], source.name))
+    holds_result = any(isinstance(value, dict) and value.get("format") == _RESULT_FORMAT for value in values)
+    return text if holds_result else shown
+
+
+def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
+    """Adds one file to `report`, and returns what is wrong with any JSON in it that did not parse."""
+    text = _text_of(source)
+    if not text.strip():
+        return []
     noted = len(report.understood) + len(report.passed_over)
     text, quoted = unquoted(text)
     damage, prose, position = [], [], 0
@@ -67,7 +80,7 @@ def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
             )
         prose.append(text[position : block.start] + "\n" * text.count("\n", block.start, block.end))
         position = block.end
-    read_document("".join(prose) + text[position:], quoted, source.name, report, hints)
+    read_document(visible("".join(prose) + text[position:]), quoted, source.name, report, hints)
     if noted == len(report.understood) + len(report.passed_over) and not damage:
         report.passed_over.append(f"{source.name}: text without figures")
     return damage

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 from msgspec.structs import replace
 
@@ -13,35 +13,42 @@ from orchestrator.results.model import Result
 
 
 def _identity(result: Result) -> dict[str, object]:
+    """What the shards of one run agree on. One that measured nothing may not have learned the tool's version."""
     suite, tool = result.suite, result.tool
-    return {
+    identity: dict[str, object] = {
         "suite": (suite.id, suite.version, suite.revision),
         "tool": (tool.name, tool.definition_sha256, tool.files_sha256, tool.options),
         "profile": result.profile,
         "conditions": result.conditions,
         "number of shards": result.shard and result.shard.count,
     }
+    return identity | ({"tool version": (tool.version, tool.packages)} if result.has_measurements else {})
 
 
-def _check_alike(shards: Sequence[Result]) -> None:
-    measured = [shard for shard in shards if shard.has_measurements]
-    differing = [
-        key for key, value in _identity(shards[0]).items() if any(_identity(s)[key] != value for s in shards)
-    ]
-    if any(
-        (s.tool.version, s.tool.packages) != (measured[0].tool.version, measured[0].tool.packages)
-        for s in measured
-    ):
-        differing.append("tool version")
-    if differing:
+def _differences(first: Result, second: Result) -> list[str]:
+    theirs = _identity(second)
+    return [key for key, value in _identity(first).items() if theirs.get(key, value) != value]
+
+
+def _runs(shards: Sequence[Result]) -> list[list[Result]]:
+    """One platform's shards by run. Several runs must each be complete, or they may be one that went wrong."""
+    runs: list[list[Result]] = []
+    for shard in shards:
+        alike = (run for run in runs if not any(_differences(each, shard) for each in run))
+        if (run := next(alike, None)) is None:
+            runs.append([shard])
+        else:
+            run.append(shard)
+    if len(runs) > 1 and any(run[0].shard and len(run) != run[0].shard.count for run in runs):
+        differing = dict.fromkeys(key for pair in product(*runs[:2]) for key in _differences(*pair))
         raise InputError(
             f"The shards of `{shards[0].platform.name}` differ in {', '.join(differing)}.",
-            "Keep only the shards of one run together.",
+            "Keep only the shards of one run together, or all the shards of each.",
         )
+    return runs
 
 
 def _merge(shards: Sequence[Result]) -> Result:
-    _check_alike(shards)
     by_index = {shard.shard.index: shard for shard in shards if shard.shard}
     if len(by_index) < len(shards):
         raise InputError(f"A shard of `{shards[0].platform.name}` is given twice.", "Pass each shard once.")
@@ -68,11 +75,11 @@ def _merge(shards: Sequence[Result]) -> Result:
 
 
 def merge_shards(results: Sequence[Result]) -> list[Result]:
-    """Each platform's shards become one result, where its first shard stood. Whole results pass through."""
+    """Each run's shards become one result, where its platform's first shard stood. Whole results pass through."""
     groups: dict[object, list[Result]] = {}
     for position, result in enumerate(results):
         groups.setdefault(result.platform.name if result.shard else position, []).append(result)
-    return [_merge(group) if group[0].shard else group[0] for group in groups.values()]
+    return [_merge(run) if run[0].shard else run[0] for group in groups.values() for run in _runs(group)]
 
 
 def restricted_to(result: Result, repository_ids: Collection[str]) -> Result:

@@ -137,6 +137,20 @@ def test_shards_merge_into_the_whole_and_an_absent_one_is_named(project):
     assert "shard 2 of 2" in shown and "mac" in shown.splitlines()[0]
 
 
+def test_the_shards_of_several_releases_give_a_trend_but_never_one_result(project):
+    suite = project.suite(project.repository("one"), project.repository("two"))
+    tool = project.tool(env={"RELEASE": "{release}"}, release="1.0")
+    for release, index in itertools.product(("1.0", "2.0"), (1, 2)):
+        arguments = ["--suite", suite, "--tool", f"{tool}@{release}", "--shard", f"{index}/2"]
+        project.run(*arguments, out=f"releases/{release}/{index}.json")
+    report = project.json("report", "releases")
+    assert [len(each["repositories"]) for each in report["platforms"]] == [2, 2]
+    assert [each["release"] for each in report["trends"][0]["releases"]] == ["1.0", "2.0"]
+
+    mixed = project.samerun("report", "releases/1.0/1.json", "releases/2.0/2.json", code=2)
+    assert "tool version" in mixed.stderr
+
+
 def test_defaults_come_from_the_project_even_in_a_subfolder(project):
     table = (
         f'suite = "{project.suite()}"\nprofile = "untimed"\nout = "figures"\ntool_options = {{ ties = "id" }}'

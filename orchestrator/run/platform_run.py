@@ -97,6 +97,8 @@ class PlatformRun:
         self._transport: Transport | None = None
         self._job: dict[str, Any] = {}
         self._parcels: list[Path] = []
+        self._installed = tool_info(self._tool, resolved)
+        self._is_resumed = False
         self.waiting = {repository.id: repository for repository in plan.repositories}
         self.result = model.Result(
             samerun_version=__version__,
@@ -108,7 +110,7 @@ class PlatformRun:
             ),
             conditions=self._conditions,
             suite=_suite_info(plan),
-            tool=tool_info(self._tool, resolved),
+            tool=self._installed,
             profile=plan.profile,
             repositories=[
                 _unmeasured(repository, corpora[repository.id]) for repository in plan.repositories
@@ -131,7 +133,7 @@ class PlatformRun:
         if whole:
             earlier.repositories = [whole.get(each.id, each) for each in self.result.repositories]
             earlier.error, earlier.platform.position = None, self.result.platform.position
-            self.result = earlier
+            self.result, self._is_resumed = earlier, True
             self.waiting = {name: each for name, each in self.waiting.items() if name not in whole}
             self.report(f"resuming: {len(whole)} of {len(earlier.repositories)} repositories are measured")
 
@@ -150,7 +152,9 @@ class PlatformRun:
         check_target(self._platform, environment)
         self.report("preparing the tool")
         shipment = ship(self._tool, self._resolved, environment)
-        result.tool = shipment.info
+        self._installed = shipment.info
+        if not self._is_resumed:
+            result.tool = self._installed
         repositories = list(self.waiting.values())
         self._job = build_job(self._plan, repositories, self._corpora, conditions, shipment, environment)
         parcels = [*shipment.parcels, *(self._corpora[name].parcel for name in self.waiting)]
@@ -174,12 +178,7 @@ class PlatformRun:
             total = len(self.result.repositories)
             self.report(f"{total - len(self.waiting)}/{total} {event.text}" if total else event.text)
         elif isinstance(event, events.ToolSeen):
-            self.result.environment.git = event.git
-            self.result.tool.executable_sha256 = event.executable_sha256
-            if event.version and event.version.strip():
-                line = self._scrub(Placeholders(event.places).apply(event.version.strip().splitlines()[0]))
-                number = re.search(r"\d+\.\d[\w.+-]*", line)
-                self.result.tool.version = number[0] if number else line[:80]
+            self._note_tool(event)
         elif isinstance(event, events.RepositoryRecord):
             if self.waiting.pop(event.id, None) is None:
                 raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
@@ -190,6 +189,23 @@ class PlatformRun:
             self._save()
         elif isinstance(event, events.Done) and event.error is not None:
             raise PlatformError(Placeholders(event.places).apply(event.error))
+
+    def _note_tool(self, seen: events.ToolSeen) -> None:
+        self.result.environment.git = seen.git
+        installed = self._installed
+        installed.executable_sha256 = seen.executable_sha256
+        if seen.version and seen.version.strip():
+            line = self._scrub(Placeholders(seen.places).apply(seen.version.strip().splitlines()[0]))
+            number = re.search(r"\d+\.\d[\w.+-]*", line)
+            installed.version = number[0] if number else line[:80]
+        if self._tool.tool.setup and self._is_resumed:  # Two builds of one source need not be the same bytes.
+            installed.executable_sha256 = self.result.tool.executable_sha256
+        # The plan's fingerprint cannot cover a tool that comes from the host.
+        if installed != self.result.tool:
+            raise PlatformError(
+                "The tool on this platform is no longer the one that measured the other repositories.",
+                "Put that one back, or repeat the run without --resume.",
+            )
 
     def fail(self, message: str) -> None:
         self.result.error = message = self._scrub(message)

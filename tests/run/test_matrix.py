@@ -119,6 +119,30 @@ def test_resume_runs_only_what_is_missing_for_the_same_plan(project):
     assert measured("--vary", "hash-seed=1") == {"one", "two"}
 
 
+def test_resume_does_not_mix_two_versions_of_a_tool_on_the_host(project):
+    version = project.write("version", "1.0")
+    tool = project.tool(
+        after=f"""
+            if root.endswith("two") and os.path.exists({str(project.write("fail", ""))!r}):
+                sys.exit("failing")
+        """,
+        version=["{python}", "-c", f"print(open({str(version)!r}).read())"],
+    )
+    suite = project.suite(project.repository("one"), project.repository("two"))
+    arguments = ["--suite", suite, "--tool", tool, "--resume"]
+    project.run(*arguments, code=3)
+    (project.folder / "fail").unlink()
+
+    version.write_text("2.0")
+    refused = project.run(*arguments, code=3)
+    assert "without --resume" in refused["error"]
+    assert refused["tool"]["version"] == "1.0"
+    assert [each["error"] is None for each in refused["repositories"]] == [True, False]
+
+    version.write_text("1.0")
+    assert project.run(*arguments)["tool"]["version"] == "1.0"
+
+
 def test_shards_merge_into_the_whole_and_an_absent_one_is_named(project):
     suite = project.suite(*(project.repository(name) for name in ("one", "two", "three")))
     whole = project.run("--suite", suite, out="whole.json")

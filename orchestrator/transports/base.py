@@ -2,16 +2,14 @@
 
 The worker is one file (`worker_archive`), and has two commands:
 
-    python WORKER probe            prints one line of JSON: a `Probe`
-    python WORKER run [JOB_FILE]   prints one JSON event a line, with a heartbeat every second
+    python WORKER probe   prints one line of JSON: a `Probe`
+    python WORKER run     prints one JSON event a line, with a heartbeat every second
 
-Without JOB_FILE the job is the first line of stdin, and the end of stdin cancels the run. A transport adds
-the key `target` to the job:
+The job is the first line of stdin, and the end of stdin cancels the run. A transport adds the key `target`:
 
     store           the folder that holds the parcels, under their own file names (required)
     workdir         where runs are staged, instead of the system's temporary folder
     lease_seconds   cancel when no line has arrived on stdin for this long
-    records         a file that gets the `repository` and `done` events instead of stdout
 """
 
 from __future__ import annotations

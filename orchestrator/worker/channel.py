@@ -11,7 +11,6 @@ from typing import Any
 
 _HEARTBEAT_SECONDS = 1.0
 _LEAVE_SECONDS = 3.0
-_RECORD_EVENTS = ("repository", "done")
 # Shorter values, such as "1", are settings rather than secrets, and would match all over a payload.
 _SHORTEST_SECRET = 8
 
@@ -31,9 +30,8 @@ def _in_background(work: Callable[[], None]) -> None:
 
 
 class Channel:
-    def __init__(self, cancel: Callable[[], None], records: str | None, secrets: Iterable[str]) -> None:
+    def __init__(self, cancel: Callable[[], None], secrets: Iterable[str]) -> None:
         self._cancel = cancel
-        self._records = records
         self._lock = threading.Lock()
         self._heard = time.monotonic()
         self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
@@ -54,10 +52,6 @@ class Channel:
         # A file name that is not Unicode has no place in JSON; it travels with "?" in it.
         line = json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
         with self._lock:
-            if self._records and event in _RECORD_EVENTS:
-                with open(self._records, "ab") as file:
-                    file.write(line)
-                return
             try:
                 unsent = memoryview(line)
                 while unsent:

@@ -1,4 +1,4 @@
-"""The worker's command line: `probe`, or `run [JOB_FILE]`."""
+"""The worker's command line: `probe`, or `run`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 from . import machine
@@ -25,7 +24,7 @@ def probe() -> None:
     os.write(1, b"\n" + json.dumps(facts).encode() + b"\n")
 
 
-def _run(job: dict[str, Any], *, watch_stdin: bool) -> None:
+def _run(job: dict[str, Any]) -> None:
     from .run import Run
 
     run = Run(job)
@@ -33,8 +32,7 @@ def _run(job: dict[str, Any], *, watch_stdin: bool) -> None:
         if hasattr(signal, name):
             # In a thread: the interrupted code may hold a lock that cancelling needs.
             signal.signal(getattr(signal, name), lambda *_: threading.Thread(target=run.cancel).start())
-    if watch_stdin:
-        run.channel.watch_controller(job["target"].get("lease_seconds"), run.remove_folders)
+    run.channel.watch_controller(job["target"].get("lease_seconds"), run.remove_folders)
     error = None
     try:
         run.execute()
@@ -59,11 +57,9 @@ def main(arguments: list[str]) -> int:
         probe()
     elif arguments == ["run"]:
         if line := read_job_line():
-            _run(json.loads(line), watch_stdin=True)
-    elif len(arguments) == 2 and arguments[0] == "run":
-        _run(json.loads(Path(arguments[1]).read_bytes()), watch_stdin=False)
+            _run(json.loads(line))
     else:
-        sys.stderr.write("usage: worker probe | worker run [JOB_FILE]\n")
+        sys.stderr.write("usage: worker probe | worker run\n")
         return 2
     # On Windows an orderly exit would wait for the thread that is still reading stdin.
     os._exit(0)

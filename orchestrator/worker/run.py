@@ -41,7 +41,7 @@ class Run:
         self._encoding = self._conditions.get("encoding") or job["encoding"]
         self._tmpfs_direction: int | None = None
         secrets = [os.environ.get(name, "") for name in job["tool"]["pass_env"]]
-        self.channel = Channel(self.cancel, job["target"].get("records"), secrets)
+        self.channel = Channel(self.cancel, secrets)
 
     def cancel(self) -> None:
         self._cancelled.set()

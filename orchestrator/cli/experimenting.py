@@ -1,11 +1,16 @@
-"""What `explain`, `verify` and `matrix` share: the options and the progress of experiments."""
+"""What the commands that experiment share: their options, their progress and their bench."""
 
 from __future__ import annotations
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from orchestrator.explain.bench import Bench
+    from orchestrator.platforms.model import Platform
+    from orchestrator.run.plan import Plan
 
 BudgetOption = Annotated[
     int | None,
@@ -21,3 +26,11 @@ def say(name: str, text: str) -> None:
     from orchestrator.render.escape import visible
 
     sys.stderr.write(visible(f"[{name}] {text}") + "\n")
+
+
+def bench_for(plan: Plan, platform: Platform, spec: str | None, budget: int | None, no_cache: bool) -> Bench:
+    """`spec` is the platform as it was typed, for the commands that repeat an experiment."""
+    from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
+
+    budget = DEFAULT_BUDGET if budget is None else budget
+    return Bench(plan, platform, budget=budget, report=say, platform_spec=spec, use_cache=not no_cache)

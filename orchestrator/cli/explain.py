@@ -40,7 +40,6 @@ def explain(
     from orchestrator.cli.inputs import choose_gates, choose_platforms, choose_tool
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare
-    from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
     from orchestrator.explain.conclusions import conclusions
     from orchestrator.explain.definitions import suite_of, tool_of
     from orchestrator.explain.experiment import Experiment, is_worth_testing
@@ -52,14 +51,8 @@ def explain(
     cases, is_interrupted = [], False
     if any(map(is_worth_testing, comparison.rows)):
         chosen = choose_tool(tool_of(comparison.base, tool), tool_option)
-        bench = Bench(
-            Plan(suite_of(comparison.base, suite), chosen, PROFILES["untimed"]),
-            target,
-            budget=DEFAULT_BUDGET if budget is None else budget,
-            report=experimenting.say,
-            platform_spec=platform,
-            use_cache=not no_cache,
-        )
+        plan = Plan(suite_of(comparison.base, suite), chosen, PROFILES["untimed"])
+        bench = experimenting.bench_for(plan, target, platform, budget, no_cache)
         experiment = Experiment(comparison, bench, [base, other])
         cases = experiment.cases
         if dry_run:

@@ -74,7 +74,7 @@ def matrix(
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare_platforms
     from orchestrator.config import find_project
-    from orchestrator.explain.bench import DEFAULT_BUDGET, Bench, check_platform
+    from orchestrator.explain.bench import check_platform
     from orchestrator.explain.placement import platform_for_experiments
     from orchestrator.platforms.model import LocalPlatform
     from orchestrator.render.summary import write_summaries
@@ -103,14 +103,8 @@ def matrix(
         ):
             specs = platform or find_project().config.platforms
             experiment_platform = specs[platforms.index(target)]
-        bench = Bench(
-            plan,
-            target or LocalPlatform(name="local"),
-            budget=DEFAULT_BUDGET if budget is None else budget,
-            report=experimenting.say,
-            platform_spec=experiment_platform,
-            use_cache=not no_cache,
-        )
+        target = target or LocalPlatform(name="local")
+        bench = experimenting.bench_for(plan, target, experiment_platform, budget, no_cache)
         files = [
             reference if result is base else paths[result.platform.name] for result in comparison.results
         ]

@@ -104,17 +104,13 @@ def triage(
     finding = judge_report(sent, base, repo or (), their_version)
     suite = suite or suite_for(base)
     if replay and any(case.has_differences for case in finding.cases):
-        from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
         from orchestrator.triage.replay import replay_finding
 
-        bench = Bench(
+        plan, (target,) = (
             _replay_plan(base, suite, tool, tool_option),
-            choose_platforms([platform or "local"])[0],
-            budget=DEFAULT_BUDGET if budget is None else budget,
-            report=experimenting.say,
-            platform_spec=platform,
-            use_cache=not no_cache,
+            choose_platforms([platform or "local"]),
         )
+        bench = experimenting.bench_for(plan, target, platform, budget, no_cache)
         replay_finding(finding, bench, reference)
     command = run_command(base, suite, tool)
     sys.stdout.write(render_finding(finding, command, for_stdout(format.value)))

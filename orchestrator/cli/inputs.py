@@ -17,14 +17,14 @@ from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import NAME_PATTERN, Platform
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
 from orchestrator.suites.load import load_suite
-from orchestrator.tools.load import load_tool, with_options
+from orchestrator.tools.load import load_tool, split_release, with_options
 from orchestrator.tools.model import ToolFile, option_text
 
 
 def choose_tool(tool: str | None, options: Sequence[str] | None) -> ToolFile:
     config = find_project().config
     # The configured options belong to the configured tool, at any release.
-    is_configured = tool is None or tool.partition("@")[0] == config.tool.partition("@")[0]
+    is_configured = tool is None or split_release(tool)[0] == split_release(config.tool)[0]
     defaults = {name: option_text(value) for name, value in config.tool_options.items() if is_configured}
     return with_options(
         load_tool(tool or config.tool), {**defaults, **parse_pairs(options or (), "--tool-option")}

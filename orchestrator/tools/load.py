@@ -106,11 +106,14 @@ def under_conditions(file: ToolFile, conditions: Mapping[str, str]) -> ToolFile:
     return file
 
 
-def load_tool(spec: str) -> ToolFile:
+def split_release(spec: str) -> tuple[str, str]:
     """`spec` is a name or a path, with `@RELEASE` after it if wanted."""
     name, at, release = spec.rpartition("@")
-    if not at or not name or Path(spec).is_file():
-        name, release = spec, ""
+    return (name, release) if at and name and not Path(spec).is_file() else (spec, "")
+
+
+def load_tool(spec: str) -> ToolFile:
+    name, release = split_release(spec)
     document = read_document(locate("tools", name))
     tool = _with_shorthands_expanded(document.convert(Tool, {"name": document.path.stem, **document.data}))
     if tool.kind == "python":

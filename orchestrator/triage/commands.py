@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from orchestrator.triage.reference import split_release
+from orchestrator.tools.load import split_release
 from orchestrator.triage.runs import Run
 
 

@@ -10,7 +10,7 @@ from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import Suite, SuiteFile
-from orchestrator.tools.load import load_tool
+from orchestrator.tools.load import load_tool, split_release
 from orchestrator.triage.readers import read_report
 from orchestrator.triage.readers.environment import VERSION, add_version
 from orchestrator.triage.report import Hints, Row
@@ -86,8 +86,3 @@ def rows_of_suite(suite: Suite) -> list[Row]:
         for repository in suite.repositories
         for query in repository.queries
     ]
-
-
-def split_release(tool: str) -> tuple[str, str]:
-    name, at, release = tool.rpartition("@")
-    return (name, release) if at and name and not Path(tool).is_file() else (tool, "")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from pathlib import Path
@@ -11,28 +10,23 @@ from typing import Any
 
 import msgspec
 
+from orchestrator.checkout import ask_git
 from orchestrator.redact import without_credentials
 from orchestrator.results.model import Result
 
-_GIT_SECONDS = 60
 # GitLab, CircleCI, Buildkite and Jenkins.
 _RUN_URL_VARIABLES = ("CI_PIPELINE_URL", "CIRCLE_BUILD_URL", "BUILDKITE_BUILD_URL", "BUILD_URL")
 
 
-def _git(folder: Path, *arguments: str) -> bytes | None:
-    command = ["git", "-C", str(folder), *arguments]
-    try:
-        return subprocess.run(command, capture_output=True, timeout=_GIT_SECONDS, check=True).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
-        return None
-
-
 def _commit(project: Path) -> dict[str, Any]:
-    head = _git(project, "rev-parse", "--verify", "HEAD")
+    head = ask_git(project, "rev-parse", "--verify", "HEAD")
     if head is None:
         return {"commit": os.environ.get("GITHUB_SHA"), "uncommitted_changes": None}
-    changes = _git(project, "status", "--porcelain", "--untracked-files=no")
-    return {"commit": head.decode(), "uncommitted_changes": None if changes is None else bool(changes)}
+    changes = ask_git(project, "status", "--porcelain", "--untracked-files=no")
+    return {
+        "commit": head.decode().strip(),
+        "uncommitted_changes": None if changes is None else bool(changes),
+    }
 
 
 def _ci_run(env: Mapping[str, str]) -> str | None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-import subprocess
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from orchestrator.checkout import ask_git
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
+from orchestrator.worker.machine import has_git
 
 _STARTER_QUERIES = 3
 _SOURCES = ("*.py", "*.go", "*.js", "*.ts", "*.rs", ":!*test*", ":!*example*", ":!docs")
@@ -30,13 +31,7 @@ class Survey:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", "-C", str(folder), *arguments], capture_output=True, check=False)
-    except FileNotFoundError as error:
-        raise InputError(
-            "git is needed to pin the starter suite, and was not found.", "Install git."
-        ) from error
-    return done.stdout.decode(errors="replace").strip() if done.returncode == 0 else ""
+    return (ask_git(folder, *arguments) or b"").decode(errors="replace").strip()
 
 
 def _definitions(root: Path) -> dict[str, str]:
@@ -63,6 +58,8 @@ def _own_source() -> str | None:
 
 
 def survey(source: str | None) -> Survey:
+    if not has_git():
+        raise InputError("git is needed to pin the starter suite, and was not found.", "Install git.")
     top = _git(Path.cwd(), "rev-parse", "--show-toplevel")
     commit = top and _git(Path(top), "rev-parse", "--verify", "HEAD")
     if not commit:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import msgspec
 
 from orchestrator.catalog import PACKAGE
+from orchestrator.checkout import ask_git
 from orchestrator.errors import InputError
 from orchestrator.parcels import Parcel, ParcelWriter, build_parcel
 from orchestrator.tools.model import ToolFile
@@ -35,21 +34,8 @@ def _is_our_output(file: Path) -> bool:
 
 
 def files_in(folder: Path, *, skip_ignored: bool) -> list[Path]:
-    names: list[str] = []
-    if skip_ignored:
-        with contextlib.suppress(OSError, subprocess.CalledProcessError):
-            command = [
-                "git",
-                "-C",
-                str(folder),
-                "ls-files",
-                "-z",
-                "--cached",
-                "--others",
-                "--exclude-standard",
-            ]
-            listing = subprocess.run(command, capture_output=True, check=True).stdout
-            names = [os.fsdecode(name) for name in listing.split(b"\0") if name]
+    listing = skip_ignored and ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = [os.fsdecode(name) for name in (listing or b"").split(b"\0") if name]
     names = names or [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
     files = (folder / name for name in names if not _NOT_SOURCE.search(name))
     return [file for file in files if (file.is_file() or file.is_symlink()) and not _is_our_output(file)]

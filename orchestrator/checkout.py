@@ -1,0 +1,17 @@
+"""Asking git about the user's own checkout. Corpora are fetched by `corpus.git`."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+_GIT_SECONDS = 300
+
+
+def ask_git(folder: Path, *arguments: str) -> bytes | None:
+    """What git printed; None if it failed or is not there."""
+    command = ["git", "-C", str(folder), *arguments]
+    try:
+        return subprocess.run(command, capture_output=True, timeout=_GIT_SECONDS, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None

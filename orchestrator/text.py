@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.errors import InputError
@@ -66,3 +68,13 @@ def last_lines(output: str | bytes, count: int = 3) -> str:
     text = output if isinstance(output, str) else output.decode("utf-8", errors="replace")
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     return " ".join(lines[-count:])[-600:]
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """With `#2`, `#3` and so on after a name that has come before."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
+    return unique

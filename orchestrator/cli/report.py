@@ -26,9 +26,9 @@ def _keep_up_to_date(path: Path, block: str, marker: str, check: bool) -> int:
 
     from orchestrator.files import write_atomically
     from orchestrator.render.escape import visible
-    from orchestrator.render.readme import read_document, with_block
+    from orchestrator.render.readme import read_markdown, with_block
 
-    before = read_document(path)
+    before = read_markdown(path)
     after, name = with_block(before, block, marker, path), visible(str(path))
     if after == before:
         sys.stderr.write(f"{name} is up to date.\n")

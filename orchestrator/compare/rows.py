@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from orchestrator.compare import fields
@@ -11,6 +10,7 @@ from orchestrator.compare.comparability import Obstacle, caveats, repository_obs
 from orchestrator.compare.model import Comparison, Pair, Row
 from orchestrator.compare.rankings import Side, judge_differing, sides
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
+from orchestrator.text import numbered
 
 
 def score_tolerance(base: Result, other: Result) -> float:
@@ -113,12 +113,8 @@ def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
 
 
 def compare(base: Result, others: Sequence[Result], *, against_reference: bool = False) -> Comparison:
-    seen: Counter[str] = Counter()
-    pairs = []
-    for other in others:
-        name = other.platform.name
-        seen[name] += 1
-        pairs.append(compare_pair(base, other, name if seen[name] == 1 else f"{name}#{seen[name]}"))
+    names = numbered(other.platform.name for other in others)
+    pairs = [compare_pair(base, other, name) for other, name in zip(others, names, strict=True)]
     return Comparison(base, pairs, against_reference)
 
 

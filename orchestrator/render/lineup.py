@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import release_of, tool_names
 from orchestrator.results.model import Result
+from orchestrator.text import numbered
 
 
 class Named(NamedTuple):
@@ -42,17 +42,8 @@ def _told_apart(results: Sequence[Result]) -> list[str]:
     return names
 
 
-def _numbered(names: Sequence[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    numbered = []
-    for name in names:
-        seen[name] += 1
-        numbered.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
-    return numbered
-
-
 def of_results(results: Sequence[Result]) -> list[Named]:
-    return list(map(Named, _numbered(_told_apart(results)), results))
+    return list(map(Named, numbered(_told_apart(results)), results))
 
 
 def _compared_names(comparison: Comparison) -> list[str]:
@@ -61,7 +52,7 @@ def _compared_names(comparison: Comparison) -> list[str]:
         base, others = label_of(comparison.base), _told_apart(results[1:])
     else:
         base, *others = _told_apart(results)
-    return [base, *_numbered(others)]
+    return [base, *numbered(others)]
 
 
 def of_comparison(comparison: Comparison) -> list[Named]:

@@ -39,7 +39,7 @@ def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
     return render_blocks("readme.j2", "markdown", benchmarks=benchmarks, notes=[*firsts.values(), *notes])
 
 
-def read_document(path: Path) -> str:
+def read_markdown(path: Path) -> str:
     try:
         return read_bytes(path, limits.DOCUMENT_BYTES).decode("utf-8")
     except UnicodeDecodeError as error:

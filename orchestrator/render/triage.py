@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
-from orchestrator.compare.model import Cause
 from orchestrator.render.data import row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
 from orchestrator.render.table import NOTHING, Code, Table, signed
@@ -82,7 +82,7 @@ def _context(finding: Finding, command: str, max_rows: int) -> dict[str, Any]:
         "verdicts": Counter(judged.row.verdict for judged in rows),
         "rows": _row_table(shown[:max_rows], several=len(finding.cases) > 1) if shown else None,
         "left_out": max(0, len(shown) - max_rows),
-        "causes": [{**_cause_data(cause), "rows": count} for cause, count in finding.causes],
+        "causes": _causes_data(finding),
         "obstacles": _some(finding.obstacles),
         "caveats": _some(finding.caveats),
         "has_hits": bool(finding.cases) and all(case.run.result for case in finding.cases),
@@ -93,8 +93,8 @@ def _context(finding: Finding, command: str, max_rows: int) -> dict[str, Any]:
     }
 
 
-def _cause_data(cause: Cause) -> dict[str, Any]:
-    return {"name": cause.name, "proof": cause.proof, "detail": cause.detail, "command": cause.command}
+def _causes_data(finding: Finding) -> list[dict[str, Any]]:
+    return [{**asdict(cause), "rows": count} for cause, count in finding.causes]
 
 
 def _some(remarks: Sequence[str]) -> list[str]:
@@ -163,7 +163,7 @@ def _finding_data(finding: Finding, command: str, reply: str) -> dict[str, Any]:
         "outcome": finding.outcome,
         "obstacles": finding.obstacles,
         "caveats": finding.caveats,
-        "causes": [{**_cause_data(cause), "rows": count} for cause, count in finding.causes],
+        "causes": _causes_data(finding),
         "replayed": finding.replayed,
         "experiments": finding.experiments,
         "command": command,

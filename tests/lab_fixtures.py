@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import os
+import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -52,6 +54,15 @@ def lab_podman(lab):
     # A socket's path must be short, which pytest's own folders are not.
     with tempfile.TemporaryDirectory() as folder, podman_engine(Path(folder) / "podman") as engine:
         yield engine
+
+
+@pytest.fixture(scope="session")
+def python39():
+    """The oldest Python that a target may have."""
+    python = os.environ.get("SAMERUN_PYTHON39") or shutil.which("python3.9")
+    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
+        unavailable("needs python3.9, or SAMERUN_PYTHON39")
+    return python
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pytest
 from orchestrator.catalog import builtin_folder
 from orchestrator.errors import InputError, PlatformError
 from orchestrator.platforms.load import load_platform
+from tests.lab_fixtures import unavailable
 from tests.support import TIED_FILES
 from tests.transports.matrix_support import first_error, matrix_arguments
 from tests.transports.ssh_support import connect, private_home, relayed, script, ssh_platform, store_of  # noqa: F401
@@ -125,13 +125,9 @@ def test_a_python_that_is_absent_or_too_old(project, start_sshd, tmp_path, capsy
         assert said in capsys.readouterr().err
 
 
-def test_the_oldest_python(project, start_sshd):
-    python = os.environ.get("SAMERUN_PYTHON39") or shutil.which("python3.9")
-    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
-        (pytest.fail if os.environ.get("SAMERUN_LAB_REQUIRED") else pytest.skip)("needs Python 3.9")
-
+def test_the_oldest_python(project, start_sshd, python39):
     result = project.run(
-        "--suite", project.suite(), "--platform", ssh_platform(project, start_sshd(), python=python)
+        "--suite", project.suite(), "--platform", ssh_platform(project, start_sshd(), python=python39)
     )
 
     assert result["environment"]["python"].startswith("3.9.")
@@ -148,7 +144,7 @@ def test_a_login_that_prints_on_both_streams(project, start_sshd, tmp_path):
 @pytest.mark.parametrize("folder", ["plain", "Program Files (x86)"])
 def test_powershell_as_the_login_shell(project, start_sshd, tmp_path, folder):
     if not (pwsh := os.environ.get("SAMERUN_PWSH") or shutil.which("pwsh")):
-        pytest.skip("needs PowerShell: pwsh on PATH, or SAMERUN_PWSH")
+        unavailable("needs PowerShell: pwsh on PATH, or SAMERUN_PWSH")
     quiet = "POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off"
     sshd = start_sshd(config=[f'ForceCommand {quiet} exec {pwsh} -c "$SSH_ORIGINAL_COMMAND"'])
     python = script(tmp_path / folder / "python", f'exec {sys.executable} "$@"')

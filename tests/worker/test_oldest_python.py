@@ -1,20 +1,11 @@
 """Whole runs with the worker, its hook, the adapter host and the retriever on the oldest Python they support."""
 
-import os
-import shutil
-import subprocess
-
 import pytest
 
 
 @pytest.fixture
-def oldest(project):
-    python = os.environ.get("SAMERUN_PYTHON39") or shutil.which("python3.9")
-    if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
-        (pytest.fail if os.environ.get("SAMERUN_LAB_REQUIRED") else pytest.skip)(
-            "needs python3.9, or SAMERUN_PYTHON39"
-        )
-    return project.platform("oldest", python=python)
+def oldest(project, python39):
+    return project.platform("oldest", python=python39)
 
 
 @pytest.mark.parametrize("tmpfs", [True, False])

@@ -5,13 +5,11 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
-_GIT_SECONDS = 300
 
-
-def ask_git(folder: Path, *arguments: str) -> bytes | None:
-    """What git printed; None if it failed or is not there."""
+def ask_git(folder: Path, *arguments: str, seconds: float | None = None) -> bytes | None:
+    """What git printed; None if it failed, outlasted `seconds` or is not there."""
     command = ["git", "-C", str(folder), *arguments]
     try:
-        return subprocess.run(command, capture_output=True, timeout=_GIT_SECONDS, check=True).stdout
+        return subprocess.run(command, capture_output=True, timeout=seconds, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return None

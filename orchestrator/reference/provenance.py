@@ -14,15 +14,16 @@ from orchestrator.checkout import ask_git
 from orchestrator.redact import without_credentials
 from orchestrator.results.model import Result
 
+_GIT_SECONDS = 60
 # GitLab, CircleCI, Buildkite and Jenkins.
 _RUN_URL_VARIABLES = ("CI_PIPELINE_URL", "CIRCLE_BUILD_URL", "BUILDKITE_BUILD_URL", "BUILD_URL")
 
 
 def _commit(project: Path) -> dict[str, Any]:
-    head = ask_git(project, "rev-parse", "--verify", "HEAD")
+    head = ask_git(project, "rev-parse", "--verify", "HEAD", seconds=_GIT_SECONDS)
     if head is None:
         return {"commit": os.environ.get("GITHUB_SHA"), "uncommitted_changes": None}
-    changes = ask_git(project, "status", "--porcelain", "--untracked-files=no")
+    changes = ask_git(project, "status", "--porcelain", "--untracked-files=no", seconds=_GIT_SECONDS)
     return {
         "commit": head.decode().strip(),
         "uncommitted_changes": None if changes is None else bool(changes),

@@ -11,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 from orchestrator.compare.comparability import result_obstacle
 from orchestrator.compare.model import Row
 from orchestrator.compare.rows import compare_pair
+from orchestrator.results.grouping import grouped
 from orchestrator.results.model import Result
 
 
@@ -33,14 +34,7 @@ class Trend:
 
 def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
     """The results in groups whose figures may stand side by side."""
-    groups: list[list[Result]] = []
-    for result in results:
-        fitting = (g for g in groups if all(result_obstacle(each, result) is None for each in g))
-        if (group := next(fitting, None)) is None:
-            groups.append([result])
-        else:
-            group.append(result)
-    return groups
+    return grouped(results, result_obstacle)
 
 
 def release_of(result: Result) -> str:

@@ -8,6 +8,7 @@ from itertools import product, zip_longest
 from msgspec.structs import replace
 
 from orchestrator.errors import InputError
+from orchestrator.results.grouping import grouped
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.results.model import Result
 
@@ -32,13 +33,7 @@ def _differences(first: Result, second: Result) -> list[str]:
 
 def _runs(shards: Sequence[Result]) -> list[list[Result]]:
     """One platform's shards by run. Several runs must each be complete, or they may be one that went wrong."""
-    runs: list[list[Result]] = []
-    for shard in shards:
-        alike = (run for run in runs if not any(_differences(each, shard) for each in run))
-        if (run := next(alike, None)) is None:
-            runs.append([shard])
-        else:
-            run.append(shard)
+    runs = grouped(shards, _differences)
     if len(runs) > 1 and any(run[0].shard and len(run) != run[0].shard.count for run in runs):
         differing = dict.fromkeys(key for pair in product(*runs[:2]) for key in _differences(*pair))
         raise InputError(

@@ -1,0 +1,19 @@
+"""Sorting results into groups by a likeness that is not transitive, since an unknown value fits any other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from orchestrator.results.model import Result
+
+
+def grouped(results: Iterable[Result], differ: Callable[[Result, Result], object]) -> list[list[Result]]:
+    """Each result joins the first group from none of whose members it differs."""
+    groups: list[list[Result]] = []
+    for result in results:
+        fitting = (group for group in groups if not any(differ(each, result) for each in group))
+        if (group := next(fitting, None)) is None:
+            groups.append([result])
+        else:
+            group.append(result)
+    return groups

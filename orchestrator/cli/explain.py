@@ -37,7 +37,7 @@ def explain(
       samerun explain linux.json windows.json
       samerun explain old.json new.json --tool tools/mine.toml --platform docker-amd64
     """
-    from orchestrator.cli.inputs import choose_gates, choose_platforms, choose_tool
+    from orchestrator.cli.inputs import choose_gates, choose_platform, choose_tool
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare
     from orchestrator.explain.conclusions import conclusions
@@ -46,7 +46,7 @@ def explain(
     from orchestrator.results.opening import open_result
     from orchestrator.run.plan import PROFILES, Plan
 
-    gates, (target,) = choose_gates(fail_on), choose_platforms([platform or "local"])
+    gates, target = choose_gates(fail_on), choose_platform(platform)
     comparison = compare(open_result(base), [open_result(other)])
     cases, is_interrupted = [], False
     if any(map(is_worth_testing, comparison.rows)):

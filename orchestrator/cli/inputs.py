@@ -76,6 +76,11 @@ def choose_platforms(names: Sequence[str] | None, label: str | None = None) -> l
     return [replace(platforms[0], name=label)]
 
 
+def choose_platform(name: str | None, label: str | None = None) -> Platform:
+    """For commands that run in one place: this machine by default, whatever the project's matrix is."""
+    return choose_platforms([name or "local"], label)[0]
+
+
 def choose_gates(fail_on: Iterable[str] | None) -> frozenset[str]:
     return parse_gates(fail_on or find_project().config.fail_on)
 

@@ -78,7 +78,7 @@ def reference(
       samerun reference --suite ci --tool mytool
       samerun reference samerun-results/local.json --out benchmarks/reference.json
     """
-    from orchestrator.cli.inputs import choose_platforms, choose_reference, make_plan
+    from orchestrator.cli.inputs import choose_platform, choose_reference, make_plan
     from orchestrator.cli.showing import for_stdout
     from orchestrator.config import find_project
     from orchestrator.reference.publish import as_reference
@@ -88,7 +88,7 @@ def reference(
     out = choose_reference(out) or Path("reference.json")
     table = _table_beside(out)
     if result is None:
-        (target,) = choose_platforms([platform or "local"], label)
+        target = choose_platform(platform, label)
         measured = _measured(make_plan(suite, tool, tool_option, profile, vary), target, out, resume=resume)
     elif any((suite, tool, tool_option, platform, profile, vary, label, resume)):
         raise InputError(f"{result}: is already measured.", "Leave out the options that choose a run.")

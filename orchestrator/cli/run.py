@@ -35,12 +35,12 @@ def run(
       samerun run --suite ci --tool ripgrep
       samerun run --vary walk-order=ntfs --out ntfs.json
     """
-    from orchestrator.cli.inputs import choose_platforms, make_plan
+    from orchestrator.cli.inputs import choose_platform, make_plan
     from orchestrator.cli.measuring import measure, result_path
     from orchestrator.cli.stored import default_folder
 
     plan = make_plan(suite, tool, tool_option, profile, vary, shard)
-    (target,) = choose_platforms([platform or "local"], label)
+    target = choose_platform(platform, label)
     path = out or result_path(default_folder(), plan, target)
     outcome = measure(plan, [target], {target.name: path}, resume=resume)
     showing.show_report(outcome.results, format.value)

@@ -77,7 +77,7 @@ def triage(
     """
     from dataclasses import replace
 
-    from orchestrator.cli.inputs import choose_platforms, choose_reference
+    from orchestrator.cli.inputs import choose_platform, choose_reference
     from orchestrator.cli.showing import for_stdout
     from orchestrator.errors import InputError
     from orchestrator.files import write_atomically
@@ -106,11 +106,8 @@ def triage(
     if replay and any(case.has_differences for case in finding.cases):
         from orchestrator.triage.replay import replay_finding
 
-        plan, (target,) = (
-            _replay_plan(base, suite, tool, tool_option),
-            choose_platforms([platform or "local"]),
-        )
-        bench = experimenting.bench_for(plan, target, platform, budget, no_cache)
+        plan = _replay_plan(base, suite, tool, tool_option)
+        bench = experimenting.bench_for(plan, choose_platform(platform), platform, budget, no_cache)
         replay_finding(finding, bench, reference)
     command = run_command(base, suite, tool)
     sys.stdout.write(render_finding(finding, command, for_stdout(format.value)))

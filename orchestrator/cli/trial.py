@@ -33,12 +33,12 @@ def trial(
     Example:
       samerun try "parse a link" --tool tools/mytool.toml
     """
-    from orchestrator.cli.inputs import choose_platforms, make_plan
+    from orchestrator.cli.inputs import choose_platform, make_plan
     from orchestrator.render.trial import render_trial
     from orchestrator.run.matrix import run_once
     from orchestrator.run.trial import with_one_query
 
     plan = with_one_query(make_plan(suite, tool, tool_option, "quick", vary), query, repo, mode)
-    result = run_once(plan, choose_platforms([platform or "local"])[0])
+    result = run_once(plan, choose_platform(platform))
     sys.stdout.write(render_trial(result, showing.for_stdout(format.value)))
     raise typer.Exit(EXIT_OK if result.is_whole else EXIT_NOT_COMPARABLE)

@@ -35,13 +35,13 @@ def verify(
       samerun verify --suite ci --tool ripgrep
       samerun verify --fail-on real-change
     """
-    from orchestrator.cli.inputs import choose_platforms, make_plan
+    from orchestrator.cli.inputs import choose_platform, make_plan
     from orchestrator.compare.gate import parse_gates
     from orchestrator.explain.verify import verify as run_verification
     from orchestrator.render.verify import render_verification
 
     plan, gates = make_plan(suite, tool, tool_option), parse_gates(fail_on or ())
-    (target,) = choose_platforms([platform or "local"])
+    target = choose_platform(platform)
     verification = run_verification(plan, target, platform, experimenting.say, with_sweep=not no_sweep)
     sys.stdout.write(render_verification(verification, showing.for_stdout(format.value)))
     raise typer.Exit(verification.exit_code(gates))

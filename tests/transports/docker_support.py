@@ -11,6 +11,13 @@ from tests.support import wait_until
 IN_CONTAINER = "import os, sys, time\nif os.path.isdir('/tmpfs'):\n    "
 
 
+def measure(project, platform, *arguments, tool=None, **options):
+    tool = tool or project.tool()
+    return project.run(
+        "--suite", project.suite(), "--tool", tool, "--platform", platform, *arguments, **options
+    )
+
+
 class Dock:
     """Other tests may share the engine, so each has images of its own, whose containers bear its label."""
 

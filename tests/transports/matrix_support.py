@@ -17,6 +17,10 @@ def matrix_arguments(project, tool, *platforms, suite=None):
     ]
 
 
+def wait_for_local(process):
+    assert any(line.startswith("[local] done") for line in process.stderr)
+
+
 def failure_beside_local(project, name="box"):
     """The first error of the platform `name`, once it is certain that `local` and the summary survived it."""
     local = project.read_json("out/local.json")

@@ -5,16 +5,10 @@ import json
 import pytest
 
 from orchestrator.catalog import builtin_folder
+from tests.transports.docker_support import measure
 from tests.transports.matrix_support import first_error
 
 pytestmark = pytest.mark.lab
-
-
-def measure(project, platform, *arguments, tool=None, **options):
-    tool = tool or project.tool()
-    return project.run(
-        "--suite", project.suite(), "--tool", tool, "--platform", platform, *arguments, **options
-    )
 
 
 def seen_by_tool(project, platform, expression, keys=None, **options):

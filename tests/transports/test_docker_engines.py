@@ -14,16 +14,10 @@ import requests.certs
 from docker.context import ContextAPI
 
 from tests.support import wait_until
-from tests.transports.docker_support import IN_CONTAINER, docked
+from tests.transports.docker_support import IN_CONTAINER, docked, measure
 from tests.transports.matrix_support import first_error
 
 pytestmark = pytest.mark.lab
-
-
-def measure(project, platform, **options):
-    return project.run(
-        "--suite", project.suite(), "--tool", project.tool(), "--platform", platform, **options
-    )
 
 
 class Relay(socketserver.ThreadingTCPServer):

@@ -16,7 +16,12 @@ from orchestrator.platforms.load import load_platform
 from orchestrator.transports.docker import DockerTransport, streams
 from tests.support import wait_until
 from tests.transports.docker_support import IN_CONTAINER
-from tests.transports.matrix_support import failure_beside_local, first_error, matrix_arguments
+from tests.transports.matrix_support import (
+    failure_beside_local,
+    first_error,
+    matrix_arguments,
+    wait_for_local,
+)
 
 pytestmark = pytest.mark.lab
 
@@ -27,10 +32,6 @@ def start_matrix(project, platform, tool, **options):
     return project.start(
         *matrix_arguments(project, tool, "local", platform, **options), start_new_session=True
     )
-
-
-def wait_for_local(process):
-    assert any(line.startswith("[local] done") for line in process.stderr)
 
 
 def test_a_killed_container_keeps_what_it_had_measured(dock, project):

@@ -18,7 +18,7 @@ from orchestrator.platforms.load import load_platform
 from orchestrator.transports.ssh import SshTransport
 from tests.lab_fixtures import unavailable
 from tests.support import TIED_FILES, wait_until
-from tests.transports.matrix_support import failure_beside_local, matrix_arguments
+from tests.transports.matrix_support import failure_beside_local, matrix_arguments, wait_for_local
 from tests.transports.ssh_support import connect, private_home, relayed, script, ssh_platform, store_of  # noqa: F401
 
 ON_HOST = "import os, subprocess, sys, time\nif 'sshd-0' in sys.argv[1]:\n    "
@@ -55,7 +55,7 @@ def names_nothing(project, sshd):
 
 
 def start_hanging(project, platform, *more):
-    """Returns once `local` is done, the host's `early` is saved, and its `late` hangs."""
+    """Returns once the host's `early` is saved and its `late` hangs."""
     suite = project.suite(project.repository("early"), project.repository("late"))
     arguments = matrix_arguments(
         project, project.tool(HANG.format(folder=str(project.folder))), "local", platform, suite=suite
@@ -69,10 +69,6 @@ def finish(process):
     with process:
         assert "Traceback" not in process.communicate()[1]
     return process.returncode
-
-
-def wait_for_local(process):
-    assert any(line.startswith("[local] done") for line in process.stderr)
 
 
 def left_running(sshd):

@@ -33,8 +33,10 @@ def config_in(folder: Path) -> Config | None:
     shared = folder / "pyproject.toml"
     if shared.is_file() and b"samerun" in shared.read_bytes():
         document = read_document(shared)
-        table = document.data.get("tool", {}).get("samerun")
-        if table is not None:
+        tools = document.data.get("tool", {})
+        if not isinstance(tools, dict):
+            raise document.error("tool", "is not a table.", "Put samerun's keys under [tool.samerun].")
+        if (table := tools.get("samerun")) is not None:
             return document.convert(Config, table, "tool.samerun")
     return None
 

@@ -175,6 +175,11 @@ def test_the_shards_of_several_releases_give_a_trend_but_never_one_result(projec
     assert "tool version" in mixed.stderr
 
 
+def test_a_pyproject_whose_tool_is_no_table_is_refused(project):
+    project.write("pyproject.toml", 'tool = "samerun"')
+    assert "pyproject.toml, at tool: is not a table" in project.samerun("matrix", code=2).stderr
+
+
 def test_defaults_come_from_the_project_even_in_a_subfolder(project):
     table = (
         f'suite = "{project.suite()}"\nprofile = "untimed"\nout = "figures"\ntool_options = {{ ties = "id" }}'

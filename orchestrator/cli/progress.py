@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orchestrator.render.escape import visible
-from orchestrator.run.matrix import FINISHED, Report
+from orchestrator.run.matrix import Report, is_last_report
 
 
 def _plain(name: str, text: str) -> None:
-    if name or text not in FINISHED:
+    if name or not is_last_report(text):
         sys.stderr.write(visible(f"[{name or 'samerun'}] {text}") + "\n")
 
 
@@ -25,12 +25,13 @@ def showing_progress() -> Iterator[Report]:
 
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+    from rich.table import Column
 
     columns = (
         SpinnerColumn(),
         TextColumn("{task.description}", style="bold", markup=False),
         TimeElapsedColumn(),
-        TextColumn("{task.fields[text]}", markup=False),
+        TextColumn("{task.fields[text]}", markup=False, table_column=Column(overflow="fold")),
     )
     tasks: dict[str, TaskID] = {}
     lock = threading.Lock()
@@ -43,7 +44,7 @@ def showing_progress() -> Iterator[Report]:
             with lock:
                 if name not in tasks:
                     tasks[name] = progress.add_task(visible(name or "samerun"), total=1, text="")
-                is_finished = text in FINISHED
+                is_finished = is_last_report(text)
                 progress.update(
                     tasks[name],
                     text=visible(text),

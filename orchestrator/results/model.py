@@ -275,5 +275,10 @@ class Result(Model, kw_only=True):
         return self.error is None and all(repository.is_whole for repository in self.repositories)
 
     @property
+    def first_error(self) -> str | None:
+        errors = [self.error, *(each.error for each in self.repositories)]
+        return next(filter(None, [*errors, *(query.error for _, query in self.rows())]), None)
+
+    @property
     def has_measurements(self) -> bool:
         return any(query.error is None for _, query in self.rows())

@@ -23,8 +23,11 @@ from orchestrator.worker.machine import machine_id
 # Called with a platform's name, or "" for the controller, and what it is doing now.
 Report = Callable[[str, str], None]
 
-FINISHED = ("done", "failed")
 _CANCEL_SECONDS = 40
+
+
+def is_last_report(text: str) -> bool:
+    return text.partition(":")[0] in ("done", "failed")
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class _Scheduler:
                 run.close()
             with self._turn_on(self._controller):
                 run.count()
-            run.report("done" if run.result.is_whole else "failed")
+            run.report("done" if run.result.is_whole else f"failed: {run.result.first_error}")
         except Exception as error:
             self._errors.append(error)
         finally:

@@ -45,6 +45,15 @@ def test_one_failed_query_does_not_end_the_run(project, fault, parts):
     assert (answered["error"], answered["observed_rank"]) == (None, 1)
 
 
+def test_the_progress_says_why_a_platform_failed(project):
+    tool = project.tool(after='if query == "handle": sys.exit("no index \\x1b[2J here")')
+    stderr = project.samerun(
+        "run", "--suite", project.suite(), "--tool", tool, "--profile", "ci", code=3
+    ).stderr
+    assert "[local] failed: The search command exited with code 1: no index" in stderr
+    assert "\x1b" not in stderr
+
+
 def test_a_flood_on_stderr_does_no_harm(project):
     tool = project.tool(after='sys.stderr.write("noise\\n" * 10_000_000)')
     assert project.run("--suite", project.suite(), "--tool", tool)["quality"]["queries"] == 2

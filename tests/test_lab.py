@@ -38,6 +38,15 @@ def test_a_second_lab_comes_down_whole_and_leaves_the_first_alone(dock, project)
     dock.image("arm64", "RUN true")
 
 
+@pytest.mark.lab
+def test_a_windows_program_starts_wherever_linux_puts_its_heap(lab_wine):
+    # Unrandomised and padded, the heap always reaches the page at 0x7ffe0000, as it otherwise does by chance.
+    env = os.environ | lab_wine.variables | {"MALLOC_TOP_PAD_": str(128 << 20)}
+    command = ["setarch", "--addr-no-randomize", "wine", "cmd", "/c", "echo started"]
+
+    assert subprocess.run(command, env=env, capture_output=True, text=True).stdout == "started\n"
+
+
 @pytest.mark.parametrize(("required", "code"), [("", 0), ("1", 1)])
 def test_without_a_lab_its_tests_skip_unless_it_is_required(project, required, code):
     project.write("pytest.ini", "[pytest]\nmarkers = lab")

@@ -1,16 +1,22 @@
 """ssh_config, host keys, key files and the agent, against a real sshd."""
 
+import contextlib
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from lab.sshd import make_key
 from orchestrator.errors import PlatformError
+from orchestrator.platforms.load import load_platform
+from orchestrator.transports.ssh.connection import Connection
+from orchestrator.transports.ssh.route import route_to
 from tests.support import wait_until
 from tests.transports.ssh_support import connect, private_home, ssh_folder, ssh_platform  # noqa: F401
 
@@ -67,6 +73,24 @@ def test_a_jump_host_is_verified_too(project, start_sshd):
     with pytest.raises(PlatformError, match="jump host's host key is unknown"):
         connect(aliased(project, ssh_config="config", known_hosts=inner.host.known_hosts))
     assert "Accepted" not in jump.log.read_text()
+
+
+def test_a_tunnel_that_breaks_prints_no_traceback(project, start_sshd, monkeypatch):
+    jump, inner = start_sshd(), start_sshd(config=["ClientAliveInterval 1"])
+    project.write(ssh_folder() / "config", block("jump", jump) + block("inner", inner, "ProxyJump jump"))
+    known = "".join(Path(each.host.known_hosts).read_text() for each in (jump, inner))
+    project.write(ssh_folder() / "known_hosts", known)
+    platform, unhandled = load_platform(aliased(project)), []
+    monkeypatch.setattr(threading, "excepthook", unhandled.append)
+
+    with contextlib.closing(Connection(platform, route_to(platform))) as connection:
+        outer, tunnelled = connection._transports
+        # A real cut does this only by a rare race: the answer to a keepalive fails before any read has.
+        monkeypatch.setattr(outer.packetizer, "write_all", mock.Mock(side_effect=EOFError))
+        tunnelled.join()
+        assert not connection.is_open
+
+    assert not unhandled
 
 
 def test_proxy_command_and_host_key_alias(project, start_sshd):

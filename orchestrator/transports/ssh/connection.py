@@ -30,6 +30,13 @@ BROKEN = (OSError, EOFError, paramiko.SSHException)
 _CHECK_THE_HOST = "Check that it is up and runs sshd, and check `host` and `port` in the platform file."
 
 
+class _Transport(paramiko.Transport):
+    def run(self) -> None:
+        # The thread ends by closing its socket. Behind a jump host that is a write, which may fail too.
+        with contextlib.suppress(*BROKEN):
+            super().run()
+
+
 class Connection:
     def __init__(self, platform: SshPlatform, route: Sequence[Hop]) -> None:
         self._platform = platform
@@ -79,7 +86,7 @@ class Connection:
         known = KnownKeys(hop)
         try:
             with self.watchdog.limit(seconds):
-                transport = paramiko.Transport(self._dial(hop, seconds))
+                transport = _Transport(self._dial(hop, seconds))
                 self._transports.append(transport)
                 transport.banner_timeout = transport.handshake_timeout = transport.auth_timeout = 4 * seconds
                 transport.use_compression(hop.compress)

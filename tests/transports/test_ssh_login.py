@@ -34,6 +34,11 @@ def aliased(project, **keys):
     return project.platform("far", kind="ssh", host="inner", python=sys.executable, **keys)
 
 
+def trust(project, *servers):
+    known = "".join(Path(each.host.known_hosts).read_text() for each in servers)
+    project.write(ssh_folder() / "known_hosts", known)
+
+
 def public_half(key):
     return Path(f"{key}.pub").read_text()
 
@@ -55,8 +60,7 @@ def test_include_and_proxy_jump(project, start_sshd, monkeypatch, has_client):
     project.write(
         ssh_folder() / "hosts/b.conf", block("inner", inner, "ProxyJump first,second", "Compression yes")
     )
-    known = "".join(Path(each.host.known_hosts).read_text() for each in (first, second, inner))
-    project.write(ssh_folder() / "known_hosts", known)
+    trust(project, first, second, inner)
     if not has_client:
         monkeypatch.setenv("PATH", str(project.folder))
 
@@ -78,8 +82,7 @@ def test_a_jump_host_is_verified_too(project, start_sshd):
 def test_a_tunnel_that_breaks_prints_no_traceback(project, start_sshd, monkeypatch):
     jump, inner = start_sshd(), start_sshd(config=["ClientAliveInterval 1"])
     project.write(ssh_folder() / "config", block("jump", jump) + block("inner", inner, "ProxyJump jump"))
-    known = "".join(Path(each.host.known_hosts).read_text() for each in (jump, inner))
-    project.write(ssh_folder() / "known_hosts", known)
+    trust(project, jump, inner)
     platform, unhandled = load_platform(aliased(project)), []
     monkeypatch.setattr(threading, "excepthook", unhandled.append)
 

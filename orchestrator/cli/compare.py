@@ -28,8 +28,8 @@ def compare(
       samerun compare samerun-results --reference reference.json --format markdown
       samerun compare samerun-results --format html > summary.html
     """
-    from orchestrator.cli.inputs import choose_gates
-    from orchestrator.cli.stored import absent_from
+    from orchestrator.commands.inputs import choose_gates
+    from orchestrator.commands.stored import absent_from
     from orchestrator.compare import rows
     from orchestrator.compare.gate import exit_code
     from orchestrator.errors import InputError

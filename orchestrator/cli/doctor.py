@@ -41,7 +41,7 @@ def _open_suite(name: str) -> tuple[Check, SuiteFile | None]:
 def _open_tool(
     name: str, tool_options: Sequence[str] | None
 ) -> tuple[Check, tuple[ToolFile, Resolved] | None]:
-    from orchestrator.cli.inputs import choose_tool
+    from orchestrator.commands.inputs import choose_tool
     from orchestrator.run.doctor import Check
     from orchestrator.tools.shipment import resolve_tool
 

@@ -37,7 +37,7 @@ def explain(
       samerun explain linux.json windows.json
       samerun explain old.json new.json --tool tools/mine.toml --platform docker-amd64
     """
-    from orchestrator.cli.inputs import choose_gates, choose_platform, choose_tool
+    from orchestrator.commands.inputs import choose_gates, choose_platform, choose_tool
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare
     from orchestrator.explain.conclusions import conclusions

@@ -68,9 +68,9 @@ def matrix(
       samerun matrix --platform local --platform simulated-ntfs
       samerun matrix --suite ci --reference reference.json
     """
-    from orchestrator.cli.inputs import choose_gates, choose_platforms, choose_reference, make_plan
     from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.cli.stored import default_folder
+    from orchestrator.commands.inputs import choose_gates, choose_platforms, choose_reference, make_plan
+    from orchestrator.commands.stored import default_folder
     from orchestrator.compare.gate import exit_code
     from orchestrator.compare.rows import compare_platforms
     from orchestrator.config import find_project

@@ -33,7 +33,7 @@ def _table_beside(out: Path) -> Path:
 def _measured(plan: Plan, platform: Platform, out: Path, *, resume: bool) -> Result:
     """Saved as `run` saves it, so that a refusal loses nothing."""
     from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.cli.stored import default_folder
+    from orchestrator.commands.stored import default_folder
 
     path = result_path(default_folder(), plan, platform)
     if path.resolve() == out.resolve():
@@ -78,8 +78,8 @@ def reference(
       samerun reference --suite ci --tool mytool
       samerun reference samerun-results/local.json --out benchmarks/reference.json
     """
-    from orchestrator.cli.inputs import choose_platform, choose_reference, make_plan
     from orchestrator.cli.showing import for_stdout
+    from orchestrator.commands.inputs import choose_platform, choose_reference, make_plan
     from orchestrator.config import find_project
     from orchestrator.reference.publish import as_reference
     from orchestrator.render.reference import render_reference, write_reference

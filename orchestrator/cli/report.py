@@ -85,7 +85,7 @@ def report(
       samerun report releases/ --format html > trend.html
       samerun report samerun-results --update README.md --check
     """
-    from orchestrator.cli.stored import absent_from, default_folder
+    from orchestrator.commands.stored import absent_from, default_folder
     from orchestrator.results.opening import open_results
 
     for flag, given in (("--check", check), ("--timings", timings), ("--marker", marker)):

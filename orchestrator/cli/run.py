@@ -35,9 +35,9 @@ def run(
       samerun run --suite ci --tool ripgrep
       samerun run --vary walk-order=ntfs --out ntfs.json
     """
-    from orchestrator.cli.inputs import choose_platform, make_plan
     from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.cli.stored import default_folder
+    from orchestrator.commands.inputs import choose_platform, make_plan
+    from orchestrator.commands.stored import default_folder
 
     plan = make_plan(suite, tool, tool_option, profile, vary, shard)
     target = choose_platform(platform, label)

@@ -77,8 +77,8 @@ def triage(
     """
     from dataclasses import replace
 
-    from orchestrator.cli.inputs import choose_platform, choose_reference
     from orchestrator.cli.showing import for_stdout
+    from orchestrator.commands.inputs import choose_platform, choose_reference
     from orchestrator.errors import InputError
     from orchestrator.files import write_atomically
     from orchestrator.render.triage import render_finding, render_log, render_reply
@@ -119,7 +119,7 @@ def triage(
 
 
 def _replay_plan(reference: Run, suite: str | None, tool: str | None, tool_options: list[str] | None) -> Plan:
-    from orchestrator.cli.inputs import choose_tool
+    from orchestrator.commands.inputs import choose_tool
     from orchestrator.triage.replay_plan import plan_for, tool_for
 
     return plan_for(reference, suite, choose_tool(tool_for(reference, tool), tool_options))

@@ -33,7 +33,7 @@ def trial(
     Example:
       samerun try "parse a link" --tool tools/mytool.toml
     """
-    from orchestrator.cli.inputs import choose_platform, make_plan
+    from orchestrator.commands.inputs import choose_platform, make_plan
     from orchestrator.render.trial import render_trial
     from orchestrator.run.matrix import run_once
     from orchestrator.run.trial import with_one_query

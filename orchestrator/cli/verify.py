@@ -35,7 +35,7 @@ def verify(
       samerun verify --suite ci --tool ripgrep
       samerun verify --fail-on real-change
     """
-    from orchestrator.cli.inputs import choose_platform, make_plan
+    from orchestrator.commands.inputs import choose_platform, make_plan
     from orchestrator.compare.gate import parse_gates
     from orchestrator.explain.verify import verify as run_verification
     from orchestrator.render.verify import render_verification

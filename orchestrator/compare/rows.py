@@ -4,56 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from orchestrator.compare import fields
+from orchestrator.compare.answers import judge, score_tolerance
 from orchestrator.compare.causes import fitting_causes, recorded_differences
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
 from orchestrator.compare.model import Comparison, Pair, Row
-from orchestrator.compare.rankings import Side, judge_differing, sides
-from orchestrator.results.model import QueryResult, RepositoryResult, Result
+from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.text import numbered
-
-
-def score_tolerance(base: Result, other: Result) -> float:
-    """The stricter of the two, so that neither result can widen what passes for a tie."""
-    return max(0.0, min(base.tool.score_tolerance, other.tool.score_tolerance))
-
-
-def judge(row: Row, base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> None:
-    """Sets the verdict of a row that both sides measured, and what goes with it."""
-    # Most rows have the very same hits, and need no keys to show it.
-    both = None if base.hits == other.hits else sides(base, other, limit, tolerance)
-    before, after = base.usage.stable_tokens, other.usage.stable_tokens
-    moved_tokens = 0 if before is None or after is None else after - before
-    row.fields = [] if both is None else fields.moved_in_hits(*both, tolerance)
-    if both is None or both[0].keys == both[1].keys:
-        row.fields += fields.moved_in_payloads(base, other)
-        if moved_tokens and not (base.payloads and other.payloads):
-            row.fields.append("stable_tokens")
-        if row.fields:
-            row.verdict, row.reason, row.real_tokens = (
-                "same-hits",
-                "The same hits in the same order.",
-                moved_tokens,
-            )
-        else:
-            row.verdict, row.causes = "same", fields.volatile_causes(base, other)
-        return
-    judgement = judge_differing(*both, tolerance)
-    row.verdict, row.reason, row.ties = judgement.verdict, judgement.reason, list(judgement.ties)
-    row.real_tokens = moved_tokens
-    if row.verdict == "tie-break":
-        _book_to_tie(row, base, other, both)
-
-
-def book_to_tie(row: Row, base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> None:
-    """Books a row's token change to its tie, except for what moved in the hits that both sides show."""
-    _book_to_tie(row, base, other, sides(base, other, limit, tolerance))
-
-
-def _book_to_tie(row: Row, base: QueryResult, other: QueryResult, both: tuple[Side, Side]) -> None:
-    shared, shared_tokens = fields.moved_in_shared_hits(base, other, both)
-    row.fields += shared
-    row.tie_tokens, row.real_tokens = row.tie_tokens + row.real_tokens - shared_tokens, shared_tokens
 
 
 def _why_missing(row: Row, other: Result, obstacle: Obstacle | None) -> str | None:
@@ -89,7 +45,7 @@ def _repository_rows(
         elif obstacle is not None:
             row.verdict, row.reason, row.fields = "not-comparable", obstacle.reason, [obstacle.field]
         elif row.base is not None and row.other is not None:
-            judge(row, row.base, row.other, base.suite.limit, tolerance)
+            row = judge(row.base, row.other, base.suite.limit, tolerance, name, ours.id)
             if row.verdict != "same":
                 row.causes = fitting_causes(row, differences)
         yield row

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.model import Comparison, Pair, Row
-from orchestrator.compare.rows import score_tolerance
 from orchestrator.explain import walk_verdicts
 from orchestrator.explain.bench import Bench
 from orchestrator.explain.changes import OPTION, WALK, Change, describe

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from orchestrator.compare import fields
+from orchestrator.compare.answers import judge
 from orchestrator.compare.model import Row
 from orchestrator.compare.rankings import Side, sides
-from orchestrator.compare.rows import judge
 from orchestrator.results.model import Indexed, QueryResult
 from orchestrator.results.scores import equal_scores
 
@@ -24,9 +24,7 @@ class Likeness:
         return sides(first, second, self.limit, self.tolerance)
 
     def _row(self, first: QueryResult, second: QueryResult) -> Row:
-        row = Row("", "", first.id, "missing")
-        judge(row, first, second, self.limit, self.tolerance)
-        return row
+        return judge(first, second, self.limit, self.tolerance)
 
     def same_ranking(self, first: QueryResult, second: QueryResult) -> bool:
         one, another = self._sides(first, second)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from orchestrator.compare.answers import booked_to_tie
 from orchestrator.compare.model import Row
-from orchestrator.compare.rows import book_to_tie
+from orchestrator.compare.rankings import sides
 from orchestrator.explain.changes import WALK
 from orchestrator.explain.inquiry import Inquiry
 from orchestrator.explain.likeness import Likeness, indexed_the_same_files
@@ -47,7 +48,8 @@ def infer_tie_break(row: Row, likeness: Likeness, indexed: tuple[Indexed, Indexe
     if indexed_the_same_files(*indexed) or likeness.exhaust_the_same_members(row.base, row.other):
         row.verdict, row.inferred = "tie-break", True
         row.reason = "Walk order alone reorders the same candidates."
-        book_to_tie(row, row.base, row.other, likeness.limit, likeness.tolerance)
+        booked = booked_to_tie(row, sides(row.base, row.other, likeness.limit, likeness.tolerance))
+        row.fields, row.tie_tokens, row.real_tokens = booked.fields, booked.tie_tokens, booked.real_tokens
     else:
         row.note = (
             "Walk order alone reproduces it, as with a file cap. Report the indexed files to rule that out."

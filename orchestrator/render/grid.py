@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.model import Comparison, Pair, Row, Verdict
-from orchestrator.compare.rows import score_tolerance
 from orchestrator.render.findings import rank_change, token_change
 from orchestrator.render.lineup import Named, of_comparison
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.compare.answers import judge
 from orchestrator.compare.model import Cause, Comparison
-from orchestrator.compare.rows import judge
 from orchestrator.errors import InputError
 from orchestrator.explain.bench import Bench, Trial
 from orchestrator.explain.changes import RELEASE, describe
@@ -117,12 +117,15 @@ def _conclude(judged: Judged, parts: list[Replayed], bench: Bench, *, is_reprodu
         return
     judged.outcome = "explained"
     if row.query and parts[0].control and parts[0].measured:
-        causes, fields = row.causes, row.fields
-        judge(
-            row,
-            parts[0].control,
-            parts[0].measured,
-            bench.plan.suite.suite.limit,
-            bench.plan.tool.tool.score_tolerance,
+        limit, tolerance = bench.plan.suite.suite.limit, bench.plan.tool.tool.score_tolerance
+        replayed = judge(parts[0].control, parts[0].measured, limit, tolerance, row.platform, row.repo)
+        fields = list(dict.fromkeys(row.fields + replayed.fields))
+        judged.row = replace(
+            replayed,
+            query=row.query,
+            causes=row.causes,
+            fields=fields,
+            inferred=True,
+            base=row.base,
+            other=row.other,
         )
-        row.causes, row.fields, row.inferred = causes, list(dict.fromkeys(fields + row.fields)), True

@@ -1,7 +1,7 @@
 import dataclasses
 import itertools
 
-from orchestrator.cli.inputs import make_plan
+from orchestrator.commands.inputs import make_plan
 from orchestrator.explain import verify as verify_module
 from orchestrator.platforms.model import LocalPlatform
 from orchestrator.run.matrix import run_once

@@ -1,0 +1,1 @@
+"""Each command as one typed function. The command line and the `samerun` package both call these."""

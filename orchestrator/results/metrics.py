@@ -10,7 +10,9 @@ from statistics import fmean
 
 import msgspec
 
+from orchestrator.results.metric_table import STANDARD, figures_of
 from orchestrator.results.model import Coverage, Hit, Quality, QueryResult, Result, Timing, Usage
+from orchestrator.results.targets import Targets
 
 MRR_DEPTH = 10
 
@@ -47,12 +49,9 @@ def composite_score(top1: Fraction, top3: Fraction, mrr: Fraction) -> int:
 
 def quality_of(queries: Iterable[QueryResult]) -> Quality | None:
     """Over the labelled queries. A failed one counts as a miss, so that failing never raises a score."""
-    labelled = [query for query in queries if query.expected_hits]
-    if all(query.error is not None for query in labelled):
-        return None
-    credits = [rank_credit(query.observed_rank) for query in labelled]
-    top1, top3, mrr = (sum(column, Fraction(0)) / len(labelled) for column in zip(*credits, strict=True))
-    return Quality(float(top1), float(top3), float(mrr), composite_score(top1, top3, mrr), len(labelled))
+    labelled = [query for query in queries if query.is_labelled]
+    figures = figures_of(STANDARD, labelled)
+    return msgspec.convert({**figures, "queries": len(labelled)}, Quality) if figures else None
 
 
 def _mean(samples: Iterable[float | None]) -> float | None:
@@ -71,7 +70,7 @@ def derive_figures(result: Result) -> None:
     for repository in result.repositories:
         for query in repository.queries:
             query.top_hit = query.hits[0].location if query.hits else None
-            query.observed_rank = observed_rank(query.hits, query.expected_hits)
+            query.observed_rank = Targets(query).first_rank(query.hits)
         repository.quality = quality_of(repository.queries)
         repository.usage = usage_of(repository.queries)
         repository.timing = Timing(

@@ -25,14 +25,27 @@ class Hit(Model, omit_defaults=True):
     line: int | None = None
     id: str | None = None
     score: float | None = None
+    end_line: int | None = None
 
     @property
     def location(self) -> str:
-        return self.path if self.line is None else f"{self.path}:{self.line}"
+        if self.line is None:
+            return self.path
+        return f"{self.path}:{self.line}" + (
+            "" if self.end_line in (None, self.line) else f"-{self.end_line}"
+        )
 
     @property
     def key(self) -> str:
         return self.location if self.id is None else self.id
+
+
+class Label(Model, omit_defaults=True):
+    """A target, or with grade 0 a place that is known to be none. With `suffix`, any folder may precede it."""
+
+    hit: str
+    grade: int = 1
+    suffix: bool = False
 
 
 class Ranking(Model):
@@ -94,7 +107,9 @@ class QueryResult(Model, kw_only=True):
     id: str
     text: str = ""
     mode: str = "auto"
+    category: str = ""
     expected_hits: list[str] = []
+    relevant: list[Label] = []
     error: str | None = None
     hits: list[Hit] = []
     top_hit: str | None = None
@@ -104,6 +119,15 @@ class QueryResult(Model, kw_only=True):
     ranking: Ranking | None = None
     payloads: list[Payload] = []
     entries: list[Payload] = []
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.expected_hits or self.relevant)
+
+    @property
+    def wanted(self) -> list[str]:
+        """The places of its targets, for showing."""
+        return [*self.expected_hits, *(label.hit for label in self.relevant if label.grade > 0)]
 
 
 class Walk(Model):
@@ -130,6 +154,7 @@ class RepositoryResult(Model, kw_only=True):
     id: str
     source: str = ""
     language: str = ""
+    root: str | None = None
     pin: str | None = None
     head: str | None = None
     parcel: str | None = None
@@ -204,6 +229,7 @@ class SuiteInfo(Model):
     file_sha256: str | None = None
     limit: int = 10
     coverage: Coverage = msgspec.field(default_factory=Coverage)
+    metrics: list[str] = []
 
 
 class Package(Model):

@@ -1,0 +1,217 @@
+"""The metrics. To add one, add its entry to `MEASURES`. See docs/metrics.md."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from orchestrator.errors import InputError, suggest
+from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.targets import Find, Targets
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric at any depth. A query's value is the `credit` of its finds down to that depth, over `ideal`.
+
+    `ideal` gets the grades of all the targets, and the depth. `credit` is never negative, and never rises
+    as a find moves down or has fewer grades: the bounds over ties rest on that.
+    `spellings` is a pattern for the name without its depth. `bare_depth` is what the name alone means.
+    """
+
+    name: str
+    title: str
+    spellings: str
+    credit: Callable[[Find], Fraction | float]
+    ideal: Callable[[Sequence[int], int | None], float] = lambda grades, depth: 1
+    bare_depth: int | Literal["all", "refused"] = "all"
+    is_fraction: bool = True
+
+
+def _discounted(grade: int, rank: int) -> float:
+    return grade / math.log2(rank + 1)
+
+
+def _ideal_gain(grades: Sequence[int], depth: int | None) -> float:
+    best_first = sorted(grades, reverse=True)[:depth]
+    return math.fsum(_discounted(grade, rank) for rank, grade in enumerate(best_first, 1))
+
+
+def _reciprocal_rank(find: Find) -> Fraction:
+    return Fraction(not find.earlier, find.rank)
+
+
+def _composite(find: Find) -> Fraction | float:
+    return 0 if find.earlier else 50 * (find.rank == 1) + 20 * (find.rank <= 3) + 30 * _reciprocal_rank(find)
+
+
+MEASURES = (
+    Measure(
+        "ndcg",
+        "nDCG",
+        "n-?dcg",
+        # One rank holds one gain, or a chunk that spans two targets would beat the ideal order.
+        credit=lambda find: _discounted(max(find.grades), find.rank),
+        ideal=_ideal_gain,
+    ),
+    Measure(
+        "recall",
+        "recall",
+        "recall|r(?= ?@)",
+        credit=lambda find: len(find.grades),
+        ideal=lambda grades, depth: len(grades),
+    ),
+    Measure(
+        "precision",
+        "precision",
+        "precision|prec(?= ?@)|p(?= ?@|[_.][0-9])",
+        credit=lambda find: 1,
+        ideal=lambda grades, depth: depth or 1,
+        bare_depth="refused",
+    ),
+    Measure(
+        "hit",
+        "hit",
+        "hit[ _-]?rate|hits?|success(?:[ _-]rate)?|acc(?:uracy)?(?= ?@)|top",
+        credit=lambda find: 0 if find.earlier else 1,
+        bare_depth="refused",
+    ),
+    Measure("mrr", "MRR", "mrr|mean reciprocal rank|rr(?= ?@)", credit=_reciprocal_rank, bare_depth=10),
+    Measure("recip_rank", "recip_rank", "recip_rank|rr", credit=_reciprocal_rank),
+    Measure(
+        "map",
+        "MAP",
+        "map|mean average precision|ap",
+        credit=lambda find: len(find.grades) * (find.earlier + 1) / find.rank,
+        ideal=lambda grades, depth: len(grades),
+    ),
+    Measure("score", "score", "score", credit=_composite, bare_depth=10, is_fraction=False),
+)
+
+_DEPTH = r"(?: ?@ ?|[ _]at[ _]|[ _]cut[ _.]|[_.-]|(?<=top) |)(?P<depth>[1-9][0-9]{0,5})"
+_SPELLED = [
+    (measure, re.compile(rf"(?:{measure.spellings})(?:{_DEPTH})?", re.IGNORECASE)) for measure in MEASURES
+]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A measure at a depth; None is the whole list. `name` is how it was asked for, and keys it in exports."""
+
+    name: str
+    measure: Measure
+    depth: int | None
+
+    @property
+    def key(self) -> str:
+        """The same for every spelling: `ndcg@10` for `ndcg_cut_10`. A standard metric keeps its own name."""
+        standard = (
+            each.name for each in STANDARD if (each.measure, each.depth) == (self.measure, self.depth)
+        )
+        return next(standard, self.measure.name + self._at_depth)
+
+    @property
+    def title(self) -> str:
+        """For headings and sentences."""
+        if self.key.startswith("top"):
+            return self.key
+        return self.measure.title + ("" if self.depth == self.measure.bare_depth else self._at_depth)
+
+    @property
+    def _at_depth(self) -> str:
+        return "" if self.depth is None else f"@{self.depth}"
+
+    def value(self, finds: Iterable[Find], grades: Sequence[int]) -> Fraction | float:
+        """Of one ranking, given the grades of all its query's targets. Exact where the credit is."""
+        credit = sum(self.measure.credit(f) for f in finds if self.depth is None or f.rank <= self.depth)
+        return credit and credit / self.measure.ideal(grades, self.depth)
+
+    def of(self, query: QueryResult) -> float | None:
+        """A row's value, never rounded. None without labels; 0 for a failed query, which has no hits."""
+        if not query.is_labelled:
+            return None
+        targets = Targets(query)
+        return float(self.value(targets.finds(query.hits[: self.depth]), targets.grades))
+
+    def mean(self, queries: Iterable[QueryResult]) -> float | None:
+        """The figure of some rows. A failed one counts as a miss, so that failing never raises a figure."""
+        return figures_of([self], queries).get(self.name)
+
+    def as_published(self, mean: float) -> float:
+        """A figure that is no fraction is a whole number, with a half rounded up whatever floats made of it."""
+        return mean if self.measure.is_fraction else math.floor(round(mean, 10) + 0.5)
+
+
+def figures_of(metrics: Sequence[Metric], queries: Iterable[QueryResult]) -> dict[str, float]:
+    """Each metric's mean over the labelled queries, by name. Empty if none of those was answered."""
+    labelled = [query for query in queries if query.is_labelled]
+    if all(query.error is not None for query in labelled):
+        return {}
+    # Most rows find the same grades at the same ranks as some other, so each kind is worked out once.
+    kinds = Counter((tuple(t.finds(query.hits)), t.grades) for query in labelled for t in [Targets(query)])
+    figures = {}
+    for metric in metrics:
+        total = sum(Fraction(metric.value(*kind)) * count for kind, count in kinds.items())
+        figures[metric.name] = metric.as_published(float(total / len(labelled)))
+    return figures
+
+
+def metric_spelled(text: str) -> Metric | None:
+    """The metric that all of `text` names, in any of the field's spellings: `nDCG@10`, `P_5`, `MRR @ 10`."""
+    for measure, pattern in _SPELLED:
+        if found := pattern.fullmatch(" ".join(text.split())):
+            if found["depth"]:
+                return Metric(text, measure, int(found["depth"])) if measure.is_fraction else None
+            if measure.bare_depth != "refused":
+                return Metric(text, measure, None if measure.bare_depth == "all" else measure.bare_depth)
+    return None
+
+
+def metric_named(name: str, place: str = "--metric") -> Metric:
+    if (metric := metric_spelled(name)) is None:
+        known = [each.name + ("@10" if each.is_fraction else "") for each in MEASURES]
+        raise InputError(
+            f"{place}: `{name}` is not a metric with a depth of 1 or more.", suggest(name, known)
+        )
+    return metric
+
+
+# These are always reported, whatever the limit: unch's benchmark defined them, and results store them.
+STANDARD = tuple(map(metric_named, ("top1", "top3", "mrr", "score")))
+TOP1, TOP3, MRR, SCORE = STANDARD
+
+
+def is_within(metric: Metric, limit: int) -> bool:
+    """Whether a list cut at `limit` can give the metric."""
+    return metric.depth is None or metric.depth <= limit or metric in STANDARD
+
+
+def checked_metrics(names: Iterable[str], limit: int, place: str = "--metric") -> list[Metric]:
+    metrics = [metric_named(name, place) for name in dict.fromkeys(names)]
+    for metric in metrics:
+        if not is_within(metric, limit):
+            raise InputError(
+                f"{place}: `{metric.name}` needs {metric.depth} hits, and the limit is {limit}.",
+                f"Use a depth of at most {limit}, or raise the suite's `limit` and measure again.",
+            )
+    return metrics
+
+
+def chosen_metrics(*results: Result) -> list[Metric]:
+    """Those that were asked for, by the names given. One that some result cannot give is left out."""
+    names = dict.fromkeys(name for result in results for name in result.suite.metrics)
+    known = filter(None, map(metric_spelled, names))
+    return [metric for metric in known if all(is_within(metric, result.suite.limit) for result in results)]
+
+
+def metrics_of(*results: Result) -> list[Metric]:
+    """What to report of these results: the standard metrics, then each other chosen one, once."""
+    by_key: dict[str, Metric] = {}
+    for metric in (*STANDARD, *chosen_metrics(*results)):
+        by_key.setdefault(metric.key, metric)
+    return list(by_key.values())

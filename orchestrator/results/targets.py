@@ -1,0 +1,65 @@
+"""What a query should find, and which hits meet it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from orchestrator.results.model import Hit, Label, QueryResult
+from orchestrator.suites.places import Place, parse_place
+
+
+class Find(NamedTuple):
+    """A hit that is the first to meet some targets: their grades, and how many finds rank above it."""
+
+    rank: int
+    grades: tuple[int, ...]
+    earlier: int
+
+
+class Targets:
+    """A query's targets, numbered from 0: all of `expected_hits` as one, then each label with a grade."""
+
+    def __init__(self, query: QueryResult) -> None:
+        alternatives = [[Label(hit) for hit in query.expected_hits]] if query.expected_hits else []
+        self.labels = [*alternatives, *([label] for label in query.relevant if label.grade > 0)]
+        self.grades = tuple(labels[0].grade for labels in self.labels)
+        self._by_path: dict[str, list[tuple[int, Place]]] = {}
+        self._by_suffix: list[tuple[int, Place]] = []
+        for number, labels in enumerate(self.labels):
+            for label in labels:
+                # A file's name, or a TREC document's, may itself look like `path:LINE`.
+                for place in {parse_place(label.hit), Place(label.hit)}:
+                    self._by_path.setdefault(place.path, []).append((number, place))
+                    if label.suffix:
+                        self._by_suffix.append((number, place))
+
+    def in_file_of(self, hit: Hit) -> Iterator[tuple[int, Place]]:
+        """The number and place of each target in the hit's file."""
+        yield from self._by_path.get(hit.path, ())
+        yield from (each for each in self._by_suffix if hit.path.endswith(f"/{each[1].path}"))
+
+    def met_by(self, hit: Hit) -> frozenset[int]:
+        if hit.path not in self._by_path and not self._by_suffix:
+            return frozenset()
+        return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
+
+    def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:
+        """Each rank at which targets are met for the first time, and their numbers."""
+        met: set[int] = set()
+        for rank, hit in enumerate(hits, 1):
+            if len(met) == len(self.grades):
+                return
+            if new := self.met_by(hit) - met:
+                met |= new
+                yield rank, new
+
+    def finds(self, hits: Sequence[Hit]) -> list[Find]:
+        """A target earns credit once, at the first hit that meets it."""
+        return [
+            Find(rank, tuple(self.grades[number] for number in new), earlier)
+            for earlier, (rank, new) in enumerate(self.first_met(hits))
+        ]
+
+    def first_rank(self, hits: Sequence[Hit]) -> int | None:
+        return next((rank for rank, _ in self.first_met(hits)), None)

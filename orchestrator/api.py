@@ -7,14 +7,29 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+from orchestrator.commands.triage import triage
 from orchestrator.compare import gate, rows
 from orchestrator.compare.model import Cause, Comparison, Row
 from orchestrator.errors import InputError, SamerunError, suggest
 from orchestrator.render.summary import render_report, render_summary
+from orchestrator.render.triage import render_finding
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result
+from orchestrator.triage.finding import Finding
 
-__all__ = ["Cause", "Comparison", "Result", "Row", "SamerunError", "compare", "exit_code", "load", "render"]
+__all__ = [
+    "Cause",
+    "Comparison",
+    "Finding",
+    "Result",
+    "Row",
+    "SamerunError",
+    "compare",
+    "exit_code",
+    "load",
+    "render",
+    "triage",
+]
 
 Format = Literal["text", "markdown", "html", "json", "csv", "junit", "badge"]
 
@@ -34,10 +49,12 @@ def exit_code(comparison: Comparison, fail_on: Iterable[str] = ()) -> int:
     return gate.exit_code(comparison, gate.parse_gates(fail_on))
 
 
-def render(subject: Comparison | Result | Sequence[Result], format: Format = "markdown") -> str:
-    """The summary of a comparison, or the report of results."""
+def render(subject: Comparison | Finding | Result | Sequence[Result], format: Format = "markdown") -> str:
+    """The summary of a comparison, the report of results, or what triage found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
+    if isinstance(subject, Finding):
+        return render_finding(subject, format)
     if isinstance(subject, Comparison):
         return render_summary(subject, format)
     return render_report([subject] if isinstance(subject, Result) else subject, format)

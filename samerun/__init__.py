@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from orchestrator.api import (
         Cause,
         Comparison,
+        Finding,
         Result,
         Row,
         SamerunError,
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
         exit_code,
         load,
         render,
+        triage,
     )
 
 __all__ = [
-    "Cause", "Comparison", "Result", "Row", "SamerunError", "__version__", "compare", "exit_code", "load", "render",
+    "Cause", "Comparison", "Finding", "Result", "Row", "SamerunError", "__version__", "compare", "exit_code",
+    "load", "render", "triage",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

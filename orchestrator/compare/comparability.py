@@ -1,10 +1,15 @@
-"""Whether two results measured the same thing at all."""
+"""Whether two runs measured the same thing at all. What differs is an obstacle; what is unknown, a caveat."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from orchestrator.results.model import RepositoryResult, Result
+
+_DIGEST = re.compile(r"[0-9a-f]{7,64}")
+_RESULTS = ("the base", "this result")
 
 
 class Obstacle(NamedTuple):
@@ -12,32 +17,90 @@ class Obstacle(NamedTuple):
     reason: str
 
 
-def _differs(field: str, base: object, other: object) -> Obstacle | None:
-    if base is None or other is None or base == other:
-        return None
-    first, second = (str(value)[:12] if len(str(value)) in (40, 64) else value for value in (base, other))
-    return Obstacle(field, f"The {field} is {first} in the base and {second} in this result.")
+class BenchmarkIdentity(NamedTuple):
+    """What a run measured, as a result records it or a report states it. Empty is unknown."""
+
+    suite_id: str = ""
+    suite_version: str = ""
+    limit: str = ""
+    suite_revision: str = ""
+    suite_file: str = ""
+    tokenizer: str = ""
+
+    @classmethod
+    def of(cls, result: Result) -> BenchmarkIdentity:
+        suite = result.suite
+        values = (suite.id, suite.version, suite.limit, suite.revision, suite.file_sha256, result.tokenizer)
+        return cls(*("" if value is None else str(value) for value in values))
+
+    def obstacle(self, other: BenchmarkIdentity, sides: tuple[str, str] = _RESULTS) -> Obstacle | None:
+        # Another harness knows a suite only by the hash of its file, and a summary prints either hash.
+        by_revision = (self.suite_revision and other.suite_revision) or any(
+            _is_same(first.suite_revision, second.suite_file)
+            for first, second in ((self, other), (other, self))
+        )
+        return (
+            _differs("suite_id", self.suite_id, other.suite_id, sides)
+            or _differs("suite_version", self.suite_version, other.suite_version, sides)
+            or _differs("limit", self.limit, other.limit, sides)
+            or _differs("suite revision", self.suite_revision, other.suite_revision, sides)
+            or (None if by_revision else _differs("suite file", self.suite_file, other.suite_file, sides))
+            or _differs("tokenizer", self.tokenizer, other.tokenizer, sides)
+        )
 
 
-def result_obstacle(base: Result, other: Result) -> Obstacle | None:
-    ours, theirs = base.suite, other.suite
-    # Another harness knows a suite only by the hash of its file.
-    by_file = ours.revision is None or theirs.revision is None
-    return (
-        _differs("suite_id", ours.id, theirs.id)
-        or _differs("suite_version", ours.version, theirs.version)
-        or _differs("limit", ours.limit, theirs.limit)
-        or _differs("suite revision", ours.revision, theirs.revision)
-        or (_differs("suite file", ours.file_sha256, theirs.file_sha256) if by_file else None)
-        or _differs("tokenizer", base.tokenizer, other.tokenizer)
+class CorpusIdentity(NamedTuple):
+    """What was indexed of one repository. `head` is the commit that was seen, and `pin` the one that was wanted."""
+
+    head: str = ""
+    pin: str = ""
+    complete: bool | None = None
+
+    @classmethod
+    def of(cls, repository: RepositoryResult) -> CorpusIdentity:
+        return cls(repository.head or "", repository.pin or "", repository.indexed.complete)
+
+    def obstacle(self, other: CorpusIdentity, sides: tuple[str, str] = _RESULTS) -> Obstacle | None:
+        for side, corpus in zip(sides, (self, other), strict=True):
+            if corpus.complete is False:
+                return Obstacle("complete", f"The tool reports an incomplete corpus in {side}.")
+        return _differs("commit", self.head or self.pin, other.head or other.pin, sides)
+
+
+def _is_same(first: str, second: str) -> bool:
+    """A hash may be abbreviated."""
+    short, long = sorted((value.casefold().removeprefix("sha256:") for value in (first, second)), key=len)
+    return bool(short) and (
+        short == long or (long.startswith(short) and bool(_DIGEST.fullmatch(long)) and len(short) > 6)
     )
 
 
+def _differs(field: str, base: str, other: str, sides: tuple[str, str]) -> Obstacle | None:
+    if not base or not other or _is_same(base, other):
+        return None
+    first, second = (value[: 12 if len(value) in (40, 64) else 80] for value in (base, other))
+    return Obstacle(field, f"The {field} is {first} in {sides[0]} and {second} in {sides[1]}.")
+
+
+def result_obstacle(base: Result, other: Result) -> Obstacle | None:
+    return BenchmarkIdentity.of(base).obstacle(BenchmarkIdentity.of(other))
+
+
 def repository_obstacle(base: RepositoryResult, other: RepositoryResult) -> Obstacle | None:
-    for name, repository in (("the base", base), ("this result", other)):
-        if repository.indexed.complete is False:
-            return Obstacle("complete", f"The tool reports an incomplete corpus in {name}.")
-    return _differs("commit", base.head or base.pin, other.head or other.pin)
+    return CorpusIdentity.of(base).obstacle(CorpusIdentity.of(other))
+
+
+def unknowns(corpora: Mapping[str, tuple[CorpusIdentity, CorpusIdentity]]) -> list[str]:
+    """The caveats for what either side does not say of its repositories."""
+    unknown = {
+        "The indexed commit": [id for id, both in corpora.items() if not all(side.head for side in both)],
+        "Completeness": [id for id, both in corpora.items() if any(side.complete is None for side in both)],
+    }
+    return [
+        f"{what} is unknown for {'every repository' if len(ids) == len(corpora) else ', '.join(ids)}."
+        for what, ids in unknown.items()
+        if ids
+    ]
 
 
 def _file_count_caveat(base: RepositoryResult, other: RepositoryResult) -> str | None:
@@ -64,17 +127,7 @@ def caveats(base: Result, other: Result) -> list[str]:
         for r in base.repositories
         if r.id in theirs and not r.error and not theirs[r.id].error
     ]
-    unknown = {
-        "The indexed commit": [ours.id for ours, other in both if None in (ours.head, other.head)],
-        "Completeness": [
-            ours.id for ours, other in both if None in (ours.indexed.complete, other.indexed.complete)
-        ],
-    }
-    found = [
-        f"{what} is unknown for {'every repository' if len(ids) == len(both) else ', '.join(ids)}."
-        for what, ids in unknown.items()
-        if ids
-    ]
+    found = unknowns({ours.id: (CorpusIdentity.of(ours), CorpusIdentity.of(other)) for ours, other in both})
     if both and (base.tokenizer is None) != (other.tokenizer is None):
         found.append("Only one side has token counts.")
     return found + [caveat for pair in both if (caveat := _file_count_caveat(*pair))]

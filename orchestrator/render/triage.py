@@ -10,7 +10,7 @@ from typing import Any
 from orchestrator.render.data import row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
 from orchestrator.render.table import NOTHING, Code, Table, signed
-from orchestrator.triage.finding import WORST_FIRST, Difference, Finding, Judged
+from orchestrator.triage.finding import WORST_FIRST, Difference, Finding, JudgedRow
 from orchestrator.triage.log import LogEntry
 
 _ROWS_IN_A_REPLY = 20
@@ -21,22 +21,21 @@ _FRACTIONS = ("top1", "top3", "mrr")
 _TELLING_FIRST = ("stable_tokens", "tokens", "rank", "top_hit", "score")
 
 
-def render_reply(finding: Finding, command: str) -> str:
-    """`command` is the one with which the reporter can supply a full result."""
+def render_reply(finding: Finding) -> str:
     max_rows = _ROWS_AS_EXAMPLES if finding.outcome == "reproduced" else _ROWS_IN_A_REPLY
-    return render_blocks("reply.j2", "markdown", **_context(finding, command, max_rows))
+    return render_blocks("reply.j2", "markdown", **_context(finding, max_rows))
 
 
-def render_finding(finding: Finding, command: str, format: str) -> str:
-    reply = render_reply(finding, command)
+def render_finding(finding: Finding, format: str) -> str:
+    reply = render_reply(finding)
     if format == "markdown":
         return reply
     if format == "json":
-        return render_json(_finding_data(finding, command, reply))
+        return render_json(_finding_data(finding, reply))
     return render_blocks(
         "triage.j2",
         format,
-        **_context(finding, command, _ROWS_SHOWN),
+        **_context(finding, _ROWS_SHOWN),
         understood=_some(finding.understood),
         passed_over=_some(finding.passed_over),
         experiments=_some(finding.experiments),
@@ -64,7 +63,7 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
     )
 
 
-def _context(finding: Finding, command: str, max_rows: int) -> dict[str, Any]:
+def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
     """What the templates can use. docs/triage.md lists it: add to it, and rename nothing."""
     rows = list(finding.rows)
     differing = [
@@ -80,16 +79,16 @@ def _context(finding: Finding, command: str, max_rows: int) -> dict[str, Any]:
         "total": len(rows),
         "counts": {outcome: counts[outcome] for outcome in WORST_FIRST},
         "verdicts": Counter(judged.row.verdict for judged in rows),
-        "rows": _row_table(shown[:max_rows], several=len(finding.cases) > 1) if shown else None,
+        "rows": _row_table(shown[:max_rows], several=len(finding.runs) > 1) if shown else None,
         "left_out": max(0, len(shown) - max_rows),
         "causes": _causes_data(finding),
         "obstacles": _some(finding.obstacles),
         "caveats": _some(finding.caveats),
-        "has_hits": bool(finding.cases) and all(case.run.result for case in finding.cases),
+        "has_hits": bool(finding.runs) and all(each.run.result for each in finding.runs),
         "screenshots": finding.screenshots,
         "replayed": finding.replayed,
         "reference_version": finding.reference.version,
-        "command": command,
+        "command": finding.command,
     }
 
 
@@ -104,7 +103,7 @@ def _some(remarks: Sequence[str]) -> list[str]:
     )
 
 
-def _row_table(rows: Sequence[Judged], *, several: bool) -> Table:
+def _row_table(rows: Sequence[JudgedRow], *, several: bool) -> Table:
     cells = [
         [
             judged.row.platform[:80] if several else "",
@@ -141,7 +140,7 @@ def _figures(differences: Sequence[Difference]) -> list[str]:
     ]
 
 
-def _describe(judged: Judged) -> str:
+def _describe(judged: JudgedRow) -> str:
     row = judged.row
     confirmed = [cause.name for cause in row.causes if cause.proof == "confirmed"]
     possible = [cause.name for cause in row.causes if cause.proof == "consistent"]
@@ -158,7 +157,7 @@ def _describe(judged: Judged) -> str:
     return " ".join([why, *(f"({verdict})" for verdict in what)]) if why else what[0]
 
 
-def _finding_data(finding: Finding, command: str, reply: str) -> dict[str, Any]:
+def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
     return {
         "outcome": finding.outcome,
         "obstacles": finding.obstacles,
@@ -166,8 +165,8 @@ def _finding_data(finding: Finding, command: str, reply: str) -> dict[str, Any]:
         "causes": _causes_data(finding),
         "replayed": finding.replayed,
         "experiments": finding.experiments,
-        "command": command,
-        "reported": [{"platform": case.run.name, **vars(case.run.stated)} for case in finding.cases],
+        "command": finding.command,
+        "reported": [{"platform": each.run.name, **vars(each.run.stated)} for each in finding.runs],
         "understood": finding.understood,
         "passed_over": finding.passed_over,
         "rows": [

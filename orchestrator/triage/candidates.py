@@ -11,7 +11,7 @@ from orchestrator.errors import InputError
 from orchestrator.explain.changes import Change, condition, release, sweep
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.packages import package_name
-from orchestrator.triage.finding import Case
+from orchestrator.triage.finding import JudgedRun
 
 _INDEX_SECONDS = 60
 _USUAL_ON = {
@@ -20,10 +20,12 @@ _USUAL_ON = {
 }
 
 
-def candidates_for(case: Case, tool: ToolFile, control_version: str) -> tuple[list[Change], list[str]]:
+def candidates_for(
+    judged_run: JudgedRun, tool: ToolFile, control_version: str
+) -> tuple[list[Change], list[str]]:
     """The changes, and a note if a release could not be among them."""
-    stated = case.run.stated
-    suspects = {cause.name for judged in case.rows for cause in judged.row.causes}
+    stated = judged_run.run.stated
+    suspects = {cause.name for judged in judged_run.rows for cause in judged.row.causes}
     indicated = [pair for pair in _USUAL_ON["windows"][:2] if pair[0] in suspects]
     versions = [version for version in stated.versions if version != control_version]
     notes: list[str] = []

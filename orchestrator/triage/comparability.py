@@ -1,46 +1,33 @@
-"""Whether a report measured what the reference did. What differs blocks; what is unknown is a caveat."""
+"""What stands in the way of comparing a report with the reference, and what to keep in mind."""
 
 from orchestrator.compare.comparability import caveats as result_caveats
+from orchestrator.compare.comparability import unknowns
 from orchestrator.text import count_of
+from orchestrator.triage.figures import Key, RowFigures
 from orchestrator.triage.report import Measure
-from orchestrator.triage.runs import Run
-from orchestrator.triage.sheet import Entry, Key
+from orchestrator.triage.runs import ReportedRun
 
+_SIDES = ("the reference", "the report")
 _CORPUS_WORDS: dict[Measure, str] = {"files": "indexed files", "symbols": "symbols"}
 
 
-def find_obstacles(run: Run, reference: Run) -> dict[Key, str]:
+def find_obstacles(run: ReportedRun, reference: ReportedRun) -> dict[Key, str]:
     """Why a repository, or under the empty key the whole run, cannot be compared."""
-    obstacles = {}
-    theirs, ours = run.stated, reference.stated
-    for name, reported, published in (
-        ("suite", theirs.suite_id, ours.suite_id),
-        ("suite version", theirs.suite_version, ours.suite_version),
-        ("limit", theirs.limit, ours.limit),
-        ("tokenizer", theirs.tokenizer, ours.tokenizer),
-    ):
-        if reported and published and reported.casefold() != published.casefold():
-            return {Key(): _differs(f"The {name}", reported, published)}
-    revisions = [(a, b) for a in theirs.suite_revisions for b in ours.suite_revisions]
-    if revisions and not any(_same_digest(*pair) for pair in revisions):
-        return {Key(): _differs("The suite revision", *(digest[:12] for digest in revisions[-1]))}
-    for repo in run.sheet.repos:
-        entry, base = _entry(run, repo), _entry(reference, repo)
-        other = [
-            (a, b) for a in sorted(entry.commits) for b in sorted(base.commits) if not _same_digest(a, b)
-        ]
-        if other:
-            obstacles[Key(repo)] = _differs(f"The commit of {repo}", *(commit[:12] for commit in other[0]))
-        elif entry.complete is False or base.complete is False:
-            where = "report" if entry.complete is False else "reference"
-            obstacles[Key(repo)] = f"The tool did not index all of {repo} in the {where}."
-    return obstacles
+    if obstacle := reference.stated.identity.obstacle(run.stated.identity, _SIDES):
+        return {Key(): obstacle.reason}
+    return {
+        Key(repo): f"{repo}: {obstacle.reason}"
+        for repo in run.table.repos
+        for theirs in _entry(run, repo).corpora
+        for ours in _entry(reference, repo).corpora
+        if (obstacle := ours.obstacle(theirs, _SIDES))
+    }
 
 
-def find_caveats(run: Run, reference: Run) -> list[str]:
+def find_caveats(run: ReportedRun, reference: ReportedRun) -> list[str]:
     caveats = _about_the_tool(run, reference)
-    if run.sheet.foreign:
-        caveats.append(f"The reference lacks {count_of(len(run.sheet.foreign), 'line')} of the report.")
+    if run.table.foreign:
+        caveats.append(f"The reference lacks {count_of(len(run.table.foreign), 'line')} of the report.")
     if reference.stated.provisional:
         caveats.append("The reference is provisional.")
     if run.result and reference.result:
@@ -48,20 +35,12 @@ def find_caveats(run: Run, reference: Run) -> list[str]:
     return caveats + _about_the_corpus(run, reference)
 
 
-def _about_the_corpus(run: Run, reference: Run) -> list[str]:
-    caveats = []
-    repos = run.sheet.repos or reference.sheet.repos
-    entries = [(repo, _entry(side, repo)) for repo in repos for side in (run, reference)]
-    for what, lacking in (
-        ("The commit", [repo for repo, entry in entries if not entry.commits]),
-        ("Completeness", [repo for repo, entry in entries if entry.complete is None]),
-    ):
-        unknown = list(dict.fromkeys(lacking))
-        if unknown:
-            caveats.append(
-                f"{what} is unknown for {'every repository' if unknown == repos else ', '.join(unknown)}."
-            )
-    for repo in run.sheet.repos:
+def _about_the_corpus(run: ReportedRun, reference: ReportedRun) -> list[str]:
+    repos = run.table.repos or reference.table.repos
+    caveats = unknowns(
+        {repo: (_entry(run, repo).corpora[0], _entry(reference, repo).corpora[0]) for repo in repos}
+    )
+    for repo in run.table.repos:
         entry, base = _entry(run, repo), _entry(reference, repo)
         moved = [
             f"{theirs.value:,.0f} {noun} against {ours.value:,.0f}"
@@ -73,7 +52,7 @@ def _about_the_corpus(run: Run, reference: Run) -> list[str]:
     return caveats
 
 
-def _about_the_tool(run: Run, reference: Run) -> list[str]:
+def _about_the_tool(run: ReportedRun, reference: ReportedRun) -> list[str]:
     theirs, ours = run.stated, reference.stated
     if theirs.tool and ours.tool and theirs.tool.casefold() != ours.tool.casefold():
         return [_differs("The tool", theirs.tool, ours.tool)]
@@ -92,13 +71,8 @@ def _about_the_tool(run: Run, reference: Run) -> list[str]:
     )
 
 
-def _entry(run: Run, repo: str) -> Entry:
-    return run.sheet.entries.get(Key(repo), Entry())
-
-
-def _same_digest(first: str, second: str) -> bool:
-    first, second = (digest.lower().removeprefix("sha256:") for digest in (first, second))
-    return first.startswith(second) or second.startswith(first)
+def _entry(run: ReportedRun, repo: str) -> RowFigures:
+    return run.table.entries.get(Key(repo), RowFigures())
 
 
 def _differs(what: str, reported: str, published: str) -> str:

@@ -8,11 +8,11 @@ from typing import Literal
 
 from orchestrator.compare.model import Cause, Pair, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
-from orchestrator.triage.runs import Run
+from orchestrator.triage.runs import ReportedRun
 
-Outcome = Literal["reproduced", "explained", "unexplained", "not-comparable"]
-WORST_FIRST: tuple[Outcome, ...] = ("unexplained", "not-comparable", "explained", "reproduced")
-EXIT_CODES: dict[Outcome, int] = {
+TriageOutcome = Literal["reproduced", "explained", "unexplained", "not-comparable"]
+WORST_FIRST: tuple[TriageOutcome, ...] = ("unexplained", "not-comparable", "explained", "reproduced")
+_EXIT_CODES: dict[TriageOutcome, int] = {
     "reproduced": EXIT_OK,
     "explained": EXIT_OK,
     "unexplained": EXIT_CHANGED,
@@ -30,20 +30,33 @@ class Difference:
 
 
 @dataclass
-class Judged:
-    """A row without a query is a repository's total, and without a repository the whole run's."""
+class JudgedRow:
+    """A row and its figures. Without a query it is a repository's total, and without a repository the run's."""
 
     row: Row
-    outcome: Outcome
     differences: list[Difference] = field(default_factory=list)
+    is_edited: bool = False  # Its token counts do not follow from its answers.
+
+    @property
+    def outcome(self) -> TriageOutcome:
+        row = self.row
+        if row.verdict in ("missing", "not-comparable"):
+            return "not-comparable"
+        if row.verdict == "same":
+            return "unexplained" if self.is_edited else "reproduced"
+        if any(cause.proof == "confirmed" and cause.name != "flaky" for cause in row.causes):
+            return "explained"
+        if row.real_tokens or row.verdict in ("real-change", "undetermined"):
+            return "unexplained"
+        return "explained" if row.verdict == "tie-break" else "reproduced"
 
 
 @dataclass
-class Case:
+class JudgedRun:
     """One run of the report against the reference."""
 
-    run: Run
-    rows: list[Judged]
+    run: ReportedRun
+    rows: list[JudgedRow]
     obstacles: list[str]
     caveats: list[str]
     pair: Pair | None = None  # If both sides recorded hits.
@@ -55,32 +68,39 @@ class Case:
 
 @dataclass
 class Finding:
-    reference: Run
-    cases: list[Case]
+    """What triage concludes about one report."""
+
+    reference: ReportedRun
+    runs: list[JudgedRun]
     understood: list[str]
     passed_over: list[str]
     screenshots: int = 0
     replayed: bool = False
+    command: str = "samerun run"  # With which the reporter can measure what the reference did.
     experiments: list[str] = field(default_factory=list)
 
     @property
-    def rows(self) -> Iterator[Judged]:
-        return (judged for case in self.cases for judged in case.rows)
+    def rows(self) -> Iterator[JudgedRow]:
+        return (judged for each in self.runs for judged in each.rows)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> TriageOutcome:
         outcomes = {judged.outcome for judged in self.rows}
-        if any(case.obstacles for case in self.cases):
+        if any(each.obstacles for each in self.runs):
             outcomes.add("not-comparable")
         return next((outcome for outcome in WORST_FIRST if outcome in outcomes), "not-comparable")
 
     @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.outcome]
+
+    @property
     def obstacles(self) -> list[str]:
-        return list(dict.fromkeys(obstacle for case in self.cases for obstacle in case.obstacles))
+        return list(dict.fromkeys(obstacle for each in self.runs for obstacle in each.obstacles))
 
     @property
     def caveats(self) -> list[str]:
-        return list(dict.fromkeys(caveat for case in self.cases for caveat in case.caveats))
+        return list(dict.fromkeys(caveat for each in self.runs for caveat in each.caveats))
 
     @property
     def causes(self) -> list[tuple[Cause, int]]:

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from orchestrator.compare.model import Cause, Row
 from orchestrator.compare.rows import compare_pair
 from orchestrator.errors import InputError
 from orchestrator.results.model import Result
 from orchestrator.triage.comparability import find_caveats, find_obstacles
-from orchestrator.triage.finding import Case, Difference, Finding, Judged, Outcome
+from orchestrator.triage.figures import Key
+from orchestrator.triage.finding import Difference, Finding, JudgedRow, JudgedRun
 from orchestrator.triage.matching import Match, match_pairs
-from orchestrator.triage.pairing import Pair, pair_up
+from orchestrator.triage.pairing import FigurePair, pair_up
 from orchestrator.triage.readers.environment import VERSION
 from orchestrator.triage.report import Report
-from orchestrator.triage.runs import Run, runs_in
-from orchestrator.triage.sheet import Key
+from orchestrator.triage.runs import ReportedRun, runs_in
 from orchestrator.triage.suspects import Suspects
 from orchestrator.triage.volatility import COUNTER_WIDTH
 
@@ -25,48 +26,35 @@ _VOLATILE = {
 
 
 def judge_report(
-    report: Report, reference: Run, repos: Sequence[str] = (), their_version: str = ""
+    report: Report, reference: ReportedRun, repos: Sequence[str] = (), their_version: str = ""
 ) -> Finding:
     if their_version and not re.fullmatch(VERSION, their_version := their_version.removeprefix("v")):
         raise InputError(f"--their-version {their_version}: is not a version.", "Write it like 1.2.3.")
-    runs = runs_in(report, reference.sheet, repos)
+    runs = runs_in(report, reference.table, repos)
     for run in runs:
         run.stated.versions = [their_version] if their_version else run.stated.versions
-    cases = [judge_run(run, reference) for run in runs]
+    judged = [judge_run(run, reference) for run in runs]
     passed_over = [*report.passed_over, *(f"In the reference: {remark}" for remark in reference.set_aside)]
-    return Finding(reference, cases, report.understood, passed_over, report.screenshots)
+    return Finding(reference, judged, report.understood, passed_over, report.screenshots)
 
 
-def judge_run(run: Run, reference: Run) -> Case:
+def judge_run(run: ReportedRun, reference: ReportedRun) -> JudgedRun:
     obstacles = find_obstacles(run, reference)
-    pairing = pair_up(run.sheet, reference.sheet)
+    pairing = pair_up(run.table, reference.table)
     caveats = find_caveats(run, reference) + pairing.caveats
     if run.result and reference.result:
         compared = compare_pair(reference.result, run.result)
         rows = _judge_hits(compared.rows, run.result, {pair.key: pair for pair in pairing.pairs})
         reasons = [judged.row.reason for judged in rows if judged.row.verdict == "not-comparable"]
-        return Case(
+        return JudgedRun(
             run, rows, list(obstacles.values()) or reasons[:1], caveats + _coverage(rows, reference), compared
         )
-    matches = match_pairs(pairing.pairs, reference.sheet.volatile)
+    matches = match_pairs(pairing.pairs, reference.table.volatile)
     suspects = Suspects(run, reference, matches)
     rows = [_judge_figures(run.name, match, obstacles, suspects) for match in matches]
-    return Case(
+    return JudgedRun(
         run, rows, list(obstacles.values()), caveats + _coverage(rows, reference) + _precision(pairing.pairs)
     )
-
-
-def outcome_of(row: Row) -> Outcome:
-    """The outcome of a row for which both sides recorded hits."""
-    if row.verdict in ("missing", "not-comparable"):
-        return "not-comparable"
-    if row.verdict == "same":
-        return "reproduced" if _counts_follow_the_answers(row) else "unexplained"
-    if any(cause.proof == "confirmed" and cause.name != "flaky" for cause in row.causes):
-        return "explained"
-    if row.real_tokens or row.verdict in ("real-change", "undetermined"):
-        return "unexplained"
-    return "explained" if row.verdict == "tie-break" else "reproduced"
 
 
 def _counts_follow_the_answers(row: Row) -> bool:
@@ -83,51 +71,42 @@ def _counts_follow_the_answers(row: Row) -> bool:
     )
 
 
-def _judge_hits(rows: list[Row], result: Result, pairs: dict[Key, Pair]) -> list[Judged]:
+def _judge_hits(rows: list[Row], result: Result, pairs: dict[Key, FigurePair]) -> list[JudgedRow]:
     judged = []
     for row in rows:
         if row.verdict == "missing" and None in (row.base, row.other) and result.error is None:
             continue  # Only one side ran it.
-        outcome, pair = outcome_of(row), pairs.get(Key(row.repo, row.query))
-        if row.verdict == "same" and outcome == "unexplained":
-            row.reason, row.causes = "The token counts do not follow from the recorded answers.", []
-        judged.append(Judged(row, outcome, _differences(pair) if pair else []))
+        pair = pairs.get(Key(row.repo, row.query))
+        if is_edited := row.verdict == "same" and not _counts_follow_the_answers(row):
+            row = replace(row, reason="The token counts do not follow from the recorded answers.", causes=[])
+        judged.append(JudgedRow(row, _differences(pair) if pair else [], is_edited))
     return judged
 
 
-def _judge_figures(platform: str, match: Match, obstacles: dict[Key, str], suspects: Suspects) -> Judged:
-    pair = match.pair
-    row = Row(platform, pair.key.repo, pair.key.query, "same")
+def _judge_figures(platform: str, match: Match, obstacles: dict[Key, str], suspects: Suspects) -> JudgedRow:
+    pair, differences = match.pair, _differences(match.pair)
+    row = Row(platform, *pair.key, "undetermined", fields=[difference.measure for difference in differences])
     blocking = [
         why
         for key, why in obstacles.items()
         if key == pair.key or key.contains(pair.key) or pair.key.contains(key)
     ]
-    outcome: Outcome = "not-comparable"
     if pair.theirs.failed or pair.base.failed:
-        row.verdict, row.reason = (
-            "missing",
-            f"It failed in the {'report' if pair.theirs.failed else 'reference'}.",
-        )
+        where = "report" if pair.theirs.failed else "reference"
+        row = replace(row, verdict="missing", reason=f"It failed in the {where}.")
     elif blocking:
-        row.verdict, row.reason = "not-comparable", blocking[0]
+        row = replace(row, verdict="not-comparable", reason=blocking[0])
     elif pair.theirs.unreadable:
-        row.verdict, row.reason, outcome = (
-            "undetermined",
-            f"Could not be read: {pair.theirs.unreadable}.",
-            "unexplained",
-        )
+        row = replace(row, reason=f"Could not be read: {pair.theirs.unreadable}.")
     elif match.agrees:
-        outcome = "reproduced"
-        row.causes = [Cause(name, detail=why) for name, why in _VOLATILE.items() if name == match.agreement]
+        causes = [Cause(name, detail=why) for name, why in _VOLATILE.items() if name == match.agreement]
+        row = replace(row, verdict="same", causes=causes)
     else:
-        row.verdict, row.causes, outcome = "undetermined", suspects.of(match), "unexplained"
-    differences = _differences(pair)
-    row.fields = [difference.measure for difference in differences]
-    return Judged(row, outcome, differences)
+        row = replace(row, causes=suspects.of(match))
+    return JudgedRow(row, differences)
 
 
-def _differences(pair: Pair) -> list[Difference]:
+def _differences(pair: FigurePair) -> list[Difference]:
     differences = [
         Difference(
             name, pair.base.figures[name][0].value, sorted({f.value for f in pair.theirs.figures[name]})
@@ -140,17 +119,17 @@ def _differences(pair: Pair) -> list[Difference]:
     return differences
 
 
-def _coverage(rows: list[Judged], reference: Run) -> list[str]:
+def _coverage(rows: list[JudgedRow], reference: ReportedRun) -> list[str]:
     keys = {Key(judged.row.repo, judged.row.query) for judged in rows}
     if not keys:
         return []
-    total = reference.sheet.query_count(Key())
+    total = reference.table.query_count(Key())
     single = sum(bool(key.query) for key in keys)
     # A repository's total covers those of its queries that are also listed.
     widest = [key for key in keys if not key.repo and not key.query] or [
         key for key in keys if not key.query or Key(key.repo) not in keys
     ]
-    covered = sum(map(reference.sheet.query_count, widest))
+    covered = sum(map(reference.table.query_count, widest))
     caveats = []
     if covered < total:
         caveats.append(
@@ -163,7 +142,7 @@ def _coverage(rows: list[Judged], reference: Run) -> list[str]:
     return caveats
 
 
-def _precision(pairs: list[Pair]) -> list[str]:
+def _precision(pairs: list[FigurePair]) -> list[str]:
     rounded = any(
         figure.slack >= 1
         for pair in pairs

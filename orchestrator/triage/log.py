@@ -31,7 +31,7 @@ class LogEntry(msgspec.Struct, kw_only=True):
 
 
 def entry_for(finding: Finding, source: str) -> LogEntry:
-    stated = [case.run.stated for case in finding.cases]
+    stated = [each.run.stated for each in finding.runs]
     outcomes = [judged.outcome for judged in finding.rows]
     return LogEntry(
         date=datetime.now(timezone.utc).date().isoformat(),

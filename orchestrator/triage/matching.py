@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
-from orchestrator.triage.pairing import Pair
+from orchestrator.triage.pairing import FigurePair
 from orchestrator.triage.report import QUALITY, Figure
 from orchestrator.triage.volatility import Shift, fit_counter
 
@@ -18,7 +18,7 @@ _USUAL_FETCHES = 3
 class Match:
     """How each repeat of a row agrees with the other run."""
 
-    pair: Pair
+    pair: FigurePair
     repeats: list[Agreement] = field(default_factory=list)
 
     @property
@@ -30,7 +30,7 @@ class Match:
         return self.agreement != "differs"
 
 
-def match_pairs(pairs: list[Pair], volatile: frozenset[str]) -> list[Match]:
+def match_pairs(pairs: list[FigurePair], volatile: frozenset[str]) -> list[Match]:
     """`volatile` holds `clock` and `counter` if the tool's answers may contain them."""
     matches = [Match(pair) for pair in pairs]
     runs: defaultdict[tuple[int, bool], list[Match]] = defaultdict(list)
@@ -53,7 +53,7 @@ def match_pairs(pairs: list[Pair], volatile: frozenset[str]) -> list[Match]:
     return matches
 
 
-def _agreement(pair: Pair, repeat: int, has_clock: bool, fits_counter: bool) -> Agreement:
+def _agreement(pair: FigurePair, repeat: int, has_clock: bool, fits_counter: bool) -> Agreement:
     moved = {
         name: _nth(pair.theirs.figures[name], repeat).distance(pair.base.figures[name][0])
         for name in pair.measures
@@ -73,7 +73,7 @@ def _agreement(pair: Pair, repeat: int, has_clock: bool, fits_counter: bool) -> 
     )
 
 
-def _parts_add_up(pair: Pair, repeat: int) -> bool:
+def _parts_add_up(pair: FigurePair, repeat: int) -> bool:
     total, search, fetch = (
         pair.theirs.figures.get(name, []) for name in ("tokens", "search_tokens", "fetch_tokens")
     )
@@ -83,14 +83,14 @@ def _parts_add_up(pair: Pair, repeat: int) -> bool:
     return not total[repeat].distance(parts)
 
 
-def _search_has_its_share(pair: Pair, search: float | None, total: float) -> bool:
+def _search_has_its_share(pair: FigurePair, search: float | None, total: float) -> bool:
     """A counter widens the search's answer as much as each fetch's; CRLF widens only the fetches."""
     return search is None or any(
         abs(search - total * pair.queries / answers) < 2 * pair.queries for answers in _answers(pair)
     )
 
 
-def _shift(pair: Pair, repeat: int) -> Shift:
+def _shift(pair: FigurePair, repeat: int) -> Shift:
     theirs, served = _nth(pair.theirs.figures["tokens"], repeat), pair.base.figures["tokens"][0]
     base = pair.base.first("stable_tokens") or served
     return Shift(
@@ -102,7 +102,7 @@ def _shift(pair: Pair, repeat: int) -> Shift:
     )
 
 
-def _answers(pair: Pair) -> tuple[int, ...]:
+def _answers(pair: FigurePair) -> tuple[int, ...]:
     for entry in (pair.base, pair.theirs):
         if (fetched := entry.value("fetched")) is not None:
             return (pair.queries + int(fetched),)

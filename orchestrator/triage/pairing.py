@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field, replace
 from statistics import median
 
+from orchestrator.triage.figures import Key, RowFigures, RunFigures
 from orchestrator.triage.report import QUALITY, TOKEN_COUNTS, Figure, Measure
-from orchestrator.triage.sheet import Entry, Key, Sheet
 
 _BASELINE_OF: dict[Measure, Measure] = {"grep_ratio": "grep_tokens", "read_all_ratio": "read_all_tokens"}
 
 
 @dataclass(frozen=True)
-class Pair:
+class FigurePair:
     key: Key
-    theirs: Entry
-    base: Entry
+    theirs: RowFigures
+    base: RowFigures
     queries: int
     is_short: bool = False  # Beside the other queries, so that it may have found nothing to fetch.
 
@@ -33,11 +33,11 @@ class Pair:
 
 @dataclass
 class Pairing:
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[FigurePair] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
 
 
-def pair_up(theirs: Sheet, base: Sheet) -> Pairing:
+def pair_up(theirs: RunFigures, base: RunFigures) -> Pairing:
     pairing = Pairing()
     usual = median(
         [tokens for key, e in base.entries.items() if key.query and (tokens := e.value("tokens"))] or [0]
@@ -45,21 +45,21 @@ def pair_up(theirs: Sheet, base: Sheet) -> Pairing:
     for key, entry in theirs.entries.items():
         if key.query and (ours := base.entries.get(key)):
             is_short = 2 * (ours.value("tokens") or 0) < usual
-            _add(pairing, Pair(key, _with_tokens(entry, ours, 1), ours, 1, is_short))
+            _add(pairing, FigurePair(key, _with_tokens(entry, ours, 1), ours, 1, is_short))
     for scope in [*map(Key, base.repos), Key()]:
         _add(pairing, _pair_of_sums(scope, theirs, base, pairing))
     return pairing
 
 
-def _add(pairing: Pairing, pair: Pair) -> None:
+def _add(pairing: Pairing, pair: FigurePair) -> None:
     shares_a_hit = pair.theirs.top_hit and pair.base.top_hit
     if pair.measures or shares_a_hit or pair.theirs.failed or pair.theirs.unreadable:
         pairing.pairs.append(pair)
 
 
-def _pair_of_sums(scope: Key, theirs: Sheet, base: Sheet, pairing: Pairing) -> Pair:
+def _pair_of_sums(scope: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> FigurePair:
     base_entry, queries = base.summed(scope), base.query_count(scope)
-    stated, summed = theirs.entries.get(scope, Entry()), theirs.summed(scope)
+    stated, summed = theirs.entries.get(scope, RowFigures()), theirs.summed(scope)
     compared = sum(
         p.queries for p in pairing.pairs if scope.contains(p.key) and set(p.measures) & {*TOKEN_COUNTS}
     )
@@ -78,16 +78,16 @@ def _pair_of_sums(scope: Key, theirs: Sheet, base: Sheet, pairing: Pairing) -> P
         if parts and (scope.repo or not base.repos):
             pairing.caveats.append(f"A sum over {held} queries cannot be set against one over {queries}.")
         entry = _without_tokens(stated)
-    return Pair(scope, entry, base_entry, queries or held or 1)
+    return FigurePair(scope, entry, base_entry, queries or held or 1)
 
 
-def _without_tokens(entry: Entry) -> Entry:
+def _without_tokens(entry: RowFigures) -> RowFigures:
     return replace(
         entry, figures={name: figures for name, figures in entry.figures.items() if name in QUALITY}
     )
 
 
-def _with_tokens(entry: Entry, base: Entry, queries: int) -> Entry:
+def _with_tokens(entry: RowFigures, base: RowFigures, queries: int) -> RowFigures:
     """`entry` with a token count worked out from what it gives instead, as exact as that was printed."""
     if "tokens" in entry.figures:
         return entry

@@ -11,14 +11,14 @@ from orchestrator.errors import InputError
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import Suite, SuiteFile
 from orchestrator.tools.load import load_tool, split_release
+from orchestrator.triage.figures import Key, keys_of
 from orchestrator.triage.readers import read_report
 from orchestrator.triage.readers.environment import VERSION, add_version
-from orchestrator.triage.report import Hints, Row
-from orchestrator.triage.runs import Run, runs_in
-from orchestrator.triage.sheet import Key, keys_of
+from orchestrator.triage.report import Hints, Statement
+from orchestrator.triage.runs import ReportedRun, runs_in
 
 
-def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence[str] = ()) -> Run:
+def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence[str] = ()) -> ReportedRun:
     """`tool` is what --tool gave: it names the tool and its release where the reference does not."""
     name, release = split_release(tool)
     report = read_report(path, Hints(is_reference=True, tool=Path(name).stem, column=column))
@@ -34,14 +34,14 @@ def open_reference(path: Path, tool: str = "", column: str = "", repos: Sequence
     run.set_aside = report.passed_over[routine:] + [f"every platform but {run.name}"] * (len(runs) > 1)
     run.stated.tool = run.stated.tool or Path(name).stem
     if run.result is None:
-        run.sheet.volatile &= _volatile_in(run, tool)
+        run.table.volatile &= _volatile_in(run, tool)
     if release and not run.version:
         run.stated.versions = []
         add_version(release, run.stated)
     return run
 
 
-def _volatile_in(run: Run, tool: str) -> set[str]:
+def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
     """A table does not say whether the answers hold a clock or a counter; the tool's definition does."""
     if tool or run.stated.tool in available("tools"):
         definition = load_tool(split_release(tool)[0] or run.stated.tool).tool
@@ -50,20 +50,20 @@ def _volatile_in(run: Run, tool: str) -> set[str]:
             "counter": definition.counters,
         }
         return {kind for kind, fields in declared.items() if fields}
-    counts = [(entry.value("tokens"), entry.value("stable_tokens")) for entry in run.sheet.entries.values()]
+    counts = [(entry.value("tokens"), entry.value("stable_tokens")) for entry in run.table.entries.values()]
     counts = [(served, stable) for served, stable in counts if served and stable]
     return (
         {"clock"} if counts and all(served == stable for served, stable in counts) else {"clock", "counter"}
     )
 
 
-def other_releases(reference: Run, tool: str | None) -> list[str]:
+def other_releases(reference: ReportedRun, tool: str | None) -> list[str]:
     """A release in --tool that is not the reference's can only be meant as the reporter's."""
     release = split_release(tool or "")[1]
     return [release] if release != reference.version and re.fullmatch(VERSION, release) else []
 
 
-def suite_for(reference: Run) -> str | None:
+def suite_for(reference: ReportedRun) -> str | None:
     """What to pass as --suite: the suite here that the reference names, or that has its queries."""
     for name in dict.fromkeys([find_project().config.suite, *available("suites")]):
         with suppress(InputError):
@@ -72,17 +72,17 @@ def suite_for(reference: Run) -> str | None:
     return None
 
 
-def _was_measured(file: SuiteFile, reference: Run) -> bool:
+def _was_measured(file: SuiteFile, reference: ReportedRun) -> bool:
     if reference.result is not None:
         return bool({file.suite.revision, file.sha256} & set(reference.stated.suite_revisions))
-    keys = keys_of(rows_of_suite(file.suite), reference.sheet)
+    keys = keys_of(rows_of_suite(file.suite), reference.table)
     is_named = reference.stated.suite_id in ("", file.suite.suite_id)
-    return is_named and None not in keys and reference.sheet.query_count(Key()) == len(keys)
+    return is_named and None not in keys and reference.table.query_count(Key()) == len(keys)
 
 
-def rows_of_suite(suite: Suite) -> list[Row]:
+def rows_of_suite(suite: Suite) -> list[Statement]:
     return [
-        Row("the suite", repository.id, query.text, query_id=query.id)
+        Statement("the suite", repository.id, query.text, query_id=query.id)
         for repository in suite.repositories
         for query in repository.queries
     ]

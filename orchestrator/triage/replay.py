@@ -12,49 +12,53 @@ from orchestrator.explain.changes import RELEASE, describe
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.replay import Replay, Replayed, replay
 from orchestrator.triage.candidates import candidates_for
-from orchestrator.triage.finding import Case, Finding, Judged
-from orchestrator.triage.judge import outcome_of
-from orchestrator.triage.runs import Run
-from orchestrator.triage.sheet import Key
-from orchestrator.triage.witness import Witness, holds_for
+from orchestrator.triage.figure_matcher import FigureMatcher, holds_for
+from orchestrator.triage.figures import Key
+from orchestrator.triage.finding import Finding, JudgedRow, JudgedRun
+from orchestrator.triage.runs import ReportedRun
 
 
 def replay_finding(finding: Finding, bench: Bench, reference_path: Path) -> None:
     """Writes what the experiments prove into the finding's rows."""
     finding.replayed = True
-    for case in (case for case in finding.cases if case.has_differences):
-        if case.pair and finding.reference.result:
-            comparison = Comparison(finding.reference.result, [case.pair], against_reference=True)
+    for judged_run in (judged_run for judged_run in finding.runs if judged_run.has_differences):
+        if judged_run.pair and finding.reference.result:
+            comparison = Comparison(finding.reference.result, [judged_run.pair], against_reference=True)
             if not Experiment(comparison, bench, [reference_path, None]).run():
                 raise KeyboardInterrupt
-            for judged in case.rows:
-                judged.outcome = outcome_of(judged.row)
+            tested = {(row.repo, row.query): row for row in comparison.rows}
+            for judged in (judged for judged in judged_run.rows if not judged.is_edited):
+                judged.row = tested[judged.row.repo, judged.row.query]
             finding.experiments += comparison.notes
         else:
-            finding.experiments += _replay_figures(case, finding.reference, bench, reference_path)
+            finding.experiments += _replay_figures(judged_run, finding.reference, bench, reference_path)
 
 
-def _replay_figures(case: Case, reference: Run, bench: Bench, reference_path: Path) -> list[str]:
-    witness = Witness(bench, case.run, reference)
+def _replay_figures(
+    judged_run: JudgedRun, reference: ReportedRun, bench: Bench, reference_path: Path
+) -> list[str]:
+    matcher = FigureMatcher(bench, judged_run.run, reference)
     judged = {
-        Key(each.row.repo, each.row.query): each for each in case.rows if each.outcome != "not-comparable"
+        Key(each.row.repo, each.row.query): each
+        for each in judged_run.rows
+        if each.outcome != "not-comparable"
     }
     rows = [
-        row for row, key in witness.keys.items() if any(each == key or each.contains(key) for each in judged)
+        row for row, key in matcher.keys.items() if any(each == key or each.contains(key) for each in judged)
     ]
     if not rows:
         raise InputError(
             f"{bench.plan.suite.path}: has none of the report's queries.", "Name the right one with --suite."
         )
     version = reference.version or bench.probe(()).tool.version or ""
-    candidates, notes = candidates_for(case, bench.plan.tool, version)
-    base = None if witness.needs_whole_runs else reference.result
-    found = replay(bench, rows, witness.reproduces, candidates, base, reference_path)
+    candidates, notes = candidates_for(judged_run, bench.plan.tool, version)
+    base = None if matcher.needs_whole_runs else reference.result
+    found = replay(bench, rows, matcher.reproduces, candidates, base, reference_path)
     controls = list(
-        dict.fromkeys(witness.trial_of(row.control) for row in found.rows.values() if row.control)
+        dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)
     )
-    as_published = witness.agreement(reference.sheet, controls)
-    as_reported = _under_the_changes(bench, witness, case.run, controls, found)
+    as_published = matcher.agreement(reference.table, controls)
+    as_reported = _under_the_changes(bench, matcher, judged_run.run, controls, found)
     # A report comes from one machine: what explains one row must not move a row that agreed.
     broken = [
         key
@@ -69,7 +73,7 @@ def _replay_figures(case: Case, reference: Run, bench: Bench, reference_path: Pa
     for key, each in judged.items():
         if each.outcome == "unexplained" and holds_for(key, as_published):
             parts = [
-                found.rows[row] for row in rows if key == witness.keys[row] or key.contains(witness.keys[row])
+                found.rows[row] for row in rows if key == matcher.keys[row] or key.contains(matcher.keys[row])
             ]
             _conclude(each, parts, bench, is_reproduced=not broken and holds_for(key, as_reported))
         else:
@@ -83,15 +87,15 @@ def _replay_figures(case: Case, reference: Run, bench: Bench, reference_path: Pa
 
 
 def _under_the_changes(
-    bench: Bench, witness: Witness, run: Run, controls: Sequence[Trial], found: Replay
+    bench: Bench, matcher: FigureMatcher, run: ReportedRun, controls: Sequence[Trial], found: Replay
 ) -> dict[Key, bool]:
     """How the whole report agrees with the set that was found, also where the search did not have to look."""
     trials = [Trial(control.repo, bench.setup(control.setup, found.changes)) for control in controls]
     bench.run(trials)
-    return witness.agreement(run.sheet, trials)
+    return matcher.agreement(run.table, trials)
 
 
-def _conclude(judged: Judged, parts: list[Replayed], bench: Bench, *, is_reproduced: bool) -> None:
+def _conclude(judged: JudgedRow, parts: list[Replayed], bench: Bench, *, is_reproduced: bool) -> None:
     """`parts` are the queries that make up the row: one, unless it is a total."""
     row = judged.row
     is_explained = is_reproduced and any(part.needs for part in parts)
@@ -109,14 +113,9 @@ def _conclude(judged: Judged, parts: list[Replayed], bench: Bench, *, is_reprodu
             tested.setdefault(
                 cause.name, replace(cause, detail=cause.detail.replace("unset", release or "unset"))
             )
-    row.causes = [
-        *tested.values(),
-        *(cause for cause in row.causes if not is_explained and cause.name not in tested),
-    ]
-    if not is_explained:
-        return
-    judged.outcome = "explained"
-    if row.query and parts[0].control and parts[0].measured:
+    untested = [cause for cause in row.causes if not is_explained and cause.name not in tested]
+    judged.row = row = replace(row, causes=[*tested.values(), *untested])
+    if is_explained and row.query and parts[0].control and parts[0].measured:
         limit, tolerance = bench.plan.suite.suite.limit, bench.plan.tool.tool.score_tolerance
         replayed = judge(parts[0].control, parts[0].measured, limit, tolerance, row.platform, row.repo)
         fields = list(dict.fromkeys(row.fields + replayed.fields))

@@ -9,17 +9,17 @@ from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.suites.load import load_suite
 from orchestrator.tools.load import with_release
 from orchestrator.tools.model import ToolFile
-from orchestrator.triage.runs import Run
+from orchestrator.triage.runs import ReportedRun
 
 
-def tool_for(reference: Run, spec: str | None) -> str | None:
+def tool_for(reference: ReportedRun, spec: str | None) -> str | None:
     """What to pass as --tool; None for the configured tool."""
     if reference.result is not None:
         return tool_of(reference.result, spec)
     return spec or (reference.stated.tool if reference.stated.tool in available("tools") else None)
 
 
-def plan_for(reference: Run, suite: str | None, tool: ToolFile) -> Plan:
+def plan_for(reference: ReportedRun, suite: str | None, tool: ToolFile) -> Plan:
     if reference.result is not None:
         file = suite_of(reference.result, suite)
     elif suite is not None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from orchestrator.compare.comparability import BenchmarkIdentity
+
 if TYPE_CHECKING:
     from orchestrator.results.model import Result
 
@@ -33,7 +35,7 @@ QUALITY: tuple[Measure, ...] = ("score", "top1", "top3", "mrr", "rank")
 RESULT_FIGURES: tuple[Measure, ...] = (*TOKEN_COUNTS, *QUALITY, "mean_tokens", "grep_ratio", "read_all_ratio")
 
 # People paste the published figures beside their own, and quote earlier messages.
-Side = Literal["own", "quoted", "published"]
+Owner = Literal["own", "quoted", "published"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Figure:
 
 
 @dataclass
-class Row:
+class Statement:
     """One statement about a query; about a repository if `query` is empty; else about the whole run."""
 
     place: str
@@ -59,7 +61,7 @@ class Row:
     query: str = ""
     platform: str = ""
     figures: dict[Measure, Figure] = field(default_factory=dict)
-    side: Side = "own"
+    side: Owner = "own"
     query_id: str = ""
     top_hit: str = ""
     commit: str = ""
@@ -97,11 +99,19 @@ class Stated:
     git: Literal["", "present", "absent"] = ""
     provisional: bool = False
 
+    @property
+    def identity(self) -> BenchmarkIdentity:
+        """A lone hash of the suite may be its file's."""
+        *revision, file = self.suite_revisions or [""]
+        return BenchmarkIdentity(
+            self.suite_id, self.suite_version, self.limit, "".join(revision), file, self.tokenizer
+        )
+
 
 @dataclass
 class Report:
     name: str
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Statement] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     stated: Stated = field(default_factory=Stated)
     screenshots: int = 0

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 from orchestrator.results.model import Result
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.tokens import count_tokens
+from orchestrator.triage.figures import RunFigures, lay_out
 from orchestrator.triage.names import words
 from orchestrator.triage.readers.limits import MAX_PLATFORMS, too_large
 from orchestrator.triage.readers.results import rows_of, stated_by, volatile_kinds
-from orchestrator.triage.report import Hints, Report, Row, Stated
-from orchestrator.triage.sheet import Sheet, lay_out
+from orchestrator.triage.report import Hints, Report, Stated, Statement
 
 
 @dataclass
-class Run:
+class ReportedRun:
     name: str
-    sheet: Sheet
+    table: RunFigures
     stated: Stated
     result: Result | None = None
     set_aside: list[str] = field(default_factory=list)
@@ -29,22 +29,22 @@ class Run:
 
     def hints(self) -> Hints:
         """The names by which a report on this run can be read."""
-        entries = self.sheet.entries.items()
+        entries = self.table.entries.items()
         queries = dict.fromkeys(
             name for key, entry in entries if key.query for name in (entry.text, key.query)
         )
         return Hints(
-            repos=tuple(self.sheet.repos), queries=tuple(queries), tool=self.stated.tool, version=self.version
+            repos=tuple(self.table.repos), queries=tuple(queries), tool=self.stated.tool, version=self.version
         )
 
 
-def run_of(result: Result, reference: Sheet | None = None) -> Run:
-    sheet = lay_out(rows_of(result), reference)
-    sheet.volatile = volatile_kinds(result)
-    return Run(result.platform.name, sheet, stated_by(result), result)
+def run_of(result: Result, reference: RunFigures | None = None) -> ReportedRun:
+    table = lay_out(rows_of(result), reference)
+    table.volatile = volatile_kinds(result)
+    return ReportedRun(result.platform.name, table, stated_by(result), result)
 
 
-def runs_in(report: Report, reference: Sheet | None, repos: Sequence[str] = ()) -> list[Run]:
+def runs_in(report: Report, reference: RunFigures | None, repos: Sequence[str] = ()) -> list[ReportedRun]:
     """Adds what it leaves out to `report.passed_over`. With no `reference`, the report is the reference."""
     if report.results:
         if any(row.holds_a_result for row in report.rows):
@@ -60,14 +60,14 @@ def runs_in(report: Report, reference: Sheet | None, repos: Sequence[str] = ()) 
             row for row in rows if words(row.platform) == platform or not (row.platform or row.holds_a_result)
         ]
         name = platforms[platform] or "report"
-        runs.append(Run(name, lay_out(own, reference, repos), replace(report.stated)))
-        report.passed_over += [f"{row}, which the reference lacks" for row in runs[-1].sheet.foreign]
+        runs.append(ReportedRun(name, lay_out(own, reference, repos), replace(report.stated)))
+        report.passed_over += [f"{row}, which the reference lacks" for row in runs[-1].table.foreign]
         if len(runs) > MAX_PLATFORMS:
             raise too_large(report.name, f"{MAX_PLATFORMS} platforms")
     return runs
 
 
-def _preferred_rows(report: Report, *, is_reference: bool) -> list[Row]:
+def _preferred_rows(report: Report, *, is_reference: bool) -> list[Statement]:
     """A quotation counts only if nothing else holds results; published figures only in the reference."""
     present = {row.side for row in report.rows if row.holds_a_result}
     sides = ("published", "own", "quoted") if is_reference else ("own", "quoted")

@@ -3,18 +3,18 @@
 from orchestrator.compare.model import Cause
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.scores import end_of_tie
+from orchestrator.triage.figures import Key, RowFigures
 from orchestrator.triage.matching import Match
-from orchestrator.triage.pairing import Pair
+from orchestrator.triage.pairing import FigurePair
 from orchestrator.triage.report import Measure
-from orchestrator.triage.runs import Run
-from orchestrator.triage.sheet import Entry, Key
+from orchestrator.triage.runs import ReportedRun
 
 # A carriage return on each line of fetched source costs a few percent, and never saves a token.
 _MOST_THAT_CRLF_ADDS = 0.15
 
 
 class Suspects:
-    def __init__(self, run: Run, reference: Run, matches: list[Match]) -> None:
+    def __init__(self, run: ReportedRun, reference: ReportedRun, matches: list[Match]) -> None:
         self._run, self._reference = run, reference
         self._tied = _rows_with_ties(reference.result) if reference.result else set()
         counted = [match for match in matches if "tokens" in match.pair.measures]
@@ -46,15 +46,15 @@ class Suspects:
             )
         return causes
 
-    def _moved(self, pair: Pair, measure: Measure) -> bool:
+    def _moved(self, pair: FigurePair, measure: Measure) -> bool:
         theirs, ours = (
-            run.sheet.entries.get(Key(pair.key.repo), Entry()).first(measure)
+            run.table.entries.get(Key(pair.key.repo), RowFigures()).first(measure)
             for run in (self._run, self._reference)
         )
         return bool(theirs and ours and theirs.distance(ours))
 
 
-def _is_a_little_longer(pair: Pair) -> bool:
+def _is_a_little_longer(pair: FigurePair) -> bool:
     theirs, ours = pair.theirs.value("tokens"), pair.base.value("tokens")
     return bool(theirs and ours and ours < theirs <= ours * (1 + _MOST_THAT_CRLF_ADDS))
 

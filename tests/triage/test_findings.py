@@ -103,7 +103,7 @@ def test_a_partial_report_is_judged_on_what_it_holds(triage):
 def test_an_unknown_commit_is_a_caveat_and_another_one_blocks(triage):
     unknown = triage(harness_json(commits=dict.fromkeys(COMMITS)))
     assert unknown["outcome"] == "reproduced"
-    assert "The commit is unknown for every repository." in unknown["caveats"]
+    assert "The indexed commit is unknown for every repository." in unknown["caveats"]
     other = triage(harness_markdown(commits={**COMMITS, "zeta/queue": "0123456789abcdef"}))
     assert other["outcome"] == "not-comparable"
     assert [row["verdict"] for row in other["rows"]] == ["same"] * 3 + ["not-comparable"] * 3
@@ -113,7 +113,7 @@ def test_an_unknown_commit_is_a_caveat_and_another_one_blocks(triage):
 @pytest.mark.parametrize(
     ("report", "named"),
     [
-        (harness_json(complete=False), "did not index all"),
+        (harness_json(complete=False), "incomplete corpus in the report"),
         (harness_markdown().replace("cl100k", "o200k"), "tokenizer"),
         ("I used queue at commit 9e8d7c6b.\n\n" + delimited(), "9e8d7c6b"),
     ],
@@ -141,4 +141,4 @@ def test_a_screenshot_gets_a_request_for_data(triage, report):
     finding = triage(report)
     assert (finding["outcome"], finding["rows"]) == ("not-comparable", [])
     assert "a screenshot cannot be compared" in finding["reply"]
-    assert "`samerun run`" in finding["reply"]
+    assert "`samerun run --" in finding["reply"]

@@ -260,4 +260,4 @@ def test_unch_console_summaries(triage):
     assert worse["rows"][0]["differences"] == [{"measure": "rank", "reference": 2, "reported": [3]}]
     other_suite = triage(unch_console(revision="cd34" * 16), unch_console())
     assert other_suite["outcome"] == "not-comparable"
-    assert "suite revision" in other_suite["obstacles"][0]
+    assert "suite file" in other_suite["obstacles"][0]

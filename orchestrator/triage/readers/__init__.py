@@ -14,7 +14,7 @@ from orchestrator.triage.readers.plain import unquoted, visible
 from orchestrator.triage.readers.records import json_tables
 from orchestrator.triage.readers.sources import Source, open_sources
 from orchestrator.triage.readers.tables import read_table
-from orchestrator.triage.report import Hints, Report, Row
+from orchestrator.triage.report import Hints, Report, Statement
 
 _RESULT_FORMAT = "samerun-result"
 
@@ -76,7 +76,7 @@ def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
             damage.append(f"{place}: the JSON is damaged: {block.damage}")
         else:
             _read_json(
-                block, text, Row(place, side="quoted" if block.line in quoted else "own"), report, hints
+                block, text, Statement(place, side="quoted" if block.line in quoted else "own"), report, hints
             )
         prose.append(text[position : block.start] + "\n" * text.count("\n", block.start, block.end))
         position = block.end
@@ -86,7 +86,7 @@ def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
     return damage
 
 
-def _read_json(block: Block, text: str, scope: Row, report: Report, hints: Hints) -> None:
+def _read_json(block: Block, text: str, scope: Statement, report: Report, hints: Hints) -> None:
     if isinstance(block.value, dict) and block.value.keys() & {"format", "suite_revision"}:
         with suppress(NotAResultError):
             result = parse_result(text[block.start : block.end].encode(), scope.place)

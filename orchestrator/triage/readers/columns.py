@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from orchestrator.errors import InputError
 from orchestrator.triage.names import find_repo, mentioned_repos, words
-from orchestrator.triage.readers.grids import Grid
+from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import Header, read_header
 from orchestrator.triage.readers.numbers import looks_like_a_count, looks_numeric
-from orchestrator.triage.report import RESULT_FIGURES, Hints, Measure, Side
+from orchestrator.triage.report import RESULT_FIGURES, Hints, Measure, Owner
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Column:
     repo: str = ""
 
     @property
-    def side(self) -> Side | None:
+    def side(self) -> Owner | None:
         return self.header.side or None
 
 
-def choose_columns(grid: Grid, headers: list[Header], hints: Hints, *, labelled: bool) -> list[Column]:
+def choose_columns(grid: PastedTable, headers: list[Header], hints: Hints, *, labelled: bool) -> list[Column]:
     """The columns to read. In a `labelled` table each row's label names its measure."""
     rivals: defaultdict[tuple[Measure | None, str], list[Column]] = defaultdict(list)
     # A column of unknown meaning counts only where nothing else could hold the reporter's figures.
@@ -55,7 +55,7 @@ def is_named(header: Header, index: int, hints: Hints) -> bool:
     )
 
 
-def _holds_figures(grid: Grid, index: int, header: Header, hints: Hints, labelled: bool) -> bool:
+def _holds_figures(grid: PastedTable, index: int, header: Header, hints: Hints, labelled: bool) -> bool:
     cells = [cells[index] for _, cells in grid.rows if index < len(cells) and cells[index]]
     if labelled:
         return header.role == "figure" or any(map(looks_numeric, cells))
@@ -65,7 +65,7 @@ def _holds_figures(grid: Grid, index: int, header: Header, hints: Hints, labelle
     return 2 * sum(map(fits, cells)) > len(cells)
 
 
-def _settle(columns: list[Column], grid: Grid, hints: Hints) -> list[Column]:
+def _settle(columns: list[Column], grid: PastedTable, hints: Hints) -> list[Column]:
     """Of several columns for one measure, the wanted one, or all if they are repeats."""
     named = [column for column in columns if is_named(column.header, column.index, hints)]
     if named:
@@ -89,7 +89,7 @@ def _settle(columns: list[Column], grid: Grid, hints: Hints) -> list[Column]:
     )
 
 
-def _are_results(column: Column, grid: Grid) -> bool:
+def _are_results(column: Column, grid: PastedTable) -> bool:
     if column.measure is not None:
         return column.measure in RESULT_FIGURES
     return any(read_header(cell).measure in RESULT_FIGURES for _, cells in grid.rows for cell in cells)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from orchestrator.triage.names import mentioned_repos
 from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.environment import read_prose, read_run_description, read_setting
-from orchestrator.triage.readers.grids import Grid, split_tables
+from orchestrator.triage.readers.grids import PastedTable, split_tables
 from orchestrator.triage.readers.html_tables import tables_as_markdown, without_hidden
 from orchestrator.triage.readers.outline import Outline
-from orchestrator.triage.readers.plain import Line, prose_of
+from orchestrator.triage.readers.plain import TextLine, prose_of
 from orchestrator.triage.readers.sentences import read_sentences
 from orchestrator.triage.readers.tables import read_table
 from orchestrator.triage.readers.unch_summary import read_summary_line
-from orchestrator.triage.report import Hints, Report, Row
+from orchestrator.triage.report import Hints, Report, Statement
 
 _HEADING = re.compile(r" {0,3}(#{1,6}) ")
 _SETTING = re.compile(r"(?:[-*] )?([^:|]{1,40})[:|] ?(.+)")
@@ -30,7 +30,7 @@ def read_document(text: str, quoted: set[int], source: str, report: Report, hint
     before = len(report.rows)
     lines = document.split_lines(text, quoted)
     for piece in split_tables(lines, source):
-        if isinstance(piece, Grid):
+        if isinstance(piece, PastedTable):
             document.read_grid(piece)
         else:
             document.read_line(piece)
@@ -50,10 +50,10 @@ class _Document:
     def __init__(self, source: str, report: Report, hints: Hints) -> None:
         self.source, self.report, self.hints = source, report, hints
         self.outline = Outline(hints)
-        self.prose: list[tuple[str, Row]] = []
+        self.prose: list[tuple[str, Statement]] = []
         self._question = ""
 
-    def split_lines(self, text: str, quoted: set[int]) -> list[Line]:
+    def split_lines(self, text: str, quoted: set[int]) -> list[TextLine]:
         """The lines of `text` that are within the limits, with HTML rewritten."""
         if len(text) - text.count("\n") > limits.MAX_TEXT_CHARACTERS:
             raise limits.too_large(self.source, f"{limits.MAX_TEXT_CHARACTERS:,} characters outside JSON")
@@ -64,24 +64,24 @@ class _Document:
                 f"{self.source}: a link to a file; nothing is fetched, so save it in a folder with the report"
             )
         rewritten = tables_as_markdown(text)
-        lines: list[Line] = []
+        lines: list[TextLine] = []
         for number, line in enumerate(rewritten.split("\n"), start=1):
             if len(line) > limits.MAX_LINE_CHARACTERS:
                 self.report.passed_over.append(
                     f"{self.source}, line {number}: {len(line):,} characters on one line"
                 )
             elif line or (lines and lines[-1].text):
-                lines.append(Line(number, line, quoted=number in quoted and rewritten is text))
+                lines.append(TextLine(number, line, quoted=number in quoted and rewritten is text))
             if len(lines) > limits.MAX_TEXT_LINES:
                 raise limits.too_large(self.source, f"{limits.MAX_TEXT_LINES:,} lines outside JSON")
         return lines
 
-    def read_grid(self, grid: Grid) -> None:
+    def read_grid(self, grid: PastedTable) -> None:
         before = len(self.report.rows)
         read_table(grid, self.outline.scope(grid.place, quoted=grid.quoted), self.report, self.hints)
         self.outline.note_platforms(row.platform for row in self.report.rows[before:])
 
-    def read_line(self, line: Line) -> None:
+    def read_line(self, line: TextLine) -> None:
         heading = _HEADING.match(line.text)
         text = prose_of(line.text[heading.end() :] if heading else line.text).strip("| ")
         if not text or line.text.lstrip().startswith(("```", "~~~")):
@@ -102,7 +102,7 @@ class _Document:
         self._read_commit(text, scope)
         self.prose.append((text, scope))
 
-    def _read_commit(self, text: str, scope: Row) -> None:
+    def _read_commit(self, text: str, scope: Statement) -> None:
         commits = _COMMIT.findall(text.lower())
         if len(commits) != 1:
             return

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from orchestrator.triage.readers.headers import KEYS, read_header
 from orchestrator.triage.readers.limits import MAX_COLUMNS
 from orchestrator.triage.readers.numbers import looks_numeric
-from orchestrator.triage.readers.plain import Line, without_markup
+from orchestrator.triage.readers.plain import TextLine, without_markup
 
 _BARS = re.compile(r"(?<!\\)[|│┃║]")
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
@@ -23,14 +23,14 @@ _LINES_IN_A_RECORD = 4
 
 
 @dataclass
-class Grid:
+class PastedTable:
     place: str
     header: list[str]
     rows: list[tuple[str, list[str]]] = field(default_factory=list)
     quoted: bool = False
 
 
-def split_tables(lines: Sequence[Line], source: str) -> Iterator[Grid | Line]:
+def split_tables(lines: Sequence[TextLine], source: str) -> Iterator[PastedTable | TextLine]:
     """The tables in `lines`, and each line that belongs to none, in order."""
     position = 0
     while position < len(lines):
@@ -43,12 +43,12 @@ def split_tables(lines: Sequence[Line], source: str) -> Iterator[Grid | Line]:
             yield line
             continue
         separator, header = start
-        grid = Grid(f"{source}, line {line.number}", header, quoted=line.quoted)
+        grid = PastedTable(f"{source}, line {line.number}", header, quoted=line.quoted)
         position = _fill(grid, separator, lines, position, source)
         yield grid if grid.rows else line
 
 
-def _header(line: Line) -> tuple[str, list[str]] | None:
+def _header(line: TextLine) -> tuple[str, list[str]] | None:
     for separator in _SEPARATORS:
         cells, _ = _cells([line], separator)
         if 1 < len(cells) <= MAX_COLUMNS and _is_header(cells, separator):
@@ -67,7 +67,7 @@ def _is_header(cells: list[str], separator: str) -> bool:
     return figures >= (1 if separator in "|\t" else 2) and not any(":" in cell for cell in cells)
 
 
-def _fill(grid: Grid, separator: str, lines: Sequence[Line], position: int, source: str) -> int:
+def _fill(grid: PastedTable, separator: str, lines: Sequence[TextLine], position: int, source: str) -> int:
     """Adds the rows that start at `position`, and returns where the table ends."""
     header = lines[position - 1].text
     while position < len(lines):
@@ -89,7 +89,7 @@ def _fill(grid: Grid, separator: str, lines: Sequence[Line], position: int, sour
     return position
 
 
-def _starts_another(grid: Grid, cells: list[str], separator: str, after_gap: bool) -> bool:
+def _starts_another(grid: PastedTable, cells: list[str], separator: str, after_gap: bool) -> bool:
     """Whether a line without numbers is a new header or prose, and not a row of text."""
     if len(cells) != len(grid.header):
         return after_gap or separator != "|" or _is_header(cells, separator)
@@ -112,7 +112,7 @@ def _under_their_headers(row: str, header: str) -> list[str] | None:
     return cells
 
 
-def _cells(lines: Sequence[Line], separator: str) -> tuple[list[str], int]:
+def _cells(lines: Sequence[TextLine], separator: str) -> tuple[list[str], int]:
     """The cells of the record that starts at the first line, and how many lines it takes."""
     text, used = lines[0].text, 1
     if separator == "|":

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from orchestrator.errors import InputError, suggest
 from orchestrator.triage.names import words
-from orchestrator.triage.report import Measure
+from orchestrator.triage.report import RESULT_FIGURES, Measure
 
 Role = Literal[
     "repo",
@@ -95,3 +96,11 @@ def read_header(text: str) -> Header:
     )
     known = measure or side or is_repeat or name in ("value", "result")
     return Header(text, "figure" if known else "unknown", measure, side, is_repeat)
+
+
+def measure_named(name: str) -> Measure | None:
+    """What --measure gave."""
+    found = next((measure for measure in RESULT_FIGURES if measure == name.lower().replace("-", "_")), None)
+    if name and not found:
+        raise InputError(f"--measure {name}: is not a measure.", suggest(name, RESULT_FIGURES))
+    return found

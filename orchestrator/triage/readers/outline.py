@@ -8,7 +8,7 @@ from typing import Literal
 from orchestrator.triage.names import find_repo, mentioned_repos, words
 from orchestrator.triage.readers.headers import OWN, PUBLISHED
 from orchestrator.triage.readers.unch_summary import repository_heading
-from orchestrator.triage.report import Hints, Row, Side
+from orchestrator.triage.report import Hints, Owner, Statement
 
 _Aspect = Literal["repo", "platform", "side"]
 _CAPTION = 7  # Deeper than any Markdown heading, so that every heading ends it.
@@ -23,7 +23,7 @@ _NO_NAME = re.compile(r"benchmarks?|summary|overall|totals?|tokens|details?|quer
 _WHOLE_RUN = re.compile(r"(grand |overall )(summary|totals?)|overall")
 
 
-def side_of_platform(name: str) -> Side | None:
+def side_of_platform(name: str) -> Owner | None:
     """A summary lists the reference as one of its platforms."""
     return "published" if re.search(r"\b(published|reference)\b", words(name)) else None
 
@@ -34,10 +34,10 @@ class Outline:
     _platforms: set[str] = field(default_factory=set)
     _open: dict[_Aspect, tuple[str, int]] = field(default_factory=dict)
 
-    def scope(self, place: str, *, quoted: bool) -> Row:
+    def scope(self, place: str, *, quoted: bool) -> Statement:
         """An empty row with what the open headings say."""
         said = {aspect: value for aspect, (value, _) in self._open.items()}
-        row = Row(place, repo=said.get("repo", ""), platform=said.get("platform", ""))
+        row = Statement(place, repo=said.get("repo", ""), platform=said.get("platform", ""))
         row.side = "published" if said.get("side") == "published" else "quoted" if quoted else "own"
         row.side = side_of_platform(row.platform) or row.side
         return row

@@ -18,7 +18,7 @@ _MARKUP = re.compile(r"[*_`<&\[\\~]")
 
 
 @dataclass(frozen=True)
-class Line:
+class TextLine:
     number: int
     text: str
     quoted: bool = False

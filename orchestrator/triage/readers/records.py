@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from orchestrator.triage.readers.environment import add_version, read_setting
-from orchestrator.triage.readers.grids import Grid
+from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.limits import MAX_COLUMNS, check_rows
 from orchestrator.triage.readers.plain import one_line
 from orchestrator.triage.report import Hints, Stated
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 _LISTS_OF_ROWS = ("results", "rows", "runs")
 
 
-def json_tables(value: object, place: str, stated: Stated, hints: Hints) -> list[Grid]:
+def json_tables(value: object, place: str, stated: Stated, hints: Hints) -> list[PastedTable]:
     """The tables in a JSON value. What it says about the run goes to `stated`."""
     if isinstance(value, dict):
         document = _lower_keys(value)
@@ -32,7 +32,7 @@ def json_tables(value: object, place: str, stated: Stated, hints: Hints) -> list
     return [_grid(records, place)]
 
 
-def _samerun_summary(platforms: list[Record], document: Record, place: str) -> list[Grid]:
+def _samerun_summary(platforms: list[JsonRecord], document: JsonRecord, place: str) -> list[PastedTable]:
     """What `report` and `compare` print. The latter's first platform is its base, and may share a name."""
     totals = [{"platform": platform.pop("name", ""), **platform} for platform in platforms]
     if document.get("rows"):
@@ -50,12 +50,12 @@ def _samerun_summary(platforms: list[Record], document: Record, place: str) -> l
     return [_grid(records, place) for records in (totals, repos, queries) if records]
 
 
-def _harness_output(repos: list[Record], place: str) -> list[Grid]:
+def _harness_output(repos: list[JsonRecord], place: str) -> list[PastedTable]:
     tasks = [{**task, "repo": repo.get("repo")} for repo in repos for task in _records(repo.get("tasks"))]
     return [_grid([_with_corpus(repo) for repo in repos], place), _grid(tasks, place)]
 
 
-def _reference_file(document: Record, place: str, stated: Stated, hints: Hints) -> list[Grid]:
+def _reference_file(document: JsonRecord, place: str, stated: Stated, hints: Hints) -> list[PastedTable]:
     if "jcodemunch_version" in document:
         stated.tool = "jcodemunch"
         add_version(_cell(document["jcodemunch_version"]), stated)
@@ -69,31 +69,31 @@ def _reference_file(document: Record, place: str, stated: Stated, hints: Hints) 
     return [_grid(repos, place), _grid(_records([document.get("grand")]), place)]
 
 
-def _with_corpus(repo: Record) -> Record:
+def _with_corpus(repo: JsonRecord) -> JsonRecord:
     """A repository's record with its corpus state inline. `pinned_sha` is what was wanted, not what ran."""
     corpus = next(iter(_records([repo.get("corpus")])), {})
     return {**repo, "git_head": corpus.get("git_head"), "complete": corpus.get("complete")}
 
 
-def _records(value: object) -> list[Record]:
+def _records(value: object) -> list[JsonRecord]:
     return [_lower_keys(item) for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _lower_keys(record: Record) -> Record:
+def _lower_keys(record: JsonRecord) -> JsonRecord:
     return {key.strip().lower(): value for key, value in record.items()}
 
 
-def _grid(records: list[Record], place: str) -> Grid:
+def _grid(records: list[JsonRecord], place: str) -> PastedTable:
     check_rows(len(records), place)
     keys = sorted(set(_scalar_keys(records)))[:MAX_COLUMNS]
     rows = [
         (f"{place}, record {number}", [_cell(record.get(key)) for key in keys])
         for number, record in enumerate(records, start=1)
     ]
-    return Grid(place, [one_line(key) for key in keys], rows)
+    return PastedTable(place, [one_line(key) for key in keys], rows)
 
 
-def _scalar_keys(records: list[Record]) -> Iterator[str]:
+def _scalar_keys(records: list[JsonRecord]) -> Iterator[str]:
     for record in records:
         yield from (key for key, value in record.items() if not isinstance(value, dict | list))
 

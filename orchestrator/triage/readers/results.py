@@ -2,12 +2,12 @@
 
 from orchestrator.results.model import Quality, QueryResult, RepositoryResult, Result
 from orchestrator.triage.readers.environment import add_version
-from orchestrator.triage.report import Figure, Measure, Row, Stated
+from orchestrator.triage.report import Figure, Measure, Stated, Statement
 
 
-def rows_of(result: Result) -> list[Row]:
+def rows_of(result: Result) -> list[Statement]:
     name = result.platform.name
-    rows = [Row(name, figures=_quality(result.quality), failed=result.error is not None)]
+    rows = [Statement(name, figures=_quality(result.quality), failed=result.error is not None)]
     for repository in result.repositories:
         rows.append(_repository_row(name, repository))
         rows += [_query_row(name, repository, query) for query in repository.queries]
@@ -43,9 +43,9 @@ def volatile_kinds(result: Result) -> frozenset[str]:
     )
 
 
-def _repository_row(place: str, repository: RepositoryResult) -> Row:
+def _repository_row(place: str, repository: RepositoryResult) -> Statement:
     indexed = repository.indexed
-    return Row(
+    return Statement(
         place,
         repository.id,
         figures=_quality(repository.quality)
@@ -56,8 +56,8 @@ def _repository_row(place: str, repository: RepositoryResult) -> Row:
     )
 
 
-def _query_row(place: str, repository: RepositoryResult, query: QueryResult) -> Row:
-    row = Row(place, repository.id, query.text or query.id, query_id=query.id)
+def _query_row(place: str, repository: RepositoryResult, query: QueryResult) -> Statement:
+    row = Statement(place, repository.id, query.text or query.id, query_id=query.id)
     row.failed = query.error is not None or repository.error is not None
     if row.failed:
         return row

@@ -5,7 +5,7 @@ import re
 from orchestrator.triage.names import mentioned_repos, words
 from orchestrator.triage.readers.headers import OWN, PUBLISHED
 from orchestrator.triage.readers.numbers import read_number
-from orchestrator.triage.report import Figure, Hints, Measure, Row
+from orchestrator.triage.report import Figure, Hints, Measure, Statement
 
 _COUNT = re.compile(
     r"(?<![\w.,#/+−-])(?:\d{1,3}(?:[,.'’ ]\d{3})+|\d{1,4}(?:\.\d{1,2})?k|\d{3,12})(?![\w%/]|[.,-]\d)",
@@ -22,7 +22,7 @@ _NO_COUNT_AFTER = re.compile(
 _PUBLISHED_AFTER = re.compile(r"(tokens )?(you|published|in (the|your) (readme|docs|table))\b")
 
 
-def read_sentences(text: str, scope: Row, hints: Hints) -> list[Row]:
+def read_sentences(text: str, scope: Statement, hints: Hints) -> list[Statement]:
     """A row for each count that `text` gives, marked as the reporter's or the published one."""
     rows = []
     for sentence in re.split(r"(?<=[.!?]) ", text):
@@ -36,7 +36,7 @@ def read_sentences(text: str, scope: Row, hints: Hints) -> list[Row]:
         repo = repos[0] if repos else scope.repo
         measure: Measure = "stable_tokens" if " stable " in said else "tokens"
         for figure, published in _counts(sentence):
-            row = Row(
+            row = Statement(
                 scope.place, repo, queries[0] if queries else "", figures={measure: figure}, side=scope.side
             )
             row.side = "published" if published else row.side

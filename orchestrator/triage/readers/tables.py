@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from orchestrator.triage.names import find_repo, words
 from orchestrator.triage.readers.columns import Column, choose_columns, is_named
 from orchestrator.triage.readers.environment import read_setting
-from orchestrator.triage.readers.grids import Grid
+from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import KEYS, Header, Role, read_header
 from orchestrator.triage.readers.limits import check_rows
 from orchestrator.triage.readers.numbers import looks_numeric, read_number
 from orchestrator.triage.readers.outline import side_of_platform
-from orchestrator.triage.report import RESULT_FIGURES, Figure, Hints, Measure, Report, Row
+from orchestrator.triage.report import RESULT_FIGURES, Figure, Hints, Measure, Report, Statement
 
 _TOTAL = re.compile(
     r"(grand |sub ?)?(totals?|sum|overall|all)( \d+ .*| tokens| repos| repositories| queries)?"
@@ -21,7 +21,7 @@ _NOT_STATED = re.compile(r"|n a|na|none|null|unknown")
 _FAILED = re.compile(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b.*")
 
 
-def read_table(grid: Grid, scope: Row, report: Report, hints: Hints) -> None:
+def read_table(grid: PastedTable, scope: Statement, report: Report, hints: Hints) -> None:
     """Adds the rows of `grid`. `scope` holds what the headings above it said."""
     if {"worst", "best"} <= set(map(words, grid.header)):
         report.passed_over.append(f"{grid.place}: a table of what ties could have given")
@@ -52,7 +52,7 @@ def read_table(grid: Grid, scope: Row, report: Report, hints: Hints) -> None:
         report.passed_over.append(f"{grid.place}: columns {', '.join(unused)}")
 
 
-def _with_keys(headers: list[Header], grid: Grid, hints: Hints) -> list[Header]:
+def _with_keys(headers: list[Header], grid: PastedTable, hints: Hints) -> list[Header]:
     """Recognises a key column by its cells where its header does not tell."""
     queries = {words(query) for query in hints.queries}
     for index, header in enumerate(headers):
@@ -81,7 +81,7 @@ class _Table:
     def width(self) -> int:
         return len(self.headers)
 
-    def read_row(self, cells: list[str], scope: Row) -> Row:
+    def read_row(self, cells: list[str], scope: Statement) -> Statement:
         """Adds one line's rows. Returns the next line's scope: a blank repository cell repeats the last."""
         named = {role: cells[index] for role, index in self.roles.items() if index < len(cells)}
         filled = [cell for cell in cells if cell]
@@ -101,7 +101,7 @@ class _Table:
             self._read_cells(row, cells, named)
         return replace(scope, repo=row.repo) if row and row.repo else scope
 
-    def _keyed_row(self, named: dict[Role, str], scope: Row, cells: list[str]) -> Row | None:
+    def _keyed_row(self, named: dict[Role, str], scope: Statement, cells: list[str]) -> Statement | None:
         repo, query = named.get("repo", ""), named.get("query") or named.get("query_id", "")
         row = replace(scope, repo=repo or scope.repo, platform=named.get("platform") or scope.platform)
         row.side = side_of_platform(row.platform) or row.side
@@ -114,12 +114,12 @@ class _Table:
             return replace(row, repo="") if any(_TOTAL.fullmatch(words(cell)) for cell in cells) else None
         return replace(row, query=query, query_id=named.get("query_id", ""))
 
-    def _read_cells(self, row: Row, cells: list[str], named: dict[Role, str]) -> None:
+    def _read_cells(self, row: Statement, cells: list[str], named: dict[Role, str]) -> None:
         row = replace(row, top_hit=named.get("top_hit", ""))
         for header, cell in zip(self.headers, cells, strict=False):
             self._read_remark(header, cell, row)
         label = read_header(named["label"]) if "label" in named else None
-        runs: list[Row] = []
+        runs: list[Statement] = []
         for column in self.columns:
             measure = label.measure if label else column.measure
             run = replace(row, repo=column.repo or row.repo, figures={})
@@ -136,7 +136,7 @@ class _Table:
                 self._read_remark(label, cells[column.index], run)
         self.report.rows += [run for run in runs or [row] if run.says_anything]
 
-    def _read_remark(self, header: Header, cell: str, row: Row) -> None:
+    def _read_remark(self, header: Header, cell: str, row: Statement) -> None:
         if header.role == "commit" and (commit := re.match(r"[0-9a-f]{7,64}\b(?![.,]\d)", cell.lower())):
             row.commit = commit[0]
         elif header.role == "complete":
@@ -156,7 +156,7 @@ class _Table:
             read_setting(header.text, cell, self.report.stated, self.hints)
 
 
-def _read_figure(cell: str, measure: Measure, row: Row) -> None:
+def _read_figure(cell: str, measure: Measure, row: Statement) -> None:
     if measure in ("tokens", "grep_tokens") and cell.endswith("avg"):
         if measure != "tokens":
             return

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from orchestrator.triage.readers.numbers import read_number
-from orchestrator.triage.report import Figure, Measure, Row
+from orchestrator.triage.report import Figure, Measure, Statement
 
 # The bullet between fields is garbled by some consoles, so nothing depends on it.
 _REPOSITORY = re.compile(r"(?:[-*] )?(\S+) \[[^\[\]]*\] \S{1,3} \d+ queries", re.IGNORECASE)
@@ -28,7 +28,7 @@ def repository_heading(text: str) -> str:
     return match[1] if match else ""
 
 
-def read_summary_line(text: str, scope: Row) -> Row | None:
+def read_summary_line(text: str, scope: Statement) -> Statement | None:
     if miss := _MISS.match(text):
         repo, query, top_hit, rest = miss.groups()
         return replace(

@@ -8,27 +8,27 @@ from orchestrator.explain.bench import Bench, Trial
 from orchestrator.explain.inquiry import RowKey
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import QueryResult, RepositoryResult
+from orchestrator.triage.figures import Key, RunFigures, keys_of
 from orchestrator.triage.matching import match_pairs
 from orchestrator.triage.pairing import pair_up
 from orchestrator.triage.reference import rows_of_suite
-from orchestrator.triage.runs import Run, run_of
-from orchestrator.triage.sheet import Key, Sheet, keys_of
+from orchestrator.triage.runs import ReportedRun, run_of
 
 
-class Witness:
-    """`keys` gives each query of the suite that the reference knows its name there."""
+class FigureMatcher:
+    """Tells whether experiments gave a report's figures. `keys` gives the suite's queries their names there."""
 
-    def __init__(self, bench: Bench, run: Run, reference: Run) -> None:
+    def __init__(self, bench: Bench, run: ReportedRun, reference: ReportedRun) -> None:
         self._bench, self._run, self._reference = bench, run, reference
         rows = rows_of_suite(bench.plan.suite.suite)
-        named = zip(rows, keys_of(rows, reference.sheet), strict=True)
+        named = zip(rows, keys_of(rows, reference.table), strict=True)
         self.keys = {(row.repo, row.query_id): key for row, key in named if key}
         self._verdicts: dict[tuple[Trial, ...], dict[Key, bool]] = {}
 
     @property
     def needs_whole_runs(self) -> bool:
         """Whether the report has nothing finer than a total over all repositories."""
-        return not any(key.repo and entry.holds_a_result for key, entry in self._run.sheet.entries.items())
+        return not any(key.repo and entry.holds_a_result for key, entry in self._run.table.entries.items())
 
     def trial_of(self, answer: QueryResult) -> Trial:
         outcomes = self._bench.outcomes.items()
@@ -42,26 +42,26 @@ class Witness:
         if not all(each in self._bench.outcomes for each in trials):
             return False
         if trials not in self._verdicts:
-            self._verdicts[trials] = self.agreement(self._run.sheet, trials)
+            self._verdicts[trials] = self.agreement(self._run.table, trials)
         return holds_for(self.keys[row], self._verdicts[trials])
 
-    def agreement(self, sheet: Sheet, trials: Iterable[Trial]) -> dict[Key, bool]:
-        """Which figures of `sheet` the runs give. A total must be exact but for the clock, or it proves little."""
+    def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
+        """Which figures of `table` the runs give. A total must be exact but for the clock, or it proves little."""
         repositories = [self._bench.outcomes[trial] for trial in trials]
-        measured = self._sheet_of(repositories)
+        measured = self._table_of(repositories)
         is_whole = {repo for repo, _ in self.keys} <= {repository.id for repository in repositories}
-        pairs = [pair for pair in pair_up(sheet, measured).pairs if pair.key.repo or is_whole]
-        is_report = sheet is self._run.sheet
+        pairs = [pair for pair in pair_up(table, measured).pairs if pair.key.repo or is_whole]
+        is_report = table is self._run.table
         return {
             match.pair.key: match.agrees
             and not (is_report and not match.pair.key.query and "counter" in match.repeats)
             for match in match_pairs(pairs, measured.volatile)
         }
 
-    def _sheet_of(self, repositories: list[RepositoryResult]) -> Sheet:
+    def _table_of(self, repositories: list[RepositoryResult]) -> RunFigures:
         result = replace(self._bench.probe(()), repositories=repositories)
         derive_figures(result)
-        return run_of(result, self._reference.sheet).sheet
+        return run_of(result, self._reference.table).table
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from orchestrator.compare.comparability import CorpusIdentity
 from orchestrator.errors import InputError
 from orchestrator.triage.names import find_repo, words
-from orchestrator.triage.report import RESULT_FIGURES, TOKEN_COUNTS, Figure, Measure, Row
+from orchestrator.triage.report import RESULT_FIGURES, TOKEN_COUNTS, Figure, Measure, Statement
 
 _ADDITIVE: tuple[Measure, ...] = (*TOKEN_COUNTS, "fetched", "grep_tokens", "read_all_tokens")
 
@@ -24,7 +25,7 @@ class Key(NamedTuple):
 
 
 @dataclass
-class Entry:
+class RowFigures:
     """All that was said about one key. Several figures for a measure are repeats."""
 
     figures: dict[Measure, list[Figure]] = field(default_factory=dict)
@@ -39,6 +40,11 @@ class Entry:
     def holds_a_result(self) -> bool:
         return any(measure in self.figures for measure in RESULT_FIGURES)
 
+    @property
+    def corpora(self) -> list[CorpusIdentity]:
+        """One for each commit that was named."""
+        return [CorpusIdentity(commit, complete=self.complete) for commit in sorted(self.commits) or [""]]
+
     def first(self, measure: Measure) -> Figure | None:
         return next(iter(self.figures.get(measure, ())), None)
 
@@ -46,7 +52,7 @@ class Entry:
         figure = self.first(measure)
         return figure.value if figure else None
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Statement) -> None:
         for measure, figure in row.figures.items():
             self.figures.setdefault(measure, []).append(figure)
         self.top_hit = self.top_hit or row.top_hit
@@ -57,8 +63,8 @@ class Entry:
 
 
 @dataclass
-class Sheet:
-    entries: dict[Key, Entry] = field(default_factory=dict)
+class RunFigures:
+    entries: dict[Key, RowFigures] = field(default_factory=dict)
     foreign: list[str] = field(default_factory=list)
     # Only a result file says which of these the tool's answers hold.
     volatile: frozenset[str] = frozenset({"clock", "counter"})
@@ -81,11 +87,11 @@ class Sheet:
         if scope.query:
             return 1
         counted = sum(self.query_count(part) for part in self._parts.get(scope, ()))
-        return int(self.entries.get(scope, Entry()).value("queries") or counted)
+        return int(self.entries.get(scope, RowFigures()).value("queries") or counted)
 
-    def summed(self, scope: Key) -> Entry:
+    def summed(self, scope: Key) -> RowFigures:
         """The entry of `scope`, with the sums of its parts in place of the totals that it states."""
-        stated = self.entries.get(scope, Entry())
+        stated = self.entries.get(scope, RowFigures())
         parts = [self.summed(part) for part in self._parts.get(scope, ())]
         parts = [part for part in parts if any(measure in part.figures for measure in TOKEN_COUNTS)]
         figures = dict(stated.figures)
@@ -96,29 +102,31 @@ class Sheet:
         return replace(stated, figures=figures)
 
 
-def lay_out(rows: Iterable[Row], reference: Sheet | None = None, repos: Sequence[str] = ()) -> Sheet:
+def lay_out(
+    rows: Iterable[Statement], reference: RunFigures | None = None, repos: Sequence[str] = ()
+) -> RunFigures:
     """Files `rows` under the names of `reference`, or under their own. `repos` is what --repo gave."""
-    sheet = Sheet()
-    names = _Names(reference or sheet, repos, open_ended=reference is None)
+    table = RunFigures()
+    names = _Names(reference or table, repos, open_ended=reference is None)
     for row in rows:
         key = names.key_of(row)
         if key is None:
-            sheet.foreign.append(f"{row.place}: {' / '.join(filter(None, (row.repo, row.query)))}")
+            table.foreign.append(f"{row.place}: {' / '.join(filter(None, (row.repo, row.query)))}")
             continue
-        entry = sheet.entries.setdefault(key, Entry(text=row.query))
+        entry = table.entries.setdefault(key, RowFigures(text=row.query))
         entry.add(row)
-    order = {key: position for position, key in enumerate((reference or sheet).entries)}
-    sheet.entries = dict(sorted(sheet.entries.items(), key=lambda item: order.get(item[0], len(order))))
-    return sheet
+    order = {key: position for position, key in enumerate((reference or table).entries)}
+    table.entries = dict(sorted(table.entries.items(), key=lambda item: order.get(item[0], len(order))))
+    return table
 
 
-def keys_of(rows: Iterable[Row], reference: Sheet) -> list[Key | None]:
+def keys_of(rows: Iterable[Statement], reference: RunFigures) -> list[Key | None]:
     names = _Names(reference, (), open_ended=False)
     return [names.key_of(row) for row in rows]
 
 
 class _Names:
-    def __init__(self, known: Sheet, given_repos: Sequence[str], *, open_ended: bool) -> None:
+    def __init__(self, known: RunFigures, given_repos: Sequence[str], *, open_ended: bool) -> None:
         self._repos = known.repos
         self._given = given_repos
         # A reference that is one total can be set against any rows.
@@ -132,7 +140,7 @@ class _Names:
                 self._learn(key, entry.text)
         self._listed = {key.repo for key in known.entries if key.query}
 
-    def key_of(self, row: Row) -> Key | None:
+    def key_of(self, row: Statement) -> Key | None:
         repo, query = self._repo_and_query(row)
         if self._open_ended and query and not repo:
             # The same query in a second table is far likelier another repository's than a repeat.
@@ -161,7 +169,7 @@ class _Names:
         self._learn(key, query)
         return key
 
-    def _repo_and_query(self, row: Row) -> tuple[str | None, str]:
+    def _repo_and_query(self, row: Statement) -> tuple[str | None, str]:
         name, query = row.repo, row.query
         if query and not name:
             name, query = self._split(query)
@@ -201,7 +209,7 @@ class _Names:
                 self._queries[spelling][key] = None
 
 
-def _which_repo(row: Row) -> InputError:
+def _which_repo(row: Statement) -> InputError:
     return InputError(
         f'{row.place}: cannot tell which repository the row "{row.query}" belongs to.',
         "Name it with --repo; for several such tables, give --repo once for each, in their order.",

@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 
 from orchestrator.tools.load import split_release
-from orchestrator.triage.runs import Run
+from orchestrator.triage.runs import ReportedRun
 
 
-def run_command(reference: Run, suite: str | None, tool: str | None) -> str:
+def run_command(reference: ReportedRun, suite: str | None, tool: str | None) -> str:
     stated = reference.stated
     words = ["samerun", "run"]
     if suite := _shareable(suite) or stated.suite_id:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import codecs
+import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from orchestrator.errors import InputError
 from orchestrator.limits import in_mib
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("cp1252", _as_cp1252)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -33,29 +35,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:400]
-    if head[1::2].count(0) > len(head) // 4:
-        return "utf-16-le"
-    if head[0::2].count(0) > len(head) // 4:
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
-def decode(data: bytes, source: str, fallback: str | None = None) -> str:
-    """Text with LF line ends. Bytes that are not Unicode are read as `fallback`, or refused without one."""
-    encoding = _encoding_of(data)
+def decode(data: bytes, source: str, fallback: Literal["strict", "replace", "cp1252"] = "strict") -> str:
+    """UTF-8, -16 or -32 as text with LF line ends. `fallback` is the error handler for any other bytes."""
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data), fallback)
     except UnicodeDecodeError as error:
-        if fallback is None:
-            line = data.count(b"\n", 0, error.start) + 1
-            name = encoding.removesuffix("-sig").upper()
-            raise InputError(f"{source}, line {line}: is not valid {name}.", "Save it as UTF-8.") from error
-        text = data.decode(fallback, errors="replace")
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source}, line {line}: is not valid {error.encoding.upper()}.", "Save it as UTF-8."
+        ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from orchestrator.compare import fields
 from orchestrator.compare.model import Row
-from orchestrator.compare.rankings import Judgement, Side, judge_differing, sides
+from orchestrator.compare.rankings import Side, judge_differing, sides
 from orchestrator.results.model import QueryResult, Result
 
 
@@ -19,34 +20,25 @@ def judge(
     base: QueryResult, other: QueryResult, limit: int, tolerance: float, platform: str = "", repo: str = ""
 ) -> Row:
     """The row of a query that both sides answered."""
-    # Most rows have the very same hits, and need no keys to show it.
-    both = None if base.hits == other.hits else sides(base, other, limit, tolerance)
+    row = partial(Row, platform, repo, base.id, base=base, other=other)
     before, after = base.usage.stable_tokens, other.usage.stable_tokens
-    moved_tokens = 0 if before is None or after is None else after - before
-    moved = [] if both is None else fields.moved_in_hits(*both, tolerance)
-    if both is None or both[0].keys == both[1].keys:
-        moved += fields.moved_in_payloads(base, other)
-        if moved_tokens and not (base.payloads and other.payloads):
-            moved.append("stable_tokens")
-        if not moved:
-            causes = fields.volatile_causes(base, other)
-            return Row(platform, repo, base.id, "same", causes=causes, base=base, other=other)
-        verdict, reason, ties = Judgement("same-hits", "The same hits in the same order.")
-    else:
-        verdict, reason, ties = judge_differing(*both, tolerance)
-    row = Row(
-        platform,
-        repo,
-        base.id,
-        verdict,
-        reason,
-        moved,
-        list(ties),
-        real_tokens=moved_tokens,
-        base=base,
-        other=other,
-    )
-    return booked_to_tie(row, both) if both is not None and verdict == "tie-break" else row
+    tokens = 0 if before is None or after is None else after - before
+    noise = 0
+    # Most rows are the very same, and need no keys to show it.
+    if base.hits != other.hits or base.payloads != other.payloads or tokens:
+        both = sides(base, other, limit, tolerance)
+        moved = fields.moved_in_hits(*both, tolerance)
+        if both[0].keys != both[1].keys:
+            verdict, reason, ties = judge_differing(*both, tolerance)
+            judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
+            return booked_to_tie(judged, both) if verdict == "tie-break" else judged
+        in_payloads, noise = fields.moved_in_payloads(base, other, both[0])
+        if any(a.id != b.id and None not in (a.id, b.id) for a, b in zip(base.hits, other.hits, strict=True)):
+            moved.append("id")
+        moved += in_payloads if base.payloads and other.payloads else ["stable_tokens"] * bool(tokens)
+        if moved:
+            return row("same-hits", "The same hits in the same order.", moved, real_tokens=tokens - noise)
+    return row("same", causes=fields.volatile_causes(base, other, noise))
 
 
 def booked_to_tie(row: Row, both: tuple[Side, Side]) -> Row:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -15,6 +16,9 @@ from orchestrator.results.scores import equal_scores
 
 LINE_ORDER = "order of lines"
 _ABSENT = object()
+_NUMBER = re.compile(r"((?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w|\.\d))", re.ASCII)
+# The tokenizer takes digits in threes, and a sign together with the mark before it.
+_NUMBER_TOKEN = re.compile(r"\d{1,3}|[.eE]|(?<=[eE])[-+]")
 
 
 def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
@@ -28,44 +32,57 @@ def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
         yield path
 
 
-def _moved_in(first: Payload, second: Payload) -> list[str]:
-    if first.text == second.text and first.volatile == second.volatile:
-        return []
-    one, another = pinned(first), pinned(second)
-    if one == another:
-        return []
+def _with_digits_of(model: str, text: str, side: Side) -> tuple[str, int]:
+    """`text` with `model`'s digits for each number within the tolerance, and the tokens that this saves."""
+    parts, saved = _NUMBER.split(text), 0
+    for index, ours in zip(range(1, len(parts), 2), _NUMBER.findall(model), strict=False):
+        theirs = parts[index]
+        one, another = float(ours), float(theirs)
+        is_noise = max(abs(one), abs(another)) < side.floor and bool(one % 1 or another % 1)
+        if one != another and (is_noise or equal_scores(one, another, side.tolerance)):
+            parts[index] = ours
+            saved += len(_NUMBER_TOKEN.findall(theirs)) - len(_NUMBER_TOKEN.findall(ours))
+    return "".join(parts), saved
+
+
+def _names_of_changes(step: str, one: str, another: str) -> list[str]:
     try:
-        paths = list(_differing_paths(json.loads(one), json.loads(another), first.step))
+        paths = list(_differing_paths(json.loads(one), json.loads(another), step))
     except (ValueError, RecursionError):
         is_reordered = sorted(one.splitlines()) == sorted(another.splitlines()) != []
         is_same_lines = one.splitlines() == another.splitlines()
-        return [f"{first.step} {'line ends' if is_same_lines else LINE_ORDER if is_reordered else 'text'}"]
-    return paths or [f"{first.step} layout"]
+        return [f"{step} {'line ends' if is_same_lines else LINE_ORDER if is_reordered else 'text'}"]
+    return paths or [f"{step} layout"]
 
 
-def moved_in_payloads(base: QueryResult, other: QueryResult) -> list[str]:
-    """Nothing if a side has no payloads, as a result from another harness does not."""
-    if not base.payloads or not other.payloads:
-        return []
-    moved = [name for pair in zip(base.payloads, other.payloads, strict=False) for name in _moved_in(*pair)]
-    if len(base.payloads) != len(other.payloads):
+def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[tuple[list[str], int, int]]:
+    """Of each pair that differs: the fields, the change in stable tokens, and the part of it that is noise."""
+    for first, second in pairs:
+        one, another = pinned(first), pinned(second)
+        if one != another:
+            another, noise = _with_digits_of(one, another, side)
+            before, after = first.stable_tokens, second.stable_tokens
+            tokens = 0 if before is None or after is None else after - before
+            if one == another:
+                yield [], tokens, tokens
+            else:
+                yield _names_of_changes(first.step, one, another), tokens, 0 if after is None else noise
+
+
+def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tuple[list[str], int]:
+    """The fields that moved, and the stable tokens that are only noise. Another harness keeps no payloads."""
+    changes = list(_changes(zip(base.payloads, other.payloads, strict=False), side))
+    moved = [name for names, _, _ in changes for name in names]
+    if base.payloads and other.payloads and len(base.payloads) != len(other.payloads):
         moved.append("number of fetches")
-    return list(dict.fromkeys(moved))
+    return list(dict.fromkeys(moved)), sum(noise for _, _, noise in changes)
 
 
 def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
-    """What moved in the hits that both sides show."""
-    moved = {}
+    """`score` if that of a hit that both sides show moved."""
     theirs = dict(zip(other.keys, other.hits, strict=True))
-    for key, hit in zip(base.keys, base.hits, strict=True):
-        there = theirs.get(key, hit)
-        if there == hit:
-            continue
-        if there.path != hit.path or there.line != hit.line:
-            moved["location"] = True
-        if None not in (hit.score, there.score) and not equal_scores(hit.score, there.score, tolerance):
-            moved["score"] = True
-    return list(moved)
+    pairs = ((hit.score, theirs.get(key, hit).score) for key, hit in zip(base.keys, base.hits, strict=True))
+    return ["score"] if any(None not in pair and not equal_scores(*pair, tolerance) for pair in pairs) else []
 
 
 def _parts_by_hit(query: QueryResult, keys: Sequence[str]) -> dict[tuple[str, str], Payload]:
@@ -81,20 +98,16 @@ def moved_in_shared_hits(
     base: QueryResult, other: QueryResult, sides: tuple[Side, Side]
 ) -> tuple[list[str], int]:
     """The fields that moved in the payloads of hits that both sides show, and the stable tokens of that."""
-    theirs = _parts_by_hit(other, sides[1].keys)
-    moved, tokens = [], 0
-    for key, part in _parts_by_hit(base, sides[0].keys).items():
-        there = theirs.get(key)
-        if there is not None and (names := _moved_in(part, there)):
-            moved += names
-            if part.stable_tokens is not None and there.stable_tokens is not None:
-                tokens += there.stable_tokens - part.stable_tokens
-    return list(dict.fromkeys(moved)), tokens
+    ours, theirs = _parts_by_hit(base, sides[0].keys), _parts_by_hit(other, sides[1].keys)
+    changes = list(_changes(((ours[key], theirs[key]) for key in ours if key in theirs), sides[0]))
+    moved = dict.fromkeys(name for names, _, _ in changes for name in names)
+    return list(moved), sum(tokens - noise for _, tokens, noise in changes)
 
 
-def volatile_causes(base: QueryResult, other: QueryResult) -> list[Cause]:
+def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[Cause]:
     """Why two payloads that are the same once pinned still cost different numbers of tokens."""
-    if base.usage.tokens is None or other.usage.tokens is None or base.usage.tokens == other.usage.tokens:
+    ours, theirs = base.usage.tokens, other.usage.tokens
+    if ours is None or theirs is None or ours + noise == theirs:
         return []
     widened: dict[str, set[str]] = {}
     changed: dict[str, set[str]] = {}
@@ -104,7 +117,7 @@ def volatile_causes(base: QueryResult, other: QueryResult) -> list[Cause]:
             if before != after:
                 found = changed if _shape(before) == _shape(after) else widened
                 found.setdefault("counter" if one.kind == "counter" else "clock", set()).add(one.field)
-    delta = f"{other.usage.tokens - base.usage.tokens:+} tokens"
+    delta = f"{theirs - ours - noise:+} tokens"
     causes = [
         Cause(name, detail=f"{delta}: {', '.join(sorted(f))}")
         for name, f in sorted((widened or changed).items())

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from orchestrator.compare.model import Tie, Verdict
 from orchestrator.results.model import Hit, QueryResult
-from orchestrator.results.scores import direction_of, end_of_tie, equal_scores
+from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
+
+Identity = Callable[[Hit], str]
+_place: Identity = attrgetter("location")
 
 
 class Judgement(NamedTuple):
@@ -17,36 +22,36 @@ class Judgement(NamedTuple):
     ties: Sequence[Tie] = ()
 
 
-def _keys(hits: Sequence[Hit], by_id: bool) -> list[str]:
-    keys = [hit.key if by_id else hit.location for hit in hits]
-    if len(set(keys)) == len(keys):
-        return keys
-    # A tool may return one place several times; each is a hit of its own.
-    seen: dict[str, int] = {}
-    for index, key in enumerate(keys):
-        seen[key] = seen.get(key, 0) + 1
-        keys[index] = key if seen[key] == 1 else f"{key}\0{seen[key]}"
+def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
+    """A tool may return one place several times; each is a hit of its own."""
+    keys = list(map(identity, hits))
+    if len(set(keys)) < len(keys):
+        seen: Counter[str] = Counter()
+        for index, key in enumerate(keys):
+            seen[key] += 1
+            keys[index] = key if seen[key] == 1 else f"{key}\0{seen[key]}"
     return keys
 
 
 class Side:
-    """One side's evidence for a row."""
+    """One side's evidence for a row, with the noise around zero taken out of its scores."""
 
-    def __init__(self, name: str, query: QueryResult, limit: int, tolerance: float, by_id: bool) -> None:
-        self.name = name
-        self.hits = query.hits
-        self.deep = query.ranking.hits if query.ranking else query.hits
+    def __init__(
+        self, name: str, query: QueryResult, limit: int, tolerance: float, identity: Identity = _place
+    ) -> None:
+        deep = query.ranking.hits if query.ranking else query.hits
+        self.name, self.floor = name, noise_floor(deep)
+        self.hits, self.deep = without_noise(query.hits, self.floor), without_noise(deep, self.floor)
         self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
-        self._tolerance = tolerance
-        self._by_id = by_id
+        self.tolerance, self._identity = tolerance, identity
 
     @cached_property
     def keys(self) -> list[str]:
-        return _keys(self.hits, self._by_id)
+        return _keys(self.hits, self._identity)
 
     @cached_property
     def deep_keys(self) -> list[str]:
-        return _keys(self.deep, self._by_id)
+        return _keys(self.deep, self._identity)
 
     @cached_property
     def known(self) -> dict[str, Hit]:
@@ -63,28 +68,36 @@ class Side:
         if self.deep[: len(self.hits)] == self.hits:
             return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(
-            equal_scores(hit.score, deep.score, self._tolerance)
+            equal_scores(hit.score, deep.score, self.tolerance)
             for hit, deep in zip(self.hits, self.deep, strict=False)
         )
 
     @cached_property
     def direction(self) -> int | None:
-        return direction_of(self.deep, self._tolerance)
+        return direction_of(self.deep, self.tolerance)
 
     def has_gone_past(self, score: float | None, fallback_direction: int | None) -> bool:
         last = self.deep[-1].score if self.deep else None
         direction = fallback_direction if self.direction == 0 else self.direction
-        if score is None or last is None or not direction or equal_scores(score, last, self._tolerance):
+        if score is None or last is None or not direction or equal_scores(score, last, self.tolerance):
             return False
         return (last - score) * direction > 0
 
 
+def _identity(base: QueryResult, other: QueryResult) -> Identity:
+    """A hit is its place. Ids tell apart the hits at one place, unless the sides number them differently."""
+    recorded = [query.hits + (query.ranking.hits if query.ranking else []) for query in (base, other)]
+    ids: defaultdict[str, tuple[set[str | None], set[str | None]]] = defaultdict(lambda: (set(), set()))
+    for side, hits in enumerate(recorded):
+        for hit in hits:
+            ids[_place(hit)][side].add(hit.id)
+    told_apart = {at for at, (a, b) in ids.items() if (a <= b or b <= a) and None not in a and None not in b}
+    return lambda hit: f"{at}\0\0{hit.id}" if (at := _place(hit)) in told_apart else at
+
+
 def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -> tuple[Side, Side]:
-    # A result from another harness has no ids, and then places identify the hits of both.
-    by_id = all(not query.hits or any(hit.id is not None for hit in query.hits) for query in (base, other))
-    return Side("the base", base, limit, tolerance, by_id), Side(
-        "this result", other, limit, tolerance, by_id
-    )
+    shared = limit, tolerance, _identity(base, other)
+    return Side("the base", base, *shared), Side("this result", other, *shared)
 
 
 def _real_difference(shown: Side, opposite: Side, tolerance: float) -> str | None:
@@ -107,11 +120,11 @@ def _doubt(base: Side, other: Side) -> str | None:
             return "The hits differ, and there are no scores to tell a tie by."
         if not shown.is_coherent:
             return f"In {shown.name}, the list past the limit does not start with the counted hits."
+        if shown.direction is None or shown.direction * (opposite.direction or 0) < 0:
+            return f"In {shown.name}, the list is not in the order of its scores, so they cannot show a tie."
         for key in shown.keys:
             if key not in opposite.known:
                 return f"The tie is deeper than the {len(opposite.deep)} hits recorded in {opposite.name}."
-            if opposite.known[key].score is None:
-                return f"{shown.known[key].location} has no score in {opposite.name}."
     return None
 
 

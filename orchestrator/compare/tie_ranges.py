@@ -82,7 +82,7 @@ class _Tie(NamedTuple):
 
 
 def _tie_of(query: QueryResult, limit: int, tolerance: float) -> _Tie:
-    side = Side("", query, limit, tolerance, by_id=True)
+    side = Side("", query, limit, tolerance)
     if not query.hits or not side.is_coherent or direction_of(side.deep, tolerance) is None:
         rank = observed_rank(query.hits, query.expected_hits)
         return _Tie(rank - 1, 1, 1, rank, is_exact=False) if rank else _Tie(is_exact=not query.hits)

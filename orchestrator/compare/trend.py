@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from packaging.version import InvalidVersion, Version
 
@@ -17,7 +16,7 @@ from orchestrator.results.model import Result
 
 @dataclass(frozen=True)
 class Step:
-    """One release, and the rows in which it differs from the release before."""
+    """One release, and the rows in which it differs from the last release that answered them."""
 
     release: str
     result: Result
@@ -64,6 +63,21 @@ def _oldest_first(results: Sequence[Result]) -> list[Result]:
         return by_date
 
 
+def _changed(earlier: Sequence[Result], result: Result) -> list[Row]:
+    rows: dict[tuple[str, str], Row] = {}
+    unjudged = ("missing", "not-comparable")
+    for before in reversed(earlier):
+        for row in compare_pair(before, result).rows:
+            if (
+                rows.setdefault((row.repo, row.query), row).verdict in unjudged
+                and row.verdict not in unjudged
+            ):
+                rows[row.repo, row.query] = row
+        if not any(row.verdict in unjudged and row.other and not row.other.error for row in rows.values()):
+            break
+    return [row for row in rows.values() if row.verdict != "same"]
+
+
 def trends(results: Sequence[Result]) -> list[Trend]:
     """For each tool and platform that was measured in several releases, on one benchmark."""
     series: dict[tuple[object, ...], list[Result]] = {}
@@ -76,9 +90,8 @@ def trends(results: Sequence[Result]) -> list[Trend]:
     for (name, *_), members in series.items():
         if len(set(map(release_of, members))) > 1:
             ordered = _oldest_first(members)
-            steps = [Step(release_of(ordered[0]), ordered[0], [])]
-            for before, after in pairwise(ordered):
-                changed = [row for row in compare_pair(before, after).rows if row.verdict != "same"]
-                steps.append(Step(release_of(after), after, changed))
+            steps = [
+                Step(release_of(each), each, _changed(ordered[:n], each)) for n, each in enumerate(ordered)
+            ]
             found.append(Trend(str(name), steps))
     return found

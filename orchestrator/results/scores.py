@@ -5,13 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from orchestrator.results.model import Hit
 
 
 def equal_scores(first: float | None, second: float | None, tolerance: float) -> bool:
-    if first is None or second is None:
-        return first is second
-    return first == second or math.isclose(first, second, rel_tol=tolerance)
+    if first is None or second is None or first == second:
+        return first == second
+    # Whole numbers are counts or dates, which carry no rounding error.
+    return bool(first % 1 or second % 1) and math.isclose(first, second, rel_tol=tolerance)
+
+
+def noise_floor(hits: Sequence[Hit]) -> float:
+    """Below this, a score among `hits` is what rounding left of a zero."""
+    return 1e-12 * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
+
+
+def without_noise(hits: Sequence[Hit], floor: float) -> list[Hit]:
+    return [replace(hit, score=0.0) if hit.score and abs(hit.score) < floor else hit for hit in hits]
 
 
 def end_of_tie(hits: Sequence[Hit], index: int, tolerance: float) -> int:

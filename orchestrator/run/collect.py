@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from orchestrator.redact import Placeholders
 from orchestrator.results.model import (
     Hit,
@@ -16,7 +18,7 @@ from orchestrator.results.model import (
     VolatileKind,
 )
 from orchestrator.results.payloads import find_volatile
-from orchestrator.results.scores import direction_of, end_of_tie, equal_scores
+from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
 from orchestrator.run.events import QueryRecord, RepositoryRecord
 from orchestrator.run.job import evidence_depth
 from orchestrator.tools.answers import UnreadableAnswer, read_hits, read_index_facts
@@ -130,30 +132,39 @@ class Collector:
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:
             ranking.hits = _led_by(query.hits, ranking.hits, self.tool.score_tolerance)
-        if not shown or [hit.key for hit in ranking.hits[:shown]] != [hit.key for hit in query.hits]:
+        if not shown or [hit.location for hit in ranking.hits[:shown]] != [
+            hit.location for hit in query.hits
+        ]:
             return
         # Some tools give scores only on request, and asking would have changed the counted answer.
         query.hits = [
-            Hit(hit.path, hit.line, hit.id, deep.score) if hit.score is None else hit
+            replace(hit, score=deep.score) if hit.score is None else hit
             for hit, deep in zip(query.hits, ranking.hits, strict=False)
         ]
-        if direction_of(ranking.hits, self.tool.score_tolerance) is not None:
+        scored = without_noise(ranking.hits, noise_floor(ranking.hits))
+        if direction_of(scored, self.tool.score_tolerance) is not None:
             # One hit past the tie at the limit proves that the list has gone past its score.
-            needed = end_of_tie(ranking.hits, shown - 1, self.tool.score_tolerance) + 1
+            needed = end_of_tie(scored, shown - 1, self.tool.score_tolerance) + 1
             ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
             del ranking.hits[needed:]
 
 
 def _led_by(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
     """`deep` with the counted hits first, if that moves hits only among equal scores; else as it is."""
-    places = {hit.key: place for place, hit in enumerate(deep)}
-    leading = dict.fromkeys(places[hit.key] for hit in counted if hit.key in places)
-    reordered = [deep[place] for place in {**leading, **dict.fromkeys(range(len(deep)))}]
+    rest = list(range(len(deep)))
+    leading = []
+    for hit in counted:
+        at_its_place = [index for index in rest if deep[index].location == hit.location]
+        if not at_its_place:
+            return deep
+        leading.append(next((index for index in at_its_place if deep[index].id == hit.id), at_its_place[0]))
+        rest.remove(leading[-1])
+    scores = [hit.score for hit in without_noise(deep, noise_floor(deep))]
+    moves = zip(scores, leading + rest, strict=True)
     keeps_scores = all(
-        one.score is not None and equal_scores(one.score, another.score, tolerance)
-        for one, another in zip(deep, reordered, strict=True)
+        score is not None and equal_scores(score, scores[new], tolerance) for score, new in moves
     )
-    return reordered if keeps_scores and len(leading) == len(counted) else deep
+    return [deep[index] for index in leading + rest] if keeps_scores else deep
 
 
 def _rounded(samples: list[float]) -> list[float]:

@@ -3,6 +3,7 @@ import pytest
 from orchestrator.compare.gate import exit_code
 from orchestrator.compare.movement import movements
 from orchestrator.compare.rows import compare, compare_platforms
+from orchestrator.compare.trend import trends
 from orchestrator.results import model
 from orchestrator.results.payloads import find_volatile
 from tests.results_support import hits, query, result
@@ -17,7 +18,7 @@ def row_of(base, other, limit=10):
 
 def with_payload(row, text, tokens, stable_tokens):
     volatile = find_volatile(text, {"ms": "clock", "saved": "counter", "at": "stamp"}, {})
-    row.payloads = [model.Payload("search", text, volatile=volatile)]
+    row.payloads = [model.Payload("search", text, volatile=volatile, stable_tokens=stable_tokens)]
     row.usage = model.Usage(tokens=tokens, stable_tokens=stable_tokens)
     return row
 
@@ -41,6 +42,13 @@ def with_payload(row, text, tokens, stable_tokens):
         (["a", "b"], ["a", "c"], 10, "real-change"),
         ([B, C], ["c", "b"], 10, "undetermined"),
         ([B, B, C], [B, C, C], 10, "real-change"),
+        ([B, A, D, C], [C, A, D, B], 10, "undetermined"),
+        ([B, C, D, A], [C, B, D, A], 2, "undetermined"),
+        ([B, C, D], [C, B, A], 2, "undetermined"),
+        ([("a", 2000001.0), ("b", 2000000.0)], [("b", 2000001.0), ("a", 2000000.0)], 10, "real-change"),
+        ([A, ("b", 1e-17), ("c", 0.0)], [A, ("c", 1e-17), ("b", 0.0)], 10, "tie-break"),
+        ([A, ("b", 1e-17), ("c", 0.0)], [A, ("c", 0.0), ("b", -1e-17)], 2, "tie-break"),
+        ([("b", 2e-17), ("c", 1e-17)], [("c", 2e-17), ("b", 1e-17)], 10, "real-change"),
     ],
 )
 def test_verdict_in_both_directions(base, other, limit, verdict):
@@ -64,12 +72,50 @@ def test_a_tie_names_its_hits_its_score_and_the_limit():
     assert (tie.score, tie.base, tie.other, tie.size, tie.crosses_limit) == (2.0, ["b:1"], ["c:1"], 2, True)
 
 
-def test_ids_identify_hits_unless_one_side_has_none():
-    def named(*ids):
-        return model.QueryResult(id="q", hits=[model.Hit("a", 1, id, 1.0) for id in ids])
+@pytest.mark.parametrize(
+    ("base", "other", "verdict", "fields"),
+    [
+        ([(1, "x", 1.0)], [(2, "x", 1.0)], "real-change", []),
+        ([(1, "x", 1.0)], [(1, "y", 1.0)], "same-hits", ["id"]),
+        ([(1, "x", 1.0)], [(1, None, 1.0)], "same", []),
+        ([(1, "x", 1.0), (1, "y", 1.0)], [(1, "y", 1.0), (1, "x", 1.0)], "tie-break", []),
+        ([(1, "x", 2.0), (1, "y", 1.0)], [(1, "y", 2.0), (1, "x", 1.0)], "real-change", ["score"]),
+        ([(1, "1", 2.0), (1, "2", 1.0)], [(1, "2", 2.0), (1, "3", 1.0)], "same-hits", ["id"]),
+    ],
+)
+def test_a_hit_is_its_place_and_ids_tell_apart_hits_at_one_place(base, other, verdict, fields):
+    row = row_of(
+        *(model.QueryResult(id="q", hits=[model.Hit("a", *h) for h in side]) for side in (base, other))
+    )
+    assert (row.verdict, row.fields) == (verdict, fields)
 
-    assert row_of(named("x"), named("y")).verdict == "real-change"
-    assert row_of(named("x"), named(None)).verdict == "same"
+
+@pytest.mark.parametrize(
+    ("other", "tokens", "verdict", "fields", "real_tokens"),
+    [
+        ('{"s":0.5234571,"z":1e-17,"v":"1.10","n":2000000}', 23, "same", [], 0),
+        ('{"s":0.5234571,"z":0,"v":"1.10","n":2000001}', 21, "same-hits", ["search.n"], 0),
+        ('{"s":0.5234571,"z":0,"v":"1.10 beta","n":2000000}', 22, "same-hits", ["search.v"], 1),
+        ('{"s":0.523457,"z":0,"v":"1.1","n":2000000}', 20, "same-hits", ["search.v"], 0),
+        ('{"s":0.5235571,"z":0,"v":"1.10","n":2000000}', 21, "same-hits", ["search.s"], 1),
+    ],
+)
+def test_digits_within_the_tolerance_are_no_change(other, tokens, verdict, fields, real_tokens):
+    base = with_payload(query([A]), '{"s":0.523457,"z":0,"v":"1.10","n":2000000}', 20, 20)
+    row = row_of(base, with_payload(query([A]), other, tokens, tokens))
+    assert (row.verdict, row.fields, row.real_tokens) == (verdict, fields, real_tokens)
+
+
+@pytest.mark.parametrize(("last", "changed"), [([B], ["real-change"]), ([A], [])])
+def test_a_trend_looks_past_releases_in_which_the_query_failed(last, changed):
+    answers = [query([A]), query([], error="down"), query([], error="down"), query(last)]
+    releases = [
+        result(each, query([A], id="sound"), tool=model.ToolInfo("tool", version=str(number)))
+        for number, each in enumerate(answers)
+    ]
+    (trend,) = trends(releases)
+    found = [[row.verdict for row in step.changed] for step in trend.steps]
+    assert found == [[], ["missing"], ["missing"], changed]
 
 
 def test_one_result_cannot_widen_the_tolerance():

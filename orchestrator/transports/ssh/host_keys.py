@@ -11,6 +11,7 @@ from typing import NamedTuple
 import paramiko
 
 from orchestrator.errors import PlatformError
+from orchestrator.text import decode
 from orchestrator.transports.ssh.faults import tell_privately
 from orchestrator.transports.ssh.route import Hop
 
@@ -38,9 +39,7 @@ def _applies(patterns: str, name: str) -> bool:
 def _entries(hop: Hop) -> Iterator[_Entry]:
     for path in hop.known_hosts:
         with contextlib.suppress(OSError):
-            data = path.read_bytes()
-            # PowerShell's `>` saves what ssh-keyscan prints as UTF-16.
-            text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig", errors="replace")
+            text = decode(path.read_bytes(), str(path), "replace")
             for fields in map(str.split, text.splitlines()):
                 marker = fields.pop(0) if fields and fields[0].startswith(("@", "#")) else ""
                 if len(fields) >= 3 and _applies(fields[0], hop.key_name.lower()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.render.lineup import Named, tool_labels
+from orchestrator.compare.labels import LabelledResult, tool_labels
 from orchestrator.render.savings import Saving
 from orchestrator.render.timings import STEPS, timings_of
 from orchestrator.results.model import Usage
@@ -46,7 +46,7 @@ def _share(value: float, longest: float) -> float:
     return round(100 * max(value, 0) / longest, 2) if longest > 0 else 0
 
 
-def timing_panels(named: Sequence[Named]) -> list[Panel]:
+def timing_panels(named: Sequence[LabelledResult]) -> list[Panel]:
     timings = [(name, timings_of(result)) for name, result in named]
     panels = []
     for step in STEPS:
@@ -84,10 +84,10 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
     return [Panel(title, bars, f"{Saving.of(usage.tokens, usage.grep_tokens)} than grep-top-3")]
 
 
-def token_panels(named: Sequence[Named]) -> list[Panel]:
+def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
     """Each tool's total on the first platform that has one; for a single tool, its repositories too."""
     counted = [each for each in named if each.result.usage.grep_tokens]
-    firsts: dict[str, Named] = {}
+    firsts: dict[str, LabelledResult] = {}
     for tool, each in zip(tool_labels([result for _, result in counted]), counted, strict=True):
         firsts.setdefault(tool, each)
     panels = []

@@ -9,10 +9,11 @@ from typing import Any
 
 import msgspec
 
+from orchestrator.compare.assessment import Assessment, assess_results
+from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import VERDICTS, Comparison, Row
 from orchestrator.compare.movement import movements
 from orchestrator.compare.trend import Trend, trends
-from orchestrator.render.headline import headline
 from orchestrator.render.overview import slowest_queries, top1_misses
 from orchestrator.render.savings import Saving, returned_nothing
 from orchestrator.render.ties import ranges_of
@@ -47,9 +48,7 @@ def identity_data(result: Result) -> dict[str, Any]:
         "name": result.platform.name,
         "os": result.environment.os,
         "arch": result.environment.arch,
-        "simulated": result.platform.simulated,
-        "emulated": result.platform.emulated,
-        "provisional": result.provisional,
+        **marks_of(result),
         "suite_id": result.suite.id,
         "suite_version": result.suite.version,
         "tool": result.tool.name,
@@ -126,8 +125,17 @@ def _trend_data(trend: Trend) -> dict[str, Any]:
     }
 
 
+def assessment_data(assessment: Assessment) -> dict[str, Any]:
+    reasons = [
+        {"name": each.name, "exit_code": each.exit_code, "text": each.text, "rows": len(each.rows)}
+        for each in assessment.reasons
+    ]
+    return {"finding": assessment.finding, "reasons": reasons}
+
+
 def report_data(results: Sequence[Result], absent: Sequence[str] = ()) -> dict[str, Any]:
     return {
+        **assessment_data(assess_results(results, absent)),
         "platforms": [platform_data(result, with_queries=True) for result in results],
         "absent": list(absent),
         "trends": [_trend_data(trend) for trend in trends(results)],
@@ -151,10 +159,11 @@ def row_data(row: Row) -> dict[str, Any]:
     return {**data, "base": _side(row.base), "other": _side(row.other)}
 
 
-def comparison_data(comparison: Comparison) -> dict[str, Any]:
+def comparison_data(comparison: Comparison, assessment: Assessment) -> dict[str, Any]:
     counts = Counter(row.verdict for row in comparison.rows)
     return {
-        "finding": headline(comparison),
+        **assessment_data(assessment),
+        "exit_code": assessment.exit_code,
         "base": comparison.base.platform.name,
         "counts": {verdict: counts[verdict] for verdict in VERDICTS},
         "platforms": [platform_data(result) for result in comparison.results],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
 import msgspec
@@ -29,11 +29,24 @@ def _spell_out_controls(context: jinja2.nodes.EvalContext, value: object) -> obj
     return visible(str(value)) if is_users_text else value
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Spares each page the compiling of its templates. Jinja checks an entry against the source."""
+
+    code: ClassVar[dict[str, bytes]] = {}
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(self.code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        self.code[bucket.key] = bucket.bytecode_to_string()
+
+
 def render_template(name: str, **context: Any) -> str:
     """Templates named *.html.j2 and *.svg.j2 escape what they print."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(search_path("templates")),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),
+        bytecode_cache=_CompiledTemplates(),
         finalize=_spell_out_controls,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
+from orchestrator.compare.assessment import Assessment, Tone, row_key
+from orchestrator.compare.labels import names_by, pair_labels
 from orchestrator.compare.model import Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import movements
-from orchestrator.render.lineup import pair_labels
-from orchestrator.render.markup import Tone
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, listed, signed
 from orchestrator.text import count_of
 
@@ -17,18 +18,17 @@ METRIC_NAMES = {"mrr": "MRR", "stable_tokens": "stable tokens"}
 _DIGITS = {"score": 1, "stable_tokens": 0}
 _TIES_SHOWN = 3
 _ROOM_FOR_HITS = 80
-_WALK_TIES = "Tie-breaks confirmed as directory walk"
-_TITLES: dict[str, tuple[str, Tone]] = {
-    "real-change": ("Real changes", "bad"),
-    "undetermined": ("Undetermined", "bad"),
-    "walk-tie": (_WALK_TIES, "plain"),
-    "tie-break": ("Tie-breaks", "plain"),
-    "same-hits": ("Same hits, other scores or payload", "plain"),
+_TITLES = {
+    "real-change": "Real changes",
+    "undetermined": "Undetermined",
+    "walk-tie": "Tie-breaks confirmed as directory walk",
+    "tie-break": "Tie-breaks",
+    "same-hits": "Same hits, other scores or payload",
 }
 
 
 @dataclass(frozen=True)
-class Group:
+class RowGroup:
     """`causes` are those that all of a platform's rows here share; the table holds only the others."""
 
     title: str
@@ -117,7 +117,7 @@ def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
     return [rows[index] for index in sorted(sorted(range(len(rows)), key=turns.__getitem__)[:count])]
 
 
-def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> Group:
+def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> RowGroup:
     labels, shared, shown = pair_labels(comparison), _shared_causes(members), _in_turns(members, MAX_ROWS)
     rounded = {pair.name: pair.result.tool.scores_rounded for pair in comparison.pairs}
     cells = [
@@ -132,10 +132,8 @@ def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Compariso
         for row in shown
     ]
     headers = ["platform", "repository", "query", "expected hit", "token change", "what"]
-    platforms_of: dict[str, list[str]] = {}
-    for name, causes in shared.items():
-        platforms_of.setdefault("; ".join(causes), []).append(labels[name])
-    return Group(
+    platforms_of = names_by((labels[name], "; ".join(causes)) for name, causes in shared.items())
+    return RowGroup(
         f"{title} ({len(members):,})",
         tone,
         Table(headers, cells, wide=["what"], left_out=len(members) - len(cells)).without_empty_columns(),
@@ -143,7 +141,7 @@ def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Compariso
     )
 
 
-def unjudged_groups(comparison: Comparison) -> list[Group]:
+def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
     """Rows that could not be compared, by their reason: a failed platform has one reason for all of them."""
     labels, groups = pair_labels(comparison), []
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
@@ -152,18 +150,28 @@ def unjudged_groups(comparison: Comparison) -> list[Group]:
         ):
             cells = [[labels[name], f"{count:,}", Lines(why)] for (name, why), count in reasons.items()]
             table = Table(["platform", "rows", "why"], cells, numeric=["rows"], wide=["why"])
-            groups.append(Group(f"{title} ({reasons.total():,})", "warning", table.first(MAX_ROWS)))
+            groups.append(RowGroup(f"{title} ({reasons.total():,})", "warning", table.first(MAX_ROWS)))
     return groups
 
 
-def row_groups(comparison: Comparison) -> list[Group]:
-    """Real changes first, and tie-breaks apart from them."""
-    members: dict[str, list[Row]] = {}
+def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]:
+    """The groups that fail come first. Tie-breaks always stand apart from real changes."""
+    failing = assessment.reasons_by_row()
+    members: dict[tuple[bool, str], list[Row]] = {}
     for row in comparison.rows:
         is_walk_tie = row.verdict == "tie-break" and row.is_confirmed_as("walk-order")
-        members.setdefault("walk-tie" if is_walk_tie else row.verdict, []).append(row)
-    titles = {**_TITLES, "tie-break": ("Other tie-breaks", "plain")} if "walk-tie" in members else _TITLES
-    groups = [_group(*titles[kind], members[kind], comparison) for kind in titles if kind in members]
+        members.setdefault((row_key(row) in failing, "walk-tie" if is_walk_tie else row.verdict), []).append(
+            row
+        )
+    groups = []
+    for fails, kind in filter(members.__contains__, product((True, False), _TITLES)):
+        rows = members[fails, kind]
+        title = (
+            "Other tie-breaks" if kind == "tie-break" and (fails, "walk-tie") in members else _TITLES[kind]
+        )
+        if fails and (gate := failing[row_key(rows[0])].name) not in ("real-change", "undetermined"):
+            title += f", failing on {gate}"
+        groups.append(_group(title, "bad" if fails else "plain", rows, comparison))
     return groups + unjudged_groups(comparison)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.compare.answers import score_tolerance
+from orchestrator.compare.labels import LabelledResult, label_comparison
 from orchestrator.compare.model import Comparison, Pair, Row, Verdict
 from orchestrator.render.findings import rank_change, token_change
-from orchestrator.render.lineup import Named, of_comparison
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
 from orchestrator.results.model import QueryResult, Result
 
@@ -30,7 +30,7 @@ MAX_LISTS = 1500
 
 
 @dataclass(frozen=True)
-class Detail:
+class RowDetail:
     """One platform's row in full. Without `lists`, there was nothing to show or no room for it."""
 
     platform: str
@@ -43,14 +43,14 @@ class Detail:
 
 
 @dataclass
-class Line:
+class GridLine:
     """One query. `cells` has a place for each platform; `alone` is its list where no platform differs."""
 
     repo: str
     id: str
     query: QueryResult | None
     cells: list[Row | None]
-    details: list[Detail] = field(default_factory=list)
+    details: list[RowDetail] = field(default_factory=list)
     alone: RankedList | None = None
     is_abridged: bool = False
 
@@ -65,37 +65,37 @@ class Grid:
 
     base: str
     platforms: list[str]
-    lines: list[Line]
+    lines: list[GridLine]
     left_out: int
     filters: dict[Verdict, int]
 
 
-def _lines(comparison: Comparison) -> list[Line]:
+def _lines(comparison: Comparison) -> list[GridLine]:
     lines = {
-        (repository.id, query.id): Line(repository.id, query.id, query, [None] * len(comparison.pairs))
+        (repository.id, query.id): GridLine(repository.id, query.id, query, [None] * len(comparison.pairs))
         for repository, query in comparison.base.rows()
     }
     for column, pair in enumerate(comparison.pairs):
         for row in pair.rows:
             if (row.repo, row.query) not in lines:
-                lines[row.repo, row.query] = Line(
+                lines[row.repo, row.query] = GridLine(
                     row.repo, row.query, row.other, [None] * len(comparison.pairs)
                 )
             lines[row.repo, row.query].cells[column] = row
     return sorted(lines.values(), key=lambda line: _GRAVITY[next(iter(line.verdicts), "same")])
 
 
-def _detail(name: str, row: Row, pair: Pair, base: Result) -> Detail:
+def _detail(name: str, row: Row, pair: Pair, base: Result) -> RowDetail:
     lists = excerpt = None
     if row.base and row.other and row.verdict not in ("missing", "not-comparable", "same"):
         terms = (base.suite.limit, score_tolerance(base, pair.result))
         lists = ranked_list(row.base, row.other, *terms), ranked_list(row.other, row.base, *terms)
         excerpt = first_difference(row.base, row.other) if row.verdict == "same-hits" else None
     rounded = pair.result.tool.scores_rounded
-    return Detail(name, row, rank_change(row), token_change(row), rounded, lists, excerpt)
+    return RowDetail(name, row, rank_change(row), token_change(row), rounded, lists, excerpt)
 
 
-def _fill(lines: Sequence[Line], comparison: Comparison, names: Sequence[Named]) -> None:
+def _fill(lines: Sequence[GridLine], comparison: Comparison, names: Sequence[LabelledResult]) -> None:
     """Gives lines their details while there is room, the gravest rows first."""
     base, room = comparison.base, MAX_LISTS
     differing = [
@@ -120,7 +120,7 @@ def _fill(lines: Sequence[Line], comparison: Comparison, names: Sequence[Named])
 
 
 def grid_of(comparison: Comparison) -> Grid:
-    base, *others = of_comparison(comparison)
+    base, *others = label_comparison(comparison)
     every = _lines(comparison)
     lines = every[:MAX_LINES]
     _fill(lines, comparison, others)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from orchestrator.compare.gate import exit_code
+from orchestrator.compare.assessment import Assessment, Reason, row_key
+from orchestrator.compare.labels import label_comparison, label_results
 from orchestrator.compare.model import Comparison, Pair
-from orchestrator.errors import EXIT_CHANGED
-from orchestrator.render import lineup
+from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.render.escape import visible
 from orchestrator.render.findings import describe_row, token_change
+from orchestrator.render.remarks import NO_RESULT
 from orchestrator.results.model import QueryResult, Result
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -38,65 +38,72 @@ def _case(place: str, name: str, query: QueryResult | None, *outcome: Element) -
     return _element("testcase", outcome, "", classname=place, name=name, **time)
 
 
-def _lacking(result: Result, reason: str, verdict: str = "missing") -> Element:
-    if verdict == "missing" and result.platform.optional:
-        return _element("skipped", message=reason)
-    return _element("error", type=verdict, message=reason)
+def _lacking(result: Result, message: str) -> Element:
+    if result.platform.optional:
+        return _element("skipped", message=message)
+    return _element("error", type="missing", message=message)
 
 
-def _platform_error(name: str, result: Result) -> list[Element]:
-    return [_case(name, "platform", None, _lacking(result, result.error))] if result.error else []
+def _outcome(reason: Reason, type: str, message: str) -> Element:
+    if reason.exit_code == EXIT_OK:
+        return _element("system-out", text=message)
+    return _element("failure" if reason.exit_code == EXIT_CHANGED else "error", type=type, message=message)
+
+
+def _suite(name: str, result: Result, cases: Iterable[Element]) -> Element:
+    failed = [_case(name, "platform", None, _lacking(result, result.error))] if result.error else []
+    return _counted("testsuite", name, [*failed, *cases])
 
 
 def _result_cases(name: str, result: Result) -> Iterator[Element]:
-    yield from _platform_error(name, result)
     for repository, query in result.rows():
         outcome = [] if query.error is None else [_lacking(result, query.error)]
         yield _case(f"{name}.{repository.id}", query.id, query, *outcome)
 
 
-def _pair_cases(name: str, pair: Pair, comparison: Comparison, gates: Collection[str]) -> Iterator[Element]:
-    yield from _platform_error(name, pair.result)
-    fails: dict[tuple[str, bool], bool] = {}
+def _pair_cases(name: str, pair: Pair, assessment: Assessment) -> Iterator[Element]:
+    reasons = assessment.reasons_by_row()
     for row in pair.rows:
-        kind = (row.verdict, bool(row.real_tokens))
-        if kind not in fails:  # Asking the gate keeps this in step with the exit code.
-            fails[kind] = (
-                exit_code(replace(comparison, pairs=[replace(pair, rows=[row])]), gates) == EXIT_CHANGED
-            )
         outcome = []
-        if fails[kind] or row.verdict != "same":
+        if (reason := reasons.get(row_key(row))) or row.verdict != "same":
             tokens = f" Stable tokens {change}." if (change := token_change(row)) else ""
             what = describe_row(row, pair.result.tool.scores_rounded)
             message = f"{row.verdict}: {' | '.join(what.lines)}{tokens}"
-            if fails[kind]:
-                outcome = [_element("failure", type=row.verdict, message=message)]
-            elif row.verdict in ("missing", "not-comparable"):
-                outcome = [_lacking(pair.result, row.reason, row.verdict)]
+            if reason:
+                outcome = [
+                    _outcome(reason, row.verdict, message if reason.exit_code == EXIT_CHANGED else row.reason)
+                ]
+            elif row.verdict == "missing":
+                outcome = [_element("skipped", message=row.reason)]
             else:
                 outcome = [_element("system-out", text=message)]
         yield _case(f"{name}.{row.repo}", row.query, row.other, *outcome)
 
 
-def _document(suites: list[Element], absent: Sequence[str]) -> str:
+def _document(suites: list[Element], absent: Sequence[str], assessment: Assessment) -> str:
     for name in absent:
-        error = _element("error", type="missing", message="No result arrived.")
+        error = _element("error", type="missing", message=NO_RESULT)
         suites.append(_counted("testsuite", name, [_case(name, "platform", None, error)]))
+    if rowless := [reason for reason in assessment.reasons if not reason.rows]:
+        cases = (_case("samerun", each.name, None, _outcome(each, each.name, each.text)) for each in rowless)
+        suites.append(_counted("testsuite", "finding", cases))
+    suites[0].insert(
+        0, _element("properties", [_element("property", name="finding", value=assessment.finding)])
+    )
     root = _counted("testsuites", "samerun", suites)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-def report_junit(results: Sequence[Result], absent: Sequence[str]) -> str:
-    named = lineup.of_results(results)
+def report_junit(results: Sequence[Result], absent: Sequence[str], assessment: Assessment) -> str:
     return _document(
-        [_counted("testsuite", name, _result_cases(name, result)) for name, result in named], absent
+        [_suite(*each, _result_cases(*each)) for each in label_results(results)], absent, assessment
     )
 
 
-def comparison_junit(comparison: Comparison, gates: Collection[str]) -> str:
-    base, *others = lineup.of_comparison(comparison)
-    suites = [_counted("testsuite", base.name, _result_cases(*base))]
-    for (name, _), pair in zip(others, comparison.pairs, strict=True):
-        suites.append(_counted("testsuite", name, _pair_cases(name, pair, comparison, gates)))
-    return _document(suites, comparison.absent)
+def comparison_junit(comparison: Comparison, assessment: Assessment) -> str:
+    base, *others = label_comparison(comparison)
+    suites = [_suite(*base, _result_cases(*base))]
+    for (name, result), pair in zip(others, comparison.pairs, strict=True):
+        suites.append(_suite(name, result, _pair_cases(name, pair, assessment)))
+    return _document(suites, comparison.absent, assessment)

@@ -9,13 +9,12 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
+from orchestrator.compare.assessment import Tone
 from orchestrator.render.escape import markdown_code, markdown_text, visible
 from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table
 from orchestrator.text import count_of
-
-Tone = Literal["plain", "good", "warning", "bad"]
 
 
 class Markup(Protocol):

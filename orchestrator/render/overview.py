@@ -6,7 +6,10 @@ import heapq
 from collections.abc import Sequence
 from statistics import fmean
 
-from orchestrator.render.lineup import tool_labels
+from orchestrator.compare.assessment import partly_indexed
+from orchestrator.compare.labels import names_by, tool_labels
+from orchestrator.compare.trend import tool_names
+from orchestrator.render.savings import GREP_COLUMNS, Saving
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, fraction, listed, whole
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
@@ -40,20 +43,38 @@ def _failures(queries: Sequence[QueryResult]) -> str:
 def status_of(result: Result) -> str:
     if not result.has_measurements and not result.is_whole:
         return "failed (optional)" if result.platform.optional else "failed"
-    return _failures([query for _, query in result.rows()]) or ("" if result.is_whole else "incomplete")
+    if not result.is_whole:
+        return _failures([query for _, query in result.rows()]) or "incomplete"
+    return "incomplete index" if partly_indexed(result) else ""
 
 
 def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
-    """With a column for the tool where its releases differ and the names do not say so."""
-    tools = tool_labels([result for _, result in named])
-    tools = [tool if r.has_measurements else "" for tool, (_, r) in zip(tools, named, strict=True)]
+    """Several tools stand side by side on each platform, each with its saving. Releases get a column too."""
+    results = [result for _, result in named]
     rows = [
-        [name, tool, r.environment.os or NOTHING, r.environment.arch or NOTHING, *figures(r), status_of(r)]
-        for tool, (name, r) in zip(tools, named, strict=True)
+        [
+            name,
+            tool,
+            r.environment.os or NOTHING,
+            r.environment.arch or NOTHING,
+            *figures(r),
+            *Saving.of(r.usage.tokens, r.usage.grep_tokens).cells,
+            status_of(r),
+        ]
+        for tool, (name, r) in zip(tool_labels(results), named, strict=True)
     ]
-    is_said = len(set(tools) - {""}) < 2 or all(tool in name for name, tool, *_ in rows)
-    table = Table(["platform", "tool", "os", "arch", *FIGURES, "status"], rows, FIGURES)
-    return table.without(["tool"] if is_said else []).without_empty_columns()
+    if len(set(tool_names(results))) > 1:
+        hidden = ["os", "arch"]
+        by_platform = names_by((row, r.platform.label) for row, r in zip(rows, results, strict=True))
+        rows = [row for group in by_platform.values() for row in group]
+        rows = [[name.replace(f" with {tool}", "", 1), tool, *cells] for name, tool, *cells in rows]
+    else:
+        tools = [(row[0], row[1]) for row, r in zip(rows, results, strict=True) if r.has_measurements]
+        is_said = len({tool for _, tool in tools}) < 2 or all(tool in name for name, tool in tools)
+        hidden = [*GREP_COLUMNS, *(["tool"] if is_said else [])]
+    numeric = [*FIGURES, *GREP_COLUMNS]
+    table = Table(["platform", "tool", "os", "arch", *numeric, "status"], rows, numeric)
+    return table.without(hidden).without_empty_columns()
 
 
 def repository_table(result: Result) -> Table:
@@ -62,7 +83,9 @@ def repository_table(result: Result) -> Table:
             r.id,
             *map(whole, (len(r.queries), r.indexed.file_count, r.indexed.symbol_count)),
             *figures(result, r),
-            "failed" if r.error else _failures(r.queries),
+            "failed"
+            if r.error
+            else _failures(r.queries) or "incomplete index" * (r.indexed.complete is False),
         ]
         for r in result.repositories
     ]

@@ -11,13 +11,14 @@ from typing import Any
 from markupsafe import Markup
 
 from orchestrator import __version__
+from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.model import Comparison
 from orchestrator.render.charts import timing_panels, token_panels
+from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.engine import blocks_of, render_template
 from orchestrator.render.findings import unjudged_groups
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
-from orchestrator.render.sections import report_context, summary_context
 from orchestrator.render.table import listed
 from orchestrator.results.model import Result
 
@@ -42,13 +43,13 @@ def _page(template: str, results: Sequence[Result], context: dict[str, Any], **m
     )
 
 
-def summary_page(comparison: Comparison) -> str:
+def summary_page(comparison: Comparison, assessment: Assessment) -> str:
     counts = Counter(row.verdict for row in comparison.rows)
     script = render_template("grid.js.j2")
     return _page(
         "summary.html.j2",
         comparison.results,
-        summary_context(comparison),
+        summary_context(comparison, assessment),
         script=Markup(script),
         script_hash=f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}",
         marks=MARKS,

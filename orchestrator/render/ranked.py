@@ -18,7 +18,7 @@ _CONTEXT = 48
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RankedHit:
     """`tie` is the size of the hit's tie, 0 for none. `elsewhere` is its rank on the other side, if known.
 
     `skipped` counts the hits left out just before it, and `below_cut` marks the first that was not counted.
@@ -42,7 +42,7 @@ class Entry:
 class RankedList:
     """`more` counts the hits after the last entry that were counted, or that share its tie."""
 
-    entries: list[Entry]
+    entries: list[RankedHit]
     more: int
 
 
@@ -95,7 +95,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
         hit, tie, there = hits[index], tie_of[index], opposite.known.get(keys[index])
         elsewhere = ranks.get(keys[index])
         entries.append(
-            Entry(
+            RankedHit(
                 rank=index + 1,
                 hit=hit,
                 expected=is_expected(hit, query.expected_hits),

@@ -10,12 +10,12 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from orchestrator import limits
+from orchestrator.compare.labels import label_results, tool_labels
 from orchestrator.errors import InputError
-from orchestrator.render import lineup
+from orchestrator.render.context import benchmark_sections
 from orchestrator.render.engine import render_blocks
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.savings import describe_savings
-from orchestrator.render.sections import benchmark_sections
 from orchestrator.render.table import Phrase
 from orchestrator.render.timings import STEPS
 from orchestrator.results.model import Result
@@ -26,13 +26,13 @@ _VOLATILE_COLUMNS = (*STEPS, "tokens", "bytes", "reduction", "ratio", "grep-top-
 
 
 def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
-    named = lineup.of_results(results)
+    named = label_results(results)
     hidden = () if with_timings else _VOLATILE_COLUMNS
     benchmarks = [replace(each, table=each.table.without(hidden)) for each in benchmark_sections(named)]
     notes = remarks(named) + (timing_remarks(named) if with_timings else [])
     firsts: dict[tuple[int, str], str] = {}
     for position, benchmark in enumerate(benchmarks):
-        tools = lineup.tool_labels([result for _, result in benchmark.named])
+        tools = tool_labels([result for _, result in benchmark.named])
         for tool, (name, result) in zip(tools, benchmark.named, strict=True):
             if saving := describe_savings(result, stable=not with_timings):
                 firsts.setdefault((position, tool), Phrase(f"{name}: {saving}"))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from orchestrator.files import write_atomically
+from orchestrator.render.context import report_context
 from orchestrator.render.data import report_data
 from orchestrator.render.engine import render_blocks, render_json
-from orchestrator.render.sections import report_context
 from orchestrator.render.table import NOTHING, Code, Table, whole
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.results.store import save_result

@@ -1,17 +1,15 @@
-"""The tables for results of several releases, or of several tools."""
+"""The tables for results of several releases."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from orchestrator.compare.labels import label_of
 from orchestrator.compare.model import VERDICTS
-from orchestrator.compare.trend import Step, Trend, tool_names
+from orchestrator.compare.trend import Step, Trend
 from orchestrator.render.findings import rank_change, token_change
-from orchestrator.render.lineup import Named, label_of, tool_labels
-from orchestrator.render.overview import FIGURES, figures, status_of
-from orchestrator.render.savings import GREP_COLUMNS, Saving
+from orchestrator.render.overview import FIGURES, figures
 from orchestrator.render.table import MAX_ROWS, Code, Table
 
 
@@ -53,24 +51,3 @@ def trend_tables(trend: Trend) -> TrendTables:
         if changes
         else None,
     )
-
-
-def tools_table(benchmark: Sequence[Named]) -> Table | None:
-    """The tools that were measured on one benchmark, side by side on each platform."""
-    results = [result for _, result in benchmark]
-    if len(set(tool_names(results))) < 2:
-        return None
-    platforms = [result.platform.label for result in results]
-    rows = [
-        [
-            name.replace(f" with {tool}", "", 1),
-            tool,
-            *figures(result),
-            *Saving.of(result.usage.tokens, result.usage.grep_tokens).cells,
-            status_of(result),
-        ]
-        for tool, (name, result) in zip(tool_labels(results), benchmark, strict=True)
-    ]
-    rows = [rows[index] for index in sorted(range(len(rows)), key=lambda i: platforms.index(platforms[i]))]
-    numeric = [*FIGURES, *GREP_COLUMNS]
-    return Table(["platform", "tool", *numeric, "status"], rows, numeric).without_empty_columns()

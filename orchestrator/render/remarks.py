@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.render.lineup import Named
+from orchestrator.compare.labels import LabelledResult, names_by
 from orchestrator.render.savings import savings_remarks
 from orchestrator.render.table import Code, Phrase, listed
 from orchestrator.render.timings import timings_of
@@ -12,6 +12,7 @@ from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
 
+NO_RESULT = "No result arrived."
 _MOST_OF_A_KIND = 10
 
 
@@ -49,7 +50,7 @@ def _remarks_on(result: Result) -> list[str]:
     return remarks + _errors(result) + _first_few(notes, "note") + savings_remarks(result)
 
 
-def _simulations(named: Sequence[Named]) -> list[str]:
+def _simulations(named: Sequence[LabelledResult]) -> list[str]:
     imitated = [
         f"{name} has {', '.join(f'{key}={value}' for key, value in result.conditions.items())}"
         for name, result in named
@@ -62,7 +63,7 @@ def _simulations(named: Sequence[Named]) -> list[str]:
     )
 
 
-def timing_remarks(named: Sequence[Named]) -> list[str]:
+def timing_remarks(named: Sequence[LabelledResult]) -> list[str]:
     timings = [(name, {step: t for step, t in timings_of(result).items() if t}) for name, result in named]
     every = [timed for _, steps in timings for timed in steps.values()]
     remarks: list[str] = []
@@ -77,13 +78,10 @@ def timing_remarks(named: Sequence[Named]) -> list[str]:
     return remarks
 
 
-def remarks(named: Sequence[Named], absent: Sequence[str] = ()) -> list[str]:
+def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
     """What several platforms share is said once."""
-    platforms_of: dict[str, list[str]] = {}
-    for name, result in named:
-        for remark in _remarks_on(result):
-            platforms_of.setdefault(remark, []).append(name)
-    found: list[str] = [Phrase(f"{name}: No result arrived. See that job's log.") for name in absent]
+    platforms_of = names_by((name, remark) for name, result in named for remark in _remarks_on(result))
+    found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
     for remark, names in platforms_of.items():
         who = "In every result" if len(names) == len(named) > 1 else listed(names, len(names))
         found.append(Phrase(f"{who}: ", remark))

@@ -7,10 +7,13 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import Comparison
 from orchestrator.render import data
 from orchestrator.render.escape import spreadsheet_text
 from orchestrator.render.findings import describe_causes
+from orchestrator.render.remarks import NO_RESULT
 from orchestrator.render.table import NOTHING
 from orchestrator.results.model import Result
 
@@ -61,24 +64,24 @@ def _records(result: Result, by: str) -> Iterator[Record]:
 def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
     """One line for each platform, repository or query."""
     records = [record for result in results for record in _records(result, by)]
-    return _csv(
-        records + [{"platform": name, "error": "No result arrived."} for name in absent], ["platform"]
-    )
+    return _csv(records + [{"platform": name, "error": NO_RESULT} for name in absent], ["platform"])
 
 
-def comparison_csv(comparison: Comparison) -> str:
+def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
+    failing = {key: reason.name for key, reason in assessment.reasons_by_row().items()}
     records: list[Record] = []
     for pair in comparison.pairs:
-        both = (comparison.base, pair.result)
+        # A row rests on both sides, so it carries the labels of either.
+        marks = {
+            mark: applies or marks_of(pair.result)[mark]
+            for mark, applies in marks_of(comparison.base).items()
+        }
         for row in pair.rows:
             causes = describe_causes(row)
             records.append(
                 {
                     "platform": row.platform,
-                    # A row rests on both sides, so it carries the labels of either.
-                    "simulated": any(result.platform.simulated for result in both),
-                    "emulated": any(result.platform.emulated for result in both),
-                    "provisional": any(result.provisional for result in both),
+                    **marks,
                     "repo": row.repo,
                     "query": row.query,
                     "verdict": row.verdict,
@@ -91,9 +94,11 @@ def comparison_csv(comparison: Comparison) -> str:
                     "real_tokens": row.real_tokens,
                     "causes": "" if causes == NOTHING else causes,
                     "reason": row.reason,
+                    "fails": failing.get(row_key(row)),
                 }
             )
     records += [
-        {"platform": n, "verdict": "missing", "reason": "No result arrived."} for n in comparison.absent
+        {"platform": n, "verdict": "missing", "reason": NO_RESULT, "fails": "missing"}
+        for n in comparison.absent
     ]
     return _csv(records, _ROW_COLUMNS)

@@ -5,32 +5,34 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from orchestrator.compare.assessment import assess, assess_results
 from orchestrator.compare.model import Comparison
 from orchestrator.files import write_atomically
 from orchestrator.render.badge import comparison_badge, report_badge
+from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.junit import comparison_junit, report_junit
 from orchestrator.render.page import report_page, summary_page
-from orchestrator.render.sections import report_context, summary_context
 from orchestrator.render.spreadsheet import comparison_csv, report_csv
 from orchestrator.results.model import Result
 
 
 def render_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> str:
-    """`gates` are those of --fail-on; in JUnit XML, their rows fail too."""
+    """`gates` are those of --fail-on."""
+    assessment = assess(comparison, gates)
     match format:
         case "json":
-            return render_json(comparison_data(comparison))
+            return render_json(comparison_data(comparison, assessment))
         case "csv":
-            return comparison_csv(comparison)
+            return comparison_csv(comparison, assessment)
         case "junit":
-            return comparison_junit(comparison, gates)
+            return comparison_junit(comparison, assessment)
         case "badge":
-            return comparison_badge(comparison)
+            return comparison_badge(comparison, assessment)
         case "html":
-            return summary_page(comparison)
-    return render_blocks("summary.j2", format, **summary_context(comparison))
+            return summary_page(comparison, assessment)
+    return render_blocks("summary.j2", format, **summary_context(comparison, assessment))
 
 
 def render_report(
@@ -43,14 +45,14 @@ def render_report(
         case "csv":
             return report_csv(results, absent, by)
         case "junit":
-            return report_junit(results, absent)
+            return report_junit(results, absent, assess_results(results, absent))
         case "badge":
-            return report_badge(results, absent)
+            return report_badge(results, assess_results(results, absent))
         case "html":
             return report_page(results, absent)
     return render_blocks("report.j2", format, **report_context(results, absent))
 
 
-def write_summaries(comparison: Comparison, folder: Path) -> None:
+def write_summaries(comparison: Comparison, folder: Path, gates: Collection[str] = ()) -> None:
     for name, format in (("summary.md", "markdown"), ("summary.html", "html")):
-        write_atomically(folder / name, render_summary(comparison, format))
+        write_atomically(folder / name, render_summary(comparison, format, gates))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from orchestrator.compare.labels import listed as listed
+
 NOTHING = "-"
 # Past this, a table is no longer read; the JSON and CSV formats hold every row.
 MAX_ROWS = 200
@@ -83,8 +85,3 @@ def duration(milliseconds: float | None) -> str:
     if milliseconds is None:
         return NOTHING
     return f"{milliseconds / 1000:.2f} s" if milliseconds >= 1000 else f"{milliseconds:.1f} ms"
-
-
-def listed(names: Sequence[str], most: int = 4) -> str:
-    unique = list(dict.fromkeys(names))
-    return ", ".join(unique[:most]) + (f" and {len(unique) - most:,} more" if len(unique) > most else "")

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from orchestrator.compare.assessment import Tone
 from orchestrator.render.escape import visible
-from orchestrator.render.markup import Tone, left_out
+from orchestrator.render.markup import left_out
 from orchestrator.render.table import NOTHING, Code, Lines, Table
 
 _BOLD: dict[Tone, str] = {"plain": "1", "good": "1;32", "warning": "1;33", "bad": "1;31"}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+from orchestrator.compare.labels import LabelledResult
 from orchestrator.compare.tie_ranges import QualityRanges, quality_ranges
 from orchestrator.compare.trend import benchmarks
-from orchestrator.render.lineup import Named
 from orchestrator.render.table import Phrase, Table, fraction, listed
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
@@ -35,7 +35,7 @@ def _note(ranges: QualityRanges) -> str:
     return note
 
 
-def tie_ranges(named: Sequence[Named]) -> TieRanges | None:
+def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     """Platforms that differ only by ties have the same ranges, which are shown once."""
     groups = benchmarks([result for _, result in named])
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}

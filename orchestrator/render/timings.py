@@ -16,7 +16,7 @@ UNSTABLE_SPREAD = 0.10
 
 
 @dataclass(frozen=True)
-class Timed:
+class MeanTime:
     """`deviation` is the standard deviation between repeats of one command, averaged as the mean is."""
 
     mean: float
@@ -48,11 +48,11 @@ def _average(values: Sequence[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def timed_samples(samples: Sequence[float], result: Result) -> Timed | None:
-    return Timed(fmean(samples), _deviation(samples), result.platform.emulated) if samples else None
+def timed_samples(samples: Sequence[float], result: Result) -> MeanTime | None:
+    return MeanTime(fmean(samples), _deviation(samples), result.platform.emulated) if samples else None
 
 
-def timings_of(result: Result, repository: RepositoryResult | None = None) -> dict[str, Timed | None]:
+def timings_of(result: Result, repository: RepositoryResult | None = None) -> dict[str, MeanTime | None]:
     """For each of STEPS, over the whole result or one of its repositories."""
     parts = result.repositories if repository is None else [repository]
     timing = (repository or result).timing
@@ -63,7 +63,7 @@ def timings_of(result: Result, repository: RepositoryResult | None = None) -> di
         _average([_average([_deviation(query.search_ms) for query in part.queries]) for part in parts]),
     )
     return {
-        step: None if mean is None else Timed(mean, deviation, result.platform.emulated)
+        step: None if mean is None else MeanTime(mean, deviation, result.platform.emulated)
         for step, mean, deviation in zip(STEPS, means, deviations, strict=True)
     }
 

@@ -6,11 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.compare.assessment import Assessment, assess_results
+from orchestrator.compare.labels import (
+    LabelledResult,
+    label_comparison,
+    label_results,
+    names_by,
+    pair_labels,
+    tool_labels,
+)
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import benchmarks, trends
-from orchestrator.render import findings, lineup, overview, releases, savings
-from orchestrator.render.headline import headline, tone_of
-from orchestrator.render.lineup import Named
+from orchestrator.render import findings, overview, releases, savings
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table, listed
 from orchestrator.render.ties import tie_ranges
@@ -21,7 +28,7 @@ from orchestrator.results.model import Result
 class Benchmark:
     """Results whose figures may stand in one table."""
 
-    named: list[Named]
+    named: list[LabelledResult]
     description: str
     table: Table
 
@@ -37,14 +44,14 @@ class PlatformSection:
     misses: Table | None
 
 
-def benchmark_sections(named: Sequence[Named]) -> list[Benchmark]:
+def benchmark_sections(named: Sequence[LabelledResult]) -> list[Benchmark]:
     names = {id(result): name for name, result in named}
     sections = []
     for group in benchmarks([result for _, result in named]):
-        members = [Named(names[id(result)], result) for result in group]
+        members = [LabelledResult(names[id(result)], result) for result in group]
         measured = [result for result in group if result.has_measurements] or group
-        description = overview.describe_benchmark(measured, lineup.tool_labels(measured))
-        table = releases.tools_table(members) or overview.overview_table(members)
+        description = overview.describe_benchmark(measured, tool_labels(measured))
+        table = overview.overview_table(members)
         sections.append(Benchmark(members, Phrase(description), table))
     return sections
 
@@ -61,8 +68,11 @@ def _platform_section(name: str, result: Result) -> PlatformSection:
     )
 
 
-def _shared(named: Sequence[Named], absent: Sequence[str]) -> dict[str, Any]:
+def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: Assessment) -> dict[str, Any]:
     return {
+        "assessment": assessment,
+        "headline": Phrase(assessment.finding),
+        "tone": assessment.tone,
         "benchmarks": benchmark_sections(named),
         "notes": remarks(named, absent) + timing_remarks(named),
         "tie_ranges": tie_ranges(named),
@@ -71,26 +81,23 @@ def _shared(named: Sequence[Named], absent: Sequence[str]) -> dict[str, Any]:
 
 
 def _caveats(comparison: Comparison) -> list[str]:
-    labels = lineup.pair_labels(comparison)
-    platforms_of: dict[str, list[str]] = {}
-    for pair in comparison.pairs:
-        for caveat in pair.caveats:
-            platforms_of.setdefault(caveat, []).append(labels[pair.name])
+    labels = pair_labels(comparison)
+    platforms_of = names_by(
+        (labels[pair.name], caveat) for pair in comparison.pairs for caveat in pair.caveats
+    )
     return [
         Phrase(caveat if len(names) == len(labels) else f"{listed(names)}: {caveat}")
         for caveat, names in platforms_of.items()
     ]
 
 
-def summary_context(comparison: Comparison) -> dict[str, Any]:
-    context = _shared(lineup.of_comparison(comparison), comparison.absent)
+def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str, Any]:
+    context = _shared(label_comparison(comparison), comparison.absent, assessment)
     context["notes"] += _caveats(comparison)
     return {
         **context,
         "comparison": comparison,
-        "headline": Phrase(headline(comparison)),
-        "tone": tone_of(comparison),
-        "groups": findings.row_groups(comparison),
+        "groups": findings.row_groups(comparison, assessment),
         "experiments": findings.experiment_table(comparison),
         "movement": findings.movement_table(comparison),
     }
@@ -98,7 +105,7 @@ def summary_context(comparison: Comparison) -> dict[str, Any]:
 
 def report_context(results: Sequence[Result], absent: Sequence[str]) -> dict[str, Any]:
     return {
-        **_shared(lineup.of_results(results), absent),
+        **_shared(label_results(results), absent, assess_results(results, absent)),
         "results": results,
         "trends": [releases.trend_tables(trend) for trend in trends(results)],
     }

@@ -2,18 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import release_of, tool_names
 from orchestrator.results.model import Result
 from orchestrator.text import numbered
 
+_Name = TypeVar("_Name")
+_Fact = TypeVar("_Fact")
 
-class Named(NamedTuple):
+
+class LabelledResult(NamedTuple):
     name: str
     result: Result
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    unique = list(dict.fromkeys(names))
+    return ", ".join(unique[:most]) + (f" and {len(unique) - most:,} more" if len(unique) > most else "")
+
+
+def marks_of(result: Result) -> dict[str, bool]:
+    """The ways in which a result may fall short of the real thing."""
+    platform = result.platform
+    return {"simulated": platform.simulated, "emulated": platform.emulated, "provisional": result.provisional}
+
+
+def names_by(said: Iterable[tuple[_Name, _Fact]]) -> dict[_Fact, list[_Name]]:
+    """From pairs of a name and a fact, so that what several results share is said once."""
+    names: dict[_Fact, list[_Name]] = {}
+    for name, fact in said:
+        names.setdefault(fact, []).append(name)
+    return names
 
 
 def label_of(result: Result, platform: str | None = None) -> str:
@@ -42,8 +64,8 @@ def _told_apart(results: Sequence[Result]) -> list[str]:
     return names
 
 
-def of_results(results: Sequence[Result]) -> list[Named]:
-    return list(map(Named, numbered(_told_apart(results)), results))
+def label_results(results: Sequence[Result]) -> list[LabelledResult]:
+    return list(map(LabelledResult, numbered(_told_apart(results)), results))
 
 
 def _compared_names(comparison: Comparison) -> list[str]:
@@ -55,12 +77,12 @@ def _compared_names(comparison: Comparison) -> list[str]:
     return [base, *numbered(others)]
 
 
-def of_comparison(comparison: Comparison) -> list[Named]:
+def label_comparison(comparison: Comparison) -> list[LabelledResult]:
     """The base, then each pair's result."""
     names = _compared_names(comparison)
     if comparison.pairs:
         names[0] += " [reference]" if comparison.against_reference else " [base]"
-    return list(map(Named, names, comparison.results))
+    return list(map(LabelledResult, names, comparison.results))
 
 
 def base_label(comparison: Comparison) -> str:

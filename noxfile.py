@@ -64,6 +64,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def quick(session: nox.Session) -> None:
+    """Run the tests that need no download and no server, in under a minute."""
+    install(session, "test")
+    session.run("pytest", "-m", "quick", *(session.posargs or ["--numprocesses=auto"]))
+
+
+@nox.session(default=False)
 def lint(session: nox.Session) -> None:
     """Check style, the direction of imports, and the safety of the workflows."""
     install(session, "lint")

@@ -1,3 +1,4 @@
+import inspect
 import os
 import subprocess
 import sys
@@ -19,12 +20,25 @@ settings.load_profile("seeded")
 VOCABULARY_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "quick: needs no download, server or tmpfs, and little time")
+    config.addinivalue_line("markers", "slow: is not quick, although it takes only cheap fixtures")
+
+
+def takes_only_cheap_fixtures(item):
+    fixtures = set(inspect.signature(item.function).parameters)
+    fixtures -= set(item.callspec.params if hasattr(item, "callspec") else ())
+    return fixtures <= {"tmp_path", "monkeypatch", "capsys"} and not item.get_closest_marker("usefixtures")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    # One at a time, because they share the lab and check that it is left empty.
     for item in items:
         if item.get_closest_marker("lab"):
+            # One at a time, because they share the lab and check that it is left empty.
             item.add_marker(pytest.mark.xdist_group("lab"))
+        elif takes_only_cheap_fixtures(item) and not item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +63,11 @@ def vocabulary(request):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def isolated_from_the_user(tmp_path_factory, vocabulary):
+def isolated_from_the_user(tmp_path_factory, request):
+    is_quick = all(item.get_closest_marker("quick") for item in request.session.items)
+    counts_from = (
+        tmp_path_factory.mktemp("empty") if is_quick else request.getfixturevalue("vocabulary").parent
+    )
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("GIT_CONFIG", "GITHUB_"))]:
             patch.delenv(name)
@@ -57,7 +75,7 @@ def isolated_from_the_user(tmp_path_factory, vocabulary):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("SAMERUN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("TIKTOKEN_CACHE_DIR", str(vocabulary.parent))
+        patch.setenv("TIKTOKEN_CACHE_DIR", str(counts_from))
         yield
 
 

@@ -133,6 +133,7 @@ def junit_code(text):
     return 1 if int(totals["failures"]) else 3 if int(totals["errors"]) else 0
 
 
+@pytest.mark.slow
 def test_every_format_shows_the_one_assessment(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
     monkeypatch.setenv("TERM", "xterm")

@@ -187,6 +187,7 @@ def test_the_vocabulary_line_appears_once(project, format):
     assert (done.stdout.count(start), done.stderr.count(start)) == (not on_stderr, on_stderr)
 
 
+@pytest.mark.slow
 def test_a_long_summary_fits_a_step_summary_and_says_what_it_left_out(tmp_path):
     ids = [f"{number}-{'long ' * 400}" for number in range(300)]
     others = [platform(name, *(row(id, CHANGED) for id in ids)) for name in ("windows", "mac")]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+from orchestrator.commands.tool_lock import lock_tool
 from orchestrator.commands.triage import triage
 from orchestrator.compare import gate, rows
 from orchestrator.compare.model import Cause, Comparison, Row
@@ -27,6 +28,7 @@ __all__ = [
     "compare",
     "exit_code",
     "load",
+    "lock_tool",
     "render",
     "triage",
 ]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from orchestrator import limits
-from orchestrator.cache import cache_folder, remembered, scratch_folder
+from orchestrator.cache import cache_folder, locked, remembered, scratch_folder
 from orchestrator.errors import InputError
 from orchestrator.worker.parcel import EXECUTABLE, FILE, FOLDER, LINK, OFFSET_DIGITS, SUFFIX, Entry
 
@@ -24,6 +24,11 @@ class Parcel:
     @property
     def path(self) -> Path:
         return cache_folder("store") / f"{self.digest}{SUFFIX}"
+
+
+def in_parcel_order(files: Iterable[Path]) -> list[Path]:
+    """Sorted as on Linux. Windows' own order folds case, which would give the same files another hash."""
+    return sorted(files, key=lambda file: file.parts)
 
 
 class ParcelWriter:
@@ -64,20 +69,23 @@ class ParcelWriter:
     def add_bytes(self, path: str, content: bytes, kind: str = FILE) -> None:
         self.add(path, kind, io.BytesIO(content), len(content))
 
-    def add_file(self, path: str, file: Path) -> None:
+    def add_file(self, path: str, file: Path, *, executable: bool | None = None) -> None:
         with file.open("rb") as content:
             status = os.fstat(content.fileno())
-            self.add(path, EXECUTABLE if status.st_mode & 0o100 else FILE, content, status.st_size)
+            executable = bool(status.st_mode & 0o100) if executable is None else executable
+            self.add(path, EXECUTABLE if executable else FILE, content, status.st_size)
 
-    def add_files(self, folder: Path, files: Iterable[Path], prefix: str = "") -> None:
-        for file in sorted(files):
-            path = prefix + file.relative_to(folder).as_posix()
-            if file.is_file():
-                self.add_file(path, file)
-            elif file.is_symlink():
-                self.add_bytes(path, os.fsencode(file.readlink()), LINK)
-            elif file.is_dir():
-                self.add(path, FOLDER)
+    def add_path(self, path: str, file: Path) -> None:
+        if file.is_file():
+            self.add_file(path, file)
+        elif file.is_symlink():
+            self.add_bytes(path, os.fsencode(file.readlink()), LINK)
+        elif file.is_dir():
+            self.add(path, FOLDER)
+
+    def add_files(self, folder: Path, files: Iterable[Path]) -> None:
+        for file in in_parcel_order(files):
+            self.add_path(file.relative_to(folder).as_posix(), file)
 
     def finish(self) -> str:
         for path in self._entries:
@@ -98,8 +106,9 @@ def build_parcel(source: str, fill: Callable[[ParcelWriter], None]) -> Parcel:
             parcel = Parcel(writer.finish())
             file.flush()
             os.fsync(file.fileno())
-        if not parcel.path.exists():
-            (scratch / "parcel").replace(parcel.path)
+        with locked("store"):  # Windows cannot replace a file that is being read.
+            if not parcel.path.exists():
+                (scratch / "parcel").replace(parcel.path)
     return parcel
 
 

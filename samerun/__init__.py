@@ -22,13 +22,14 @@ if TYPE_CHECKING:
         compare,
         exit_code,
         load,
+        lock_tool,
         render,
         triage,
     )
 
 __all__ = [
     "Cause", "Comparison", "Finding", "Result", "Row", "SamerunError", "__version__", "compare", "exit_code",
-    "load", "render", "triage",
+    "load", "lock_tool", "render", "triage",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -25,6 +25,7 @@ from orchestrator.cli import (
     schema,
     suite,
     tokens,
+    tool,
     triage,
     trial,
     verify,
@@ -57,6 +58,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
 for name, command in COMMANDS.items():
     app.command(name)(command)
 app.add_typer(suite.app, name="suite")
+app.add_typer(tool.app, name="tool")
 app.add_typer(cache.app, name="cache")
 
 

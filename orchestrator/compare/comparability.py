@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.results.tool_differences import model_differences, package_differences
 
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
+_PACKAGES_NAMED = 5
 _RESULTS = ("the base", "this result")
 
 
@@ -120,6 +122,20 @@ def _file_count_caveat(base: RepositoryResult, other: RepositoryResult) -> str |
     return f"{base.id}: {theirs.file_count:,} files were indexed against {ours.file_count:,} in the base ({why})."
 
 
+def _tool_caveats(base: Result, other: Result) -> list[str]:
+    """Rows that agree say nothing of whether the same software gave them."""
+    found = []
+    if packages := package_differences(base, other):
+        more = f" and {len(packages) - _PACKAGES_NAMED} more" if len(packages) > _PACKAGES_NAMED else ""
+        is_one_release = (base.tool.name, base.tool.release) == (other.tool.name, other.tool.release)
+        is_locked = base.tool.lock_sha256 or other.tool.lock_sha256
+        remedy = " `samerun tool lock` fixes them." if is_one_release and not is_locked else ""
+        found.append(f"The tool's packages differ: {', '.join(packages[:_PACKAGES_NAMED])}{more}.{remedy}")
+    if models := model_differences(base, other):
+        found.append(f"The tool's model files differ: {', '.join(models[:_PACKAGES_NAMED])}.")
+    return found
+
+
 def caveats(base: Result, other: Result) -> list[str]:
     theirs = {repository.id: repository for repository in other.repositories}
     both = [
@@ -130,4 +146,5 @@ def caveats(base: Result, other: Result) -> list[str]:
     found = unknowns({ours.id: (CorpusIdentity.of(ours), CorpusIdentity.of(other)) for ours, other in both})
     if both and (base.tokenizer is None) != (other.tokenizer is None):
         found.append("Only one side has token counts.")
+    found += _tool_caveats(base, other)
     return found + [caveat for pair in both if (caveat := _file_count_caveat(*pair))]

@@ -39,7 +39,7 @@ def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
 def release_of(result: Result) -> str:
     """A tool that states no version is known by the hash of its files."""
     tool = result.tool
-    return tool.version or tool.release or (tool.files_sha256 or "")[:8]
+    return tool.version or (tool.files_sha256 or "")[:8]
 
 
 def tool_names(results: Sequence[Result]) -> list[str]:

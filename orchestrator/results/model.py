@@ -241,6 +241,8 @@ class Package(Model):
 
 
 class ToolInfo(Model):
+    """`disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them."""
+
     name: str
     kind: str = "command"
     version: str | None = None
@@ -252,6 +254,14 @@ class ToolInfo(Model):
     executable_sha256: str | None = None
     score_tolerance: float = 1e-6
     scores_rounded: bool = False
+    disk_files_sha256: str | None = None
+    lock_sha256: str | None = None
+    models: dict[str, str] = {}
+
+    def has_other_files(self, other: ToolInfo) -> bool:
+        """False if either does not say. Older results hold the hash of the disk's files as `files_sha256`."""
+        ours, theirs = ({each.files_sha256, each.disk_files_sha256} - {None} for each in (self, other))
+        return bool(ours and theirs) and not ours & theirs
 
 
 class Profile(Model):

@@ -11,6 +11,7 @@ from orchestrator.errors import InputError
 from orchestrator.results.grouping import grouped
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.results.model import Result
+from orchestrator.results.tool_differences import model_differences
 
 
 def _identity(result: Result) -> dict[str, object]:
@@ -28,7 +29,8 @@ def _identity(result: Result) -> dict[str, object]:
 
 def _differences(first: Result, second: Result) -> list[str]:
     theirs = _identity(second)
-    return [key for key, value in _identity(first).items() if theirs.get(key, value) != value]
+    differing = [key for key, value in _identity(first).items() if theirs.get(key, value) != value]
+    return [*differing, "model files"] if model_differences(first, second) else differing
 
 
 def _runs(shards: Sequence[Result]) -> list[list[Result]]:

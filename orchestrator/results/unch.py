@@ -10,6 +10,7 @@ import msgspec
 from orchestrator.redact import public
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
+from orchestrator.suites.model import Query, Repository, Suite
 from orchestrator.worker.machine import canonical_arch
 
 # Go writes an empty list as null, so every list here may be None.
@@ -52,6 +53,7 @@ class _Repository(msgspec.Struct):
 class _Suite(msgspec.Struct):
     suite_id: str
     suite_version: int
+    repositories: list[_Repository] | None = None
 
 
 class _Environment(msgspec.Struct):
@@ -115,6 +117,27 @@ def _repository(repository: _Repository) -> model.RepositoryResult:
     )
 
 
+def _suite_revision(suite: _Suite, limit: int) -> str | None:
+    """From the suite that the report holds. unch's own hash is of the file, which Windows checks out with CRLF."""
+    if not suite.repositories or not all(each.url and each.queries for each in suite.repositories):
+        return None
+    repositories = [
+        Repository(
+            id=each.id,
+            url=each.url,
+            commit=each.commit.strip().lower() or None,
+            queries=[
+                Query(id=query.id, text=query.text, mode=query.mode, expected_hits=query.expected_hits)
+                for query in map(_query, each.queries or [])
+            ],
+        )
+        for each in suite.repositories
+    ]
+    return Suite(
+        suite_id=suite.suite_id, suite_version=suite.suite_version, limit=limit, repositories=repositories
+    ).revision
+
+
 def read_unch_result(document: bytes | str) -> model.Result:
     """Raises ValueError for a document of another shape. Figures are derived anew from the hits."""
     report = msgspec.json.decode(document, type=_Report)
@@ -129,6 +152,7 @@ def read_unch_result(document: bytes | str) -> model.Result:
         suite=model.SuiteInfo(
             report.suite.suite_id,
             report.suite.suite_version,
+            revision=_suite_revision(report.suite, config.search_limit),
             file_sha256=report.suite_revision.removeprefix("sha256:"),
             limit=config.search_limit,
             coverage=coverage_of(len(repositories), modes),

@@ -64,6 +64,7 @@ class RepositoryRecord(_Event, tag="repository"):
     warm_index_ms: list[float] = []
     tool_ms: float | None = None
     description: str | None = None
+    models: dict[str, str] = {}
     queries: list[QueryRecord] = []
 
 

@@ -180,6 +180,7 @@ class PlatformRun:
         elif isinstance(event, events.ToolSeen):
             self._note_tool(event)
         elif isinstance(event, events.RepositoryRecord):
+            self._note_models(event.models)
             if self.waiting.pop(event.id, None) is None:
                 raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
             event.places.update(names_to_hide(self._started, event, self._corpora[event.id].parcel))
@@ -190,10 +191,18 @@ class PlatformRun:
         elif isinstance(event, events.Done) and event.error is not None:
             raise PlatformError(Placeholders(event.places).apply(event.error))
 
+    def _note_models(self, seen: Mapping[str, str]) -> None:
+        for name, digest in seen.items():
+            if self.result.tool.models.setdefault(self._scrub(name), digest) != digest:
+                raise PlatformError(
+                    f"The model file {name} is no longer the one that measured the other repositories.",
+                    "Keep it from changing, and repeat the run without --resume.",
+                )
+
     def _note_tool(self, seen: events.ToolSeen) -> None:
         self.result.environment.git = seen.git
         installed = self._installed
-        installed.executable_sha256 = seen.executable_sha256
+        installed.executable_sha256, installed.models = seen.executable_sha256, self.result.tool.models
         if seen.version and seen.version.strip():
             line = self._scrub(Placeholders(seen.places).apply(seen.version.strip().splitlines()[0]))
             number = re.search(r"\d+\.\d[\w.+-]*", line)

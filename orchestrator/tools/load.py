@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,7 +14,7 @@ from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
 from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like, option_text
-from orchestrator.tools.npm import npm_name
+from orchestrator.tools.own_package import npm_name, package_name, released_entry
 from orchestrator.tools.validate import placeholders_in, validate
 
 # Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
@@ -58,26 +59,37 @@ def _with_shorthands_expanded(tool: Tool) -> Tool:
 
 
 def with_release(file: ToolFile, release: str) -> ToolFile:
-    """The same tool at another release: `{release}` if the definition has it, else the first requirement."""
+    """The same tool at another release: `{release}` if the definition has it, else its own package."""
     tool = file.tool
     if not RELEASE.fullmatch(release):
         raise InputError(f"`{release[:80]}` is not a release of {tool.name}.", "Write it like 1.2.3.")
     if "release" in placeholders_in(
         [tool.install, tool.npm, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
     ):
-        return ToolFile(replace(tool, release=release), file.path)
-    if tool.npm and not tool.install:
-        npm = [f"{npm_name(tool.npm[0])}@{release}", *tool.npm[1:]]
-        return ToolFile(replace(tool, release=release, npm=npm), file.path)
-    first = _REQUIREMENT_NAME.fullmatch(tool.install[0]) if tool.install else None
-    if first is None or (file.path.parent / tool.install[0]).exists():
+        return file.changed(release=release)
+    entry = released_entry(tool) or ""
+    if entry in tool.npm:
+        npm = [f"{npm_name(each)}@{release}" if each == entry else each for each in tool.npm]
+        return file.changed(release=release, npm=npm)
+    named = _REQUIREMENT_NAME.fullmatch(entry)
+    if named is None or (file.path.parent / entry).exists():
         raise InputError(
             f"{file.path}: cannot choose a release of {tool.name}.",
-            "Put its package first in `install` or `npm`, or use `{release}` in the definition.",
+            "Name its package in `install` or `npm`, or use `{release}` in the definition.",
         )
-    return ToolFile(
-        replace(tool, release=release, install=[f"{first[1]}=={release}", *tool.install[1:]]), file.path
-    )
+    install = [f"{named[1]}=={release}" if each == entry else each for each in tool.install]
+    return file.changed(release=release, install=install)
+
+
+def with_package_versions(file: ToolFile, versions: Mapping[str, str]) -> ToolFile:
+    """The tool with those of its Python packages at these versions. One that it does not need is not added."""
+    for name, version in versions.items():
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or not RELEASE.fullmatch(version):
+            raise InputError(
+                f"`{name[:80]}` `{version[:80]}` is not a package's release.", "Write it like 1.2.3."
+            )
+    pins = {package_name(name): version for name, version in versions.items()}
+    return dataclasses.replace(file, pins={**file.pins, **pins})
 
 
 def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
@@ -89,20 +101,21 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
         if choices and text not in choices:
             raise InputError(f"{file.path}: the option `{name}` cannot be `{text}`.", suggest(text, choices))
     chosen = {name: option_like(file.tool.options[name], text) for name, text in options.items()}
-    return ToolFile(replace(file.tool, options={**file.tool.options, **chosen}), file.path)
+    return file.changed(options={**file.tool.options, **chosen})
 
 
 def under_conditions(file: ToolFile, conditions: Mapping[str, str]) -> ToolFile:
     """The tool with those of `conditions` that its definition declares put into effect."""
     for name, value in conditions.items():
         if (declared := file.tool.conditions.get(name)) is not None:
-            tool = with_options(file, {declared.option: value} if declared.option else {}).tool
+            file = with_options(file, {declared.option: value} if declared.option else {})
             env, home_files = (
                 {key: text.replace("{value}", value) for key, text in table.items()}
                 for table in (declared.env, declared.home_files)
             )
-            tool = replace(tool, env={**tool.env, **env}, home_files={**tool.home_files, **home_files})
-            file = ToolFile(tool, file.path)
+            file = file.changed(
+                env={**file.tool.env, **env}, home_files={**file.tool.home_files, **home_files}
+            )
     return file
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
+
+from orchestrator.worker.placeholders import fill
 
 Command = Annotated[list[str], msgspec.Meta(min_length=1)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
@@ -25,11 +28,11 @@ _TIMEOUT_FALLBACKS = {
 }
 
 
-class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class DefinitionTable(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Call(Table, frozen=True, kw_only=True):
+class Call(DefinitionTable, frozen=True, kw_only=True):
     """A tool of an MCP server, or a function of a Python adapter."""
 
     call: str
@@ -39,7 +42,7 @@ class Call(Table, frozen=True, kw_only=True):
 Step = Command | Call
 
 
-class Hits(Table, frozen=True, kw_only=True):
+class Hits(DefinitionTable, frozen=True, kw_only=True):
     """How to read a search's answer: JMESPath expressions, or `pattern` with groups of the same names."""
 
     list: str = "@"
@@ -53,7 +56,7 @@ class Hits(Table, frozen=True, kw_only=True):
     sort: Literal["descending", "ascending"] | None = None
 
 
-class IndexFacts(Table, frozen=True, kw_only=True):
+class IndexFacts(DefinitionTable, frozen=True, kw_only=True):
     """How to read what was indexed from `describe`, or else from `index`: JMESPath, `pattern` or `lines`."""
 
     files: str | None = None
@@ -67,7 +70,7 @@ class IndexFacts(Table, frozen=True, kw_only=True):
     stderr: bool = False
 
 
-class Timeouts(Table, frozen=True, kw_only=True):
+class Timeouts(DefinitionTable, frozen=True, kw_only=True):
     setup: Seconds = 1800
     start: Seconds = 120
     index: Seconds = 1800
@@ -87,7 +90,7 @@ class Timeouts(Table, frozen=True, kw_only=True):
         }
 
 
-class DeclaredCondition(Table, frozen=True, kw_only=True):
+class DeclaredCondition(DefinitionTable, frozen=True, kw_only=True):
     """Something about a machine that can move this tool's answers. `{value}` stands for the chosen value."""
 
     cause: str | None = None
@@ -98,16 +101,18 @@ class DeclaredCondition(Table, frozen=True, kw_only=True):
     hint: str = ""
 
 
-class Tool(Table, frozen=True, kw_only=True):
+class Tool(DefinitionTable, frozen=True, kw_only=True):
     name: Annotated[str, msgspec.Meta(min_length=1)]
     kind: Literal["command", "python", "mcp"] = "command"
     description: str = ""
 
     install: list[str] = []
     npm: list[str] = []
+    package: str | None = None
     release: str | None = None
     source: str | None = None
     files: list[str] = []
+    models: list[str] = []
     binary: dict[str, str] = {}
     setup: dict[str, list[Command]] = {}
     adapter: str | None = None
@@ -155,6 +160,11 @@ class Tool(Table, frozen=True, kw_only=True):
     def steps(self) -> dict[str, Step]:
         return {name: step for name in STEPS if (step := getattr(self, name)) is not None}
 
+    @property
+    def program(self) -> Command | None:
+        """The command that answers searches; None for an adapter."""
+        return self.search if isinstance(self.search, list) else self.server
+
 
 def option_text(value: OptionValue) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -170,12 +180,28 @@ def option_like(default: OptionValue, text: str) -> OptionValue:
     return text
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class ToolFile:
-    """A definition with the release and options that were chosen for it."""
+    """A definition with the release and options that were chosen for it.
+
+    `pins` holds versions of Python packages by name, and outranks the lock.
+    """
 
     tool: Tool
     path: Path
+    pins: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    def changed(self, **keys: Any) -> ToolFile:
+        """The same, with other values for some keys of the definition."""
+        return dataclasses.replace(self, tool=msgspec.structs.replace(self.tool, **keys))
+
+    @property
+    def filled_install(self) -> list[str]:
+        return [fill(text, {"release": self.tool.release, **self.options}) for text in self.tool.install]
+
+    @property
+    def filled_npm(self) -> list[str]:
+        return [fill(text, {"release": self.tool.release or "latest"}) for text in self.tool.npm]
 
     @property
     def options(self) -> dict[str, str]:

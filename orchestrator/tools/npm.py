@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -16,14 +17,19 @@ from orchestrator.parcels import build_parcel
 from orchestrator.redact import without_credentials
 from orchestrator.results.model import Environment, Package
 from orchestrator.text import last_lines
+from orchestrator.tools.committed import add_installed
 from orchestrator.tools.model import ToolFile
+from orchestrator.tools.own_package import npm_name
 from orchestrator.tools.packages import PackageSet, remembered_set
-from orchestrator.worker.placeholders import fill
 
 NPM_PACKAGE = re.compile(r"((?:@[\w.-]+/)?\w[\w.-]*)(?:@([^@/:\\]+))?")
 
 _NPM_SECONDS = 1800
 _EXACT = re.compile(r"\d+\.\d+\.\d+([-+][\w.+-]+)?")
+
+
+# The `packages` of a package-lock.json, by their folders.
+NpmPackages = dict[str, dict[str, Any]]
 
 
 class _NpmFailed(Exception):
@@ -40,13 +46,8 @@ class _LockFile(msgspec.Struct):
 
 @dataclass(frozen=True)
 class NpmLock:
-    own_name: str
     manifest: str
     lock: str
-
-
-def npm_name(package: str) -> str:
-    return package[0] + package[1:].partition("@")[0]
 
 
 def node_platform(environment: Environment) -> tuple[str, str]:
@@ -72,29 +73,51 @@ def _npm(*arguments: str, cwd: Path) -> None:
         raise _NpmFailed(without_credentials(last_lines(said, 4))) from error
 
 
-def lock_npm(file: ToolFile) -> NpmLock | None:
-    """Exact versions keep their first lock until the cache is cleared; others are resolved anew."""
-    if not file.tool.npm:
-        return None
-    packages = [fill(text, {"release": file.tool.release or "latest"}) for text in file.tool.npm]
-    wanted = {npm_name(each): each[len(npm_name(each)) + 1 :] or "latest" for each in packages}
-    manifest = msgspec.json.encode({"name": "tool", "private": True, "dependencies": wanted})
+def _wanted(file: ToolFile) -> dict[str, str]:
+    return {npm_name(each): each[len(npm_name(each)) + 1 :] or "latest" for each in file.filled_npm}
 
-    def write_lock() -> bytes:
-        with scratch_folder() as scratch:
-            (scratch / "package.json").write_bytes(manifest)
-            _npm("install", "--package-lock-only", "--package-lock", "--lockfile-version=3", cwd=scratch)
-            return (scratch / "package-lock.json").read_bytes()
 
-    try:
-        is_exact = all(map(_EXACT.fullmatch, wanted.values()))
-        lock = remembered("resolutions", ["npm", wanted], write_lock, still_valid=lambda _: is_exact)
-    except _NpmFailed as error:
-        raise InputError(
-            f"{file.path}, at npm: the packages cannot be resolved ({error}).",
-            "Check their names and versions, that npm is installed, and that it can reach its registry.",
-        ) from error
-    return NpmLock(npm_name(packages[0]), manifest.decode(), lock.decode())
+def npm_asks(file: ToolFile) -> list[str]:
+    return [f"npm:{name}@{version}" for name, version in _wanted(file).items()]
+
+
+def npm_lock_of(file: ToolFile, packages: NpmPackages) -> NpmLock:
+    manifest = {"name": "tool", "private": True, "dependencies": _wanted(file)}
+    lock = {"name": "tool", "lockfileVersion": 3, "requires": True, "packages": packages}
+    return NpmLock(msgspec.json.encode(manifest).decode(), msgspec.json.encode(lock).decode())
+
+
+def _write_project(lock: NpmLock, folder: Path) -> None:
+    (folder / "package.json").write_text(lock.manifest, encoding="utf-8")
+    (folder / "package-lock.json").write_text(lock.lock, encoding="utf-8")
+
+
+def lock_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmPackages:
+    """Resolves for every platform, keeping the `preferred` versions that still fit."""
+    with scratch_folder() as scratch:
+        _write_project(npm_lock_of(file, preferred or {}), scratch)
+        flags = ["--package-lock", "--lockfile-version=3", "--omit-lockfile-registry-resolved"]
+        try:
+            _npm("install", "--package-lock-only", "--prefer-online", *flags, cwd=scratch)
+        except _NpmFailed as error:
+            raise InputError(
+                f"{file.path}, at npm: the packages cannot be resolved ({error}).",
+                "Check their names and versions, that npm is installed, and that it can reach its registry.",
+            ) from error
+        packages: NpmPackages = msgspec.json.decode((scratch / "package-lock.json").read_bytes())["packages"]
+    return packages
+
+
+def resolve_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmLock:
+    """Exact versions keep their first resolution until the cache is cleared; others are resolved anew."""
+    wanted = _wanted(file)
+    stored = remembered(
+        "resolutions",
+        ["npm", wanted, preferred],
+        lambda: msgspec.json.encode(lock_npm(file, preferred)),
+        still_valid=lambda _: all(map(_EXACT.fullmatch, wanted.values())),
+    )
+    return npm_lock_of(file, msgspec.json.decode(stored))
 
 
 def _describe(folder: Path) -> PackageSet:
@@ -107,7 +130,7 @@ def _describe(folder: Path) -> PackageSet:
             content = {path.relative_to(folder / place).as_posix(): file_digest(path) for path in own}
             packages.append(Package(place.rpartition("node_modules/")[2], locked.version, digest_of(content)))
             files |= own
-    parcel = build_parcel("npm packages", lambda writer: writer.add_files(folder, files))
+    parcel = build_parcel("npm packages", lambda writer: add_installed(writer, folder, files))
     return PackageSet(parcel.digest, packages, {})
 
 
@@ -119,8 +142,7 @@ def npm_packages_for(lock: NpmLock, environment: Environment) -> PackageSet:
 
     def install() -> PackageSet:
         with scratch_folder() as scratch:
-            (scratch / "package.json").write_text(lock.manifest, encoding="utf-8")
-            (scratch / "package-lock.json").write_text(lock.lock, encoding="utf-8")
+            _write_project(lock, scratch)
             # Not `npm ci`, which refuses a lock from a mirror that lacks some platform's optional package.
             _npm("install", "--package-lock", "--include=optional", *target, cwd=scratch)
             return _describe(scratch)

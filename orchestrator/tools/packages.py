@@ -4,166 +4,173 @@ from __future__ import annotations
 
 import configparser
 import hashlib
-import os
 import re
-import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from packaging.version import Version
 
-from orchestrator.cache import cache_folder, digest_of, file_digest, locked, remembered, scratch_folder
+from orchestrator.cache import remembered, scratch_folder
 from orchestrator.config import find_project
 from orchestrator.errors import InputError, PlatformError
 from orchestrator.parcels import Parcel, build_parcel
-from orchestrator.redact import without_credentials
 from orchestrator.results.model import Environment, Package
-from orchestrator.text import last_lines
+from orchestrator.tools.committed import add_installed
+from orchestrator.tools.lock import PythonLock
 from orchestrator.tools.model import ToolFile
-from orchestrator.tools.sources import files_in
-from orchestrator.worker.placeholders import fill
+from orchestrator.tools.own_package import is_local, package_name, without_extras
+from orchestrator.tools.uv import UvFailed, WheelTarget, run_uv, wheel_target
+from orchestrator.tools.wheels import needs_of, wheel_of
 
-_UV_SECONDS = 1800
-_MANYLINUX_MINORS = (17, 28, *range(31, 41))
 # The installer writes these, with paths of the controller in some.
 _INSTALLER_FILES = re.compile(r"\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$")
-
-
-class _UvFailed(Exception):
-    pass
+# From the oldest that a target may have.
+_PYTHONS = [f"3.{minor}" for minor in range(9, max(sys.version_info.minor, 14) + 1)]
 
 
 class PackageSet(msgspec.Struct, frozen=True):
+    """`scripts` holds each console script's entry point, and `providers` its package."""
+
     digest: str
     packages: list[Package]
     scripts: dict[str, str]
+    providers: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class InstallEntry:
+    """An entry of `install`, as uv takes it. `wheel` was built from one that is a path."""
+
+    requirement: str
+    wheel: Path | None = None
+
+    @property
+    def asks(self) -> list[str]:
+        """What a lock depends on. A project's code and version may change under it, but not its needs."""
+        if self.wheel is None:
+            return [" ".join(self.requirement.split())]
+        name = self.requirement.partition(" @ ")[0]
+        return [f"{name} by its path", *(f"{need} for {name}" for need in needs_of(self.wheel))]
 
 
 @dataclass(frozen=True)
 class Resolution:
+    """`versions` is a requirements file. From a lock it is complete from `oldest_python` on, with hashes."""
+
     requirements: tuple[str, ...]
     versions: str
+    oldest_python: str | None = None
 
 
-def _index_settings() -> dict[str, str]:
-    """uv does not read pip's configuration, which is where most people have named their mirror."""
-    if {"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & os.environ.keys():
-        return {}
-    command = [sys.executable, "-m", "pip", "config", "list"]
-    settings = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-    mirror = os.environ.get("PIP_INDEX_URL") or next(iter(re.findall(r"\.index-url='(.+)'", settings)), None)
-    return {"UV_DEFAULT_INDEX": mirror} if mirror else {}
-
-
-def _uv(*arguments: str | Path, cwd: Path) -> None:
-    from uv import find_uv_bin
-
-    command = [find_uv_bin(), *arguments, "--quiet", "--color=never", "--python", sys.executable]
+@contextmanager
+def _resolving(file: ToolFile) -> Iterator[None]:
     try:
-        env = {**os.environ, **_index_settings()}
-        subprocess.run(command, cwd=cwd, env=env, capture_output=True, timeout=_UV_SECONDS, check=True)
-    except subprocess.TimeoutExpired as error:
-        raise _UvFailed(f"no answer in {_UV_SECONDS} s") from error
-    except subprocess.CalledProcessError as error:
-        raise _UvFailed(without_credentials(last_lines(error.stderr, 6))) from error
+        yield
+    except UvFailed as error:
+        raise InputError(
+            f"{file.path}, at install: the packages cannot be resolved ({error}).",
+            "Check their names and versions, and that the package index can be reached.",
+        ) from error
 
 
-def _wheel_of(path: Path) -> Path:
-    """A wheel in the cache, named by the content that it was built from."""
-    files = files_in(path, skip_ignored=True) if path.is_dir() else [path]
-    key = digest_of([[str(f.relative_to(path.parent)), file_digest(f)] for f in sorted(files) if f.is_file()])
-    folder = cache_folder("wheels") / key[:32]
-    with locked(f"wheel-{key}"), scratch_folder() as scratch:
-        if not folder.exists():
-            (built := scratch / "dist").mkdir()
-            if path.suffix == ".whl":
-                (built / path.name).write_bytes(path.read_bytes())
-            else:
-                # By way of an sdist, so that a stale build folder in the checkout cannot leak in.
-                _uv("build", *([] if path.is_dir() else ["--wheel"]), "--out-dir", built, path, cwd=scratch)
-            built.rename(folder)
-    return next(folder.glob("*.whl"))
-
-
-def _requirement(file: ToolFile, text: str) -> str:
-    name, extras = re.sub(r"\[[\w,. -]*\]$", "", text), "".join(re.findall(r"\[[\w,. -]*\]$", text))
-    if "://" in name or not (
-        name.startswith((".", "~")) or name.endswith(".whl") or re.search(r"[/\\]", name)
-    ):
-        return text
+def _install_entry(file: ToolFile, text: str) -> InstallEntry:
+    if not is_local(text):
+        return InstallEntry(text)
+    name = without_extras(text)
     for base in (file.path.parent, find_project().root):
         path = (base / Path(name).expanduser()).resolve()
         if path.is_file() or (path / "pyproject.toml").exists() or (path / "setup.py").exists():
-            wheel = _wheel_of(path)
-            return f"{wheel.name.partition('-')[0]}{extras} @ {wheel.as_uri()}"
+            wheel = wheel_of(path)
+            extras = text.removeprefix(name)
+            return InstallEntry(f"{wheel.name.partition('-')[0]}{extras} @ {wheel.as_uri()}", wheel)
     raise InputError(
         f"{file.path}, at install: {name} is not a Python project or wheel.",
         "Give its path from the definition's folder.",
     )
 
 
-def resolve(file: ToolFile) -> Resolution | None:
+def install_entries(file: ToolFile) -> list[InstallEntry]:
+    with _resolving(file):
+        return [_install_entry(file, text) for text in file.filled_install]
+
+
+def _compile(
+    requirements: Sequence[str], preferred: PythonLock | None, *flags: str, pins: Sequence[str] = ()
+) -> bytes:
+    with scratch_folder() as scratch:
+        (scratch / "pins.txt").write_text("\n".join(pins), encoding="utf-8")
+        (scratch / "in.txt").write_text("\n".join(requirements), encoding="utf-8")
+        if preferred is not None:  # uv keeps the versions that it finds in its output, where it can.
+            (scratch / "out.txt").write_text("\n".join(preferred.packages), encoding="utf-8")
+        plain = ["--no-header", "--no-annotate", "--output-file=out.txt"]
+        run_uv("pip", "compile", "in.txt", "-c", "pins.txt", "--universal", *plain, *flags, cwd=scratch)
+        return (scratch / "out.txt").read_bytes()
+
+
+def resolve(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> Resolution:
     """Exact requirements keep their first resolution until the cache is cleared; others are resolved anew."""
-    tool = file.tool
-    if not tool.install:
-        return None
-
-    def compile_versions() -> bytes:
-        with scratch_folder() as scratch:
-            (scratch / "in.txt").write_text("\n".join(requirements), encoding="utf-8")
-            _uv(
-                "pip",
-                "compile",
-                "in.txt",
-                "--universal",
-                "--no-header",
-                "--no-annotate",
-                "-o",
-                "out.txt",
-                cwd=scratch,
-            )
-            return (scratch / "out.txt").read_bytes()
-
-    try:
-        values = {"release": tool.release, **file.options}
-        requirements = tuple(_requirement(file, fill(text, values)) for text in tool.install)
-        is_exact = all(re.search(r"==[^*]+$|\.whl$", requirement) for requirement in requirements)
-        key = [requirements, sys.version_info[:2]]
-        versions = remembered("resolutions", key, compile_versions, still_valid=lambda _: is_exact)
-    except _UvFailed as error:
-        raise InputError(
-            f"{file.path}, at install: the packages cannot be resolved ({error}).",
-            "Check their names and versions, and that the package index can be reached.",
-        ) from error
+    requirements = tuple(entry.requirement for entry in entries)
+    is_exact = all(re.search(r"==[^*]+$|\.whl$", requirement) for requirement in requirements)
+    by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}
+    pins = [f"{name}=={version}" for name, version in sorted(file.pins.items()) if name not in by_path]
+    key = [requirements, sys.version_info[:2], *pins, *(preferred.packages if preferred else ())]
+    with _resolving(file):
+        versions = remembered(
+            "resolutions",
+            key,
+            lambda: _compile(requirements, preferred, pins=pins),
+            still_valid=lambda _: is_exact,
+        )
     return Resolution(requirements, versions.decode())
 
 
-def _target_triple(environment: Environment) -> str:
-    arch = {"arm64": "aarch64", "win32": "i686"}.get(environment.arch or "", environment.arch)
-    if environment.os != "linux":
-        return f"{arch}-pc-windows-msvc" if environment.os == "windows" else f"{arch}-apple-darwin"
-    if environment.libc == "musl":
-        return f"{arch}-unknown-linux-musl"
-    glibc = re.search(r"2\.(\d+)", environment.libc or "")
-    supported = [minor for minor in _MANYLINUX_MINORS if glibc and minor <= int(glibc[1])]
-    return f"{arch}-manylinux_2_{max(supported, default=17)}"
+def lock_python(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> PythonLock:
+    """Resolves for every platform, and for every Python from the oldest that the requirements allow."""
+    requirements = [entry.requirement for entry in entries]
+    by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}
+    failures = []
+    with _resolving(file):
+        for python in _PYTHONS:
+            flags = ["--generate-hashes", "--refresh", f"--python-version={python}"]
+            try:
+                text = _compile(requirements, preferred, *flags).decode()
+            except UvFailed as failure:
+                failures.append(failure)
+                continue
+            lines = (line.split("--hash=") for line in re.sub(r"\\\r?\n", "", text).splitlines())
+            packages = {
+                pin.strip(): sorted(map(str.strip, hashes))
+                for pin, *hashes in lines
+                if package_name(pin) not in {"", *by_path}
+            }
+            return PythonLock(python, packages)
+        raise failures[_PYTHONS.index(f"3.{sys.version_info.minor}")]
 
 
-def _console_scripts(site: Path) -> dict[str, str]:
-    scripts = {}
+def locked_resolution(entries: Sequence[InstallEntry], lock: PythonLock) -> Resolution:
+    lines = [" --hash=".join([pin, *hashes]) for pin, hashes in lock.packages.items()]
+    lines += [entry.requirement for entry in entries if entry.wheel]
+    return Resolution(tuple(entry.requirement for entry in entries), "\n".join(lines), lock.oldest_python)
+
+
+def _console_scripts(site: Path) -> Iterator[tuple[str, str, str]]:
+    """The name, entry point and package of each."""
     for file in sorted(site.glob("*.dist-info/entry_points.txt")):
         parser = configparser.ConfigParser(delimiters="=", interpolation=None, strict=False)
         vars(parser)["optionxform"] = str
         parser.read(file, encoding="utf-8")
+        package = package_name(file.parent.name.partition("-")[0])
         for name, target in parser["console_scripts"].items() if "console_scripts" in parser else ():
-            scripts[name] = "".join(target.partition("[")[0].split())
-    return scripts
+            yield name, "".join(target.partition("[")[0].split()), package
 
 
 def _describe(site: Path) -> PackageSet:
-    scripts = _console_scripts(site)
+    found = list(_console_scripts(site))
+    scripts = {name: entry_point for name, entry_point, _ in found}
     launchers = {f"bin/{name}{suffix}" for name in scripts for suffix in ("", ".exe")}
 
     def is_content(path: str) -> bool:
@@ -180,18 +187,13 @@ def _describe(site: Path) -> PackageSet:
         )
         # Some packages list their own files at run time.
         record.write_bytes("".join(f"{line}\n" for line in lines).encode())
-    files = [
+    files = {
         path
         for path in site.rglob("*")
         if path.is_file() and (path.name == "RECORD" or is_content(path.relative_to(site).as_posix()))
-    ]
-    return PackageSet(
-        build_parcel("packages", lambda writer: writer.add_files(site, files)).digest, packages, scripts
-    )
-
-
-def package_name(requirement: str) -> str:
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement, maxsplit=1)[0]).lower()
+    }
+    parcel = build_parcel("packages", lambda writer: add_installed(writer, site, files))
+    return PackageSet(parcel.digest, packages, scripts, {name: package for name, _, package in found})
 
 
 def remembered_set(key: object, install: Callable[[], PackageSet]) -> PackageSet:
@@ -205,21 +207,42 @@ def remembered_set(key: object, install: Callable[[], PackageSet]) -> PackageSet
     return decode(stored)
 
 
+def _install(resolution: Resolution, target: WheelTarget, folder: Path, *flags: str) -> None:
+    (folder / "in.txt").write_text("\n".join(resolution.requirements), encoding="utf-8")
+    (folder / "pins.txt").write_text(resolution.versions, encoding="utf-8")
+    if resolution.oldest_python is None:
+        wanted = ["-r", "in.txt", "-c", "pins.txt"]
+    elif Version(target.python) < Version(resolution.oldest_python):
+        raise UvFailed(f"they need Python {resolution.oldest_python} or newer")
+    else:
+        wanted = ["-r", "pins.txt", "--no-deps", "--verify-hashes"]
+    layout = ["--link-mode=copy", "--target=site", *target.arguments]
+    run_uv("pip", "install", *wanted, *layout, *flags, cwd=folder, variables=target.variables)
+
+
+def package_without_wheel(resolution: Resolution, environment: Environment) -> str | None:
+    """One package that would have to be built there, or else why nothing can be installed; None if all is well."""
+    with scratch_folder() as scratch:
+        try:
+            _install(resolution, wheel_target(environment), scratch, "--dry-run", "--only-binary=:all:")
+        except UvFailed as error:
+            named = re.search(r"([\w.-]+)(?:\{.*?\})?==([\w.!+]+)", str(error))
+            return f"{named[1]} {named[2]}" if named else str(error)
+    return None
+
+
 def packages_for(resolution: Resolution, environment: Environment) -> PackageSet:
-    triple, python = _target_triple(environment), ".".join((environment.python or "").split(".")[:2])
+    target = wheel_target(environment)
 
     def install() -> PackageSet:
         with scratch_folder() as scratch:
-            (scratch / "in.txt").write_text("\n".join(resolution.requirements), encoding="utf-8")
-            (scratch / "pins.txt").write_text(resolution.versions, encoding="utf-8")
-            target = [f"--python-platform={triple}", f"--python-version={python}", "--target=site"]
-            _uv("pip", "install", "-r", "in.txt", "-c", "pins.txt", "--link-mode=copy", *target, cwd=scratch)
+            _install(resolution, target, scratch)
             return _describe(scratch / "site")
 
     try:
-        return remembered_set([resolution.requirements, resolution.versions, triple, python], install)
-    except _UvFailed as error:
-        raise PlatformError(
-            f"The tool's packages cannot be had for Python {python} on {triple} ({error}).",
-            "Choose another `python` for this platform, or releases that have wheels for it.",
-        ) from error
+        return remembered_set([resolution.requirements, resolution.versions, target], install)
+    except UvFailed as error:
+        remedy = "Choose another `python` for this platform, or releases that have wheels for it."
+        if re.search("Hash mismatch|Computed:", str(error)):
+            remedy = "The index serves another file than the lock records. Find out why before locking anew."
+        raise PlatformError(f"The tool's packages cannot be had for {target} ({error}).", remedy) from error

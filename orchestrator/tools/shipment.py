@@ -16,8 +16,10 @@ from orchestrator.parcels import Parcel
 from orchestrator.redact import public
 from orchestrator.results.model import Environment, ToolInfo
 from orchestrator.tools.model import Tool, ToolFile
-from orchestrator.tools.npm import NpmLock, lock_npm, node_platform, npm_packages_for
-from orchestrator.tools.packages import PackageSet, Resolution, package_name, packages_for, resolve
+from orchestrator.tools.npm import NpmLock, node_platform, npm_packages_for
+from orchestrator.tools.own_package import npm_name, own_entry, package_name, released_entry
+from orchestrator.tools.packages import Resolution, packages_for
+from orchestrator.tools.resolving import resolve_packages
 from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
 from orchestrator.worker.placeholders import fill
 
@@ -34,6 +36,8 @@ class Resolved:
     resolution: Resolution | None
     files_sha256: str | None
     npm: NpmLock | None = None
+    lock_sha256: str | None = None
+    disk_files_sha256: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,21 @@ class Shipment:
 
 
 def resolve_tool(file: ToolFile) -> Resolved:
-    files = files_parcel(file)
+    files, on_disk = files_parcel(file) or (None, None)
     # A script named by its absolute path is not shipped, but a change to it is still a change of tool.
     commands = [step for step in (*file.tool.steps.values(), file.tool.server) if isinstance(step, list)]
     scripts = {argument for command in commands for argument in command[1:] if len(argument) < 255}
     digests = sorted(
         file_digest(path) for path in map(Path, scripts) if path.is_absolute() and path.is_file()
     )
-    digests += [files.digest] if files else []
-    return Resolved(files, resolve(file), digest_of(digests) if digests else None, lock_npm(file))
+    files_sha256, disk_sha256 = (
+        digest_of([*digests, parcel.digest]) if parcel else digest_of(digests) if digests else None
+        for parcel in (files, on_disk)
+    )
+    python, npm, lock_sha256 = resolve_packages(file)
+    return Resolved(
+        files, python, files_sha256, npm, lock_sha256, None if disk_sha256 == files_sha256 else disk_sha256
+    )
 
 
 def _stated(value: object) -> object:
@@ -80,6 +90,8 @@ def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
         },
         definition_sha256=digest_of(_stated(definition)),
         files_sha256=resolved.files_sha256,
+        disk_files_sha256=resolved.disk_files_sha256,
+        lock_sha256=resolved.lock_sha256,
         score_tolerance=tool.score_tolerance,
         scores_rounded=tool.scores_rounded,
     )
@@ -103,33 +115,36 @@ def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]
     return program[0] in scripts or "python" in Path(program[0]).name.lower() or program[0].endswith(".py")
 
 
-def _record(info: ToolInfo, installed: PackageSet, own_name: str) -> Parcel:
-    """The first package that a definition asks for gives the tool its version."""
-    info.packages = [*info.packages, *installed.packages]
-    own = next((package.version for package in installed.packages if package.name == own_name), None)
-    info.version = info.release = info.release or own
-    return Parcel(installed.digest)
+def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Mapping[str, str]) -> None:
+    """`release` is what `NAME@RELEASE` would take to get this again. Only the tool's own package gives `version`."""
+    requirements = resolved.resolution.requirements if resolved.resolution else ()
+    names: dict[str | None, str] = {
+        **dict(zip(tool.install, map(package_name, requirements), strict=True)),
+        **{entry: npm_name(entry) for entry in tool.npm},
+    }
+    versions: dict[str | None, str] = {package.name: package.version for package in reversed(info.packages)}
+    own = names.get(own_entry(tool)) or providers.get(tool.program[0] if tool.program else "")
+    info.version = tool.release or versions.get(own)
+    info.release = tool.release or versions.get(names.get(released_entry(tool)))
 
 
 def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipment:
     tool, info = file.tool, tool_info(file, resolved)
-    packages, node_modules, scripts = None, None, {}
-    if resolved.resolution is not None:
-        installed = packages_for(resolved.resolution, environment)
-        packages = _record(info, installed, package_name(resolved.resolution.requirements[0]))
-        scripts = installed.scripts
-    if resolved.npm is not None:
-        node_modules = _record(info, npm_packages_for(resolved.npm, environment), resolved.npm.own_name)
+    python = resolved.resolution and packages_for(resolved.resolution, environment)
+    npm = resolved.npm and npm_packages_for(resolved.npm, environment)
+    packages, node_modules = (Parcel(each.digest) if each else None for each in (python, npm))
+    info.packages = [package for each in (python, npm) if each for package in each.packages]
+    _note_version(info, tool, resolved, python.providers if python else {})
+    scripts = python.scripts if python else {}
     binary = None
     if name := _for_platform(tool.binary, environment, "binary"):
         binary = binary_parcel(
             file, fill(name, {"release": tool.release}), for_windows=environment.os == "windows"
         )
-    program = tool.search if isinstance(tool.search, list) else tool.server
     job = {
         **{
             key: getattr(tool, key)
-            for key in ("server", "cwd", "env", "pass_env", "home_files", "index_paths")
+            for key in ("server", "cwd", "env", "pass_env", "home_files", "index_paths", "models")
         },
         **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "session", "hits", "steps")},
         "timeouts": tool.timeouts.by_step,
@@ -146,8 +161,8 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
         "scripts": scripts,
         "setup": _for_platform(tool.setup, environment, "setup") or [],
         "adapter": shipped_name(tool.adapter) if tool.kind == "python" and tool.adapter else None,
-        "program": program,
-        "is_python": _is_python(tool, program, scripts),
+        "program": tool.program,
+        "is_python": _is_python(tool, tool.program, scripts),
     }
     parcels = [parcel for parcel in (resolved.files, binary, packages, node_modules) if parcel is not None]
     return Shipment(msgspec.to_builtins(job), parcels, info)

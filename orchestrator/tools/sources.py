@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -12,17 +13,18 @@ import msgspec
 from orchestrator.catalog import PACKAGE
 from orchestrator.checkout import ask_git
 from orchestrator.errors import InputError
-from orchestrator.parcels import Parcel, ParcelWriter, build_parcel
+from orchestrator.parcels import Parcel, ParcelWriter, build_parcel, in_parcel_order
+from orchestrator.tools.committed import ON_WINDOWS, CommittedFiles
 from orchestrator.tools.model import ToolFile
 from orchestrator.worker.parcel import EXECUTABLE
 
 _BUILT_IN = "samerun:"
 _NOT_SOURCE = re.compile(r"(^|/)(\.git|__pycache__|\.nox|\.venv|[^/]*\.egg-info)(/|$)")
-_RESULT_START = b'{"format":"samerun-result"'
+_OUR_START = re.compile(rb'\{\s*"format": ?"samerun-')
 
 
 def _is_our_output(file: Path) -> bool:
-    """Results written into the checkout must not make the next run look like another tool."""
+    """Results and locks written into the checkout must not make the next run look like another tool."""
     if file.name in ("summary.md", "summary.html") or file.suffix == ".partial":
         return True
     if file.suffix == ".md":  # A reference's table stands beside it.
@@ -30,7 +32,7 @@ def _is_our_output(file: Path) -> bool:
     if file.suffix != ".json" or not file.is_file():
         return False
     with file.open("rb") as content:
-        return content.read(len(_RESULT_START)) == _RESULT_START
+        return _OUR_START.match(content.read(64)) is not None
 
 
 def files_in(folder: Path, *, skip_ignored: bool) -> list[Path]:
@@ -65,24 +67,47 @@ def _mentioned_files(file: ToolFile) -> list[str]:
     return [name for name in names if (file.path.parent / name).exists() and ".." not in Path(name).parts]
 
 
-def files_parcel(file: ToolFile) -> Parcel | None:
+def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
+    """Each folder that the tool takes files from, and where those files stand under `{tool_dir}`."""
     tool = file.tool
+
+    def under(folder: Path, prefix: str, *, skip_ignored: bool) -> dict[Path, str]:
+        files = files_in(folder, skip_ignored=skip_ignored)
+        return {each: prefix + each.relative_to(folder).as_posix() for each in files}
+
+    if tool.source is not None:
+        checkout = _existing(file, "source", tool.source).resolve()
+        yield checkout, under(checkout, "", skip_ignored=True)
     names = [*tool.files, *([tool.adapter] if tool.adapter else []), *_mentioned_files(file)]
+    for name in dict.fromkeys(names):
+        path, target = _existing(file, "files", name).resolve(), shipped_name(name)
+        if path.is_dir():
+            yield path, under(path, "" if target == "." else f"{target}/", skip_ignored=False)
+        else:
+            yield path.parent, {path: target}
 
-    def fill(writer: ParcelWriter) -> None:
-        if tool.source is not None:
-            checkout = _existing(file, "source", tool.source)
-            writer.add_files(checkout, files_in(checkout, skip_ignored=True))
-        for name in dict.fromkeys(names):
-            path, target = _existing(file, "files", name), shipped_name(name)
-            if path.is_dir():
-                writer.add_files(
-                    path, files_in(path, skip_ignored=False), "" if target == "." else f"{target}/"
-                )
-            else:
-                writer.add_file(target, path)
 
-    return build_parcel(str(file.path), fill) if names or tool.source is not None else None
+def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
+    """The tool's files as committed, which are shipped, and as they lie on this disk, which may be the same."""
+    groups = [(CommittedFiles(folder), places) for folder, places in _groups(file)]
+
+    def as_committed(writer: ParcelWriter) -> None:
+        for committed, places in groups:
+            for each in in_parcel_order(places):
+                committed.add(writer, places[each], each)
+
+    def as_on_disk(writer: ParcelWriter) -> None:
+        for _, places in groups:
+            for each in sorted(places):
+                writer.add_path(places[each], each)
+
+    if not groups:
+        return None
+    parcel = build_parcel(str(file.path), as_committed)
+    may_differ = ON_WINDOWS or any(
+        committed.converted(each) for committed, places in groups for each in places
+    )
+    return parcel, build_parcel(str(file.path), as_on_disk) if may_differ else parcel
 
 
 def binary_parcel(file: ToolFile, name: str, *, for_windows: bool) -> Parcel:

@@ -16,6 +16,7 @@ from orchestrator.documents import Document
 from orchestrator.errors import suggest
 from orchestrator.tools.model import INDEX_FACTS, Call, Hits, Tool
 from orchestrator.tools.npm import NPM_PACKAGE
+from orchestrator.tools.own_package import own_entry
 from orchestrator.worker.placeholders import PLACEHOLDER
 
 _EVERYWHERE = ("root", "home", "index", "python", "tool_dir", "bin", "cache", "exe", "release")
@@ -123,6 +124,9 @@ def _check_packages(document: Document, tool: Tool) -> None:
         if not NPM_PACKAGE.fullmatch(package):
             remedy = "Write it as NAME or NAME@VERSION; for a checkout, use `source` and `setup`."
             raise document.error("npm", f"`{package}` is not a package.", remedy)
+    if tool.package is not None and own_entry(tool) is None:
+        remedy = suggest(tool.package, [*tool.install, *tool.npm])
+        raise document.error("package", f"`{tool.package}` is not in `install` or `npm`.", remedy)
     used = placeholders_in([tool.steps, tool.server, tool.setup, tool.env])
     for name in () if tool.npm else used.intersection(_WITH_NPM):
         raise document.error("", f"`{{{name}}}` needs `npm`.", "List the tool's npm packages there.")

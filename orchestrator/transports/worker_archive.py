@@ -7,7 +7,7 @@ import io
 import zipfile
 from pathlib import Path
 
-from orchestrator.cache import cache_folder
+from orchestrator.cache import cache_folder, locked
 from orchestrator.catalog import PACKAGE
 from orchestrator.files import write_atomically
 
@@ -28,6 +28,7 @@ def worker_archive() -> Path:
         for source in sorted((PACKAGE / "worker").glob("*.py")):
             archive.writestr(zipfile.ZipInfo(f"samerun_worker/{source.name}"), source.read_bytes())
     path = cache_folder("store") / f"worker-{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.pyz"
-    if not path.exists():
-        write_atomically(path, content.getvalue())
+    with locked(path.name):  # Windows cannot replace a file that another platform's thread already runs.
+        if not path.exists():
+            write_atomically(path, content.getvalue())
     return path

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 from orchestrator.errors import InputError
 from orchestrator.explain.changes import Change, condition, release, sweep
 from orchestrator.tools.model import ToolFile
-from orchestrator.tools.packages import package_name
+from orchestrator.tools.own_package import package_name
 from orchestrator.triage.finding import JudgedRun
 
 _INDEX_SECONDS = 60

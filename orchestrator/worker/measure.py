@@ -8,6 +8,7 @@ from typing import Any
 
 from .driver import Driver
 from .failure import Failure, ToolAbsent
+from .models import model_digests
 from .placeholders import any_term_regex
 from .processes import Output
 from .sandbox import Sandbox
@@ -58,6 +59,10 @@ class Measurement:
                 self._record["description"] = self._driver.description_in(self._driver.perform("describe"))
             except Failure as failure:
                 self._record["notes"].append(str(failure))
+        if templates := self._job["tool"].get("models"):
+            self._record["models"] = model_digests(templates, sandbox.values, sandbox.cwd)
+            if not self._record["models"]:
+                self._record["notes"].append("No file matches `models`, so no model's hash is recorded.")
 
     def _index(self, sandbox: Sandbox) -> None:
         self._progress("indexing")

@@ -15,9 +15,21 @@ from typing import Any
 from .failure import Failure
 from .processes import Child, Output, Supervisor, too_large
 
-_MCP_VERSION = "2025-06-18"
+_HANDSHAKE_REVISION = "2025-06-18"
+_CLIENT = {"name": "samerun", "version": "1"}
+# This revision has no handshake: every request says who asks.
+_STATELESS_REVISION = "2026-07-28"
+_STATELESS_META = {
+    "io.modelcontextprotocol/protocolVersion": _STATELESS_REVISION,
+    "io.modelcontextprotocol/clientInfo": _CLIENT,
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
 _METHOD_NOT_FOUND = -32601
 _EXIT_GRACE_SECONDS = 3.0
+
+
+class _ErrorAnswer(Failure):
+    """The server is up, and refused a request."""
 
 
 class Session:
@@ -29,6 +41,7 @@ class Session:
         self._partial = bytearray()
         self._received = 0
         self._ids = itertools.count(1)
+        self._envelope: dict[str, Any] = {}
         self.is_open = True
         self._child = supervisor.start(argv, env, cwd, self._split_lines)
 
@@ -59,7 +72,12 @@ class Session:
                 message = json.loads(line)
             except ValueError:
                 continue  # Servers are known to log to stdout.
-            if not isinstance(message, dict) or "id" not in message:
+            if not isinstance(message, dict):
+                continue
+            if message.get("id") is None:
+                # A server that could not read a request cannot give its id. A log line has no `jsonrpc`.
+                if "jsonrpc" in message and "error" in message:
+                    return message
                 continue
             if message.get("method") == "ping":
                 self._send({"id": message["id"], "result": {}})
@@ -81,7 +99,7 @@ class Session:
         request_id, self._received = next(self._ids), 0
         with self._child.deadline(step, timeout):
             started = time.perf_counter()
-            self._send({"id": request_id, "method": method, "params": params})
+            self._send({"id": request_id, "method": method, "params": {**params, **self._envelope}})
             answer = self._answer_to(step, request_id)
             elapsed = (time.perf_counter() - started) * 1000
         if not isinstance(answer.get("result"), dict):
@@ -90,17 +108,24 @@ class Session:
         return answer["result"], elapsed
 
     def initialize(self, timeout: float) -> None:
-        client = {"name": "samerun", "version": "1"}
-        hello = {"protocolVersion": _MCP_VERSION, "capabilities": {}, "clientInfo": client}
-        self._request("start", "initialize", hello, timeout)
-        self._send({"method": "notifications/initialized"})
+        """The handshake comes first, because a server that expects one may not survive anything else."""
+        hello = {"protocolVersion": _HANDSHAKE_REVISION, "capabilities": {}, "clientInfo": _CLIENT}
+        try:
+            self._request("start", "initialize", hello, timeout)
+        except _ErrorAnswer as refusal:
+            self._envelope = {"_meta": _STATELESS_META}
+            try:
+                offered = self._request("start", "server/discover", {}, timeout)[0].get("supportedVersions")
+            except Failure:
+                offered = None
+            if not isinstance(offered, list) or _STATELESS_REVISION not in offered:
+                raise refusal from None
+        else:
+            self._send({"method": "notifications/initialized"})
 
     def call(self, step: str, name: str, arguments: Mapping[str, Any], timeout: float) -> Output:
         result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
-        parts = [part for part in result.get("content") or [] if isinstance(part, dict) and "text" in part]
-        text = "\n".join(str(part["text"]) for part in parts)
-        if not parts and "structuredContent" in result:
-            text = json.dumps(result["structuredContent"], separators=(",", ":"))
+        text = _text_of(step, result)
         if result.get("isError"):
             raise _call_failed(step, text)
         # The adapter host times the function itself, which leaves out the pipe.
@@ -117,5 +142,22 @@ class Session:
         impatience.cancel()
 
 
+def _text_of(step: str, result: Mapping[str, Any]) -> str:
+    """An answer that cannot be read as text fails, so that it is never taken for one without hits."""
+    if result.get("resultType", "complete") != "complete":
+        raise _call_failed(
+            step, f"the server answered `{result['resultType']}`, and samerun has no input to give"
+        )
+    parts = [part for part in result.get("content") or [] if isinstance(part, dict)]
+    holders = [part["resource"] if isinstance(part.get("resource"), dict) else part for part in parts]
+    texts = [str(holder["text"]) for holder in holders if "text" in holder]
+    if not texts and result.get("structuredContent") is not None:
+        return json.dumps(result["structuredContent"], separators=(",", ":"))
+    if (parts and not texts) or not isinstance(result.get("content"), list):
+        kinds = ", ".join(sorted({str(part.get("type")) for part in parts})) or "no content"
+        raise _call_failed(step, f"its answer holds no text ({kinds})")
+    return "\n".join(texts)
+
+
 def _call_failed(step: str, message: object) -> Failure:
-    return Failure(f"The {step} call failed: {str(message)[:600]}. Try it with `samerun try`.")
+    return _ErrorAnswer(f"The {step} call failed: {str(message)[:600]}. Try it with `samerun try`.")

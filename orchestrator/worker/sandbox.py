@@ -21,7 +21,7 @@ from .walk_order import Listings
 # Windows programs do not start without some of these.
 _INHERITED = (
     "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "PROGRAMFILES", "PROGRAMDATA",
-    "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "LD_LIBRARY_PATH", "G_SLICE",
+    "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "LD_LIBRARY_PATH", "G_SLICE", "PROGRAMFILES(X86)",
 )  # fmt: skip
 _NO_TELEMETRY = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "ANONYMIZED_TELEMETRY": "False"}
 # Folders are padded to one length, so that moving a run to tmpfs does not change the size of its paths.
@@ -34,6 +34,17 @@ def _root_folder(folder: Path, name: str, root_path: str | None) -> Path:
     wanted = int(root_path) - len(name) - 1 if root_path else _FOLDER_LENGTH
     padding = max(1, wanted - len(str(folder)) - 1)
     return folder.joinpath(*re.findall(".{1,200}", "r" * (padding - (padding - 1) // 201)), name)
+
+
+def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
+    """Collation by code point everywhere, so that samerun makes no difference between systems itself."""
+    if system == "win32":
+        return {}
+    if not encoding.lower().startswith("utf"):
+        # The nearest that other languages can be brought: they lose UTF-8, though Python keeps it.
+        return {"LANG": "C"}
+    # Not every macOS has C.UTF-8.
+    return {"LANG": "C", "LC_CTYPE": "en_US.UTF-8"} if system == "darwin" else {"LANG": "C.UTF-8"}
 
 
 def path_without_git(path: str, shadow: Path) -> str:
@@ -61,7 +72,12 @@ class Sandbox:
         self.home, self.index, self._temp = folder / "home", folder / "index", folder / "tmp"
         self._walk_plan = folder / "walk"
         self._installation = installation
-        for made in (self.root, self.home, self.index, self._temp):
+        self._app_data = {
+            name: self.home / "AppData" / part
+            for name, part in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local"))
+            if sys.platform == "win32"
+        }
+        for made in (self.root, self.home, self.index, self._temp, *self._app_data.values()):
             made.mkdir(parents=True, exist_ok=True)
         own = {"root": str(self.root), "home": str(self.home), "index": str(self.index)}
         self.values: dict[str, Any] = {**own, **installation.values}
@@ -79,6 +95,10 @@ class Sandbox:
             **_NO_TELEMETRY,
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temp)),
+            # `getpass.getuser()` fails without one on Windows, and for a container's unnamed user.
+            **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "samerun"),
+            **{name: str(folder) for name, folder in self._app_data.items()},
+            **locale_variables(sys.platform, conditions.get("encoding", "utf-8")),
             "PATH": os.pathsep.join([*map(str, installation.program_folders), path]),
             "PYTHONHASHSEED": conditions.get("hash-seed", "0"),
             "PYTHONNOUSERSITE": "1",
@@ -86,17 +106,9 @@ class Sandbox:
             "NO_COLOR": "1",
             "TZ": "UTC",
         }
-        if sys.platform == "win32":
-            env["APPDATA"] = str(self.home / "AppData" / "Roaming")
-            env["LOCALAPPDATA"] = str(self.home / "AppData" / "Local")
-        else:
-            env["LANG"] = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
         if "encoding" in conditions:
             env["SAMERUN_ENCODING"] = env["PYTHONIOENCODING"] = conditions["encoding"]
             env["PYTHONUTF8"] = "0"
-            if sys.platform != "win32" and not conditions["encoding"].lower().startswith("utf"):
-                # The nearest that other languages can be brought: they lose UTF-8, though Python keeps it.
-                env["LANG"] = "C"
         env.update({name: os.environ[name] for name in installation.tool["pass_env"] if name in os.environ})
         env.update({name: fill(value, self.values) for name, value in installation.tool["env"].items()})
         if installation.packages:

@@ -2,10 +2,10 @@
 
 import json
 import sys
-import zipfile
 
 import pytest
 
+from tests.adapters.package_index import write_wheel
 from tests.adapters.support import paths, rows, texts
 from tests.support import git, posix_only
 
@@ -48,16 +48,9 @@ def test_a_local_checkout_is_built_again_when_it_changes(project):
 
 
 def test_a_wheel(project):
-    with zipfile.ZipFile(project.write("tools/finder-2.0-py3-none-any.whl", b""), "w") as wheel:
-        files = {
-            "finder.py": MODULE.replace("ANSWER", "delta.py"),
-            "finder-2.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: finder\nVersion: 2.0\n",
-            "finder-2.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-            "finder-2.0.dist-info/entry_points.txt": "[console_scripts]\nfinder = finder:main\n",
-        }
-        files["finder-2.0.dist-info/RECORD"] = "".join(f"{name},,\n" for name in files)
-        for name, content in files.items():
-            wheel.writestr(name, content)
+    write_wheel(
+        project.folder / "tools", "finder", "2.0", MODULE.replace("ANSWER", "delta.py"), script="finder"
+    )
     result = run(
         project, project.suite(), install=["finder-2.0-py3-none-any.whl"], search=["finder", "{query}"]
     )
@@ -164,6 +157,7 @@ def test_index_paths_delete_nothing_outside_the_run(project):
     [
         ({"npm": ["../checkout"]}, [], "at npm: `../checkout` is not a package"),
         ({"env": {"X": "{node_modules}"}}, [], "`{node_modules}` needs `npm`"),
+        ({"install": ["finder"], "package": "findr"}, [], "Did you mean `finder`?"),
         ({"reindex": ["x"]}, [], "needs `index`"),
         ({"options": {"limit": 3}}, [], "`limit` is a built-in placeholder"),
         ({"options": {"ties": "id"}, "choices": {"tie": ["id"]}}, [], "Did you mean `ties`?"),

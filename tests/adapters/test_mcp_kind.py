@@ -1,4 +1,4 @@
-"""Against a server that misbehaves as real ones do. test_shipped.py runs one built on the MCP SDK."""
+"""Against a server that misbehaves as real ones do, and against the official SDK's."""
 
 import pytest
 
@@ -9,6 +9,9 @@ import json, sys
 
 def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+class Unanswered(Exception):
+    pass
 
 def text(*parts):
     return {"content": [{"type": "text", "text": part} for part in parts]}
@@ -41,6 +44,8 @@ for line in sys.stdin:
         assert json.loads(next(sys.stdin))["error"]["code"] == -32601
         try:
             send(id=request["id"], result=globals()[request["params"]["name"]](**request["params"]["arguments"]))
+        except Unanswered:
+            pass
         except LookupError as error:
             send(id=request["id"], error={"code": -32602, "message": f"unknown: {error}"})
 """
@@ -72,12 +77,54 @@ def test_search_then_fetch_through_logs_pings_and_requests(project):
         ("return {**text('the index is locked'), 'isError': True}", "the index is locked"),
         ("raise KeyError('colour')", "unknown: 'colour'"),
         ("sys.exit('out of memory')", "out of memory"),
+        (
+            "send(id=None, error={'code': -32700, 'message': 'cannot parse'}); raise Unanswered",
+            "cannot parse",
+        ),
+        ("return {'content': [{'type': 'resource', 'resource': {'blob': 'AA=='}}]}", "no text (resource)"),
+        ("return {'resultType': 'input_required'}", "input_required"),
     ],
 )
 def test_a_failed_call_costs_only_its_query(project, fault, said):
     failed, answered = rows(run_server(project, fault, code=3))
     assert said in failed["error"]
     assert answered["error"] is None
+
+
+SDK_SERVER = """
+from mcp import types
+try:
+    from mcp.server.mcpserver import MCPServer
+except ImportError:
+    from mcp.server.fastmcp import FastMCP as MCPServer
+server = MCPServer("finder")
+
+@server.tool(structured_output=False)
+def find(text_: str, most: int):
+    found = types.TextResourceContents(uri="file:///hits", text="1) alpha.py:1")
+    return types.EmbeddedResource(type="resource", resource=found)
+
+@server.tool()
+def show(file: str, line: int) -> str:
+    return f"{file}@{line}"
+
+if STATELESS_ONLY:
+    # The SDK serves whichever revision its client opens with. This keeps it to the one without a handshake.
+    from mcp.server import runner
+    async def stateless(server, read, write, *, lifespan_state, raise_exceptions, **_):
+        await runner._serve_modern_stream(
+            server, read, write, lifespan_state=lifespan_state, raise_exceptions=raise_exceptions
+        )
+    runner._serve_legacy_stream = stateless
+server.run()
+"""
+
+
+@pytest.mark.parametrize(("sdk", "stateless_only"), [("1.30.0", False), ("2.4.1", False), ("2.4.1", True)])
+def test_the_official_sdks_servers_and_their_embedded_resources(project, sdk, stateless_only):
+    project.write("tools/sdk.py", SDK_SERVER.replace("STATELESS_ONLY", str(stateless_only)))
+    result = run_server(project, install=[f"mcp=={sdk}"], server=["{python}", "{tool_dir}/sdk.py"])
+    assert [(paths(row), texts(row, "fetch")) for row in rows(result)] == [(["alpha.py"], ["alpha.py@1"])] * 2
 
 
 def test_a_server_that_never_answers_is_ended(project):

@@ -93,6 +93,7 @@ if sys.argv[1] == "index":
     (state / "yzma").mkdir(parents=True, exist_ok=True)
     sys.exit()
 assert state.exists() and os.path.isdir(os.environ["YZMA_LIB"]) and given.model == "embeddinggemma"
+assert (os.environ["SEMSEARCH_YZMA_VERSION"], os.environ["SEMSEARCH_YZMA_PROCESSOR"]) == ("b8581", "cpu")
 found = [
     f"{path.relative_to(root)}:{number}"
     for path in sorted(root.glob("[a-z]*/*.*"))
@@ -114,6 +115,7 @@ def test_unch_against_a_stand_in_that_prints_its_documented_format(project, suit
     semantic, lexical, nothing = rows(result)
     indexed = result["repositories"][0]["indexed"]
     assert (result["tool"]["version"], indexed["symbol_count"], indexed["file_count"]) == ("0.4.4", 7, 3)
+    assert {"llama_build": "b8581", "processor": "cpu"}.items() <= result["tool"]["options"].items()
     assert semantic["hits"] == [{"path": "app/session.py", "line": 4, "score": 0.1234}]
     assert lexical["hits"] == [{"path": "web/cookie.js", "line": 1}]
     assert (paths(nothing), nothing["error"]) == ([], None)

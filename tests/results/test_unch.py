@@ -89,7 +89,9 @@ def test_it_is_comparable_with_a_run_of_the_same_suite_file(project):
     assert "has no recorded head" in project.samerun("reference", "unch.json", code=3).stderr
     # Without scores, a reordering is never passed as a tie.
     assert verdicts(places[0][::-1], [], suite_bytes, 1) == ["undetermined", "real-change"]
-    assert verdicts(*places, suite_bytes + b"\n", 3) == ["not-comparable"] * 2
+    assert verdicts(*places, suite_bytes.replace(b"\n", b"\r\n"), 0) == ["same", "same"]
+    repository["queries"] = [{**query, "text": "other"} for query in repository["queries"]]
+    assert verdicts(*places, suite_bytes, 3) == ["not-comparable"] * 2
 
 
 def test_counting_leaves_it_as_unch_wrote_it(project):

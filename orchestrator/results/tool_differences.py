@@ -1,0 +1,50 @@
+"""How the packages and model files of two results differ."""
+
+from __future__ import annotations
+
+from orchestrator.results.model import Package, Result
+
+
+def _by_name(result: Result) -> dict[str, list[Package]]:
+    """npm may install one package at several versions."""
+    packages: dict[str, list[Package]] = {}
+    for package in sorted(result.tool.packages, key=lambda package: (package.name, package.version)):
+        packages.setdefault(package.name, []).append(package)
+    return packages
+
+
+def is_same_build_target(base: Result, other: Result) -> bool:
+    """Elsewhere one release has other compiled files, and may need packages of its own."""
+    first, second = (
+        (each.os, each.arch, each.libc, each.python, each.os_version if each.os == "macos" else None)
+        for each in (base.environment, other.environment)
+    )
+    return first == second
+
+
+def package_differences(base: Result, other: Result) -> list[str]:
+    """Each as `NAME BEFORE -> AFTER`. A result that lists no packages tells nothing."""
+    ours, theirs = _by_name(base), _by_name(other)
+    if not ours or not theirs:
+        return []
+    same_target, found = is_same_build_target(base, other), []
+    for name in sorted(ours.keys() | theirs.keys() if same_target else ours.keys() & theirs.keys()):
+        both = ours.get(name, []), theirs.get(name, [])
+        before, after = (" and ".join(dict.fromkeys(p.version for p in side)) or "absent" for side in both)
+        if before != after:
+            found.append(f"{name} {before} -> {after}")
+        elif same_target and both[0] != both[1]:
+            found.append(f"{name} {before} -> other files of {after}")
+    return found
+
+
+def model_differences(base: Result, other: Result) -> list[str]:
+    """A cache may hold models that a run did not use, so one that a side lacks counts only if none is shared."""
+    ours, theirs = base.tool.models, other.tool.models
+    if ours and theirs and not ours.keys() & theirs.keys():
+        return [] if set(ours.values()) == set(theirs.values()) else [f"{min(ours)} -> {min(theirs)}"]
+    return [
+        f"{name} {digest[:12]} -> {theirs[name][:12]}"
+        for name, digest in sorted(ours.items())
+        if theirs.get(name, digest) != digest
+    ]

@@ -1,0 +1,106 @@
+"""Deciding which packages a run gets: those of the lock, or else what resolves today."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.errors import InputError
+from orchestrator.tools.load import load_tool
+from orchestrator.tools.lock import ToolLock, obeyed_lock_path, read_lock
+from orchestrator.tools.model import ToolFile
+from orchestrator.tools.npm import NpmLock, lock_npm, npm_asks, npm_lock_of, resolve_npm
+from orchestrator.tools.packages import (
+    InstallEntry,
+    Resolution,
+    install_entries,
+    lock_python,
+    locked_resolution,
+    resolve,
+)
+
+
+class ResolvedPackages(NamedTuple):
+    """`lock_sha256` is set if they are exactly those of a lock."""
+
+    python: Resolution | None
+    npm: NpmLock | None
+    lock_sha256: str | None
+
+
+def _asked(file: ToolFile, entries: Sequence[InstallEntry]) -> list[str]:
+    return sorted({*(ask for entry in entries for ask in entry.asks), *npm_asks(file)})
+
+
+def _difference(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock) -> str | None:
+    is_whole = (bool(entries), bool(file.tool.npm)) == (bool(lock.python), bool(lock.npm))
+    return lock.difference_from(_asked(file, entries)) or (
+        None if is_whole else "asks for more than it holds"
+    )
+
+
+def _is_as_defined(file: ToolFile) -> bool:
+    """False if a release, revision or option was chosen that changes what is installed."""
+    defined = load_tool(str(file.path))
+    return (file.filled_install, file.filled_npm) == (defined.filled_install, defined.filled_npm)
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    sys.stderr.write(f"warning: {message}\n")
+
+
+def _fits(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock, path: Path) -> bool:
+    """Whether the lock holds what is asked for. One that the definition itself has left behind is refused."""
+    difference = _difference(file, entries, lock)
+    if difference is not None and _is_as_defined(file):
+        raise InputError(
+            f"{path}: the lock is stale: {file.path.name} {difference}.",
+            "Run `samerun tool lock`, and commit the file.",
+        )
+    if difference is not None:
+        _warn_once(f"{path} locks another release of {file.tool.name}. Its versions are kept where they fit.")
+    return difference is None
+
+
+def resolve_packages(file: ToolFile) -> ResolvedPackages:
+    if not file.tool.install and not file.tool.npm:
+        return ResolvedPackages(None, None, None)
+    entries, path = install_entries(file), obeyed_lock_path(file)
+    lock = ToolLock(asked=[]) if path is None else read_lock(path)
+    if path is not None and not file.pins and _fits(file, entries, lock, path):
+        return ResolvedPackages(
+            locked_resolution(entries, lock.python) if lock.python else None,
+            npm_lock_of(file, lock.npm) if lock.npm else None,
+            lock.digest,
+        )
+    return ResolvedPackages(
+        resolve(file, entries, lock.python) if entries else None,
+        resolve_npm(file, lock.npm) if file.tool.npm else None,
+        None,
+    )
+
+
+def make_lock(file: ToolFile, earlier: ToolLock | None) -> ToolLock:
+    """A lock for the definition as it is now, which keeps the versions of `earlier` that still fit."""
+    entries = install_entries(file)
+    earlier = earlier or ToolLock(asked=[])
+    if _difference(file, entries, earlier) is None:
+        return earlier
+    return ToolLock(
+        asked=_asked(file, entries),
+        python=lock_python(file, entries, earlier.python) if entries else None,
+        npm=lock_npm(file, earlier.npm) if file.tool.npm else None,
+    )
+
+
+def lock_of_a_run(file: ToolFile) -> ToolLock:
+    """The packages that a run would get now, as a lock that other machines can obey."""
+    path = obeyed_lock_path(file) if file.tool.install or file.tool.npm else None
+    if path is None:
+        return make_lock(file, None)
+    lock = read_lock(path)
+    return lock if _fits(file, install_entries(file), lock, path) else make_lock(file, lock)

@@ -1,0 +1,91 @@
+"""Running uv, and naming a target to it."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.redact import without_credentials
+from orchestrator.results.model import Environment
+from orchestrator.text import last_lines
+
+_UV_SECONDS = 1800
+_MANYLINUX_MINORS = (17, 28, *range(31, 41))
+
+
+class UvFailed(Exception):
+    pass
+
+
+class WheelTarget(NamedTuple):
+    """What decides which wheels fit a machine."""
+
+    triple: str
+    python: str
+    macos: str | None
+
+    @property
+    def arguments(self) -> list[str]:
+        return [f"--python-platform={self.triple}", f"--python-version={self.python}"]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        # Without it uv takes every Mac for macOS 13.
+        return {"MACOSX_DEPLOYMENT_TARGET": self.macos} if self.macos else {}
+
+    def __str__(self) -> str:
+        return f"Python {self.python} on {self.triple}" + (f", macOS {self.macos}" if self.macos else "")
+
+
+def _triple(environment: Environment) -> str:
+    arch = {"arm64": "aarch64", "win32": "i686"}.get(environment.arch or "", environment.arch)
+    if environment.os != "linux":
+        return f"{arch}-pc-windows-msvc" if environment.os == "windows" else f"{arch}-apple-darwin"
+    if environment.libc == "musl":
+        return f"{arch}-unknown-linux-musl"
+    glibc = re.search(r"2\.(\d+)", environment.libc or "")
+    supported = [minor for minor in _MANYLINUX_MINORS if glibc and minor <= int(glibc[1])]
+    return f"{arch}-manylinux_2_{max(supported, default=17)}"
+
+
+def wheel_target(environment: Environment) -> WheelTarget:
+    release = re.match(r"\d+\.\d+", environment.os_version or "") if environment.os == "macos" else None
+    # A Python built for macOS 10 is told 10.16 by every later release.
+    macos = release[0] if release and release[0] != "10.16" else None
+    return WheelTarget(_triple(environment), ".".join((environment.python or "").split(".")[:2]), macos)
+
+
+@functools.cache
+def _pip_mirror() -> str | None:
+    command = [sys.executable, "-m", "pip", "config", "list"]
+    settings = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    return next(iter(re.findall(r"\.index-url='(.+)'", settings)), None)
+
+
+def _index_settings() -> dict[str, str]:
+    """uv does not read pip's configuration, which is where most people have named their mirror."""
+    if {"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & os.environ.keys():
+        return {}
+    mirror = os.environ.get("PIP_INDEX_URL") or _pip_mirror()
+    return {"UV_DEFAULT_INDEX": mirror} if mirror else {}
+
+
+def run_uv(*arguments: str | Path, cwd: Path, variables: Mapping[str, str] | None = None) -> None:
+    from uv import find_uv_bin
+
+    command = [find_uv_bin(), *arguments, "--quiet", "--color=never", "--python", sys.executable]
+    env = {**os.environ, **_index_settings(), **(variables or {})}
+    try:
+        subprocess.run(
+            command, cwd=cwd, env=env, input=b"", capture_output=True, timeout=_UV_SECONDS, check=True
+        )
+    except subprocess.TimeoutExpired as error:
+        raise UvFailed(f"no answer in {_UV_SECONDS} s") from error
+    except subprocess.CalledProcessError as error:
+        raise UvFailed(without_credentials(last_lines(error.stderr, 6))) from error

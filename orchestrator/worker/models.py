@@ -1,0 +1,47 @@
+"""Hashing the model files that a tool's definition names."""
+
+from __future__ import annotations
+
+import functools
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .placeholders import fill
+
+
+@functools.cache
+def _digest(path: Path, _size: int, _changed: int) -> str:
+    """Once for all repositories, unless the file changes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _files(template: str, values: Mapping[str, Any], cwd: Path) -> Iterator[tuple[str, Path]]:
+    """Each under a name that keeps the template's placeholders, and so is the same on every platform."""
+    fixed, pattern = re.split(r"(?:^|/)(?=[^/]*[*?])|$", template, maxsplit=1)
+    if not fill(template, values):
+        return
+    base = cwd / fill(fixed, values)
+    matches = [str(base)]
+    if pattern:
+        matches = glob.glob(os.path.join(glob.escape(str(base)), fill(pattern, values)), recursive=True)
+    for match in map(Path, matches):
+        for file in match.rglob("*") if match.is_dir() else [match]:
+            if file.is_file():
+                yield "/".join(filter(None, [fixed, *file.relative_to(base).parts])), file
+
+
+def model_digests(templates: Sequence[str], values: Mapping[str, Any], cwd: Path) -> dict[str, str]:
+    files = dict(found for template in templates for found in _files(template, values, cwd))
+    return {
+        name: _digest(file, file.stat().st_size, file.stat().st_mtime_ns)
+        for name, file in sorted(files.items())
+    }

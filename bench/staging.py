@@ -25,7 +25,8 @@ def _write_parcel(path: Path, file_bytes: int) -> None:
         writer = ParcelWriter(file, "bench")
         for number in range(_FILES):
             writer.add_bytes(f"d{number // 1000}/e{number // 25}/file_{number}.py", b"x" * file_bytes)
-        writer.finish()
+        digest = writer.finish()
+    path.symlink_to(path.rename(path.with_name(f"{digest}.parcel")))
 
 
 def staging(folder: Path) -> Iterator[Line]:
@@ -39,7 +40,7 @@ def staging(folder: Path) -> Iterator[Line]:
         return timed([*command, target])
 
     def stage(name: str) -> Finished:
-        return afresh(sys.executable, "-c", _STAGE, folder / name)
+        return afresh(sys.executable, "-c", _STAGE, (folder / name).resolve())
 
     for name, file_bytes in (("small", 4000), ("large", 40_000)):
         timed([sys.executable, "-m", __name__, folder / name, str(file_bytes)], cwd=Path(__file__).parents[1])

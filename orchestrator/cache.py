@@ -1,23 +1,73 @@
-"""The controller's cache. Entries appear whole or not at all, so concurrent runs can share it."""
+"""The controller's cache, which concurrent runs share.
+
+An entry appears whole or not at all, is checked against its hash whenever it is used, and is rebuilt if it is damaged.
+Once a process has used an entry, nothing evicts it until that process ends.
+"""
 
 from __future__ import annotations
 
+import atexit
+import functools
 import hashlib
 import json
 import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
-from orchestrator.files import write_atomically
+from orchestrator import limits
+from orchestrator.errors import InputError
+from orchestrator.worker import eviction, seals
+from orchestrator.worker.leases import Lease, clear_leftovers
+from orchestrator.worker.seals import file_digest as file_digest
 from orchestrator.worker.tree import remove_tree
+
+# Releases that kept no seal used the bare hash. They may share the folder, so neither reads the other's entries.
+_VALUE_SUFFIX = ".sealed"
+_VALUES = r"[0-9a-f]{64}(\.sealed)?"
+_FOLDERS = "[0-9a-f]{32}"
+
+
+class Section(NamedTuple):
+    """A folder of the cache. Whatever else it holds than `names` is the user's."""
+
+    holds: str
+    names: str = _VALUES
+
+
+SECTIONS = {
+    "store": Section("corpora and packages as targets get them, and tools' own caches"),
+    "git": Section("fetched commits", _FOLDERS),
+    "releases": Section("downloaded archives"),
+    "wheels": Section("wheels built from checkouts", _FOLDERS),
+    "parcels": Section("which pin gave which corpus"),
+    "resolutions": Section("resolved package versions"),
+    "packages": Section("which packages each platform gets"),
+    "experiments": Section("results of experiments"),
+    "tokens": Section("token counts of corpus files"),
+    "grep": Section("grep baselines"),
+    "scratch": Section("work in progress"),
+}
+LAYOUT = {
+    **{name: section.names for name, section in SECTIONS.items()},
+    **{f"store/{folder}".rstrip("/"): names for folder, names in eviction.STORE_LAYOUT.items()},
+    **eviction.LOCKS_LAYOUT,
+}
 
 
 def cache_root() -> Path:
     return Path(os.environ.get("SAMERUN_CACHE_DIR") or platformdirs.user_cache_path("samerun")).absolute()
+
+
+def cache_limit() -> int:
+    """In bytes, for this machine and for each host."""
+    text = os.environ.get("SAMERUN_CACHE_MIB", "").strip()
+    if text and not (text.isascii() and text.isdigit() and len(text) < 13):
+        raise InputError(f"SAMERUN_CACHE_MIB is `{text}`.", "Set it to a whole number of MiB, such as 2048.")
+    return int(text) * limits.MIB if text else limits.CACHE_BYTES
 
 
 def cache_folder(name: str) -> Path:
@@ -26,36 +76,61 @@ def cache_folder(name: str) -> Path:
     return folder
 
 
+@functools.cache
+def _lease_on(root: Path) -> Lease:
+    lease, limit = Lease(root), cache_limit()
+    clear_leftovers(root)
+    atexit.register(_leave, lease, limit)
+    return lease
+
+
+def _leave(lease: Lease, limit: int) -> None:
+    if lease.path.exists():
+        # Resolutions are small, and without its own a tool might get other dependencies.
+        eviction.trim(lease.cache, LAYOUT, limit, last_to_go=["resolutions"])
+    lease.end()
+
+
+def held_entry(section: str, name: str) -> Path:
+    """Where an entry is or will be. It is safe from eviction from now on."""
+    assert section in SECTIONS, f"`{section}` would never be evicted or cleared"
+    return _lease_on(cache_root()).hold(cache_root() / section / name)
+
+
+def put_in_place(built: Path, entry: Path) -> None:
+    """`built` is a file or folder in a scratch folder. It replaces a damaged entry."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    if entry.is_dir() or built.is_dir():
+        remove_tree(entry)
+    built.replace(entry)
+    eviction.note_growth(cache_root())
+
+
 def digest_of(value: object) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+def locked(name: str) -> AbstractContextManager[None]:
+    """Held by one thread or process at a time. `name` is a word, a hyphen and a hash."""
+    return _lease_on(cache_root()).locked(name)
 
 
-@contextmanager
-def locked(name: str) -> Iterator[None]:
-    """Held by one thread or process at a time. The system releases it if the holder dies."""
-    from filelock import FileLock
-
-    with FileLock(cache_folder("locks") / f"{name}.lock"):
-        yield
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder() -> AbstractContextManager[Path]:
     """A temporary folder on the cache's file system, so that what is built in it can be renamed into place."""
-    folder = Path(tempfile.mkdtemp(dir=cache_folder("scratch")))
-    try:
-        yield folder
-    finally:
-        remove_tree(folder)
+    return _lease_on(cache_root()).partial_folder(cache_root() / "scratch")
+
+
+def recall(section: str, key: object) -> bytes | None:
+    """The value that was stored for `key`, unless it is missing or damaged."""
+    return seals.read_sealed(held_entry(section, digest_of(key) + _VALUE_SUFFIX))
+
+
+def remember(section: str, key: object, value: bytes) -> None:
+    entry = held_entry(section, digest_of(key) + _VALUE_SUFFIX)
+    with scratch_folder() as scratch:
+        (scratch / "value").write_bytes(seals.sealed(entry.name, value))
+        put_in_place(scratch / "value", entry)
 
 
 def remembered(
@@ -65,17 +140,50 @@ def remembered(
     still_valid: Callable[[bytes], bool] = lambda _: True,
 ) -> bytes:
     """The stored value for `key`. Of several runs that ask at once, one computes it and the others wait."""
-    name = digest_of(key)
-    path = cache_folder(section) / name
 
     def stored() -> bytes | None:
-        value = path.read_bytes() if path.exists() else None
+        value = recall(section, key)
         return value if value is not None and still_valid(value) else None
 
     if (value := stored()) is not None:
         return value
-    with locked(f"{section}-{name}"):
+    with locked(f"{section}-{digest_of(key)}"):
         if (value := stored()) is None:
-            value = compute()
-            write_atomically(path, value)
+            remember(section, key, value := compute())
         return value
+
+
+def remembered_folder(section: str, key: object, fill: Callable[[Path], None]) -> Path:
+    """The stored folder for `key`, which must only be read. `fill` gets an empty one, within a scratch folder."""
+    folder = held_entry(section, digest_of(key)[:32])
+    with locked(f"{section}-{folder.name}"):
+        if seals.read_seal(folder) != seals.fingerprints(folder):
+            with scratch_folder() as scratch:
+                (built := scratch / "built").mkdir()
+                fill(built)
+                seals.write_seal(built, seals.fingerprints(built))
+                put_in_place(built, folder)
+    return folder
+
+
+def section_sizes() -> dict[str, int]:
+    sizes = dict.fromkeys(SECTIONS, 0)
+    for entry in eviction.entries_in(cache_root(), LAYOUT):
+        if (section := entry.path.relative_to(cache_root()).parts[0]) in sizes:
+            sizes[section] += entry.size
+    return sizes
+
+
+def clear_cache() -> int:
+    """Removes every entry but those that a run in progress is using, and returns how many those are."""
+    root = cache_root()
+    if not root.is_dir():
+        return 0
+    clear_leftovers(root)
+    entries = eviction.entries_in(root, LAYOUT)
+    kept = eviction.evict(root, entries, 0)
+    if entries and not kept:
+        for folder in sorted({root / "scratch", *(entry.path.parent for entry in entries)}, reverse=True):
+            if folder.is_dir() and not folder.is_symlink() and not os.listdir(folder):
+                folder.rmdir()
+    return len(kept)

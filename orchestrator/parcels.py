@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import IO
 
 from orchestrator import limits
-from orchestrator.cache import cache_folder, locked, remembered, scratch_folder
+from orchestrator.cache import cache_root, held_entry, locked, put_in_place, remembered, scratch_folder
 from orchestrator.errors import InputError
 from orchestrator.worker.parcel import EXECUTABLE, FILE, FOLDER, LINK, OFFSET_DIGITS, SUFFIX, Entry
+from orchestrator.worker.seals import has_digest
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Parcel:
 
     @property
     def path(self) -> Path:
-        return cache_folder("store") / f"{self.digest}{SUFFIX}"
+        return cache_root() / "store" / f"{self.digest}{SUFFIX}"
+
+    def is_intact(self) -> bool:
+        """Whether the cache holds it undamaged. Asking keeps it from eviction."""
+        return has_digest(held_entry("store", self.path.name), self.digest)
 
 
 def in_parcel_order(files: Iterable[Path]) -> list[Path]:
@@ -106,9 +111,9 @@ def build_parcel(source: str, fill: Callable[[ParcelWriter], None]) -> Parcel:
             parcel = Parcel(writer.finish())
             file.flush()
             os.fsync(file.fileno())
-        with locked("store"):  # Windows cannot replace a file that is being read.
-            if not parcel.path.exists():
-                (scratch / "parcel").replace(parcel.path)
+        with locked(f"parcel-{parcel.digest}"):  # Windows cannot replace a file that is being read.
+            if not parcel.is_intact():
+                put_in_place(scratch / "parcel", parcel.path)
     return parcel
 
 
@@ -117,6 +122,6 @@ def cached_parcel(key: object, source: str, fill: Callable[[ParcelWriter], None]
         "parcels",
         key,
         lambda: build_parcel(source, fill).digest.encode(),
-        still_valid=lambda stored: Parcel(stored.decode()).path.exists(),
+        still_valid=lambda stored: Parcel(stored.decode()).is_intact(),
     )
     return Parcel(digest.decode())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from orchestrator.cache import cache_folder, digest_of, locked, scratch_folder
+from orchestrator.cache import remembered_folder, scratch_folder
 from orchestrator.corpus.archives import add_member, tar_members
 from orchestrator.errors import InputError
 from orchestrator.parcels import ParcelWriter
@@ -90,6 +91,27 @@ def _init(folder: Path, commit: str) -> None:
     _git("init", "--quiet", "--bare", "--template=", *object_format, folder)
 
 
+def _check_commit(folder: Path, url: str, pin: str) -> None:
+    source = without_credentials(url)
+    try:
+        kind = _git("--git-dir", folder, "cat-file", "-t", pin)
+    except _GitFailed as error:
+        problem = f"The commit {pin} is not in {source}."
+        raise InputError(problem, "Correct `commit`, or push that commit.") from error
+    if kind != "commit":
+        remedy = "Write the id that `git rev-parse HEAD` prints."
+        with contextlib.suppress(_GitFailed):
+            commit = _git("--git-dir", folder, "rev-parse", f"{pin}^{{commit}}")
+            kind, remedy = "annotated tag", f"Set `commit` to {commit}, the commit that it points to."
+        article = "an" if kind == "annotated tag" else "a"
+        raise InputError(f"{pin} is the id of {article} {kind} in {source}, not of a commit.", remedy)
+    if not _git("--git-dir", folder, "ls-tree", pin):
+        raise InputError(
+            f"The commit {pin} in {source} holds no files.",
+            "Set `commit` to one that has the code to search.",
+        )
+
+
 def _fetch(folder: Path, url: str, commit: str) -> None:
     _init(folder, commit)
     fetch: list[str | Path] = [
@@ -110,29 +132,11 @@ def _fetch(folder: Path, url: str, commit: str) -> None:
             _git(*fetch, "--", url, *refs, env=_user_environment())
         except _GitFailed as error:
             raise _unreachable(url, error) from error
-    try:
-        is_commit = _git("--git-dir", folder, "cat-file", "-t", commit) == "commit"
-    except _GitFailed:
-        is_commit = False
-    if not is_commit:
-        raise InputError(
-            f"The commit {commit} is not in {without_credentials(url)}.",
-            "Correct `commit`, or push that commit.",
-        )
+    _check_commit(folder, url, commit)
     _git("--git-dir", folder, "update-ref", "refs/heads/pin", commit)
     # An export leaves files out and rewrites others; a checkout, which this stands in for, does not.
     (folder / "info").mkdir(exist_ok=True)
     (folder / "info" / "attributes").write_bytes(b"* -export-ignore -export-subst\n")
-
-
-def _mirror(url: str, commit: str) -> Path:
-    folder = cache_folder("git") / digest_of([url, commit])[:32]
-    with locked(f"git-{folder.name}"):
-        if not folder.exists():
-            with scratch_folder() as scratch:
-                _fetch(scratch / "git", url, commit)
-                (scratch / "git").rename(folder)
-    return folder
 
 
 def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: str) -> None:
@@ -187,11 +191,11 @@ def add_checkout(writer: ParcelWriter, url: str, commit: str, line_endings: str)
     """What a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
     autocrlf = "true" if line_endings == "crlf" else "false"
     try:
-        mirror = _mirror(url, commit)
+        mirror = remembered_folder("git", [url, commit], lambda folder: _fetch(folder, url, commit))
         _add_work_tree(writer, mirror, commit, autocrlf)
         _add_git_folder(writer, mirror, url, commit, autocrlf)
     except _GitFailed as error:
         raise InputError(
             f"{without_credentials(url)} could not be checked out ({error}).",
-            "Check the free space, then run `samerun cache clear`.",
+            "Check the free space, and that `git archive` works for that commit.",
         ) from error

@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 from orchestrator import limits
-from orchestrator.cache import cache_folder, file_digest, locked, scratch_folder
+from orchestrator.cache import file_digest, held_entry, locked, put_in_place, scratch_folder
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.text import last_lines
+from orchestrator.worker.seals import has_digest
 
 _DOWNLOAD_SECONDS = 600
 _SILENCE_SECONDS = 60
@@ -70,14 +71,14 @@ def _download_archive(url: str, scratch: Path) -> Path:
 
 def fetch_release(package: str | None, url: str, sha256: str) -> Path:
     """The archive, whose hash has been verified."""
-    path = cache_folder("releases") / sha256
+    path = held_entry("releases", sha256)
     with locked(f"release-{sha256}"):
-        if not path.exists():
+        if not has_digest(path, sha256):
             with scratch_folder() as scratch:
                 file = (
                     _download_wheel(package, sha256, scratch) if package else _download_archive(url, scratch)
                 )
                 if (found := file_digest(file)) != sha256:
                     raise _wrong_hash(package or without_credentials(url), found, sha256)
-                file.replace(path)
+                put_in_place(file, path)
     return path

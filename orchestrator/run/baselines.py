@@ -77,10 +77,6 @@ def add_baselines(result: Result) -> None:
         if repository.baseline_files or repository.usage.tokens is None:
             continue
         parcel = Parcel(repository.parcel or "")
-        if (
-            re.fullmatch("[0-9a-f]{64}", parcel.digest)
-            and parcel.path.exists()
-            and (count := token_counter())
-        ):
+        if re.fullmatch("[0-9a-f]{64}", parcel.digest) and parcel.is_intact() and (count := token_counter()):
             _measure(repository, parcel, count)
     derive_figures(result)

@@ -202,7 +202,7 @@ def remembered_set(key: object, install: Callable[[], PackageSet]) -> PackageSet
         "packages",
         key,
         lambda: msgspec.json.encode(install()),
-        still_valid=lambda stored: Parcel(decode(stored).digest).path.exists(),
+        still_valid=lambda stored: Parcel(decode(stored).digest).is_intact(),
     )
     return decode(stored)
 

@@ -8,6 +8,8 @@ The worker is one file (`worker_archive`), and has two commands:
 The job is the first line of stdin, and the end of stdin cancels the run. A transport adds the key `target`:
 
     store           the folder that holds the parcels, under their own file names (required)
+    cache           the cache that the store is, or is in, if it outlives the run
+    cache_bytes     the size to which the worker trims that cache
     workdir         where runs are staged, instead of the system's temporary folder
     lease_seconds   cancel when no line has arrived on stdin for this long
 """

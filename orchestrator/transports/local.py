@@ -13,12 +13,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from orchestrator.cache import cache_folder
+from orchestrator.cache import cache_folder, cache_root
 from orchestrator.errors import PlatformError
 from orchestrator.platforms.model import Platform
 from orchestrator.text import last_lines
 from orchestrator.transports.base import Target, parse_probe
 from orchestrator.transports.worker_archive import worker_archive
+from orchestrator.worker.leases import clear_leftovers
 
 _PROBE_SECONDS = 60
 _CLEAN_UP_SECONDS = 30
@@ -47,7 +48,7 @@ class LocalTransport:
         receive: Callable[[bytes], None],
         cancelled: threading.Event,
     ) -> None:
-        target = {"store": str(cache_folder("store")), "workdir": self._workdir}
+        target = {"store": str(cache_folder("store")), "cache": str(cache_root()), "workdir": self._workdir}
         with tempfile.TemporaryFile() as errors:
             worker = self._start(errors)
             assert worker.stdin is not None and worker.stdout is not None
@@ -60,6 +61,8 @@ class LocalTransport:
                     receive(chunk)
             finally:
                 _stop(worker)
+                if worker.returncode != 0:
+                    clear_leftovers(cache_root())
             if worker.returncode != 0 and not cancelled.is_set():
                 errors.seek(0)
                 raise PlatformError(

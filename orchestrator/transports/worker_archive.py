@@ -7,9 +7,9 @@ import io
 import zipfile
 from pathlib import Path
 
-from orchestrator.cache import cache_folder, locked
+from orchestrator.cache import held_entry, locked, put_in_place, scratch_folder
 from orchestrator.catalog import PACKAGE
-from orchestrator.files import write_atomically
+from orchestrator.worker.seals import has_digest
 
 # Older interpreters must reach the message, so this stays valid even for Python 2.
 _MAIN = b"""import sys
@@ -27,8 +27,11 @@ def worker_archive() -> Path:
         archive.writestr(zipfile.ZipInfo("__main__.py"), _MAIN)
         for source in sorted((PACKAGE / "worker").glob("*.py")):
             archive.writestr(zipfile.ZipInfo(f"samerun_worker/{source.name}"), source.read_bytes())
-    path = cache_folder("store") / f"worker-{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.pyz"
-    with locked(path.name):  # Windows cannot replace a file that another platform's thread already runs.
-        if not path.exists():
-            write_atomically(path, content.getvalue())
+    digest = hashlib.sha256(content.getvalue()).hexdigest()
+    path = held_entry("store", f"worker-{digest[:16]}.pyz")
+    with locked(path.stem):  # Windows cannot replace a file that another platform's thread already runs.
+        if not has_digest(path, digest):
+            with scratch_folder() as scratch:
+                (scratch / path.name).write_bytes(content.getvalue())
+                put_in_place(scratch / path.name, path)
     return path

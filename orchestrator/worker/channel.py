@@ -6,13 +6,13 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
+
+from .redaction import Redactor
 
 _HEARTBEAT_SECONDS = 1.0
 _LEAVE_SECONDS = 3.0
-# Shorter values, such as "1", are settings rather than secrets, and would match all over a payload.
-_SHORTEST_SECRET = 8
 
 
 def read_job_line() -> bytes:
@@ -30,25 +30,15 @@ def _in_background(work: Callable[[], None]) -> None:
 
 
 class Channel:
-    def __init__(self, cancel: Callable[[], None], secrets: Iterable[str]) -> None:
+    def __init__(self, cancel: Callable[[], None], redactor: Redactor) -> None:
         self._cancel = cancel
         self._lock = threading.Lock()
         self._heard = time.monotonic()
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        self._redactor = redactor
         _in_background(self._beat)
 
-    def _without_secrets(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_secrets(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._without_secrets(item) for item in value]
-        if isinstance(value, str):
-            for secret in self._secrets:
-                value = value.replace(secret, "<secret>").replace(json.dumps(secret)[1:-1], "<secret>")
-        return value
-
     def send(self, event: str, **fields: Any) -> None:
-        message = {"event": event, **(self._without_secrets(fields) if self._secrets else fields)}
+        message = {"event": event, **self._redactor.value(fields)}
         # A file name that is not Unicode has no place in JSON; it travels with "?" in it.
         line = json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
         with self._lock:

@@ -6,18 +6,14 @@ import os
 import pkgutil
 import shlex
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .failure import Failure
-from .parcel import SUFFIX
 from .placeholders import fill
 from .processes import Supervisor
 from .starting import CAPTURED, start_process
-from .tree import remove_tree
-from .unpack import Unpacker
+from .store import COMPILED_MARK, Store
 
 _SCRIPT = """import sys
 from {module} import {name}
@@ -26,53 +22,26 @@ if __name__ == "__main__":
 """
 
 
-def parcel_path(store: Path, digest: str) -> Path:
-    return store / f"{digest}{SUFFIX}"
-
-
-def _unpack_tool(parcel: Path, folder: Path) -> None:
-    unpacker = Unpacker()
-    unpacker.unpack(parcel, folder)
-    if unpacker.notes and unpacker.symlinks != "text":
-        raise Failure(f"The tool's files do not fit this platform ({unpacker.notes[0]}). Rename that file.")
-
-
-def _shared_packages(store: Path, digest: str) -> Path:
-    """Packages are large and read-only, so they are unpacked once and kept with their bytecode."""
-    folder = store / "packages" / digest[:16]
-    if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        partial = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
-        try:
-            _unpack_tool(parcel_path(store, digest), partial)
-            partial.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # Otherwise another run was quicker.
-                raise
-        finally:
-            remove_tree(partial)
-    return folder
-
-
 class Installation:
-    def __init__(self, tool: Mapping[str, Any], store: Path, folder: Path) -> None:
+    def __init__(self, tool: Mapping[str, Any], store: Store, folder: Path) -> None:
         self.tool = tool
+        self._store = store
         self.bin = folder / "bin"
         self.hook = folder / "hook"
         self.files = folder / "tool"
-        self.cache = store / "tool-caches" / tool["cache_name"]
+        self.cache = store.tool_cache(tool["cache_name"])
         self.scripts: dict[str, Path] = {}
-        for path in (self.bin, self.hook, self.files, self.cache):
+        for path in (self.bin, self.hook, self.files):
             path.mkdir(parents=True, exist_ok=True)
         for name, source in (("sitecustomize.py", "startup_hook.py"), ("samerun_host.py", "adapter_host.py")):
             (self.hook / name).write_bytes(pkgutil.get_data(str(__package__), source) or b"")
         for digest, target in ((tool["files"], self.files), (tool["binary"], self.bin)):
             if digest:
-                _unpack_tool(parcel_path(store, digest), target)
-        self.packages = _shared_packages(store, tool["packages"]) if tool["packages"] else None
+                store.unpack_tool(digest, target)
+        self.packages = store.packages(tool["packages"]) if tool["packages"] else None
         self._node_values = {}
         if tool["node_modules"]:
-            node_modules = _shared_packages(store, tool["node_modules"]) / "node_modules"
+            node_modules = store.packages(tool["node_modules"]) / "node_modules"
             self._node_values = {"node_modules": str(node_modules), "node_platform": tool["node_platform"]}
         for name, entry_point in tool["scripts"].items():
             self._write_script(name, entry_point)
@@ -121,8 +90,9 @@ class Installation:
         """So that the first timed step does not pay for it."""
         if self.packages is None:
             return
-        done = self.packages / f".compiled-{sys.implementation.cache_tag}"
+        done = self.packages / f"{COMPILED_MARK}{sys.implementation.cache_tag}"
         if not done.exists():
             command = [sys.executable, "-I", "-m", "compileall", "-qq", str(self.packages)]
             start_process(command, **CAPTURED)[0].communicate()
             done.touch()
+            self._store.seal_bytecode()

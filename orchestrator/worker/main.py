@@ -43,7 +43,7 @@ def _run(job: dict[str, Any]) -> None:
     except OSError as failure:
         error = f"The target failed ({failure}). Check its free space, or set `workdir` in the platform file."
     finally:
-        run.remove_folders()
+        run.close()
     run.channel.send("done", error=error, places=run.places())
 
 

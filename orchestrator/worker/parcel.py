@@ -6,10 +6,16 @@ Unlike a tar archive it can be unpacked in any order, and at the speed of a copy
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+
+from .failure import Failure
+from .seals import has_digest
 
 SUFFIX = ".parcel"
 OFFSET_DIGITS = 20
@@ -22,6 +28,20 @@ class Entry(NamedTuple):
     kind: str
     offset: int
     size: int
+
+
+@contextlib.contextmanager
+def checking(parcel: Path) -> Iterator[None]:
+    """Fails at its end if the parcel is not what its name says. It is hashed meanwhile, on another core."""
+    with ThreadPoolExecutor(1) as pool:
+        is_intact = pool.submit(has_digest, parcel, parcel.stem)
+        try:
+            yield
+        finally:
+            if not is_intact.result():
+                raise Failure(
+                    "A cached parcel was damaged during the run. Repeat it with --resume, which rebuilds it."
+                )
 
 
 def read_entries(parcel: Path) -> list[Entry]:

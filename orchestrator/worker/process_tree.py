@@ -8,10 +8,68 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Collection
+import threading
+from collections.abc import Collection, Iterator
 
 # Marks a process and its descendants, even those that leave its process group.
 MARK = "SAMERUN_PROCESS"
+# A server may drop its environment, or write its title over it. So on Linux a scope's processes also inherit a huge
+# number of its own as their RLIMIT_LOCKS, a limit that the kernel has not applied since 2.4.
+_RLIMIT_LOCKS = 10
+_ONE_START = threading.Lock()
+_MOST_SWEEPS = 20
+
+
+def new_scope() -> str:
+    """The name of a set of processes that end together."""
+    return os.urandom(8).hex()
+
+
+def _limit_of(scope: str) -> int:
+    return 1 << 60 | int(scope, 16) >> 4
+
+
+@contextlib.contextmanager
+def starting_in(scope: str) -> Iterator[None]:
+    """A process that is started meanwhile belongs to the scope, with all its descendants."""
+    if sys.platform == "linux":
+        import resource
+
+        with _ONE_START:
+            soft, hard = resource.getrlimit(_RLIMIT_LOCKS)
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(_RLIMIT_LOCKS, (_limit_of(scope), hard))
+            try:
+                yield
+            finally:
+                with contextlib.suppress(OSError, ValueError):
+                    resource.setrlimit(_RLIMIT_LOCKS, (soft, hard))
+    else:
+        yield
+
+
+def _kill_limited(scopes: Collection[str]) -> None:
+    if sys.platform == "linux" and os.path.isdir("/proc/self"):
+        import resource
+
+        limits, seen = set(map(_limit_of, scopes)), {os.getpid()}
+        # Again until none is new, because one may have forked just before it was ended.
+        for _ in range(_MOST_SWEEPS):
+            before = len(seen)
+            for pid in set(map(int, filter(str.isdigit, os.listdir("/proc")))) - seen:
+                with contextlib.suppress(OSError):
+                    if resource.prlimit(pid, _RLIMIT_LOCKS)[0] in limits:
+                        os.kill(pid, signal.SIGKILL)
+                        seen.add(pid)
+            if len(seen) == before:
+                return
+
+
+def kill_scopes(scopes: Collection[str]) -> None:
+    if scopes:
+        kill_marked(scopes)
+        _kill_limited(scopes)
+
 
 if sys.platform == "win32":
     from ctypes import wintypes

@@ -6,7 +6,6 @@ import contextlib
 import itertools
 import os
 import re
-import secrets
 import shutil
 import subprocess
 import sys
@@ -16,8 +15,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from .failure import Cancelled, Failure, ToolAbsent
-from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked
+from .failure import TRY_IT, Cancelled, Failure, ToolAbsent
+from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked, kill_scopes, new_scope, starting_in
+from .redaction import Redactor
 from .starting import start_process
 
 _STDERR_KEPT_BYTES = 4096
@@ -123,12 +123,6 @@ class Child:
         finally:
             timer.cancel()
 
-    def last_words(self) -> str:
-        lines = [
-            line.strip() for line in self.stderr_tail.decode(errors="replace").splitlines() if line.strip()
-        ]
-        return " ".join(lines[-3:])[-500:]
-
 
 def _too_slow(step: str, seconds: float) -> str:
     return (
@@ -152,11 +146,14 @@ def _refuse_batch_syntax(argv: Sequence[str]) -> None:
 class Supervisor:
     """Owns the processes of one scope. A tool may keep a daemon between steps, but not past `close`."""
 
-    def __init__(self, cancelled: threading.Event, output_limit: int) -> None:
+    def __init__(
+        self, cancelled: threading.Event, output_limit: int, redactor: Redactor | None = None
+    ) -> None:
+        self.redactor = redactor or Redactor()
         self.output_limit = output_limit
         self.total_ms = 0.0
         self._cancelled = cancelled
-        self._prefix = secrets.token_hex(8)
+        self.scope = new_scope()
         self._numbers = itertools.count()
         self._trees: set[ProcessTree] = set()
         self._lock = threading.Lock()
@@ -173,9 +170,9 @@ class Supervisor:
         consume: Callable[[Child, bytes], None],
         stdin: int = subprocess.PIPE,
     ) -> Child:
-        with self._lock:
+        with self._lock, starting_in(self.scope):
             self.check()
-            child = Child(argv, env, cwd, f"{self._prefix}-{next(self._numbers)}.", consume, stdin)
+            child = Child(argv, env, cwd, f"{self.scope}-{next(self._numbers)}.", consume, stdin)
             self._trees.add(child.tree)
         return child
 
@@ -192,6 +189,11 @@ class Supervisor:
             if sys.platform == "win32":
                 child.tree.kill()
         return elapsed
+
+    def last_words(self, child: Child) -> str:
+        # Secrets go first: a part of one would not be recognised.
+        said = self.redactor.text(child.stderr_tail.decode(errors="replace"))
+        return " ".join([line.strip() for line in said.splitlines() if line.strip()][-3:])[-500:]
 
     def run(
         self,
@@ -222,13 +224,14 @@ class Supervisor:
         if child.process.returncode < 0:
             raise Failure(
                 f"The {step} command was killed by signal {-child.process.returncode}: "
-                f"{child.last_words() or 'no message'}. It crashed, or ran out of memory; try it with `samerun try`."
+                f"{self.last_words(child) or 'no message'}. It crashed, or ran out of memory.{TRY_IT}"
             )
         if child.process.returncode not in ok_exit_codes:
-            said = child.last_words() or _decode(bytes(stdout[-300:]), encoding).strip() or "no message"
+            printed = self.redactor.text(_decode(bytes(stdout), encoding))
+            said = self.last_words(child) or printed[-300:].strip() or "no message"
             raise Failure(
                 f"The {step} command exited with code {child.process.returncode}: {said}. "
-                "Try it with `samerun try`; if that code means success, add it to `ok_exit_codes`."
+                f"If that code means success, add it to `ok_exit_codes`.{TRY_IT}"
             )
         return Output(_decode(bytes(stdout), encoding), elapsed, _decode(child.stderr_tail, encoding))
 
@@ -237,7 +240,7 @@ class Supervisor:
             for tree in self._trees:
                 tree.kill()
             self._trees.clear()
-        kill_marked([self._prefix])
+        kill_scopes([self.scope])
 
 
 def _decode(data: bytes, fallback: str) -> str:

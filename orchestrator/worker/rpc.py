@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .failure import Failure
+from .failure import TRY_IT, Failure
 from .processes import Child, Output, Supervisor, too_large
 
 _HANDSHAKE_REVISION = "2025-06-18"
@@ -90,8 +90,8 @@ class Session:
         reason = self._child.stopped_because
         self.close()
         self._supervisor.check()
-        said = self._child.last_words() or "no message"
-        raise Failure(f"The {step} call {reason or f'ended the tool: {said}. Try it with `samerun try`.'}")
+        said = self._supervisor.last_words(self._child) or "no message"
+        raise Failure(f"The {step} call {reason or f'ended the tool: {said}.{TRY_IT}'}")
 
     def _request(
         self, step: str, method: str, params: Mapping[str, Any], timeout: float
@@ -104,7 +104,8 @@ class Session:
             elapsed = (time.perf_counter() - started) * 1000
         if not isinstance(answer.get("result"), dict):
             error = answer.get("error")
-            raise _call_failed(step, error.get("message") if isinstance(error, dict) else answer)
+            said = error.get("message") if isinstance(error, dict) else answer
+            raise _call_failed(step, self._supervisor.redactor.text(str(said)))
         return answer["result"], elapsed
 
     def initialize(self, timeout: float) -> None:
@@ -127,7 +128,7 @@ class Session:
         result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
         text = _text_of(step, result)
         if result.get("isError"):
-            raise _call_failed(step, text)
+            raise _call_failed(step, self._supervisor.redactor.text(text))
         # The adapter host times the function itself, which leaves out the pipe.
         return Output(text, float(result.get("samerun_ms", elapsed)))
 
@@ -160,4 +161,4 @@ def _text_of(step: str, result: Mapping[str, Any]) -> str:
 
 
 def _call_failed(step: str, message: object) -> Failure:
-    return _ErrorAnswer(f"The {step} call failed: {str(message)[:600]}. Try it with `samerun try`.")
+    return _ErrorAnswer(f"The {step} call failed: {str(message)[:600]}.{TRY_IT}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import platform
 import sys
@@ -18,11 +17,15 @@ from . import machine
 from .channel import Channel
 from .driver import Driver
 from .failure import Failure, ToolAbsent
-from .installation import Installation, parcel_path
+from .installation import Installation
+from .leases import RUN_FOLDER_PREFIX, clear_leftovers
 from .measure import Measurement, Record
 from .processes import Supervisor, find_program
+from .redaction import Redactor
 from .sandbox import Sandbox, path_without_git
+from .seals import file_digest
 from .staging import NO_TMPFS, find_tmpfs, stage
+from .store import Store
 from .tree import remove_tree
 
 # A corpus takes more room as files than as a parcel, and the tool's index goes beside it.
@@ -33,15 +36,15 @@ class Run:
     def __init__(self, job: Mapping[str, Any]) -> None:
         self._job = job
         self._conditions: Mapping[str, str] = job["conditions"]
-        self._store = Path(job["target"]["store"]).expanduser().resolve()
+        self._store = Store(job["target"])
         self._cancelled = threading.Event()
         self._supervisors: list[Supervisor] = []
         self._folders: list[Path] = []
         self._path = os.environ.get("PATH", os.defpath)
         self._encoding = self._conditions.get("encoding") or job["encoding"]
         self._tmpfs_direction: int | None = None
-        secrets = [os.environ.get(name, "") for name in job["tool"]["pass_env"]]
-        self.channel = Channel(self.cancel, secrets)
+        self._redactor = Redactor(os.environ.get(name, "") for name in job["tool"]["pass_env"])
+        self.channel = Channel(self.cancel, self._redactor)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -52,9 +55,14 @@ class Run:
         for folder in self._folders:
             remove_tree(folder)
 
+    def close(self) -> None:
+        self.remove_folders()
+        self._store.close()
+
     @contextlib.contextmanager
     def _supervised(self) -> Iterator[Supervisor]:
-        supervisor = Supervisor(self._cancelled, self._job["output_limit"])
+        supervisor = Supervisor(self._cancelled, self._job["output_limit"], self._redactor)
+        self._store.lease.note_scope(supervisor.scope)
         self._supervisors.append(supervisor)
         try:
             yield supervisor
@@ -65,15 +73,14 @@ class Run:
     def _new_folder(self, parent: Path | None) -> Path:
         if parent is not None:
             parent.mkdir(parents=True, exist_ok=True)
-        self._folders.append(Path(tempfile.mkdtemp(prefix="samerun-", dir=parent)).resolve())
+        self._folders.append(Path(tempfile.mkdtemp(prefix=RUN_FOLDER_PREFIX, dir=parent)).resolve())
+        self._store.lease.note_folder(self._folders[-1])
         return self._folders[-1]
 
     def _staging_folder(self, default: Path) -> Path:
         if "walk-order" not in self._conditions:
             return default
-        sizes = [
-            parcel_path(self._store, repo["parcel"]).stat().st_size for repo in self._job["repositories"]
-        ]
+        sizes = [self._store.parcel(repo["parcel"]).stat().st_size for repo in self._job["repositories"]]
         tmpfs = find_tmpfs(_ROOM_FACTOR * max(sizes, default=0))
         if tmpfs is None:
             return default
@@ -83,10 +90,11 @@ class Run:
     def places(self) -> dict[str, str]:
         """The paths that must not reach a result, by their placeholders."""
         places = {f"<run{index or ''}>": str(folder) for index, folder in enumerate(self._folders)}
-        return {**places, "<store>": str(self._store), "<python>": sys.executable}
+        return {**places, "<store>": str(self._store.folder), "<python>": sys.executable}
 
     def execute(self) -> None:
         self.channel.send("started", home=os.path.expanduser("~"), host=platform.node())
+        clear_leftovers(self._store.lease.cache)
         workdir = self._job["target"].get("workdir")
         folder = self._new_folder(Path(workdir).expanduser() if workdir else None)
         if self._conditions.get("git") == "absent":
@@ -124,7 +132,7 @@ class Run:
                 installation.command(template, sandbox.values)[0], sandbox.env, sandbox.cwd
             )
             if not Path(program).name.lower().startswith("python"):
-                digest = hashlib.sha256(Path(program).read_bytes()).hexdigest()
+                digest = file_digest(program)
         version = driver.perform("version").text if driver.has("version") else None
         driver.end_session()
         git = machine.has_git(sandbox.env["PATH"])
@@ -161,7 +169,7 @@ class Run:
             {"<root>": str(sandbox.root), "<home>": str(sandbox.home), "<work>": str(folder)}
         )
         staged, hook_listings = stage(
-            parcel_path(self._store, repository["parcel"]),
+            self._store.parcel(repository["parcel"]),
             sandbox.root,
             order=repository["walk_order"],
             recorded=repository["listings"],

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .failure import Failure
-from .parcel import EXECUTABLE, FOLDER, LINK, Entry, read_content, read_entries
+from .parcel import EXECUTABLE, FOLDER, LINK, Entry, checking, read_content, read_entries
 from .walk_order import Arrange, join
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -51,6 +51,10 @@ class Unpacker:
         self._check = check
 
     def unpack(self, parcel: Path, root: Path, creation_order: Arrange | None = None) -> None:
+        with checking(parcel):
+            self._unpack(parcel, root, creation_order)
+
+    def _unpack(self, parcel: Path, root: Path, creation_order: Arrange | None) -> None:
         folders = _by_folder(read_entries(parcel))
         root.mkdir(parents=True, exist_ok=True)
         waiting = [""]
@@ -118,7 +122,7 @@ def _write(source: BinaryIO, entry: Entry, path: str) -> None:
             source.seek(entry.offset + done)
             block = source.read(wanted)
             if not block:
-                raise Failure("A cached parcel is damaged. Run `samerun cache clear`.")
+                raise EOFError
             done += os.write(target, block)
     finally:
         os.close(target)

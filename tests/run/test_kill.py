@@ -10,6 +10,7 @@ import time
 import pytest
 
 from orchestrator.results.store import load_result
+from orchestrator.worker.seals import read_sealed
 from tests.support import posix_only
 
 # .ci/run asks for 100.
@@ -32,9 +33,9 @@ def assert_whole(out, cache):
     for path in cache.glob("store/*.parcel"):
         assert hashlib.sha256(path.read_bytes()).hexdigest() == path.stem
     for path in cache.glob("parcels/[!.]*"):
-        assert (cache / "store" / f"{path.read_text()}.parcel").exists()
+        assert (cache / "store" / f"{read_sealed(path).decode()}.parcel").exists()
     for path in (*cache.glob("tokens/[!.]*"), *cache.glob("grep/[!.]*")):
-        json.loads(path.read_bytes())
+        json.loads(read_sealed(path))
     for mirror in cache.glob("git/*"):
         subprocess.run(["git", "--git-dir", mirror, "archive", "pin"], check=True, capture_output=True)
 

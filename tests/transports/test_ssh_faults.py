@@ -252,7 +252,7 @@ def test_a_cancel_during_an_upload_leaves_no_half_file(project, sshd):
         cancelled.set()
         running.result()
 
-        assert [path.suffix for path in store_of(sshd).iterdir()] == [".pyz"]
+        assert [path.suffix for path in store_of(sshd).glob("*.*")] == [".pyz"]
         parcel = project.write("0.parcel", "not what its name says")
         with pytest.raises(PlatformError, match="arrived damaged"):
             transport.run(job, [parcel], pytest.fail, threading.Event())

@@ -1,6 +1,7 @@
 """The worker by itself. Nothing here needs the controller's libraries, so these also run on Python 3.9."""
 
 import ast
+import hashlib
 import json
 import os
 import subprocess
@@ -26,12 +27,14 @@ WORKER = [
 ]
 
 
-def write_parcel(path, files):
+def write_parcel(folder, files):
     content, entries = b"", []
     for name, data in files.items():
         entries.append([name, "f", len(content), len(data)])
         content += data
-    path.write_bytes(content + f"{json.dumps(entries)}{len(content):0{OFFSET_DIGITS}}".encode())
+    content += f"{json.dumps(entries)}{len(content):0{OFFSET_DIGITS}}".encode()
+    path = folder / f"{hashlib.sha256(content).hexdigest()}.parcel"
+    path.write_bytes(content)
     return path
 
 
@@ -95,9 +98,7 @@ def test_placeholders_are_filled_once():
 
 def test_a_name_that_the_file_system_refuses_is_reported(tmp_path):
     unpacker = Unpacker()
-    unpacker.unpack(
-        write_parcel(tmp_path / "p", {"x" * 300: b"lost", "a/b/kept": b"kept"}), tmp_path / "root"
-    )
+    unpacker.unpack(write_parcel(tmp_path, {"x" * 300: b"lost", "a/b/kept": b"kept"}), tmp_path / "root")
     assert (tmp_path / "root/a/b/kept").read_bytes() == b"kept"
     assert unpacker.notes[-1].startswith("x" * 300 + ": left out")
 

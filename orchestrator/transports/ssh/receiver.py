@@ -38,6 +38,7 @@ class Receiver:
         self._lease = lease
         self._gives_up_at = math.inf
         self._partial: Path | None = None
+        self._holder: Any = None
         self._handed_over = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
@@ -53,6 +54,8 @@ class Receiver:
         if self._partial is not None:
             with contextlib.suppress(OSError):
                 self._partial.unlink()
+        if self._holder is not None:
+            self._holder.end()
         os._exit(1)
 
     def _hear(self, read: Callable[[int], bytes], size: int) -> bytes:
@@ -65,7 +68,11 @@ class Receiver:
         path = self._store / name
         if not path.is_file() or path.stat().st_size != size:
             return False
-        return path.suffix != ".pyz" or _fits_name(hashlib.sha256(path.read_bytes()).hexdigest(), name)
+        digest = hashlib.sha256()
+        with path.open("rb", buffering=0) as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+        return _fits_name(digest.hexdigest(), name)
 
     def _copy(self, file: BinaryIO, size: int) -> str:
         digest = hashlib.sha256()
@@ -105,17 +112,29 @@ class Receiver:
             # Programs are run from it.
             raise OSError("its cache folder belongs to another account")
 
-    def _worker(self, name: str) -> Any:
+    def _worker(self, name: str, module: str = "main") -> Any:
         sys.path.insert(0, str(self._store / name))
-        return importlib.import_module("samerun_worker.main")
+        return importlib.import_module(f"samerun_worker.{module}")
+
+    def _hold(self, files: dict[str, int]) -> None:
+        """Keeps other runs from evicting them, under the lease that the worker will go on with."""
+        for name, size in files.items():
+            if self._holder is None and name.endswith(".pyz") and self._has(name, size):
+                self._holder = self._worker(name, "leases").process_lease(self._store.resolve())
+            if self._holder is not None:
+                self._holder.hold(self._holder.cache / name)
 
     def _answer(self, request: dict[str, Any]) -> None:
         if "offer" in request:
             self._open_store()
+            self._hold(request["offer"])
             _reply(missing=[name for name, size in request["offer"].items() if not self._has(name, size)])
         elif "put" in request:
             for name, size in request["put"].items():
                 self._put(name, size)
+                self._hold({name: size})
+            if self._holder is not None:
+                importlib.import_module("samerun_worker.eviction").note_growth(self._store)
             _reply()
         elif "probe" in request:
             self._worker(request["probe"]).probe()

@@ -199,6 +199,6 @@ def _accepted(line: bytes) -> Reply:
     if reply.damaged is not None:
         raise PlatformError(
             f"The file {reply.damaged[:80]} arrived damaged.",
-            "Delete it from `store` in the controller's cache, and check that the host's shell leaves stdin alone.",
+            "Repeat the run with --resume. If it happens again, check that the host's shell leaves stdin alone.",
         )
     return reply

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from orchestrator.cache import cache_limit
 from orchestrator.errors import PlatformError
 from orchestrator.platforms.ssh import SshPlatform
 from orchestrator.transports.base import Target, parse_probe
@@ -137,6 +138,7 @@ class SshTransport:
         self._upload(session, [self._worker, *parcels])
         store = session.ask(run=self._worker.name).store
         target = {"store": store, "workdir": self._platform.workdir, "lease_seconds": self._platform.timeout}
+        target |= {"cache": store, "cache_bytes": cache_limit()}
         try:
             session.send(json.dumps({**job, "target": target}, separators=(",", ":")).encode() + b"\n")
             with session.beating():

@@ -1,0 +1,103 @@
+"""Keeping a cache within its size, on the controller and on hosts: the least recently used entries go first.
+
+The folder may be one that the user named, so only what bears one of samerun's own names counts as an entry.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .leases import LOCKS, held_entries, leases_locked, partial_name
+from .seals import files_under
+from .tree import remove_tree
+
+# A layout gives, for each folder of a cache, the pattern of its entries' names.
+STORE_LAYOUT = {
+    "": r"[0-9a-f]{64}\.parcel|worker-[0-9a-f]{16}\.pyz",
+    "packages": "[0-9a-f]{16}",
+    "tool-caches": r"[\w-]+",
+}
+LOCKS_LAYOUT = {LOCKS: r"[a-z-]+-[0-9a-f]{16,64}\.lock"}
+HOST_LAYOUT = {**STORE_LAYOUT, **LOCKS_LAYOUT}
+
+_PARTIAL = "samerun-partial-[0-9a-f]{16}"
+# Even an empty file takes room.
+_SMALLEST_BYTES = 4096
+_MEASURE_AGAIN_SECONDS = 3600
+
+
+class CacheEntry(NamedTuple):
+    path: Path
+    size: int
+    used_at: float
+
+
+def _measured(path: Path) -> CacheEntry:
+    status = path.lstat()
+    size = max(status.st_size, _SMALLEST_BYTES)
+    for name in files_under(path) if not path.is_symlink() else ():
+        with contextlib.suppress(OSError):
+            size += os.lstat(f"{path}/{name}").st_size
+    return CacheEntry(path, size, status.st_mtime)
+
+
+def entries_in(cache: Path, layout: Mapping[str, str]) -> list[CacheEntry]:
+    entries = []
+    for folder, pattern in layout.items():
+        for name in os.listdir(cache / folder) if (cache / folder).is_dir() else ():
+            if re.fullmatch(f"{pattern}|{_PARTIAL}", name):
+                with contextlib.suppress(FileNotFoundError):
+                    entries.append(_measured(cache / folder / name))
+    return entries
+
+
+def evict(cache: Path, entries: Sequence[CacheEntry], limit: int) -> list[CacheEntry]:
+    """Removes entries in their order until the rest fit, sparing those in use. Returns the rest."""
+    excess = sum(entry.size for entry in entries) - limit
+    kept, doomed = [], []
+    with leases_locked(cache):
+        held = held_entries(cache)
+        for entry in entries:
+            if entry.path in held or (excess <= 0 and not re.fullmatch(_PARTIAL, entry.path.name)):
+                kept.append(entry)
+                continue
+            with contextlib.suppress(OSError):
+                # Renamed first, so that an interruption leaves no half of a folder under its name.
+                doomed.append(entry.path.rename(entry.path.with_name(partial_name())))
+                excess -= entry.size
+    for path in doomed:
+        with contextlib.suppress(OSError):
+            remove_tree(path)
+    return kept
+
+
+def _fit_stamp(cache: Path) -> Path:
+    return cache / LOCKS / "samerun-fits"
+
+
+def note_growth(cache: Path) -> None:
+    with contextlib.suppress(OSError):
+        _fit_stamp(cache).unlink()
+
+
+def trim(cache: Path, layout: Mapping[str, str], limit: int, last_to_go: Iterable[str] = ()) -> None:
+    """Measuring a large cache takes a second, so one that fitted lately and has not grown is left alone."""
+    stamp, precious = _fit_stamp(cache), {cache / folder for folder in last_to_go}
+    with contextlib.suppress(OSError):
+        if (
+            stamp.read_bytes() == b"%d" % limit
+            and time.time() - stamp.stat().st_mtime < _MEASURE_AGAIN_SECONDS
+        ):
+            return
+    # A cache that cannot be trimmed is no reason to fail the run that has just ended.
+    with contextlib.suppress(OSError):
+        stamp.write_bytes(b"%d" % limit)
+        entries = sorted(entries_in(cache, layout), key=lambda e: (e.path.parent in precious, e.used_at))
+        if sum(entry.size for entry in evict(cache, entries, limit)) > limit:
+            note_growth(cache)

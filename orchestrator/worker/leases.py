@@ -1,0 +1,141 @@
+"""Leases: files in which runs note the cache entries, folders and processes that they are using.
+
+A lease is locked while its run lives. Eviction spares what a live lease names, and the next run clears away what a
+dead one names.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import json
+import os
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from .file_locks import locked_file, open_lock, try_lock
+from .process_tree import kill_scopes
+from .tree import remove_tree
+
+LOCKS = "locks"
+RUN_FOLDER_PREFIX = "samerun-"
+_SUFFIX = ".samerun-lease"
+# A lock may not be seen from another machine that shares the folder, so such a lease ends by its age.
+_UNSEEN_LEASE_SECONDS = 24 * 3600
+
+
+def _host() -> str:
+    return hashlib.sha256(os.fsencode(platform.node())).hexdigest()[:8]
+
+
+def leases_locked(cache: Path) -> AbstractContextManager[None]:
+    """Keeps an entry from being taken into use while it is being evicted."""
+    return locked_file(cache / LOCKS / "samerun-leases.lock")
+
+
+def partial_name() -> str:
+    """For a folder that is being built or removed. Once no lease names it, it is rubbish."""
+    return f"samerun-partial-{os.urandom(8).hex()}"
+
+
+class Lease:
+    def __init__(self, cache: Path) -> None:
+        self.cache = cache
+        self.path = cache / LOCKS / f"{_host()}-{os.urandom(8).hex()}{_SUFFIX}"
+        self._descriptor: int | None = None
+
+    def _note(self, kind: str, value: str) -> None:
+        with leases_locked(self.cache):
+            if self._descriptor is None:
+                self._descriptor = open_lock(self.path)
+                try_lock(self._descriptor)
+            os.write(self._descriptor, json.dumps([kind, value]).encode() + b"\n")
+
+    def hold(self, entry: Path) -> Path:
+        """Keeps the entry, which need not exist yet, from eviction, and makes it the most recently used."""
+        self._note("entry", entry.relative_to(self.cache).as_posix())
+        with contextlib.suppress(OSError):
+            os.utime(entry)
+        return entry
+
+    def note_folder(self, folder: Path) -> None:
+        self._note("folder", str(folder))
+
+    def note_scope(self, scope: str) -> None:
+        self._note("scope", scope)
+
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        """`name` is a word, a hyphen and a hash."""
+        return locked_file(self.hold(self.cache / LOCKS / f"{name}.lock"))
+
+    @contextlib.contextmanager
+    def partial_folder(self, parent: Path) -> Iterator[Path]:
+        folder = self.hold(parent / partial_name())
+        folder.mkdir(mode=0o777 if os.name == "nt" else 0o700, parents=True)
+        try:
+            yield folder
+        finally:
+            remove_tree(folder)
+
+    def end(self) -> None:
+        descriptor, self._descriptor = self._descriptor, None
+        if descriptor is not None:
+            os.close(descriptor)
+            with contextlib.suppress(OSError):
+                self.path.unlink()
+
+
+@functools.cache
+def process_lease(cache: Path) -> Lease:
+    return Lease(cache)
+
+
+def _noted(lease: Path, kind: str) -> list[str]:
+    values = []
+    with contextlib.suppress(OSError):
+        for line in lease.read_bytes().splitlines():
+            with contextlib.suppress(ValueError, TypeError):
+                noted_kind, value = json.loads(line)
+                values += [value] if noted_kind == kind else []
+    return values
+
+
+def _is_live(lease: Path) -> bool:
+    try:
+        descriptor = os.open(lease, os.O_RDWR)
+    except OSError:
+        return lease.exists()
+    try:
+        was_free, age = try_lock(descriptor), time.time() - os.fstat(descriptor).st_mtime
+    finally:
+        os.close(descriptor)
+    if was_free is None or (was_free and not lease.name.startswith(_host())):
+        return age < _UNSEEN_LEASE_SECONDS
+    return not was_free
+
+
+def _leases(cache: Path) -> list[Path]:
+    return list((cache / LOCKS).glob(f"*{_SUFFIX}"))
+
+
+def held_entries(cache: Path) -> set[Path]:
+    """What live runs are using. Call it with the leases locked."""
+    return {cache / name for lease in filter(_is_live, _leases(cache)) for name in _noted(lease, "entry")}
+
+
+def clear_leftovers(cache: Path) -> None:
+    """Ends the processes and removes the folders of runs that were killed."""
+    with leases_locked(cache):
+        dead = [lease for lease in _leases(cache) if not _is_live(lease)]
+    for lease in dead:
+        kill_scopes(_noted(lease, "scope"))
+        folders = [*map(Path, _noted(lease, "folder")), *(cache / name for name in _noted(lease, "entry"))]
+        with contextlib.suppress(OSError):
+            for folder in folders:
+                if folder.name.startswith(RUN_FOLDER_PREFIX):
+                    remove_tree(folder)
+            lease.unlink()

@@ -1,0 +1,147 @@
+"""The target's store: parcels, packages unpacked from them, and tools' own caches. Each is checked before use."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import seals
+from .eviction import HOST_LAYOUT, note_growth, trim
+from .failure import Failure
+from .leases import Lease, held_entries, leases_locked, process_lease
+from .parcel import SUFFIX
+from .tree import remove_tree
+from .unpack import Unpacker
+
+COMPILED_MARK = ".compiled-"
+_BYTECODE = re.compile(rf"(^|/)__pycache__/[^/]+\.pyc$|^{re.escape(COMPILED_MARK)}")
+
+
+def _remove(folder: Path, names: list[str]) -> None:
+    for name in names:
+        with contextlib.suppress(FileNotFoundError):
+            remove_tree(folder / name)
+
+
+class Store:
+    def __init__(self, target: Mapping[str, Any]) -> None:
+        self.folder = Path(target["store"]).expanduser().resolve()
+        self._outlives_run = "cache" in target
+        self._limit: int | None = target.get("cache_bytes")
+        self.lease = process_lease(Path(target.get("cache", self.folder)).resolve())
+        if self.lease.cache not in (self.folder, *self.folder.parents):  # `store` is a link to another disk.
+            self.folder = self.lease.cache / Path(target["store"]).name
+        self._packages: list[Path] = []
+        self._tool_cache: tuple[Path, Lease] | None = None
+        self._checked: dict[str, tuple[str, int]] = {}
+
+    def parcel(self, digest: str) -> Path:
+        return self.lease.hold(self.folder / f"{digest}{SUFFIX}")
+
+    def unpack_tool(self, digest: str, folder: Path) -> None:
+        unpacker = Unpacker()
+        unpacker.unpack(self.parcel(digest), folder)
+        if unpacker.notes and unpacker.symlinks != "text":
+            raise Failure(
+                f"The tool's files do not fit this platform ({unpacker.notes[0]}). Rename that file."
+            )
+
+    def packages(self, digest: str) -> Path:
+        """Packages are large and read-only, so they are unpacked once and kept with their bytecode."""
+        folder = self.lease.hold(self.folder / "packages" / digest[:16])
+        with self.lease.locked(f"unpacked-{folder.name}"):
+            seal = seals.read_seal(folder)
+            if seal is None or seals.changed_files(folder, seal):
+                self._restore(digest, folder)
+            else:
+                # Bytecode that no run sealed cannot be checked. Python writes it again.
+                _remove(
+                    folder, [n for n in seals.files_under(folder) if n not in seal and _BYTECODE.search(n)]
+                )
+        self._packages.append(folder)
+        return folder
+
+    def _restore(self, digest: str, folder: Path) -> None:
+        with self.lease.partial_folder(folder.parent) as partial:
+            self.unpack_tool(digest, fresh := partial / "p")
+            seal = seals.fingerprints(fresh)
+            if folder.is_dir():
+                # File by file, because another run may be using the rest.
+                _remove(folder, [name for name in seals.files_under(folder) if _BYTECODE.search(name)])
+                for name in seals.changed_files(folder, seal):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (fresh / name).replace(folder / name)
+            else:
+                remove_tree(folder)
+                fresh.rename(folder)
+        seals.write_seal(folder, seal)
+        note_growth(self.lease.cache)
+
+    def seal_bytecode(self) -> None:
+        for folder in self._packages if self._outlives_run else ():
+            with self.lease.locked(f"unpacked-{folder.name}"):
+                if (seal := seals.read_seal(folder)) is not None:
+                    new = [n for n in seals.files_under(folder) if n not in seal and _BYTECODE.search(n)]
+                    if added := {name: found for name in new if (found := seals.fingerprint(folder, name))}:
+                        seals.write_seal(folder, {**seal, **added})
+
+    def _tool_cache_locked(self, folder: Path) -> contextlib.AbstractContextManager[None]:
+        return self.lease.locked(f"tool-{hashlib.sha256(folder.name.encode()).hexdigest()}")
+
+    def tool_cache(self, name: str) -> Path:
+        """The tool writes it, so it is sealed only between runs. If it changed meanwhile, it starts empty."""
+        lease = Lease(self.lease.cache)
+        folder = lease.hold(self.folder / "tool-caches" / name)
+        self._tool_cache = folder, lease
+        with self._tool_cache_locked(folder):
+            seal = seals.read_seal(folder) or {}
+            if seals.changed_files(folder, seal):
+                remove_tree(folder)
+            else:
+                self._checked = {name: (seal[name], _changed_at(folder, name)) for name in seal}
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / seals.SEAL_FILE).unlink(missing_ok=True)
+        return folder
+
+    def _seal_tool_cache(self, folder: Path, lease: Lease) -> None:
+        with self._tool_cache_locked(folder):
+            lease.end()
+            with leases_locked(lease.cache):
+                if folder in held_entries(lease.cache):
+                    return  # The last run to leave seals it.
+            self.lease.hold(folder)
+            seal = {}
+            for name in seals.files_under(folder):
+                known, changed_at = self._checked.get(name, (None, None))
+                if (
+                    found := known
+                    if changed_at == _changed_at(folder, name)
+                    else seals.fingerprint(folder, name)
+                ):
+                    seal[name] = found
+            if seal:
+                seals.write_seal(folder, seal)
+            if seal.keys() - self._checked.keys():
+                note_growth(lease.cache)
+
+    def close(self) -> None:
+        """Call it once the tool's processes have ended."""
+        with contextlib.suppress(OSError):
+            self.seal_bytecode()
+            if self._tool_cache is not None and self._outlives_run:
+                self._seal_tool_cache(*self._tool_cache)
+        if self._limit is not None:
+            trim(self.lease.cache, HOST_LAYOUT, self._limit)
+        if self._tool_cache is not None:
+            self._tool_cache[1].end()
+        self.lease.end()
+
+
+def _changed_at(folder: Path, name: str) -> int:
+    status = os.lstat(f"{folder}/{name}")
+    return max(status.st_mtime_ns, status.st_ctime_ns)

@@ -14,7 +14,7 @@ from typing import IO
 from orchestrator import limits
 from orchestrator.cache import cache_root, held_entry, locked, put_in_place, remembered, scratch_folder
 from orchestrator.errors import InputError
-from orchestrator.worker.parcel import EXECUTABLE, FILE, FOLDER, LINK, OFFSET_DIGITS, SUFFIX, Entry
+from orchestrator.worker.parcel import EXECUTABLE, FILE, FOLDER, LINK, OFFSET_DIGITS, SUFFIX, ParcelEntry
 from orchestrator.worker.seals import has_digest
 
 
@@ -44,7 +44,7 @@ class ParcelWriter:
         self._source = source
         self._hash = hashlib.sha256()
         self._size = 0
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, ParcelEntry] = {}
 
     def refuse(self, problem: str) -> InputError:
         return InputError(f"{self._source}: {problem}.", "Pin another release or commit.")
@@ -69,7 +69,7 @@ class ParcelWriter:
         start = self._size
         while content is not None and (block := content.read(1 << 20)):
             self._write(block)
-        self._entries[path] = Entry(path, kind, start, self._size - start)
+        self._entries[path] = ParcelEntry(path, kind, start, self._size - start)
 
     def add_bytes(self, path: str, content: bytes, kind: str = FILE) -> None:
         self.add(path, kind, io.BytesIO(content), len(content))

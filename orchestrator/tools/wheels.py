@@ -10,7 +10,7 @@ import zipfile
 from email.parser import BytesHeaderParser
 from pathlib import Path
 
-from orchestrator.cache import cache_folder, digest_of, file_digest, locked, scratch_folder
+from orchestrator.cache import file_digest, remembered_folder
 from orchestrator.tools.committed import ON_WINDOWS, CommittedFiles
 from orchestrator.tools.sources import files_in
 from orchestrator.tools.uv import run_uv
@@ -50,21 +50,19 @@ def _undo_crlf(wheel: Path, project: Path, files: list[Path]) -> None:
 def wheel_of(path: Path) -> Path:
     """A wheel in the cache, named by the content that it was built from."""
     files = files_in(path, skip_ignored=True) if path.is_dir() else [path]
-    key = digest_of([[str(f.relative_to(path.parent)), file_digest(f)] for f in sorted(files) if f.is_file()])
-    folder = cache_folder("wheels") / key[:32]
-    with locked(f"wheel-{key}"), scratch_folder() as scratch:
-        if not folder.exists():
-            (built := scratch / "dist").mkdir()
-            if path.suffix == ".whl":
-                (built / path.name).write_bytes(path.read_bytes())
-            elif path.is_dir():
-                # By way of an sdist, so that a stale build folder in the checkout cannot leak in.
-                run_uv("build", "--out-dir", built, path, cwd=scratch)
-                _undo_crlf(next(built.glob("*.whl")), path, files)
-            else:
-                run_uv("build", "--wheel", "--out-dir", built, path, cwd=scratch)
-            built.rename(folder)
-    return next(folder.glob("*.whl"))
+    key = [[str(f.relative_to(path.parent)), file_digest(f)] for f in sorted(files) if f.is_file()]
+
+    def build(folder: Path) -> None:
+        if path.suffix == ".whl":
+            (folder / path.name).write_bytes(path.read_bytes())
+        elif path.is_dir():
+            # By way of an sdist, so that a stale build folder in the checkout cannot leak in.
+            run_uv("build", "--out-dir", folder, path, cwd=folder.parent)
+            _undo_crlf(next(folder.glob("*.whl")), path, files)
+        else:
+            run_uv("build", "--wheel", "--out-dir", folder, path, cwd=folder.parent)
+
+    return next(remembered_folder("wheels", key, build).glob("*.whl"))
 
 
 def needs_of(wheel: Path) -> list[str]:

@@ -25,9 +25,9 @@ def probe() -> None:
 
 
 def _run(job: dict[str, Any]) -> None:
-    from .run import Run
+    from .run import JobRunner
 
-    run = Run(job)
+    run = JobRunner(job)
     for name in ("SIGTERM", "SIGINT", "SIGHUP"):
         if hasattr(signal, name):
             # In a thread: the interrupted code may hold a lock that cancelling needs.

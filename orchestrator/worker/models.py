@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import glob
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,16 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from .placeholders import fill
+from .seals import file_digest
 
 
 @functools.cache
 def _digest(path: Path, _size: int, _changed: int) -> str:
     """Once for all repositories, unless the file changes."""
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+    return file_digest(path)
 
 
 def _files(template: str, values: Mapping[str, Any], cwd: Path) -> Iterator[tuple[str, Path]]:

@@ -23,7 +23,7 @@ OFFSET_DIGITS = 20
 FILE, EXECUTABLE, LINK, FOLDER = "f", "x", "l", "d"
 
 
-class Entry(NamedTuple):
+class ParcelEntry(NamedTuple):
     path: str
     kind: str
     offset: int
@@ -44,13 +44,13 @@ def checking(parcel: Path) -> Iterator[None]:
                 )
 
 
-def read_entries(parcel: Path) -> list[Entry]:
+def read_entries(parcel: Path) -> list[ParcelEntry]:
     with parcel.open("rb") as file:
         file.seek(-OFFSET_DIGITS, os.SEEK_END)
         file.seek(int(file.read()))
-        return [Entry(*row) for row in json.loads(file.read()[:-OFFSET_DIGITS])]
+        return [ParcelEntry(*row) for row in json.loads(file.read()[:-OFFSET_DIGITS])]
 
 
-def read_content(file: BinaryIO, entry: Entry) -> bytes:
+def read_content(file: BinaryIO, entry: ParcelEntry) -> bytes:
     file.seek(entry.offset)
     return file.read(entry.size)

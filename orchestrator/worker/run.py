@@ -32,7 +32,7 @@ from .tree import remove_tree
 _ROOM_FACTOR = 3
 
 
-class Run:
+class JobRunner:
     def __init__(self, job: Mapping[str, Any]) -> None:
         self._job = job
         self._conditions: Mapping[str, str] = job["conditions"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .failure import Failure
-from .parcel import EXECUTABLE, FOLDER, LINK, Entry, checking, read_content, read_entries
+from .parcel import EXECUTABLE, FOLDER, LINK, ParcelEntry, checking, read_content, read_entries
 from .walk_order import Arrange, join
 
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -28,8 +28,8 @@ _NAME_ERRORS = {
 }
 
 
-def _by_folder(entries: Iterable[Entry]) -> dict[str, dict[str, Entry]]:
-    folders: dict[str, dict[str, Entry]] = {"": {}}
+def _by_folder(entries: Iterable[ParcelEntry]) -> dict[str, dict[str, ParcelEntry]]:
+    folders: dict[str, dict[str, ParcelEntry]] = {"": {}}
     for entry in entries:
         while True:
             parent, _, name = entry.path.rpartition("/")
@@ -37,7 +37,7 @@ def _by_folder(entries: Iterable[Entry]) -> dict[str, dict[str, Entry]]:
             folders.setdefault(parent, {})[name] = entry
             if is_known:
                 break
-            entry = Entry(parent, FOLDER, 0, 0)
+            entry = ParcelEntry(parent, FOLDER, 0, 0)
     return folders
 
 
@@ -68,7 +68,7 @@ class Unpacker:
                     if self._place(source, entry, str(root), name) and entry.kind == FOLDER:
                         waiting.append(join(folder, name))
 
-    def _place(self, source: BinaryIO, entry: Entry, root: str, name: str) -> bool:
+    def _place(self, source: BinaryIO, entry: ParcelEntry, root: str, name: str) -> bool:
         path = f"{root}/{entry.path}"
         if sys.platform == "win32":
             if _NOT_ON_WINDOWS.search(name):
@@ -90,11 +90,11 @@ class Unpacker:
             ) from error
         return True
 
-    def _leave_out(self, entry: Entry, reason: str) -> bool:
+    def _leave_out(self, entry: ParcelEntry, reason: str) -> bool:
         self.notes.append(f"{entry.path}: left out, because {reason}")
         return False
 
-    def _make_folder(self, entry: Entry, path: str) -> None:
+    def _make_folder(self, entry: ParcelEntry, path: str) -> None:
         try:
             os.mkdir(path)
         except FileExistsError:
@@ -102,7 +102,7 @@ class Unpacker:
                 raise
             self.notes.append(f"{entry.path}: merged with a folder whose name differs only by case")
 
-    def _make_link(self, source: BinaryIO, entry: Entry, path: str) -> bool:
+    def _make_link(self, source: BinaryIO, entry: ParcelEntry, path: str) -> bool:
         # Git for Windows writes a link as a file that holds its target, and so does this.
         if self._links_as_text or sys.platform == "win32":
             self.symlinks = "text"
@@ -113,7 +113,7 @@ class Unpacker:
         return True
 
 
-def _write(source: BinaryIO, entry: Entry, path: str) -> None:
+def _write(source: BinaryIO, entry: ParcelEntry, path: str) -> None:
     target = os.open(path, _CREATE, 0o755 if entry.kind == EXECUTABLE else 0o644)
     try:
         done = 0

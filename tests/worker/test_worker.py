@@ -118,6 +118,7 @@ def test_a_command_is_bounded_in_time_and_output(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="only a fork can hang before it runs")
+@pytest.mark.slow
 def test_a_fork_that_hangs_is_ended_and_tried_again(tmp_path, monkeypatch):
     monkeypatch.setattr(starting, "STUCK_SECONDS", 2)
     tried = tmp_path / "tried"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from orchestrator.compare.model import Pair
-from orchestrator.results.metrics import rank_credit, weighted_score
+from orchestrator.results.metric_table import Metric, metrics_of
+from orchestrator.results.model import QueryResult
+from orchestrator.results.targets import Targets
 
 _SHARE_OF = {"tie-break": "ties", "same": "real", "same-hits": "real", "real-change": "real"}
 _SHARES = ("ties", "real", "unknown")
@@ -27,28 +29,33 @@ class Movement:
         return self.ties + self.real + self.unknown
 
 
+def _values(metrics: Sequence[Metric], query: QueryResult) -> list[Fraction]:
+    targets = Targets(query)
+    finds = targets.finds(query.hits)
+    return [Fraction(metric.value(finds, targets.grades)) for metric in metrics]
+
+
 def movements(pair: Pair) -> list[Movement]:
     """The score is split before it is rounded. Empty if the sides have nothing in common."""
     rows = [(row, row.base, row.other) for row in pair.rows if row.base is not None and row.other is not None]
     if all(row.verdict in ("missing", "not-comparable") for row, _, _ in rows):
         return []
-    moves: Counter[tuple[str, int | None, int | None]] = Counter()
+    metrics = metrics_of(pair.result)
+    moved = {share: [Fraction(0)] * len(metrics) for share in _SHARES}
     tokens = dict.fromkeys(_SHARES, 0)
     for row, base, other in rows:
         share = _SHARE_OF.get(row.verdict, "unknown")
-        if base.expected_hits:
-            moves[share, base.observed_rank, other.observed_rank] += 1
+        if base.is_labelled and row.verdict not in ("same", "same-hits"):
+            steps = zip(moved[share], _values(metrics, base), _values(metrics, other), strict=True)
+            moved[share] = [total + after - before for total, before, after in steps]
         tokens["ties"] += row.tie_tokens
         tokens["unknown" if share == "unknown" else "real"] += row.real_tokens
-    found = []
-    if labelled := moves.total():
-        parts = {share: [Fraction(0)] * 3 for share in _SHARES}
-        for (share, before, after), count in moves.items():
-            steps = zip(parts[share], rank_credit(before), rank_credit(after), strict=True)
-            parts[share] = [total + (new - old) * count / labelled for total, old, new in steps]
-        for index, metric in enumerate(("top1", "top3", "mrr")):
-            found.append(Movement(metric, *(float(parts[share][index]) for share in _SHARES)))
-        found.append(Movement("score", *(float(weighted_score(*parts[share])) for share in _SHARES)))
+    labelled = sum(base.is_labelled for _, base, _ in rows)
+    found = [
+        Movement(metric.name, *(float(moved[share][n] / labelled) for share in _SHARES))
+        for n, metric in enumerate(metrics)
+        if labelled
+    ]
     if any(
         base.usage.stable_tokens is not None and other.usage.stable_tokens is not None
         for _, base, other in rows

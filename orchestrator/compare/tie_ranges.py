@@ -1,132 +1,104 @@
-"""Quality figures over every order in which the ties could have been broken."""
+"""Metrics over every order in which the ties could have been broken, for a row and for many."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from math import comb
-from typing import Any, NamedTuple
 
 from orchestrator.compare.rankings import Side
-from orchestrator.results.metrics import (
-    MRR_DEPTH,
-    composite_score,
-    is_expected,
-    observed_rank,
-    rank_credit,
-    weighted_score,
-)
-from orchestrator.results.model import QueryResult
-from orchestrator.results.scores import direction_of, end_of_tie
-
-
-@dataclass(frozen=True)
-class Range:
-    worst: float
-    expected: float
-    best: float
+from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
+from orchestrator.results.metric_table import SCORE, STANDARD, Metric, metrics_of
+from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.scores import end_of_tie
+from orchestrator.results.targets import Targets
 
 
 @dataclass(frozen=True)
 class QualityRanges:
     """`tied` counts the queries whose figures a tie can move.
 
-    `inexact` counts those with a tie deeper than was recorded, whose bounds are the widest possible, and
-    those without usable scores, which are taken as observed.
+    `inexact` counts those that have only bounds, since a tie is deeper than was recorded or has too many
+    orders, and those without usable scores, which are taken as observed.
     """
 
-    top1: Range
-    top3: Range
-    mrr: Range
-    score: Range
+    by_metric: tuple[tuple[Metric, Range], ...]
     queries: int
     tied: int
     inexact: int
 
-
-class _Tie(NamedTuple):
-    """The run of equal scores that holds a query's first expected hit: `wanted` of its `size` hits.
-
-    It follows `start` hits, and ranks past `cutoff` earn nothing. An open tie goes on past what was recorded.
-    Many queries share one, so that the exact arithmetic is done once for each.
-    """
-
-    start: int = 0
-    size: int = 0
-    wanted: int = 0
-    cutoff: int = MRR_DEPTH
-    is_open: bool = False
-    is_exact: bool = True
+    def __getitem__(self, wanted: Metric) -> Range:
+        return next(each for metric, each in self.by_metric if metric.key == wanted.key)
 
     @property
-    def best(self) -> int | None:
-        return self.start + 1 if self.size else None
-
-    @property
-    def worst(self) -> int | None:
-        last = self.start + self.size - self.wanted + 1
-        return None if self.is_open or not self.size or last > self.cutoff else last
-
-    @property
-    def chances(self) -> dict[int, Fraction]:
-        """Of each rank. What they leave over is the chance of a miss."""
-        size, wanted = self.size, self.wanted
-        # The first wanted hit is at `place` when all the others are among the hits after it.
-        return {
-            self.start + place: Fraction(comb(size - place, wanted - 1), comb(size, wanted))
-            for place in range(1, min(size, self.cutoff - self.start) + 1)
-            if wanted
-        }
+    def score(self) -> Range:
+        return self[SCORE]
 
 
-def _tie_of(query: QueryResult, limit: int, tolerance: float) -> _Tie:
-    side = Side("", query, limit, tolerance)
-    if not query.hits or not side.is_coherent or direction_of(side.deep, tolerance) is None:
-        rank = observed_rank(query.hits, query.expected_hits)
-        return _Tie(rank - 1, 1, 1, rank, is_exact=False) if rank else _Tie(is_exact=not query.hits)
-    start, cutoff = 0, min(len(query.hits), MRR_DEPTH)
-    while start < cutoff:
+def _tied_ranking(query: QueryResult, limit: int, tolerance: float) -> TiedRanking | None:
+    """None if the scores do not show the ties."""
+    side, targets = Side("", query, limit, tolerance), Targets(query)
+    if query.hits and (not side.is_coherent or side.direction is None):
+        return None
+    # A run file is all that there is to order, wherever its system cut the list.
+    is_closed = side.exhausted or (query.ranking is not None and query.ranking.depth == 0)
+    ties: list[TiedHits] = []
+    unmet, start = set(range(len(targets.grades))), 0
+    while unmet and start < len(query.hits):
         end = end_of_tie(side.deep, start, tolerance)
-        wanted = sum([is_expected(hit, query.expected_hits) for hit in side.deep[start:end]])
-        is_open = end == len(side.deep) and not side.exhausted
-        if wanted or is_open:
-            return _Tie(start, end - start, wanted, cutoff, is_open, not is_open)
+        useful = (tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet))
+        tie = TiedHits(start, end - start, tuple(sorted(useful)))
+        if end == len(side.deep) and not is_closed:
+            open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)
+            return TiedRanking(targets.grades, len(query.hits), (*ties, tie), open_end)
+        if tie.useful:
+            ties.append(tie)
+            unmet -= tie.targets
         start = end
-    return _Tie()
+    return TiedRanking(targets.grades, len(query.hits), tuple(ties))
 
 
-def _mean_credit(
-    ties: Counter[_Tie], chances: Callable[[_Tie], Mapping[Any, Fraction]]
-) -> tuple[Fraction, Fraction, Fraction]:
-    shares = [
-        (rank, p * count / ties.total()) for tie, count in ties.items() for rank, p in chances(tie).items()
-    ]
-    top1, top3, mrr = (
-        sum((share * rank_credit(rank)[metric] for rank, share in shares), Fraction(0)) for metric in range(3)
+def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolerance: float) -> list[Range]:
+    """Of a labelled row, never rounded. Without usable scores it is taken as observed, which is not exact."""
+    if (ranking := _tied_ranking(query, limit, tolerance)) is not None:
+        return [range_over_orders(metric, ranking) for metric in metrics]
+    observed = (metric.of(query) or 0.0 for metric in metrics)
+    return [Range(value, value, value, is_exact=False) for value in observed]
+
+
+def row_range(metric: Metric, query: QueryResult, limit: int, tolerance: float) -> Range:
+    return row_ranges([metric], query, limit, tolerance)[0]
+
+
+def _mean(metric: Metric, ranges: Sequence[Range]) -> Range:
+    counts = Counter((each.worst, each.expected, each.best) for each in ranges)
+    worst, expected, best = (
+        math.fsum(values[n] * count for values, count in counts.items()) / len(ranges) for n in range(3)
     )
-    return top1, top3, mrr
+    is_exact = all(each.is_exact for each in ranges)
+    return Range(metric.as_published(worst), expected, metric.as_published(best), is_exact)
 
 
 def quality_ranges(
-    queries: Iterable[QueryResult], limit: int = MRR_DEPTH, tolerance: float = 1e-6
+    queries: Iterable[QueryResult],
+    limit: int = 10,
+    tolerance: float = 1e-6,
+    metrics: Sequence[Metric] = STANDARD,
 ) -> QualityRanges | None:
-    """None without labels or scores. `expected` takes every order of a tie to be equally likely."""
-    labelled = [query for query in queries if query.expected_hits]
+    """None without labels or scores."""
+    labelled = [query for query in queries if query.is_labelled]
     if not any(hit.score is not None for query in labelled for hit in query.hits):
         return None
-    ties = Counter(_tie_of(query, limit, tolerance) for query in labelled)
-    worst = _mean_credit(ties, lambda tie: {tie.worst: Fraction(1)})
-    expected = _mean_credit(ties, lambda tie: tie.chances)
-    best = _mean_credit(ties, lambda tie: {tie.best: Fraction(1)})
-    top1, top3, mrr = (Range(*map(float, metric)) for metric in zip(worst, expected, best, strict=True))
+    rows = [row_ranges(metrics, query, limit, tolerance) for query in labelled]
     return QualityRanges(
-        top1,
-        top3,
-        mrr,
-        Range(composite_score(*worst), float(weighted_score(*expected)), composite_score(*best)),
-        queries=len(labelled),
-        tied=sum(count for tie, count in ties.items() if tie.worst != tie.best),
-        inexact=sum(count for tie, count in ties.items() if not tie.is_exact),
+        tuple((metric, _mean(metric, [row[n] for row in rows])) for n, metric in enumerate(metrics)),
+        queries=len(rows),
+        tied=sum(any(each.worst != each.best for each in row) for row in rows),
+        inexact=sum(not all(each.is_exact for each in row) for row in rows),
     )
+
+
+def ranges_of(result: Result) -> QualityRanges | None:
+    queries = (query for _, query in result.rows())
+    return quality_ranges(queries, result.suite.limit, result.tool.score_tolerance, metrics_of(result))

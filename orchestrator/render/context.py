@@ -18,6 +18,7 @@ from orchestrator.compare.labels import (
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import benchmarks, trends
 from orchestrator.render import findings, overview, releases, savings
+from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table, listed
 from orchestrator.render.ties import tie_ranges
@@ -42,6 +43,7 @@ class PlatformSection:
     queries: Table | None
     slowest: Table | None
     misses: Table | None
+    breakdown: Table | None
 
 
 def benchmark_sections(named: Sequence[LabelledResult]) -> list[Benchmark]:
@@ -65,6 +67,7 @@ def _platform_section(name: str, result: Result) -> PlatformSection:
         savings.query_table(result),
         overview.slowest_table(result),
         overview.miss_table(result),
+        breakdown_table(result),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -13,11 +13,15 @@ from orchestrator.compare.assessment import Assessment, assess_results
 from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import VERDICTS, Comparison, Row
 from orchestrator.compare.movement import movements
+from orchestrator.compare.tie_ranges import ranges_of
 from orchestrator.compare.trend import Trend, trends
 from orchestrator.render.overview import slowest_queries, top1_misses
+from orchestrator.render.quality import figures_in
 from orchestrator.render.savings import Saving, returned_nothing
-from orchestrator.render.ties import ranges_of
 from orchestrator.render.timings import timed_samples, timings_of
+from orchestrator.results.breakdown import FACETS, mean_over_languages, queries_by
+from orchestrator.results.definition_hints import definition_hints
+from orchestrator.results.metric_table import STANDARD, Metric, chosen_metrics, figures_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result, Usage
 
 
@@ -32,10 +36,48 @@ def _usage(usage: Usage) -> dict[str, Any]:
     }
 
 
+def _metrics(result: Result, figures: Mapping[str, float]) -> dict[str, Any]:
+    standard = {metric.name: figures.get(metric.name) for metric in STANDARD}
+    return {
+        **standard,
+        "metrics": {metric.name: figures.get(metric.name) for metric in chosen_metrics(result)},
+    }
+
+
+def _every_name(result: Result) -> list[Metric]:
+    return [*STANDARD, *chosen_metrics(result)]
+
+
+def _breakdown(result: Result) -> dict[str, Any]:
+    metrics = _every_name(result)
+    data: dict[str, Any] = {
+        f"by_{facet}": {
+            value: {"queries": len(queries), **_metrics(result, figures_of(metrics, queries))}
+            for value, queries in queries_by(facet, result).items()
+        }
+        for facet in FACETS
+    }
+    means = mean_over_languages(metrics, result)
+    return {**data, "mean_over_languages": _metrics(result, means) if means else None}
+
+
+def _tie_ranges(result: Result) -> dict[str, Any] | None:
+    if (ranges := ranges_of(result)) is None:
+        return None
+    by_name = {metric.name: ranges[metric] for metric in _every_name(result)}
+    return {
+        **{name: {"worst": r.worst, "expected": r.expected, "best": r.best} for name, r in by_name.items()},
+        "queries": ranges.queries,
+        "tied": ranges.tied,
+        "inexact": ranges.inexact,
+        "inexact_metrics": [name for name, each in by_name.items() if not each.is_exact],
+    }
+
+
 def _figures(result: Result, repository: RepositoryResult | None = None) -> dict[str, Any]:
     scope, timings = repository or result, timings_of(result, repository)
     return {
-        **{name: getattr(scope.quality, name, None) for name in ("top1", "top3", "mrr", "score")},
+        **_metrics(result, figures_in(_every_name(result), scope)),
         **_usage(scope.usage),
         **msgspec.structs.asdict(scope.timing),
         **{f"{step.replace(' ', '_')}_stdev_ms": t and t.deviation for step, t in timings.items()},
@@ -82,7 +124,9 @@ def query_data(result: Result, query: QueryResult) -> dict[str, Any]:
         "id": query.id,
         "text": query.text,
         "mode": query.mode,
+        "category": query.category,
         "rank": query.observed_rank,
+        "metrics": {metric.name: metric.of(query) for metric in chosen_metrics(result)},
         "top_hit": query.top_hit,
         **_usage(query.usage),
         "returned_nothing": returned_nothing(query),
@@ -100,7 +144,9 @@ def platform_data(result: Result, *, with_queries: bool = False) -> dict[str, An
         "conditions": result.conditions,
         "tool_options": result.tool.options,
         **total_data(result),
-        "tie_ranges": ranges_of(result),
+        **_breakdown(result),
+        "tie_ranges": _tie_ranges(result),
+        "hints": definition_hints(result),
         "repositories": repositories,
     }
     if with_queries:

@@ -10,12 +10,11 @@ from itertools import product
 from orchestrator.compare.assessment import Assessment, Tone, row_key
 from orchestrator.compare.labels import names_by, pair_labels
 from orchestrator.compare.model import Cause, Comparison, Row, Tie
-from orchestrator.compare.movement import movements
+from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, listed, signed
+from orchestrator.results.metric_table import metric_spelled
 from orchestrator.text import count_of
 
-METRIC_NAMES = {"mrr": "MRR", "stable_tokens": "stable tokens"}
-_DIGITS = {"score": 1, "stable_tokens": 0}
 _TIES_SHOWN = 3
 _ROOM_FOR_HITS = 80
 _TITLES = {
@@ -85,7 +84,7 @@ def describe_row(row: Row, rounded: bool, said_elsewhere: Collection[str] = ()) 
 
 
 def rank_change(row: Row) -> str:
-    if row.base is None or row.other is None or not row.base.expected_hits or row.verdict == "missing":
+    if row.base is None or row.other is None or not row.base.is_labelled or row.verdict == "missing":
         return NOTHING
     before, after = (str(query.observed_rank or "none") for query in (row.base, row.other))
     return f"rank {before}" if before == after else f"rank {before} -> {after}"
@@ -191,20 +190,17 @@ def experiment_table(comparison: Comparison) -> Table | None:
     return table.first(MAX_ROWS) if rows else None
 
 
+def _movement_cells(movement: Movement) -> list[str]:
+    metric = metric_spelled(movement.metric)
+    digits = 0 if metric is None else 3 if metric.measure.is_fraction else 1
+    shares = (movement.total, movement.ties, movement.real, movement.unknown)
+    return [metric.title if metric else "stable tokens", *(signed(share, digits) for share in shares)]
+
+
 def movement_table(comparison: Comparison) -> Table | None:
     labels = pair_labels(comparison)
     moved = [(pair, m) for pair in comparison.pairs for m in movements(pair) if m.ties or m.real or m.unknown]
-    rows = [
-        [
-            labels[pair.name],
-            METRIC_NAMES.get(each.metric, each.metric),
-            *(
-                signed(v, _DIGITS.get(each.metric, 3))
-                for v in (each.total, each.ties, each.real, each.unknown)
-            ),
-        ]
-        for pair, each in moved
-    ]
+    rows = [[labels[pair.name], *_movement_cells(each)] for pair, each in moved]
     figures = ["moved", "from ties", "real", "unknown"]
     table = Table(["platform", "metric", *figures], rows, figures)
     return table.without([] if any(each.unknown for _, each in moved) else ["unknown"]) if rows else None

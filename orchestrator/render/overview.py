@@ -9,25 +9,28 @@ from statistics import fmean
 from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.labels import names_by, tool_labels
 from orchestrator.compare.trend import tool_names
+from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, Saving
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, fraction, listed, whole
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, whole
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
+from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.text import count_of
 
-FIGURES = ["top1", "top3", "MRR", "score", "tokens", "stable tokens", "bytes", *STEPS]
 _SLOWEST = 5
 
 
-def figures(result: Result, repository: RepositoryResult | None = None) -> list[str]:
-    """The cells under FIGURES, for the whole result or one of its repositories."""
-    quality, usage = (repository or result).quality, (repository or result).usage
+def figure_headers(metrics: Sequence[Metric]) -> list[str]:
+    return [*(metric.title for metric in metrics), "tokens", "stable tokens", "bytes", *STEPS]
+
+
+def figures(
+    metrics: Sequence[Metric], result: Result, repository: RepositoryResult | None = None
+) -> list[str]:
+    """The cells under `figure_headers`, for the whole result or one of its repositories."""
+    usage = (repository or result).usage
     return [
-        *(
-            [*map(fraction, (quality.top1, quality.top3, quality.mrr)), str(quality.score)]
-            if quality
-            else [NOTHING] * 4
-        ),
+        *metric_cells(metrics, figures_in(metrics, repository or result)),
         whole(usage.tokens),
         whole(usage.stable_tokens),
         whole(usage.bytes if usage.tokens is None else None),
@@ -51,13 +54,14 @@ def status_of(result: Result) -> str:
 def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
     """Several tools stand side by side on each platform, each with its saving. Releases get a column too."""
     results = [result for _, result in named]
+    metrics = metrics_of(*results)
     rows = [
         [
             name,
             tool,
             r.environment.os or NOTHING,
             r.environment.arch or NOTHING,
-            *figures(r),
+            *figures(metrics, r),
             *Saving.of(r.usage.tokens, r.usage.grep_tokens).cells,
             status_of(r),
         ]
@@ -72,24 +76,25 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
         tools = [(row[0], row[1]) for row, r in zip(rows, results, strict=True) if r.has_measurements]
         is_said = len({tool for _, tool in tools}) < 2 or all(tool in name for name, tool in tools)
         hidden = [*GREP_COLUMNS, *(["tool"] if is_said else [])]
-    numeric = [*FIGURES, *GREP_COLUMNS]
+    numeric = [*figure_headers(metrics), *GREP_COLUMNS]
     table = Table(["platform", "tool", "os", "arch", *numeric, "status"], rows, numeric)
     return table.without(hidden).without_empty_columns()
 
 
 def repository_table(result: Result) -> Table:
+    metrics = metrics_of(result)
     rows = [
         [
             r.id,
             *map(whole, (len(r.queries), r.indexed.file_count, r.indexed.symbol_count)),
-            *figures(result, r),
+            *figures(metrics, result, r),
             "failed"
             if r.error
             else _failures(r.queries) or "incomplete index" * (r.indexed.complete is False),
         ]
         for r in result.repositories
     ]
-    numeric = ["queries", "files", "symbols", *FIGURES]
+    numeric = ["queries", "files", "symbols", *figure_headers(metrics)]
     return Table(["repository", *numeric, "status"], rows, numeric).without_empty_columns()
 
 
@@ -108,7 +113,7 @@ def slowest_table(result: Result) -> Table | None:
 
 def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
     """The furthest miss first."""
-    missed = [row for row in result.rows() if row[1].expected_hits and row[1].observed_rank != 1]
+    missed = [row for row in result.rows() if row[1].wanted and row[1].observed_rank != 1]
     return sorted(missed, key=lambda row: -(row[1].observed_rank or result.suite.limit + 1))
 
 
@@ -119,7 +124,7 @@ def miss_table(result: Result) -> Table | None:
             repository.id,
             Code(query.id),
             "failed" if query.error is not None else str(query.observed_rank or "none"),
-            Code(listed(query.expected_hits, 2)),
+            Code(listed(query.wanted, 2)),
             Code(query.top_hit) if query.top_hit else NOTHING,
         ]
         for repository, query in missed[:MAX_ROWS]

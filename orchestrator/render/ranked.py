@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from orchestrator.compare.rankings import Side, sides
-from orchestrator.results.metrics import is_expected
 from orchestrator.results.model import Hit, QueryResult
 from orchestrator.results.payloads import pinned
 from orchestrator.results.scores import end_of_tie, equal_scores
+from orchestrator.results.targets import Targets
 
 _MOST_COUNTED = 25
 _PAST_THE_LIMIT = 3
@@ -90,7 +90,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
         return RankedList([], 0)
     tie_of = {index: tie for tie in _ties(hits, chosen[-1], tolerance) for index in tie}
     ranks = {key: rank for rank, key in enumerate(_whole_list(opposite)[1], 1)}
-    counted, entries = len(side.hits), []
+    counted, targets, entries = len(side.hits), Targets(query), []
     for before, index in zip([-1, *chosen], chosen, strict=False):
         hit, tie, there = hits[index], tie_of[index], opposite.known.get(keys[index])
         elsewhere = ranks.get(keys[index])
@@ -98,7 +98,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
             RankedHit(
                 rank=index + 1,
                 hit=hit,
-                expected=is_expected(hit, query.expected_hits),
+                expected=bool(targets.met_by(hit)),
                 counted=index < counted,
                 below_cut=before < counted <= index,
                 skipped=index - before - 1,

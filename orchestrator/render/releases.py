@@ -9,8 +9,9 @@ from orchestrator.compare.labels import label_of
 from orchestrator.compare.model import VERDICTS
 from orchestrator.compare.trend import Step, Trend
 from orchestrator.render.findings import rank_change, token_change
-from orchestrator.render.overview import FIGURES, figures
+from orchestrator.render.overview import figure_headers, figures
 from orchestrator.render.table import MAX_ROWS, Code, Table
+from orchestrator.results.metric_table import metrics_of
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,12 @@ def _count_changes(step: Step) -> str:
 
 def trend_tables(trend: Trend) -> TrendTables:
     first = trend.steps[0]
+    metrics = metrics_of(*(step.result for step in trend.steps))
+    numeric = figure_headers(metrics)
     releases = [
         [
             label_of(step.result, step.release),
-            *figures(step.result),
+            *figures(metrics, step.result),
             "" if step is first else _count_changes(step),
         ]
         for step in trend.steps
@@ -46,7 +49,7 @@ def trend_tables(trend: Trend) -> TrendTables:
     suite = first.result.suite
     return TrendTables(
         f"Trend of {trend.tool} on {first.result.platform.label}, {suite.id} v{suite.version}",
-        Table(["release", *FIGURES, "rows changed"], releases, FIGURES).without_empty_columns(),
+        Table(["release", *numeric, "rows changed"], releases, numeric).without_empty_columns(),
         Table(headers, changes, left_out=len(changed) - len(changes)).without_empty_columns()
         if changes
         else None,

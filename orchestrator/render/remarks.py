@@ -8,6 +8,7 @@ from orchestrator.compare.labels import LabelledResult, names_by
 from orchestrator.render.savings import savings_remarks
 from orchestrator.render.table import Code, Phrase, listed
 from orchestrator.render.timings import timings_of
+from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
@@ -47,7 +48,13 @@ def _remarks_on(result: Result) -> list[str]:
         how = f" ({result.environment.emulation})" if result.environment.emulation else ""
         remarks.append(f"Emulated{how}: timings say nothing about real hardware.")
     notes = [f"{repository.id}: {note}" for repository in result.repositories for note in repository.notes]
-    return remarks + _errors(result) + _first_few(notes, "note") + savings_remarks(result)
+    return (
+        remarks
+        + _errors(result)
+        + definition_hints(result)
+        + _first_few(notes, "note")
+        + savings_remarks(result)
+    )
 
 
 def _simulations(named: Sequence[LabelledResult]) -> list[str]:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, whole
+from orchestrator.results.definition_hints import label_hints
 from orchestrator.results.model import QueryResult, Result, Usage
 from orchestrator.text import count_of
 
@@ -71,7 +72,7 @@ def query_table(result: Result) -> Table | None:
         [
             repository.id,
             Code(query.id),
-            str(query.observed_rank or "none") if query.expected_hits and query.error is None else NOTHING,
+            str(query.observed_rank or "none") if query.is_labelled and query.error is None else NOTHING,
             whole(query.usage.stable_tokens),
             whole(query.usage.bytes if query.usage.tokens is None else None),
             *_cells(query.usage),
@@ -91,8 +92,15 @@ def describe_savings(result: Result, *, stable: bool = False) -> str | None:
     grep, ceiling = (Saving.of(tokens, each) for each in (usage.grep_tokens, usage.read_all_tokens))
     if grep.reduction is None or ceiling.reduction is None:
         return None
+    # A saving is worth quoting only beside answers that are right.
+    finds_nothing = result.quality is not None and not any(query.observed_rank for _, query in result.rows())
+    worth = (
+        "not to be quoted while the hits miss"
+        if finds_nothing or label_hints(result)
+        else "the figure to quote"
+    )
     return (
-        f"{tokens:,} {'stable tokens' if stable else 'tokens'}: {grep} than grep-top-3, the figure to quote; "
+        f"{tokens:,} {'stable tokens' if stable else 'tokens'}: {grep} than grep-top-3, {worth}; "
         f"{ceiling} than read-all, the ceiling."
     )
 

@@ -15,6 +15,7 @@ from orchestrator.render.escape import spreadsheet_text
 from orchestrator.render.findings import describe_causes
 from orchestrator.render.remarks import NO_RESULT
 from orchestrator.render.table import NOTHING
+from orchestrator.results.metric_table import chosen_metrics
 from orchestrator.results.model import Result
 
 Record = dict[str, Any]
@@ -61,14 +62,22 @@ def _records(result: Result, by: str) -> Iterator[Record]:
             }
 
 
+def _with_metric_columns(record: Record) -> Record:
+    flat: Record = {}
+    for key, value in record.items():
+        flat |= value if key == "metrics" else {key: value}
+    return flat
+
+
 def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
     """One line for each platform, repository or query."""
-    records = [record for result in results for record in _records(result, by)]
+    records = [_with_metric_columns(each) for result in results for each in _records(result, by)]
     return _csv(records + [{"platform": name, "error": NO_RESULT} for name in absent], ["platform"])
 
 
 def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
     failing = {key: reason.name for key, reason in assessment.reasons_by_row().items()}
+    metrics = chosen_metrics(*comparison.results)
     records: list[Record] = []
     for pair in comparison.pairs:
         # A row rests on both sides, so it carries the labels of either.
@@ -88,6 +97,11 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
                     "base": comparison.base.platform.name,
                     "base_rank": row.base and row.base.observed_rank,
                     "rank": row.other and row.other.observed_rank,
+                    **{
+                        side + metric.name: query and metric.of(query)
+                        for metric in metrics
+                        for side, query in (("base_", row.base), ("", row.other))
+                    },
                     "base_stable_tokens": row.base and row.base.usage.stable_tokens,
                     "stable_tokens": row.other and row.other.usage.stable_tokens,
                     "tie_tokens": row.tie_tokens,

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from orchestrator.compare.labels import LabelledResult
-from orchestrator.compare.tie_ranges import QualityRanges, quality_ranges
+from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
+from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import Phrase, Table, fraction, listed
-from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
 _BOUNDS = ["worst", "expected", "best"]
@@ -21,17 +21,12 @@ class TieRanges:
     notes: list[str]
 
 
-def ranges_of(result: Result) -> QualityRanges | None:
-    return quality_ranges(
-        (query for _, query in result.rows()), result.suite.limit, result.tool.score_tolerance
-    )
-
-
 def _note(ranges: QualityRanges) -> str:
     queries = count_of(ranges.queries, "query", "queries")
     note = f"A tie can move the expected hit in {f'{ranges.tied:,}' if ranges.tied else 'none'} of {queries}."
     if ranges.inexact:
-        note += f" An estimate: in {ranges.inexact:,}, scores are lacking or a tie is deeper than recorded."
+        note += f" An estimate: in {ranges.inexact:,}, scores are lacking or a tie is deeper than recorded"
+        note += " or too large to work out; such a tie gives only bounds."
     return note
 
 
@@ -47,10 +42,9 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     for (ranges, _), names in platforms_of.items():
         who = "all" if len(names) == len(named) > 1 else listed(names, 3)
         notes.append(Phrase(_note(ranges) if len(names) == len(named) else f"{who}: {_note(ranges)}"))
-        if ranges.tied:
-            shares = {"top1": ranges.top1, "top3": ranges.top3, "MRR": ranges.mrr}
-            rows += [[who, metric, *map(fraction, astuple(each))] for metric, each in shares.items()]
-            score = ranges.score
-            rows.append([who, "score", f"{score.worst:.0f}", f"{score.expected:.1f}", f"{score.best:.0f}"])
+        for metric, each in ranges.by_metric if ranges.tied else ():
+            expected = fraction(each.expected) if metric.measure.is_fraction else f"{each.expected:.1f}"
+            worst, best = metric_cell(metric, each.worst), metric_cell(metric, each.best)
+            rows.append([who, metric.title, worst, expected, best])
     table = Table(["platform", "metric", *_BOUNDS], rows, _BOUNDS) if rows else None
     return TieRanges(table, list(notes)) if notes else None

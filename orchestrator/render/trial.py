@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from orchestrator.render.engine import render_listing
 from orchestrator.render.table import NOTHING, Code, Table, whole
-from orchestrator.results.metrics import is_expected
+from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Payload, QueryResult, Result
+from orchestrator.results.targets import Targets
 from orchestrator.text import count_of
 
 _LINES_SHOWN = 60
@@ -21,29 +22,27 @@ def _raw_output(payload: Payload) -> Table:
 
 
 def _parsed_hits(query: QueryResult) -> Table:
+    targets = Targets(query)
     rows = [
         [
             str(rank),
             Code(hit.path),
             NOTHING if hit.line is None else str(hit.line),
+            NOTHING if hit.end_line is None else str(hit.end_line),
             NOTHING if hit.score is None else f"{hit.score:.9g}",
             Code(hit.id or ""),
-            "yes" if is_expected(hit, query.expected_hits) else "",
+            "yes" if targets.met_by(hit) else "",
         ]
         for rank, hit in enumerate(query.hits, 1)
     ]
-    headers = ["rank", "path", "line", "score", "id", "expected"]
-    return Table(headers, rows, numeric=["rank", "line", "score"]).without_empty_columns()
+    headers = ["rank", "path", "line", "end line", "score", "id", "expected"]
+    return Table(headers, rows, numeric=["rank", "line", "end line", "score"]).without_empty_columns()
 
 
 def _advice(query: QueryResult) -> list[str]:
     if query.error is not None or not query.hits:
         return [query.error or "The answer holds no hits."]
     advice = []
-    if all(hit.line is None for hit in query.hits) and any(":" in hit for hit in query.expected_hits):
-        advice.append(
-            "The hits have no `line`, so none can match an expected `path:line`. Expect bare paths instead."
-        )
     if any(hit.score is None for hit in query.hits):
         advice.append("The hits have no `score`, so only an experiment can tell a tie from a real change.")
     if query.ranking and [hit.key for hit in query.ranking.hits[: len(query.hits)]] != [
@@ -67,5 +66,12 @@ def render_trial(result: Result, format: str) -> str:
     facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
     blocks: list[str | Table] = [" ".join(facts), *map(_raw_output, query.payloads)]
     blocks += [_parsed_hits(query)] if query.hits else []
-    data = {"repo": repository.id, "query": query, "indexed": indexed, "notes": repository.notes}
-    return render_listing(format, data, [*blocks, *_advice(query), *repository.notes])
+    hints = definition_hints(result)
+    data = {
+        "repo": repository.id,
+        "query": query,
+        "indexed": indexed,
+        "notes": repository.notes,
+        "hints": hints,
+    }
+    return render_listing(format, data, [*blocks, *hints, *_advice(query), *repository.notes])

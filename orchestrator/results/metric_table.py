@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from orchestrator.errors import InputError, suggest
@@ -15,12 +16,12 @@ from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.targets import Find, Targets
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """A metric at any depth. A query's value is the `credit` of its finds down to that depth, over `ideal`.
 
-    `ideal` gets the grades of all the targets, and the depth. `credit` is never negative, and never rises
-    as a find moves down or has fewer grades: the bounds over ties rest on that.
+    `ideal` gets the grades of all the targets, and the depth. The bounds over ties take it that a value
+    never falls when a find is added, moves up, has more or better grades, or swaps with a worse one above it.
     `spellings` is a pattern for the name without its depth. `bare_depth` is what the name alone means.
     """
 
@@ -147,7 +148,9 @@ class Metric:
         return mean if self.measure.is_fraction else math.floor(round(mean, 10) + 0.5)
 
 
-def figures_of(metrics: Sequence[Metric], queries: Iterable[QueryResult]) -> dict[str, float]:
+def figures_of(
+    metrics: Sequence[Metric], queries: Iterable[QueryResult], *, rounded: bool = True
+) -> dict[str, float]:
     """Each metric's mean over the labelled queries, by name. Empty if none of those was answered."""
     labelled = [query for query in queries if query.is_labelled]
     if all(query.error is not None for query in labelled):
@@ -157,10 +160,12 @@ def figures_of(metrics: Sequence[Metric], queries: Iterable[QueryResult]) -> dic
     figures = {}
     for metric in metrics:
         total = sum(Fraction(metric.value(*kind)) * count for kind, count in kinds.items())
-        figures[metric.name] = metric.as_published(float(total / len(labelled)))
+        mean = float(total / len(labelled))
+        figures[metric.name] = metric.as_published(mean) if rounded else mean
     return figures
 
 
+@lru_cache(maxsize=1024)
 def metric_spelled(text: str) -> Metric | None:
     """The metric that all of `text` names, in any of the field's spellings: `nDCG@10`, `P_5`, `MRR @ 10`."""
     for measure, pattern in _SPELLED:

@@ -2,49 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Iterable
 from statistics import fmean
 
 import msgspec
 
 from orchestrator.results.metric_table import STANDARD, figures_of
-from orchestrator.results.model import Coverage, Hit, Quality, QueryResult, Result, Timing, Usage
+from orchestrator.results.model import Coverage, Quality, QueryResult, Result, Timing, Usage
 from orchestrator.results.targets import Targets
-
-MRR_DEPTH = 10
 
 
 def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
     modes = Counter(query_modes)
     return Coverage(repositories, modes.total(), dict(sorted(modes.items())))
-
-
-def is_expected(hit: Hit, expected_hits: Sequence[str]) -> bool:
-    """`path:line` must match exactly; a bare path is met by any hit in that file."""
-    return hit.location in expected_hits or hit.path in expected_hits
-
-
-def observed_rank(hits: Sequence[Hit], expected_hits: Sequence[str]) -> int | None:
-    return next((rank for rank, hit in enumerate(hits, 1) if is_expected(hit, expected_hits)), None)
-
-
-def rank_credit(rank: int | None) -> tuple[Fraction, Fraction, Fraction]:
-    """What one query at this rank adds to top1, top3 and MRR."""
-    if rank is None or not 1 <= rank <= MRR_DEPTH:
-        return Fraction(0), Fraction(0), Fraction(0)
-    return Fraction(rank == 1), Fraction(rank <= 3), Fraction(1, rank)
-
-
-def weighted_score(top1: Fraction, top3: Fraction, mrr: Fraction) -> Fraction:
-    return 50 * top1 + 20 * top3 + 30 * mrr
-
-
-def composite_score(top1: Fraction, top3: Fraction, mrr: Fraction) -> int:
-    # Exact fractions, so that a half is rounded up however floats would have represented it.
-    return math.floor(weighted_score(top1, top3, mrr) + Fraction(1, 2))
 
 
 def quality_of(queries: Iterable[QueryResult]) -> Quality | None:

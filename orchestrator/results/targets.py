@@ -34,6 +34,14 @@ class Targets:
                     if label.suffix:
                         self._by_suffix.append((number, place))
 
+    @property
+    def most_in_one_file(self) -> int:
+        """No hit can meet more targets than this. Names alone are compared, since a label may be a suffix."""
+        by_name: dict[str, set[int]] = {}
+        for path, places in self._by_path.items():
+            by_name.setdefault(path.rpartition("/")[2], set()).update(number for number, _ in places)
+        return max(map(len, by_name.values()), default=1)
+
     def in_file_of(self, hit: Hit) -> Iterator[tuple[int, Place]]:
         """The number and place of each target in the hit's file."""
         yield from self._by_path.get(hit.path, ())

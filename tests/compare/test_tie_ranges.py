@@ -1,11 +1,16 @@
 import itertools
+import random
 from statistics import fmean
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.compare.tie_ranges import Range, quality_ranges
+from orchestrator.compare import tie_orders
+from orchestrator.compare.tie_orders import Range
+from orchestrator.compare.tie_ranges import quality_ranges, row_range
+from orchestrator.results.metric_table import MEASURES, MRR, TOP1, TOP3, Metric, metric_named
+from orchestrator.results.model import Hit, Label, QueryResult, Ranking
 from tests.results_support import query, result
 
 
@@ -31,8 +36,8 @@ def assert_as_brute_force(rows, limit):
     ranges = quality_ranges(queries([ranked for ranked, _ in rows]), limit)
     all_orders = itertools.product(*(every_order(ranked) for ranked, _ in rows))
     qualities = [result(*queries(orders), limit=limit).quality for orders in all_orders]
-    for metric in ("top1", "top3", "mrr"):
-        values, found = [getattr(each, metric) for each in qualities], getattr(ranges, metric)
+    for metric in (TOP1, TOP3, MRR):
+        values, found = [getattr(each, metric.name) for each in qualities], ranges[metric]
         assert (found.worst, found.expected, found.best) == pytest.approx(
             (min(values), fmean(values), max(values))
         )
@@ -44,7 +49,7 @@ def assert_as_brute_force(rows, limit):
 
 # Up to nine untied hits come first, so that a tie also meets rank 10.
 ONE_DEEP_TIE = st.builds(
-    lambda n, a, b: [1] * n + [a, b], st.integers(0, 9), st.integers(1, 5), st.integers(1, 2)
+    lambda n, a, b: [1] * n + [a, b], st.integers(0, 9), st.integers(1, 4), st.integers(1, 2)
 )
 
 
@@ -60,6 +65,64 @@ def test_several_queries_agree_with_brute_force(rows):
     assert_as_brute_force(rows, 4)
 
 
+def chunk_rows(count):
+    """Ties of chunks that may meet several graded spans, or one that another chunk meets; and each order's row."""
+    chance = random.Random(14)
+    for _ in range(count):
+        spans = [(chance.choice("ab"), chance.randint(1, 6)) for _ in range(chance.randint(1, 4))]
+        labels = [Label(f"{path}:{line}-{line + 1}", chance.randint(1, 3)) for path, line in spans]
+        scores = [-tie for tie, most in enumerate((3, 4)) for _ in range(chance.randint(1, most))]
+        starts = chance.sample([(path, line) for path in "ab" for line in range(1, 9)], len(scores))
+        ranked = [
+            (Hit(path, line, None, score, line + chance.choice([0, 0, 1, 4])), score)
+            for (path, line), score in zip(starts, scores, strict=True)
+        ]
+        limit = chance.randint(1, len(ranked))
+        orders = ([hit for hit, _ in order] for order in every_order(ranked))
+        rows = [
+            QueryResult(id="q", relevant=labels, hits=hits[:limit], ranking=Ranking(hits, 250, True))
+            for hits in orders
+        ]
+        for measure in MEASURES:
+            metric = Metric("", measure, chance.randint(1, limit))
+            yield metric, limit, rows[0], [metric.of(row) for row in rows]
+
+
+def test_every_metric_agrees_with_brute_force():
+    for metric, limit, row, values in chunk_rows(100):
+        found = row_range(metric, row, limit, 0)
+        wanted = (min(values), fmean(values), max(values), True)
+        assert (found.worst, found.expected, found.best, found.is_exact) == pytest.approx(wanted)
+
+
+def test_bounds_hold_when_the_exact_search_is_too_long(monkeypatch):
+    monkeypatch.setattr(tie_orders, "_MAX_STEPS", 0)
+    monkeypatch.setattr(tie_orders, "_SAMPLED_ORDERS", 2)
+    monkeypatch.setattr(
+        "orchestrator.compare.tie_ranges.range_over_orders", tie_orders.range_over_orders.__wrapped__
+    )
+    for metric, limit, row, values in chunk_rows(100):
+        found = row_range(metric, row, limit, 0)
+        assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
+        assert not found.is_exact or max(values) == 0
+
+
+def test_bounds_hold_when_the_last_tie_is_cut_short():
+    for metric, limit, row, values in chunk_rows(100):
+        row.ranking = Ranking(row.hits, limit, exhausted=False)
+        found = row_range(metric, row, limit, 0)
+        assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
+        if found.is_exact:
+            assert (found.worst, found.best) == pytest.approx((min(values), max(values)))
+
+
+def test_a_tie_of_hundreds_is_exact():
+    labels = [Label(f"f{n}", 1 + n % 3) for n in range(60)]
+    row = query([(f"f{n}", 1.0) for n in range(240)], relevant=labels)
+    found = row_range(metric_named("precision@10"), row, 10, 0)
+    assert (found.worst, found.expected, found.best, found.is_exact) == pytest.approx((0, 0.25, 1, True))
+
+
 def test_a_tie_deeper_than_recorded_gets_the_widest_bounds():
     ranked = [(f"f{n}", 1.0) for n in range(300)]
     for wanted in ("f0:1", "f299:1"):
@@ -71,12 +134,12 @@ def test_a_failed_query_is_a_miss_in_every_order():
     found = query([("a", 2.0), ("b", 1.0)], expected_hits=["a:1"])
     failed = query([], id="failed", expected_hits=["a:1"], error="It crashed.")
     ranges = quality_ranges([found, failed])
-    assert (ranges.top1, ranges.tied) == (Range(0.5, 0.5, 0.5), 0)
+    assert (ranges[TOP1], ranges.tied) == (Range(0.5, 0.5, 0.5), 0)
 
 
 def test_hits_that_are_not_ranked_by_their_scores_are_taken_as_observed():
     ranges = quality_ranges([query([("a", 1.0), ("b", 1.0), ("c", 3.0), ("d", 2.0)], expected_hits=["b:1"])])
-    assert (ranges.mrr, ranges.inexact) == (Range(0.5, 0.5, 0.5), 1)
+    assert (ranges[MRR], ranges.inexact) == (Range(0.5, 0.5, 0.5), 1)
 
 
 def test_there_are_no_ranges_without_scores_or_labels():

@@ -1,7 +1,4 @@
-from fractions import Fraction
-
 from orchestrator.results import model
-from orchestrator.results.metrics import composite_score
 from orchestrator.results.payloads import find_volatile, pinned
 from tests.results_support import query, result
 
@@ -21,7 +18,7 @@ def test_eleven_first_places_and_a_second_score_95():
 
 
 def test_halves_round_up():
-    assert composite_score(Fraction(0), Fraction(0), Fraction(1, 12)) == 3
+    assert result(at_rank(4, "7.5"), at_rank(11, "0"), at_rank(12, "0 too")).quality.score == 3
 
 
 def test_mrr_stops_at_ten_and_lines_must_match_exactly():

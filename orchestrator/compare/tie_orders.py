@@ -1,0 +1,189 @@
+"""A metric's worst, expected and best value over every order of one ranking's ties."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
+
+from orchestrator.results.metric_table import Metric
+from orchestrator.results.targets import Find
+
+# The exact search takes about a tenth of a second for this many steps.
+_MAX_STEPS = 50_000
+_SAMPLED_ORDERS = 200
+
+# The numbers of the targets that one hit meets.
+Met = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Range:
+    """Unless it is exact, `worst` and `best` are bounds that no order need reach, and `expected` an estimate."""
+
+    worst: float
+    expected: float
+    best: float
+    is_exact: bool = field(default=True, compare=False)
+
+
+class TiedHits(NamedTuple):
+    """`size` hits of one score after `start` others. `useful` are those that meet a target still unmet."""
+
+    start: int
+    size: int
+    useful: tuple[Met, ...]
+
+    @property
+    def targets(self) -> set[int]:
+        return set(chain(*self.useful))
+
+
+class OpenEnd(NamedTuple):
+    """The last tie goes on past what was recorded. It may hold any `unmet` target, up to `per_hit` in a hit."""
+
+    unmet: Met
+    per_hit: int
+
+
+class TiedRanking(NamedTuple):
+    """All that a metric can depend on, so that rows of one shape are worked out once."""
+
+    grades: tuple[int, ...]
+    shown: int
+    ties: tuple[TiedHits, ...]
+    open_end: OpenEnd | None = None
+
+
+class _Pool(NamedTuple):
+    """The useful hits of a tie that are not placed yet.
+
+    Targets that share no hit differ only in their grade and their number of hits, so `alike` just counts
+    each such kind. That keeps a tie of hundreds to a few states. `shared` holds the other hits.
+    """
+
+    alike: tuple[tuple[tuple[int, int], int], ...]
+    shared: tuple[Met, ...]
+
+    def draws(self, grades: Sequence[int]) -> Iterator[tuple[int, tuple[int, ...], _Pool]]:
+        """For each kind of next hit: how many there are, the grades that it finds, and what it leaves."""
+        for index, ((grade, hits), count) in enumerate(self.alike):
+            fewer = (((grade, hits), count - 1),) if count > 1 else ()
+            rest = (*self.alike[:index], *fewer, *self.alike[index + 1 :])
+            yield hits * count, (grade,), _Pool(rest, self.shared)
+        for hit, count in Counter(self.shared).items():
+            others = (tuple(target for target in other if target not in hit) for other in self.shared)
+            left = _Pool(self.alike, tuple(sorted(filter(None, others))))
+            yield count, tuple(grades[target] for target in hit), left
+
+
+def _pool_of(tie: TiedHits, grades: Sequence[int]) -> _Pool:
+    sharing = {target for hit in tie.useful if len(hit) > 1 for target in hit}
+    hits_of = Counter(hit[0] for hit in tie.useful if hit[0] not in sharing)
+    alike = Counter((grades[target], hits) for target, hits in hits_of.items())
+    return _Pool(tuple(sorted(alike.items())), tuple(hit for hit in tie.useful if hit[0] in sharing))
+
+
+# By what is left to place and the number of finds so far: the chance of that, and the least and most credit.
+_States = dict[tuple[_Pool, int], tuple[float, float, float]]
+
+
+def _reach(states: _States, state: tuple[_Pool, int], chance: float, least: float, most: float) -> None:
+    known = states.get(state, (0.0, least, most))
+    states[state] = known[0] + chance, min(known[1], least), max(known[2], most)
+
+
+def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
+    """Places one hit after another, merging the orders that leave the same hits. None if that takes too long."""
+    states: _States = {(_Pool((), ()), 0): (1.0, 0.0, 0.0)}
+    expected, steps = 0.0, 0
+    for tie in (each for each in ranking.ties if each.start < cutoff):
+        whole = _pool_of(tie, ranking.grades)
+        states = {(whole, earlier): reached for (_, earlier), reached in states.items()}
+        for rank in range(tie.start + 1, min(tie.start + tie.size, cutoff) + 1):
+            before, states, left = states, {}, tie.start + tie.size - rank + 1
+            for (pool, earlier), (chance, least, most) in before.items():
+                useless = left
+                for count, grades, rest in pool.draws(ranking.grades):
+                    credit = float(metric.measure.credit(Find(rank, grades, earlier)))
+                    expected += chance * count / left * credit
+                    _reach(states, (rest, earlier + 1), chance * count / left, least + credit, most + credit)
+                    useless, steps = useless - count, steps + 1
+                if useless:
+                    _reach(states, (pool, earlier), chance * useless / left, least, most)
+                if steps > _MAX_STEPS:
+                    return None
+    ideal = metric.measure.ideal(ranking.grades, metric.depth)
+    worst, best = min(each[1] for each in states.values()), max(each[2] for each in states.values())
+    return Range(worst / ideal, min(max(expected, worst), best) / ideal, best / ideal)
+
+
+def _value(metric: Metric, ranking: TiedRanking, found: Sequence[tuple[int, Sequence[int]]]) -> float:
+    finds = (Find(rank, tuple(grades), earlier) for earlier, (rank, grades) in enumerate(found))
+    return float(metric.value((find for find in finds if find.rank <= ranking.shown), ranking.grades))
+
+
+def _upper_bound(metric: Metric, ranking: TiedRanking) -> float:
+    """As if each tie began with a find for every target, best first, each as full as its fullest hit."""
+    found = []
+    for tie in ranking.ties:
+        if ranking.open_end and tie is ranking.ties[-1]:
+            targets, per_hit, room = {*ranking.open_end.unmet}, ranking.open_end.per_hit, ranking.shown
+        else:
+            targets, per_hit, room = tie.targets, max(map(len, tie.useful), default=1), tie.size
+        grades = sorted((ranking.grades[target] for target in targets), reverse=True)
+        found += [(tie.start + n + 1, grades[n : n + per_hit]) for n in range(min(len(grades), room))]
+    return _value(metric, ranking, found)
+
+
+def _bounded(metric: Metric, worst: float, expected: float, best: float) -> Range:
+    return Range(worst, expected, min(best, 1.0) if metric.measure.is_fraction else best, is_exact=False)
+
+
+def _lower_bound(metric: Metric, ranking: TiedRanking) -> float:
+    """As if each tie ended with as few finds as can meet its targets, worst first, each of one target."""
+    found = []
+    for tie in ranking.ties:
+        grades = sorted(ranking.grades[target] for target in tie.targets)
+        fewest = -(-len(grades) // max(map(len, tie.useful), default=1))
+        found += [(tie.start + tie.size - fewest + n + 1, [grades[n]]) for n in range(fewest)]
+    return _value(metric, ranking, found)
+
+
+def _sampled(metric: Metric, ranking: TiedRanking, chance: random.Random) -> float:
+    found, met = [], set[int]()
+    for tie in ranking.ties:
+        ranks = chance.sample(range(tie.start + 1, tie.start + tie.size + 1), len(tie.useful))
+        for rank, hit in sorted(zip(ranks, tie.useful, strict=True)):
+            if new := set(hit) - met:
+                found.append((rank, [ranking.grades[target] for target in new]))
+                met |= new
+    return _value(metric, ranking, found)
+
+
+def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
+    if not ranking.ties:
+        return Range(0.0, 0.0, 0.0)
+    if exact := _exact(metric, ranking, min(ranking.shown, metric.depth or ranking.shown)):
+        return exact
+    chance = random.Random(0)
+    expected = fmean(_sampled(metric, ranking, chance) for _ in range(_SAMPLED_ORDERS))
+    return _bounded(metric, _lower_bound(metric, ranking), expected, _upper_bound(metric, ranking))
+
+
+@lru_cache(maxsize=4096)
+def range_over_orders(metric: Metric, ranking: TiedRanking) -> Range:
+    """`expected` takes every order of a tie to be equally likely; of an open tie, every order of what is known."""
+    recorded = _closed_range(metric, ranking._replace(open_end=None))
+    if ranking.open_end is None:
+        return recorded
+    above = ranking._replace(ties=ranking.ties[:-1], open_end=None)
+    best = _upper_bound(metric, ranking)
+    if best == _upper_bound(metric, above):  # Nothing in the open tie can earn credit.
+        return recorded
+    return _bounded(metric, _closed_range(metric, above).worst, recorded.expected, best)

@@ -1,0 +1,42 @@
+"""Metrics by mode, category and language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from orchestrator.results.metric_table import Metric, figures_of
+from orchestrator.results.model import QueryResult, RepositoryResult, Result
+
+FACETS: dict[str, Callable[[RepositoryResult, QueryResult], str]] = {
+    "mode": lambda repository, query: query.mode,
+    "category": lambda repository, query: query.category,
+    "language": lambda repository, query: repository.language,
+}
+
+
+def queries_by(facet: str, result: Result) -> dict[str, list[QueryResult]]:
+    """The labelled queries that have a value of the facet, by that value."""
+    groups: dict[str, list[QueryResult]] = {}
+    for repository, query in result.rows():
+        if query.is_labelled and (value := FACETS[facet](repository, query)):
+            groups.setdefault(value, []).append(query)
+    return dict(sorted(groups.items()))
+
+
+def mean_over_languages(metrics: Sequence[Metric], result: Result) -> dict[str, float]:
+    """Each language weighs the same, and so does each of its repositories. Empty if any has no language."""
+    labelled = [each for each in result.repositories if any(query.is_labelled for query in each.queries)]
+    if result.quality is None or not all(each.language for each in labelled):
+        return {}
+    by_language: dict[str, list[dict[str, float]]] = {}
+    for repository in labelled:
+        figures = figures_of(metrics, repository.queries, rounded=False)
+        by_language.setdefault(repository.language, []).append(figures)
+    # A repository that failed has no figures, and counts as missing everything.
+    return {
+        metric.name: metric.as_published(
+            fmean(fmean(each.get(metric.name, 0) for each in group) for group in by_language.values())
+        )
+        for metric in metrics
+    }

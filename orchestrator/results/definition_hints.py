@@ -1,0 +1,104 @@
+"""Signs that a low figure comes from how a tool's hits are read, and the key of [hits] to set."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from orchestrator.results.model import Hit, QueryResult, Result
+from orchestrator.results.scores import direction_of, noise_floor, without_noise
+from orchestrator.results.targets import Targets
+from orchestrator.suites.places import Place, parse_place
+from orchestrator.text import count_of
+
+# A tool that is read rightly and gets to the file nearly always gets to the line too, within the limit.
+_RARELY = 0.25
+_END_KEY = re.compile(r'"(\w*(?:end|last|stop)_?(?:line|row)\w*|line_?end|end|to)": ?\d', re.IGNORECASE)
+
+# For one query: each hit in a file where a target names lines, with that target.
+_Near = list[tuple[Hit, Place]]
+
+
+def _queries(count: int) -> str:
+    return count_of(count, "query", "queries")
+
+
+def _near_hits(query: QueryResult) -> _Near:
+    targets = Targets(query)
+    return [(hit, place) for hit in query.hits for _, place in targets.in_file_of(hit) if place.lines]
+
+
+def _met(rows: Sequence[_Near], shift: int) -> int:
+    """How many rows would meet a target if every hit were `shift` lines further down."""
+
+    def moved(line: int | None) -> int | None:
+        return None if line is None else line + shift
+
+    return sum(any(at.overlaps(moved(hit.line), moved(hit.end_line)) for hit, at in row) for row in rows)
+
+
+def _about_lines(queries: Sequence[QueryResult]) -> Iterator[str]:
+    rows = [near for query in queries if (near := _near_hits(query))]
+    hits, met = [hit for row in rows for hit, _ in row], _met(rows, 0)
+    seen = f"Hits are in the right file in {_queries(len(rows))}, and meet the line in {met or 'none'}"
+    if rows and all(hit.line is None for hit in hits):
+        yield f"{seen}, since they have no line. Set `line` under [hits], or expect bare paths."
+    elif any(hit.line == 0 for query in queries for hit in query.hits):
+        yield "A hit is at line 0. If the tool counts lines from 0, set `first_line = 0` under [hits]."
+    elif not rows or met > _RARELY * len(rows):
+        return
+    elif 2 * (later := _met(rows, 1)) > len(rows):
+        yield (
+            f"{seen}; they are off by one in {later}. "
+            "If the tool counts lines from 0, set `first_line = 0` under [hits]."
+        )
+    elif 2 * (earlier := _met(rows, -1)) > len(rows):
+        yield (
+            f"{seen}; they are off by one in {earlier}, a line too far. "
+            "Remove `first_line = 0` from [hits] if it is there, or check that the labels count from 1."
+        )
+    elif all(hit.end_line is None for hit in hits):
+        keys = (found[1] for q in queries for entry in q.entries if (found := _END_KEY.search(entry.text)))
+        offered = f" (the answer has `{key}`)" if (key := next(keys, None)) else ""
+        yield f"{seen}. If the tool returns chunks, set `end_line` under [hits]{offered}."
+
+
+def _about_paths(queries: Sequence[QueryResult]) -> Iterator[str]:
+    if any(any(Targets(query).in_file_of(hit)) for query in queries for hit in query.hits):
+        return
+    alike = (
+        (hit.path, path)
+        for query in queries
+        for path in {parse_place(place).path for place in query.wanted}
+        for hit in query.hits
+        if hit.path.endswith(f"/{path}") or path.endswith(f"/{hit.path}")
+    )
+    if example := next(alike, None):
+        yield (
+            f"No hit is in a file that a label names, but `{example[0]}` is like `{example[1]}`. "
+            "Check that `path` under [hits] is absolute, or relative to {root}."
+        )
+
+
+def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[str]:
+    scored = [q.hits for q in queries if q.hits and all(hit.score is not None for hit in q.hits)]
+    if count := sum(
+        direction_of(without_noise(hits, noise_floor(hits)), tolerance) is None for hits in scored
+    ):
+        yield (
+            f"Scores are out of order in {_queries(count)}, so they show no ties there. Under [hits], set "
+            "`sort` if the tool prints its hits unranked, or point `score` at what it ranks by."
+        )
+
+
+def label_hints(result: Result) -> list[str]:
+    """Why hits may be failing to meet their targets."""
+    if result.tool.kind == "trec":
+        return []
+    labelled = [query for _, query in result.rows() if query.is_labelled and query.hits]
+    return [*_about_paths(labelled), *_about_lines(labelled)]
+
+
+def definition_hints(result: Result) -> list[str]:
+    queries = [query for _, query in result.rows()]
+    return [*label_hints(result), *_about_scores(queries, result.tool.score_tolerance)]

@@ -27,6 +27,7 @@ class ResultFormat(str, Enum):
 ResultFormatOption = Annotated[
     ResultFormat, typer.Option("--format", help="How to show it.", case_sensitive=False)
 ]
+FullOption = Annotated[bool, typer.Option("--full", help="Show the whole summary on a terminal too.")]
 
 
 def for_stdout(format: str) -> str:
@@ -44,10 +45,13 @@ def _show(page: str, format: str, results: Sequence[Result]) -> None:
         sys.stderr.write(f"{HOW_TO_SUPPLY}\n")
 
 
-def show_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> None:
+def show_summary(
+    comparison: Comparison, format: str, gates: Collection[str] = (), *, full: bool = False
+) -> None:
     from orchestrator.render.summary import render_summary
 
-    _show(render_summary(comparison, for_stdout(format), gates), format, comparison.results)
+    shown = "brief" if for_stdout(format) == "terminal" and not full else for_stdout(format)
+    _show(render_summary(comparison, shown, gates), format, comparison.results)
 
 
 def show_report(

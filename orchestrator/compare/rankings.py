@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
 from orchestrator.compare.model import Tie, Verdict
 from orchestrator.results.model import Hit, QueryResult
 from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
+from orchestrator.text import count_of
 
 Identity = Callable[[Hit], str]
 _place: Identity = attrgetter("location")
@@ -62,6 +64,16 @@ class Side:
                 known[key] = hit
         return known
 
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """Of the counted hits, and of those past the limit if the deep list continues them."""
+        return {key: rank for rank, key in enumerate(self.deep_keys if self.is_coherent else self.keys, 1)}
+
+    @property
+    def is_recorded_whole(self) -> bool:
+        """Whether a hit without a rank is not in the list at all, rather than further down."""
+        return self.exhausted and self.is_coherent
+
     @property
     def is_coherent(self) -> bool:
         """Whether the deep list starts with the counted one, as it must to say anything about it."""
@@ -100,18 +112,63 @@ def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -
     return Side("the base", base, *shared), Side("this result", other, *shared)
 
 
-def _real_difference(shown: Side, opposite: Side, tolerance: float) -> str | None:
-    for key in shown.keys:
-        hit, there = shown.known[key], opposite.known.get(key)
-        if there is hit:
-            continue
-        if there is None:
-            if opposite.exhausted or opposite.has_gone_past(hit.score, shown.direction):
-                scored = "" if hit.score is None else f" (score {hit.score:.9g})"
-                return f"{hit.location}{scored} is shown in {shown.name}, but absent or lower in {opposite.name}."
-        elif None not in (hit.score, there.score) and not equal_scores(hit.score, there.score, tolerance):
-            return f"{hit.location} scores {hit.score:.9g} in {shown.name} and {there.score:.9g} in {opposite.name}."
-    return None
+def _is_rescored(key: str, base: Side, other: Side) -> bool:
+    first, second = (hit.score if (hit := side.known.get(key)) else None for side in (base, other))
+    return None not in (first, second) and not equal_scores(first, second, base.tolerance)
+
+
+def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
+    if key in opposite.known:
+        return _is_rescored(key, shown, opposite)
+    return opposite.exhausted or opposite.has_gone_past(shown.known[key].score, shown.direction)
+
+
+def _first_mover(base: Side, other: Side) -> str:
+    """Of the two hits at the first rank where the lists part, the one that went further: it pushed the other."""
+    parting = next(keys for keys in zip_longest(base.keys, other.keys) if keys[0] != keys[1])
+
+    def distance(key: str) -> tuple[int, bool]:
+        before, after = (side.ranks.get(key, len(side.ranks) + 1) for side in (base, other))
+        return abs(after - before) + (key not in base.ranks or key not in other.ranks), _is_rescored(
+            key, base, other
+        )
+
+    return max(filter(None, parting), key=distance)
+
+
+def _what_became_of(key: str, base: Side, other: Side) -> str:
+    before, after = base.ranks.get(key), other.ranks.get(key)
+    if before is None:
+        move = "is new at" if base.is_recorded_whole else f"rose from below rank {len(base.ranks)} to"
+        move += f" rank {after}"
+    elif after is None:
+        move = f"fell from rank {before} to below rank {len(other.ranks)}"
+        move = f"is gone from rank {before}" if other.is_recorded_whole else move
+    else:
+        move = f"{'rose' if after < before else 'fell'} from rank {before} to {after}"
+        move = f"kept rank {before}" if before == after else move
+    hits = [side.known[key] for side in (base, other) if key in side.known]
+    scores = [f"{hit.score:.9g}" for hit in hits if hit.score is not None]
+    shown = scores if _is_rescored(key, base, other) else scores[:1]
+    return f"{hits[0].location} {move}" + (f" (score {' to '.join(shown)})." if shown else ".")
+
+
+def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
+    """What moved first, and then the evidence against a tie, unless that move is the evidence."""
+    both_ways = ((base, other), (other, base))
+    changed = [key for one, another in both_ways for key in one.keys if _really_differs(key, one, another)]
+    rescored_ranks = (
+        f"Rank {rank} scores {first.score:.9g} in the base and {second.score:.9g} in this result."
+        for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=False), 1)
+        if None not in (first.score, second.score) and not equal_scores(first.score, second.score, tolerance)
+    )
+    if len(base.hits) != len(other.hits):
+        evidence = f"The base shows {count_of(len(base.hits), 'hit')} and this result {len(other.hits)}."
+    elif not (evidence := _what_became_of(changed[0], base, other) if changed else next(rescored_ranks, "")):
+        return None
+    mover = _first_mover(base, other)
+    is_evidence = mover in changed and len(base.hits) == len(other.hits)
+    return _what_became_of(mover, base, other) + ("" if is_evidence else f" {evidence}")
 
 
 def _doubt(base: Side, other: Side) -> str | None:
@@ -141,20 +198,8 @@ def _ties(base: Side, other: Side, tolerance: float) -> list[Tie]:
 
 def judge_differing(base: Side, other: Side, tolerance: float) -> Judgement:
     """The verdict on two counted lists that are not the same hits in the same order."""
-    if len(base.hits) != len(other.hits):
-        return Judgement(
-            "real-change", f"The base shows {len(base.hits)} hits and this result {len(other.hits)}."
-        )
-    if reason := _real_difference(base, other, tolerance) or _real_difference(other, base, tolerance):
+    if reason := _real_difference(base, other, tolerance):
         return Judgement("real-change", reason)
-    for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=True), 1):
-        if first.score == second.score:
-            continue
-        if None not in (first.score, second.score) and not equal_scores(first.score, second.score, tolerance):
-            return Judgement(
-                "real-change",
-                f"Rank {rank} scores {first.score:.9g} in the base and {second.score:.9g} in this result.",
-            )
     if reason := _doubt(base, other):
         return Judgement("undetermined", reason)
     return Judgement("tie-break", "Hits of equal score changed places.", _ties(base, other, tolerance))

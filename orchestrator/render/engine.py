@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import jinja2
 import msgspec
+from markupsafe import Markup
 
 from orchestrator.catalog import search_path
 from orchestrator.errors import InputError
 from orchestrator.limits import MIB
 from orchestrator.render.escape import visible
-from orchestrator.render.markup import Html, Markdown, Markup
+from orchestrator.render.markup import BlockWriter, HtmlWithBanner, Markdown
 from orchestrator.render.table import Table
-from orchestrator.render.terminal import Text
+from orchestrator.render.terminal import PlainText
 
 # GitHub drops a step summary of over 1 MiB without a word. The margin is for what else a step appends.
 MARKDOWN_BYTES = MIB - 48 * 1024
@@ -63,12 +66,20 @@ def render_template(name: str, **context: Any) -> str:
         ) from error
 
 
-def blocks_of(markup: Markup) -> dict[str, Callable[..., str]]:
-    """The functions that a template writes with. `fold` is used as `{% call fold(title) %}`."""
+def blocks_of(writer: BlockWriter) -> dict[str, Callable[..., str]]:
+    """The functions that a template writes with. `fold` and `aside` are used as `{% call fold(title) %}`."""
     return {
-        **{block: getattr(markup, block) for block in ("heading", "paragraph", "bullets", "table")},
-        "fold": lambda title, caller: markup.fold(title, caller()),
+        **{block: getattr(writer, block) for block in ("heading", "paragraph", "bullets", "table")},
+        "fold": lambda title, caller: writer.fold(title, caller()),
+        "aside": lambda title, caller, unless=False: caller() if unless else writer.aside(title, caller()),
     }
+
+
+def script_context(*names: str) -> dict[str, str]:
+    """These templates as a page's one script, with the hash by which its policy admits it."""
+    script = "".join(map(render_template, names))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return {"script": Markup(script), "script_hash": f"sha256-{digest}"}
 
 
 def _cut_between_blocks(page: str) -> str:
@@ -77,22 +88,38 @@ def _cut_between_blocks(page: str) -> str:
     return kept + "</details>\n\n" * open_folds + _CUT_SHORT
 
 
+def render_with(writer: BlockWriter, name: str, format: str, context: dict[str, Any]) -> str:
+    body = render_template(name, **blocks_of(writer), format=format, **context)
+    return re.sub(r"\n{3,}", "\n\n", body).strip() + "\n"
+
+
+def _framed(name: str, context: dict[str, Any]) -> str:
+    writer = HtmlWithBanner()
+    body = render_with(writer, name, "html", context)
+    assessment = context.get("assessment")
+    return render_template(
+        "page.html.j2",
+        body=body,
+        command=name.removesuffix(".j2"),
+        finding=writer.finding,
+        tone=assessment.tone if assessment else writer.tone,
+        outcome=context.get("outcome") or (assessment.brief if assessment else ""),
+        **(script_context("copy.js.j2") if "<pre>" in body else {}),
+    )
+
+
 def render_blocks(name: str, format: str, **context: Any) -> str:
-    """Renders a template that is written with the blocks of `Markup`.
+    """Renders a template that is written with the blocks of a `BlockWriter`.
 
     The format is text, markdown, html, or terminal: text for the terminal that standard output is.
     """
-
-    def render(markup: Markup, format: str) -> str:
-        body = render_template(name, **blocks_of(markup), format=format, **context)
-        return re.sub(r"\n{3,}", "\n\n", body).strip() + "\n"
-
     if format == "html":
-        return render_template("page.html.j2", body=render(Html(), format))
+        return _framed(name, context)
     if format != "markdown":
-        return render(Text.for_terminal() if format == "terminal" else Text(), "text")
-    for markup in _EVER_SHORTER:
-        page = render(markup, format)
+        writer = PlainText.for_terminal() if format == "terminal" else PlainText()
+        return render_with(writer, name, "text", context)
+    for shorter in _EVER_SHORTER:
+        page = render_with(shorter, name, format, context)
         if len(page.encode()) <= MARKDOWN_BYTES:
             return page
     return _cut_between_blocks(page)

@@ -17,7 +17,7 @@ from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table
 from orchestrator.text import count_of
 
 
-class Markup(Protocol):
+class BlockWriter(Protocol):
     def heading(self, text: str, level: int = 2, tone: Tone = "plain") -> str: ...
 
     def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str: ...
@@ -28,6 +28,9 @@ class Markup(Protocol):
 
     def fold(self, title: str, body: str) -> str:
         """`body`, which is already marked up, behind its title where the format can hide it."""
+
+    def aside(self, title: str, body: str) -> str:
+        """A fold for what is no news. Where nothing can be hidden, it is `body` alone."""
 
 
 def left_out(count: int, noun: str = "row") -> str:
@@ -88,6 +91,9 @@ class Markdown:
         summary = html.escape(visible(title[: self.max_characters]))
         return f"<details>\n<summary>{summary}</summary>\n\n{body.strip()}\n\n</details>\n"
 
+    def aside(self, title: str, body: str) -> str:
+        return self.fold(title, body) if body.strip() else ""
+
 
 class Html:
     def _span(self, text: str) -> str:
@@ -131,3 +137,19 @@ class Html:
 
     def fold(self, title: str, body: str) -> str:
         return f'<details class="fold"><summary>{self._span(title)}</summary>\n{body}</details>\n'
+
+    aside = fold
+
+
+@dataclass
+class HtmlWithBanner(Html):
+    """Keeps the first strong paragraph back: it is the finding, which the page shows as its title."""
+
+    finding: str = ""
+    tone: Tone = "plain"
+
+    def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str:
+        if self.finding or not strong:
+            return super().paragraph(text, strong, tone)
+        self.finding, self.tone = "".join(_spans(text)), tone
+        return ""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,7 +13,7 @@ from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.model import Comparison
 from orchestrator.render.charts import timing_panels, token_panels
 from orchestrator.render.context import report_context, summary_context
-from orchestrator.render.engine import blocks_of, render_template
+from orchestrator.render.engine import blocks_of, render_template, script_context
 from orchestrator.render.findings import unjudged_groups
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
@@ -45,13 +43,11 @@ def _page(template: str, results: Sequence[Result], context: dict[str, Any], **m
 
 def summary_page(comparison: Comparison, assessment: Assessment) -> str:
     counts = Counter(row.verdict for row in comparison.rows)
-    script = render_template("grid.js.j2")
     return _page(
         "summary.html.j2",
         comparison.results,
         summary_context(comparison, assessment),
-        script=Markup(script),
-        script_hash=f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}",
+        **script_context("copy.js.j2", "grid.js.j2"),
         marks=MARKS,
         counts={verdict: counts[verdict] for verdict in MARKS if counts[verdict] or verdict == "real-change"},
         grid=grid_of(comparison),

@@ -9,17 +9,19 @@ from orchestrator.compare.assessment import assess, assess_results
 from orchestrator.compare.model import Comparison
 from orchestrator.files import write_atomically
 from orchestrator.render.badge import comparison_badge, report_badge
+from orchestrator.render.brief import render_brief
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.junit import comparison_junit, report_junit
 from orchestrator.render.page import report_page, summary_page
 from orchestrator.render.spreadsheet import comparison_csv, report_csv
+from orchestrator.render.terminal import PlainText
 from orchestrator.results.model import Result
 
 
 def render_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> str:
-    """`gates` are those of --fail-on."""
+    """`gates` are those of --fail-on. The format `brief` is as much of `terminal` as fits one screen."""
     assessment = assess(comparison, gates)
     match format:
         case "json":
@@ -32,6 +34,8 @@ def render_summary(comparison: Comparison, format: str, gates: Collection[str] =
             return comparison_badge(comparison, assessment)
         case "html":
             return summary_page(comparison, assessment)
+        case "brief":
+            return render_brief(comparison, assessment, PlainText.for_terminal())
     return render_blocks("summary.j2", format, **summary_context(comparison, assessment))
 
 

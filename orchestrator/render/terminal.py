@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shutil
@@ -18,23 +19,33 @@ from orchestrator.render.table import NOTHING, Code, Lines, Table
 
 _BOLD: dict[Tone, str] = {"plain": "1", "good": "1;32", "warning": "1;33", "bad": "1;31"}
 _DIM = "2"
+_STYLE = re.compile(r"\x1b\[[\d;]*m")
 _GAP = "  "
 _WIDEST_PROSE = 120
 
 
 @dataclass(frozen=True)
-class Text:
-    """Without a `width`, no line is ever broken, so that a pipe can be searched."""
+class PlainText:
+    """Without a `width`, no line is ever broken, so that a pipe can be searched.
+
+    With `is_brief`, headings take one line, and a table keeps only the columns that fit.
+    """
 
     width: int | None = None
     colour: bool = False
+    is_brief: bool = False
 
     @classmethod
-    def for_terminal(cls) -> Text:
+    def for_terminal(cls) -> PlainText:
         from rich.console import detect_legacy_windows
 
         is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or detect_legacy_windows()
         return cls(max(40, shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns), colour=not is_plain)
+
+    def height(self, page: str) -> int:
+        """On the screen, where a line that is too long takes several."""
+        lengths = (cell_len(line) for line in _STYLE.sub("", page).splitlines())
+        return sum(max(1, math.ceil(length / self.width)) if self.width else 1 for length in lengths)
 
     def _line(self, text: str, style: str = "") -> str:
         # A GitHub runner obeys a line of a job's log that starts with two colons.
@@ -56,6 +67,8 @@ class Text:
 
     def heading(self, text: str, level: int = 2, tone: Tone = "plain") -> str:
         line = visible(text)
+        if self.is_brief:
+            return self._line(line, _BOLD[tone]).removesuffix("\n")
         return self._line(line, _BOLD[tone]) + self._line(("=" if level < 3 else "-") * cell_len(line), _DIM)
 
     def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str:
@@ -67,13 +80,19 @@ class Text:
     def fold(self, title: str, body: str) -> str:
         return f"{self.heading(title, 3)}\n{body}"
 
+    def aside(self, title: str, body: str) -> str:
+        return body
+
     def table(self, table: Table) -> str:
         widths = {
             index: max(cell_len(visible(row[index])) for row in (table.headers, *table.rows))
             for index, header in enumerate(table.headers)
             if header not in table.wide
         }
-        parts = [self._part(table, columns) for columns in self._fitting(table, widths)]
+        parts = [self._part(table, columns) for columns in self._fitting(table, widths) if table.headers]
+        if self.is_brief:
+            more = self._line(f"... and {table.left_out:,} more", _DIM) if table.left_out else ""
+            return "".join(parts[:1]) + more
         return "\n".join(parts + ([self.paragraph(left_out(table.left_out))] if table.left_out else []))
 
     def _fitting(self, table: Table, widths: dict[int, int]) -> Iterator[dict[int, int]]:

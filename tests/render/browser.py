@@ -18,7 +18,7 @@ _FLAGS = (
     "--disable-dev-shm-usage",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 )
-DESKTOP, PHONE = 1280, 375
+DESKTOP, PHONE = 1280, 390
 
 
 @contextmanager

@@ -169,6 +169,6 @@ def test_a_grid_past_its_limits_keeps_the_gravest_and_says_so(monkeypatch):
     monkeypatch.setattr(grid, "MAX_LISTS", 2)
     page = Page(render_summary(mixed(extra=5), "html"), "html")
     assert page.tags.count("ol") == 2
-    assert "a.py:1 (score 3) is shown in the base" in page.text
+    assert "a.py:1 is gone from rank 1 (score 3)." in page.text
     assert page.text.count("Ranked lists are left out") == 2
     assert "5 more queries, none graver than these, are left out" in page.text

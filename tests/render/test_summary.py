@@ -234,7 +234,7 @@ def test_only_a_terminal_gets_colour_and_fitted_lines(project):
     assert max(map(len, plain.splitlines())) <= 80
     piped = project.samerun("compare", folder, code=1, env={"FORCE_COLOR": "1"}).stdout
     assert "\x1b" not in piped
-    assert set(piped.split()) == set(plain.split())
+    assert len(plain.splitlines()) <= 40 < len(piped.splitlines())
 
 
 def test_a_chart_never_cuts_the_word_simulated():

@@ -1,0 +1,92 @@
+"""The summary cut down to one screen of a terminal, so that its finding stays in view."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.compare.assessment import Assessment
+from orchestrator.compare.model import Comparison
+from orchestrator.render.context import Benchmark, summary_context
+from orchestrator.render.engine import render_with
+from orchestrator.render.findings import RowGroup
+from orchestrator.render.table import Table
+from orchestrator.render.terminal import PlainText
+from orchestrator.text import count_of
+
+# With the line that names the files written, that makes 40.
+MAX_LINES = 39
+# Room is given out in this order: each step lets one part grow, up to that many items.
+_STEPS = (
+    ("rows", 1),
+    ("platforms", 8),
+    ("rows", 3),
+    ("conclusions", 2),
+    ("notes", 2),
+    ("tables", 1),
+    ("rows", 6),
+    ("conclusions", MAX_LINES),
+    ("platforms", MAX_LINES),
+    ("notes", MAX_LINES),
+    ("rows", MAX_LINES),
+)
+
+
+def _first(notes: Sequence[str], count: int) -> list[str]:
+    rest = len(notes) - count
+    return [*notes[:count], *([f"And {count_of(rest, 'more note')}."] if rest > 0 and count else [])]
+
+
+def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark:
+    """The base and the platforms that fail are the last to go."""
+    table = benchmark.table.without(["os", "arch"])
+    if count < len(table.rows) == len(benchmark.named):
+        order = sorted(range(len(table.rows)), key=lambda n: id(benchmark.named[n].result) not in at_fault)
+        table = replace(table, rows=[table.rows[n] for n in order])
+    return replace(benchmark, table=table.first(count))
+
+
+def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
+    """`count` rows in all. A group that gets none keeps its title, which counts them."""
+    kept = []
+    for group in sorted(groups, key=lambda group: ("bad", "warning", "plain").index(group.tone)):
+        shown = group.table.first(count)
+        kept.append(replace(group, table=shown) if count else replace(group, table=Table([], []), causes=()))
+        count -= len(shown.rows)
+    return kept
+
+
+def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainText) -> str:
+    """The whole summary if it fits. It is the same template either way, so that a user's own is obeyed."""
+    whole = summary_context(comparison, assessment)
+    if writer.height(page := render_with(writer, "summary.j2", "text", whole)) <= MAX_LINES:
+        return page
+    writer = replace(writer, is_brief=True)
+    ending = "\n" + writer.paragraph("The rest: add --full, or --format html for a page.")
+    failing = {row.platform for reason in assessment.reasons for row in reason.rows}
+    at_fault = {id(comparison.base), *(id(pair.result) for pair in comparison.pairs if pair.name in failing)}
+
+    def render(sizes: dict[str, int]) -> str:
+        shortened: dict[str, Any] = {
+            "benchmarks": [_overview(each, sizes["platforms"], at_fault) for each in whole["benchmarks"]],
+            "notes": _first(whole["notes"], sizes["notes"]),
+            "groups": _gravest(whole["groups"], sizes["rows"]),
+            "comparison": replace(comparison, notes=_first(comparison.notes, sizes["conclusions"])),
+            "platforms": [],
+            **dict.fromkeys(["tie_ranges", "experiments", *([] if sizes["tables"] else ["movement"])]),
+        }
+        return render_with(writer, "summary.j2", "text", {**whole, **shortened})
+
+    sizes = {part: 0 for part, _ in _STEPS} | {"platforms": 2}
+    page, room = render(sizes), MAX_LINES - writer.height(ending)
+    for part, most in _STEPS:
+        while sizes[part] < most:
+            longer = render(larger := sizes | {part: sizes[part] + 1})
+            if longer == page or writer.height(longer) > room:
+                break
+            page, sizes = longer, larger
+    lines = page.splitlines(keepends=True)
+    while len(lines) > 1 and writer.height("".join(lines)) > room:
+        lines = lines[: min(room, len(lines) - 1)]
+    return "".join(lines) + ending

@@ -28,6 +28,8 @@ class Document:
     raw: bytes
     text: str
     data: dict[str, Any]
+    # What a JSON file holds if that is a list, as some other projects' files are. `data` is then empty.
+    items: list[Any] | None = None
 
     def error(self, place: str, problem: str, remedy: str) -> InputError:
         """An error at `place`, a key path such as `repositories[0].commit`."""
@@ -46,6 +48,13 @@ class Document:
             if missing:
                 raise self.error(place, f"the key {missing[1]} is missing.", "Add it.") from error
             raise self.error(place, f"{problem[0].lower()}{problem[1:]}.", "Correct that value.") from error
+
+    def convert_items(self, model: type[T], kind: str) -> list[T]:
+        """The list in another project's file, whose unknown keys are its own business."""
+        try:
+            return msgspec.convert(self.data if self.items is None else self.items, list[model], strict=False)  # type: ignore[valid-type]
+        except msgspec.ValidationError as error:
+            raise self.error("", f"does not fit {kind} ({error}).", "Correct that value.") from error
 
     def _check(self, value: Any, expected: inspect.Type, place: str) -> None:
         """Refuses unknown keys and words, as msgspec would, but with the near one suggested."""
@@ -106,7 +115,7 @@ def _quoted_line(text: str, message: str) -> str:
     return f", in {line[max(0, column - 60) : column + 40]!a}"
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path, *, allow_list: bool = False) -> Document:
     raw = read_bytes(path, limits.DOCUMENT_BYTES)
     text = decode(raw, str(path))
     if not text.strip():
@@ -122,6 +131,8 @@ def read_document(path: Path) -> Document:
         raise InputError(problem, "Correct the syntax there.") from error
     except RecursionError as error:
         raise InputError(f"{path}: is nested too deeply.", "Check that it is the right file.") from error
+    if allow_list and isinstance(data, list):
+        return Document(path, raw, text, {}, data)
     if not isinstance(data, dict):
         raise InputError(f"{path}: does not hold a JSON object.", "Put its keys between { and }.")
     data.pop(_SCHEMA_KEY, None)

@@ -43,7 +43,7 @@ def _choose_suites(arguments: list[str] | None, flagged: list[str] | None) -> li
     return list({file.path.resolve(): file for file in map(load_suite, names)}.values())
 
 
-def _read_sources(file: SuiteFile, repository: Repository, paths: Iterable[str]) -> dict[str, str]:
+def _read_sources(file: SuiteFile, repository: Repository, paths: Iterable[str] | None) -> dict[str, str]:
     from orchestrator.corpus.contents import read_texts
     from orchestrator.corpus.fetch import fetch_corpus
 
@@ -67,12 +67,13 @@ def check(
       samerun suite check suites/mine.toml
     """
     from orchestrator.render.suites import render_checks
+    from orchestrator.results.metric_table import checked_metrics
     from orchestrator.suites.check import check_suite, exit_code
 
-    checks = [
-        check_suite(file, partial(_read_sources, file), require_lock=require_lock)
-        for file in _choose_suites(suites, suite)
-    ]
+    files = _choose_suites(suites, suite)
+    for file in files:
+        checked_metrics(file.suite.metrics, file.suite.limit, f"{file.path}, at metrics")
+    checks = [check_suite(file, partial(_read_sources, file), require_lock=require_lock) for file in files]
     sys.stdout.write(render_checks(checks, format.value))
     raise typer.Exit(exit_code(checks))
 

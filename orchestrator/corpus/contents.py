@@ -13,6 +13,13 @@ from orchestrator.worker.parcel import FOLDER, LINK, read_content, read_entries
 from orchestrator.worker.walk_order import is_git_data
 
 
+def paths_in(parcel: Parcel) -> set[str]:
+    """Of its files and links."""
+    return {
+        unicodedata.normalize("NFC", each.path) for each in read_entries(parcel.path) if each.kind != FOLDER
+    }
+
+
 def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, str]]:
     """The path and text, with universal newlines, of each of `paths` that is there; by default, of every text file."""
     entries = {

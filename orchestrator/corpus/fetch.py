@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.corpus.archives import add_archive
+from orchestrator.corpus.contents import paths_in
 from orchestrator.corpus.git import add_checkout, default_head
 from orchestrator.corpus.releases import fetch_release
 from orchestrator.errors import InputError
@@ -46,7 +47,10 @@ def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "
 
     try:
         head = repository.pin or default_head(url)
-        return Corpus(cached_parcel(["corpus", url, head, line_endings], repository.source, fill), head)
+        parcel = cached_parcel(["corpus", url, head, line_endings], repository.source, fill)
+        if (root := repository.root) and not any(path.startswith(f"{root}/") for path in paths_in(parcel)):
+            raise InputError(f"has no folder `{root}` at its pin.", "Correct `root`; case matters.")
+        return Corpus(parcel, head)
     except InputError as error:
         raise InputError(
             f"{suite.path}, repository `{repository.id}`: {error.problem}", error.remedy

@@ -35,9 +35,12 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
         yield "has no recorded head. Measure it with samerun, and with git on the platform if the tool asks git."
     elif pin is not None and head != pin:
         yield f"has the head {head[:_SHORT_HEAD]}, but its pin is {pin[:_SHORT_HEAD]}. Index the pinned commit."
-    if indexed.complete is None:
-        yield "is not known to be complete. Say under [indexed] where the tool reports `complete`."
-    elif not indexed.complete:
+    if indexed.complete is None and not indexed.completeness_unknown:
+        yield (
+            "is not known to be complete. Say under [indexed] where the tool reports `complete`, "
+            "or in `completeness_unknown` why it cannot."
+        )
+    elif indexed.complete is False:
         skipped = ", ".join(
             f"{reason}: {len(files) if isinstance(files, list) else files}"
             for reason, files in indexed.skipped.items()

@@ -47,6 +47,8 @@ def _remarks_on(result: Result) -> list[str]:
     if result.platform.emulated:
         how = f" ({result.environment.emulation})" if result.environment.emulation else ""
         remarks.append(f"Emulated{how}: timings say nothing about real hardware.")
+    for reason in dict.fromkeys(filter(None, (r.indexed.completeness_unknown for r in result.repositories))):
+        remarks.append(f"Whether the tool left files out is not known: {reason}")
     notes = [f"{repository.id}: {note}" for repository in result.repositories for note in repository.notes]
     return (
         remarks

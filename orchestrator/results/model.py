@@ -49,7 +49,10 @@ class Label(Model, omit_defaults=True):
 
 
 class Ranking(Model):
-    """The ranked list past the limit, from a separate search that is neither timed nor counted."""
+    """The ranked list past the limit, from a separate search that is neither timed nor counted.
+
+    `depth` is the number of hits that were asked for, and 0 for a list that was read from a run file.
+    """
 
     hits: list[Hit]
     depth: int
@@ -140,7 +143,7 @@ class Walk(Model):
 
 
 class Indexed(Model):
-    """What the tool says it indexed; null where it does not say."""
+    """What the tool says it indexed; null where it does not say. `completeness_unknown` is why it cannot."""
 
     file_count: int | None = None
     symbol_count: int | None = None
@@ -148,6 +151,7 @@ class Indexed(Model):
     capabilities: dict[str, Any] = {}
     skipped: dict[str, Any] = {}
     files: list[str] | None = None
+    completeness_unknown: str | None = None
 
 
 class RepositoryResult(Model, kw_only=True):

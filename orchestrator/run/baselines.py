@@ -58,10 +58,12 @@ def _grep_tokens(
 
 
 def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) -> None:
-    files = repository.indexed.files
+    listed = files = repository.indexed.files
+    if listed is None and repository.root:
+        files = [path for path, _ in read_texts(parcel) if path.startswith(f"{repository.root}/")]
     tokens = _file_tokens(parcel, files, count)
     grep = _grep_tokens(parcel, files, [query.text for query in repository.queries], tokens, count)
-    repository.baseline_files = "staged" if files is None else "indexed"
+    repository.baseline_files = "staged" if listed is None else "indexed"
     if files is not None and len(tokens) < len(files):
         repository.notes.append(
             f"{len(files) - len(tokens)} indexed files are not in the corpus or the baselines"

@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from orchestrator.corpus.contents import paths_in
+from orchestrator.parcels import Parcel
 from orchestrator.redact import Placeholders
 from orchestrator.results.model import (
     Hit,
@@ -21,7 +23,7 @@ from orchestrator.results.payloads import find_volatile
 from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
 from orchestrator.run.events import QueryRecord, RepositoryRecord
 from orchestrator.run.job import evidence_depth
-from orchestrator.tools.answers import UnreadableAnswer, read_hits, read_index_facts
+from orchestrator.tools.answers import Subfolder, UnreadableAnswer, read_hits, read_index_facts
 from orchestrator.tools.model import Tool
 
 # For a tool that takes no limit, the depth to which its whole answer is kept as evidence.
@@ -59,7 +61,11 @@ class Collector:
             repository.cold_index_ms = _rounded(record.cold_index_ms)
             repository.warm_index_ms = _rounded(record.warm_index_ms)
             repository.tool_ms = record.tool_ms and round(record.tool_ms, 3)
-        notes = [*record.notes, *self._read_description(repository, record, places)]
+        root, parcel = repository.root, repository.parcel
+        subfolder = Subfolder(root, paths_in(Parcel(parcel))) if root and parcel else Subfolder()
+        notes = [*record.notes, *self._read_description(repository, record, places, subfolder)]
+        if repository.indexed.complete is None and not self.tool.indexed.complete:
+            repository.indexed.completeness_unknown = self.tool.indexed.completeness_unknown
         rows = {row.id: row for row in record.queries}
         for query in repository.queries:
             row = rows.get(query.id)
@@ -68,7 +74,7 @@ class Collector:
                 query.error = self.scrub(places.apply(reason))
                 continue
             try:
-                notes += self._fill_query(query, row, row.answer, places)
+                notes += self._fill_query(query, row, row.answer, places, subfolder)
                 self.served[repository.id, query.id] = [row.answer, *row.fetched]
             except UnreadableAnswer as error:
                 query.error = self.scrub(str(error))
@@ -78,12 +84,17 @@ class Collector:
             repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
 
     def _read_description(
-        self, repository: RepositoryResult, record: RepositoryRecord, places: Placeholders
+        self,
+        repository: RepositoryResult,
+        record: RepositoryRecord,
+        places: Placeholders,
+        subfolder: Subfolder,
     ) -> list[str]:
         if record.description is None:
             return []
         try:
-            repository.indexed, head = read_index_facts(places.apply(record.description), self.tool.indexed)
+            description = places.apply(record.description)
+            repository.indexed, head = read_index_facts(description, self.tool.indexed, subfolder)
         except UnreadableAnswer as error:
             return [str(error)]
         # A release has no commit; its verified hash stays its head, whatever the tool makes of that.
@@ -98,10 +109,10 @@ class Collector:
         return Payload(step, text, hit, volatile)
 
     def _fill_query(
-        self, query: QueryResult, row: QueryRecord, answer: str, places: Placeholders
+        self, query: QueryResult, row: QueryRecord, answer: str, places: Placeholders, subfolder: Subfolder
     ) -> list[str]:
         text = places.apply(answer)
-        found = read_hits(text, self.tool.hits)
+        found = read_hits(text, self.tool.hits, subfolder)
         shown = found[: self.limit]
         query.error = None
         query.hits = [each.hit for each in shown]
@@ -121,7 +132,8 @@ class Collector:
         try:
             if row.deep_answer is None:
                 raise UnreadableAnswer(row.deep_error or "The run ended before it.")
-            deep = read_hits(places.apply(row.deep_answer), self.tool.evidence_hits or self.tool.hits)
+            rule = self.tool.evidence_hits or self.tool.hits
+            deep = read_hits(places.apply(row.deep_answer), rule, subfolder)
         except UnreadableAnswer as error:
             return [f"`{query.id}` has no list past the limit. {error}"]
         hits = [each.hit for each in deep[:_UNLIMITED_DEPTH]]

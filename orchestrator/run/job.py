@@ -73,6 +73,7 @@ def build_job(
             {
                 "id": repository.id,
                 "folder": _folder_name(repository),
+                "root": repository.root,
                 "parcel": corpora[repository.id].parcel.digest,
                 "bytes": corpora[repository.id].parcel.path.stat().st_size,
                 "queries": [

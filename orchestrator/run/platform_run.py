@@ -41,7 +41,13 @@ def _suite_info(plan: Plan) -> model.SuiteInfo:
     modes = (query.mode for repository in plan.repositories for query in repository.queries)
     coverage = coverage_of(len(plan.repositories), modes)
     return model.SuiteInfo(
-        suite.suite_id, suite.suite_version, suite.revision, plan.suite.sha256, suite.limit, coverage
+        suite.suite_id,
+        suite.suite_version,
+        suite.revision,
+        plan.suite.sha256,
+        suite.limit,
+        coverage,
+        list(suite.metrics),
     )
 
 
@@ -50,6 +56,7 @@ def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResul
         id=repository.id,
         source=public(repository.source),
         language=repository.language,
+        root=repository.root,
         pin=repository.pin,
         head=corpus.head,
         parcel=corpus.parcel.digest,
@@ -57,7 +64,13 @@ def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResul
         notes=[] if repository.pin else ["is not pinned: give it a `commit` in the suite"],
         queries=[
             model.QueryResult(
-                id=q.id, text=q.text, mode=q.mode, expected_hits=q.expected_hits, error=NOT_MEASURED
+                id=q.id,
+                text=q.text,
+                mode=q.mode,
+                category=q.category,
+                expected_hits=q.expected_hits,
+                relevant=[model.Label(each.hit, each.grade, each.suffix) for each in q.graded],
+                error=NOT_MEASURED,
             )
             for q in repository.queries
         ],
@@ -132,6 +145,7 @@ class PlatformRun:
         whole = {repository.id: repository for repository in earlier.repositories if repository.is_whole}
         if whole:
             earlier.repositories = [whole.get(each.id, each) for each in self.result.repositories]
+            earlier.suite = self.result.suite
             earlier.error, earlier.platform.position = None, self.result.platform.position
             self.result, self._is_resumed = earlier, True
             self.waiting = {name: each for name, each in self.waiting.items() if name not in whole}

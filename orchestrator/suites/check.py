@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
@@ -10,19 +10,19 @@ import msgspec
 
 from orchestrator.errors import EXIT_BAD_INPUT, EXIT_CHANGED, EXIT_OK, InputError
 from orchestrator.suites.lock import LockState, lock_state
-from orchestrator.suites.model import Repository, SuiteFile
+from orchestrator.suites.model import Relevant, Repository, SuiteFile
+from orchestrator.suites.places import parse_place
 from orchestrator.text import count_of
 
-# The text of each of the given paths that a repository has at its pin. Corpora are a layer above suites.
-ReadSources = Callable[[Repository, Iterable[str]], Mapping[str, str]]
-HitStatus = Literal["ok", "no-file", "no-line", "blank-line"]
+# The text of each of the given paths that a repository has at its pin, or of all. Corpora are a layer above.
+ReadSources = Callable[[Repository, Iterable[str] | None], Mapping[str, str]]
+HitStatus = Literal["ok", "no-file", "no-line", "blank-line", "outside-root", "repeated"]
 
-_LOCATION = re.compile(r"(?P<path>.+):(?P<line>[1-9][0-9]{0,17})")
 _MAX_SHOWN_LINE = 200
 
 
 class HitCheck(msgspec.Struct, frozen=True):
-    """`text` is the line that the hit names; a hit that names a whole file has none."""
+    """`text` is the first line with text that the hit names; a hit that names a whole file has none."""
 
     repo: str
     query: str
@@ -41,29 +41,40 @@ class SuiteCheck(msgspec.Struct, frozen=True):
     errors: list[str]
 
 
-def _split(hit: str) -> tuple[str, int | None]:
-    match = _LOCATION.fullmatch(hit)
-    return (match["path"], int(match["line"])) if match else (hit, None)
-
-
-def _look_up(hit: str, sources: Mapping[str, str]) -> tuple[HitStatus, str | None]:
-    path, line = _split(hit)
-    if path not in sources:
+def _look_up(label: Relevant, sources: Mapping[str, str], root: str | None) -> tuple[HitStatus, str | None]:
+    path, lines = parse_place(label.hit)
+    longer = (each for each in sources if each.endswith(f"/{path}")) if label.suffix else ()
+    files = [each for each in (path, *longer) if each in sources]
+    if not files or (lines and not lines[0]):
         return "no-file", None
-    if line is None:
+    inside = [each for each in files if root is None or each.startswith(f"{root}/")]
+    if not inside:
+        return "outside-root", None
+    if lines is None:
         return "ok", None
     # Not splitlines(), which also breaks at form feeds, as no editor or search tool does.
-    lines = sources[path].removesuffix("\n").split("\n")
-    if line > len(lines):
+    source = sources[inside[0]].removesuffix("\n").split("\n")
+    if lines[1] > len(source):
         return "no-line", None
-    text = lines[line - 1].strip()[:_MAX_SHOWN_LINE]
+    text = next(filter(None, map(str.strip, source[lines[0] - 1 : lines[1]])), "")[:_MAX_SHOWN_LINE]
     return "ok" if text else "blank-line", text
 
 
 def _check_hits(repository: Repository, read_sources: ReadSources) -> list[HitCheck]:
-    expected = [(query.id, hit) for query in repository.queries for hit in query.expected_hits]
-    sources = read_sources(repository, {_split(hit)[0] for _, hit in expected})
-    return [HitCheck(repository.id, query, hit, *_look_up(hit, sources)) for query, hit in expected]
+    paths = {parse_place(hit).path for query in repository.queries for hit in query.expected_hits}
+    graded = [label for query in repository.queries for label in query.graded]
+    paths |= {parse_place(label.hit).path for label in graded}
+    sources = read_sources(repository, None if any(label.suffix for label in graded) else paths)
+    checks = []
+    for query in repository.queries:
+        labels = [*map(Relevant, query.expected_hits), *query.graded]
+        for index, label in enumerate(labels):
+            status, text = _look_up(label, sources, repository.root)
+            # One hit would meet both, and one rank holds one gain: no order could reach an nDCG of 1.
+            if index >= len(query.expected_hits) and label.hit in (each.hit for each in labels[:index]):
+                status = "repeated"
+            checks.append(HitCheck(repository.id, query.id, label.hit, status, text))
+    return checks
 
 
 def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: bool = False) -> SuiteCheck:
@@ -77,10 +88,15 @@ def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: boo
             hits += _check_hits(repository, read_sources)
         except InputError as error:
             errors.append(str(error))
-    if wrong := sum(hit.status != "ok" for hit in hits):
+    statuses = Counter(hit.status for hit in hits)
+    if outside := statuses.pop("outside-root", 0):
+        problems.append(f"The tool is not given {count_of(outside, 'expected hit')}. Widen `root`.")
+    if repeated := statuses.pop("repeated", 0):
+        problems.append(f"A query lists a target again in {count_of(repeated, 'place')}. List each once.")
+    if wrong := statuses.total() - statuses["ok"]:
         problems.append(
             f"{count_of(wrong, 'expected hit')} cannot be found at the pin. "
-            "Write each as `path:line`, with the path from the repository's root and the declaration's line."
+            "Write each as `path`, `path:LINE` or `path:START-END`, with the path from the repository's top."
         )
     if lock.status == "changed" or (lock.status == "unlocked" and require_lock):
         problems.append(f"{lock.problem} {lock.remedy}")

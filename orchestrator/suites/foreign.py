@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from orchestrator.documents import Document
+from orchestrator.suites.semble import semble_suite
 
 # jcodemunch's harness asks for five results.
 _JCODEMUNCH_LIMIT = 5
@@ -30,6 +31,8 @@ class _Tasks(msgspec.Struct):
 
 def as_native_suite(document: Document) -> dict[str, Any]:
     """The document's data with samerun's keys: jcodemunch's tasks.json asks every task of every repository."""
+    if document.items is not None:
+        return semble_suite(document)
     if "repositories" in document.data or not {"repos", "tasks"} <= document.data.keys():
         return document.data
     try:

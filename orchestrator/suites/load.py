@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import posixpath
 import re
 import unicodedata
 from collections import Counter
@@ -14,6 +15,7 @@ from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.suites.foreign import as_native_suite
 from orchestrator.suites.model import Query, Repository, Suite, SuiteFile
+from orchestrator.suites.places import parse_place
 
 # These are recognised however they are typed. Any other mode is the tool's own, and is passed as it stands.
 _USUAL_MODES = ("auto", "semantic", "lexical")
@@ -49,15 +51,34 @@ def _check_pin(document: Document, place: str, repository: Repository) -> None:
         )
 
 
+def _path(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip()).replace("\\", "/").removeprefix("./")
+
+
+def _hit(document: Document, place: str, text: str) -> str:
+    lines = parse_place(hit := _path(text)).lines
+    if lines is not None and lines[1] < lines[0]:
+        raise document.error(place, f"`{hit}` ends before it starts.", "Write it as `path:FIRST-LAST`.")
+    return hit
+
+
+def _root(document: Document, place: str, text: str | None) -> str | None:
+    root = posixpath.normpath(_path(text or "."))
+    if root.startswith("/") or root.split("/")[0] in ("..", ".git") or ":" in root:
+        remedy = "Name a folder from the repository's top, such as `src/lib`."
+        raise document.error(place, f"`{text}` is not a folder of the repository.", remedy)
+    return None if root == "." else root
+
+
 def _normalized(document: Document, place: str, query: Query) -> Query:
     if not query.text.strip() or "\0" in query.text:
         raise document.error(f"{place}.text", "is blank or holds a NUL.", "Write the text to search for.")
-    hits = [unicodedata.normalize("NFC", hit.strip()).replace("\\", "/") for hit in query.expected_hits]
     mode = unicodedata.normalize("NFKC", query.mode).strip().lower()
     return replace(
         query,
         mode=mode if mode in _USUAL_MODES else query.mode,
-        expected_hits=[hit.removeprefix("./") for hit in hits],
+        expected_hits=[_hit(document, f"{place}.expected_hits", hit) for hit in query.expected_hits],
+        relevant=[replace(each, hit=_hit(document, f"{place}.relevant", each.hit)) for each in query.graded],
     )
 
 
@@ -66,6 +87,7 @@ def _checked(document: Document, place: str, repository: Repository) -> Reposito
         repository,
         commit=(repository.commit or "").strip().lower() or None,
         sha256=(repository.sha256 or "").strip().lower().removeprefix("sha256:") or None,
+        root=_root(document, f"{place}.root", repository.root),
         queries=[
             _normalized(document, f"{place}.queries[{index}]", query)
             for index, query in enumerate(repository.queries)
@@ -77,7 +99,7 @@ def _checked(document: Document, place: str, repository: Repository) -> Reposito
 
 
 def load_suite(name_or_path: str) -> SuiteFile:
-    document = read_document(locate("suites", name_or_path))
+    document = read_document(locate("suites", name_or_path), allow_list=True)
     suite = document.convert(Suite, as_native_suite(document))
     _refuse_repeats(document, "repositories", (repository.id for repository in suite.repositories))
     repositories = [

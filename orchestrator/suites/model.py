@@ -14,12 +14,32 @@ from orchestrator.redact import without_credentials
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
+class Relevant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A target that should be found; grade 0 marks a place as none. With `suffix`, any folder may precede it."""
+
+    hit: Text
+    grade: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 1
+    suffix: bool = False
+
+
 class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: Text
     text: Text
     mode: Text = "auto"
     expected_hits: list[Text] = []
+    relevant: list[Text | Relevant] = []
+    category: str = ""
     description: str = ""
+
+    @property
+    def graded(self) -> list[Relevant]:
+        return [Relevant(each) if isinstance(each, str) else each for each in self.relevant]
+
+    @property
+    def measured(self) -> list[object]:
+        """Its part of the revision. A key that is not used adds nothing, so older suites keep theirs."""
+        graded = sorted(map(msgspec.structs.astuple, self.graded))
+        return [self.id, self.text, self.mode, sorted(set(self.expected_hits)), *([graded] if graded else [])]
 
 
 class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,6 +50,7 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     commit: str | None = None
     package: Text | None = None
     sha256: str | None = None
+    root: Text | None = None
     language: str = ""
     description: str = ""
     queries: Annotated[list[Query], msgspec.Meta(min_length=1)]
@@ -49,6 +70,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     name: str = ""
     description: str = ""
     limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+    metrics: list[Text] = []
     repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)]
 
     @property
@@ -61,10 +83,8 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             repository.id: {
                 "source": repository.source,
                 "pin": repository.pin,
-                "queries": [
-                    [query.id, query.text, query.mode, sorted(set(query.expected_hits))]
-                    for query in repository.queries
-                ],
+                "queries": [query.measured for query in repository.queries],
+                **({"root": repository.root} if repository.root else {}),
             }
             for repository in self.repositories
         }

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 import jmespath
@@ -17,6 +18,7 @@ from orchestrator.redact import ROOT
 from orchestrator.results.model import Hit, Indexed
 from orchestrator.tools.model import INDEX_FACTS, Hits, IndexFacts
 
+_HIT_FIELDS = ("path", "line", "end_line", "id", "score")
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -40,11 +42,26 @@ class Found(NamedTuple):
         return json.dumps(item, ensure_ascii=False, separators=(",", ":"))
 
 
-def relative_path(path: str) -> str:
-    path = path.replace("\\", "/").rpartition(f"{ROOT}/")[2]
-    while path.startswith("./"):
-        path = path[2:]
-    return unicodedata.normalize("NFC", path)
+class Subfolder(NamedTuple):
+    """The part of a repository that the tool was given, and the repository's files. By default, all of it."""
+
+    path: str = ""
+    files: Container[str] = ()
+
+    def relative_path(self, printed: str) -> str:
+        """From the repository's top, however the tool printed it."""
+        _, is_absolute, path = printed.replace("\\", "/").rpartition(f"{ROOT}/")
+        while path.startswith("./"):
+            path = path[2:]
+        path = unicodedata.normalize("NFC", path)
+        if is_absolute or not self.path:
+            return path
+        inside = posixpath.normpath(posixpath.join(self.path, path))
+        # A tool that asks git may count from the top of the checkout, wherever it was started.
+        return path if inside not in self.files and path in self.files else inside
+
+
+_WHOLE = Subfolder()
 
 
 def _unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
@@ -74,25 +91,32 @@ def _parse_json(text: str, table: str, *, lines: bool = False) -> Any:
     return value
 
 
-def _hit(path: Any, line: Any, id: Any, score: Any) -> Hit:
+def _line(value: Any, rule: Hits) -> int | None:
+    if value is not None and abs(int(value)) >= 1 << 53:
+        raise ValueError("a hit has an impossible line number")
+    return None if value is None else int(value) + 1 - rule.first_line
+
+
+def _hit(values: Iterator[Any], rule: Hits, subfolder: Subfolder) -> Hit:
+    path, line, end_line, id, score = values
     if not isinstance(path, str) or not path:
         raise ValueError("a hit has no path")
     hit = Hit(
-        relative_path(path),
-        None if line is None else int(line),
-        None,
-        None if score is None else float(score),
+        subfolder.relative_path(path),
+        _line(line, rule),
+        score=None if score is None else float(score),
+        end_line=None if line is None else _line(end_line, rule),
     )
     if hit.score is not None and not math.isfinite(hit.score):
         raise ValueError(f"a hit has the score {hit.score}")
-    if hit.line is not None and abs(hit.line) >= 1 << 53:
-        raise ValueError("a hit has an impossible line number")
+    if hit.line is not None and hit.end_line is not None and hit.end_line < hit.line:
+        raise ValueError(f"a hit starts at line {line} and has the `end_line` {end_line}")
     if id is not None:
         hit.id = unicodedata.normalize("NFC", str(id).replace(path, hit.path))
     return hit
 
 
-def _json_hits(text: str, rule: Hits) -> Iterator[Found]:
+def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
     document = _parse_json(text, "hits", lines=rule.json_lines)
     items = _pick(rule.list, document)
     # Go prints an empty list as null.
@@ -100,23 +124,22 @@ def _json_hits(text: str, rule: Hits) -> Iterator[Found]:
         return
     if not isinstance(items, list):
         raise ValueError(f"`{rule.list}` is not a list")
+    expressions = [getattr(rule, name) for name in _HIT_FIELDS]
     for item in items:
-        yield Found(
-            _hit(*(_pick(field, item) for field in (rule.path, rule.line, rule.id, rule.score))), item
-        )
+        yield Found(_hit((_pick(each, item) for each in expressions), rule, subfolder), item)
 
 
-def _matched_hits(text: str, pattern: str) -> Iterator[Found]:
-    for match in re.finditer(pattern, text.replace("\r\n", "\n"), re.MULTILINE):
+def _matched_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
+    for match in re.finditer(rule.pattern or "", text.replace("\r\n", "\n"), re.MULTILINE):
         groups = match.groupdict()
-        yield Found(_hit(*(groups.get(name) or None for name in ("path", "line", "id", "score"))), match)
+        yield Found(_hit((groups.get(name) or None for name in _HIT_FIELDS), rule, subfolder), match)
 
 
-def read_hits(text: str, rule: Hits) -> list[Found]:
+def read_hits(text: str, rule: Hits, subfolder: Subfolder = _WHOLE) -> list[Found]:
     """`text` already has placeholders for the run's paths."""
     says_empty = rule.empty is not None and re.search(rule.empty, text, re.MULTILINE) is not None
     try:
-        found = list(_matched_hits(text, rule.pattern) if rule.pattern else _json_hits(text, rule))
+        found = list((_matched_hits if rule.pattern else _json_hits)(text, rule, subfolder))
     except UnreadableAnswer:
         if says_empty:
             return []
@@ -138,7 +161,9 @@ def _whole_number(value: Any) -> int | None:
     return None
 
 
-def read_index_facts(text: str, rule: IndexFacts) -> tuple[Indexed, str | None]:
+def read_index_facts(
+    text: str, rule: IndexFacts, subfolder: Subfolder = _WHOLE
+) -> tuple[Indexed, str | None]:
     """What the tool says it indexed, and the commit that it says it saw."""
     facts: dict[str, Any] = {}
     expressions = {name: getattr(rule, name) for name in INDEX_FACTS}
@@ -156,7 +181,9 @@ def read_index_facts(text: str, rule: IndexFacts) -> tuple[Indexed, str | None]:
         except JMESPathError as error:
             raise _unreadable(f"does not fit the definition ({error})", text, "indexed") from error
     files = facts.get("files")
-    listed = sorted({relative_path(str(path)) for path in files}) if isinstance(files, list) else None
+    listed = (
+        sorted({subfolder.relative_path(str(path)) for path in files}) if isinstance(files, list) else None
+    )
     indexed = Indexed(
         file_count=_whole_number(files) if listed is None else len(listed),
         symbol_count=_whole_number(facts.get("symbols")),

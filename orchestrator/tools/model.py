@@ -48,6 +48,8 @@ class Hits(DefinitionTable, frozen=True, kw_only=True):
     list: str = "@"
     path: str = "path"
     line: str | None = None
+    end_line: str | None = None
+    first_line: Literal[0, 1] = 1
     id: str | None = None
     score: str | None = None
     json_lines: bool = False
@@ -68,6 +70,7 @@ class IndexFacts(DefinitionTable, frozen=True, kw_only=True):
     pattern: str | None = None
     lines: bool = False
     stderr: bool = False
+    completeness_unknown: Annotated[str, msgspec.Meta(min_length=1)] | None = None
 
 
 class Timeouts(DefinitionTable, frozen=True, kw_only=True):

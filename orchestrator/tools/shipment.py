@@ -79,7 +79,10 @@ def _stated(value: object) -> object:
 
 def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
     tool = file.tool
-    definition = msgspec.structs.replace(tool, description="", options={}, choices={}, conditions={})
+    indexed = msgspec.structs.replace(tool.indexed, completeness_unknown=None)
+    definition = msgspec.structs.replace(
+        tool, description="", options={}, choices={}, conditions={}, indexed=indexed
+    )
     return ToolInfo(
         name=tool.name,
         kind=tool.kind,

@@ -49,11 +49,13 @@ def _check_expressions(document: Document, place: str, table: msgspec.Struct, na
 
 
 def _check_hits(document: Document, place: str, hits: Hits) -> None:
-    _check_expressions(document, place, hits, ("list", "path", "line", "id", "score"))
+    _check_expressions(document, place, hits, ("list", "path", "line", "end_line", "id", "score"))
     _check_pattern(document, f"{place}.empty", hits.empty)
     groups = _check_pattern(document, f"{place}.pattern", hits.pattern)
     if hits.pattern is not None and "path" not in groups:
         raise document.error(f"{place}.pattern", "has no group named `path`.", "Add (?P<path>...).")
+    if (hits.end_line or "end_line" in groups) and not (hits.line or "line" in groups):
+        raise document.error(place, "has `end_line` without `line`.", "Say where a hit starts, too.")
     if hits.sort and not (hits.score or "score" in groups):
         raise document.error(f"{place}.sort", "needs scores.", "Say where `score` is.")
 

@@ -164,7 +164,8 @@ class JobRunner:
             self.channel.send("progress", text=f"{repository['id']}: {text}")
 
         progress("staging")
-        sandbox = Sandbox(folder, repository["folder"], installation, self._conditions, self._path)
+        name, subfolder = repository["folder"], repository.get("root") or ""
+        sandbox = Sandbox(folder, name, installation, self._conditions, self._path, subfolder)
         record["places"].update(
             {"<root>": str(sandbox.root), "<home>": str(sandbox.home), "<work>": str(folder)}
         )

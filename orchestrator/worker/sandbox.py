@@ -64,11 +64,20 @@ def path_without_git(path: str, shadow: Path) -> str:
 
 
 class Sandbox:
+    """The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`."""
+
     def __init__(
-        self, folder: Path, name: str, installation: Installation, conditions: Mapping[str, str], path: str
+        self,
+        folder: Path,
+        name: str,
+        installation: Installation,
+        conditions: Mapping[str, str],
+        path: str,
+        subfolder: str = "",
     ) -> None:
         self.folder = folder
         self.root = _root_folder(folder, name, conditions.get("root-path"))
+        self._given = self.root / subfolder
         self.home, self.index, self._temp = folder / "home", folder / "index", folder / "tmp"
         self._walk_plan = folder / "walk"
         self._installation = installation
@@ -79,9 +88,9 @@ class Sandbox:
         }
         for made in (self.root, self.home, self.index, self._temp, *self._app_data.values()):
             made.mkdir(parents=True, exist_ok=True)
-        own = {"root": str(self.root), "home": str(self.home), "index": str(self.index)}
+        own = {"root": str(self._given), "home": str(self.home), "index": str(self.index)}
         self.values: dict[str, Any] = {**own, **installation.values}
-        self.cwd = self.root / fill(installation.tool["cwd"], self.values)
+        self.cwd = self._given / fill(installation.tool["cwd"], self.values)
         self.env = self._environment(conditions, path)
         for relative, content in installation.tool["home_files"].items():
             file = self.home / relative
@@ -136,9 +145,10 @@ class Sandbox:
     def remove_index(self) -> None:
         owned = [self.folder.resolve(), self._installation.cache.resolve()]
         for template in self._installation.tool["index_paths"]:
-            path = self.root / fill(template, self.values)
+            path = self._given / fill(template, self.values)
             real = path.resolve()
-            if real == self.root.resolve() or not any(folder in real.parents for folder in owned):
+            given = self._given.resolve()
+            if real in (given, *given.parents) or not any(folder in real.parents for folder in owned):
                 raise Failure(
                     f"`index_paths` names {template}, which is not samerun's to delete. "
                     "Name a path under {root}, {home} or {cache}."

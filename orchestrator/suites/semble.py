@@ -1,0 +1,91 @@
+"""semble's benchmark as a suite: `repos.json`, and the `annotations` folder beside it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from orchestrator.documents import Document, read_document
+
+_ID_LENGTH = 60
+
+
+class _Repo(msgspec.Struct):
+    name: str
+    url: str
+    revision: str
+    language: str = ""
+    benchmark_root: str | None = None
+
+
+class _Target(msgspec.Struct):
+    path: str
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+class _Annotation(msgspec.Struct):
+    query: str
+    relevant: list[str | _Target] = []
+    secondary: list[str | _Target] = []
+    category: str | None = None
+    repo: str | None = None
+
+
+def _label(target: str | _Target) -> dict[str, Any]:
+    target = _Target(target) if isinstance(target, str) else target
+    lines = "" if None in (target.start_line, target.end_line) else f":{target.start_line}-{target.end_line}"
+    return {"hit": target.path + lines, "suffix": True}
+
+
+def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
+    """semble's queries have no ids, so their words stand in."""
+    used: Counter[str] = Counter()
+    queries = []
+    for each in annotations:
+        name = "-".join(re.findall(r"\w+", each.query))[:_ID_LENGTH].rstrip("-") or "query"
+        used[name] += 1
+        queries.append(
+            {
+                "id": name if used[name] == 1 else f"{name}.{used[name]}",
+                "text": each.query,
+                "category": each.category or "",
+                "relevant": [_label(target) for target in (*each.relevant, *each.secondary)],
+            }
+        )
+    return queries
+
+
+def semble_suite(document: Document) -> dict[str, Any]:
+    """A repository without annotations is left out, as semble's own harness leaves it."""
+    repos = document.convert_items(_Repo, "semble's repos.json")
+    annotations: dict[str, list[_Annotation]] = {repo.name: [] for repo in repos}
+    folder = document.path.parent / "annotations"
+    for path in sorted(each for each in folder.glob("*.json") if each.stem in annotations):
+        for each in read_document(path, allow_list=True).convert_items(_Annotation, "semble's annotations"):
+            annotations.get(each.repo or path.stem, []).append(each)
+    if not any(annotations.values()):
+        problem = f"is a list, as semble's repos.json is, but {folder} has no queries for its repositories."
+        raise document.error(
+            "", problem, "Keep annotations/NAME.json beside it, or write the suite between { and }."
+        )
+    return {
+        "suite_id": "semble",
+        "suite_version": 1,
+        "metrics": ["ndcg@10"],
+        "repositories": [
+            {
+                "id": repo.name,
+                "url": repo.url,
+                "commit": repo.revision,
+                "language": repo.language,
+                "root": repo.benchmark_root or None,
+                "queries": _queries(annotations[repo.name]),
+            }
+            for repo in repos
+            if annotations[repo.name]
+        ],
+    }

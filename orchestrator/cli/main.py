@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import io
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -30,7 +30,10 @@ from orchestrator.cli import (
     trial,
     verify,
 )
-from orchestrator.errors import EXIT_BAD_INPUT, SamerunError
+from orchestrator.cli.streams import prepare_streams
+from orchestrator.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, SamerunError
+
+EXIT_UNEXPECTED = 70
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -79,7 +82,7 @@ def samerun(
 
     \b
     Exit codes: 0 fine; 1 a real change, or a row that may be one; 2 bad usage or input;
-    3 something is missing, not comparable or not fit to publish.
+    3 something is missing, not comparable or not fit to publish; 70 an error in samerun itself.
     """
 
 
@@ -90,17 +93,42 @@ def _fail(message: str, exit_code: int) -> None:
     sys.exit(exit_code)
 
 
+def _fail_unexpectedly(error: BaseException) -> None:
+    import traceback
+
+    if os.environ.get("SAMERUN_DEBUG"):
+        traceback.print_exception(error)
+    _fail(
+        f"Unexpected {type(error).__name__}: {str(error)[:500] or 'no message'}. What was measured is kept. "
+        "Repeat it with SAMERUN_DEBUG=1, and report what that prints to samerun's maintainers.",
+        EXIT_UNEXPECTED,
+    )
+
+
+def _run_command() -> None:
+    try:
+        app(prog_name="samerun")
+    except SystemExit as ending:
+        # Typer answers an EOFError or a broken pipe with exit code 1, which here means a real change.
+        if isinstance(ending.__context__, typer.Abort | OSError):
+            raise ending.__context__.__cause__ or ending.__context__ from None
+        raise
+
+
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # Pipes on Windows default to cp1252, which cannot hold every query.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     # A CI runner cancels with SIGTERM, and a script's background job starts with SIGINT ignored.
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
     try:
-        app(prog_name="samerun")
+        _run_command()
+    except SystemExit:
+        raise
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)
     except SamerunError as error:
         _fail(str(error), error.exit_code)
     except OSError as error:
         _fail(f"{error}. Check that path, its permissions and the free space.", EXIT_BAD_INPUT)
+    except BaseException as error:  # A panic in a Rust library is no `Exception`.
+        _fail_unexpectedly(error)

@@ -36,9 +36,10 @@ def trial(
     from orchestrator.commands.inputs import choose_platform, make_plan
     from orchestrator.render.trial import render_trial
     from orchestrator.run.matrix import run_once
-    from orchestrator.run.trial import with_one_query
+    from orchestrator.run.trial import drop_advice_to_try, with_one_query
 
     plan = with_one_query(make_plan(suite, tool, tool_option, "quick", vary), query, repo, mode)
     result = run_once(plan, choose_platform(platform))
+    drop_advice_to_try(result)
     sys.stdout.write(render_trial(result, showing.for_stdout(format.value)))
     raise typer.Exit(EXIT_OK if result.is_whole else EXIT_NOT_COMPARABLE)

@@ -10,13 +10,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 from orchestrator import limits
 from orchestrator.cache import cache_folder, cache_root, file_digest, scratch_folder
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
+from orchestrator.results.token_counter import TokenCounter as TokenCounter
 from orchestrator.text import last_lines, read_bytes
 
 TOKENIZER = "cl100k_base"
@@ -24,8 +24,6 @@ HOW_TO_SUPPLY = (
     f"Showing bytes, not tokens: run `samerun vocabulary [FILE]` once to supply {TOKENIZER}, "
     "then `samerun count RESULT` to count stored results."
 )
-
-TokenCounter = Callable[[str], int]
 
 # The name under which tiktoken caches the vocabulary, and the hash that it expects.
 _FILE_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
@@ -52,8 +50,7 @@ def _load(folder: Path) -> TokenCounter:
             del os.environ["TIKTOKEN_CACHE_DIR"]
         else:
             os.environ["TIKTOKEN_CACHE_DIR"] = before
-    # `encode` would raise on source code that holds "<|endoftext|>".
-    return lambda text: len(encoding.encode_ordinary(text))
+    return TokenCounter(encoding)
 
 
 def find_vocabulary() -> Path | None:

@@ -7,8 +7,10 @@ import dataclasses
 from msgspec.structs import replace
 
 from orchestrator.errors import InputError, suggest
+from orchestrator.results.model import Result
 from orchestrator.run.plan import Plan
 from orchestrator.suites.model import Query
+from orchestrator.worker.failure import TRY_IT
 
 
 def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mode: str | None) -> Plan:
@@ -29,3 +31,9 @@ def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mo
     only = replace(repository, queries=[replace(query, mode=mode or query.mode)])
     suite = dataclasses.replace(plan.suite, suite=replace(plan.suite.suite, repositories=[only]))
     return dataclasses.replace(plan, suite=suite, baselines=False)
+
+
+def drop_advice_to_try(result: Result) -> None:
+    for repository, query in result.rows():
+        repository.notes = [note.replace(TRY_IT, "") for note in repository.notes]
+        query.error = query.error and query.error.replace(TRY_IT, "")

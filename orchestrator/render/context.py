@@ -16,7 +16,7 @@ from orchestrator.compare.labels import (
     tool_labels,
 )
 from orchestrator.compare.model import Comparison
-from orchestrator.compare.trend import benchmarks, trends
+from orchestrator.compare.trend import Trend, benchmarks, trends
 from orchestrator.render import findings, overview, releases, savings
 from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
@@ -106,9 +106,22 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
     }
 
 
+def in_release_order(results: Sequence[Result], found: Sequence[Trend]) -> list[Result]:
+    """The releases of each trend, oldest first, in the places that they had between them."""
+    ordered = list(results)
+    for trend in found:
+        members = {id(step.result) for step in trend.steps}
+        places = [place for place, result in enumerate(results) if id(result) in members]
+        for place, step in zip(places, trend.steps, strict=True):
+            ordered[place] = step.result
+    return ordered
+
+
 def report_context(results: Sequence[Result], absent: Sequence[str]) -> dict[str, Any]:
+    found = trends(results)
+    results = in_release_order(results, found)
     return {
         **_shared(label_results(results), absent, assess_results(results, absent)),
         "results": results,
-        "trends": [releases.trend_tables(trend) for trend in trends(results)],
+        "trends": [releases.trend_tables(trend) for trend in found],
     }

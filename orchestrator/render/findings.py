@@ -11,8 +11,9 @@ from orchestrator.compare.assessment import Assessment, Tone, row_key
 from orchestrator.compare.labels import names_by, pair_labels
 from orchestrator.compare.model import Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
+from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, listed, signed
-from orchestrator.results.metric_table import metric_spelled
+from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metric_spelled
 from orchestrator.text import count_of
 
 _TIES_SHOWN = 3
@@ -68,15 +69,41 @@ def _describe_tie(tie: Tie, rounded: bool) -> str:
     )
 
 
-def describe_row(row: Row, rounded: bool, said_elsewhere: Collection[str] = ()) -> Lines:
+def row_metrics(comparison: Comparison) -> list[Metric]:
+    """Those to give for one row. The other standard ones follow from its rank, as MRR does."""
+    return list({metric.key: metric for metric in (MRR, *chosen_metrics(*comparison.results))}.values())
+
+
+def metric_changes(row: Row, metrics: Sequence[Metric]) -> list[tuple[Metric, float, float]]:
+    """Each metric that the row moved, with its value in the base and here."""
+    if row.base is None or row.other is None or row.verdict in ("missing", "not-comparable"):
+        return []
+    values = ((metric, metric.of(row.base) or 0, metric.of(row.other) or 0) for metric in metrics)
+    return [(metric, before, after) for metric, before, after in values if before != after]
+
+
+def describe_metrics(row: Row, metrics: Sequence[Metric]) -> str:
+    return ", ".join(
+        f"{metric.title} {metric_cell(metric, before)} -> {metric_cell(metric, after)}"
+        for metric, before, after in metric_changes(row, metrics)
+    )
+
+
+def describe_row(
+    row: Row, rounded: bool, said_elsewhere: Collection[str] = (), metrics: Sequence[Metric] = ()
+) -> Lines:
     lines = [_describe_tie(tie, rounded) for tie in row.ties[:_TIES_SHOWN]]
     if len(row.ties) > _TIES_SHOWN:
         lines.append(f"And {count_of(len(row.ties) - _TIES_SHOWN, 'more tie')}.")
     if not lines and row.verdict != "same-hits":
-        lines.append(row.reason)
+        effect = describe_metrics(row, metrics)
+        lines.append(f"{row.reason} This query's {effect}." if effect else row.reason)
     if row.inferred:
-        lines.append("Inferred from an experiment: the tool gives no scores.")
-    if row.fields and row.verdict != "not-comparable":
+        lines.append("Inferred from an experiment: no scores show the tie.")
+    is_said = row.verdict == "not-comparable" or (
+        row.verdict == "real-change" and list(row.fields) == ["score"]
+    )
+    if row.fields and not is_said:
         lines.append(f"{'Also moved' if row.verdict == 'tie-break' else 'Moved'}: {listed(row.fields)}.")
     if causes := [cause for cause in _causes(row) if cause not in said_elsewhere]:
         lines.append(f"Causes: {'; '.join(causes)}")
@@ -106,6 +133,12 @@ def _shared_causes(rows: Iterable[Row]) -> dict[str, list[str]]:
     return shared
 
 
+def rank_loss(row: Row) -> tuple[bool, float]:
+    """Sorts rows by what they cost the expected hit: losses, then gains, then rows that left it alone."""
+    before, after = (1 / q.observed_rank if q and q.observed_rank else 0 for q in (row.base, row.other))
+    return before == after, after - before if after < before else 1 - (after - before) / 2
+
+
 def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
     """At most `count` rows, in their order, and so chosen that no platform crowds out another."""
     seen: Counter[str] = Counter()
@@ -117,7 +150,8 @@ def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
 
 
 def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> RowGroup:
-    labels, shared, shown = pair_labels(comparison), _shared_causes(members), _in_turns(members, MAX_ROWS)
+    labels, shared, metrics = pair_labels(comparison), _shared_causes(members), row_metrics(comparison)
+    shown = _in_turns(sorted(members, key=rank_loss), MAX_ROWS)
     rounded = {pair.name: pair.result.tool.scores_rounded for pair in comparison.pairs}
     cells = [
         [
@@ -126,7 +160,7 @@ def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Compariso
             Code(row.query),
             rank_change(row),
             token_change(row),
-            describe_row(row, rounded[row.platform], shared[row.platform]),
+            describe_row(row, rounded[row.platform], shared[row.platform], metrics),
         ]
         for row in shown
     ]

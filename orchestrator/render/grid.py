@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 from orchestrator.compare.answers import score_tolerance
-from orchestrator.compare.labels import LabelledResult, label_comparison
+from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.labels import label_comparison
 from orchestrator.compare.model import Comparison, Pair, Row, Verdict
-from orchestrator.render.findings import rank_change, token_change
+from orchestrator.errors import EXIT_CHANGED
+from orchestrator.render.findings import describe_metrics, rank_change, rank_loss, row_metrics, token_change
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
+from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 
 # Gravest first. A shape of its own for each, so that no verdict is told by colour alone.
@@ -36,6 +40,7 @@ class RowDetail:
     platform: str
     row: Row
     rank: str
+    metrics: str
     tokens: str
     rounded: bool
     lists: tuple[RankedList, RankedList] | None
@@ -55,19 +60,28 @@ class GridLine:
     is_abridged: bool = False
 
     @property
+    def anchor(self) -> str:
+        """How the page's address names it."""
+        return "row=" + "/".join(quote(name, safe="", errors="replace") for name in (self.repo, self.id))
+
+    @property
     def verdicts(self) -> list[Verdict]:
         return sorted({row.verdict for row in self.cells if row}, key=_GRAVITY.__getitem__)
 
 
 @dataclass(frozen=True)
 class Grid:
-    """`filters` counts the lines that hold each verdict."""
+    """`filters` counts the lines that hold each verdict. `gated` has the key of each row that fails a gate."""
 
     base: str
     platforms: list[str]
     lines: list[GridLine]
     left_out: int
     filters: dict[Verdict, int]
+    gated: Collection[tuple[str, str, str]]
+
+    def fails(self, row: Row) -> bool:
+        return row_key(row) in self.gated
 
 
 def _lines(comparison: Comparison) -> list[GridLine]:
@@ -82,35 +96,35 @@ def _lines(comparison: Comparison) -> list[GridLine]:
                     row.repo, row.query, row.other, [None] * len(comparison.pairs)
                 )
             lines[row.repo, row.query].cells[column] = row
-    return sorted(lines.values(), key=lambda line: _GRAVITY[next(iter(line.verdicts), "same")])
+    return list(lines.values())
 
 
-def _detail(name: str, row: Row, pair: Pair, base: Result) -> RowDetail:
+def _detail(name: str, row: Row, pair: Pair, base: Result, metrics: Sequence[Metric]) -> RowDetail:
     lists = excerpt = None
     if row.base and row.other and row.verdict not in ("missing", "not-comparable", "same"):
         terms = (base.suite.limit, score_tolerance(base, pair.result))
         lists = ranked_list(row.base, row.other, *terms), ranked_list(row.other, row.base, *terms)
         excerpt = first_difference(row.base, row.other) if row.verdict == "same-hits" else None
-    rounded = pair.result.tool.scores_rounded
-    return RowDetail(name, row, rank_change(row), token_change(row), rounded, lists, excerpt)
+    changes = rank_change(row), describe_metrics(row, metrics), token_change(row)
+    return RowDetail(name, row, *changes, pair.result.tool.scores_rounded, lists, excerpt)
 
 
-def _fill(lines: Sequence[GridLine], comparison: Comparison, names: Sequence[LabelledResult]) -> None:
+def _fill(grid: Grid, comparison: Comparison) -> None:
     """Gives lines their details while there is room, the gravest rows first."""
-    base, room = comparison.base, MAX_LISTS
+    base, room, metrics = comparison.base, MAX_LISTS, row_metrics(comparison)
     differing = [
         (line, row, column)
-        for line in lines
+        for line in grid.lines
         for column, row in enumerate(line.cells)
         if row and (row.verdict != "same" or row.causes)
     ]
-    for line, row, column in sorted(differing, key=lambda each: _GRAVITY[each[1].verdict]):
+    for line, row, column in sorted(differing, key=lambda each: _gravity([each[1]], grid.gated)):
         if room > 0:
-            line.details.append(_detail(names[column].name, row, comparison.pairs[column], base))
+            line.details.append(_detail(grid.platforms[column], row, comparison.pairs[column], base, metrics))
             room -= 2 if line.details[-1].lists else 1
         else:
             line.is_abridged = True
-    for line in lines:
+    for line in grid.lines:
         if line.query and line.query.error is None and not any(detail.lists for detail in line.details):
             if room > 0:
                 line.alone = ranked_list(line.query, line.query, base.suite.limit, base.tool.score_tolerance)
@@ -119,11 +133,28 @@ def _fill(lines: Sequence[GridLine], comparison: Comparison, names: Sequence[Lab
                 line.is_abridged = True
 
 
-def grid_of(comparison: Comparison) -> Grid:
+def _gravity(rows: Sequence[Row | None], gated: Collection[tuple[str, str, str]]) -> tuple[object, ...]:
+    """Sorts by the gravest of the rows: by gate, by verdict, and by what it cost the expected hit."""
+    differing = (row for row in rows if row and row.verdict != "same")
+    keys = ((row_key(row) not in gated, _GRAVITY[row.verdict], rank_loss(row)) for row in differing)
+    return min(keys, default=(True, _GRAVITY["same"]))
+
+
+def grid_of(comparison: Comparison, assessment: Assessment) -> Grid:
+    """The platforms that do not pass get the first columns, which are in view at any width."""
+    failing = assessment.reasons_by_row()
+    gated = {key for key, reason in failing.items() if reason.exit_code == EXIT_CHANGED}
+    changed, at_fault = ({platform for platform, _, _ in keys} for keys in (gated, failing))
     base, *others = label_comparison(comparison)
-    every = _lines(comparison)
+    columns = sorted(
+        zip(comparison.pairs, others, strict=True),
+        key=lambda column: (column[0].name not in changed, column[0].name not in at_fault),
+    )
+    comparison = replace(comparison, pairs=[pair for pair, _ in columns])
+    every = sorted(_lines(comparison), key=lambda line: _gravity(line.cells, gated))
     lines = every[:MAX_LINES]
-    _fill(lines, comparison, others)
     counts = Counter(verdict for line in lines for verdict in line.verdicts)
     filters = {verdict: counts[verdict] for verdict in MARKS if counts[verdict]}
-    return Grid(base.name, [name for name, _ in others], lines, len(every) - len(lines), filters)
+    grid = Grid(base.name, [name for _, (name, _) in columns], lines, len(every) - len(lines), filters, gated)
+    _fill(grid, comparison)
+    return grid

@@ -59,11 +59,11 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
         [
             name,
             tool,
+            status_of(r),
             r.environment.os or NOTHING,
             r.environment.arch or NOTHING,
             *figures(metrics, r),
             *Saving.of(r.usage.tokens, r.usage.grep_tokens).cells,
-            status_of(r),
         ]
         for tool, (name, r) in zip(tool_labels(results), named, strict=True)
     ]
@@ -77,7 +77,7 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
         is_said = len({tool for _, tool in tools}) < 2 or all(tool in name for name, tool in tools)
         hidden = [*GREP_COLUMNS, *(["tool"] if is_said else [])]
     numeric = [*figure_headers(metrics), *GREP_COLUMNS]
-    table = Table(["platform", "tool", "os", "arch", *numeric, "status"], rows, numeric)
+    table = Table(["platform", "tool", "status", "os", "arch", *numeric], rows, numeric)
     return table.without(hidden).without_empty_columns()
 
 

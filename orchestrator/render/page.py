@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,18 +13,26 @@ from markupsafe import Markup
 from orchestrator import __version__
 from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.model import Comparison
+from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.charts import timing_panels, token_panels
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.engine import blocks_of, render_template, script_context
+from orchestrator.render.escape import visible
 from orchestrator.render.findings import unjudged_groups
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
 from orchestrator.render.table import listed
 from orchestrator.results.model import Result
+from orchestrator.text import count_of
 
 
 def _already_escaped(block: Callable[..., str]) -> Callable[..., Markup]:
     return lambda *arguments, **keywords: Markup(block(*arguments, **keywords))
+
+
+def _unbroken(text: str) -> Markup:
+    """Lets a line break between a path and its line number, and never inside the number."""
+    return Markup(re.sub(r":\d+(?:-\d+)?", r'<span class="whole">\g<0></span>', html.escape(visible(text))))
 
 
 def _page(template: str, results: Sequence[Result], context: dict[str, Any], **more: Any) -> str:
@@ -48,9 +58,12 @@ def summary_page(comparison: Comparison, assessment: Assessment) -> str:
         comparison.results,
         summary_context(comparison, assessment),
         **script_context("copy.js.j2", "grid.js.j2"),
+        unbroken=_unbroken,
+        count_of=count_of,
         marks=MARKS,
         counts={verdict: counts[verdict] for verdict in MARKS if counts[verdict] or verdict == "real-change"},
-        grid=grid_of(comparison),
+        grid=grid_of(comparison, assessment),
+        gated=[reason.name for reason in assessment.reasons if reason.exit_code == EXIT_CHANGED],
         unjudged=unjudged_groups(comparison),
     )
 

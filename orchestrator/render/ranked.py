@@ -40,10 +40,14 @@ class RankedHit:
 
 @dataclass(frozen=True)
 class RankedList:
-    """`more` counts the hits after the last entry that were counted, or that share its tie."""
+    """`more` counts the hits after the last entry that were counted, or that share its tie.
+
+    A hit with no rank on the other side may be below rank `unknown_past` there; if that is None, it is absent.
+    """
 
     entries: list[RankedHit]
     more: int
+    unknown_past: int | None = None
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,12 @@ def _whole_list(side: Side) -> tuple[list[Hit], list[str]]:
     return (side.deep, side.deep_keys) if side.is_coherent else (side.hits, side.keys)
 
 
-def _ties(hits: list[Hit], until: int, tolerance: float) -> Iterator[range]:
-    start = 0
+def _ties(side: Side, until: int) -> Iterator[range]:
+    """Scores that do not rank the list show no tie."""
+    hits, start = _whole_list(side)[0], 0
     while start <= until:
-        end = start + 1 if hits[start].score is None else end_of_tie(hits, start, tolerance)
+        is_ranked = side.direction is not None and hits[start].score is not None
+        end = end_of_tie(hits, start, side.tolerance) if is_ranked else start + 1
         yield range(start, end)
         start = end
 
@@ -88,12 +94,11 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
     chosen = _chosen(side, opposite, tolerance)
     if not chosen:
         return RankedList([], 0)
-    tie_of = {index: tie for tie in _ties(hits, chosen[-1], tolerance) for index in tie}
-    ranks = {key: rank for rank, key in enumerate(_whole_list(opposite)[1], 1)}
+    tie_of = {index: tie for tie in _ties(side, chosen[-1]) for index in tie}
     counted, targets, entries = len(side.hits), Targets(query), []
     for before, index in zip([-1, *chosen], chosen, strict=False):
         hit, tie, there = hits[index], tie_of[index], opposite.known.get(keys[index])
-        elsewhere = ranks.get(keys[index])
+        elsewhere = opposite.ranks.get(keys[index])
         entries.append(
             RankedHit(
                 rank=index + 1,
@@ -112,7 +117,8 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
                 and not equal_scores(hit.score, there.score, tolerance),
             )
         )
-    return RankedList(entries, max(counted, tie_of[chosen[-1]].stop) - chosen[-1] - 1)
+    more = max(counted, tie_of[chosen[-1]].stop) - chosen[-1] - 1
+    return RankedList(entries, more, None if opposite.is_recorded_whole else len(opposite.ranks))
 
 
 def ranked_list(query: QueryResult, opposite: QueryResult, limit: int, tolerance: float) -> RankedList:

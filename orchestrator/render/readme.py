@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 
 from orchestrator import limits
 from orchestrator.compare.labels import label_results, tool_labels
+from orchestrator.compare.trend import trends
 from orchestrator.errors import InputError
-from orchestrator.render.context import benchmark_sections
+from orchestrator.render.context import benchmark_sections, in_release_order
 from orchestrator.render.engine import render_blocks
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.savings import describe_savings
@@ -26,7 +27,7 @@ _VOLATILE_COLUMNS = (*STEPS, "tokens", "bytes", "reduction", "ratio", "grep-top-
 
 
 def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
-    named = label_results(results)
+    named = label_results(in_release_order(results, trends(results)))
     hidden = () if with_timings else _VOLATILE_COLUMNS
     benchmarks = [replace(each, table=each.table.without(hidden)) for each in benchmark_sections(named)]
     notes = remarks(named) + (timing_remarks(named) if with_timings else [])

@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
@@ -11,7 +13,7 @@ from orchestrator.render.escape import visible
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
 from tests.render.browser import DESKTOP, PHONE, chromium, visit
-from tests.render.examples import AWKWARD, SWAPPED, Page, holding, mixed, platform, row
+from tests.render.examples import AWKWARD, CHANGED, RANKED, SWAPPED, Page, holding, mixed, platform, row
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +88,157 @@ def test_a_row_opens_to_both_lists_and_its_experiment_without_scripts(browser, s
     opens, runs, closes = [True, True, False], [False, True, False], [False, True, True]
     assert brackets == [[False] * 3, opens, closes, opens, runs, closes]
     assert "walk-order confirmed\nsamerun run --vary x" in line.text
+
+
+def view(browser):
+    """The open queries, the verdict and the words that filter them."""
+    return browser.execute_script(
+        """return [[...document.querySelectorAll('.line[open] summary q')].map(q => q.textContent),
+        document.querySelector('[name=show]:checked').id, document.getElementById('find').value]"""
+    )
+
+
+def until(browser, condition):
+    WebDriverWait(browser, 10, poll_frequency=0.05).until(lambda _: condition())
+
+
+def test_the_address_holds_the_view_through_reload_and_back(browser, show):
+    show(mixed(extra=3))
+    every(browser, "label[for=show-tie-break]")[0].click()
+    every(browser, "#find")[0].send_keys("extra 1")
+    every(browser, ".line:not([hidden]) summary")[0].click()
+    until(browser, lambda: browser.current_url.endswith("#show=tie-break&find=extra+1&row=repo/extra-1"))
+    views = [
+        [["extra-1"], "show-tie-break", "extra 1"],
+        [[], "show-tie-break", "extra 1"],
+        [[], "show-tie-break", ""],
+        [[], "show-all", ""],
+    ]
+    browser.refresh()
+    assert (view(browser), shown_queries(browser)) == (views[0], ["extra-1"])
+    for step, wanted in [*((browser.back, each) for each in views[1:]), (browser.forward, views[2])]:
+        step()
+        until(browser, lambda wanted=wanted: view(browser) == wanted)
+    assert len(shown_queries(browser)) == 4
+
+
+def is_in_sight(browser, element):
+    """Whether nothing covers it, and no scrolling is needed to see it."""
+    return browser.execute_script(
+        """const box = arguments[0].getBoundingClientRect();
+        return [[box.left + 3, box.top + 3], [box.right - 3, box.bottom - 3]]
+          .every(([x, y]) => arguments[0].contains(document.elementFromPoint(x, y)))""",
+        element,
+    )
+
+
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_a_link_opens_its_row_in_sight_whatever_its_name(browser, show, width):
+    ids = [*(f"q{number}" for number in range(90)), "a/b &c=d+e#f %41 é", *(f"r{n}" for n in range(30))]
+    show(compare(platform("linux", *map(row, ids)), [platform("mac", *map(row, ids))]), width=width)
+    browser.execute_script("document.querySelectorAll('.line')[90].open = true")
+    until(browser, lambda: "#row=" in browser.current_url)
+    link = browser.current_url
+    browser.get("about:blank")
+    browser.get(link)
+    assert view(browser)[0] == [ids[90]]
+    until(browser, lambda: is_in_sight(browser, every(browser, ".line[open] .name")[0]))
+    browser.get(link.partition("#")[0] + "#show=no-such&row=%&find=%")
+    until(browser, lambda: view(browser) == [[], "show-all", "%"])
+    assert browser.get_log("browser") == []
+
+
+def test_a_real_change_leads_with_what_moved_and_shades_only_that(browser, show):
+    before = [(f"{name}.py", 9.0 - n) for n, name in enumerate("abcdefg")]
+    after = [(f"{name}.py", 9.5 - n) for n, name in enumerate("agcdefb")]
+    keys = {"depth": 5}
+    show(compare(platform("linux", row("q", before, **keys)), [platform("mac", row("q", after, **keys))]))
+    every(browser, ".line summary")[0].click()
+    assert every(browser, "article p")[0].text == (
+        "b.py:1 fell from rank 2 to below rank 5 (score 8). "
+        "Expected hit: rank 2 → none. This query\u2019s MRR 0.500 → 0.000."
+    )
+    assert [" ".join(each.text.split()) for each in every(browser, ".moved")] == [
+        "2 b.py:1 expected ↓ below 5 8",
+        "2 g.py:1 ↑ from below 5 8.5",
+    ]
+    assert len(every(browser, ".rescored")) == 6
+
+
+def test_moves_that_are_no_tie_have_arrows_and_an_absent_hit_is_new_or_gone(browser, show):
+    after = [("z.py", 4.0), ("a.py", 3.0), *RANKED[2:]]
+    show(compare(platform("linux", row("q")), [platform("mac", row("q", after))]))
+    every(browser, ".line summary")[0].click()
+    assert [each.text for each in every(browser, ".ranked em")] == ["↓ to 2", "gone", "new", "↓ from 1"]
+
+
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_a_failing_platform_and_its_status_need_no_scrolling_sideways(browser, show, width):
+    others = [platform(f"platform-{number}", row("q", SWAPPED)) for number in range(30)]
+    others += [platform("windows-x86_64", row("q", CHANGED)), platform("mac", error="Down.", repositories=[])]
+    show(compare(platform("linux", row("q")), others), width=width)
+    (cell,) = every(browser, "summary .real-change")
+    (status,) = browser.find_elements(By.XPATH, "//td[.='failed']")
+    named = cell if width == PHONE else every(browser, ".columns > *")[1]
+    assert "windows-x86_64" in named.text
+    assert all(0 < each.rect["x"] < width - each.rect["width"] for each in (cell, named, status))
+
+
+def test_a_line_number_never_breaks_on_a_phone(browser, show):
+    def side(name, order):
+        hits = [model.Hit(f"{'p' * (20 + n)}.py", 12345, score=30.0 - rank) for rank, n in enumerate(order)]
+        return platform(
+            name, model.QueryResult(id="q", hits=hits, expected_hits=[hit.location for hit in hits])
+        )
+
+    show(compare(side("linux", range(24)), [side("mac", range(23, -1, -1))]), width=PHONE)
+    every(browser, ".line summary")[0].click()
+    lines_taken = browser.execute_script(
+        """const walker = document.createTreeWalker(document.querySelector('.opened'), NodeFilter.SHOW_TEXT);
+        const found = [];
+        while (walker.nextNode()) for (const match of walker.currentNode.data.matchAll(/12345/g)) {
+          const range = new Range();
+          range.setStart(walker.currentNode, match.index);
+          range.setEnd(walker.currentNode, match.index + 5);
+          found.push(range.getClientRects().length);
+        }
+        return found"""
+    )
+    assert lines_taken == [1] * 73
+
+
+def test_the_tie_ranges_need_no_scrolling_on_a_desktop(browser, show):
+    names = [f"simulated-on-a-long-name-{number}" for number in range(5)]
+    others = [platform(name, row("q", SWAPPED if n else CHANGED[::-1])) for n, name in enumerate(names)]
+    show(compare(platform("linux", row("q")), others))
+    tables = every(browser, ".pair .table")
+    assert "worst" in tables[-1].text
+    assert all(each.get_property("scrollWidth") <= each.get_property("clientWidth") for each in tables)
+
+
+@pytest.mark.parametrize(("platforms", "scripts"), [(1, True), (7, True), (1, False), (7, False)])
+def test_shift_tab_keeps_the_focused_row_clear_of_the_header(browser, show, platforms, scripts):
+    ids = [f"q{number}" for number in range(45)]
+    base, *others = (platform(f"a-platform-named-{n}", *map(row, ids)) for n in range(platforms + 1))
+    show(compare(base, others), scripts=scripts)
+    browser.execute_script(
+        "const grid = document.querySelector('.grid'); grid.scrollIntoView(); grid.scrollTop = 400;"
+        "grid.querySelectorAll('summary')[14].focus({preventScroll: true})"
+    )
+    for _ in range(6):
+        focused = browser.switch_to.active_element
+        ActionChains(browser).key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT).perform()
+        assert browser.switch_to.active_element != focused
+        assert is_in_sight(browser, browser.switch_to.active_element)
+
+
+def test_the_banner_and_the_filters_say_what_they_count(browser, show):
+    others = [platform(name, row("q", SWAPPED), row("r")) for name in ("mac", "windows")]
+    show(render_summary(compare(platform("linux", row("q"), row("r")), others), "html", ["tie-break"]))
+    assert "a row is one query on one platform" in every(browser, ".finding")[0].text
+    assert every(browser, ".counts .fails")[0].text == "⇄ 2 tie-break"
+    assert every(browser, "label[for=show-tie-break]")[0].text == "⇄ tie-break 2 rows in 1 query"
+    assert len(every(browser, "summary .fails")) == 2
 
 
 def test_a_moved_payload_shows_its_field_and_values(browser, show):

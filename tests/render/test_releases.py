@@ -81,3 +81,13 @@ def test_suite_versions_are_never_one_benchmark(format, suite):
         assert page.tables("release") == page.tables("from ties") == []
         assert "2 different benchmarks" in page.text
         assert all(each["platform"] != "all" for table in page.tables("worst") for each in table)
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_releases_are_in_version_order_all_over_the_page(format):
+    versions = ["1.10.0", "1.2.0", "1.9.0"]
+    results = [platform("linux", row("q"), tool=model.ToolInfo("tool", version=each)) for each in versions]
+    page = Page(render_report(results, format), format)
+    ordered = [f"linux with tool {version}" for version in ("1.2.0", "1.9.0", "1.10.0")]
+    assert [each["platform"] for each in page.tables("platform", "top1")[0]] == ordered
+    assert sorted(ordered, key=page.text.rindex) == ordered

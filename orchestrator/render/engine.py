@@ -94,18 +94,13 @@ def render_with(writer: BlockWriter, name: str, format: str, context: dict[str, 
 
 
 def _framed(name: str, context: dict[str, Any]) -> str:
-    writer = HtmlWithBanner()
-    body = render_with(writer, name, "html", context)
     assessment = context.get("assessment")
-    return render_template(
-        "page.html.j2",
-        body=body,
-        command=name.removesuffix(".j2"),
-        finding=writer.finding,
-        tone=assessment.tone if assessment else writer.tone,
-        outcome=context.get("outcome") or (assessment.brief if assessment else ""),
-        **(script_context("copy.js.j2") if "<pre>" in body else {}),
-    )
+    outcome = context.get("outcome") or (assessment.brief if assessment else "")
+    writer = HtmlWithBanner(f"samerun {name.removesuffix('.j2')}", outcome, assessment and assessment.tone)
+    body = render_with(writer, name, "html", context)
+    title = f"{writer.brand}: {writer.finding}" if writer.finding else "samerun"
+    script = script_context("copy.js.j2") if "<pre>" in body else {}
+    return render_template("page.html.j2", body=body, title=title, **script)
 
 
 def render_blocks(name: str, format: str, **context: Any) -> str:

@@ -143,13 +143,17 @@ class Html:
 
 @dataclass
 class HtmlWithBanner(Html):
-    """Keeps the first strong paragraph back: it is the finding, which the page shows as its title."""
+    """The first strong paragraph is the finding: it becomes the page's banner, and is kept for its title."""
 
+    brand: str
+    outcome: str
+    tone: Tone | None = None
     finding: str = ""
-    tone: Tone = "plain"
 
     def paragraph(self, text: str, strong: bool = False, tone: Tone = "plain") -> str:
         if self.finding or not strong:
             return super().paragraph(text, strong, tone)
-        self.finding, self.tone = "".join(_spans(text)), tone
-        return ""
+        self.finding = "".join(_spans(text))
+        outcome = f' <span class="outcome">{self._span(self.outcome)}</span>' if self.outcome else ""
+        brand = f'<p class="brand">{self._span(self.brand)}{outcome}</p>'
+        return f'<header class="finding {self.tone or tone}">{brand}<h1>{self._inline(text)}</h1></header>\n'

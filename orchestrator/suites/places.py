@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 _LINE = "(?:0|[1-9][0-9]{0,17})"
-_WITH_LINES = re.compile(rf"(?P<path>.+):(?P<start>{_LINE})(?:-(?P<end>{_LINE}))?")
+_WITH_LINES = re.compile(rf"(?P<path>.+):(?P<start>{_LINE})(?:-(?P<end>{_LINE}))?", re.DOTALL)
 
 
 class Place(NamedTuple):

@@ -49,6 +49,7 @@ SECTIONS = {
     "experiments": Section("results of experiments"),
     "tokens": Section("token counts of corpus files"),
     "grep": Section("grep baselines"),
+    "written": Section("hashes of the summaries, tables and replies that samerun wrote"),
     "scratch": Section("work in progress"),
 }
 LAYOUT = {
@@ -86,8 +87,8 @@ def _lease_on(root: Path) -> Lease:
 
 def _leave(lease: Lease, limit: int) -> None:
     if lease.path.exists():
-        # Resolutions are small, and without its own a tool might get other dependencies.
-        eviction.trim(lease.cache, LAYOUT, limit, last_to_go=["resolutions"])
+        # These are small, and what they record cannot be found out again.
+        eviction.trim(lease.cache, LAYOUT, limit, last_to_go=["resolutions", "written"])
     lease.end()
 
 

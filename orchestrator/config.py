@@ -29,7 +29,7 @@ class Project(msgspec.Struct, frozen=True):
 
 def config_in(folder: Path) -> Config | None:
     if (own := folder / "samerun.toml").is_file():
-        return read_document(own).convert(Config)
+        return read_document(own, allow_empty=True).convert(Config)
     shared = folder / "pyproject.toml"
     if shared.is_file() and b"samerun" in shared.read_bytes():
         document = read_document(shared)

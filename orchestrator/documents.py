@@ -115,10 +115,10 @@ def _quoted_line(text: str, message: str) -> str:
     return f", in {line[max(0, column - 60) : column + 40]!a}"
 
 
-def read_document(path: Path, *, allow_list: bool = False) -> Document:
+def read_document(path: Path, *, allow_list: bool = False, allow_empty: bool = False) -> Document:
     raw = read_bytes(path, limits.DOCUMENT_BYTES)
     text = decode(raw, str(path))
-    if not text.strip():
+    if not text.strip() and not allow_empty:
         raise InputError(f"{path}: is empty.", "Check that it was saved.")
     suffix = path.suffix.lower()
     is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))

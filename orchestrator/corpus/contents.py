@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import codecs
+import io
 import os
 import posixpath
 import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import BinaryIO
 
 from orchestrator.corpus.archives import SNIFF_BYTES
 from orchestrator.parcels import Parcel
-from orchestrator.worker.parcel import FOLDER, LINK, read_content, read_entries
+from orchestrator.worker.parcel import FOLDER, LINK, ParcelEntry, read_content, read_entries
 from orchestrator.worker.walk_order import is_git_data
+
+_BLOCK_BYTES = 1 << 20
 
 
 def paths_in(parcel: Parcel) -> set[str]:
@@ -20,7 +25,15 @@ def paths_in(parcel: Parcel) -> set[str]:
     }
 
 
-def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, str]]:
+def _pieces(file: BinaryIO, entry: ParcelEntry) -> Iterator[str]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8")("replace"), translate=True)
+    for start in range(0, entry.size, _BLOCK_BYTES):
+        file.seek(entry.offset + start)
+        left = entry.size - start
+        yield decoder.decode(file.read(min(left, _BLOCK_BYTES)), final=left <= _BLOCK_BYTES)
+
+
+def read_in_pieces(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, Iterator[str]]]:
     """The path and text, with universal newlines, of each of `paths` that is there; by default, of every text file."""
     entries = {
         unicodedata.normalize("NFC", entry.path): entry
@@ -40,5 +53,20 @@ def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[t
                 file, entry._replace(size=min(entry.size, SNIFF_BYTES))
             ):
                 continue
-            text = read_content(file, entry).decode("utf-8", errors="replace")
-            yield path, text.replace("\r\n", "\n").replace("\r", "\n")
+            yield path, _pieces(file, entry)
+
+
+def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, str]]:
+    return ((path, "".join(pieces)) for path, pieces in read_in_pieces(parcel, paths))
+
+
+def held_by(parcel: Parcel, texts: Iterable[str]) -> set[str]:
+    """Those of `texts` that stand somewhere in the corpus."""
+    needles = {text: text.encode() for text in texts}
+    overlap, found = max(map(len, needles.values()), default=0), set[str]()
+    with parcel.path.open("rb") as file:
+        window = b""
+        while len(found) < len(needles) and (block := file.read(_BLOCK_BYTES)):
+            window = window[-overlap:] + block
+            found |= {text for text in needles.keys() - found if needles[text] in window}
+    return found

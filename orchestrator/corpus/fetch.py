@@ -36,6 +36,11 @@ def _address(url: str, suite_path: Path) -> str:
     return url
 
 
+def local_archives(suite: SuiteFile) -> list[Path]:
+    addresses = (_address(each.url or "", suite.path) for each in suite.suite.repositories if each.sha256)
+    return [Path(address) for address in addresses if address and "://" not in address]
+
+
 def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "lf") -> Corpus:
     url = _address(repository.url or "", suite.path)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from orchestrator.cache import remembered
-from orchestrator.corpus.contents import read_texts
+from orchestrator.corpus.contents import read_in_pieces
 from orchestrator.parcels import Parcel
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import RepositoryResult, Result
@@ -19,11 +20,31 @@ _FILES_READ = 3
 
 def _file_tokens(parcel: Parcel, files: list[str] | None, count: TokenCounter) -> dict[str, int]:
     def compute() -> bytes:
-        return msgspec.json.encode({path: count(text) for path, text in read_texts(parcel, files)})
+        # Unlike msgspec, `json` can store a file name that is not Unicode.
+        return json.dumps(
+            {path: count.in_pieces(text) for path, text in read_in_pieces(parcel, files)}
+        ).encode()
 
-    return msgspec.json.decode(
-        remembered("tokens", [TOKENIZER, parcel.digest, files], compute), type=dict[str, int]
-    )
+    return dict(json.loads(remembered("tokens", [TOKENIZER, parcel.digest, files], compute)))
+
+
+def count_matching_lines(pieces: Iterable[str], queries: Sequence[set[str]]) -> list[int]:
+    """For each query, the lines that hold any of its lower-case terms. A line may span pieces."""
+    terms = set[str]().union(*queries)
+    overlap = max(map(len, terms), default=1)
+    counts, last_counted = [0] * len(queries), [-1] * len(queries)
+    first, unfinished = 0, ""
+    for piece in pieces:
+        text = (unfinished + piece).lower()
+        # The space, which no term holds, makes sure that the last line is the unfinished one.
+        lines = f"{text} ".splitlines()
+        holding = {t: {n for n, line in enumerate(lines, first) if t in line} for t in terms if t in text}
+        for index, wanted in enumerate(queries):
+            if matching := set[int]().union(*(holding[term] for term in wanted & holding.keys())):
+                counts[index] += len(matching - {last_counted[index]})
+                last_counted[index] = max(matching)
+        first, unfinished = first + len(lines) - 1, lines[-1][-overlap - 1 : -1]
+    return counts
 
 
 def _grep_tokens(
@@ -35,15 +56,10 @@ def _grep_tokens(
 ) -> list[int]:
     def compute() -> bytes:
         terms = [set(query.lower().split()) for query in queries]
-        every_term = set[str]().union(*terms)
         matches: list[list[tuple[int, str]]] = [[] for _ in queries]
-        for path, text in read_texts(parcel, files):
-            text = text.lower()
-            lines = text.splitlines()
-            holding = {t: {n for n, line in enumerate(lines) if t in line} for t in every_term if t in text}
-            for found, wanted in zip(matches, terms, strict=True):
-                if matching := set[int]().union(*(holding[term] for term in wanted & holding.keys())):
-                    found.append((-len(matching), path))
+        for path, text in read_in_pieces(parcel, files):
+            for found, lines in zip(matches, count_matching_lines(text, terms), strict=True):
+                found += [(-lines, path)] if lines else []
         ranked = ([path for _, path in sorted(found)] for found in matches)
         return msgspec.json.encode(
             [
@@ -60,7 +76,7 @@ def _grep_tokens(
 def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) -> None:
     listed = files = repository.indexed.files
     if listed is None and repository.root:
-        files = [path for path, _ in read_texts(parcel) if path.startswith(f"{repository.root}/")]
+        files = [path for path, _ in read_in_pieces(parcel) if path.startswith(f"{repository.root}/")]
     tokens = _file_tokens(parcel, files, count)
     grep = _grep_tokens(parcel, files, [query.text for query in repository.queries], tokens, count)
     repository.baseline_files = "staged" if listed is None else "indexed"

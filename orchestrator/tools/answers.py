@@ -17,6 +17,7 @@ from jmespath.exceptions import JMESPathError
 from orchestrator.redact import ROOT
 from orchestrator.results.model import Hit, Indexed
 from orchestrator.tools.model import INDEX_FACTS, Hits, IndexFacts
+from orchestrator.worker.failure import TRY_IT
 
 _HIT_FIELDS = ("path", "line", "end_line", "id", "score")
 _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -66,9 +67,7 @@ _WHOLE = Subfolder()
 
 def _unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
     start = f"it began {text.strip()[:120]!r}" if text.strip() else "it was empty"
-    return UnreadableAnswer(
-        f"The tool's answer {problem}; {start}. Compare it with [{table}] using `samerun try`."
-    )
+    return UnreadableAnswer(f"The tool's answer {problem}; {start}. Compare it with [{table}].{TRY_IT}")
 
 
 def _pick(expression: str | None, value: Any) -> Any:

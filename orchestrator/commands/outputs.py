@@ -1,0 +1,69 @@
+"""Writing where the user said: never over an input, and over a file of theirs only with a copy kept."""
+
+from __future__ import annotations
+
+import contextlib
+import filecmp
+import hashlib
+import itertools
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from orchestrator.cache import file_digest, recall, remember
+from orchestrator.errors import InputError
+from orchestrator.files import write_atomically
+from orchestrator.run.matrix import Report
+
+
+def _is_same_file(one: Path, another: Path) -> bool:
+    try:
+        return one.samefile(another) and one.is_file()
+    except OSError:
+        return False
+
+
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path], flag: str = "--out") -> None:
+    """Call it before the work, which may be long. A folder among `inputs` stands for nothing."""
+    if existing := [path for path in outputs if path is not None and path.is_file()]:
+        for read, written in itertools.product(inputs, existing):
+            if _is_same_file(read, written):
+                raise InputError(
+                    f"{written}: is an input of this command, and would be overwritten.",
+                    f"Choose another {flag}, or move that input elsewhere.",
+                )
+
+
+def keep_copy(path: Path, progress: Report) -> None:
+    """Of a file that is about to be replaced, under a name that is free or holds the same already."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    for number in itertools.count(1):
+        copy = path.with_name(f"{path.name}{f'.{number}' if number > 1 else ''}.bak")
+        if copy.is_file() and filecmp.cmp(path, copy, shallow=False):
+            break
+        if not copy.exists() and not copy.is_symlink():
+            shutil.copy2(path, copy)
+            break
+    progress(
+        "warning", f"{path} held something that samerun does not know as its own. A copy is kept in {copy}"
+    )
+
+
+def _was_written_by_samerun(path: Path) -> bool:
+    try:
+        return recall("written", file_digest(path)) is not None
+    except OSError:
+        return False
+
+
+def write_output(path: Path, text: str, progress: Report, *, is_own: bool = False) -> None:
+    """A summary, table or reply. `is_own` if the caller knows that samerun wrote what is there now."""
+    content = text.encode()
+    digest = hashlib.sha256(content).hexdigest()
+    if path.is_file() and not (is_own or file_digest(path) == digest or _was_written_by_samerun(path)):
+        keep_copy(path, progress)
+    # By its hash, since a mark in the text would be posted with it, and would outlast the user's edits.
+    with contextlib.suppress(OSError):
+        remember("written", digest, b"")
+    write_atomically(path, content)

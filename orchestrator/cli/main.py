@@ -27,7 +27,7 @@ from orchestrator.cli import (
     tokens,
     tool,
     triage,
-    trial,
+    try_query,
     verify,
 )
 from orchestrator.cli.streams import prepare_streams
@@ -52,7 +52,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "reference": reference.reference,
     "triage": triage.triage,
     "init": init.init,
-    "try": trial.trial,
+    "try": try_query.try_query,
     "list": listing.listing,
     "vocabulary": tokens.vocabulary,
     "count": tokens.count,

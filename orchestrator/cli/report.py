@@ -14,7 +14,7 @@ from orchestrator.cli.showing import ResultFormat
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, RefusalError
 
 
-class Line(str, Enum):
+class CsvLine(str, Enum):
     platform = "platform"
     repository = "repository"
     query = "query"
@@ -55,7 +55,7 @@ def report(
     expect: options.ExpectOption = None,
     format: showing.ResultFormatOption = ResultFormat.text,
     by: Annotated[
-        Line | None, typer.Option(help="What a line of CSV stands for. [default: platform]")
+        CsvLine | None, typer.Option(help="What a line of CSV stands for. [default: platform]")
     ] = None,
     update: Annotated[
         Path | None,
@@ -98,7 +98,7 @@ def report(
     loaded = open_results(results or [default_folder()], allow_none=bool(expect))
     absent = absent_from(loaded, expect)
     if update is None:
-        showing.show_report(loaded, format.value, absent, (by or Line.platform).value)
+        showing.show_report(loaded, format.value, absent, (by or CsvLine.platform).value)
         raise typer.Exit(EXIT_NOT_COMPARABLE if absent else EXIT_OK)
     if absent:
         raise RefusalError(

@@ -13,7 +13,7 @@ from orchestrator.documents import Document, read_document
 _ID_LENGTH = 60
 
 
-class _Repo(msgspec.Struct):
+class _SembleRepo(msgspec.Struct):
     name: str
     url: str
     revision: str
@@ -61,7 +61,7 @@ def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
 
 def semble_suite(document: Document) -> dict[str, Any]:
     """A repository without annotations is left out, as semble's own harness leaves it."""
-    repos = document.convert_items(_Repo, "semble's repos.json")
+    repos = document.convert_items(_SembleRepo, "semble's repos.json")
     annotations: dict[str, list[_Annotation]] = {repo.name: [] for repo in repos}
     folder = document.path.parent / "annotations"
     for path in sorted(each for each in folder.glob("*.json") if each.stem in annotations):

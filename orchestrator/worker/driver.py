@@ -12,7 +12,7 @@ from .failure import Failure
 from .installation import Installation
 from .placeholders import fill_arguments
 from .processes import Output, Supervisor
-from .rpc import Session
+from .rpc import RpcSession
 from .sandbox import Sandbox
 
 _HIT_FIELDS = ("id", "path", "line")
@@ -27,7 +27,7 @@ class Driver:
         self._sandbox = sandbox
         self._supervisor = supervisor
         self._encoding = encoding
-        self._session: Session | None = None
+        self._session: RpcSession | None = None
         self._asked: set[str] = set()
 
     def has(self, step: str) -> bool:
@@ -54,7 +54,7 @@ class Driver:
             arguments = {**values, "options": options, **arguments}
         return self._open_session().call(step, definition["call"], arguments, timeout)
 
-    def _open_session(self) -> Session:
+    def _open_session(self) -> RpcSession:
         if self._session is None or not self._session.is_open:
             installation, sandbox = self._installation, self._sandbox
             if self._tool["adapter"]:
@@ -65,7 +65,7 @@ class Driver:
                 argv = [sys.executable, str(host), str(adapter)]
             else:
                 argv = installation.command(self._tool["server"], sandbox.values)
-            self._session = Session(self._supervisor, argv, sandbox.env, sandbox.cwd)
+            self._session = RpcSession(self._supervisor, argv, sandbox.env, sandbox.cwd)
             try:
                 self._session.initialize(self._tool["timeouts"]["start"])
             except Failure:

@@ -32,7 +32,7 @@ class _ErrorAnswer(Failure):
     """The server is up, and refused a request."""
 
 
-class Session:
+class RpcSession:
     def __init__(
         self, supervisor: Supervisor, argv: Sequence[str], env: Mapping[str, str], cwd: Path
     ) -> None:

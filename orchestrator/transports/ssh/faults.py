@@ -28,7 +28,7 @@ class ProgramEnded(Exception):
         self.last_words = last_words
 
 
-class Cancelled(Exception):
+class RunCancelled(Exception):
     pass
 
 

@@ -19,7 +19,7 @@ from orchestrator.errors import PlatformError
 from orchestrator.platforms.ssh import SshPlatform
 from orchestrator.text import last_lines
 from orchestrator.transports.ssh.connection import BROKEN, Connection
-from orchestrator.transports.ssh.faults import Cancelled, ConnectionLost, ProgramEnded
+from orchestrator.transports.ssh.faults import ConnectionLost, ProgramEnded, RunCancelled
 
 _BLOCK_BYTES = 32_000  # One SSH packet.
 _KEPT_BYTES = 1 << 16
@@ -89,7 +89,7 @@ class Session:
 
     def _check_cancelled(self) -> None:
         if self.cancelled.is_set():
-            raise Cancelled
+            raise RunCancelled
 
     def send(self, data: bytes) -> bool:
         """False if the other end has gone. The next read says why."""

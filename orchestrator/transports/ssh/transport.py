@@ -16,7 +16,7 @@ from orchestrator.errors import PlatformError
 from orchestrator.platforms.ssh import SshPlatform
 from orchestrator.transports.base import Target, parse_probe
 from orchestrator.transports.ssh.connection import Connection
-from orchestrator.transports.ssh.faults import Cancelled, ConnectionLost, ProgramEnded, tell_privately
+from orchestrator.transports.ssh.faults import ConnectionLost, ProgramEnded, RunCancelled, tell_privately
 from orchestrator.transports.ssh.launch import Launcher
 from orchestrator.transports.ssh.remaining import Remaining
 from orchestrator.transports.ssh.route import Hop, route_to
@@ -54,7 +54,7 @@ class SshTransport:
     ) -> None:
         remaining = Remaining(job, receive)
         try:
-            with contextlib.suppress(Cancelled):
+            with contextlib.suppress(RunCancelled):
                 self._with_reconnects(lambda: self._run_once(remaining, parcels, cancelled), cancelled)
         finally:
             self._end_session()
@@ -90,7 +90,7 @@ class SshTransport:
                 if attempt == self._platform.reconnects or not error.may_pass:
                     break
             if cancelled.wait(min(2**attempt, _LONGEST_PAUSE_SECONDS)):
-                raise Cancelled
+                raise RunCancelled
         assert first is not None
         again = f" Connecting again did not help ({attempt + 1} attempts in all)." if attempt else ""
         raise PlatformError(first.problem + again, first.remedy) from first

@@ -11,7 +11,7 @@ from orchestrator.cli import options, showing
 from orchestrator.errors import EXIT_NOT_COMPARABLE, EXIT_OK
 
 
-def trial(
+def try_query(
     query: Annotated[
         str | None,
         typer.Argument(help="Any text, or the id of one of the suite's queries. [default: the first]"),
@@ -34,12 +34,12 @@ def trial(
       samerun try "parse a link" --tool tools/mytool.toml
     """
     from orchestrator.commands.inputs import choose_platform, make_plan
-    from orchestrator.render.trial import render_trial
+    from orchestrator.render.tried_query import render_tried_query
     from orchestrator.run.matrix import run_once
-    from orchestrator.run.trial import drop_advice_to_try, with_one_query
+    from orchestrator.run.one_query import drop_advice_to_try, with_one_query
 
     plan = with_one_query(make_plan(suite, tool, tool_option, "quick", vary), query, repo, mode)
     result = run_once(plan, choose_platform(platform))
     drop_advice_to_try(result)
-    sys.stdout.write(render_trial(result, showing.for_stdout(format.value)))
+    sys.stdout.write(render_tried_query(result, showing.for_stdout(format.value)))
     raise typer.Exit(EXIT_OK if result.is_whole else EXIT_NOT_COMPARABLE)

@@ -45,8 +45,8 @@ def _advice(query: QueryResult) -> list[str]:
     advice = []
     if any(hit.score is None for hit in query.hits):
         advice.append("The hits have no `score`, so only an experiment can tell a tie from a real change.")
-    if query.ranking and [hit.key for hit in query.ranking.hits[: len(query.hits)]] != [
-        h.key for h in query.hits
+    if query.ranking and [hit.location for hit in query.ranking.hits[: len(query.hits)]] != [
+        h.location for h in query.hits
     ]:
         advice.append(
             "With a higher limit the tool ranks these hits otherwise, so its ties will be undetermined."
@@ -56,7 +56,7 @@ def _advice(query: QueryResult) -> list[str]:
     return advice
 
 
-def render_trial(result: Result, format: str) -> str:
+def render_tried_query(result: Result, format: str) -> str:
     ((repository, query),) = result.rows()
     indexed, usage = repository.indexed, query.usage
     facts = [

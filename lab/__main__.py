@@ -20,11 +20,13 @@ from lab.engine import arm64_emulation, docker_engine
 from lab.images import IMAGES, image_archive
 from lab.sshd import Sshd
 from lab.system import LabError, run, say
+from lab.windows_controller import COMPILER, controller_packages, run_python
 from lab.wine import prefix_template, running_wine
 
 # Each Debian package, and a program of it that shows whether it is installed.
 PACKAGES = {
     "docker.io": "dockerd",
+    "gcc-mingw-w64-x86-64-win32": COMPILER,
     "mmdebstrap": "mmdebstrap",
     "openssh-client": "ssh-keygen",
     "openssh-server": "sshd",
@@ -45,6 +47,7 @@ def main() -> int:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--install", action="store_true", help="install packages, build the images, and exit")
     mode.add_argument("--hold", action="store_true", help="keep the lab up until Ctrl-C")
+    mode.add_argument("--windows", action="store_true", help="run `python -m COMMAND` on Windows CPython")
     parser.add_argument("command", nargs=argparse.REMAINDER, help="default: pytest -m lab")
     options = parser.parse_args()
     try:
@@ -53,6 +56,8 @@ def main() -> int:
         if options.install:
             install()
             return 0
+        if options.windows:
+            return run_on_windows(options.command or ["pytest", "-m", "quick"])
         with started_lab() as description:
             if options.hold:
                 print(f"export {LAB_VARIABLE}={description}", flush=True)
@@ -72,7 +77,21 @@ def install() -> None:
     run("apt-get", "install", "--yes", "--no-install-recommends", *PACKAGES, env=unattended)
     for arch in IMAGES:
         image_archive(arch)
-    prefix_template()
+    if prefix_template() is not None:
+        controller_packages()
+
+
+def run_on_windows(command: list[str]) -> int:
+    """Only Wine is started, and tests that need the rest of the lab skip."""
+    template = prefix_template()
+    if template is None:
+        raise LabError("micromamba, which fetches Windows CPython, is not on PATH.")
+    _on_stop_signals(signal.default_int_handler)
+    with (
+        tempfile.TemporaryDirectory(prefix="samerun-lab-") as folder,
+        running_wine(template, Path(folder) / "wine") as wine,
+    ):
+        return run_python(wine, ["-m", *command])
 
 
 @contextlib.contextmanager

@@ -1,9 +1,12 @@
 """What can be checked without an engine: platform files, finding the engine, pulls and streams."""
 
 import contextlib
+import dataclasses
 import io
+import os
 import socket
 import struct
+import sys
 import tarfile
 import threading
 from types import SimpleNamespace
@@ -175,3 +178,40 @@ def test_streams_are_told_apart_however_their_frames_are_cut(step):
     streams.follow(b"", received.append, threading.Event())
 
     assert (b"".join(received), streams.errors) == (b"out put", b"err")
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="named pipes are Windows' own")
+def test_a_silent_named_pipe_fails_and_loses_nothing_that_came_before(monkeypatch):
+    import win32file
+    import win32pipe
+    from docker.transport.npipesocket import NpipeSocket
+
+    monkeypatch.setattr("orchestrator.transports.docker.streams.SILENCE_SECONDS", 0.2)
+    name, received = rf"\\.\pipe\samerun-test-{os.getpid()}", []
+    engine = win32pipe.CreateNamedPipe(name, win32pipe.PIPE_ACCESS_DUPLEX, 0, 1, 4096, 4096, 0, None)
+    pipe = NpipeSocket()
+    pipe.connect(name)
+    win32file.WriteFile(engine, struct.pack(">BxxxL", 1, 3) + b"out")
+
+    with contextlib.closing(Streams(pipe)) as streams, pytest.raises(PlatformError, match="was silent"):
+        streams.follow(b"", received.append, threading.Event())
+
+    assert received == [b"out"]
+
+
+@pytest.mark.lab
+def test_with_the_containerd_store_a_foreign_dockerfile_goes_to_buildkit(dock, project, monkeypatch):
+    """The lab's engine has no such store, but it has BuildKit, which Debian's `docker` drives without buildx."""
+    monkeypatch.setenv("PATH", "/usr/bin")
+    engine = dataclasses.replace(engines.open_engine(dock.host, None), has_containerd_store=True)
+    monkeypatch.setattr(engine.api, "build", None)
+
+    def build(step):
+        dockerfile = project.write("Dockerfile", f"ARG BASE\nFROM $BASE\nRUN {step}\n")
+        keys = {"engine": dock.host, "dockerfile": str(dockerfile), "build_args": {"BASE": base}}
+        return provide_image(engine, DockerPlatform(name="box", arch="arm64", **keys))
+
+    base = dock.image("arm64")
+    assert build("test $(uname -m) = aarch64").arch == "arm64"
+    with pytest.raises(PlatformError, match=r"did not build.*no 42 here"):
+        build("echo no $((6 * 7)) here && exit 9")

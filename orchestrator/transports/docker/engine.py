@@ -39,6 +39,7 @@ class Engine:
     os: str
     arch: str
     has_init: bool
+    has_containerd_store: bool = False
 
     @property
     def on_controller(self) -> bool:
@@ -62,6 +63,7 @@ def open_engine(url: str | None, context: str | None) -> Engine:
         os=version["Os"],
         arch=canonical_arch(version["Arch"]),
         has_init=version["Os"] == "linux" and bool(info.get("InitBinary")),
+        has_containerd_store="io.containerd.snapshotter" in str(info.get("DriverStatus")),
     )
 
 

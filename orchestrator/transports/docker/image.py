@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shutil
+import subprocess
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -117,18 +120,21 @@ def _build(engine: Engine, platform: DockerPlatform, dockerfile: Path, wanted: s
             )
     # Each build takes its predecessor's tag, so that `docker image prune` can reclaim the old one.
     tag = f"samerun-build:{digest_of([str(dockerfile), str(folder), platform.build_args, wanted])[:12]}"
-    with engine_errors("build the image", f"Correct {dockerfile.name}."):
-        messages = engine.api.build(
-            path=str(folder),
-            dockerfile=str(dockerfile),
-            tag=tag,
-            buildargs=platform.build_args,
-            platform=wanted,
-            rm=True,
-            forcerm=True,
-            decode=True,
-        )
-        failure = _failure_in(messages)
+    if engine.has_containerd_store and platform.arch and canonical_arch(platform.arch) != engine.arch:
+        failure = _build_with_buildkit(platform, dockerfile, folder, [f"--tag={tag}", f"--platform={wanted}"])
+    else:
+        with engine_errors("build the image", f"Correct {dockerfile.name}."):
+            messages = engine.api.build(
+                path=str(folder),
+                dockerfile=str(dockerfile),
+                tag=tag,
+                buildargs=platform.build_args,
+                platform=wanted,
+                rm=True,
+                forcerm=True,
+                decode=True,
+            )
+            failure = _failure_in(messages)
     record = None if failure else _inspect(engine, tag)
     if record is None:
         needs_emulator = failure and "exec format error" in failure.lower()
@@ -137,6 +143,31 @@ def _build(engine: Engine, platform: DockerPlatform, dockerfile: Path, wanted: s
             EMULATION_REMEDY if needs_emulator else "Correct it; `docker build` shows the whole log.",
         )
     return record
+
+
+def _build_with_buildkit(
+    platform: DockerPlatform, dockerfile: Path, folder: Path, flags: list[str]
+) -> str | None:
+    """The reason for a failure, if there was one.
+
+    The SDK has only the classic builder, which loses a foreign architecture in the containerd image store.
+    """
+    program = shutil.which("docker")
+    if program is None:
+        raise PlatformError(
+            "This engine builds for another architecture only through the `docker` command, which was not found.",
+            "Install it with buildx, or build the image elsewhere and name it as `image`.",
+        )
+    chosen = {"--host": platform.engine, "--context": platform.context}
+    command = [program, *(f"{flag}={value}" for flag, value in chosen.items() if value), "build", *flags]
+    command += [f"--build-arg={name}={value}" for name, value in platform.build_args.items()]
+    command += ["--progress=plain", f"--file={dockerfile.absolute()}", str(folder.absolute())]
+    # An attestation holds the time, and would give each build another id.
+    env = {**os.environ, "DOCKER_BUILDKIT": "1", "BUILDX_NO_DEFAULT_ATTESTATIONS": "1"}
+    done = subprocess.run(command, env=env, input=b"", capture_output=True, check=False)
+    if done.returncode == 0:
+        return None
+    return _URL.sub("<address>", public(last_lines(done.stderr, 12))).rstrip(".") or "no message"
 
 
 def _failure_in(messages: Iterable[dict[str, Any]]) -> str | None:

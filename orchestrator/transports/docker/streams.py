@@ -18,6 +18,7 @@ SILENCE_SECONDS = 120
 
 _HEADER = struct.Struct(">BxxxL")
 _POLL_SECONDS = 0.25
+_READ_BYTES = 1 << 18
 _RENEW_SECONDS = 1.0
 _KEPT_ERROR_BYTES = 8192
 
@@ -29,6 +30,7 @@ class Streams:
         self._attachment = attachment
         # The SDK returns a socket, a named pipe or an SSH channel, or else a file that wraps a socket.
         self._socket = getattr(attachment, "_sock", attachment)
+        self._is_pipe = type(self._socket).__name__ == "NpipeSocket"
         self._unread = bytearray()
         self.errors = b""
 
@@ -70,12 +72,21 @@ class Streams:
         """None if nothing has come yet, and empty at the end."""
         try:
             with _ended_pipe_as_os_error():
+                if self._is_pipe:
+                    return self._read_pipe()
                 self._socket.settimeout(_POLL_SECONDS)
-                return bytes(self._socket.recv(1 << 18))
+                return bytes(self._socket.recv(_READ_BYTES))
         except TimeoutError:
             return None
         except OSError:
             return b""
+
+    def _read_pipe(self) -> bytes:
+        """A named pipe times out only in `recv_into`. That may lose data as it gives up, so it is not polled."""
+        buffer = bytearray(_READ_BYTES)
+        self._socket.settimeout(SILENCE_SECONDS + _POLL_SECONDS)
+        size = self._socket.recv_into(buffer)
+        return bytes(buffer[:size])
 
     def _frames(self, chunk: bytes) -> Iterator[tuple[int, bytes]]:
         self._unread += chunk

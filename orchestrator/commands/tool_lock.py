@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from orchestrator.commands.inputs import choose_tool
 from orchestrator.tools.lock import LockReport, ToolLock, lock_path, read_lock, write_lock
 from orchestrator.tools.model import ToolFile
+from orchestrator.tools.npm import optional_but_absent, releases_in
 from orchestrator.tools.packages import install_entries, locked_resolution, package_without_wheel
 from orchestrator.tools.resolving import lock_of_a_run, make_lock
 from orchestrator.tools.runners import RUNNERS
@@ -52,10 +52,7 @@ def lock_tool(
         changed=is_needed and lock != earlier,
         sha256=lock.digest,
         python=list(lock.python.packages) if lock.python else [],
-        npm=[
-            f"{re.sub('.*node_modules/', '', place)}@{package.get('version', '')}"
-            for place, package in (lock.npm or {}).items()
-            if place
-        ],
+        npm=releases_in(lock.npm or {}),
+        npm_not_found=optional_but_absent(lock.npm or {}),
         without_wheel=_without_wheels(file, lock),
     )

@@ -21,6 +21,10 @@ def render_tool_lock(report: LockReport, format: str) -> str:
         blocks = [f"{verb} {' and '.join(counts) or 'no packages'} of {report.tool} in {report.lock_file}."]
     if report.without_wheel:
         rows = [[name, f"no: {lack}" if lack else "yes"] for name, lack in report.without_wheel.items()]
-        heading = f"Wheels for Python {RUNNER_PYTHON}"
-        blocks.append(Table(["Runner", heading], rows, wide=[heading]))
+        blocks.append(Table(["Runner", f"Wheels for Python {RUNNER_PYTHON}"], rows))
+    if report.npm_not_found:
+        blocks.append(
+            f"The registry lacks these optional packages, so a platform that needs one cannot use this lock: "
+            f"{', '.join(report.npm_not_found)}."
+        )
     return render_listing(format, {"lock": report}, blocks)

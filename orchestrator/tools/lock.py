@@ -64,6 +64,7 @@ class LockReport(msgspec.Struct, frozen=True, kw_only=True):
     sha256: str
     python: list[str]
     npm: list[str]
+    npm_not_found: list[str]
     without_wheel: dict[str, str | None]
 
 

@@ -48,6 +48,7 @@ class _LockFile(msgspec.Struct):
 class NpmLock:
     manifest: str
     lock: str
+    is_from_tool_lock: bool
 
 
 def node_platform(environment: Environment) -> tuple[str, str]:
@@ -81,10 +82,12 @@ def npm_asks(file: ToolFile) -> list[str]:
     return [f"npm:{name}@{version}" for name, version in _wanted(file).items()]
 
 
-def npm_lock_of(file: ToolFile, packages: NpmPackages) -> NpmLock:
+def npm_lock_of(file: ToolFile, packages: NpmPackages, *, is_from_tool_lock: bool = True) -> NpmLock:
     manifest = {"name": "tool", "private": True, "dependencies": _wanted(file)}
     lock = {"name": "tool", "lockfileVersion": 3, "requires": True, "packages": packages}
-    return NpmLock(msgspec.json.encode(manifest).decode(), msgspec.json.encode(lock).decode())
+    return NpmLock(
+        msgspec.json.encode(manifest).decode(), msgspec.json.encode(lock).decode(), is_from_tool_lock
+    )
 
 
 def _write_project(lock: NpmLock, folder: Path) -> None:
@@ -117,7 +120,31 @@ def resolve_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmLock:
         lambda: msgspec.json.encode(lock_npm(file, preferred)),
         still_valid=lambda _: all(map(_EXACT.fullmatch, wanted.values())),
     )
-    return npm_lock_of(file, msgspec.json.decode(stored))
+    return npm_lock_of(file, msgspec.json.decode(stored), is_from_tool_lock=False)
+
+
+def _name_at(place: str) -> str:
+    return place.rpartition("node_modules/")[2]
+
+
+def releases_in(packages: NpmPackages) -> list[str]:
+    return [f"{_name_at(place)}@{package.get('version', '')}" for place, package in packages.items() if place]
+
+
+def optional_but_absent(packages: NpmPackages) -> list[str]:
+    """npm leaves out, without a word, the packages for other platforms that a mirror does not have."""
+    optional = {name for package in packages.values() for name in package.get("optionalDependencies", ())}
+    return sorted(optional - set(map(_name_at, packages)))
+
+
+def _check_obeyed(lock: NpmLock, installed: PackageSet) -> None:
+    """npm fills the gaps of a lock with what it finds."""
+    locked = releases_in(msgspec.json.decode(lock.lock)["packages"])
+    for release in {f"{each.name}@{each.version}" for each in installed.packages}.difference(locked):
+        raise PlatformError(
+            f"This platform needs the npm package {release}, which the tool's lock does not hold.",
+            "Run `samerun tool lock --upgrade` with a registry that has it.",
+        )
 
 
 def _describe(folder: Path) -> PackageSet:
@@ -128,7 +155,7 @@ def _describe(folder: Path) -> PackageSet:
         if place and (folder / place).is_dir():
             own = {path for path in (folder / place).rglob("*") if path.is_file()}
             content = {path.relative_to(folder / place).as_posix(): file_digest(path) for path in own}
-            packages.append(Package(place.rpartition("node_modules/")[2], locked.version, digest_of(content)))
+            packages.append(Package(_name_at(place), locked.version, digest_of(content)))
             files |= own
     parcel = build_parcel("npm packages", lambda writer: add_installed(writer, folder, files))
     return PackageSet(parcel.digest, packages, {})
@@ -148,9 +175,12 @@ def npm_packages_for(lock: NpmLock, environment: Environment) -> PackageSet:
             return _describe(scratch)
 
     try:
-        return remembered_set(["npm", lock.lock, target], install)
+        installed = remembered_set(["npm", lock.lock, target], install)
     except _NpmFailed as error:
         raise PlatformError(
             f"The tool's npm packages cannot be had for {os}-{cpu} ({error}).",
             "Choose releases that support this platform.",
         ) from error
+    if lock.is_from_tool_lock:
+        _check_obeyed(lock, installed)
+    return installed

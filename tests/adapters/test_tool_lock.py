@@ -166,3 +166,8 @@ def test_npm_packages_are_locked_by_integrity_without_their_addresses(project):
     locked = project.read_json("tools/mine.lock.json")["npm"]
     assert locked["node_modules/ms"]["integrity"].startswith("sha")
     assert "://" not in json.dumps(locked)
+
+    lock = project.read_json("tools/mine.lock.json")
+    project.write("tools/mine.lock.json", {**lock, "npm": {"": locked[""]}})
+    with pytest.raises(PlatformError, match=r"ms@2\S+, which the tool's lock does not hold"):
+        installed()

@@ -20,6 +20,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     reference: str | None = None
     out: str = "samerun-results"
     fail_on: list[str] = []
+    metrics: list[str] = []
 
 
 class Project(msgspec.Struct, frozen=True):

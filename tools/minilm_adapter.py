@@ -39,7 +39,11 @@ def _embed(text, folder):
     encoded = tokenizer.encode(text)
     ids = [token for token, is_text in zip(encoded.ids, encoded.attention_mask) if is_text]
     ids = numpy.array([[*ids[:-1][: _MAX_TOKENS - 1], ids[-1]]], dtype=numpy.int64)
-    inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
+    inputs = {
+        "input_ids": ids,
+        "attention_mask": numpy.ones_like(ids),
+        "token_type_ids": numpy.zeros_like(ids),
+    }
     vector = session.run(None, inputs)[0][0].mean(axis=0)
     return vector / numpy.linalg.norm(vector)
 

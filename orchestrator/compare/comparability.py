@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.results.tool_differences import model_differences, package_differences
+from orchestrator.results.trec import is_run_file
 
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _PACKAGES_NAMED = 5
@@ -32,7 +33,8 @@ class BenchmarkIdentity(NamedTuple):
     @classmethod
     def of(cls, result: Result) -> BenchmarkIdentity:
         suite = result.suite
-        values = (suite.id, suite.version, suite.limit, suite.revision, suite.file_sha256, result.tokenizer)
+        limit = None if is_run_file(result) else suite.limit  # A run file counts to its end.
+        values = (suite.id, suite.version, limit, suite.revision, suite.file_sha256, result.tokenizer)
         return cls(*("" if value is None else str(value) for value in values))
 
     def obstacle(self, other: BenchmarkIdentity, sides: tuple[str, str] = _RESULTS) -> Obstacle | None:

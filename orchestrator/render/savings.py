@@ -8,6 +8,7 @@ from typing import NamedTuple
 from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, whole
 from orchestrator.results.definition_hints import label_hints
 from orchestrator.results.model import QueryResult, Result, Usage
+from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
 GREP_COLUMNS = ["grep-top-3", "reduction", "ratio"]
@@ -106,6 +107,8 @@ def describe_savings(result: Result, *, stable: bool = False) -> str | None:
 
 
 def savings_remarks(result: Result) -> list[str]:
+    if is_run_file(result):
+        return []
     remarks = []
     if staged := [r.id for r in result.repositories if r.baseline_files == "staged"]:
         where = "" if len(staged) == len(result.repositories) else f" of {listed(staged)}"

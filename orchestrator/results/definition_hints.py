@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import direction_of, noise_floor, without_noise
 from orchestrator.results.targets import Targets
+from orchestrator.results.trec import is_run_file
 from orchestrator.suites.places import Place, parse_place
 from orchestrator.text import count_of
 
@@ -93,7 +94,7 @@ def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[
 
 def label_hints(result: Result) -> list[str]:
     """Why hits may be failing to meet their targets."""
-    if result.tool.kind == "trec":
+    if is_run_file(result):
         return []
     labelled = [query for _, query in result.rows() if query.is_labelled and query.hits]
     return [*_about_paths(labelled), *_about_lines(labelled)]

@@ -1,29 +1,70 @@
-"""Opening stored results for use: shards merged, and tokens counted if they were not."""
+"""Opening stored results for use: shards merged, tokens counted, runs labelled and metrics chosen."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from orchestrator import limits
+from orchestrator.config import find_project
 from orchestrator.errors import InputError
+from orchestrator.results.metric_table import checked_metrics
 from orchestrator.results.model import Result
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.store import load_results
 from orchestrator.results.tokens import count_tokens
+from orchestrator.results.trec import is_run_file, label_run, parse_qrels
+from orchestrator.text import decode, read_bytes
 
 
-def open_results(paths: Sequence[Path], *, allow_none: bool = False) -> list[Result]:
+def metric_names(
+    given: Sequence[str] | None, own: Sequence[str], limit: int, *, is_labelled: bool
+) -> list[str]:
+    """Those of --metric, or else the configured ones, or else the suite's `own`. Each must fit the limit."""
+    if given:
+        names, place = [name.strip() for each in given for name in each.split(",")], "--metric"
+    elif is_labelled and (configured := find_project().config.metrics):
+        names, place = configured, "The project's configuration, at metrics"
+    else:
+        return list(own)
+    return [metric.name for metric in checked_metrics(names, limit, place)]
+
+
+def _label(results: Sequence[Result], qrels: Path) -> None:
+    labels = parse_qrels(decode(read_bytes(qrels, limits.RESULT_BYTES), str(qrels)), str(qrels))
+    runs = list(filter(is_run_file, results))
+    if results and not runs:
+        raise InputError("--qrels: labels TREC run files, and other results hold their own.", "Leave it out.")
+    for run in runs:
+        label_run(run, labels, str(qrels))
+
+
+def open_results(
+    paths: Sequence[Path],
+    *,
+    allow_none: bool = False,
+    metrics: Sequence[str] | None = None,
+    qrels: Path | None = None,
+) -> list[Result]:
     """With shards merged, and with tokens counted if that could not be done when they were measured."""
     results = load_results(paths)
     if not results and not allow_none:
         raise InputError(f"{', '.join(map(str, paths))}: holds no result.", "Run `samerun matrix` first.")
+    if qrels is not None:
+        _label(results, qrels)
     for result in results:
         count_tokens(result)
+        suite, is_labelled = result.suite, any(query.is_labelled for _, query in result.rows())
+        if metrics and is_run_file(result) and not is_labelled:
+            raise InputError(
+                f"--metric: the TREC run {result.platform.name} has no labels.", "Add --qrels FILE."
+            )
+        suite.metrics = metric_names(metrics, suite.metrics, suite.limit, is_labelled=is_labelled)
     return merge_shards(results)
 
 
-def open_result(path: Path) -> Result:
-    results = open_results([path])
+def open_result(path: Path, *, metrics: Sequence[str] | None = None, qrels: Path | None = None) -> Result:
+    results = open_results([path], metrics=metrics, qrels=qrels)
     if len(results) > 1:
         raise InputError(f"{path}: holds {len(results)} results where one is needed.", "Name one file.")
     return results[0]

@@ -1,0 +1,87 @@
+"""A result as a TREC run and its labels as qrels, which give the same figures in trec_eval."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.targets import Targets
+from orchestrator.results.trec import is_run_file
+from orchestrator.text import count_of
+
+# What would split a field or start a comment, and the signs that this module gives a meaning.
+_UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f%~]|^#")
+
+
+def _field(text: str, result: Result) -> str:
+    if is_run_file(result):
+        return text
+    return _UNSAFE.sub(lambda found: "%7E" if found[0] == "~" else quote(found[0]), text) or "-"
+
+
+def _rows(result: Result) -> Iterator[tuple[str, QueryResult]]:
+    """With each query's TREC id: its own, behind its repository's if the suite uses any id twice."""
+    rows = list(result.rows())
+    is_unique = len({query.id for _, query in rows}) == len(rows)
+    for repository, query in rows:
+        yield _field(query.id if is_unique else f"{repository.id}/{query.id}", result), query
+
+
+def _new_name(name: str, taken: set[str]) -> str:
+    number, unique = 1, name
+    while unique in taken:
+        number += 1
+        unique = f"{name}~{number}"
+    taken.add(unique)
+    return unique
+
+
+def _target_names(targets: Targets, result: Result) -> list[str]:
+    taken: set[str] = set()
+    return [_new_name(_field(labels[0].hit, result), taken) for labels in targets.labels]
+
+
+def qrels_text(result: Result) -> str:
+    """One document for each target, so the labels are the same for every tool on a suite."""
+    lines = []
+    for id, query in _rows(result):
+        targets = Targets(query)
+        grades = dict(zip(_target_names(targets, result), targets.grades, strict=True))
+        for label in query.relevant:
+            grades.setdefault(_field(label.hit, result), label.grade)
+        lines += [f"{id} 0 {name} {grade}\n" for name, grade in grades.items()]
+    return "".join(lines)
+
+
+def run_text(result: Result) -> str:
+    """A hit that earns a target's credit takes its name. Scores follow ranks, since trec_eval sorts by them."""
+    lines, tag = [], _field(result.tool.name, result)
+    for id, query in _rows(result):
+        targets = Targets(query)
+        names, first_met = _target_names(targets, result), dict(targets.first_met(query.hits))
+        taken = set(names)
+        for rank, hit in enumerate(query.hits, 1):
+            if rank in first_met:
+                name = names[max(sorted(first_met[rank]), key=targets.grades.__getitem__)]
+            else:
+                name = _new_name(_field(hit.location, result), taken)
+            lines.append(f"{id} Q0 {name} {rank} {len(query.hits) - rank + 1} {tag}\n")
+    return "".join(lines)
+
+
+def export_warnings(result: Result) -> list[str]:
+    """Where trec_eval would give the export other figures."""
+    labelled = [query for _, query in result.rows() if query.is_labelled]
+    warnings = []
+    if empty := sum(not query.hits for query in labelled):
+        warnings.append(
+            f"{count_of(empty, 'query has', 'queries have')} no hits, and so no line. Pass -c to trec_eval."
+        )
+    if shared := sum(any(len(find.grades) > 1 for find in Targets(q).finds(q.hits)) for q in labelled):
+        warnings.append(
+            f"In {count_of(shared, 'query', 'queries')} one hit meets several targets. A TREC line names only "
+            "one, so recall and MAP will be lower there."
+        )
+    return warnings

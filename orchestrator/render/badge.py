@@ -14,6 +14,8 @@ from orchestrator.compare.trend import benchmarks
 from orchestrator.errors import InputError
 from orchestrator.render.engine import render_template
 from orchestrator.render.escape import visible
+from orchestrator.render.quality import figures_in
+from orchestrator.results.metric_table import leading_metric
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
@@ -29,8 +31,8 @@ def _badge(label: str, message: str, tone: Tone, results: Sequence[Result]) -> s
     return render_template("badge.svg.j2", label=label, message=message, tone=tone, widths=widths)
 
 
-def _span(values: Sequence[int]) -> str:
-    return f"{min(values):,}" if min(values) == max(values) else f"{min(values):,} to {max(values):,}"
+def _span(values: Sequence[float], spec: str = ",") -> str:
+    return " to ".join(dict.fromkeys(format(each, spec) for each in (min(values), max(values))))
 
 
 def report_badge(results: Sequence[Result], assessment: Assessment) -> str:
@@ -44,11 +46,13 @@ def report_badge(results: Sequence[Result], assessment: Assessment) -> str:
     if assessment.reasons:
         return _badge(label, assessment.brief, assessment.tone, results)
     whole = [result for result in results if result.is_whole]
-    scores = [result.quality.score for result in whole if result.quality]
+    metric = leading_metric(*whole)
+    values = [value for result in whole for value in figures_in([metric], result).values()]
     tokens = [result.usage.stable_tokens for result in whole if result.usage.stable_tokens is not None]
-    figure = (
-        f"score {_span(scores)}" if scores else f"{_span(tokens)} stable tokens" if tokens else "measured"
-    )
+    if values:
+        figure = f"{metric.title} {_span(values, '.3f' if metric.measure.is_fraction else '.0f')}"
+    else:
+        figure = f"{_span(tokens)} stable tokens" if tokens else "measured"
     return _badge(label, f"{figure} on {count_of(len(whole), 'platform')}", "plain", whole)
 
 

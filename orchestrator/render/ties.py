@@ -23,10 +23,13 @@ class TieRanges:
 
 def _note(ranges: QualityRanges) -> str:
     queries = count_of(ranges.queries, "query", "queries")
-    note = f"A tie can move the expected hit in {f'{ranges.tied:,}' if ranges.tied else 'none'} of {queries}."
+    kind = "recorded " * bool(ranges.inexact)
+    note = f"A {kind}tie can move the expected hit in {f'{ranges.tied:,}' if ranges.tied else 'none'} of {queries}."
     if ranges.inexact:
-        note += f" An estimate: in {ranges.inexact:,}, scores are lacking or a tie is deeper than recorded"
-        note += " or too large to work out; such a tie gives only bounds."
+        note += (
+            f" Not exact in {ranges.inexact:,}: a tie too deep to work out gives only bounds, "
+            "and a list whose scores do not show its ties is taken as observed."
+        )
     return note
 
 

@@ -220,3 +220,8 @@ def metrics_of(*results: Result) -> list[Metric]:
     for metric in (*STANDARD, *chosen_metrics(*results)):
         by_key.setdefault(metric.key, metric)
     return list(by_key.values())
+
+
+def leading_metric(*results: Result) -> Metric:
+    """For where there is room for only one."""
+    return next(iter(chosen_metrics(*results)), SCORE)

@@ -119,3 +119,33 @@ def test_unch_against_a_stand_in_that_prints_its_documented_format(project, suit
     assert semantic["hits"] == [{"path": "app/session.py", "line": 4, "score": 0.1234}]
     assert lexical["hits"] == [{"path": "web/cookie.js", "line": 1}]
     assert (paths(nothing), nothing["error"]) == ([], None)
+
+
+@pytest.mark.parametrize(("tool", "text"), [("bm25s", "open_session"), ("minilm", "start a login")])
+def test_a_chunk_tool_meets_a_line_inside_its_chunk(project, tool, text):
+    queries = [{"id": "session", "text": text, "expected_hits": ["app/session.py:4"]}]
+    suite = project.suite(project.repository(files=FILES, queries=queries))
+    result = project.run("--suite", suite, "--tool", tool)
+    assert {"path": "app/session.py", "line": 1, "end_line": 5}.items() <= rows(result)[0]["hits"][0].items()
+    assert (result["quality"]["top1"], result["repositories"][0]["indexed"]["complete"]) == (1, True)
+
+
+# The keys that probe prints, with its blocks in the order of their files.
+PROBE = """
+import json, os, sys
+blocks = [("app/routes.py", [1, 3], 0.5), ("app/session.py", [4, 5], 2.5)]
+results = [{"file": os.path.abspath(file), "lines": lines, "bm25_score": score} for file, lines, score in blocks]
+print("probe-code 0.6.0" if sys.argv[1] == "--version" else json.dumps({"results": results}))
+"""
+
+
+@posix_only
+def test_probe_against_a_stand_in_gets_a_reference_that_admits_what_is_unknown(project, suite):
+    program = project.write("bin/probe", f"#!{sys.executable}\n{PROBE}")
+    program.chmod(0o755)
+    env = {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}"}
+    project.samerun("reference", "--suite", suite, "--tool", "probe", "--profile", "untimed", env=env)
+    reference = project.read_json("reference.json")
+    assert rows(reference)[0]["hits"][0] == {"path": "app/session.py", "line": 4, "end_line": 5, "score": 2.5}
+    assert (reference["provisional"], reference["repositories"][0]["indexed"]["complete"]) == (False, None)
+    assert "is not known: probe has no index" in (project.folder / "reference.md").read_text("utf-8")

@@ -7,30 +7,43 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+from orchestrator.commands.explain import explain, verify
+from orchestrator.commands.matrix import matrix
+from orchestrator.commands.measure import measure
 from orchestrator.commands.tool_lock import lock_tool
 from orchestrator.commands.triage import triage
-from orchestrator.compare import gate, rows
+from orchestrator.compare import rows
+from orchestrator.compare.assessment import Assessment, assess, parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
 from orchestrator.errors import InputError, SamerunError, suggest
+from orchestrator.explain.verify import Verification
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.render.triage import render_finding
+from orchestrator.render.verify import render_verification
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result
 from orchestrator.triage.finding import Finding
 
 __all__ = [
+    "Assessment",
     "Cause",
     "Comparison",
     "Finding",
     "Result",
     "Row",
     "SamerunError",
+    "Verification",
+    "assess",
     "compare",
     "exit_code",
+    "explain",
     "load",
     "lock_tool",
+    "matrix",
+    "measure",
     "render",
     "triage",
+    "verify",
 ]
 
 Format = Literal["text", "markdown", "html", "json", "csv", "junit", "badge"]
@@ -48,15 +61,21 @@ def compare(base: Result, *others: Result, reference: bool = False) -> Compariso
 
 def exit_code(comparison: Comparison, fail_on: Iterable[str] = ()) -> int:
     """What `samerun compare` would exit with."""
-    return gate.exit_code(comparison, gate.parse_gates(fail_on))
+    return assess(comparison, parse_gates(fail_on)).exit_code
 
 
-def render(subject: Comparison | Finding | Result | Sequence[Result], format: Format = "markdown") -> str:
-    """The summary of a comparison, the report of results, or what triage found."""
+def render(
+    subject: Comparison | Finding | Verification | Result | Sequence[Result],
+    format: Format = "markdown",
+    fail_on: Iterable[str] = (),
+) -> str:
+    """The summary of a comparison, the report of results, or what triage or verify found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
     if isinstance(subject, Finding):
         return render_finding(subject, format)
+    if isinstance(subject, Verification):
+        return render_verification(subject, format)
     if isinstance(subject, Comparison):
-        return render_summary(subject, format)
+        return render_summary(subject, format, parse_gates(fail_on))
     return render_report([subject] if isinstance(subject, Result) else subject, format)

@@ -39,6 +39,10 @@ class RefusalError(SamerunError):
     exit_code = EXIT_NOT_COMPARABLE
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C. `args` holds the result or comparison of what had been measured, which is saved."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`: the nearest one, or else all of them."""
     choices = sorted(known)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,3 +48,13 @@ class Placeholders:
 def public(text: str) -> str:
     """A message or setting from the controller, without its home folder or credentials."""
     return Placeholders({"~": str(Path.home())}).apply(without_credentials(text))
+
+
+def shown_path(path: Path) -> str:
+    """From the current folder if it is inside that or would name the user, because summaries get posted."""
+    path = path.absolute()
+    # Not `~`, which a shell leaves alone after `recorded:`.
+    names_the_user = public(str(path)) != str(path) and path.anchor == Path.cwd().anchor
+    return (
+        Path(os.path.relpath(path)) if names_the_user or path.is_relative_to(Path.cwd()) else path
+    ).as_posix()

@@ -13,23 +13,48 @@ from orchestrator import __version__
 
 if TYPE_CHECKING:
     from orchestrator.api import (
+        Assessment,
         Cause,
         Comparison,
         Finding,
         Result,
         Row,
         SamerunError,
+        Verification,
+        assess,
         compare,
         exit_code,
+        explain,
         load,
         lock_tool,
+        matrix,
+        measure,
         render,
         triage,
+        verify,
     )
 
 __all__ = [
-    "Cause", "Comparison", "Finding", "Result", "Row", "SamerunError", "__version__", "compare", "exit_code",
-    "load", "lock_tool", "render", "triage",
+    "Assessment",
+    "Cause",
+    "Comparison",
+    "Finding",
+    "Result",
+    "Row",
+    "SamerunError",
+    "Verification",
+    "__version__",
+    "assess",
+    "compare",
+    "exit_code",
+    "explain",
+    "load",
+    "lock_tool",
+    "matrix",
+    "measure",
+    "render",
+    "triage",
+    "verify",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

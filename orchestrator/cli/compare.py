@@ -19,6 +19,7 @@ def compare(
     expect: options.ExpectOption = None,
     fail_on: options.FailOnOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
+    full: showing.FullOption = False,
 ) -> None:
     """Give every row of stored results its verdict. Runs nothing.
 
@@ -28,22 +29,8 @@ def compare(
       samerun compare samerun-results --reference reference.json --format markdown
       samerun compare samerun-results --format html > summary.html
     """
-    from orchestrator.commands.inputs import choose_gates
-    from orchestrator.commands.stored import absent_from
-    from orchestrator.compare import rows
-    from orchestrator.compare.gate import exit_code
-    from orchestrator.errors import InputError
-    from orchestrator.results.opening import open_result, open_results
+    from orchestrator.commands.compare import compare_files
 
     gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
-    gates = choose_gates(fail_on)
-    loaded = open_results(results)
-    if reference is not None or results[0].is_dir():
-        comparison = rows.compare_platforms(loaded, open_result(reference) if reference else None)
-    elif len(results) > 1:
-        comparison = rows.compare(loaded[0], loaded[1:])
-    else:
-        raise InputError(f"{results[0]}: there is nothing to compare it with.", "Name a second result.")
-    comparison.absent = absent_from(loaded, expect)
-    showing.show_summary(comparison, format.value, gates)
-    raise typer.Exit(exit_code(comparison, gates))
+    comparison = compare_files(results, reference=reference, expect=expect, fail_on=fail_on)
+    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli import experimenting, options, showing
-from orchestrator.errors import EXIT_INTERRUPTED
 
 
 def explain(
@@ -29,6 +28,7 @@ def explain(
     ] = False,
     fail_on: options.FailOnOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
+    full: showing.FullOption = False,
 ) -> None:
     """Give every row its verdict, and test the causes by experiment.
 
@@ -37,28 +37,21 @@ def explain(
       samerun explain linux.json windows.json
       samerun explain old.json new.json --tool tools/mine.toml --platform docker-amd64
     """
-    from orchestrator.commands.inputs import choose_gates, choose_platform, choose_tool
-    from orchestrator.compare.gate import exit_code
-    from orchestrator.compare.rows import compare
-    from orchestrator.explain.conclusions import conclusions
-    from orchestrator.explain.definitions import suite_of, tool_of
-    from orchestrator.explain.experiment import Experiment, is_worth_testing
-    from orchestrator.results.opening import open_result
-    from orchestrator.run.plan import PROFILES, Plan
+    from orchestrator.cli.progress import say
+    from orchestrator.commands import explain as command
 
-    gates, target = choose_gates(fail_on), choose_platform(platform)
-    comparison = compare(open_result(base), [open_result(other)])
-    cases, is_interrupted = [], False
-    if any(map(is_worth_testing, comparison.rows)):
-        chosen = choose_tool(tool_of(comparison.base, tool), tool_option)
-        plan = Plan(suite_of(comparison.base, suite), chosen, PROFILES["untimed"])
-        bench = experimenting.bench_for(plan, target, platform, budget, no_cache)
-        experiment = Experiment(comparison, bench, [base, other])
-        cases = experiment.cases
-        if dry_run:
-            comparison.notes += experiment.plan()
-        else:
-            is_interrupted = not experiment.run()
-    comparison.notes += conclusions(comparison, cases)
-    showing.show_summary(comparison, format.value, gates)
-    raise typer.Exit(EXIT_INTERRUPTED if is_interrupted else exit_code(comparison, gates))
+    with showing.even_if_interrupted(format.value):
+        comparison = command.explain(
+            base,
+            other,
+            suite=suite,
+            tool=tool,
+            tool_options=tool_option,
+            platform=platform,
+            budget=budget,
+            use_cache=not no_cache,
+            dry_run=dry_run,
+            fail_on=fail_on,
+            progress=say,
+        )
+    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

@@ -4,32 +4,11 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from orchestrator.cli import experimenting, options, showing
-from orchestrator.errors import EXIT_INTERRUPTED, InputError
-
-if TYPE_CHECKING:
-    from orchestrator.compare.model import Comparison
-    from orchestrator.explain.bench import Bench
-
-
-def _experiment(comparison: Comparison, bench: Bench, files: list[Path | None]) -> bool:
-    """False if it was interrupted. Whatever else happens to it, the summary still follows."""
-    from orchestrator.explain.conclusions import conclusions
-    from orchestrator.explain.experiment import Experiment
-    from orchestrator.redact import public
-
-    try:
-        experiment = Experiment(comparison, bench, files, walk_only=True)
-        if not experiment.run():
-            return False
-        comparison.notes += conclusions(comparison, experiment.cases)
-    except Exception as error:
-        comparison.notes.append(f"The walk-order experiment failed: {public(str(error))}")
-    return True
 
 
 def matrix(
@@ -60,6 +39,7 @@ def matrix(
     budget: experimenting.BudgetOption = None,
     no_cache: experimenting.NoCacheOption = False,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
+    full: showing.FullOption = False,
 ) -> None:
     """Measure several platforms, and tell tie-breaks from real changes.
 
@@ -68,48 +48,31 @@ def matrix(
       samerun matrix --platform local --platform simulated-ntfs
       samerun matrix --suite ci --reference reference.json
     """
-    from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.commands.inputs import choose_gates, choose_platforms, choose_reference, make_plan
-    from orchestrator.commands.stored import default_folder
-    from orchestrator.compare.gate import exit_code
-    from orchestrator.compare.rows import compare_platforms
-    from orchestrator.config import find_project
-    from orchestrator.explain.bench import check_platform
-    from orchestrator.explain.placement import platform_for_experiments
-    from orchestrator.platforms.model import LocalPlatform
-    from orchestrator.render.summary import write_summaries
-    from orchestrator.results.opening import open_result
-    from orchestrator.results.shards import restricted_to
+    from orchestrator.cli.progress import showing_progress
+    from orchestrator.commands import matrix as command
 
-    plan = make_plan(suite, tool, tool_option, profile, vary, shard)
-    platforms, gates = choose_platforms(platform, label), choose_gates(fail_on)
-    if no_experiment and experiment_platform:
-        raise InputError("--no-experiment and --experiment-platform contradict each other.", "Give only one.")
-    target = choose_platforms([experiment_platform])[0] if experiment_platform else None
-    if target is not None:
-        check_platform(target)
-    reference = choose_reference(reference)
-    base = open_result(reference) if reference else None
-    if base is not None and plan.shard is not None:
-        base = restricted_to(base, {repository.id for repository in plan.repositories})
-    folder = out or default_folder()
-    paths = {each.name: result_path(folder, plan, each) for each in platforms}
-    outcome = measure(plan, platforms, paths, resume=resume)
-    comparison, is_interrupted = compare_platforms(outcome.results, base), outcome.interrupted
-    write_summaries(comparison, folder)
-    if comparison.pairs and not (no_experiment or is_interrupted):
-        if target is None and (
-            target := platform_for_experiments(platforms, outcome.results, comparison.base)
-        ):
-            specs = platform or find_project().config.platforms
-            experiment_platform = specs[platforms.index(target)]
-        target = target or LocalPlatform(name="local")
-        bench = experimenting.bench_for(plan, target, experiment_platform, budget, no_cache)
-        files = [
-            reference if result is base else paths[result.platform.name] for result in comparison.results
-        ]
-        is_interrupted = not _experiment(comparison, bench, files)
-        write_summaries(comparison, folder)
-    showing.show_summary(comparison, format.value, gates)
-    sys.stderr.write(f"Wrote the results, summary.md and summary.html to {folder}\n")
-    raise typer.Exit(EXIT_INTERRUPTED if is_interrupted else exit_code(comparison, gates))
+    with showing.even_if_interrupted(format.value), showing_progress() as progress:
+        comparison = command.matrix(
+            suite,
+            tool,
+            tool_options=tool_option,
+            platforms=platform,
+            profile=profile,
+            vary=vary,
+            reference=reference,
+            out=out,
+            shard=shard,
+            label=label,
+            resume=resume,
+            fail_on=fail_on,
+            experiment=not no_experiment,
+            experiment_platform=experiment_platform,
+            budget=budget,
+            use_cache=not no_cache,
+            progress=progress,
+        )
+    code = showing.show_summary(comparison, format.value, full=full)
+    sys.stderr.write(
+        f"Wrote the results, summary.md and summary.html to {comparison.results[-1].files[0].parent}\n"
+    )
+    raise typer.Exit(code)

@@ -12,7 +12,7 @@ from orchestrator.render.escape import visible
 from orchestrator.run.matrix import Report, is_last_report
 
 
-def _plain(name: str, text: str) -> None:
+def say(name: str, text: str) -> None:
     if name or not is_last_report(text):
         sys.stderr.write(visible(f"[{name or 'samerun'}] {text}") + "\n")
 
@@ -20,7 +20,7 @@ def _plain(name: str, text: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator[Report]:
     if not sys.stderr.isatty() or os.environ.get("CI") or os.environ.get("TERM") == "dumb":
-        yield _plain
+        yield say
         return
 
     from rich.console import Console
@@ -41,6 +41,9 @@ def showing_progress() -> Iterator[Report]:
     ) as progress:
 
         def report(name: str, text: str) -> None:
+            if name in ("experiment", "warning"):  # Whole lines, because they must stay in view.
+                progress.console.out(visible(f"[{name}] {text}"), highlight=False)
+                return
             with lock:
                 if name not in tasks:
                     tasks[name] = progress.add_task(visible(name or "samerun"), total=1, text="")

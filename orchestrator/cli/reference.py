@@ -32,13 +32,15 @@ def _table_beside(out: Path) -> Path:
 
 def _measured(plan: Plan, platform: Platform, out: Path, *, resume: bool) -> Result:
     """Saved as `run` saves it, so that a refusal loses nothing."""
-    from orchestrator.cli.measuring import measure, result_path
+    from orchestrator.cli.progress import showing_progress
+    from orchestrator.commands.measure import measure_platforms, result_path
     from orchestrator.commands.stored import default_folder
 
     path = result_path(default_folder(), plan, platform)
     if path.resolve() == out.resolve():
         raise InputError(f"--out {out}: is where the measurement itself is kept.", "Choose another name.")
-    outcome = measure(plan, [platform], {platform.name: path}, resume=resume)
+    with showing_progress() as progress:
+        outcome = measure_platforms(plan, [platform], {platform.name: path}, progress, resume=resume)
     sys.stderr.write(f"Kept the measurement in {path}\n")
     if outcome.interrupted:
         raise typer.Exit(EXIT_INTERRUPTED)

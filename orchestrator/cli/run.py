@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli import options, showing
-from orchestrator.errors import EXIT_INTERRUPTED, EXIT_NOT_COMPARABLE, EXIT_OK
 
 
 def run(
@@ -35,17 +34,24 @@ def run(
       samerun run --suite ci --tool ripgrep
       samerun run --vary walk-order=ntfs --out ntfs.json
     """
-    from orchestrator.cli.measuring import measure, result_path
-    from orchestrator.commands.inputs import choose_platform, make_plan
-    from orchestrator.commands.stored import default_folder
+    from orchestrator.cli.progress import showing_progress
+    from orchestrator.commands.measure import measure
+    from orchestrator.compare.assessment import assess_results
 
-    plan = make_plan(suite, tool, tool_option, profile, vary, shard)
-    target = choose_platform(platform, label)
-    path = out or result_path(default_folder(), plan, target)
-    outcome = measure(plan, [target], {target.name: path}, resume=resume)
-    showing.show_report(outcome.results, format.value)
-    sys.stderr.write(f"Wrote {path}\n")
-    is_whole = outcome.results[0].is_whole
-    raise typer.Exit(
-        EXIT_INTERRUPTED if outcome.interrupted else EXIT_OK if is_whole else EXIT_NOT_COMPARABLE
-    )
+    with showing.even_if_interrupted(format.value), showing_progress() as progress:
+        result = measure(
+            suite,
+            tool,
+            tool_options=tool_option,
+            platform=platform,
+            profile=profile,
+            vary=vary,
+            out=out,
+            shard=shard,
+            label=label,
+            resume=resume,
+            progress=progress,
+        )
+    showing.show_report([result], format.value)
+    sys.stderr.write(f"Wrote {result.files[0]}\n")
+    raise typer.Exit(assess_results([result]).exit_code)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import Enum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from orchestrator.errors import EXIT_INTERRUPTED, Interrupted
 
 if TYPE_CHECKING:
     from orchestrator.compare.model import Comparison
@@ -45,13 +48,27 @@ def _show(page: str, format: str, results: Sequence[Result]) -> None:
         sys.stderr.write(f"{HOW_TO_SUPPLY}\n")
 
 
-def show_summary(
-    comparison: Comparison, format: str, gates: Collection[str] = (), *, full: bool = False
-) -> None:
+def show_summary(comparison: Comparison, format: str, *, full: bool = False) -> int:
+    """Returns the exit code."""
+    from orchestrator.compare.assessment import assess
     from orchestrator.render.summary import render_summary
 
     shown = "brief" if for_stdout(format) == "terminal" and not full else for_stdout(format)
-    _show(render_summary(comparison, shown, gates), format, comparison.results)
+    _show(render_summary(comparison, shown), format, comparison.results)
+    return assess(comparison).exit_code
+
+
+@contextmanager
+def even_if_interrupted(format: str) -> Iterator[None]:
+    """Shows what had been measured before Ctrl-C."""
+    from orchestrator.results.model import Result
+
+    try:
+        yield
+    except Interrupted as interrupted:
+        (measured,) = interrupted.args
+        show_report([measured], format) if isinstance(measured, Result) else show_summary(measured, format)
+        raise typer.Exit(EXIT_INTERRUPTED) from None
 
 
 def show_report(

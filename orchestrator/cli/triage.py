@@ -70,6 +70,7 @@ def triage(
       samerun triage attachments/ --reference reference.json --replay --format markdown
       samerun triage --log reproductions.jsonl
     """
+    from orchestrator.cli.progress import say
     from orchestrator.cli.showing import for_stdout
     from orchestrator.commands import triage as command
     from orchestrator.errors import InputError
@@ -87,7 +88,7 @@ def triage(
     finding = command.triage(
         report, reference, their_version=their_version, column=column, reference_column=reference_column,
         measure=measure, repos=repo or (), suite=suite, tool=tool, tool_options=tool_option, replay=replay,
-        platform=platform, budget=budget, use_cache=not no_cache, progress=experimenting.say,
+        platform=platform, budget=budget, use_cache=not no_cache, progress=say,
     )  # fmt: skip
     sys.stdout.write(render_finding(finding, for_stdout(format.value)))
     if reply is not None:

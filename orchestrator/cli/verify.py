@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.cli import experimenting, options, showing
+from orchestrator.cli import options, showing
 
 
 def verify(
@@ -15,8 +15,11 @@ def verify(
     tool: options.ToolOption = None,
     tool_option: options.ToolOptionsOption = None,
     platform: options.PlatformOption = None,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="How many runs must agree. [default: 5]")
+    ] = None,
     no_sweep: Annotated[
-        bool, typer.Option("--no-sweep", help="Only measure twice; try no condition.")
+        bool, typer.Option("--no-sweep", help="Only repeat the run; try no condition.")
     ] = False,
     fail_on: Annotated[
         list[str] | None,
@@ -35,13 +38,19 @@ def verify(
       samerun verify --suite ci --tool ripgrep
       samerun verify --fail-on real-change
     """
-    from orchestrator.commands.inputs import choose_platform, make_plan
-    from orchestrator.compare.gate import parse_gates
-    from orchestrator.explain.verify import verify as run_verification
+    from orchestrator.cli.progress import say
+    from orchestrator.commands import explain as command
     from orchestrator.render.verify import render_verification
 
-    plan, gates = make_plan(suite, tool, tool_option), parse_gates(fail_on or ())
-    target = choose_platform(platform)
-    verification = run_verification(plan, target, platform, experimenting.say, with_sweep=not no_sweep)
+    verification = command.verify(
+        suite,
+        tool,
+        tool_options=tool_option,
+        platform=platform,
+        repeats=repeats,
+        sweep=not no_sweep,
+        fail_on=fail_on or (),
+        progress=say,
+    )
     sys.stdout.write(render_verification(verification, showing.for_stdout(format.value)))
-    raise typer.Exit(verification.exit_code(gates))
+    raise typer.Exit(verification.assessment.exit_code)

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from orchestrator.compare.gate import parse_gates
-from orchestrator.conditions import parse_pairs
+from orchestrator.compare.assessment import parse_gates
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.platforms.load import load_platform
@@ -19,6 +18,16 @@ from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_wal
 from orchestrator.suites.load import load_suite
 from orchestrator.tools.load import load_tool, split_release, with_options
 from orchestrator.tools.model import ToolFile, option_text
+
+
+def parse_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
+    parsed = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name:
+            raise InputError(f"{flag} {pair}: has no value.", f"Write it as {flag} NAME=VALUE.")
+        parsed[name] = value
+    return parsed
 
 
 def choose_tool(tool: str | None, options: Sequence[str] | None) -> ToolFile:

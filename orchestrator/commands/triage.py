@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.inputs import choose_platform, choose_reference, choose_tool
 from orchestrator.errors import InputError
-from orchestrator.explain.bench import DEFAULT_BUDGET, Bench
+from orchestrator.explain.runner import ExperimentRunner
+from orchestrator.run.matrix import Report, quietly
 from orchestrator.triage.finding import Finding
 from orchestrator.triage.judge import judge_report
 from orchestrator.triage.readers import read_report
@@ -36,7 +37,7 @@ def triage(
     platform: str | None = None,
     budget: int | None = None,
     use_cache: bool = True,
-    progress: Callable[[str, str], None] = lambda _name, _text: None,
+    progress: Report = quietly,
 ) -> Finding:
     """Judges an outsider's report against the reference. The keywords are the command's flags."""
     path = choose_reference(None if reference is None else Path(reference))
@@ -51,13 +52,13 @@ def triage(
     suite = suite or suite_for(base)
     finding.command = run_command(base, suite, tool)
     if replay and any(run.has_differences for run in finding.runs):
-        bench = Bench(
+        runner = ExperimentRunner(
             plan_for(base, suite, choose_tool(tool_for(base, tool), tool_options)),
             choose_platform(platform),
-            budget=DEFAULT_BUDGET if budget is None else budget,
+            budget=budget,
             report=progress,
             platform_spec=platform,
             use_cache=use_cache,
         )
-        replay_finding(finding, bench, path)
+        replay_finding(finding, runner)
     return finding

@@ -107,7 +107,7 @@ def _row_reason(comparison: Comparison, gate: str, exit_code: int, rows: list[Ro
 
 def _failed_gates(comparison: Comparison, gates: Collection[str]) -> Iterator[Reason]:
     always = {"real-change", "undetermined", *(["tokens"] if comparison.against_reference else [])}
-    in_force = always.union(gates)
+    in_force = always.union(gates, comparison.gates)
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
         failing.setdefault(failed_gate(row, in_force), []).append(row)

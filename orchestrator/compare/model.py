@@ -16,7 +16,7 @@ Proof = Literal["consistent", "confirmed", "ruled-out"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Cause:
     """`command` repeats the experiment that confirmed the cause or ruled it out."""
 
@@ -26,7 +26,7 @@ class Cause:
     command: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Tie:
     """The hits of one score that changed places, in the order in which each side shows them."""
 
@@ -37,7 +37,7 @@ class Tie:
     crosses_limit: bool
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """One query on one repository, on one platform, against the base.
 
@@ -76,13 +76,17 @@ class Pair:
 
 @dataclass
 class Comparison:
-    """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary."""
+    """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary.
+
+    `gates` are those of --fail-on, with which the command was run.
+    """
 
     base: Result
     pairs: list[Pair]
     against_reference: bool = False
     absent: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    gates: frozenset[str] = frozenset()
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -3,80 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from orchestrator.compare.answers import judge, score_tolerance
-from orchestrator.compare.causes import fitting_causes, recorded_differences
+from orchestrator.compare.causes import suspects, symptoms
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
+from orchestrator.compare.evidence_store import with_stored_evidence
 from orchestrator.compare.model import Comparison, Pair, Row
-from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.conditions.base import Observation
+from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.text import numbered
 
 
-def _why_missing(row: Row, other: Result, obstacle: Obstacle | None) -> str | None:
-    if row.other is not None and row.other.error is not None:
-        return row.other.error
-    if row.base is not None and row.base.error is not None:
-        return f"In the base: {row.base.error}"
+def _why_missing(
+    base: QueryResult | None, other: QueryResult | None, result: Result, obstacle: Obstacle | None
+) -> str | None:
+    if other is not None and other.error is not None:
+        return other.error
+    if base is not None and base.error is not None:
+        return f"In the base: {base.error}"
     if obstacle is not None:  # Another suite has other rows, and none of them failed.
         return None
-    if row.other is None:
-        return other.error or "This result has no such row."
-    return "The base has no such row." if row.base is None else None
+    if other is None:
+        return result.error or "This result has no such row."
+    return "The base has no such row." if base is None else None
 
 
-def _repository_rows(
-    name: str, base: Result, other: Result, ours: RepositoryResult, theirs: RepositoryResult
-) -> Iterator[Row]:
-    obstacle = result_obstacle(base, other) or repository_obstacle(ours, theirs)
-    differences = recorded_differences(base, other, ours, theirs)
-    tolerance = score_tolerance(base, other)
-    base_queries, other_queries = ({query.id: query for query in each.queries} for each in (ours, theirs))
-    for query_id in {**base_queries, **other_queries}:
-        row = Row(
-            name,
-            ours.id,
-            query_id,
-            "missing",
-            base=base_queries.get(query_id),
-            other=other_queries.get(query_id),
-        )
-        if reason := _why_missing(row, other, obstacle):
-            row.reason = reason
+def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Iterator[Row]:
+    obstacle = result_obstacle(ours.result, theirs.result) or repository_obstacle(
+        ours.repository, theirs.repository
+    )
+    repo, recorded = ours.repository.id, suspects(ours, theirs)
+    limit, tolerance = ours.result.suite.limit, score_tolerance(ours.result, theirs.result)
+    base_queries, other_queries = ({q.id: q for q in each.repository.queries} for each in (ours, theirs))
+    for id in {**base_queries, **other_queries}:
+        base, other = base_queries.get(id), other_queries.get(id)
+        if reason := _why_missing(base, other, theirs.result, obstacle):
+            yield Row(name, repo, id, "missing", reason, base=base, other=other)
         elif obstacle is not None:
-            row.verdict, row.reason, row.fields = "not-comparable", obstacle.reason, [obstacle.field]
-        elif row.base is not None and row.other is not None:
-            row = judge(row.base, row.other, base.suite.limit, tolerance, name, ours.id)
-            if row.verdict != "same":
-                row.causes = fitting_causes(row, differences)
-        yield row
+            yield Row(
+                name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
+            )
+        elif base is not None and other is not None:
+            row = judge(base, other, limit, tolerance, name, repo)
+            yield row if row.verdict == "same" else replace(row, causes=[*recorded, *symptoms(row)])
 
 
 def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
+    """From the two results alone."""
     name = name or other.platform.name
-    ours, theirs = ({repository.id: repository for repository in each.repositories} for each in (base, other))
+    ours, theirs = ({each.id: each for each in result.repositories} for result in (base, other))
     rows = [
         row
         for id in {**ours, **theirs}
         for row in _repository_rows(
             name,
-            base,
-            other,
-            ours.get(id) or RepositoryResult(id=id),
-            theirs.get(id) or RepositoryResult(id=id),
+            Observation(base, ours.get(id) or RepositoryResult(id=id)),
+            Observation(other, theirs.get(id) or RepositoryResult(id=id)),
         )
     ]
     return Pair(name, other, rows, caveats(base, other))
 
 
-def compare(base: Result, others: Sequence[Result], *, against_reference: bool = False) -> Comparison:
+def compare(
+    base: Result, others: Sequence[Result], *, against_reference: bool = False, with_stored: bool = True
+) -> Comparison:
+    """`with_stored` adds what earlier experiments proved of these very rows."""
     names = numbered(other.platform.name for other in others)
     pairs = [compare_pair(base, other, name) for other, name in zip(others, names, strict=True)]
-    return Comparison(base, pairs, against_reference)
+    comparison = Comparison(base, pairs, against_reference)
+    return with_stored_evidence(comparison) if with_stored else comparison
 
 
-def compare_platforms(results: Sequence[Result], reference: Result | None = None) -> Comparison:
+def compare_platforms(
+    results: Sequence[Result], reference: Result | None = None, *, with_stored: bool = True
+) -> Comparison:
     """Against the reference, or else the first platform. If that failed, a whole result stands in for it."""
-    if reference is not None:
-        return compare(reference, results, against_reference=True)
-    best = max(results, key=lambda result: (result.is_whole, result.has_measurements))
-    return compare(best, [result for result in results if result is not best])
+    base = reference or max(
+        results,
+        key=lambda r: (
+            r.is_whole,
+            r.has_measurements,
+            all(each.indexed.complete is not False for each in r.repositories),
+        ),
+    )
+    others = results if reference else [result for result in results if result is not base]
+    return compare(base, others, against_reference=reference is not None, with_stored=with_stored)

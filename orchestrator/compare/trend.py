@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from orchestrator.compare.comparability import result_obstacle
 from orchestrator.compare.model import Row
-from orchestrator.compare.rows import compare_pair
+from orchestrator.compare.rows import compare
 from orchestrator.results.grouping import grouped
 from orchestrator.results.model import Result
 
@@ -67,7 +67,7 @@ def _changed(earlier: Sequence[Result], result: Result) -> list[Row]:
     rows: dict[tuple[str, str], Row] = {}
     unjudged = ("missing", "not-comparable")
     for before in reversed(earlier):
-        for row in compare_pair(before, result).rows:
+        for row in compare(before, [result]).rows:
             if (
                 rows.setdefault((row.repo, row.query), row).verdict in unjudged
                 and row.verdict not in unjudged

@@ -6,22 +6,21 @@ import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from orchestrator.compare.model import Cause
-from orchestrator.explain.bench import Bench
-from orchestrator.explain.changes import RELEASE, Change, describe
-from orchestrator.explain.controls import flaky_cause, run_controls
-from orchestrator.explain.inquiry import Changes, Inquiry, RowKey, Unmeasured, pursue
-from orchestrator.explain.likeness import Likeness
-from orchestrator.explain.recorded import Recorded
-from orchestrator.results.model import QueryResult, Result
+from orchestrator.conditions.base import Change, Observation, describe
+from orchestrator.conditions.differences import Difference, differences
+from orchestrator.conditions.registry import RELEASE, WALK
+from orchestrator.explain.cause_search import CauseSearch, Changes, flaky_note
+from orchestrator.explain.investigation import REPEATS, Unmeasured, investigate
+from orchestrator.explain.runner import ExperimentRunner, RowKey
+from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.text import count_of
 
 Predicate = Callable[[RowKey, QueryResult], bool]
 
-# What the search for a combination leaves of the budget, so that what it finds can still be narrowed.
-_RUNS_KEPT_TO_NARROW = 4
+# What the search for a combination leaves of the budget, so that what it finds can still be proved.
+_RUNS_KEPT_TO_PROVE = 4 * REPEATS
 
 
 @dataclass
@@ -44,124 +43,134 @@ class Replay:
     notes: list[str] = field(default_factory=list)
 
 
-class _Guessing:
-    """`inquiries` are all the rows of the repositories that have a row to explain."""
+@dataclass
+class Guessing:
+    """Trying conditions that nothing recorded. `searches` are all the rows of the repositories that need it."""
 
-    def __init__(self, bench: Bench, inquiries: Sequence[Inquiry], reproduces: Predicate) -> None:
-        self._bench, self._inquiries, self._reproduces = bench, inquiries, reproduces
-        self.scores: dict[Changes, int] = {}
-        self.obstacles: list[str] = []
+    searches: Sequence[CauseSearch]
+    reproduces: Predicate
+    scores: dict[Changes, int] = field(default_factory=dict)
+    obstacles: list[str] = field(default_factory=list)
 
     def _try(self, changes: Changes) -> None:
-        self._bench.run(inquiry.trial(changes) for inquiry in self._inquiries)
+        self.searches[0].runner.run(search.trial(changes) for search in self.searches)
         self.scores[changes] = 0
-        for inquiry in self._inquiries:
+        for search in self.searches:
             try:
-                self.scores[changes] += self._reproduces(inquiry.key, inquiry.answer(changes))
+                self.scores[changes] += self.reproduces(search.key, search.answer(changes))
             except Unmeasured as error:
                 self.obstacles.append(f"{describe(changes)} could not be tried. {error}")
 
-    def _combinations(self, candidates: Sequence[Change]) -> Iterator[Changes]:
-        yield ()
-        yield from ((change,) for change in candidates)
-        # What moves nothing by itself may still do so in another release.
-        live = [each for each in candidates if any(inquiry.moves((each,)) for inquiry in self._inquiries)]
-        live.sort(key=lambda change: -self.scores[change,])
-        idle = [change for change in candidates if change not in live]
-        groups = (group for size in range(2, len(live) + 1) for group in itertools.combinations(live, size))
-        for group in itertools.chain(groups, itertools.product([c for c in live if c.key == RELEASE], idle)):
-            if len({change.key for change in group}) == len(group):
-                yield group
+    def _moves(self, change: Change) -> bool:
+        pairs = ((search.answer_if_any(), search.answer_if_any((change,))) for search in self.searches)
+        return any(a and b and not self.searches[0].runner.comparer.same_answer(a, b) for a, b in pairs)
 
-    def best(self, candidates: Sequence[Change]) -> Changes:
-        bench = self._bench
-        for changes in self._combinations(candidates):
-            kept = _RUNS_KEPT_TO_NARROW if len(changes) > 1 else 0
-            if changes and max(bench.runs.values(), default=0) + kept >= bench.budget:
+    def _combinations(self, guesses: Sequence[Change]) -> Iterator[Changes]:
+        yield ()
+        yield from ((change,) for change in guesses)
+        live = sorted(filter(self._moves, guesses), key=lambda change: -self.scores[change,])
+        # What moves nothing by itself may still do so in another release.
+        idle = itertools.product([c for c in live if c.key == RELEASE], [c for c in guesses if c not in live])
+        pairs, *larger = (itertools.combinations(live, size) for size in range(2, len(live) + 3))
+        groups = itertools.chain(pairs, idle, *larger)
+        yield from (group for group in groups if len({change.key for change in group}) == len(group))
+
+    def best(self, guesses: Sequence[Change]) -> list[Changes]:
+        """The smallest set that reproduces the most rows, and then the sets of other conditions that do as well."""
+        runner, whole = self.searches[0].runner, len(self.searches)
+        for changes in self._combinations(guesses):
+            if any(score == whole and len(tried) < len(changes) for tried, score in self.scores.items()):
+                break
+            kept = _RUNS_KEPT_TO_PROVE if len(changes) > 1 else 0
+            if changes and max(runner.runs.values(), default=0) + kept >= runner.budget:
                 self.obstacles.append(
-                    f"The budget of {count_of(bench.budget, 'run')} ended the search; raise it with --budget."
+                    f"The budget of {count_of(runner.budget, 'run')} ended the search; raise it with --budget."
                 )
                 break
             self._try(changes)
-            if self.scores[changes] == len(self._inquiries):
-                break
         # The first of equals is the smallest and the likeliest.
-        return max(self.scores, key=self.scores.__getitem__)
+        first, *equals = (each for each, score in self.scores.items() if score == max(self.scores.values()))
+        return [first, *(each for each in equals if not {c.key for c in first} <= {c.key for c in each})]
 
 
-def _new_to(inquiries: Sequence[Inquiry], candidates: Sequence[Change]) -> list[Change]:
-    return [
-        change
-        for change in dict.fromkeys(candidates)
-        if any(inquiry.trial([change]) != inquiry.trial() for inquiry in inquiries)
-    ]
+def _test(
+    search: CauseSearch, best: Sequence[Changes], reproduces: Callable[[QueryResult], bool]
+) -> Replayed:
+    changes, *rivals = best
+    row = Replayed(control=search.answer(), measured=search.answer_if_any(changes))
+    if row.measured is None or not reproduces(row.measured):
+        return row
+    if rivals:
+        detail = "one of several conditions that each give these figures"
+        row.causes = [
+            Cause(name, detail=detail) for name in dict.fromkeys(c.cause for each in best for c in each)
+        ]
+        return row
+    same = search.runner.comparer.same_ranking
+    evidence = investigate(
+        search.answer,
+        changes,
+        is_control=lambda answer: not reproduces(answer),
+        reproduces=reproduces,
+        same=same,
+    )
+    if evidence.flaky_under is not None:
+        row.causes = [search.flaky_cause(evidence)]
+    elif evidence.confirmed:
+        row.reproduced, row.needs = True, evidence.confirmed[0]
+        row.measured, sides = search.answer(row.needs), (search.observation(), search.observation(changes))
+        tried = [Difference(c.condition, c.condition.difference(*sides) or str(c), c) for c in changes]
+        row.causes = search.causes(tried, evidence)
+        if all(change.key != WALK for change in changes):
+            row.causes += search.walk_acquittal(row.needs, reproduces)
+    return row
+
+
+def _control_for(base: Result, repo: str, runner: ExperimentRunner, notes: list[str]) -> list[Change]:
+    seen = Observation(base, next((r for r in base.repositories if r.id == repo), RepositoryResult(id=repo)))
+    made = differences(seen, seen, runner.plan.tool)
+    notes += made.refusals
+    return made.control
 
 
 def replay(
-    bench: Bench,
+    runner: ExperimentRunner,
     rows: Collection[RowKey],
     reproduces: Predicate,
-    candidates: Sequence[Change],
+    guesses: Sequence[Change],
     base: Result | None = None,
-    base_path: Path | None = None,
 ) -> Replay:
-    """`candidates` come likeliest first, and those with one key are alternatives. The control imitates `base`."""
-    plan = bench.plan
-    likeness = Likeness(plan.suite.suite.limit, plan.tool.tool.score_tolerance)
-    recorded = Recorded(base, plan.tool, base_path) if base else None
-    inquiries = [
-        Inquiry(bench, likeness, key, list(recorded.changes_for(key[0]).values()) if recorded else [])
-        for key in rows
-    ]
-    candidates = _new_to(inquiries, candidates)
-    bench.say(
-        f"Plan: run {', '.join(dict.fromkeys(repo for repo, _ in rows))} twice on {bench.platform.name}, and then "
-        f"with changes until the report is reproduced; at most {count_of(bench.budget, 'run')} of each."
+    """`guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`."""
+    found = Replay(rows={key: Replayed() for key in rows})
+    repos = dict.fromkeys(repo for repo, _ in rows)
+    controls = {repo: _control_for(base, repo, runner, found.notes) if base else [] for repo in repos}
+    searches = [CauseSearch(runner, key, controls[key[0]]) for key in rows]
+    guesses = [c for c in dict.fromkeys(guesses) if any(each.trial([c]) != each.trial() for each in searches)]
+    runner.say(
+        f"Plan: run {', '.join(repos)} on {runner.platform.name}, then with changes until the report is reproduced, "
+        f"and then {REPEATS} times each way to prove it; at most {count_of(runner.budget, 'run')} of each."
     )
-    bench.say(f"Changes to try, alone and then together: {', '.join(map(str, candidates)) or 'none'}")
-    flakiness = run_controls(bench, inquiries)
-    found = Replay(notes=list(recorded.refused.values()) if recorded else [])
+    runner.say(f"Changes to try, alone and then together: {', '.join(map(str, guesses)) or 'none'}")
+    runner.run(search.trial(attempt=attempt) for attempt in range(REPEATS // 2) for search in searches)
     measured = []
-    for inquiry in inquiries:
-        row = found.rows[inquiry.key] = Replayed()
+    for search in searches:
         try:
-            row.control = row.measured = inquiry.answer()
-            inquiry.answer(attempt=1)
+            answer = search.answer()
+            found.rows[search.key] = Replayed(reproduces(search.key, answer), control=answer, measured=answer)
+            measured.append(search)
         except Unmeasured as error:
             found.notes.append(f"The control could not run. {error}")
-            continue
-        row.reproduced = reproduces(inquiry.key, row.control)
-        row.causes = [flaky_cause(inquiry)] if flakiness and not row.reproduced else []
-        measured.append(inquiry)
-    if not flakiness:
-        _search(bench, found, measured, reproduces, candidates)
-    found.notes = list(dict.fromkeys(filter(None, [*found.notes, flakiness, bench.cost()])))
+    open_rows = [search for search in measured if not found.rows[search.key].reproduced]
+    if open_rows and not runner.flaky:
+        affected = {search.key[0] for search in open_rows}
+        guessing = Guessing([search for search in measured if search.key[0] in affected], reproduces)
+        best = guessing.best(guesses)
+        tested = runner.settle(
+            [partial(_test, each, best, partial(reproduces, each.key)) for each in open_rows]
+        )
+        found.rows.update(zip((search.key for search in open_rows), tested or (), strict=False))
+        found.changes, found.notes = best[0] if tested else (), found.notes + guessing.obstacles
+    for search in open_rows if runner.flaky else ():
+        found.rows[search.key].causes = [search.flaky_cause()]
+    found.notes = list(dict.fromkeys([*found.notes, *map(flaky_note, list(runner.flaky)[:1]), runner.cost()]))
     return found
-
-
-def _search(
-    bench: Bench,
-    found: Replay,
-    inquiries: Sequence[Inquiry],
-    reproduces: Predicate,
-    candidates: Sequence[Change],
-) -> None:
-    open_rows = [inquiry for inquiry in inquiries if not found.rows[inquiry.key].reproduced]
-    affected = {inquiry.key[0] for inquiry in open_rows}
-    guessing = _Guessing(bench, [inquiry for inquiry in inquiries if inquiry.key[0] in affected], reproduces)
-    found.changes = guessing.best(candidates)
-    found.notes += guessing.obstacles
-    for inquiry in open_rows:
-        answer = inquiry.known_answer(found.changes)
-        found.rows[inquiry.key].measured = answer
-        if answer is not None and reproduces(inquiry.key, answer):
-            inquiry.changes, inquiry.tests = found.changes, [partial(reproduces, inquiry.key)]
-    pursue(bench, open_rows, lambda inquiry: inquiry.walk is None, thrifty=False)
-    for inquiry in open_rows:
-        row = found.rows[inquiry.key]
-        row.causes = inquiry.causes()
-        if inquiry.found:
-            row.reproduced, row.needs = True, inquiry.found[0]
-            row.measured = inquiry.known_answer(row.needs)
-        elif inquiry.obstacle:
-            found.notes.append(f"{describe(found.changes)} could not be narrowed. {inquiry.obstacle}")

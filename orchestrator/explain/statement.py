@@ -5,16 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from orchestrator.compare.tie_ranges import quality_ranges
+from orchestrator.conditions.base import Change
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
-
-_WORDS = {
-    "git": "presence of git",
-    "paths": "root path",
-    "symlinks": "handling of symlinks",
-    "encoding": "default encoding",
-    "file-set": "indexed files",
-}
 
 
 def _listed(words: Iterable[str]) -> str:
@@ -22,8 +15,8 @@ def _listed(words: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def in_words(causes: Iterable[str]) -> str:
-    return _listed(_WORDS.get(name, name.replace("-", " ")) for name in causes)
+def in_words(changes: Iterable[Change]) -> str:
+    return _listed(change.condition.noun for change in changes)
 
 
 def _span(values: Iterable[float]) -> str:
@@ -45,7 +38,7 @@ def _seen(results: Sequence[Result]) -> list[str]:
 
 
 def statement(
-    base: Result, where: str, causes: Sequence[str], others: Sequence[Result], *, tokens_too: bool = True
+    base: Result, where: str, causes: Sequence[Change], others: Sequence[Result], *, tokens_too: bool = True
 ) -> str:
     """`causes` are what had to be equal for the rows to be, and `others` the results in which they were not."""
     figures = [f"a score of {base.quality.score}"] if base.quality else []

@@ -1,56 +1,55 @@
-"""Whether a tool agrees with itself, and which conditions would move its rows. Nothing here is cached."""
+"""Whether a tool agrees with itself, and which conditions would move its rows."""
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
-from orchestrator.compare.gate import exit_code
-from orchestrator.compare.model import Cause, Comparison, Row
-from orchestrator.compare.rows import compare, compare_pair
-from orchestrator.errors import EXIT_CHANGED, SamerunError
-from orchestrator.explain import walk_verdicts
-from orchestrator.explain.bench import check_platform
-from orchestrator.explain.changes import (
-    WALK,
-    Change,
-    Setup,
-    condition,
-    over,
-    plan_under,
-    sweep,
-    without_effect,
-)
-from orchestrator.explain.commands import repeat_command
-from orchestrator.explain.experiment import DIFFERING
-from orchestrator.explain.hints import hint_for
-from orchestrator.explain.likeness import Likeness
+from orchestrator.compare.assessment import Assessment, Reason, failed_gate
+from orchestrator.compare.evidence import DIFFERING, conclude
+from orchestrator.compare.labels import listed
+from orchestrator.compare.model import Cause, Comparison, Pair, Row
+from orchestrator.compare.rows import compare_pair
+from orchestrator.conditions.base import Change, Observation
+from orchestrator.conditions.differences import Difference
+from orchestrator.conditions.registry import BUILTIN, WALK, sweep
+from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
+from orchestrator.explain.cause_search import CauseSearch, Changes
+from orchestrator.explain.investigation import movers
+from orchestrator.explain.row_experiment import RowExperiment
+from orchestrator.explain.runner import ExperimentRunner, Trial
 from orchestrator.explain.statement import in_words, statement, walk_token_range
-from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
-from orchestrator.run.matrix import Report, run_once
-from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.text import count_of
+
+DEFAULT_REPEATS = 5
+_CAP_HINT = "Sort the files before any cap or fusion of ranks, and report when a cap was reached."
 
 
 @dataclass
 class Sensitivity:
-    """The rows that one change moved. `obstacle` is why it could not be tried, or made the tool fail."""
+    """The rows that one change moved, if need be `together` with others. `obstacle` is why that is not known."""
 
     change: Change
     command: str
+    together: Changes = ()
     rows: list[Row] = field(default_factory=list)
-    hint: str = ""
     obstacle: str | None = None
     result: Result | None = None
+
+    @property
+    def hint(self) -> str:
+        is_capped = self.change.key == WALK and any(row.verdict == "real-change" for row in self.rows)
+        return "" if not self.rows else _CAP_HINT if is_capped else self.change.condition.hint
 
 
 @dataclass
 class Verification:
-    """`repeats` is the second run against the first."""
+    """`repeats` holds, for each row, the two runs under equal conditions that differed most."""
 
     repeats: Comparison
+    runs: int
+    gates: Collection[str] = ()
     sensitivities: list[Sensitivity] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     statement: str | None = None
@@ -65,128 +64,219 @@ class Verification:
 
     @property
     def disagreements(self) -> list[Row]:
-        """Other hits, or other stable tokens. Without token counts, any change in a payload may be that."""
+        """Other hits, scores or stable tokens. Without token counts, any change in a payload may be that."""
         has_tokens = self.repeats.base.tokenizer is not None
         return [
-            row for row in self.unsteady if row.verdict != "same-hits" or row.real_tokens or not has_tokens
+            row
+            for row in self.unsteady
+            if row.verdict != "same-hits" or "score" in row.fields or row.real_tokens or not has_tokens
         ]
 
-    def exit_code(self, fail_on: Collection[str]) -> int:
+    @property
+    def assessment(self) -> Assessment:
         """A row of the sweep fails only for a gate that was asked for."""
-        swept = (row for each in self.sensitivities for row in each.rows)
-        is_gated = any(row.verdict in fail_on or ("tokens" in fail_on and row.real_tokens) for row in swept)
-        return EXIT_CHANGED if self.disagreements or is_gated else exit_code(self.repeats, fail_on)
+        total = count_of(sum(1 for _ in self.repeats.rows), "row")
+        if rows := self.disagreements:
+            moved = listed(
+                [name for row in rows for name in ["hits"] * (row.verdict != "same-hits") + row.fields]
+            )
+            text = f"Not deterministic: runs under equal conditions differ in {len(rows):,} of {total}. Moved: {moved}."
+            return Assessment(
+                EXIT_CHANGED, text, [Reason("flaky", EXIT_CHANGED, text, "flaky", rows)], "flaky"
+            )
+        if rows := self.unjudged:
+            text = f"Not verified: {len(rows):,} of {total} could not be compared."
+            return Assessment(EXIT_NOT_COMPARABLE, text, brief="not verified")
+        agreed = "hits and stable tokens" if self.repeats.base.tokenizer else "hits and payloads"
+        text = f"The tool agreed in {count_of(self.runs, 'run')}, with the same {agreed} in {total}"
+        if moving := dict.fromkeys(each.change.key for each in self.sensitivities if each.rows):
+            text += f"; it is sensitive to {', '.join(moving)}"
+        rows = [*self.unsteady, *(row for each in self.sensitivities for row in each.rows)]
+        if failed := dict.fromkeys(filter(None, (failed_gate(row, self.gates) for row in rows))):
+            reasons = [Reason(gate, EXIT_CHANGED, f"rows fail --fail-on {gate}", gate) for gate in failed]
+            return Assessment.against(reasons, f"t{text[1:]}")
+        return Assessment(EXIT_OK, f"{text}.", brief=f"agreed in {self.runs} runs")
 
 
-def _setup(plan: Plan, first: Result, *changes: Change) -> Setup:
-    return over([condition(plan.tool, name, value) for name, value in first.conditions.items()], changes)
+def _groups(changes: Sequence[Change]) -> list[Changes]:
+    """As few runs as can hold all the changes."""
+    groups: list[list[Change]] = []
+    for change in changes:
+        own = change.condition
+        fitting = (
+            group
+            for group in groups
+            if not any(
+                each.key in (own.name, *own.masks) or own.name in each.condition.masks for each in group
+            )
+        )
+        if (group := next(fitting, None)) is None:
+            groups.append(group := [])
+        group.append(change)
+    return list(map(tuple, groups))
 
 
-def _applies(change: Change, first: Result) -> bool:
-    if change.key == "symlinks":
-        return any(repository.symlinks == "links" for repository in first.repositories)
-    return change.value != first.environment.encoding if change.key == "encoding" else True
+class _Verifier:
+    def __init__(self, runner: ExperimentRunner) -> None:
+        self._runner = runner
+        self._control: list[Change] = []
+        self._noise: dict[tuple[str, str], set[str]] = {}
+        self.notes: list[str] = []
 
+    def _result(self, changes: Changes = (), attempt: int = 0) -> Result:
+        setup = self._runner.setup(self._control, changes)
+        return self._runner.result(
+            [Trial(each.id, setup, attempt) for each in self._runner.plan.repositories]
+        )
 
-def _moved_rows(change: Change, verification: Verification, result: Result) -> list[Row]:
-    first = verification.repeats.base
-    noise = {(row.repo, row.query): set(row.fields) for row in verification.unsteady}
-    likeness = Likeness(first.suite.limit, first.tool.score_tolerance)
-    indexed = {
-        ours.id: (ours.indexed, theirs.indexed)
-        for ours, theirs in zip(first.repositories, result.repositories, strict=True)
-    }
-    moved = []
-    for row in compare_pair(first, result, str(change)).rows:
-        is_noise = row.verdict == "same-hits" and set(row.fields) <= noise.get((row.repo, row.query), set())
-        if is_noise or (row.verdict == "same" and all(cause.name != change.cause for cause in row.causes)):
-            continue
-        if change.key == WALK and row.verdict in walk_verdicts.MAY_BE_TIES and row.base and row.other:
-            answers = (row.base, row.other)
-            if movement := walk_verdicts.movement_of_candidates(likeness, answers, indexed[row.repo]):
-                walk_verdicts.make_real_change(row, movement)
-            elif row.verdict == "undetermined":
-                walk_verdicts.infer_tie_break(row, likeness, indexed[row.repo])
-        moved.append(row)
-    return moved
+    def repeat(self, times: int) -> None:
+        results = [self._result((), 0)]
+        results += [self._result((), attempt) for attempt in range(1, times) if results[0].has_measurements]
+        walks = [[each.walk for each in result.repositories] for result in results if result.is_whole]
+        if not self._control and any(each != walks[0] for each in walks):
+            self.notes.append("This file system has no steady walk order, so `sorted` stood in for it.")
+            self._control, self._runner.outcomes = [Change(BUILTIN[WALK], "sorted")], {}
+            self.repeat(times)
 
+    def repeats(self) -> tuple[Comparison, int]:
+        """Every run against the first one under its conditions, and the number of runs of the control."""
+        runner, first = self._runner, self._result()
+        rows = {(row.repo, row.query): row for row in compare_pair(first, first).rows}
+        control, attempts = runner.setup(self._control), {0}
+        for trial in [trial for trial in runner.outcomes if trial.attempt]:
+            pair = compare_pair(runner.result([trial._replace(attempt=0)]), runner.result([trial]))
+            attempts.update([trial.attempt] * (trial.setup == control))
+            flaky = [Cause("flaky", "confirmed", command=runner.command(trial.setup))]
+            for row in (
+                pair.rows if trial.setup == control else (r for r in pair.rows if r.verdict in DIFFERING)
+            ):
+                if _gravity(row) > _gravity(rows[row.repo, row.query]):
+                    rows[row.repo, row.query] = (
+                        replace(row, causes=flaky) if row.verdict in DIFFERING else row
+                    )
+        self._noise = {key: set(row.fields) for key, row in rows.items() if row.verdict == "same-hits"}
+        whole = [
+            n for n in attempts if all(Trial(r.id, control, n) in runner.outcomes for r in first.repositories)
+        ]
+        return Comparison(first, [Pair(first.platform.name, first, list(rows.values()), [])]), len(whole)
 
-def _try(
-    change: Change, verification: Verification, plan: Plan, platform: Platform, spec: str | None
-) -> Sensitivity:
-    first = verification.repeats.base
-    setup = _setup(plan, first, change)
-    found = Sensitivity(change, repeat_command(plan, setup, spec))
-    if change.key == "git" and not first.environment.git:
-        found.obstacle = "There is no git here to take away."
+    def _moved(self, changes: Changes) -> list[Row]:
+        causes = {change.cause for change in changes}
+        return [
+            row
+            for row in compare_pair(self._result(), self._result(changes), str(changes[0])).rows
+            if not (
+                row.verdict == "same-hits"
+                and set(row.fields) <= self._noise.get((row.repo, row.query), set())
+            )
+            and (row.verdict != "same" or any(cause.name in causes for cause in row.causes))
+        ]
+
+    def _proved(self, changes: Changes, rows: Sequence[Row]) -> list[Row]:
+        """The rows that fresh runs moved in the same way."""
+        tried = [Difference(change.condition, str(change), change) for change in changes]
+        searches = (CauseSearch(self._runner, (row.repo, row.query), self._control) for row in rows)
+        # Without their suspects, since only these changes were made.
+        plain = [row if row.verdict == "same" else replace(row, causes=[]) for row in rows]
+        tests = [
+            RowExperiment(row, each, tried, False).test for row, each in zip(plain, searches, strict=True)
+        ]
+        limit, tolerance = self._runner.comparer.limit, self._runner.comparer.tolerance
+        found = zip(rows, self._runner.settle(tests) or (), strict=False)
+        return [conclude(row, each, limit, tolerance) for row, each in found if not each.is_flaky]
+
+    def _sensitivities(self, group: Changes) -> list[Sensitivity]:
+        moving = movers(group, lambda changes: not self._runner.flaky and bool(self._moved(changes)))
+        found = []
+        for change in group:
+            made = next((changes for changes in moving if change in changes), None)
+            rows = self._moved(made) if made else []
+            command = self._runner.command(self._runner.setup(self._control, made or [change]))
+            each = Sensitivity(change, command, tuple(c for c in made or () if c != change))
+            each.rows = self._proved(made or (), [row for row in rows if row.verdict != "missing"])
+            run = self._result(made or self._calm_run(change, group))
+            reasons = [row.reason for row in rows if row.verdict == "missing"]
+            reasons += filter(
+                None,
+                (
+                    change.condition.without_effect(change.value or "", Observation(run, r))
+                    for r in run.repositories
+                ),
+            )
+            each.obstacle, each.result = next(iter(reasons), None), run if run.is_whole else None
+            found.append(each)
         return found
-    try:
-        result = run_once(plan_under(plan, setup), platform)
-    except SamerunError as error:
-        found.obstacle = str(error)
+
+    def _calm_run(self, change: Change, group: Changes) -> Changes:
+        """The part of `group`, halved as `movers` halves it, in which `change` was seen to move nothing."""
+        while len(group) > 1 and self._moved(group):
+            half = len(group) // 2
+            group = group[:half] if change in group[:half] else group[half:]
+        return group
+
+    def sweep(self, changes: Sequence[Change]) -> list[Sensitivity]:
+        first = self._result()
+        seen = [Observation(first, repository) for repository in first.repositories]
+        changes = [
+            c for c in changes if any(c.condition.is_worth_sweeping(c.value or "", each) for each in seen)
+        ]
+        found = [
+            each
+            for c in changes
+            if c.key == WALK and not self._runner.flaky
+            for each in self._sensitivities((c,))
+        ]
+        # A tool that sorts by itself may stop doing so under another condition, such as the absence of git.
+        calm = [each.change for each in found[1:2] if not any(each.rows or each.obstacle for each in found)]
+        for group in _groups([change for change in changes if change.key != WALK]):
+            if not self._runner.flaky:
+                found += [
+                    each
+                    for each in self._sensitivities((*calm, *group))
+                    if each.rows or each.change not in calm
+                ]
         return found
-    rows = _moved_rows(change, verification, result)
-    reasons = [row.reason for row in rows if row.verdict == "missing"]
-    reasons += filter(None, (without_effect(change, first, each) for each in result.repositories))
-    found.rows = [row for row in rows if row.verdict != "missing"]
-    found.obstacle, found.result = next(iter(reasons), None), result if result.is_whole else None
-    for row in found.rows:
-        row.causes = [Cause(change.cause, "confirmed", str(change), found.command)]
-    found.hint = hint_for(change, found.rows, plan.tool) if found.rows else ""
-    return found
+
+
+def _gravity(row: Row) -> tuple[int, bool]:
+    order = ("same", "not-comparable", "missing", "same-hits", "tie-break", "undetermined", "real-change")
+    return order.index(row.verdict), bool(row.real_tokens or "score" in row.fields)
 
 
 def _conclude(verification: Verification) -> None:
     first, swept = verification.repeats.base, verification.sensitivities
-    walked = [first, *(each.result for each in swept if each.change.key == WALK and each.result)]
+    walked = [
+        first,
+        *(each.result for each in swept if each.change.key == WALK and each.result and not each.together),
+    ]
     if len(totals := [total for each in walked if (total := each.usage.stable_tokens) is not None]) > 1:
         verification.notes.append(walk_token_range(totals))
     moving = [each for each in swept if any(row.verdict != "same" for row in each.rows)]
-    causes = [each.change.cause for each in moving]
-    unsettled = {*causes, *(each.change.cause for each in swept if each.obstacle)}
-    where = f"in repeated runs on {first.platform.label}"
-    if steady := [each.change.cause for each in swept if each.change.cause not in unsettled]:
+    unsettled = {each.change.key for each in swept if each in moving or each.obstacle}
+    where = f"in {count_of(verification.runs, 'run')} on {first.platform.label}"
+    if steady := [each.change for each in swept if each.change.key not in unsettled]:
         where += f" and under imitated changes of {in_words(steady)}"
-    verification.statement = statement(first, where, causes, [each.result for each in moving if each.result])
-
-
-def _repeat(plan: Plan, platform: Platform, report: Report) -> Verification:
-    runs = []
-    for text in ("the first run", "the second run"):
-        report("verify", text)
-        runs.append(run_once(plan, platform))
-    if all(run.is_whole for run in runs) and WALK not in plan.conditions:
-        first, second = ([repository.walk for repository in run.repositories] for run in runs)
-        if first != second:  # ZFS, for one, lists every copy of a folder in another order.
-            verification = _repeat(dataclasses.replace(plan, conditions={WALK: "sorted"}), platform, report)
-            verification.notes.append(
-                "This file system has no steady walk order, so `sorted` stood in for it."
-            )
-            return verification
-    return Verification(compare(runs[0], runs[1:]))
+    results = [each.result for each in moving if each.result]
+    verification.statement = statement(first, where, [each.change for each in moving], results)
 
 
 def verify(
-    plan: Plan, platform: Platform, spec: str | None, report: Report, *, with_sweep: bool
+    runner: ExperimentRunner, *, repeats: int, with_sweep: bool, gates: Collection[str] = ()
 ) -> Verification:
-    """`spec` is the platform as it was typed, for commands."""
-    check_platform(platform)
-    plan = dataclasses.replace(plan, profile=PROFILES["untimed"], baselines=False)
-    changes = sweep(plan.tool) if with_sweep else []
-    then = f", and then once under each of up to {count_of(len(changes), 'condition')}" if changes else ""
-    report("verify", f"Plan: run the suite twice on {platform.name}{then}.")
-    verification = _repeat(plan, platform, report)
-    first = verification.repeats.base
-    for row in verification.unsteady:
-        row.causes = [Cause("flaky", "confirmed", command=repeat_command(plan, _setup(plan, first), spec))]
-    if verification.unjudged:
-        return verification
-    is_flaky = any(row.verdict != "same-hits" or "score" in row.fields for row in verification.unsteady)
-    if is_flaky and changes:
-        verification.notes.append("No condition was tried: each would seem to move a flaky tool.")
-    for change in (each for each in changes if not is_flaky and _applies(each, first)):
-        report("verify", str(change))
-        verification.sensitivities.append(_try(change, verification, plan, platform, spec))
-    if not is_flaky and not verification.disagreements:
+    verifier, changes = _Verifier(runner), sweep(runner.plan.tool) if with_sweep else []
+    then = f", and under up to {count_of(len(changes), 'condition')}, repeating what moves" if changes else ""
+    runner.say(f"Plan: run the suite {count_of(repeats, 'time')} on {runner.platform.name}{then}.")
+    # Some runs come after the sweep, or a tool that drifts would seem to be moved by it.
+    verifier.repeat(max(2, repeats - 2) if changes else repeats)
+    verification, swept = Verification(*verifier.repeats()), []
+    if changes and not verification.unjudged:
+        swept = verifier.sweep(changes)
+        verifier.repeat(repeats)
+        verification = Verification(*verifier.repeats())
+        if runner.flaky:
+            verifier.notes.append("No condition is blamed: each would seem to move a flaky tool.")
+    verification.gates, verification.notes = gates, verifier.notes
+    verification.sensitivities = [] if runner.flaky else swept
+    if not verification.disagreements and not verification.unjudged:
         _conclude(verification)
     return verification

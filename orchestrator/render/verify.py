@@ -4,40 +4,30 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from orchestrator.compare.model import Row
+from orchestrator.conditions.base import describe
 from orchestrator.explain.verify import Sensitivity, Verification
 from orchestrator.render import findings
-from orchestrator.render.data import platform_data, row_data
+from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.remarks import lacks_vocabulary
 from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, listed, signed, whole
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
 
+_HITS_SHOWN = 4
 _VOLATILE_HINT = (
     "If a field is a clock or a counter, list it under `volatile` or `counters` in the tool's definition."
 )
 
 
-def _what_moved(row: Row) -> list[str]:
-    return row.fields if row.verdict == "same-hits" else ["hits", *row.fields]
-
-
-def _finding(verification: Verification) -> str:
-    rows = list(verification.repeats.rows)
-    if failing := verification.disagreements:
-        moved = listed([name for row in failing for name in _what_moved(row)])
-        where = f"{len(failing):,} of {count_of(len(rows), 'row')}"
-        return f"Not deterministic: two runs differ in {where}. Moved: {moved}."
-    if unjudged := verification.unjudged:
-        return f"Not verified: {len(unjudged):,} of {count_of(len(rows), 'row')} could not be compared."
-    agreed = "hits and stable tokens" if verification.repeats.base.tokenizer else "hits and payloads"
-    text = f"Deterministic: two runs gave the same {agreed} in {count_of(len(rows), 'row')}."
-    if moving := [each.change.key for each in verification.sensitivities if each.rows]:
-        return f"{text} Sensitive to {', '.join(dict.fromkeys(moving))}."
-    return text
+def _differing_hits(row: Row) -> list[str]:
+    sides = ([hit.location for hit in query.hits] if query else [] for query in (row.base, row.other))
+    ranks = enumerate(zip_longest(*sides, fillvalue="nothing"), 1)
+    return [f"rank {rank}: {before} -> {after}" for rank, (before, after) in ranks if before != after]
 
 
 def _notes(verification: Verification) -> list[str]:
@@ -45,7 +35,7 @@ def _notes(verification: Verification) -> list[str]:
     if payloads := [row for row in verification.unsteady if row.verdict == "same-hits"]:
         moved = listed([name for row in payloads for name in row.fields])
         notes += [
-            f"Between the two runs, {moved} moved in {count_of(len(payloads), 'row')}.",
+            f"Between runs, {moved} moved in {count_of(len(payloads), 'row')}.",
             _VOLATILE_HINT,
         ]
     return notes + ([HOW_TO_SUPPLY] if lacks_vocabulary(verification.repeats.results) else [])
@@ -63,11 +53,21 @@ def _rows_table(rows: Sequence[Row]) -> Table:
                 *filter(None, [row.reason if row.verdict not in ("same-hits", "tie-break") else "", row.note])
             ),
             listed(row.fields) if row.verdict != "same" else "the served tokens",
+            Lines(*_differing_hits(row)[:_HITS_SHOWN]),
         ]
         for row in rows
     ]
-    headers = ["repository", "query", "verdict", "expected hit", "token change", "why", "moved"]
-    return Table(headers, cells, wide=["why"]).without_empty_columns().first(MAX_ROWS)
+    headers = [
+        "repository",
+        "query",
+        "verdict",
+        "expected hit",
+        "token change",
+        "why",
+        "moved",
+        "hits that differ",
+    ]
+    return Table(headers, cells, wide=["why", "hits that differ"]).without_empty_columns().first(MAX_ROWS)
 
 
 def _sweep_table(verification: Verification) -> Table:
@@ -79,7 +79,7 @@ def _sweep_table(verification: Verification) -> Table:
         before, after = first.usage.stable_tokens, each.result.usage.stable_tokens if each.result else None
         cells.append(
             [
-                Code(str(each.change)),
+                Code(describe([each.change, *each.together])),
                 outcome or ("failed" if each.obstacle else "none"),
                 whole(quality.score if quality else None),
                 "" if before is None or after is None else signed(after - before),
@@ -95,6 +95,7 @@ def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:
         "condition": each.change.key,
         "value": each.change.value,
         "cause": each.change.cause,
+        "together_with": list(map(str, each.together)),
         "command": each.command,
         "hint": each.hint,
         "error": each.obstacle,
@@ -107,12 +108,13 @@ def render_verification(verification: Verification, format: str) -> str:
     if format == "json":
         return render_json(
             {
-                "finding": _finding(verification),
+                **assessment_data(verification.assessment),
+                "runs": verification.runs,
                 "deterministic": not verification.disagreements and not verification.unjudged,
                 "statement": verification.statement,
                 "notes": _notes(verification),
                 "platforms": [platform_data(repeats.base)],
-                "rows": [row_data(row) for row in repeats.rows],
+                "rows": [{**row_data(row), "differing_hits": _differing_hits(row)} for row in repeats.rows],
                 "sensitivities": [_sensitivity_data(each) for each in verification.sensitivities],
             }
         )
@@ -120,14 +122,14 @@ def render_verification(verification: Verification, format: str) -> str:
         "verify.j2",
         format,
         verification=verification,
-        finding=Phrase(_finding(verification)),
+        finding=Phrase(verification.assessment.finding),
         notes=_notes(verification),
         unsteady=_rows_table(verification.unsteady) if verification.unsteady else None,
         unjudged=findings.unjudged_groups(repeats),
         sweep=_sweep_table(verification) if verification.sensitivities else None,
         sensitivities=[
             {
-                "title": f"{each.change} ({count_of(len(each.rows), 'row')})",
+                "title": f"{describe([each.change, *each.together])} ({count_of(len(each.rows), 'row')})",
                 "remarks": [f"Hint: {each.hint}", Phrase("Repeat it with ", Code(each.command))],
                 "table": _rows_table(each.rows),
             }

@@ -6,6 +6,8 @@ Stored results must open in every later release: add fields with defaults, and n
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -120,6 +122,7 @@ class QueryResult(Model, kw_only=True):
     search_ms: list[float] = []
     usage: Usage = msgspec.field(default_factory=Usage)
     ranking: Ranking | None = None
+    other_round: list[Hit] | None = None  # Of a later timed search, if it ranked otherwise.
     payloads: list[Payload] = []
     entries: list[Payload] = []
 
@@ -198,6 +201,7 @@ class Environment(Model):
     line_endings: str | None = None
     hash_seed: int | None = None
     emulation: str | None = None
+    observed: dict[str, str] = {}  # By the condition's name.
 
 
 class PlatformInfo(Model):
@@ -281,7 +285,7 @@ class Shard(Model):
     count: int
 
 
-class Result(Model, kw_only=True):
+class Result(Model, kw_only=True, gc=True, dict=True):
     """A reference is a result with `provenance`."""
 
     format: Literal["samerun-result"] = "samerun-result"
@@ -297,6 +301,7 @@ class Result(Model, kw_only=True):
     error: str | None = None
     environment: Environment = msgspec.field(default_factory=Environment)
     conditions: dict[str, str] = {}
+    declared_causes: dict[str, str] = {}
     suite: SuiteInfo
     tool: ToolInfo
     profile: Profile
@@ -306,6 +311,11 @@ class Result(Model, kw_only=True):
     timing: Timing = msgspec.field(default_factory=Timing)
     usage: Usage = msgspec.field(default_factory=Usage)
     repositories: list[RepositoryResult] = []
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """Where it was read or written: its own file, or those of its shards. It is no part of the format."""
+        return []
 
     def rows(self) -> Iterator[tuple[RepositoryResult, QueryResult]]:
         return ((repository, query) for repository in self.repositories for query in repository.queries)

@@ -67,6 +67,7 @@ def _merge(shards: Sequence[Result]) -> Result:
         suite=replace(first.suite, coverage=coverage_of(len(repositories), modes)),
         repositories=repositories,
     )
+    merged.files.extend(file for shard in shards for file in shard.files)
     derive_figures(merged)
     return merged
 
@@ -82,5 +83,6 @@ def merge_shards(results: Sequence[Result]) -> list[Result]:
 def restricted_to(result: Result, repository_ids: Collection[str]) -> Result:
     """The part of a result that a shard, or a rerun of some repositories, can be compared with."""
     part = replace(result, repositories=[each for each in result.repositories if each.id in repository_ids])
+    part.files.extend(result.files)
     derive_figures(part)
     return part

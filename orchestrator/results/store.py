@@ -72,7 +72,9 @@ def parse_result(data: bytes, source: str) -> Result:
 
 
 def load_result(path: Path) -> Result:
-    return parse_result(read_bytes(path, limits.RESULT_BYTES), str(path))
+    result = parse_result(read_bytes(path, limits.RESULT_BYTES), str(path))
+    result.files.append(path.absolute())
+    return result
 
 
 def _results_in(folder: Path, shared: SharedRows) -> list[Result]:

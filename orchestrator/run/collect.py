@@ -123,8 +123,11 @@ class Collector:
         ]
         query.entries = [self._payload("entry", each.entry(n + 1), n) for n, each in enumerate(shown)]
         query.usage.bytes = sum(len(each.encode()) for each in (answer, *row.fetched))
+        rounds = (self._hits_in(places.apply(each), subfolder) for each in row.later_answers)
+        query.other_round = next((hits for hits in rounds if not self._is_same(query.hits, hits)), None)
+        kept = max(_UNLIMITED_DEPTH, self.tool.depth, self._depth or 0)
         if self._depth is None:
-            cap = min(_UNLIMITED_DEPTH, self.tool.max_limit or _UNLIMITED_DEPTH)
+            cap = min(kept, self.tool.max_limit or kept)
             # Exactly as many hits as the limit suggests that the tool has a limit of its own.
             exhausted = len(found) < cap and len(found) != self.limit
             self._rank(query, Ranking([each.hit for each in found[:cap]], cap, exhausted))
@@ -136,9 +139,23 @@ class Collector:
             deep = read_hits(places.apply(row.deep_answer), rule, subfolder)
         except UnreadableAnswer as error:
             return [f"`{query.id}` has no list past the limit. {error}"]
-        hits = [each.hit for each in deep[:_UNLIMITED_DEPTH]]
+        hits = [each.hit for each in deep[:kept]]
         self._rank(query, Ranking(hits, self._depth, len(deep) < self._depth))
         return []
+
+    def _hits_in(self, answer: str, subfolder: Subfolder) -> list[Hit]:
+        try:
+            return [each.hit for each in read_hits(answer, self.tool.hits, subfolder)[: self.limit]]
+        except UnreadableAnswer:
+            return []
+
+    def _is_same(self, first: list[Hit], second: list[Hit]) -> bool:
+        floor = noise_floor(first)
+        return len(first) == len(second) and all(
+            one.location == another.location
+            and equal_scores(one.score, another.score, self.tool.score_tolerance)
+            for one, another in zip(without_noise(first, floor), without_noise(second, floor), strict=True)
+        )
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
         query.ranking, shown = ranking, len(query.hits)

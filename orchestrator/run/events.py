@@ -39,12 +39,14 @@ class ToolSeen(_Event, tag="tool"):
     executable_sha256: str | None
     git: bool
     places: dict[str, str]
+    observed: dict[str, str] = {}
 
 
 class QueryRecord(msgspec.Struct):
     id: str
     search_ms: list[float]
     answer: str | None = None
+    later_answers: list[str] = []
     fetched: list[str] = []
     deep_answer: str | None = None
     deep_error: str | None = None

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from orchestrator import limits
-from orchestrator.conditions import BUILTIN
+from orchestrator.conditions.registry import BUILTIN
 from orchestrator.corpus.fetch import Corpus
 from orchestrator.errors import PlatformError
 from orchestrator.results.model import Environment
@@ -34,11 +34,7 @@ def _walk(plan: Plan, repository: Repository, order: str | None) -> dict[str, An
     walk = plan.walks.get(repository.id)
     if walk is not None and walk.listings is not None:
         return {"walk_order": "recorded", "listings": walk.listings}
-    if (
-        walk is None
-        or walk.order.startswith("recorded")
-        or not re.fullmatch(BUILTIN["walk-order"].pattern, walk.order)
-    ):
+    if walk is None or walk.order.startswith("recorded") or not BUILTIN["walk-order"].accepts(walk.order):
         raise PlatformError(
             f"No walk order is recorded for {repository.id}.", "Name a result that measured it."
         )
@@ -67,7 +63,9 @@ def build_job(
         "limit": limit,
         "depth": evidence_depth(plan.tool.tool, limit),
         "output_limit": limits.TOOL_OUTPUT_BYTES,
-        "conditions": dict(conditions),
+        "conditions": {
+            name: value for name, value in conditions.items() if name not in plan.tool.tool.conditions
+        },
         "encoding": environment.encoding or "utf-8",
         "repositories": [
             {

@@ -26,6 +26,10 @@ Report = Callable[[str, str], None]
 _CANCEL_SECONDS = 40
 
 
+def quietly(_name: str, _text: str) -> None:
+    pass
+
+
 def is_last_report(text: str) -> bool:
     return text.partition(":")[0] in ("done", "failed")
 
@@ -121,7 +125,7 @@ def run_matrix(
     plan: Plan,
     platforms: Sequence[Platform],
     *,
-    report: Report = lambda _name, _text: None,
+    report: Report = quietly,
     save: Callable[[Result], None] = lambda _: None,
     earlier: Mapping[str, Result] | None = None,
 ) -> Outcome:
@@ -147,7 +151,7 @@ def run_matrix(
     return Outcome([run.result for run in runs], interrupted)
 
 
-def run_once(plan: Plan, platform: Platform, report: Report = lambda _name, _text: None) -> Result:
+def run_once(plan: Plan, platform: Platform, report: Report = quietly) -> Result:
     outcome = run_matrix(plan, [platform], report=report)
     if outcome.interrupted:
         raise KeyboardInterrupt

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from orchestrator.conditions import checked
+from orchestrator.conditions.base import Setup
+from orchestrator.conditions.registry import checked, tool_under
 from orchestrator.errors import InputError, suggest
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Profile, Shard, Walk
@@ -46,12 +47,20 @@ class Plan:
             repositories = repositories[self.shard.index - 1 :: self.shard.count]
         return [repository for repository in repositories if self.only is None or repository.id in self.only]
 
+    def under(self, setup: Setup) -> Plan:
+        """With these conditions and no others, and with this release and these options."""
+        changes = sorted(setup, key=lambda change: (change.condition.rank, change.key))
+        tool = tool_under(self.tool, {c.key: c.value or "" for c in changes if not c.condition.is_varied})
+        conditions = {c.key: c.value or "" for c in changes if c.condition.is_varied}
+        return replace(
+            self, tool=tool, conditions=conditions, walks=next((c.walks for c in changes if c.walks), {})
+        )
+
     def conditions_on(self, platform: Platform) -> dict[str, str]:
         """The plan's conditions under the platform's own. `walk-order` is `recorded` when walks are replayed."""
-        declared = self.tool.tool.conditions
         own = {name: str(value) for name, value in platform.vary.items()}
-        checked(own, declared, f"platform `{platform.name}`, at vary")
-        conditions = checked({**self.conditions, **own}, declared, "--vary")
+        checked(own, self.tool, f"platform `{platform.name}`, at vary")
+        conditions = checked({**self.conditions, **own}, self.tool, "--vary")
         if own.get("walk-order", "").startswith("recorded:"):
             raise InputError(
                 f"platform `{platform.name}`: cannot replay a walk.", "Pass it with --vary instead."

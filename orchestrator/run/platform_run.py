@@ -13,6 +13,7 @@ import msgspec
 
 from orchestrator import __version__
 from orchestrator.cache import digest_of
+from orchestrator.conditions.registry import declared_causes, tool_under
 from orchestrator.corpus.fetch import Corpus
 from orchestrator.errors import PlatformError
 from orchestrator.platforms.model import Platform
@@ -27,7 +28,6 @@ from orchestrator.run.job import build_job
 from orchestrator.run.names import names_to_hide, own_names
 from orchestrator.run.plan import Plan
 from orchestrator.suites.model import Repository
-from orchestrator.tools.load import under_conditions
 from orchestrator.tools.shipment import Resolved, ship, tool_info
 from orchestrator.transports.base import Target, Transport
 from orchestrator.transports.registry import transport_for
@@ -102,7 +102,7 @@ class PlatformRun:
         self._plan, self._platform, self._corpora, self._resolved = plan, platform, corpora, resolved
         self.report, self._changed = report, changed
         self._conditions = plan.conditions_on(platform)
-        self._tool = under_conditions(plan.tool, self._conditions)
+        self._tool = tool_under(plan.tool, self._conditions)
         self._collector = Collector(
             self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}
         )
@@ -122,6 +122,7 @@ class PlatformRun:
                 platform.name, platform.kind, platform.optional, bool(self._conditions)
             ),
             conditions=self._conditions,
+            declared_causes=declared_causes(plan.tool),
             suite=_suite_info(plan),
             tool=self._installed,
             profile=plan.profile,
@@ -214,7 +215,7 @@ class PlatformRun:
                 )
 
     def _note_tool(self, seen: events.ToolSeen) -> None:
-        self.result.environment.git = seen.git
+        self.result.environment.git, self.result.environment.observed = seen.git, seen.observed
         installed = self._installed
         installed.executable_sha256, installed.models = seen.executable_sha256, self.result.tool.models
         if seen.version and seen.version.strip():

@@ -104,21 +104,6 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
     return file.changed(options={**file.tool.options, **chosen})
 
 
-def under_conditions(file: ToolFile, conditions: Mapping[str, str]) -> ToolFile:
-    """The tool with those of `conditions` that its definition declares put into effect."""
-    for name, value in conditions.items():
-        if (declared := file.tool.conditions.get(name)) is not None:
-            file = with_options(file, {declared.option: value} if declared.option else {})
-            env, home_files = (
-                {key: text.replace("{value}", value) for key, text in table.items()}
-                for table in (declared.env, declared.home_files)
-            )
-            file = file.changed(
-                env={**file.tool.env, **env}, home_files={**file.tool.home_files, **home_files}
-            )
-    return file
-
-
 def split_release(spec: str) -> tuple[str, str]:
     """`spec` is a name or a path, with `@RELEASE` after it if wanted."""
     name, at, release = spec.rpartition("@")

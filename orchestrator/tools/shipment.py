@@ -77,6 +77,11 @@ def _stated(value: object) -> object:
     }
 
 
+def shown_options(file: ToolFile) -> dict[str, str]:
+    """As a result records them: without secrets or the home folder."""
+    return {name: "<secret>" if _SECRET_NAME.search(name) else public(v) for name, v in file.options.items()}
+
+
 def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
     tool = file.tool
     indexed = msgspec.structs.replace(tool.indexed, completeness_unknown=None)
@@ -88,9 +93,7 @@ def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
         kind=tool.kind,
         version=tool.release,
         release=tool.release,
-        options={
-            name: "<secret>" if _SECRET_NAME.search(name) else public(v) for name, v in file.options.items()
-        },
+        options=shown_options(file),
         definition_sha256=digest_of(_stated(definition)),
         files_sha256=resolved.files_sha256,
         disk_files_sha256=resolved.disk_files_sha256,

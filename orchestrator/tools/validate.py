@@ -11,7 +11,6 @@ import jmespath
 import msgspec
 from jmespath.exceptions import JMESPathError
 
-from orchestrator.conditions import BUILTIN
 from orchestrator.documents import Document
 from orchestrator.errors import suggest
 from orchestrator.tools.model import INDEX_FACTS, Call, Hits, Tool
@@ -100,8 +99,6 @@ def _check_names(document: Document, tool: Tool) -> None:
                 remedy = "Use `default`, `linux`, `macos` or `windows`, or one of those with `-x86_64` or `-arm64`."
                 raise document.error(table, f"`{key}` is not a platform.", remedy)
     for name, condition in tool.conditions.items():
-        if name in BUILTIN:
-            raise document.error("conditions", f"`{name}` is built in.", "Choose another name.")
         if condition.option is not None and condition.option not in tool.options:
             problem = f"`{condition.option}` is not among [options]."
             raise document.error(

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from packaging.version import InvalidVersion, Version
 
+from orchestrator.conditions.base import Change
+from orchestrator.conditions.registry import RELEASE, change, sweep
 from orchestrator.errors import InputError
-from orchestrator.explain.changes import Change, condition, release, sweep
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.own_package import package_name
 from orchestrator.triage.finding import JudgedRun
@@ -30,20 +31,22 @@ def candidates_for(
     versions = [version for version in stated.versions if version != control_version]
     notes: list[str] = []
     try:
-        stated_releases = [release(tool, version) for version in versions]
-        neighbours = [release(tool, version) for version in _neighbours(tool, [*versions, control_version])]
+        stated_releases = [change(tool, RELEASE, version) for version in versions]
+        neighbours = [
+            change(tool, RELEASE, version) for version in _neighbours(tool, [*versions, control_version])
+        ]
     except InputError:
         stated_releases, neighbours = [], []
         notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
     changes = [
         *stated_releases,
-        *(condition(tool, *pair) for pair in indicated),
+        *(change(tool, *pair) for pair in indicated),
         *neighbours,
-        *(condition(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())),
+        *(change(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())),
         *sweep(tool),
     ]
     # A counter is allowed for already. As a change it could pass off one altered row as its doing.
-    return [change for change in changes if change.cause != "counter"], notes
+    return [each for each in changes if each.cause != "counter"], notes
 
 
 def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from orchestrator.explain.bench import Bench, Trial
-from orchestrator.explain.inquiry import RowKey
+from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import QueryResult, RepositoryResult
 from orchestrator.triage.figures import Key, RunFigures, keys_of
@@ -18,9 +17,9 @@ from orchestrator.triage.runs import ReportedRun, run_of
 class FigureMatcher:
     """Tells whether experiments gave a report's figures. `keys` gives the suite's queries their names there."""
 
-    def __init__(self, bench: Bench, run: ReportedRun, reference: ReportedRun) -> None:
-        self._bench, self._run, self._reference = bench, run, reference
-        rows = rows_of_suite(bench.plan.suite.suite)
+    def __init__(self, runner: ExperimentRunner, run: ReportedRun, reference: ReportedRun) -> None:
+        self._runner, self._run, self._reference = runner, run, reference
+        rows = rows_of_suite(runner.plan.suite.suite)
         named = zip(rows, keys_of(rows, reference.table), strict=True)
         self.keys = {(row.repo, row.query_id): key for row, key in named if key}
         self._verdicts: dict[tuple[Trial, ...], dict[Key, bool]] = {}
@@ -31,15 +30,15 @@ class FigureMatcher:
         return not any(key.repo and entry.holds_a_result for key, entry in self._run.table.entries.items())
 
     def trial_of(self, answer: QueryResult) -> Trial:
-        outcomes = self._bench.outcomes.items()
-        return next(trial for trial, repository in outcomes if any(q is answer for q in repository.queries))
+        outcomes = self._runner.outcomes.items()
+        return next(trial for trial, seen in outcomes if any(q is answer for q in seen.repository.queries))
 
     def reproduces(self, row: RowKey, answer: QueryResult) -> bool:
         """A row is judged with the rest of its run: only that tells a counter from a change."""
         trial = self.trial_of(answer)
         repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
         trials = tuple(trial._replace(repo=repo) for repo in repos)
-        if not all(each in self._bench.outcomes for each in trials):
+        if not all(each in self._runner.outcomes for each in trials):
             return False
         if trials not in self._verdicts:
             self._verdicts[trials] = self.agreement(self._run.table, trials)
@@ -47,7 +46,7 @@ class FigureMatcher:
 
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
         """Which figures of `table` the runs give. A total must be exact but for the clock, or it proves little."""
-        repositories = [self._bench.outcomes[trial] for trial in trials]
+        repositories = [self._runner.outcomes[trial].repository for trial in trials]
         measured = self._table_of(repositories)
         is_whole = {repo for repo, _ in self.keys} <= {repository.id for repository in repositories}
         pairs = [pair for pair in pair_up(table, measured).pairs if pair.key.repo or is_whole]
@@ -59,7 +58,7 @@ class FigureMatcher:
         }
 
     def _table_of(self, repositories: list[RepositoryResult]) -> RunFigures:
-        result = replace(self._bench.probe(()), repositories=repositories)
+        result = replace(self._runner.probe(()), repositories=repositories)
         derive_figures(result)
         return run_of(result, self._reference.table).table
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from orchestrator.compare.answers import judge
+from orchestrator.compare.evidence_store import with_evidence
 from orchestrator.compare.model import Cause, Comparison
+from orchestrator.conditions.base import describe
 from orchestrator.errors import InputError
-from orchestrator.explain.bench import Bench, Trial
-from orchestrator.explain.changes import RELEASE, describe
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.replay import Replay, Replayed, replay
+from orchestrator.explain.runner import ExperimentRunner, Trial
 from orchestrator.triage.candidates import candidates_for
 from orchestrator.triage.figure_matcher import FigureMatcher, holds_for
 from orchestrator.triage.figures import Key
@@ -18,26 +18,23 @@ from orchestrator.triage.finding import Finding, JudgedRow, JudgedRun
 from orchestrator.triage.runs import ReportedRun
 
 
-def replay_finding(finding: Finding, bench: Bench, reference_path: Path) -> None:
+def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
     """Writes what the experiments prove into the finding's rows."""
     finding.replayed = True
     for judged_run in (judged_run for judged_run in finding.runs if judged_run.has_differences):
         if judged_run.pair and finding.reference.result:
             comparison = Comparison(finding.reference.result, [judged_run.pair], against_reference=True)
-            if not Experiment(comparison, bench, [reference_path, None]).run():
-                raise KeyboardInterrupt
+            comparison = with_evidence(comparison, [Experiment(comparison, runner).run()])
             tested = {(row.repo, row.query): row for row in comparison.rows}
             for judged in (judged for judged in judged_run.rows if not judged.is_edited):
                 judged.row = tested[judged.row.repo, judged.row.query]
             finding.experiments += comparison.notes
         else:
-            finding.experiments += _replay_figures(judged_run, finding.reference, bench, reference_path)
+            finding.experiments += _replay_figures(judged_run, finding.reference, runner)
 
 
-def _replay_figures(
-    judged_run: JudgedRun, reference: ReportedRun, bench: Bench, reference_path: Path
-) -> list[str]:
-    matcher = FigureMatcher(bench, judged_run.run, reference)
+def _replay_figures(judged_run: JudgedRun, reference: ReportedRun, runner: ExperimentRunner) -> list[str]:
+    matcher = FigureMatcher(runner, judged_run.run, reference)
     judged = {
         Key(each.row.repo, each.row.query): each
         for each in judged_run.rows
@@ -48,17 +45,17 @@ def _replay_figures(
     ]
     if not rows:
         raise InputError(
-            f"{bench.plan.suite.path}: has none of the report's queries.", "Name the right one with --suite."
+            f"{runner.plan.suite.path}: has none of the report's queries.", "Name the right one with --suite."
         )
-    version = reference.version or bench.probe(()).tool.version or ""
-    candidates, notes = candidates_for(judged_run, bench.plan.tool, version)
+    version = reference.version or runner.probe(()).tool.version or ""
+    candidates, notes = candidates_for(judged_run, runner.plan.tool, version)
     base = None if matcher.needs_whole_runs else reference.result
-    found = replay(bench, rows, matcher.reproduces, candidates, base, reference_path)
+    found = replay(runner, rows, matcher.reproduces, candidates, base)
     controls = list(
         dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)
     )
     as_published = matcher.agreement(reference.table, controls)
-    as_reported = _under_the_changes(bench, matcher, judged_run.run, controls, found)
+    as_reported = _under_the_changes(runner, matcher, judged_run.run, controls, found)
     # A report comes from one machine: what explains one row must not move a row that agreed.
     broken = [
         key
@@ -75,7 +72,7 @@ def _replay_figures(
             parts = [
                 found.rows[row] for row in rows if key == matcher.keys[row] or key.contains(matcher.keys[row])
             ]
-            _conclude(each, parts, bench, is_reproduced=not broken and holds_for(key, as_reported))
+            _conclude(each, parts, runner, is_reproduced=not broken and holds_for(key, as_reported))
         else:
             untested += each.outcome == "unexplained"
     if untested and controls:
@@ -87,15 +84,21 @@ def _replay_figures(
 
 
 def _under_the_changes(
-    bench: Bench, matcher: FigureMatcher, run: ReportedRun, controls: Sequence[Trial], found: Replay
+    runner: ExperimentRunner,
+    matcher: FigureMatcher,
+    run: ReportedRun,
+    controls: Sequence[Trial],
+    found: Replay,
 ) -> dict[Key, bool]:
     """How the whole report agrees with the set that was found, also where the search did not have to look."""
-    trials = [Trial(control.repo, bench.setup(control.setup, found.changes)) for control in controls]
-    bench.run(trials)
+    trials = [Trial(control.repo, runner.setup(control.setup, found.changes)) for control in controls]
+    runner.run(trials)
     return matcher.agreement(run.table, trials)
 
 
-def _conclude(judged: JudgedRow, parts: list[Replayed], bench: Bench, *, is_reproduced: bool) -> None:
+def _conclude(
+    judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner, *, is_reproduced: bool
+) -> None:
     """`parts` are the queries that make up the row: one, unless it is a total."""
     row = judged.row
     is_explained = is_reproduced and any(part.needs for part in parts)
@@ -108,15 +111,11 @@ def _conclude(judged: JudgedRow, parts: list[Replayed], bench: Bench, *, is_repr
         else:
             holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
         if holds:
-            # Explain knows the control's release only if a full result recorded it.
-            release = bench.plan.tool.tool.release if cause.name == RELEASE else None
-            tested.setdefault(
-                cause.name, replace(cause, detail=cause.detail.replace("unset", release or "unset"))
-            )
+            tested.setdefault(cause.name, cause)
     untested = [cause for cause in row.causes if not is_explained and cause.name not in tested]
     judged.row = row = replace(row, causes=[*tested.values(), *untested])
     if is_explained and row.query and parts[0].control and parts[0].measured:
-        limit, tolerance = bench.plan.suite.suite.limit, bench.plan.tool.tool.score_tolerance
+        limit, tolerance = runner.plan.suite.suite.limit, runner.plan.tool.tool.score_tolerance
         replayed = judge(parts[0].control, parts[0].measured, limit, tolerance, row.platform, row.repo)
         fields = list(dict.fromkeys(row.fields + replayed.fields))
         judged.row = replace(

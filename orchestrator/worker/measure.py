@@ -100,11 +100,12 @@ class Measurement:
         self._driver.make_cold_for(values["query"])
         answer = self._driver.perform("search", **values)
         row["search_ms"].append(answer.ms)
+        if answer.text != row.setdefault("answer", answer.text):
+            row.setdefault("later_answers", []).append(answer.text)
         return answer
 
     def _first_search(self, values: Record, row: Record) -> None:
         answer = self._search(values, row)
-        row["answer"] = answer.text
         if self._driver.has("fetch"):
             hits = self._driver.hits_to_fetch(answer.text)[: self._job["limit"]]
             row["fetched"] = [self._driver.perform("fetch", **values, **hit).text for hit in hits]

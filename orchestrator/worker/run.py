@@ -19,6 +19,7 @@ from .driver import Driver
 from .failure import Failure, ToolAbsent
 from .installation import Installation
 from .leases import RUN_FOLDER_PREFIX, clear_leftovers
+from .levers import observe
 from .measure import Measurement, Record
 from .processes import Supervisor, find_program
 from .redaction import Redactor
@@ -136,7 +137,14 @@ class JobRunner:
         version = driver.perform("version").text if driver.has("version") else None
         driver.end_session()
         git = machine.has_git(sandbox.env["PATH"])
-        self.channel.send("tool", version=version, executable_sha256=digest, git=git, places=self.places())
+        self.channel.send(
+            "tool",
+            version=version,
+            executable_sha256=digest,
+            git=git,
+            observed=observe(sandbox),
+            places=self.places(),
+        )
 
     def _repository(self, repository: Record, installation: Installation, folder: Path) -> None:
         record: Record = {"id": repository["id"], "notes": [], "places": self.places()}

@@ -14,6 +14,7 @@ from typing import Any
 
 from .failure import Failure
 from .installation import Installation
+from .levers import LEVERS
 from .placeholders import fill
 from .tree import remove_tree
 from .walk_order import Listings
@@ -91,7 +92,10 @@ class Sandbox:
         own = {"root": str(self._given), "home": str(self.home), "index": str(self.index)}
         self.values: dict[str, Any] = {**own, **installation.values}
         self.cwd = self._given / fill(installation.tool["cwd"], self.values)
-        self.env = self._environment(conditions, path)
+        self.env: dict[str, str] = self._environment(conditions, path)
+        for condition in (name for name in LEVERS if name in conditions):
+            LEVERS[condition](self, conditions[condition])
+        self._add_the_tools_own_variables()
         for relative, content in installation.tool["home_files"].items():
             file = self.home / relative
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -99,7 +103,7 @@ class Sandbox:
 
     def _environment(self, conditions: Mapping[str, str], path: str) -> dict[str, str]:
         installation = self._installation
-        env = {
+        return {
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **_NO_TELEMETRY,
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
@@ -109,22 +113,21 @@ class Sandbox:
             **{name: str(folder) for name, folder in self._app_data.items()},
             **locale_variables(sys.platform, conditions.get("encoding", "utf-8")),
             "PATH": os.pathsep.join([*map(str, installation.program_folders), path]),
-            "PYTHONHASHSEED": conditions.get("hash-seed", "0"),
+            "PYTHONHASHSEED": "0",
             "PYTHONNOUSERSITE": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
             "NO_COLOR": "1",
             "TZ": "UTC",
         }
-        if "encoding" in conditions:
-            env["SAMERUN_ENCODING"] = env["PYTHONIOENCODING"] = conditions["encoding"]
-            env["PYTHONUTF8"] = "0"
+
+    def _add_the_tools_own_variables(self) -> None:
+        installation, env = self._installation, self.env
         env.update({name: os.environ[name] for name in installation.tool["pass_env"] if name in os.environ})
         env.update({name: fill(value, self.values) for name, value in installation.tool["env"].items()})
         if installation.packages:
             env["SAMERUN_PACKAGES"] = str(installation.packages)
-        if installation.packages or "encoding" in conditions:
+        if any(name.startswith("SAMERUN_") for name in env):
             self._load_hook(env)
-        return env
 
     def _load_hook(self, env: dict[str, str]) -> None:
         hook = str(self._installation.hook)

@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.compare.gate import exit_code
+from orchestrator.api import exit_code
 from orchestrator.compare.movement import movements
 from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.compare.trend import trends

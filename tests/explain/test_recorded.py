@@ -2,8 +2,8 @@
 
 import pytest
 
-from orchestrator.explain.changes import values_of
-from orchestrator.explain.recorded import Recorded
+from orchestrator.conditions.base import Observation
+from orchestrator.conditions.differences import differences
 from orchestrator.results import model
 from orchestrator.tools.load import load_tool
 from tests.results_support import result
@@ -25,7 +25,8 @@ def taken_from(project):
     def take(walk=None, **keys):
         stranger = result(**keys)
         stranger.repositories[0].walk = walk
-        return values_of(Recorded(stranger, load_tool(tool)).changes_for("repo").values())
+        seen = Observation(stranger, stranger.repositories[0])
+        return {change.key: change.value for change in differences(seen, seen, load_tool(tool)).control}
 
     return take
 

@@ -1,9 +1,8 @@
 import dataclasses
 import itertools
 
-from orchestrator.commands.inputs import make_plan
-from orchestrator.explain import verify as verify_module
-from orchestrator.platforms.model import LocalPlatform
+import samerun
+from orchestrator.explain import runner
 from orchestrator.run.matrix import run_once
 from tests.explain.experiments import (
     SHUFFLE,
@@ -50,7 +49,7 @@ def test_a_file_cap_is_a_real_change_that_can_be_gated(project):
     done = project.samerun(
         "verify", "--suite", one_query_suite(project), "--tool", tool, "--fail-on", "real-change", code=1
     )
-    assert "Deterministic" in done.stdout
+    assert "agreed in 5 runs" in done.stdout
     assert "1 real-change" in done.stdout
     assert "before any cap" in done.stdout
 
@@ -61,6 +60,7 @@ def test_hits_that_move_between_repeats_fail_even_among_ties(project):
     assert (data["deterministic"], data["sensitivities"], data["statement"]) == (False, [], None)
     assert row_of(data)["verdict"] == "tie-break"
     assert "Moved: hits" in data["finding"]
+    assert row_of(data)["differing_hits"][0].startswith("rank ")
 
 
 def test_a_field_that_moves_the_tokens_is_named_until_it_is_declared(project):
@@ -87,8 +87,7 @@ def test_a_file_system_without_a_steady_order_does_not_make_the_tool_flaky(proje
         conditions = {"walk-order": f"shuffle:{next(seeds)}", **plan.conditions}
         return run_once(dataclasses.replace(plan, conditions=conditions), platform)
 
-    monkeypatch.setattr(verify_module, "run_once", on_such_a_file_system)
-    plan = make_plan(one_query_suite(project), project.tool())
-    found = verify_module.verify(plan, LocalPlatform(name="local"), None, lambda *_: None, with_sweep=False)
-    assert found.exit_code(()) == 0
+    monkeypatch.setattr(runner, "run_once", on_such_a_file_system)
+    found = samerun.verify(one_query_suite(project), project.tool(), repeats=2, sweep=False)
+    assert found.assessment.exit_code == 0
     assert "no steady walk order" in found.notes[0]

@@ -8,25 +8,11 @@ import subprocess
 from pathlib import Path
 
 from orchestrator.catalog import Section, available
-from orchestrator.explain.changes import RELEASE, Setup, plan_under, values_of
-from orchestrator.redact import public
+from orchestrator.conditions.base import Setup
+from orchestrator.redact import shown_path
 from orchestrator.run.plan import Plan
 from orchestrator.tools.load import load_tool
-from orchestrator.tools.model import ToolFile
-from orchestrator.tools.shipment import Resolved, tool_info
-
-
-def shown_path(path: Path) -> str:
-    """From the current folder if it is inside that, because summaries get posted."""
-    path = path.absolute()
-    inside = path.is_relative_to(Path.cwd())
-    return path.relative_to(Path.cwd()).as_posix() if inside else _around_home(path)
-
-
-def _around_home(path: Path) -> str:
-    # Not `~`, which a shell leaves alone after `recorded:`.
-    names_the_user = public(str(path)) != str(path) and path.anchor == Path.cwd().anchor
-    return Path(os.path.relpath(path)).as_posix() if names_the_user else path.as_posix()
+from orchestrator.tools.shipment import shown_options
 
 
 def _spec(section: Section, path: Path) -> str:
@@ -34,14 +20,9 @@ def _spec(section: Section, path: Path) -> str:
     return path.stem if known is not None and known.absolute() == path.absolute() else shown_path(path)
 
 
-def shown_options(tool: ToolFile) -> dict[str, str]:
-    """As a result records them: without secrets or the home folder."""
-    return tool_info(tool, Resolved(None, None, None)).options
-
-
 def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
-    varied = plan_under(plan, setup)
-    release = values_of(setup).get(RELEASE) or plan.tool.tool.release
+    varied = plan.under(setup)
+    release = varied.tool.tool.release
     defined = load_tool(str(plan.tool.path))
     tool = _spec("tools", plan.tool.path) + (
         f"@{release}" if release not in (None, defined.tool.release) else ""

@@ -9,29 +9,31 @@ from orchestrator.compare import fields
 from orchestrator.compare.answers import judge
 from orchestrator.compare.model import Row
 from orchestrator.compare.rankings import Side, sides
-from orchestrator.results.model import Indexed, QueryResult
+from orchestrator.results.model import QueryResult
 from orchestrator.results.scores import equal_scores
 
 Alike = Callable[[QueryResult, QueryResult], bool]
 
 
 @dataclass(frozen=True)
-class Likeness:
+class AnswerComparer:
     limit: int
     tolerance: float
 
     def _sides(self, first: QueryResult, second: QueryResult) -> tuple[Side, Side]:
         return sides(first, second, self.limit, self.tolerance)
 
-    def _row(self, first: QueryResult, second: QueryResult) -> Row:
+    def row(self, first: QueryResult, second: QueryResult) -> Row:
         return judge(first, second, self.limit, self.tolerance)
 
     def same_ranking(self, first: QueryResult, second: QueryResult) -> bool:
+        if first.hits == second.hits:
+            return True
         one, another = self._sides(first, second)
         return one.keys == another.keys and not fields.moved_in_hits(one, another, self.tolerance)
 
     def same_answer(self, first: QueryResult, second: QueryResult) -> bool:
-        return self._row(first, second).verdict == "same"
+        return self.row(first, second).verdict == "same"
 
     def same_with_counters(self, first: QueryResult, second: QueryResult) -> bool:
         """The same answer, and counters of the same width in it."""
@@ -53,7 +55,7 @@ class Likeness:
 
     def what_moved(self, first: QueryResult, second: QueryResult) -> str:
         one, another = self._sides(first, second)
-        return "hits" if one.keys != another.keys else ", ".join(self._row(first, second).fields)
+        return "hits" if one.keys != another.keys else ", ".join(self.row(first, second).fields)
 
     def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
         """Proof that the two rank other candidates or score them otherwise, also past the limit."""
@@ -70,20 +72,9 @@ class Likeness:
                     return f"the score of {hit.location} moves"
         return None
 
-    def has_no_scores(self, first: QueryResult, second: QueryResult) -> bool:
-        return all(hit.score is None for side in self._sides(first, second) for hit in side.known.values())
+    def has_usable_scores(self, first: QueryResult, second: QueryResult) -> bool:
+        return all(side.direction is not None for side in self._sides(first, second))
 
     def exhaust_the_same_members(self, first: QueryResult, second: QueryResult) -> bool:
         one, another = self._sides(first, second)
         return one.exhausted and another.exhausted and one.known.keys() == another.known.keys()
-
-
-def indexed_the_same_files(first: Indexed, second: Indexed) -> bool | None:
-    """None if the tool does not say."""
-    if first.files is not None and second.files is not None:
-        return set(first.files) == set(second.files)
-    return (
-        False
-        if None not in (first.file_count, second.file_count) and first.file_count != second.file_count
-        else None
-    )

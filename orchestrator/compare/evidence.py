@@ -1,0 +1,65 @@
+"""What experiments showed of a row, and the row that follows from it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import msgspec
+
+from orchestrator.compare.answers import booked_to_tie
+from orchestrator.compare.model import Cause, Row, Tie, Verdict
+from orchestrator.compare.rankings import sides
+
+MAY_BE_TIES = ("tie-break", "undetermined")
+DIFFERING = ("same-hits", "real-change", *MAY_BE_TIES)
+
+
+class TieEvidence(msgspec.Struct, omit_defaults=True):
+    """`moved_with_walk` is what another walk order did beyond reordering, and `deep_*` judge longer lists.
+
+    `same_members` is set only if walk order alone reproduces a row that has no usable scores.
+    """
+
+    moved_with_walk: str | None = None
+    same_members: bool | None = None
+    deep_verdict: Verdict | None = None
+    deep_reason: str = ""
+    deep_ties: list[Tie] = []
+
+
+class RowEvidence(msgspec.Struct, omit_defaults=True):
+    causes: list[Cause] = []
+    note: str = ""
+    ties: TieEvidence = msgspec.field(default_factory=TieEvidence)
+
+    @property
+    def is_flaky(self) -> bool:
+        return any(cause.name == "flaky" for cause in self.causes)
+
+
+def is_worth_testing(row: Row) -> bool:
+    return row.verdict in DIFFERING or any(cause.name == "counter" for cause in row.causes)
+
+
+def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
+    row, found = replace(row, causes=evidence.causes, note=evidence.note), evidence.ties
+    if row.verdict not in MAY_BE_TIES or row.base is None or row.other is None:
+        return row
+    if found.moved_with_walk:
+        reason = f"Walk order changes what the tool ranks, as a file cap does: {found.moved_with_walk}."
+        tokens = row.real_tokens + row.tie_tokens
+        return replace(row, verdict="real-change", reason=reason, ties=[], real_tokens=tokens, tie_tokens=0)
+    if row.verdict == "tie-break":
+        return row
+    both = sides(row.base, row.other, limit, tolerance)
+    if found.same_members:
+        reason = "Walk order alone reorders the same candidates."
+        return booked_to_tie(replace(row, verdict="tie-break", reason=reason, inferred=True), both)
+    if found.same_members is False:
+        return replace(
+            row, note="Walk order alone reproduces it, as with a file cap. Only whole lists could tell."
+        )
+    if found.deep_verdict not in ("tie-break", "real-change"):
+        return row
+    row = replace(row, verdict=found.deep_verdict, reason=found.deep_reason, ties=found.deep_ties)
+    return booked_to_tie(row, both) if row.verdict == "tie-break" else row

@@ -1,0 +1,131 @@
+"""The evidence that is kept beside results, bound to their rows by content. See docs/experiments.md."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from orchestrator import limits
+from orchestrator.compare.answers import score_tolerance
+from orchestrator.compare.evidence import RowEvidence, conclude, is_worth_testing
+from orchestrator.compare.model import Comparison, Row
+from orchestrator.errors import InputError
+from orchestrator.files import write_atomically
+from orchestrator.results.model import Result
+from orchestrator.text import read_bytes
+
+# Not `.json`, so that a script's `samerun-results/*.json` still matches only results.
+FILE_NAME = "evidence.jsonl"
+
+
+class StoredEvidence(msgspec.Struct, kw_only=True):
+    """One line of the file. `rows` are by digest, and `notes` hold only for the comparison with this `digest`."""
+
+    format: Literal["samerun-evidence"] = "samerun-evidence"
+    format_version: Literal[1] = 1
+    subjects: list[str]
+    digest: str
+    rows: dict[str, RowEvidence]
+    notes: list[str]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+
+
+def _row_contents(result: Result, keys: set[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], str]]:
+    """All that a proof rests on. Token counts and timings are left out, since they may be added later."""
+    run = _digest([result.suite.revision, result.tool, result.conditions, result.environment])
+    for repository in (
+        each for each in result.repositories if any((each.id, q.id) in keys for q in each.queries)
+    ):
+        staged = _digest([run, repository.head, repository.walk, repository.root_length, repository.indexed])
+        for query in (each for each in repository.queries if (repository.id, each.id) in keys):
+            texts = [payload.text for payload in query.payloads]
+            yield (repository.id, query.id), _digest([staged, query.id, query.hits, query.ranking, texts])
+
+
+def _row_digests(comparison: Comparison) -> dict[int, str]:
+    """By the `id` of each row that differs."""
+    digests: dict[int, str] = {}
+    for pair in comparison.pairs:
+        rows = {(row.repo, row.query): row for row in pair.rows if is_worth_testing(row)}
+        base, other = (dict(_row_contents(each, set(rows))) for each in (comparison.base, pair.result))
+        digests |= {id(row): _digest([base[key], other[key]]) for key, row in rows.items()}
+    return digests
+
+
+def _whole_digest(comparison: Comparison, digests: dict[int, str]) -> str:
+    return _digest([sorted(digests.values()), sorted(result.platform.label for result in comparison.results)])
+
+
+def bound_to(
+    comparison: Comparison, rows: Iterable[tuple[Row, RowEvidence]], notes: list[str]
+) -> StoredEvidence:
+    digests = _row_digests(comparison)
+    return StoredEvidence(
+        subjects=[file.name for result in comparison.results for file in result.files],
+        digest=_whole_digest(comparison, digests),
+        rows={digests[id(row)]: evidence for row, evidence in rows},
+        notes=notes,
+    )
+
+
+def with_evidence(comparison: Comparison, stored: Sequence[StoredEvidence]) -> Comparison:
+    """`comparison` holds verdicts from the results alone. Of two experiments on one row, the later counts."""
+    digests = _row_digests(comparison) if stored else {}
+    known = {digest: evidence for each in stored for digest, evidence in each.rows.items()}
+    pairs = []
+    for pair in comparison.pairs:
+        terms = comparison.base.suite.limit, score_tolerance(comparison.base, pair.result)
+        found = ((row, known.get(digests.get(id(row), ""))) for row in pair.rows)
+        pairs.append(
+            replace(pair, rows=[conclude(row, each, *terms) if each else row for row, each in found])
+        )
+    whole, names = (
+        _whole_digest(comparison, digests),
+        {f.name for each in comparison.results for f in each.files},
+    )
+    notes = next((each.notes for each in reversed(stored) if each.digest == whole), [])
+    if not notes and any(names.issuperset(e.subjects) and e.rows.keys() - digests.values() for e in stored):
+        notes = [f"Some of {FILE_NAME} is about other results than these, and was ignored."]
+    return replace(comparison, pairs=pairs, notes=[*comparison.notes, *notes])
+
+
+def read_evidence(folder: Path) -> list[StoredEvidence]:
+    """Raises InputError for a file that is damaged, or is something else."""
+    path = folder / FILE_NAME
+    lines = read_bytes(path, limits.RESULT_BYTES).splitlines() if path.is_file() else []
+    try:
+        return [msgspec.json.decode(line, type=StoredEvidence) for line in lines if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{FILE_NAME}: is not evidence that this samerun reads ({error}).", "Remove it."
+        ) from error
+
+
+def with_stored_evidence(comparison: Comparison) -> Comparison:
+    """From beside the base, and beside results that are gated against a reference: never a stranger's own."""
+    owners = comparison.results if comparison.against_reference else [comparison.base]
+    folders = dict.fromkeys(file.parent for result in owners for file in result.files)
+    try:
+        return with_evidence(comparison, [each for folder in folders for each in read_evidence(folder)])
+    except InputError as error:
+        return replace(comparison, notes=[*comparison.notes, f"{error.problem} It was ignored."])
+
+
+def save_evidence(folder: Path, subjects: Sequence[str], evidence: StoredEvidence | None) -> None:
+    """Replaces what is stored about the files named `subjects`."""
+    stored = read_evidence(folder)
+    kept = [each for each in stored if not set(subjects).issubset(each.subjects)] + (
+        [evidence] if evidence else []
+    )
+    if kept:
+        write_atomically(folder / FILE_NAME, b"".join(msgspec.json.encode(each) + b"\n" for each in kept))
+    elif stored:
+        (folder / FILE_NAME).unlink()

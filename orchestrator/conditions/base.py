@@ -1,0 +1,129 @@
+"""The condition type, and a change: one condition at one value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from orchestrator.results.model import RepositoryResult, Result, Walk
+from orchestrator.tools.model import ToolFile
+
+
+class Observation(NamedTuple):
+    """One repository, as one result measured it."""
+
+    result: Result
+    repository: RepositoryResult
+
+
+class Condition:
+    """Everything that the controller knows of one condition. Its lever on the target is in `worker/levers.py`."""
+
+    name: str
+    noun: str
+    rank = 50  # The likeliest causes of a difference come first.
+    pattern = ".*"
+    accepted = ""  # `pattern`, in words.
+    default: str | None = None
+    sweep: tuple[str, ...] = ()  # What `verify` tries.
+    masks: tuple[str, ...] = ()  # Conditions whose effect it can hide, and that are never swept with it.
+    hint = ""  # For the tool's maintainer.
+    advice = "To get the published figures, leave the tool's settings at their defaults."  # For a reporter.
+    is_varied = True  # Whether `--vary` sets it.
+    is_optional = False  # Whether no value means that it was left alone, rather than that it is unknown.
+    is_reserved = False  # Whether a tool's definition may not declare a condition of this name.
+
+    @property
+    def cause(self) -> str:
+        return self.name
+
+    @property
+    def tried(self) -> str:
+        """The name under which it is ruled out, since its cause may have other forms."""
+        return self.name
+
+    def accepts(self, value: str) -> bool:
+        return re.fullmatch(self.pattern, value) is not None
+
+    def refusal(self, value: str) -> str | None:
+        """Why an experiment does not take this value from a result, which may be a stranger's."""
+        # A word must not pass for a flag where a definition hands it to a shell.
+        is_harmless = len(value) <= 200 and not re.search(r"\s-", value) and self.accepts(value)
+        return None if is_harmless else f"That is not {self.accepted}."
+
+    def observe(self, seen: Observation) -> str | None:
+        return seen.result.environment.observed.get(self.name) or seen.result.conditions.get(self.name)
+
+    def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
+        return self.observe(base), self.observe(other)
+
+    def difference(self, base: Observation, other: Observation) -> str | None:
+        """How the two differ in it, if they are known to."""
+        before, after = values = self.values(base, other)
+        if before == after or (None in values and not self.is_optional):
+            return None
+        label = "" if self.name == self.cause else f"{self.name.removeprefix('option:')}: "
+        return f"{label}{before or 'unset'} -> {after or 'unset'}"
+
+    def imitation(self, value: str | None, seen: Observation) -> Change | None:
+        """The change that gives a run the value that was seen; None if nothing can."""
+        return Change(self, value) if value is not None or self.is_optional else None
+
+    def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        """The controller's part of the imitation."""
+        return tool
+
+    def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
+        return self.observe(seen) != value
+
+    def without_effect(self, value: str, seen: Observation) -> str | None:
+        """Why a run did not get the value that it asked for. Such a run says nothing of the condition."""
+        found = self.observe(seen)
+        return None if found in (None, value) else f"Where the experiments run, {self.name} stays {found}."
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A condition at a value, or left unset. `walks` holds a recorded walk order, by repository."""
+
+    condition: Condition
+    value: str | None
+    walks: Mapping[str, Walk] = field(default_factory=dict, repr=False)
+
+    @property
+    def key(self) -> str:
+        return self.condition.name
+
+    @property
+    def cause(self) -> str:
+        return self.condition.cause
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Change) and (self.key, self.value, self.walks) == (
+            other.key,
+            other.value,
+            other.walks,
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.key, self.value))
+
+    def __str__(self) -> str:
+        name = self.key.removeprefix("option:")
+        return f"{name} unset" if self.value is None else f"{name}={self.value}"
+
+
+# The changes of one run.
+Setup = frozenset[Change]
+
+
+def over(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
+    """`setup` with `changes` made to it. Defaults are left out, so that equal setups compare equal."""
+    merged = {change.key: change for change in (*setup, *changes)}
+    return frozenset(each for each in merged.values() if each.value not in (None, each.condition.default))
+
+
+def describe(changes: Iterable[Change]) -> str:
+    return ", ".join(sorted(map(str, changes)))

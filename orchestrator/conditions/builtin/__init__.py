@@ -1,0 +1,1 @@
+"""A module for each condition that any tool may meet. The registry finds its `CONDITION`."""

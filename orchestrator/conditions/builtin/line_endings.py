@@ -1,0 +1,16 @@
+from orchestrator.conditions.base import Condition, Observation
+
+
+class LineEndings(Condition):
+    """How text files end their lines. The controller checks the corpus out with them."""
+
+    name, noun, rank, is_reserved = "line-endings", "line endings", 20, True
+    pattern, accepted, default, sweep = "lf|crlf", "lf or crlf", "lf", ("crlf",)
+    hint = "Read files with universal newlines, and count lines or characters rather than bytes."
+    advice = "To get the published figures, clone with LF line ends: `git clone -c core.autocrlf=false`."
+
+    def observe(self, seen: Observation) -> str | None:
+        return seen.result.environment.line_endings
+
+
+CONDITION = LineEndings()

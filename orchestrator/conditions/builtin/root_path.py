@@ -1,0 +1,28 @@
+from orchestrator.conditions.base import Condition, Observation
+
+
+class RootPath(Condition):
+    """Where the corpus is checked out. It is one form of `paths`; separators are another."""
+
+    name, cause, noun, rank = "root-path", "paths", "root path", 24
+    pattern, accepted = r"\d{1,3}|[^\W\d][\w .-]*\w", "a length in characters, or the name of a folder"
+    sweep, is_optional, is_reserved = ("120",), True, True
+    hint = "Keep the root's path out of scores and answers: use relative paths."
+    advice = (
+        "Nothing is wrong on your side: the tool's answers depend on where the repository is checked out."
+    )
+
+    def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
+        """Two systems give roots of different lengths although neither asked for one."""
+        asked = super().values(base, other)
+        before, after = (side.repository.root_length or 0 for side in (base, other))
+        differs = before != after and min(before, after) > 0 and max(before, after) < 1000
+        return (str(before), str(after)) if differs and not any(asked) else asked
+
+    def without_effect(self, value: str, seen: Observation) -> str | None:
+        if value.isdigit() and (seen.repository.root_length or 0) > int(value):
+            return f"Where the experiments run, the root cannot be as short as {value} characters."
+        return None
+
+
+CONDITION = RootPath()

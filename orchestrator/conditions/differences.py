@@ -1,0 +1,50 @@
+"""How the recorded conditions of two results differ, and the changes that imitate each side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from orchestrator.conditions.base import Change, Condition, Observation
+from orchestrator.conditions.registry import conditions_of
+from orchestrator.tools.model import ToolFile
+
+
+class Difference(NamedTuple):
+    """`change` leads from the base to the other side; None if nothing here can imitate that."""
+
+    condition: Condition
+    detail: str
+    change: Change | None = None
+
+
+@dataclass
+class Differences:
+    """`control` imitates the base. `refusals` say which recorded values an experiment will not take."""
+
+    found: list[Difference] = field(default_factory=list)
+    control: list[Change] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+
+    def _imitations(self, condition: Condition, sides: Iterable[Observation]) -> Iterable[Change | None]:
+        base, other = sides
+        for value, seen in zip(condition.values(base, other), sides, strict=True):
+            if value is not None and (refusal := condition.refusal(value)):
+                name, platform = condition.name.removeprefix("option:")[:80], seen.result.platform.name
+                self.refusals.append(f"Not taken from {platform}: {name} is {value[:80]!r}. {refusal}")
+                yield None
+            else:
+                yield condition.imitation(value, seen)
+
+
+def differences(base: Observation, other: Observation, tool: ToolFile | None = None) -> Differences:
+    """The suspects are the same with and without `tool`, the user's definition, which only imitating needs."""
+    made = Differences()
+    for condition in conditions_of(tool, base.result, other.result).values():
+        before, after = made._imitations(condition, (base, other)) if tool else (None, None)
+        if before is not None and before.value is not None:
+            made.control.append(before)
+        if detail := condition.difference(base, other):
+            made.found.append(Difference(condition, detail, after if before and before != after else None))
+    return made

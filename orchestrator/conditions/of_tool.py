@@ -1,0 +1,143 @@
+"""The conditions that come from a tool's definition: its release, its options, and those that it declares.
+
+A result may be a stranger's. It can pick a release, a number where the definition has a number, and a word that
+the definition lists. It can never supply a word of its own, which might name a program or a file.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from orchestrator.conditions.base import Change, Condition, Observation
+from orchestrator.errors import InputError
+from orchestrator.results.tool_differences import is_same_build_target, model_differences, package_differences
+from orchestrator.tools.load import load_tool, with_options, with_release
+from orchestrator.tools.model import DeclaredCondition, OptionValue, ToolFile, option_text
+from orchestrator.tools.shipment import shown_options
+
+_NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?|true|false")
+
+
+def _is_harmless(value: str, listed: Iterable[OptionValue]) -> bool:
+    known = list(map(option_text, listed))
+    takes_numbers = not known or any(map(_NUMBER.fullmatch, known))
+    return value in known or (takes_numbers and _NUMBER.fullmatch(value) is not None)
+
+
+class Release(Condition):
+    name, noun, rank, is_varied = "tool-version", "tool version", 10, False
+    advice = "To get the published figures, install the version of the tool that they were measured with."
+
+    def __init__(self, tool: ToolFile | None = None) -> None:
+        self._tool = tool
+
+    def observe(self, seen: Observation) -> str | None:
+        return seen.result.tool.release
+
+    def refusal(self, value: str) -> None:
+        """`with_release` takes nothing but a version."""
+
+    def difference(self, base: Observation, other: Observation) -> str | None:
+        ours, theirs = base.result.tool, other.result.tool
+        if ours.name != theirs.name or (ours.version and theirs.version and ours.version != theirs.version):
+            return " ".join(filter(None, [ours.name, ours.version, "->", theirs.name, theirs.version]))
+        if changed := package_differences(base.result, other.result) + model_differences(
+            base.result, other.result
+        ):
+            return changed[0]
+        programs = {ours.executable_sha256, theirs.executable_sha256} - {None}
+        if ours.has_other_files(theirs) or (
+            len(programs) > 1 and is_same_build_target(base.result, other.result)
+        ):
+            return "its files differ"
+        return super().difference(base, other)
+
+    def imitation(self, value: str | None, seen: Observation) -> Change | None:
+        if value is None or self._tool is None or seen.result.tool.name != self._tool.tool.name:
+            return None
+        try:
+            self.apply(self._tool, value)
+        except InputError:  # The definition cannot choose one. The control shows whether that matters.
+            return None
+        return Change(self, value)
+
+    def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        return with_release(tool, value)
+
+
+class Option(Condition):
+    """`tool` is the user's definition; without it the option can be compared, but not imitated."""
+
+    cause, tried, rank, is_varied = "tool-options", "tool-options", 70, False
+
+    def __init__(self, option: str, tool: ToolFile | None, cause: str | None = None) -> None:
+        self._option, self._tool = option, tool
+        self.name, self.noun, self.cause = f"option:{option}", f"option {option}", cause or self.cause
+
+    def observe(self, seen: Observation) -> str | None:
+        return seen.result.tool.options.get(self._option)
+
+    def _is_own(self, value: str | None) -> bool:
+        return self._tool is not None and value == shown_options(self._tool).get(self._option)
+
+    def refusal(self, value: str) -> str | None:
+        if self._tool is None or self._option not in self._tool.options:
+            return "The tool's definition has no such option."
+        tool, name = self._tool.tool, self._option
+        listed = [
+            tool.options[name],
+            load_tool(str(self._tool.path)).options[name],
+            *tool.choices.get(name, ()),
+        ]
+        listed += [
+            each
+            for declared in tool.conditions.values()
+            if declared.option == name
+            for each in declared.values
+        ]
+        is_trusted = self._is_own(value) or _is_harmless(value, listed)
+        return None if is_trusted else "If you trust that value, pass it with --tool-option."
+
+    def imitation(self, value: str | None, seen: Observation) -> Change | None:
+        return None if value is None else Change(self, None if self._is_own(value) else value)
+
+    def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        return with_options(tool, {self._option: value})
+
+
+class Declared(Condition):
+    """One of the definition's `[conditions]`; `declared` is None if only a result names it."""
+
+    cause, rank, is_optional = "", 60, True
+
+    def __init__(self, name: str, declared: DeclaredCondition | None, cause: str | None = None) -> None:
+        self.name, self.noun, self.cause, self._declared = (
+            name,
+            name.replace("-", " "),
+            cause or name,
+            declared,
+        )
+        self.sweep = tuple(map(option_text, declared.values if declared else ()))
+        self.hint = (declared and declared.hint) or f"Publish the value of {name} with the figures."
+
+    def accepts(self, value: str) -> bool:
+        return True
+
+    def observe(self, seen: Observation) -> str | None:
+        return seen.result.conditions.get(self.name)
+
+    def refusal(self, value: str) -> str | None:
+        if self._declared is None:
+            return "The tool's definition declares no such condition."
+        is_trusted = _is_harmless(value, self._declared.values)
+        return None if is_trusted else "If you trust that value, add it to the condition's `values`."
+
+    def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        declared = tool.tool.conditions[self.name]
+        varied = with_options(tool, {declared.option: value} if declared.option else {})
+        env, home_files = (
+            {**own, **{key: text.replace("{value}", value) for key, text in added.items()}}
+            for own, added in ((tool.tool.env, declared.env), (tool.tool.home_files, declared.home_files))
+        )
+        return varied.changed(env=env, home_files=home_files)

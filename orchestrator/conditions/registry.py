@@ -1,0 +1,95 @@
+"""Every condition that there is for a tool, by name."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Iterable, Mapping
+
+from orchestrator.conditions import builtin
+from orchestrator.conditions.base import Change, Condition
+from orchestrator.conditions.of_tool import Declared, Option, Release
+from orchestrator.errors import InputError, suggest
+from orchestrator.results.model import Result
+from orchestrator.tools.model import ToolFile
+
+WALK, RELEASE = "walk-order", Release.name
+
+
+def _by_name(conditions: Iterable[Condition]) -> dict[str, Condition]:
+    last = {condition.name: condition for condition in conditions}
+    return dict(sorted(last.items(), key=lambda item: item[1].rank))
+
+
+BUILTIN = _by_name(
+    importlib.import_module(f"{builtin.__name__}.{module.name}").CONDITION
+    for module in pkgutil.iter_modules(builtin.__path__)
+)
+
+
+def declared_causes(tool: ToolFile) -> dict[str, str]:
+    """The cause of each declared condition and of the option that it sets. Results record it, for `compare`."""
+    causes: dict[str, str] = {}
+    for name, declared in tool.tool.conditions.items():
+        if name in BUILTIN and BUILTIN[name].is_reserved:
+            raise InputError(f"{tool.path}, at conditions: `{name}` is built in.", "Choose another name.")
+        causes |= dict.fromkeys(
+            [name, *([f"option:{declared.option}"] if declared.option else [])], declared.cause or name
+        )
+    return causes
+
+
+def conditions_of(tool: ToolFile | None, *results: Result) -> dict[str, Condition]:
+    """The built-in ones, and those that the definition or the results name. The likeliest causes come first."""
+    declared = tool.tool.conditions if tool else {}
+    causes = {name: cause for result in results for name, cause in result.declared_causes.items()}
+    causes |= declared_causes(tool) if tool else {}
+    varied = [name for result in results for name in result.conditions]
+    named = [name for name in (*declared, *varied) if name in causes or name not in BUILTIN]
+    # An option that a varied condition sets is that condition, and no second difference.
+    taken = {causes.get(name) for name in varied if name in causes}
+    options = [*(tool.options if tool else ()), *(name for result in results for name in result.tool.options)]
+    return _by_name(
+        [
+            *BUILTIN.values(),
+            Release(tool),
+            *(Declared(name, declared.get(name), causes.get(name)) for name in named),
+            *(
+                Option(name, tool, cause)
+                for name in options
+                if (cause := causes.get(f"option:{name}")) not in taken
+            ),
+        ]
+    )
+
+
+def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str, str]:
+    """Those of the conditions that change anything."""
+    known = {name: each for name, each in conditions_of(tool).items() if each.is_varied}
+    for name, value in values.items():
+        if name not in known:
+            raise InputError(f"{source}: unknown condition `{name}`.", suggest(name, known))
+        if not known[name].accepts(value):
+            raise InputError(f"{source}: `{name}` cannot be `{value}`.", f"Use {known[name].accepted}.")
+    return {name: value for name, value in sorted(values.items()) if value != known[name].default}
+
+
+def change(tool: ToolFile, name: str, value: str) -> Change:
+    """Raises InputError for a value that the condition cannot take."""
+    condition = conditions_of(tool)[name]
+    if condition.is_varied:
+        checked({name: value}, tool, "An experiment")
+    condition.apply(tool, value)
+    return Change(condition, value)
+
+
+def sweep(tool: ToolFile) -> list[Change]:
+    """The ways in which another person's machine is likely to differ."""
+    return [Change(each, value) for each in conditions_of(tool).values() for value in each.sweep]
+
+
+def tool_under(tool: ToolFile, values: Mapping[str, str]) -> ToolFile:
+    conditions = conditions_of(tool)
+    for name, value in values.items():
+        tool = conditions[name].apply(tool, value)
+    return tool

@@ -1,0 +1,103 @@
+"""One row's experiments: its runs, and the causes that their evidence names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from orchestrator.compare.model import Cause
+from orchestrator.conditions.base import Change, Observation, describe
+from orchestrator.conditions.differences import Difference
+from orchestrator.conditions.registry import BUILTIN, WALK
+from orchestrator.explain.investigation import Evidence, Unmeasured
+from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
+from orchestrator.results.model import QueryResult
+
+Changes = tuple[Change, ...]
+
+
+def flaky_note(key: RowKey) -> str:
+    return (
+        f"The tool is flaky: two runs under the same conditions ranked `{key[1]}` on {key[0]} differently, so no "
+        "other cause is claimed. `samerun verify` shows what moves."
+    )
+
+
+@dataclass
+class CauseSearch:
+    """Its methods raise `Untried` for a run that is still to be made: call them through `runner.settle`."""
+
+    runner: ExperimentRunner
+    key: RowKey
+    control: Sequence[Change]
+
+    def trial(self, changes: Iterable[Change] = (), attempt: int = 0, *, is_deep: bool = False) -> Trial:
+        return Trial(self.key[0], self.runner.setup(self.control, changes), attempt, is_deep)
+
+    def observation(self, changes: Iterable[Change] = ()) -> Observation:
+        return self.runner.outcome(self.trial(changes))
+
+    def answer(self, changes: Changes = (), attempt: int = 0, *, is_deep: bool = False) -> QueryResult:
+        repository = self.runner.outcome(self.trial(changes, attempt, is_deep=is_deep)).repository
+        query = next((each for each in repository.queries if each.id == self.key[1]), None)
+        if query is None or query.error is not None:
+            raise Unmeasured((query and query.error) or repository.error or "The suite has no such query.")
+        return query
+
+    def answer_if_any(self, changes: Changes = (), *, is_deep: bool = False) -> QueryResult | None:
+        try:
+            return self.answer(changes, is_deep=is_deep)
+        except Unmeasured:
+            return None
+
+    def command(self, changes: Iterable[Change]) -> str:
+        return self.runner.command(self.trial(changes).setup)
+
+    @property
+    def other_walks(self) -> list[Change]:
+        """Each is the other's reverse, so one of them turns round any two files that the control met."""
+        walks = (Change(BUILTIN[WALK], order) for order in ("reversed", "sorted"))
+        return [walk for walk in walks if walk not in self.control]
+
+    def flaky_cause(self, evidence: Evidence[Change] | None = None) -> Cause:
+        """Confirmed if this row is one on which two runs disagreed."""
+        setup = self.runner.flaky.get(self.key)
+        if evidence is not None and evidence.flaky_under is not None:
+            setup = self.trial(evidence.flaky_under).setup
+        if setup is None:
+            return Cause("flaky", detail="the tool disagrees with itself on other rows")
+        under = describe(setup.difference(self.control)) or "the control"
+        return Cause("flaky", "confirmed", f"two runs of {under} differ", self.runner.command(setup))
+
+    def _without_effect(self, change: Change, made: Changes) -> str | None:
+        """It must have held as asked on both sides: in the control, and with all the changes `made`."""
+        asked = [(each, ()) for each in self.control if each.key == change.key] + [(change, made)]
+        if default := change.condition.default if len(asked) == 1 else None:
+            asked.append((Change(change.condition, default), ()))
+        reasons = (c.condition.without_effect(c.value, self.observation(run)) for c, run in asked if c.value)
+        return next(filter(None, reasons), None)
+
+    def _cause(self, difference: Difference, evidence: Evidence[Change], made: Changes) -> Cause:
+        condition, detail, change = difference
+        if found := next((changes for changes in evidence.confirmed if change in changes), None):
+            return Cause(condition.cause, "confirmed", detail, self.command(found))
+        if change is None or change not in evidence.ruled_out:
+            return Cause(condition.cause, detail=detail)
+        if reason := self._without_effect(change, made):
+            return Cause(condition.cause, detail=f"{detail}. {reason}")
+        return Cause(condition.tried, "ruled-out", detail, self.command(evidence.confirmed[0]))
+
+    def causes(self, differences: Sequence[Difference], evidence: Evidence[Change]) -> list[Cause]:
+        made = tuple(each.change for each in differences if each.change)
+        causes = [self._cause(each, evidence, made) for each in differences]
+        # Options share a name, which is not ruled out while one of them is open.
+        standing = {cause.name for cause in causes if cause.proof != "ruled-out"}
+        return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
+
+    def walk_acquittal(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
+        """Where walk order is no difference it is still the usual suspect, so the row is reproduced under others."""
+        answers = [self.answer_if_any((*found, walk)) for walk in self.other_walks]
+        if not all(answer is not None and reproduces(answer) for answer in answers):
+            return []
+        detail = f"tried {' and '.join(str(walk.value) for walk in self.other_walks)}"
+        return [Cause(WALK, "ruled-out", detail, self.command((*found, self.other_walks[0])))]

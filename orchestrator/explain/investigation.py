@@ -1,0 +1,171 @@
+"""The one rule for proofs. It knows nothing of tools: it is given a function that runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Generic, TypeVar
+
+C = TypeVar("C")  # A change.
+A = TypeVar("A")  # An answer.
+
+# Whatever its odds, a coin gives four of one side and then four of the other once in 256 times at most.
+REPEATS = 4
+
+
+class Unmeasured(Exception):
+    """A run failed, or was not made. It proves nothing either way."""
+
+
+class _Flaky(Exception):
+    """Two runs with the changes in `args` disagreed."""
+
+
+@dataclass
+class Evidence(Generic[C]):
+    """Each of `confirmed` reproduces the row, and none of its members can be left out.
+
+    `flaky_under` holds the changes under which two runs disagreed. `obstacle` is why a run was not had.
+    """
+
+    confirmed: list[tuple[C, ...]] = field(default_factory=list)
+    ruled_out: list[C] = field(default_factory=list)
+    is_controlled: bool = False
+    flaky_under: tuple[C, ...] | None = None
+    obstacle: str | None = None
+
+    @property
+    def needed(self) -> list[C]:
+        return list(dict.fromkeys(change for changes in self.confirmed for change in changes))
+
+
+def _without_needless(kept: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
+    size = len(kept) // 2
+    while len(kept) > 1:
+        smaller = (kept[:start] + kept[start + size :] for start in range(0, len(kept), size))
+        if found := next((each for each in smaller if each and reproduces(each)), None):
+            kept, size = found, min(size, max(1, len(found) // 2))
+        elif size == 1:
+            break
+        else:
+            size //= 2
+    return kept
+
+
+def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
+    """A subset that was seen to reproduce, and was seen not to without any one of its members.
+
+    `changes` reproduces and the empty set does not. Most rows have one cause, so a half that fails is taken
+    to convict the other without a test: one cause among 2**n takes at most n + 1 tests.
+    """
+    suspects = known = changes
+    while len(suspects) > 1:
+        middle = len(suspects) // 2
+        if reproduces(suspects[:middle]):
+            suspects = known = suspects[:middle]
+        else:
+            suspects = suspects[middle:]
+    return suspects if reproduces(suspects) else _without_needless(known, reproduces)
+
+
+def movers(changes: tuple[C, ...], moves: Callable[[tuple[C, ...]], bool]) -> list[tuple[C, ...]]:
+    """The changes that move something, alone or only together. What moves nothing costs one test in all."""
+    if not changes or not moves(changes):
+        return []
+    half = len(changes) // 2
+    found = movers(changes[:half], moves) + movers(changes[half:], moves) if half else []
+    return found or [narrow(changes, moves)]
+
+
+@dataclass
+class _Investigation(Generic[C, A]):
+    run: Callable[[tuple[C, ...], int], A]
+    candidates: tuple[C, ...]
+    is_control: Callable[[A], bool]
+    is_other: Callable[[A], bool]
+    same: Callable[[A, A], bool]
+    evidence: Evidence[C]
+
+    def reproduces(self, changes: tuple[C, ...]) -> bool:
+        return bool(changes) and self.is_other(self.run(changes, 0))
+
+    def repeat(self, changes: tuple[C, ...], times: int) -> A:
+        first = self.run(changes, 0)
+        for attempt in range(1, times):
+            answer = self.run(changes, attempt)
+            # Being alike within a tolerance does not carry over from one answer to the next.
+            changed_sides = any(test(first) != test(answer) for test in (self.is_control, self.is_other))
+            if changed_sides or not self.same(first, answer):
+                raise _Flaky(*changes)
+        return first
+
+    def confirm(self, changes: tuple[C, ...]) -> None:
+        found = narrow(changes, self.reproduces)
+        # The run for which a set was picked from among several is no test of it.
+        self.repeat(found, REPEATS + (len(self.candidates) > 1))
+        for member in found if len(found) > 1 else ():
+            self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
+        # After the change as well as before it, or a tool that drifts would pass.
+        self.repeat((), REPEATS)
+        self.evidence.confirmed.append(found)
+
+    def _without_those_found(self) -> tuple[C, ...] | None:
+        """Changes that reproduce the row with a member of every confirmed set left out, if any do."""
+        rests = (
+            tuple(c for c in self.candidates if c not in out) for out in product(*self.evidence.confirmed)
+        )
+        return next(filter(self.reproduces, rests), None)
+
+    def _search_each_alone(self) -> None:
+        """Imitating one condition can fail or overshoot, so where all of them do not reproduce a row, one may."""
+        for change in self.candidates:
+            try:
+                if self.reproduces((change,)):
+                    self.confirm((change,))
+            except Unmeasured as error:
+                self.evidence.obstacle = self.evidence.obstacle or str(error)
+
+    def search(self) -> None:
+        try:
+            is_reproduced = self.reproduces(self.candidates)
+        except Unmeasured as error:
+            is_reproduced, self.evidence.obstacle = False, str(error)
+        if not is_reproduced:
+            return self._search_each_alone()
+        enough: tuple[C, ...] | None = self.candidates
+        while enough:
+            self.confirm(enough)
+            enough = self._without_those_found()
+        self.evidence.ruled_out = [each for each in self.candidates if each not in self.evidence.needed]
+        return None
+
+
+def investigate(
+    run: Callable[[tuple[C, ...], int], A],
+    candidates: Sequence[C],
+    *,
+    is_control: Callable[[A], bool],
+    reproduces: Callable[[A], bool],
+    same: Callable[[A, A], bool],
+    controls: int = REPEATS,
+) -> Evidence[C]:
+    """Which of `candidates` turn the control's answer into one that `reproduces` the other side's.
+
+    `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking
+    for one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
+    """
+    evidence: Evidence[C] = Evidence()
+    investigation = _Investigation(run, tuple(candidates), is_control, reproduces, same, evidence)
+    try:
+        control = investigation.repeat((), REPEATS // 2)
+        evidence.is_controlled = is_control(control) and not reproduces(control)
+        if evidence.is_controlled:
+            investigation.search()
+        if not evidence.confirmed:
+            investigation.repeat((), controls)
+    except _Flaky as flaky:
+        return Evidence(flaky_under=flaky.args)
+    except Unmeasured as error:
+        evidence.obstacle = evidence.obstacle or str(error)
+    return evidence

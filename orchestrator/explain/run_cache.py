@@ -1,0 +1,74 @@
+"""The cache of experiments: one repository's run under one setup, kept for as long as nothing has changed."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import msgspec
+
+from orchestrator import cache
+from orchestrator.conditions.base import Observation
+from orchestrator.errors import SamerunError
+from orchestrator.platforms.model import Platform
+from orchestrator.results.model import Result
+from orchestrator.results.vocabulary import token_counter
+from orchestrator.run.plan import Plan
+from orchestrator.run.platform_run import PlatformRun
+from orchestrator.tools.shipment import resolve_tool
+from orchestrator.transports.worker_archive import worker_archive
+
+
+def probe_installation(plan: Plan, platform: Platform) -> Result:
+    """A run of no repository: it shows the platform, and the tool as it is installed there now."""
+    empty = dataclasses.replace(plan, only=frozenset())
+    run = PlatformRun(empty, platform, {}, resolve_tool(plan.tool), lambda _: None, lambda _: None)
+    try:
+        run.prepare()
+        run.measure(threading.Event())
+    except SamerunError as error:
+        run.fail(str(error))
+    finally:
+        run.close()
+    return run.result
+
+
+def _local_programs(plan: Plan) -> dict[str, str]:
+    """The worker hashes the program that searches. An indexer may be another."""
+    names = {step[0] for step in plan.tool.tool.steps.values() if isinstance(step, list)}
+    return {name: cache.file_digest(Path(path)) for name in names if (path := shutil.which(name))}
+
+
+class RunCache:
+    """The runs of one plan on the installation that `probe` shows. `attempt` keeps repeated runs apart."""
+
+    def __init__(self, plan: Plan, probe: Result, attempt: object) -> None:
+        is_local = probe.platform.kind == "local"
+        self._plan = plan
+        self._identity = [
+            [probe.plan, probe.tool, probe.environment, probe.platform.details.get("image_id")],
+            [_local_programs(plan), [os.environ.get(name) for name in plan.tool.tool.pass_env]]
+            if is_local
+            else [],
+            [worker_archive().name, token_counter() is not None, attempt],
+        ]
+        # A repository without a pin may have moved.
+        self._pinned = {each.id for each in plan.repositories if each.pin}
+
+    def _key(self, repo: str) -> object:
+        walk = {"walk-order": self._plan.walks[repo]} if repo in self._plan.walks else {}
+        return msgspec.to_builtins([self._identity, repo, {**self._plan.conditions, **walk}])
+
+    def recall(self, repo: str) -> Observation | None:
+        stored = cache.recall("experiments", self._key(repo)) if repo in self._pinned else None
+        result = msgspec.json.decode(stored, type=Result) if stored else None
+        return Observation(result, result.repositories[0]) if result else None
+
+    def remember(self, seen: Observation) -> None:
+        """A failure is not kept: its reason may be gone by the next time."""
+        if seen.repository.is_whole and seen.repository.id in self._pinned:
+            alone = msgspec.structs.replace(seen.result, repositories=[seen.repository])
+            cache.remember("experiments", self._key(seen.repository.id), msgspec.json.encode(alone))

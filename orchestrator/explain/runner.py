@@ -1,0 +1,188 @@
+"""Running experiments: in batches, from the cache if they can be, and within a budget."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from orchestrator.conditions.base import Change, Observation, Setup, describe, over
+from orchestrator.conditions.registry import BUILTIN
+from orchestrator.errors import InputError, SamerunError
+from orchestrator.explain import run_cache
+from orchestrator.explain.comparer import AnswerComparer
+from orchestrator.explain.repeat_command import repeat_command
+from orchestrator.platforms.model import Platform
+from orchestrator.results.metrics import derive_figures
+from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.run.matrix import Report, quietly, run_once
+from orchestrator.run.plan import PROFILES, Plan
+from orchestrator.text import count_of
+
+T = TypeVar("T")
+RowKey = tuple[str, str]
+
+DEFAULT_BUDGET = 64
+DEEP_HITS = 20_000
+
+
+class Trial(NamedTuple):
+    """One repository under one setup. Each `attempt` is a run of its own; a deep one asks for DEEP_HITS."""
+
+    repo: str
+    setup: Setup
+    attempt: int = 0
+    is_deep: bool = False
+
+
+class Untried(Exception):
+    """A search needs the trial in `args`, which has not run yet."""
+
+
+def check_platform(platform: Platform) -> None:
+    if platform.vary:
+        raise InputError(
+            f"The platform `{platform.name}` fixes {', '.join(platform.vary)}, and experiments set the conditions.",
+            "Name a platform without `vary`.",
+        )
+
+
+class ExperimentRunner:
+    """`budget` limits the runs of any one repository; what the cache holds is free.
+
+    `platform_spec` is the platform as it was typed, for commands. `flaky` gains each row that two runs under one
+    setup ranked differently.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        platform: Platform,
+        *,
+        budget: int | None = None,
+        report: Report = quietly,
+        platform_spec: str | None = None,
+        use_cache: bool = True,
+    ) -> None:
+        check_platform(platform)
+        self.plan = dataclasses.replace(plan, profile=PROFILES["untimed"], baselines=False, shard=None)
+        self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
+        self.comparer = AnswerComparer(plan.suite.suite.limit, plan.tool.tool.score_tolerance)
+        self._report, self._platform_spec, self._use_cache = report, platform_spec, use_cache
+        self.outcomes: dict[Trial, Observation] = {}
+        self.flaky: dict[RowKey, Setup] = {}
+        self.runs: Counter[str] = Counter()
+        self._recalled = 0
+        self._probes: dict[Setup, Result] = {}
+        self._commands: dict[Setup, str] = {}
+
+    def say(self, text: str) -> None:
+        self._report("experiment", text)
+
+    def command(self, setup: Setup) -> str:
+        if setup not in self._commands:
+            self._commands[setup] = repeat_command(self.plan, setup, self._platform_spec)
+        return self._commands[setup]
+
+    def cost(self) -> str:
+        cached = f"{count_of(self._recalled, 'earlier run')} from the cache" if self._recalled else ""
+        each = f"up to {count_of(max(self.runs.values(), default=0), 'run')} of each of"
+        fresh = f"{each} {count_of(len(self.runs), 'repository', 'repositories')}" if self.runs else ""
+        runs = ", and ".join(filter(None, [fresh, cached])) or "no run"
+        return f"The experiments on {self.platform.name} took {runs}."
+
+    def probe(self, setup: Iterable[Change] = ()) -> Result:
+        """The platform, and the tool as `setup` installs it there."""
+        own = frozenset(change for change in setup if change.condition not in BUILTIN.values())
+        if own not in self._probes:
+            self._probes[own] = run_cache.probe_installation(self.plan.under(own), self.platform)
+        return self._probes[own]
+
+    @cached_property
+    def _native(self) -> list[Change]:
+        seen = Observation(self.probe(), RepositoryResult(id=""))
+        return [Change(condition, condition.observe(seen)) for condition in BUILTIN.values()]
+
+    def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
+        """`control` with `changes` made, less what this platform has without imitating it."""
+        return over(control, changes).difference(self._native)
+
+    def outcome(self, trial: Trial) -> Observation:
+        if trial not in self.outcomes:
+            raise Untried(trial)
+        return self.outcomes[trial]
+
+    def result(self, trials: Sequence[Trial]) -> Result:
+        """The outcomes of several repositories as one result."""
+        self.run(trials)
+        outcomes = [self.outcomes[trial] for trial in trials]
+        merged = replace(outcomes[0].result, repositories=[each.repository for each in outcomes])
+        derive_figures(merged)
+        return merged
+
+    def settle(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
+        """Calls each search until it returns, running in between what they lack, so that rows share runs.
+
+        None as soon as the tool has proved flaky.
+        """
+        done: dict[int, T] = {}
+        while not self.flaky and len(done) < len(searches):
+            wanted: list[Trial] = []
+            for index in (index for index in range(len(searches)) if index not in done):
+                try:
+                    done[index] = searches[index]()
+                except Untried as untried:
+                    wanted += untried.args
+            self.run(wanted)
+        return None if self.flaky else [done[index] for index in range(len(searches))]
+
+    def run(self, trials: Iterable[Trial]) -> None:
+        """Gives every trial an outcome. One that could not be measured gets the reason as its `error`."""
+        batches: dict[Trial, list[str]] = defaultdict(list)
+        for trial in dict.fromkeys(trials):
+            if trial not in self.outcomes:
+                batches[trial._replace(repo="")].append(trial.repo)
+        for batch, repos in batches.items():
+            try:
+                found = self._run_batch(batch, repos)
+                reason = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
+            except SamerunError as error:
+                found, reason = {}, str(error)
+            for repo in repos:
+                failure = Observation(self.probe(), RepositoryResult(id=repo, error=reason))
+                self._record(batch._replace(repo=repo), found.get(repo, failure))
+
+    def _record(self, trial: Trial, outcome: Observation) -> None:
+        first = self.outcomes.get(trial._replace(attempt=0, is_deep=False), outcome).repository
+        self.outcomes[trial] = outcome
+        # ZFS, for one, lists every copy of a folder in another order, and then the conditions are not equal.
+        if first.walk == outcome.repository.walk:
+            for one, another in zip(first.queries, outcome.repository.queries, strict=False):
+                if (
+                    one.error is None
+                    and another.error is None
+                    and not self.comparer.same_ranking(one, another)
+                ):
+                    self.flaky.setdefault((trial.repo, one.id), trial.setup)
+
+    def _run_batch(self, batch: Trial, repos: list[str]) -> dict[str, Observation]:
+        probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
+        if probe.error is not None:
+            raise SamerunError(probe.error)
+        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep))
+        found = {repo: recalled for repo in repos if self._use_cache and (recalled := cache.recall(repo))}
+        self._recalled += len(found)
+        if to_run := [repo for repo in repos if repo not in found and self.runs[repo] < self.budget]:
+            self.runs.update(to_run)
+            again = ", deeper" if batch.is_deep else f", run {batch.attempt + 1}" if batch.attempt else ""
+            self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
+            tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
+            result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)
+            for repository in result.repositories:
+                found[repository.id] = Observation(result, repository)
+                cache.remember(found[repository.id])
+        return found

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
 from orchestrator.compare.model import Pair
-from orchestrator.results.metric_table import Metric, metrics_of
-from orchestrator.results.model import QueryResult
-from orchestrator.results.targets import Targets
+from orchestrator.results.metric_table import metrics_of
+from orchestrator.results.targets import Find, Targets
 
 _SHARE_OF = {"tie-break": "ties", "same": "real", "same-hits": "real", "real-change": "real"}
 _SHARES = ("ties", "real", "unknown")
@@ -29,10 +28,8 @@ class Movement:
         return self.ties + self.real + self.unknown
 
 
-def _values(metrics: Sequence[Metric], query: QueryResult) -> list[Fraction]:
-    targets = Targets(query)
-    finds = targets.finds(query.hits)
-    return [Fraction(metric.value(finds, targets.grades)) for metric in metrics]
+# The finds of one ranking.
+_Finds = tuple[Find, ...]
 
 
 def movements(pair: Pair) -> list[Movement]:
@@ -40,22 +37,27 @@ def movements(pair: Pair) -> list[Movement]:
     rows = [(row, row.base, row.other) for row in pair.rows if row.base is not None and row.other is not None]
     if all(row.verdict in ("missing", "not-comparable") for row, _, _ in rows):
         return []
-    metrics = metrics_of(pair.result)
-    moved = {share: [Fraction(0)] * len(metrics) for share in _SHARES}
+    # Many rows move alike, so that the exact arithmetic is done once for each kind.
+    moves: Counter[tuple[str, tuple[int, ...], _Finds, _Finds]] = Counter()
     tokens = dict.fromkeys(_SHARES, 0)
     for row, base, other in rows:
         share = _SHARE_OF.get(row.verdict, "unknown")
         if base.is_labelled and row.verdict not in ("same", "same-hits"):
-            steps = zip(moved[share], _values(metrics, base), _values(metrics, other), strict=True)
-            moved[share] = [total + after - before for total, before, after in steps]
+            targets = Targets(base)
+            moves[
+                share, targets.grades, tuple(targets.finds(base.hits)), tuple(targets.finds(other.hits))
+            ] += 1
         tokens["ties"] += row.tie_tokens
         tokens["unknown" if share == "unknown" else "real"] += row.real_tokens
     labelled = sum(base.is_labelled for _, base, _ in rows)
-    found = [
-        Movement(metric.name, *(float(moved[share][n] / labelled) for share in _SHARES))
-        for n, metric in enumerate(metrics)
-        if labelled
-    ]
+    found = []
+    for metric in metrics_of(pair.result) if labelled else ():
+        moved = dict.fromkeys(_SHARES, Fraction(0))
+        for (share, grades, before, after), count in moves.items():
+            moved[share] += count * (
+                Fraction(metric.value(after, grades)) - Fraction(metric.value(before, grades))
+            )
+        found.append(Movement(metric.name, *(float(moved[share] / labelled) for share in _SHARES)))
     if any(
         base.usage.stable_tokens is not None and other.usage.stable_tokens is not None
         for _, base, other in rows

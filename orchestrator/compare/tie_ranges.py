@@ -47,7 +47,7 @@ def _tied_ranking(query: QueryResult, limit: int, tolerance: float) -> TiedRanki
     unmet, start = set(range(len(targets.grades))), 0
     while unmet and start < len(query.hits):
         end = end_of_tie(side.deep, start, tolerance)
-        useful = (tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet))
+        useful = [tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet)]
         tie = TiedHits(start, end - start, tuple(sorted(useful)))
         if end == len(side.deep) and not is_closed:
             open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)

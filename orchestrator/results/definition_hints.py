@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import direction_of, noise_floor, without_noise
@@ -39,15 +40,20 @@ def _met(rows: Sequence[_Near], shift: int) -> int:
 
 
 def _about_lines(queries: Sequence[QueryResult]) -> Iterator[str]:
+    if any(hit.line == 0 for query in queries for hit in query.hits):
+        yield "A hit is at line 0. If the tool counts lines from 0, set `first_line = 0` under [hits]."
+        return
+    # Where the lines are met, a large result is not gone through.
+    at_lines = (q for q in queries if q.observed_rank and all(parse_place(each).lines for each in q.wanted))
+    if next(islice(at_lines, int(_RARELY * len(queries)), None), None):
+        return
     rows = [near for query in queries if (near := _near_hits(query))]
     hits, met = [hit for row in rows for hit, _ in row], _met(rows, 0)
-    seen = f"Hits are in the right file in {_queries(len(rows))}, and meet the line in {met or 'none'}"
-    if rows and all(hit.line is None for hit in hits):
-        yield f"{seen}, since they have no line. Set `line` under [hits], or expect bare paths."
-    elif any(hit.line == 0 for query in queries for hit in query.hits):
-        yield "A hit is at line 0. If the tool counts lines from 0, set `first_line = 0` under [hits]."
-    elif not rows or met > _RARELY * len(rows):
+    if not rows or met > _RARELY * len(rows):
         return
+    seen = f"Hits are in the right file in {_queries(len(rows))}, and meet the line in {met or 'none'}"
+    if all(hit.line is None for hit in hits):
+        yield f"{seen}, since they have no line. Set `line` under [hits], or expect bare paths."
     elif 2 * (later := _met(rows, 1)) > len(rows):
         yield (
             f"{seen}; they are off by one in {later}. "
@@ -82,7 +88,8 @@ def _about_paths(queries: Sequence[QueryResult]) -> Iterator[str]:
 
 
 def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[str]:
-    scored = [q.hits for q in queries if q.hits and all(hit.score is not None for hit in q.hits)]
+    unordered = (q.hits for q in queries if direction_of(q.hits, tolerance) is None)
+    scored = (hits for hits in unordered if all(hit.score is not None for hit in hits))
     if count := sum(
         direction_of(without_noise(hits, noise_floor(hits)), tolerance) is None for hits in scored
     ):

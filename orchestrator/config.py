@@ -20,6 +20,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     reference: str | None = None
     out: str = "samerun-results"
     fail_on: list[str] = []
+    allow: list[str] = []
+    slower_ratio: float = 1.2
     metrics: list[str] = []
 
 

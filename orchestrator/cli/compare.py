@@ -18,6 +18,7 @@ def compare(
     reference: options.ReferenceOption = None,
     expect: options.ExpectOption = None,
     fail_on: options.FailOnOption = None,
+    allow: options.AllowOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
     full: showing.FullOption = False,
 ) -> None:
@@ -32,5 +33,5 @@ def compare(
     from orchestrator.commands.compare import compare_files
 
     gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
-    comparison = compare_files(results, reference=reference, expect=expect, fail_on=fail_on)
+    comparison = compare_files(results, reference=reference, expect=expect, fail_on=fail_on, allow=allow)
     raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

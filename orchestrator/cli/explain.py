@@ -27,6 +27,7 @@ def explain(
         bool, typer.Option("--dry-run", help="Show the plan and its cost, and run nothing.")
     ] = False,
     fail_on: options.FailOnOption = None,
+    allow: options.AllowOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
     full: showing.FullOption = False,
 ) -> None:
@@ -52,6 +53,7 @@ def explain(
             use_cache=not no_cache,
             dry_run=dry_run,
             fail_on=fail_on,
+            allow=allow,
             progress=say,
         )
     raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

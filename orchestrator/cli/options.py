@@ -44,7 +44,7 @@ ToolOption = Annotated[
         "--tool",
         autocompletion=_names_of("tools"),
         metavar="NAME|FILE[@VERSION]",
-        help="The tool to measure. [default: embedded]",
+        help="The tool, at a release or git revision if you wish. [default: embedded]",
     ),
 ]
 ToolOptionsOption = Annotated[
@@ -101,8 +101,12 @@ FailOnOption = Annotated[
     typer.Option(
         "--fail-on",
         metavar="GATE",
-        help="Also exit 1 for this: tie-break, same-hits, missing, not-comparable or tokens.",
+        help="Also exit 1 for this: tie-break, same-hits, missing, not-comparable or tokens; in diff, slower.",
     ),
+]
+AllowOption = Annotated[
+    list[str] | None,
+    typer.Option("--allow", metavar="better", help="Pass real changes that lower no metric of their row."),
 ]
 ExpectOption = Annotated[
     list[str] | None,

@@ -20,8 +20,9 @@ def compare_files(
     reference: Path | None = None,
     expect: Sequence[str] | None = None,
     fail_on: Iterable[str] | None = None,
+    allow: Iterable[str] | None = None,
 ) -> Comparison:
-    gates, loaded = choose_gates(fail_on), open_results(paths)
+    gates, loaded = choose_gates(fail_on, allow), open_results(paths)
     if reference is not None or paths[0].is_dir():
         comparison = compare_platforms(loaded, open_result(reference) if reference else None)
     elif len(paths) > 1:

@@ -54,10 +54,11 @@ def explain(
     use_cache: bool = True,
     dry_run: bool = False,
     fail_on: Iterable[str] | None = None,
+    allow: Iterable[str] | None = None,
     progress: Report = quietly,
 ) -> Comparison:
     """Gives every row its verdict, and tests the causes by experiment. The keywords are the command's flags."""
-    gates, target = choose_gates(fail_on), choose_platform(platform)
+    gates, target = choose_gates(fail_on, allow), choose_platform(platform)
     base, other = (each if isinstance(each, Result) else open_result(Path(each)) for each in (base, other))
     comparison = replace(compare(base, [other], with_stored=False), gates=gates)
     if not any(map(is_worth_testing, comparison.rows)):

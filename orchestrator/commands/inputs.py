@@ -90,8 +90,9 @@ def choose_platform(name: str | None, label: str | None = None) -> Platform:
     return choose_platforms([name or "local"], label)[0]
 
 
-def choose_gates(fail_on: Iterable[str] | None) -> frozenset[str]:
-    return parse_gates(fail_on or find_project().config.fail_on)
+def choose_gates(fail_on: Iterable[str] | None, allow: Iterable[str] | None = None) -> frozenset[str]:
+    config = find_project().config
+    return parse_gates(fail_on or config.fail_on, list(allow or config.allow))
 
 
 def choose_reference(path: Path | None) -> Path | None:

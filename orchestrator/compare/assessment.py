@@ -9,7 +9,15 @@ from itertools import combinations
 from typing import Literal
 
 from orchestrator.compare.answers import judge, score_tolerance
-from orchestrator.compare.labels import LabelledResult, base_label, label_results, listed, pair_labels
+from orchestrator.compare.effects import Effects
+from orchestrator.compare.labels import (
+    LabelledResult,
+    base_label,
+    label_results,
+    listed,
+    names_by,
+    pair_labels,
+)
 from orchestrator.compare.model import VERDICTS, Comparison, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, suggest
 from orchestrator.results.model import Result
@@ -28,6 +36,8 @@ _GATES = {
     "missing": ("one side lacks {rows}", "missing"),
 }
 GATES = (*(verdict for verdict in VERDICTS if verdict != "same"), "tokens")
+# It travels among the gates, and opens one.
+ALLOW_BETTER = "allow better"
 _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure again", EXIT_OK: "Take care"}
 
 
@@ -75,11 +85,14 @@ def row_key(row: Row) -> tuple[str, str, str]:
     return row.platform, row.repo, row.query
 
 
-def parse_gates(values: Iterable[str]) -> frozenset[str]:
+def parse_gates(values: Iterable[str], allow: Iterable[str] = ()) -> frozenset[str]:
     gates = frozenset(gate.strip() for value in values for gate in value.split(","))
-    for gate in gates.difference(GATES):
-        raise InputError(f"--fail-on {gate}: is not something to fail on.", suggest(gate, GATES))
-    return gates
+    known = (*GATES, "slower")  # That one is about no row, and only `diff` can fail it.
+    for gate in gates.difference(known):
+        raise InputError(f"--fail-on {gate}: is not something to fail on.", suggest(gate, known))
+    for allowed in set(allow) - {"better"}:
+        raise InputError(f"--allow {allowed}: is not something to allow.", "Only `better` is.")
+    return gates.union(ALLOW_BETTER for _ in allow)
 
 
 def failed_gate(row: Row, gates: Collection[str]) -> str | None:
@@ -105,15 +118,34 @@ def _row_reason(comparison: Comparison, gate: str, exit_code: int, rows: list[Ro
     return Reason(gate, exit_code, text, brief if exit_code == EXIT_CHANGED else noun, rows)
 
 
-def _failed_gates(comparison: Comparison, gates: Collection[str]) -> Iterator[Reason]:
+def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Sequence[Row]) -> Iterator[Reason]:
     always = {"real-change", "undetermined", *(["tokens"] if comparison.against_reference else [])}
-    in_force = always.union(gates, comparison.gates)
+    in_force, excused = always.union(gates), set(map(row_key, allowed))
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
-        failing.setdefault(failed_gate(row, in_force), []).append(row)
+        failing.setdefault(failed_gate(row, gates if row_key(row) in excused else in_force), []).append(row)
     for gate in filter(failing.__contains__, _GATES):
         why = "" if gate in always else f"--fail-on {gate}"
         yield _row_reason(comparison, gate, EXIT_CHANGED, failing[gate], why)
+    for timing in comparison.timings:
+        if timing.is_slower and "slower" in gates:
+            yield Reason("slower", EXIT_CHANGED, f"{timing} (--fail-on slower)", "slower")
+
+
+def _about_timings(comparison: Comparison, gates: Collection[str]) -> list[str]:
+    if "slower" not in gates:
+        return [str(timing) for timing in comparison.timings if timing.is_slower]
+    undecided = [timing.step for timing in comparison.timings if timing.is_undecided]
+    return (
+        [f"{listed(undecided)} is too noisy or too close to tell whether it is slower"] if undecided else []
+    )
+
+
+def _better_or_worse(comparison: Comparison, effects: dict[str, Effects]) -> list[str]:
+    """`effects` are those of the pairs in which something really changed."""
+    labels = pair_labels(comparison)
+    said = names_by((labels[name], each.describe()) for name, each in effects.items())
+    return [text if len(said) == 1 else f"on {_few(names)}, {text}" for text, names in said.items()][:2]
 
 
 def _lacking(names: Sequence[str], rows: Sequence[Row] = ()) -> Reason:
@@ -181,12 +213,16 @@ def _odd_base(comparison: Comparison, differing: Sequence[Row]) -> list[str]:
     return [f"{base_label(comparison)} is the odd one out{some}, as the others agree"] if odd else []
 
 
-def _passed(comparison: Comparison, remarks: list[str]) -> Assessment:
+def _passed(comparison: Comparison, allowed: Sequence[Row], remarks: list[str]) -> Assessment:
     counts, base = Counter(row.verdict for row in comparison.rows), base_label(comparison)
     compared, ties = counts.total() - counts["missing"], counts["tie-break"]
     if not compared:
         clause = f"Only {base} was measured: add a platform or a reference to compare it with"
         return Assessment(EXIT_OK, f"{'; '.join([clause, *remarks])}.", (), "nothing compared", False)
+    if allowed:
+        changed = _row_reason(comparison, "real-change", EXIT_OK, list(allowed)).text
+        finding = "; ".join([f"No worse: {changed}, and lowered no metric (--allow better)", *remarks])
+        return Assessment(EXIT_OK, f"{finding}.", (), "changed, no worse")
     clauses = [
         f"No real change: {ties:,} of {count_of(compared, 'row')} {'differs' if ties == 1 else 'differ'} "
         f"from {base} only in how ties were broken"
@@ -202,15 +238,23 @@ def _passed(comparison: Comparison, remarks: list[str]) -> Assessment:
 
 
 def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
-    """`gates` are those of --fail-on."""
-    failures, (obstacles, excused) = list(_failed_gates(comparison, gates)), _obstacles(comparison)
-    remarks = [f"no complete result from {_few(excused)} (optional)"] if excused else []
+    """`gates` are those of --fail-on and --allow, besides the comparison's own."""
+    gates = comparison.gates.union(gates)
+    changed = [
+        p for p in comparison.pairs if any(row.verdict in ("real-change", "undetermined") for row in p.rows)
+    ]
+    effects = {pair.name: Effects(comparison.base, pair) for pair in changed}
+    allowed = [row for each in effects.values() for row in each.no_worse()] if ALLOW_BETTER in gates else []
+    failures, (obstacles, excused) = list(_failed_gates(comparison, gates, allowed)), _obstacles(comparison)
+    remarks = [*_better_or_worse(comparison, effects), *_about_timings(comparison, gates)]
+    remarks += _odd_base(comparison, failures[0].rows) if failures else []
+    remarks += [f"no complete result from {_few(excused)} (optional)"] if excused else []
     if failures:
-        return Assessment.against(failures + obstacles, *_odd_base(comparison, failures[0].rows), *remarks)
+        return Assessment.against(failures + obstacles, *remarks)
     if not obstacles:
-        return _passed(comparison, remarks)
+        return _passed(comparison, allowed, remarks)
     if any(row.verdict not in ("missing", "not-comparable") for row in comparison.rows):
-        remarks.append("nothing that was compared really changed")
+        remarks.append(f"nothing that was compared {'got worse' if allowed else 'really changed'}")
     return Assessment.against(obstacles, *remarks)
 
 

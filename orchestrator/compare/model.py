@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import QueryResult, Result
 
 Verdict = Literal[
@@ -78,7 +79,7 @@ class Pair:
 class Comparison:
     """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary.
 
-    `gates` are those of --fail-on, with which the command was run.
+    `gates` are those of --fail-on and --allow, with which the command was run. Only `diff` measures `timings`.
     """
 
     base: Result
@@ -87,6 +88,7 @@ class Comparison:
     absent: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     gates: frozenset[str] = frozenset()
+    timings: list[TimingRatio] = field(default_factory=list)
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -37,9 +37,9 @@ def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
 
 
 def release_of(result: Result) -> str:
-    """A tool that states no version is known by the hash of its files."""
+    """Its version and commit. A tool that has neither is known by the hash of its files."""
     tool = result.tool
-    return tool.version or (tool.files_sha256 or "")[:8]
+    return " at ".join(filter(None, [tool.version, tool.short_commit])) or (tool.files_sha256 or "")[:8]
 
 
 def tool_names(results: Sequence[Result]) -> list[str]:

@@ -1,7 +1,8 @@
 """The conditions that come from a tool's definition: its release, its options, and those that it declares.
 
-A result may be a stranger's. It can pick a release, a number where the definition has a number, and a word that
-the definition lists. It can never supply a word of its own, which might name a program or a file.
+A result may be a stranger's. It can pick a release, a commit of the user's own history, a number where the definition
+has a number, and a word that the definition lists. It can never supply a word of its own, which might name a program
+or a file.
 """
 
 from __future__ import annotations
@@ -11,11 +12,14 @@ from collections.abc import Iterable
 
 from orchestrator.conditions.base import Change, Condition, Observation
 from orchestrator.errors import InputError
+from orchestrator.results.model import ToolInfo
 from orchestrator.results.tool_differences import is_same_build_target, model_differences, package_differences
-from orchestrator.tools.load import load_tool, with_options, with_release
+from orchestrator.tools.load import load_tool, with_options, with_recorded_version
 from orchestrator.tools.model import DeclaredCondition, OptionValue, ToolFile, option_text
+from orchestrator.tools.revisions import COMMIT, commit_and_dirt
 from orchestrator.tools.shipment import shown_options
 
+_WORK_TREE = "the work tree"
 _NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?|true|false")
 
 
@@ -35,10 +39,40 @@ class Release(Condition):
     def observe(self, seen: Observation) -> str | None:
         return seen.result.tool.release
 
-    def refusal(self, value: str) -> None:
-        """`with_release` takes nothing but a version."""
+    def _why_not(self, value: str) -> InputError | None:
+        try:
+            if self._tool is not None:
+                self.apply(self._tool, value)
+        except InputError as error:
+            return error
+        return None
 
-    def difference(self, base: Observation, other: Observation) -> str | None:
+    def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
+        """Releases, unless commits say more. Uncommitted changes can only be those that the work tree holds now."""
+        ours, theirs = base.result.tool, other.result.tool
+        is_one_commit = ours.commit == theirs.commit
+        if None in (ours.commit, theirs.commit) or (
+            is_one_commit and ours.release and not self._why_not(ours.release)
+        ):
+            return super().values(base, other)
+        head, is_dirty_now = commit_and_dirt(self._tool) if self._tool else (None, None)
+
+        def value(tool: ToolInfo) -> str | None:
+            if tool.dirty:
+                return _WORK_TREE if is_one_commit or tool.commit == head else tool.commit
+            return (
+                _WORK_TREE
+                if ours.short_commit == theirs.short_commit and (tool.commit, False) == (head, is_dirty_now)
+                else tool.commit
+            )
+
+        return value(ours), value(theirs)
+
+    def refusal(self, value: str) -> str | None:
+        """Anything else that `apply` takes is a version number."""
+        return str(error) if COMMIT.fullmatch(value) and (error := self._why_not(value)) else None
+
+    def _other_build(self, base: Observation, other: Observation) -> str | None:
         ours, theirs = base.result.tool, other.result.tool
         if ours.name != theirs.name or (ours.version and theirs.version and ours.version != theirs.version):
             return " ".join(filter(None, [ours.name, ours.version, "->", theirs.name, theirs.version]))
@@ -51,19 +85,29 @@ class Release(Condition):
             len(programs) > 1 and is_same_build_target(base.result, other.result)
         ):
             return "its files differ"
-        return super().difference(base, other)
+        return None
+
+    def difference(self, base: Observation, other: Observation) -> str | None:
+        found, commits = (
+            self._other_build(base, other),
+            [side.result.tool.short_commit for side in (base, other)],
+        )
+        if not all(commits):
+            return found or super().difference(base, other)
+        # Commits that hold the same tool are no difference. Wheels for two systems cannot show that they do.
+        may_differ = found or not is_same_build_target(base.result, other.result)
+        return f"{commits[0]} -> {commits[1]}" if may_differ and commits[0] != commits[1] else found
 
     def imitation(self, value: str | None, seen: Observation) -> Change | None:
         if value is None or self._tool is None or seen.result.tool.name != self._tool.tool.name:
             return None
-        try:
-            self.apply(self._tool, value)
-        except InputError:  # The definition cannot choose one. The control shows whether that matters.
-            return None
-        return Change(self, value)
+        if value == _WORK_TREE:
+            return Change(self, None)
+        # If the definition cannot choose it, the control shows whether that matters.
+        return None if self._why_not(value) else Change(self, value)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
-        return with_release(tool, value)
+        return with_recorded_version(tool, value)
 
 
 class Option(Condition):

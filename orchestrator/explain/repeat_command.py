@@ -22,7 +22,7 @@ def _spec(section: Section, path: Path) -> str:
 
 def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
     varied = plan.under(setup)
-    release = varied.tool.tool.release
+    release = varied.tool.revision.commit if varied.tool.revision else varied.tool.tool.release
     defined = load_tool(str(plan.tool.path))
     tool = _spec("tools", plan.tool.path) + (
         f"@{release}" if release not in (None, defined.tool.release) else ""

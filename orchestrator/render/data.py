@@ -15,6 +15,7 @@ from orchestrator.compare.model import VERDICTS, Comparison, Row
 from orchestrator.compare.movement import movements
 from orchestrator.compare.tie_ranges import ranges_of
 from orchestrator.compare.trend import Trend, trends
+from orchestrator.render.effects import effects_data
 from orchestrator.render.overview import slowest_queries, top1_misses
 from orchestrator.render.quality import figures_in
 from orchestrator.render.savings import Saving, returned_nothing
@@ -221,5 +222,6 @@ def comparison_data(comparison: Comparison, assessment: Assessment) -> dict[str,
         "movement": [
             {"platform": pair.name, **vars(each)} for pair in comparison.pairs for each in movements(pair)
         ],
+        **effects_data(comparison),
         "rows": [row_data(row) for row in comparison.rows],
     }

@@ -265,6 +265,12 @@ class ToolInfo(Model):
     disk_files_sha256: str | None = None
     lock_sha256: str | None = None
     models: dict[str, str] = {}
+    commit: str | None = None
+    dirty: bool | None = None
+
+    @property
+    def short_commit(self) -> str | None:
+        return self.commit and self.commit[:10] + "-dirty" * bool(self.dirty)
 
     def has_other_files(self, other: ToolInfo) -> bool:
         """False if either does not say. Older results hold the hash of the disk's files as `files_sha256`."""

@@ -13,12 +13,16 @@ from msgspec.structs import replace
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
+from orchestrator.tools.checkouts import Revision
 from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like, option_text
 from orchestrator.tools.own_package import npm_name, package_name, released_entry
+from orchestrator.tools.revisions import COMMIT, commit_named, own_revision, work_tree_of
+from orchestrator.tools.sources import existing_path
 from orchestrator.tools.validate import placeholders_in, validate
 
 # Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
 RELEASE = re.compile(r"[0-9A-Za-z][0-9A-Za-z.!+_-]{0,63}")
+_VERSION_NUMBER = re.compile(r"v?\d+\.\d.*|\d{1,6}")
 _REQUIREMENT_NAME = re.compile(r"([A-Za-z0-9][\w.-]*(?:\[[\w,. -]*\])?)\s*(?:[<>=!~][^/\\@]*)?")
 
 
@@ -58,14 +62,17 @@ def _with_shorthands_expanded(tool: Tool) -> Tool:
     )
 
 
+def _fills_release(tool: Tool) -> bool:
+    keys = [tool.install, tool.npm, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
+    return "release" in placeholders_in(keys)
+
+
 def with_release(file: ToolFile, release: str) -> ToolFile:
     """The same tool at another release: `{release}` if the definition has it, else its own package."""
     tool = file.tool
     if not RELEASE.fullmatch(release):
         raise InputError(f"`{release[:80]}` is not a release of {tool.name}.", "Write it like 1.2.3.")
-    if "release" in placeholders_in(
-        [tool.install, tool.npm, tool.setup, tool.binary, tool.steps, tool.server, tool.env]
-    ):
+    if _fills_release(tool):
         return file.changed(release=release)
     entry = released_entry(tool) or ""
     if entry in tool.npm:
@@ -79,6 +86,43 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
         )
     install = [f"{named[1]}=={release}" if each == entry else each for each in tool.install]
     return file.changed(release=release, install=install)
+
+
+def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
+    file, tool = dataclasses.replace(file, revision=revision), file.tool
+    if tool.kind != "python" or tool.adapter is None:
+        return file
+    # The adapter of that time may have had other steps.
+    defined = _names_defined_in(read_document(file.path), existing_path(file, "adapter", tool.adapter))
+    implicit = [step for step in STEPS if tool.steps.get(step) in (None, Call(call=step))]
+    return file.changed(**{step: Call(call=step) if step in defined else None for step in implicit})
+
+
+def with_version(file: ToolFile, version: str) -> ToolFile:
+    """At a release or a git revision that the user named. For a tool that has both, a number is a release."""
+    top = work_tree_of(file)
+    if top is None or _VERSION_NUMBER.fullmatch(version) or _fills_release(file.tool):
+        try:
+            return with_release(file, version)
+        except InputError as error:
+            if top is None:
+                remedy = (
+                    "For a git revision, give the tool's tracked code as `source`, or as a path in `install`."
+                )
+                raise InputError(error.problem, f"{error.remedy} {remedy}") from None
+    if (commit := commit_named(top, version)) is None:
+        raise InputError(
+            f"`{version[:80]}` is not a commit in {top}.",
+            "Name a branch, tag or commit, and fetch it if need be.",
+        )
+    return _with_revision(file, Revision(top, commit))
+
+
+def with_recorded_version(file: ToolFile, version: str) -> ToolFile:
+    """At the release or commit that a result names. The result may be a stranger's."""
+    if COMMIT.fullmatch(version) and work_tree_of(file):
+        return _with_revision(file, own_revision(file, version))
+    return with_release(file, version)
 
 
 def with_package_versions(file: ToolFile, versions: Mapping[str, str]) -> ToolFile:
@@ -105,7 +149,7 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
 
 
 def split_release(spec: str) -> tuple[str, str]:
-    """`spec` is a name or a path, with `@RELEASE` after it if wanted."""
+    """`spec` is a name or a path, with `@RELEASE` or `@REVISION` after it if wanted."""
     name, at, release = spec.rpartition("@")
     return (name, release) if at and name and not Path(spec).is_file() else (spec, "")
 
@@ -118,4 +162,4 @@ def load_tool(spec: str) -> ToolFile:
         tool = _with_adapter_steps(document, tool)
     validate(document, tool)
     file = ToolFile(tool, document.path.absolute())
-    return with_release(file, release) if release else file
+    return with_version(file, release) if release else file

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from orchestrator.tools.checkouts import Revision
 from orchestrator.worker.placeholders import fill
 
 Command = Annotated[list[str], msgspec.Meta(min_length=1)]
@@ -187,12 +188,13 @@ def option_like(default: OptionValue, text: str) -> OptionValue:
 class ToolFile:
     """A definition with the release and options that were chosen for it.
 
-    `pins` holds versions of Python packages by name, and outranks the lock.
+    `pins` holds versions of Python packages by name, and outranks the lock. `revision` replaces the work tree.
     """
 
     tool: Tool
     path: Path
     pins: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    revision: Revision | None = None
 
     def changed(self, **keys: Any) -> ToolFile:
         """The same, with other values for some keys of the definition."""

@@ -15,7 +15,6 @@ import msgspec
 from packaging.version import Version
 
 from orchestrator.cache import remembered, scratch_folder
-from orchestrator.config import find_project
 from orchestrator.errors import InputError, PlatformError
 from orchestrator.parcels import Parcel, build_parcel
 from orchestrator.results.model import Environment, Package
@@ -23,6 +22,7 @@ from orchestrator.tools.committed import add_installed
 from orchestrator.tools.lock import PythonLock
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.own_package import is_local, package_name, without_extras
+from orchestrator.tools.sources import local_project
 from orchestrator.tools.uv import UvFailed, WheelTarget, run_uv, wheel_target
 from orchestrator.tools.wheels import needs_of, wheel_of
 
@@ -80,17 +80,8 @@ def _resolving(file: ToolFile) -> Iterator[None]:
 def _install_entry(file: ToolFile, text: str) -> InstallEntry:
     if not is_local(text):
         return InstallEntry(text)
-    name = without_extras(text)
-    for base in (file.path.parent, find_project().root):
-        path = (base / Path(name).expanduser()).resolve()
-        if path.is_file() or (path / "pyproject.toml").exists() or (path / "setup.py").exists():
-            wheel = wheel_of(path)
-            extras = text.removeprefix(name)
-            return InstallEntry(f"{wheel.name.partition('-')[0]}{extras} @ {wheel.as_uri()}", wheel)
-    raise InputError(
-        f"{file.path}, at install: {name} is not a Python project or wheel.",
-        "Give its path from the definition's folder.",
-    )
+    wheel, extras = wheel_of(local_project(file, text)), text.removeprefix(without_extras(text))
+    return InstallEntry(f"{wheel.name.partition('-')[0]}{extras} @ {wheel.as_uri()}", wheel)
 
 
 def install_entries(file: ToolFile) -> list[InstallEntry]:

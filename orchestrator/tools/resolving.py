@@ -45,7 +45,8 @@ def _difference(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock)
 def _is_as_defined(file: ToolFile) -> bool:
     """False if a release, revision or option was chosen that changes what is installed."""
     defined = load_tool(str(file.path))
-    return (file.filled_install, file.filled_npm) == (defined.filled_install, defined.filled_npm)
+    asks = [(each.filled_install, each.filled_npm, each.revision) for each in (file, defined)]
+    return asks[0] == asks[1]
 
 
 @functools.cache

@@ -20,6 +20,7 @@ from orchestrator.tools.npm import NpmLock, node_platform, npm_packages_for
 from orchestrator.tools.own_package import npm_name, own_entry, package_name, released_entry
 from orchestrator.tools.packages import Resolution, packages_for
 from orchestrator.tools.resolving import resolve_packages
+from orchestrator.tools.revisions import commit_and_dirt
 from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
 from orchestrator.worker.placeholders import fill
 
@@ -38,6 +39,8 @@ class Resolved:
     npm: NpmLock | None = None
     lock_sha256: str | None = None
     disk_files_sha256: str | None = None
+    commit: str | None = None
+    dirty: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,8 @@ def resolve_tool(file: ToolFile) -> Resolved:
         for parcel in (files, on_disk)
     )
     python, npm, lock_sha256 = resolve_packages(file)
-    return Resolved(
-        files, python, files_sha256, npm, lock_sha256, None if disk_sha256 == files_sha256 else disk_sha256
-    )
+    disk_sha256 = None if disk_sha256 == files_sha256 else disk_sha256
+    return Resolved(files, python, files_sha256, npm, lock_sha256, disk_sha256, *commit_and_dirt(file))
 
 
 def _stated(value: object) -> object:
@@ -98,6 +100,8 @@ def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
         files_sha256=resolved.files_sha256,
         disk_files_sha256=resolved.disk_files_sha256,
         lock_sha256=resolved.lock_sha256,
+        commit=resolved.commit,
+        dirty=resolved.dirty,
         score_tolerance=tool.score_tolerance,
         scores_rounded=tool.scores_rounded,
     )

@@ -5,17 +5,19 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from orchestrator.catalog import PACKAGE
 from orchestrator.checkout import ask_git
+from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.parcels import Parcel, ParcelWriter, build_parcel, in_parcel_order
 from orchestrator.tools.committed import ON_WINDOWS, CommittedFiles
 from orchestrator.tools.model import ToolFile
+from orchestrator.tools.own_package import is_local, own_entry, without_extras
 from orchestrator.worker.parcel import EXECUTABLE
 
 _BUILT_IN = "samerun:"
@@ -35,19 +37,32 @@ def _is_our_output(file: Path) -> bool:
         return _OUR_START.match(content.read(64)) is not None
 
 
+def is_tool_file(folder: Path, name: str) -> bool:
+    return not _NOT_SOURCE.search(name) and not _is_our_output(folder / name)
+
+
 def files_in(folder: Path, *, skip_ignored: bool) -> list[Path]:
     listing = skip_ignored and ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = [os.fsdecode(name) for name in (listing or b"").split(b"\0") if name]
     names = names or [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
-    files = (folder / name for name in names if not _NOT_SOURCE.search(name))
-    return [file for file in files if (file.is_file() or file.is_symlink()) and not _is_our_output(file)]
+    files = (folder / name for name in names if is_tool_file(folder, name))
+    return [file for file in files if file.is_file() or file.is_symlink()]
 
 
-def _existing(file: ToolFile, key: str, name: str) -> Path:
+def _when(file: ToolFile) -> str:
+    return f" at {file.revision.commit[:12]}" if file.revision else ""
+
+
+def existing_path(file: ToolFile, key: str, name: str) -> Path:
+    """At the tool's revision, if it has one. A file that came later, and is not its code, is the work tree's."""
     path = PACKAGE / name.removeprefix(_BUILT_IN) if name.startswith(_BUILT_IN) else file.path.parent / name
+    if file.revision is not None and not name.startswith(_BUILT_IN):
+        earlier = file.revision.locate(path)
+        path = earlier if earlier.exists() or path.resolve() in code_paths(file) else path
     if not path.exists():
         raise InputError(
-            f"{file.path}, at {key}: {name} does not exist.", "Give its path from the definition's folder."
+            f"{file.path}, at {key}: {name} does not exist{_when(file)}.",
+            "Give its path from the definition's folder.",
         )
     return path
 
@@ -67,6 +82,59 @@ def _mentioned_files(file: ToolFile) -> list[str]:
     return [name for name in names if (file.path.parent / name).exists() and ".." not in Path(name).parts]
 
 
+def _file_names(file: ToolFile) -> list[str]:
+    return list(dict.fromkeys(filter(None, [*file.tool.files, file.tool.adapter, *_mentioned_files(file)])))
+
+
+def _in_work_tree(file: ToolFile, names: Iterable[str | None]) -> list[Path]:
+    paths = ((file.path.parent / name).resolve() for name in names if name and not name.startswith(_BUILT_IN))
+    return list(filter(Path.exists, paths))
+
+
+def _is_project(path: Path) -> bool:
+    return path.is_file() or (path / "pyproject.toml").exists() or (path / "setup.py").exists()
+
+
+def _projects(file: ToolFile, entry: str) -> list[Path]:
+    """What a path in `install` may mean, the likeliest first."""
+    name = Path(without_extras(entry)).expanduser()
+    return list(
+        filter(_is_project, ((base / name).resolve() for base in (file.path.parent, find_project().root)))
+    )
+
+
+def local_project(file: ToolFile, entry: str) -> Path:
+    for path in _projects(file, entry)[:1]:
+        if _is_project(located := file.revision.locate(path) if file.revision else path):
+            return located
+    raise InputError(
+        f"{file.path}, at install: {without_extras(entry)} is not a Python project or wheel{_when(file)}.",
+        "Give its path from the definition's folder.",
+    )
+
+
+def code_paths(file: ToolFile) -> list[Path]:
+    """Where the code that searches lies on this disk. Any other file only connects it to samerun."""
+    tool = file.tool
+    projects = [
+        path for entry in filter(is_local, file.filled_install) for path in _projects(file, entry)[:1]
+    ]
+    built = _in_work_tree(file, [tool.source, *tool.binary.values()]) + projects
+    if built or own_entry(tool):
+        return built
+    command = " ".join(tool.program or [])
+    scripts = [
+        tool.adapter,
+        *(name for name in _file_names(file) if f"{{tool_dir}}/{shipped_name(name)}" in command),
+    ]
+    uses_files = "{tool_dir}" in json.dumps([tool.program, tool.cwd, tool.env]) or tool.setup
+    return _in_work_tree(file, scripts) or _in_work_tree(file, tool.files if uses_files else ())
+
+
+def local_paths(file: ToolFile) -> list[Path]:
+    return [*code_paths(file), *_in_work_tree(file, _file_names(file))]
+
+
 def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
     """Each folder that the tool takes files from, and where those files stand under `{tool_dir}`."""
     tool = file.tool
@@ -76,11 +144,10 @@ def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
         return {each: prefix + each.relative_to(folder).as_posix() for each in files}
 
     if tool.source is not None:
-        checkout = _existing(file, "source", tool.source).resolve()
+        checkout = existing_path(file, "source", tool.source).resolve()
         yield checkout, under(checkout, "", skip_ignored=True)
-    names = [*tool.files, *([tool.adapter] if tool.adapter else []), *_mentioned_files(file)]
-    for name in dict.fromkeys(names):
-        path, target = _existing(file, "files", name).resolve(), shipped_name(name)
+    for name in _file_names(file):
+        path, target = existing_path(file, "files", name).resolve(), shipped_name(name)
         if path.is_dir():
             yield path, under(path, "" if target == "." else f"{target}/", skip_ignored=False)
         else:
@@ -112,6 +179,6 @@ def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
 
 def binary_parcel(file: ToolFile, name: str, *, for_windows: bool) -> Parcel:
     """The binary under the tool's own name, so that one command serves every platform."""
-    path = _existing(file, "binary", name)
+    path = existing_path(file, "binary", name)
     target = file.tool.name + (".exe" if for_windows else "")
     return build_parcel(str(path), lambda writer: writer.add_bytes(target, path.read_bytes(), EXECUTABLE))

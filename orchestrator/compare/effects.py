@@ -1,0 +1,140 @@
+"""Better or worse: what the rows that changed did to each metric. See docs/changes.md."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from orchestrator.compare.answers import score_tolerance
+from orchestrator.compare.model import Pair, Row
+from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, randomisation_p
+from orchestrator.compare.tie_orders import Range
+from orchestrator.compare.tie_ranges import row_ranges
+from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
+from orchestrator.results.model import Result
+from orchestrator.text import count_of
+
+# With fewer rows that moved, not even all going one way is significant.
+_FEWEST_THAT_TELL = math.ceil(math.log2(2 / SIGNIFICANT))
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The change in a metric's mean over the labelled `queries` that both sides answered."""
+
+    metric: Metric
+    queries: int
+    wins: int
+    losses: int
+    delta: float
+    interval: tuple[float, float]
+    p: float
+
+    @property
+    def direction(self) -> str:
+        return "better" if self.delta > 0 else "worse" if self.delta < 0 else "level"
+
+    @property
+    def digits(self) -> int:
+        return 3 if self.metric.measure.is_fraction else 1
+
+
+def spell_p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+@dataclass(frozen=True)
+class RowShift:
+    """One labelled row's range over its ties, before and after, for each metric."""
+
+    row: Row
+    ranges: Sequence[tuple[Range, Range]]
+
+    @property
+    def changes(self) -> list[float]:
+        steps = (after.expected - before.expected for before, after in self.ranges)
+        return [step if abs(step) > _ROUNDING else 0.0 for step in steps]
+
+    @property
+    def lowers_nothing(self) -> bool:
+        """Where a tie's expected value is not known, even its worst order must not."""
+        return all(
+            change >= 0 if before.is_exact and after.is_exact else after.worst >= before.best - _ROUNDING
+            for change, (before, after) in zip(self.changes, self.ranges, strict=True)
+        )
+
+
+class Effects:
+    """Of one result against the base. Ties enter at their expected value, so their order moves nothing."""
+
+    def __init__(self, base: Result, pair: Pair) -> None:
+        self.metrics = metrics_of(base, pair.result)
+        self._headline = next(iter(chosen_metrics(base, pair.result)), MRR).key
+        judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
+        self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)
+        walks = [{(r.id, r.walk.digest) for r in each.repositories if r.walk} for each in (base, pair.result)]
+        walked_alike = {repo for repo, _ in walks[0] & walks[1]}
+        rules = base.suite.limit, score_tolerance(base, pair.result)
+        self.shifts = [
+            RowShift(
+                row,
+                list(zip(*(row_ranges(self.metrics, q, *rules) for q in (row.base, row.other)), strict=True)),
+            )
+            for row in judged
+            if row.base and row.other and row.base.is_labelled and _is_no_luck(row, row.repo in walked_alike)
+        ]
+
+    def _of(self, index: int) -> Effect:
+        metric, changes = self.metrics[index], [shift.changes[index] for shift in self.shifts]
+        wins, losses = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
+        changes += [0.0] * (self._queries - len(changes))
+        (low, high), most = interval_of_mean(changes), 1.0 if metric.measure.is_fraction else 100.0
+        delta = mean if abs(mean := fmean(changes)) > _ROUNDING else 0.0
+        interval = max(low, -most), min(high, most)
+        return Effect(metric, self._queries, wins, losses, delta, interval, randomisation_p(changes))
+
+    def no_worse(self) -> list[Row]:
+        """The real changes that are known to lower no metric."""
+        return [each.row for each in self.shifts if each.row.verdict == "real-change" and each.lowers_nothing]
+
+    def by_metric(self) -> list[Effect]:
+        """Empty without labels."""
+        return [self._of(index) for index in range(len(self.metrics)) if self._queries]
+
+    def headline(self) -> Effect | None:
+        """Of the first chosen metric, or MRR; if no row moved that, of the first that one did move."""
+        moved = [
+            index for index in range(len(self.metrics)) if any(each.changes[index] for each in self.shifts)
+        ]
+        preferred = [index for index in moved if self.metrics[index].key == self._headline]
+        return self._of((preferred or moved)[0]) if moved else None
+
+    def describe(self) -> str:
+        """A clause for the finding."""
+        if not self._queries:
+            return "no labels say whether that is better or worse"
+        if (effect := self.headline()) is None:
+            return "no row is known to have moved a metric"
+        moved = sum(any(shift.changes) for shift in self.shifts)
+        if effect.wins + effect.losses < _FEWEST_THAT_TELL:
+            certainty = "too few queries to tell that from chance"
+        else:
+            p = f"p = {spell_p(effect.p)}".replace("= <", "<")
+            certainty = p if effect.p < SIGNIFICANT else f"which may be chance ({p})"
+        change = f" by {abs(effect.delta):.{effect.digits}f}" if effect.delta else ""
+        return (
+            f"{count_of(moved, 'row')} moved a metric, and {effect.metric.title} is {effect.direction}{change} "
+            f"({effect.wins:,} up, {effect.losses:,} down), {certainty}"
+        )
+
+
+def _is_no_luck(row: Row, walked_alike: bool) -> bool:
+    """Scores that moved may have made or broken a tie. An undetermined row may be one that the walk broke."""
+    if row.is_confirmed_as("flaky"):
+        return False
+    if row.verdict == "undetermined":
+        return walked_alike and all(hit.score is None for q in (row.base, row.other) if q for hit in q.hits)
+    return row.verdict == "real-change" or (row.verdict == "same-hits" and "score" in row.fields)

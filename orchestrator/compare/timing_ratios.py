@@ -1,0 +1,53 @@
+"""How much slower one version is than another, from rounds that they took by turns on one machine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, geometric_mean
+
+from orchestrator.compare.significance import interval_of_mean
+from orchestrator.results.model import Result, Timing
+
+
+@dataclass(frozen=True)
+class TimingRatio:
+    """The other's time over the base's, as a geometric mean over `rounds`. Past `tolerated` it is slower."""
+
+    step: str
+    base_ms: float
+    other_ms: float
+    ratio: float
+    interval: tuple[float, float]
+    rounds: int
+    tolerated: float
+
+    @property
+    def is_slower(self) -> bool:
+        return self.interval[0] > self.tolerated
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.interval[0] <= self.tolerated < self.interval[1]
+
+    def __str__(self) -> str:
+        return f"{self.step} takes {self.ratio:.2f} times as long ({self.interval[0]:.2f} to {self.interval[1]:.2f})"
+
+
+def timing_ratios(rounds: Sequence[tuple[Result, Result]], tolerated: float) -> list[TimingRatio]:
+    """A round in which anything failed did other work, and is left out. One round gives no interval, so no ratio."""
+    ratios = []
+    for field in Timing.__struct_fields__:
+        times = [
+            [getattr(side.timing, field) for side in pair] for pair in rounds if all(s.is_whole for s in pair)
+        ]
+        if len(times := list(filter(all, times))) > 1:
+            logs = [math.log(other / base) for base, other in times]
+            low, high = map(math.exp, interval_of_mean(logs))
+            base_ms, other_ms = map(geometric_mean, zip(*times, strict=True))
+            step = field.removesuffix("_ms").replace("_", " ")
+            ratios.append(
+                TimingRatio(step, base_ms, other_ms, math.exp(fmean(logs)), (low, high), len(logs), tolerated)
+            )
+    return ratios

@@ -1,0 +1,202 @@
+"""Running the search for the versions that changed each row, and saying what it found."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from orchestrator.compare.answers import judge
+from orchestrator.compare.assessment import Assessment, assess
+from orchestrator.compare.labels import listed
+from orchestrator.compare.model import Comparison, Row
+from orchestrator.compare.rows import compare
+from orchestrator.errors import EXIT_CHANGED, EXIT_OK, InputError, SamerunError
+from orchestrator.explain.runner import ExperimentRunner, Trial
+from orchestrator.history.search import RUNS_OF_EACH_SIDE, Boundary, VersionRun, VersionSearch
+from orchestrator.history.versions import VersionLine
+from orchestrator.results.model import QueryResult
+from orchestrator.run.plan import Plan
+from orchestrator.text import count_of
+from orchestrator.tools.load import with_version
+
+_CHANGES = ("real-change", "undetermined")
+
+
+@dataclass(frozen=True)
+class RowChange:
+    """One step at which a row changed: `row` compares `previous` with `version`.
+
+    `candidates` holds `version`, after any that could not be measured and may have made the change instead.
+    `is_confirmed` says that both sides kept their answers in repeated runs.
+    """
+
+    version: str
+    previous: str
+    candidates: Sequence[str]
+    subject: str
+    is_confirmed: bool
+    row: Row
+
+
+@dataclass(frozen=True)
+class RowHistory:
+    """A row that differs between the ends. `flaky_at` is a version that disagreed with itself on it."""
+
+    row: Row
+    changes: Sequence[RowChange]
+    flaky_at: str | None = None
+
+
+@dataclass(frozen=True)
+class Bisection:
+    """`ends` compares the two ends; None if nothing was run. `skipped` gives the reason for each version."""
+
+    line: VersionLine
+    ends: Comparison | None = None
+    rows: Sequence[RowHistory] = ()
+    measured: Sequence[str] = ()
+    skipped: dict[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+    def name_of(self, change: RowChange) -> str:
+        first, last = map(self.line.short, (change.candidates[0], change.version))
+        return last if len(change.candidates) == 1 else f"one of {first} to {last}"
+
+    @property
+    def assessment(self) -> Assessment:
+        if self.ends is None:
+            return Assessment(EXIT_OK, "Nothing was run.", is_compared=False)
+        of_ends = assess(self.ends)
+        if not self.rows:
+            return of_ends
+        good, bad = (self.line.short(self.line.versions[end]) for end in (0, -1))
+        changes = [change for each in self.rows for change in each.changes]
+        culprits = Counter(map(self.name_of, changes))
+        clauses = []
+        if culprits:
+            named = listed([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
+            changed = count_of(sum(bool(each.changes) for each in self.rows), "row")
+            clauses.append(f"{changed} changed, in {count_of(len(culprits), self.line.noun)}: {named}")
+        if doubtful := sum(each.row.verdict == "undetermined" for each in self.rows if each.changes):
+            clauses.append(f"{doubtful:,} of them may be only ties broken another way")
+        if not all(change.is_confirmed for change in changes):
+            clauses.append("not every change could be repeated")
+        if flaky := sum(each.flaky_at is not None for each in self.rows):
+            clauses.append(
+                f"the tool is flaky in {count_of(flaky, 'row')}, for which no {self.line.noun} is to blame"
+            )
+        if unplaced := sum(not each.changes and each.flaky_at is None for each in self.rows):
+            clauses.append(f"no single {self.line.noun} accounts for {count_of(unplaced, 'row')}")
+        clauses += [reason.text for reason in of_ends.reasons if reason.exit_code != EXIT_CHANGED]
+        return dataclasses.replace(of_ends, finding=f"From {good} to {bad}, {'; '.join(clauses)}.")
+
+
+class Bisector:
+    """`runner_for` makes the runner of one version's plan. They all spend one budget."""
+
+    def __init__(self, plan: Plan, line: VersionLine, runner_for: Callable[[Plan], ExperimentRunner]) -> None:
+        self._plan, self._line, self._runner_for = plan, line, runner_for
+        self._own = runner_for(plan)
+        self._runners: dict[str, ExperimentRunner] = {}
+        self._unbuilt: dict[str, str] = {}
+        self._failed: dict[str, str] = {}
+        self._is_spent = False
+
+    def plan(self) -> list[str]:
+        line, repositories = self._line, count_of(len(self._plan.repositories), "repository", "repositories")
+        steps, repeats = math.ceil(math.log2(len(line.versions) - 1)), 2 * (RUNS_OF_EACH_SIDE - 1)
+        return [
+            f"{count_of(len(line.versions), line.noun)}, from {line.short(line.versions[0])} to "
+            f"{line.short(line.versions[-1])}. Both ends run on {repositories}, and again where a row changed.",
+            f"Each change then takes about {count_of(steps, 'run')} of its repository to find and {repeats} to "
+            f"confirm, which rows share. The budget is {count_of(self._own.budget, 'run')} of each repository.",
+        ]
+
+    def _runner(self, version: str) -> ExperimentRunner | None:
+        if version not in self._runners and version not in self._unbuilt:
+            self._own.say(f"{self._line.short(version)} {self._line.subject(version)}".strip())
+            try:
+                tool = with_version(self._plan.tool, version)
+                runner = self._runner_for(dataclasses.replace(self._plan, tool=tool))
+                runner.runs = self._own.runs
+                if error := runner.probe().error:
+                    raise SamerunError(error)
+                self._runners[version] = runner
+            except SamerunError as failure:
+                self._unbuilt[version] = str(failure)
+                self._own.say(f"skipped: {failure}")
+        return self._runners.get(version)
+
+    def _measure(self, runs: Sequence[VersionRun]) -> dict[VersionRun, dict[str, QueryResult]]:
+        answers: dict[VersionRun, dict[str, QueryResult]] = {}
+        for version in dict.fromkeys(run.version for run in runs):
+            trials = {
+                run: Trial(run.repo, frozenset(), run.attempt) for run in runs if run.version == version
+            }
+            if (runner := self._runner(version)) is None:
+                answers |= {run: {} for run in trials}
+                continue
+            runner.run(trials.values())
+            for run, trial in trials.items():
+                repository = runner.outcomes[trial].repository
+                if not repository.queries and runner.runs[run.repo] >= runner.budget:
+                    self._is_spent = True
+                    continue
+                answers[run] = {query.id: query for query in repository.queries if query.error is None}
+                if not repository.is_whole:
+                    errors = [repository.error, *(query.error for query in repository.queries)]
+                    self._failed.setdefault(version, f"{run.repo}: {next(filter(None, errors))}")
+        return answers
+
+    def _judge(self, before: QueryResult, after: QueryResult, repo: str = "") -> Row:
+        limit, tolerance = self._plan.suite.suite.limit, self._plan.tool.tool.score_tolerance
+        return judge(before, after, limit, tolerance, self._own.platform.name, repo)
+
+    def _compare_ends(self) -> Comparison:
+        results = []
+        for version in (self._line.versions[0], self._line.versions[-1]):
+            if (runner := self._runner(version)) is None:
+                problem = f"{self._line.short(version)} cannot be measured: {self._unbuilt[version]}"
+                raise InputError(problem, "Both ends must build.")
+            results.append(runner.result([Trial(each.id, frozenset()) for each in self._plan.repositories]))
+        return compare(results[0], results[1:], with_stored=False)
+
+    def run(self) -> Bisection:
+        for sentence in self.plan():
+            self._own.say(sentence)
+        ends = self._compare_ends()
+        rows = {(row.repo, row.query): row for row in ends.rows if row.verdict in _CHANGES}
+        search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in _CHANGES)
+        found = search.find(
+            self._line.versions, rows, lambda *two: "score" in self._judge(*two).fields, self._line.branch_of
+        )
+
+        def change(key: tuple[str, str], at: Boundary) -> RowChange:
+            before, after = search.answer(key, at.before), search.answer(key, at.after)
+            assert before is not None and after is not None
+            step, subject = self._judge(before, after, key[0]), self._line.subject(at.after)
+            return RowChange(at.after, at.before, at.candidates, subject, search.is_confirmed(key, at), step)
+
+        histories = [
+            RowHistory(row, [change(key, at) for at in found.get(key, ())], search.flaky.get(key))
+            for key, row in rows.items()
+        ]
+        return Bisection(
+            self._line, ends, histories, list(self._runners), self._unbuilt | self._failed, self._notes()
+        )
+
+    def _notes(self) -> list[str]:
+        fresh = count_of(self._own.runs.total(), "run")
+        notes = [
+            f"{count_of(len(self._runners), self._line.noun)} measured, in {fresh} besides those remembered."
+        ]
+        if self._is_spent:
+            notes.append(
+                f"The budget of {count_of(self._own.budget, 'run')} is spent; raise it with --budget."
+            )
+        if flaky := {row for runner in self._runners.values() for row in runner.flaky}:
+            notes.append(f"The tool is flaky: one version ranked {count_of(len(flaky), 'row')} in two ways.")
+        return notes

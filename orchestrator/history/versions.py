@@ -1,0 +1,141 @@
+"""The line of commits or published releases that leads from one version of a tool to another."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from orchestrator.errors import InputError
+from orchestrator.redact import without_credentials
+from orchestrator.text import last_lines
+from orchestrator.tools.load import RELEASE, with_version
+from orchestrator.tools.model import ToolFile
+from orchestrator.tools.own_package import is_local, npm_name, package_name, released_entry
+from orchestrator.tools.revisions import git_text
+
+_REGISTRY_SECONDS = 300
+_NAME_THEM = "Name the releases that lie between with --between."
+
+
+@dataclass(frozen=True)
+class VersionLine:
+    """Oldest first. `top` is the work tree, if they are commits."""
+
+    versions: list[str]
+    top: Path | None = None
+
+    @property
+    def noun(self) -> str:
+        return "commit" if self.top else "release"
+
+    def short(self, version: str) -> str:
+        return version[:10] if self.top else version
+
+    def subject(self, version: str) -> str:
+        return (
+            git_text(self.top, "log", "-1", "--no-show-signature", "--format=%s", version, "--")
+            if self.top
+            else ""
+        )
+
+    def branch_of(self, version: str) -> list[str]:
+        """The commits that a merge brought in, after the one that they branched from."""
+        parents = git_text(self.top, "rev-parse", f"{version}^@").split() if self.top else []
+        if self.top is None or len(parents) != 2:
+            return []
+        fork = git_text(self.top, "merge-base", *parents)
+        return _commits(self.top, fork, parents[1]) if fork else []
+
+
+def _commits(top: Path, first: str, last: str) -> list[str]:
+    """By first parents, as far as those lead to `first`. Empty if it is no ancestor of `last`."""
+    listing = git_text(top, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}", "--")
+    parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
+    line = [last] if parents else []
+    while line and line[-1] != first:
+        line.append(next(each for each in parents[line[-1]] if each == first or each in parents))
+    return line[::-1]
+
+
+def _ask_registry(command: Sequence[str], name: str) -> str:
+    try:
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=_REGISTRY_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"The releases of {name} cannot be listed ({error}).", _NAME_THEM) from error
+    if done.returncode:
+        problem = without_credentials(last_lines(done.stderr))
+        raise InputError(f"The releases of {name} cannot be listed ({problem}).", _NAME_THEM)
+    return done.stdout.decode(errors="replace")
+
+
+def _published(file: ToolFile) -> list[str]:
+    tool = file.tool
+    entry = next(
+        (each for each in (*tool.install, *tool.npm) if "{release}" in each), None
+    ) or released_entry(tool)
+    if entry in tool.npm:
+        name = npm_name(entry)
+        listed = json.loads(
+            _ask_registry([shutil.which("npm") or "npm", "view", "--json", "--", name, "versions"], name)
+        )
+        return list(map(str, listed if isinstance(listed, list) else [listed]))
+    if entry is None or is_local(entry) or "://" in entry:
+        raise InputError(f"{file.path}: names no package whose releases could be listed.", _NAME_THEM)
+    name, index = package_name(entry), os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    command = [
+        sys.executable,
+        "-m",
+        "pip",
+        "index",
+        "versions",
+        "--pre",
+        *([f"--index-url={index}"] if index else []),
+    ]
+    listing = _ask_registry([*command, name], name).partition("Available versions:")[2]
+    return re.findall(RELEASE, listing.partition("\n")[0])
+
+
+def _releases(file: ToolFile, first: str, last: str) -> list[str]:
+    try:
+        low, high = Version(first), Version(last)
+    except InvalidVersion as error:
+        raise InputError(
+            f"Nothing says which releases lie between {first} and {last}.", _NAME_THEM
+        ) from error
+    if low >= high:
+        return []
+    between = {}
+    for text in _published(file):
+        with suppress(InvalidVersion):
+            version = Version(text)
+            if low < version < high and (
+                not version.is_prerelease or low.is_prerelease or high.is_prerelease
+            ):
+                between[version] = text
+    return [first, *(between[version] for version in sorted(between)), last]
+
+
+def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = ()) -> VersionLine:
+    """`between` replaces what git or the package index would say."""
+    chosen = [with_version(file, version) for version in (good, *between, bad)]
+    revisions = [each.revision for each in chosen if each.revision]
+    if 0 < len(revisions) < len(chosen):
+        raise InputError(f"{good} and {bad} are not both commits or both releases.", "Name two of one kind.")
+    top = revisions[0].top if revisions else None
+    named = list(dict.fromkeys([each.commit for each in revisions] or [good, *between, bad]))
+    if not between and len(named) > 1:
+        named = _commits(top, *named) if top else _releases(file, good, bad)
+    if len(named) < 2:
+        remedy = "Name the older one first. In a shallow clone, run `git fetch --unshallow`."
+        raise InputError(f"{good} does not come before {bad}.", remedy if top else remedy.partition(" In")[0])
+    return VersionLine(named, top)

@@ -10,10 +10,10 @@ from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.model import Comparison
 from orchestrator.render.context import Benchmark, summary_context
 from orchestrator.render.engine import render_with
-from orchestrator.render.findings import RowGroup
+from orchestrator.render.remarks import first_few
+from orchestrator.render.row_tables import RowGroup
 from orchestrator.render.table import Table
 from orchestrator.render.terminal import PlainText
-from orchestrator.text import count_of
 
 # With the line that names the files written, that makes 40.
 MAX_LINES = 39
@@ -21,6 +21,7 @@ MAX_LINES = 39
 _STEPS = (
     ("rows", 1),
     ("platforms", 8),
+    ("notes", 1),
     ("rows", 3),
     ("conclusions", 2),
     ("notes", 2),
@@ -31,11 +32,6 @@ _STEPS = (
     ("notes", MAX_LINES),
     ("rows", MAX_LINES),
 )
-
-
-def _first(notes: Sequence[str], count: int) -> list[str]:
-    rest = len(notes) - count
-    return [*notes[:count], *([f"And {count_of(rest, 'more note')}."] if rest > 0 and count else [])]
 
 
 def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark:
@@ -70,9 +66,11 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
     def render(sizes: dict[str, int]) -> str:
         shortened: dict[str, Any] = {
             "benchmarks": [_overview(each, sizes["platforms"], at_fault) for each in whole["benchmarks"]],
-            "notes": _first(whole["notes"], sizes["notes"]),
+            "notes": first_few(whole["notes"], sizes["notes"], "note", "left out"),
             "groups": _gravest(whole["groups"], sizes["rows"]),
-            "comparison": replace(comparison, notes=_first(comparison.notes, sizes["conclusions"])),
+            "comparison": replace(
+                comparison, notes=first_few(comparison.notes, sizes["conclusions"], "conclusion", "left out")
+            ),
             "platforms": [],
             **dict.fromkeys(["tie_ranges", "experiments", *([] if sizes["tables"] else ["movement"])]),
         }

@@ -17,7 +17,7 @@ from orchestrator.compare.labels import (
 )
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import Trend, benchmarks, trends
-from orchestrator.render import findings, overview, releases, savings
+from orchestrator.render import overview, releases, row_tables, savings
 from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table, listed
@@ -100,9 +100,9 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
     return {
         **context,
         "comparison": comparison,
-        "groups": findings.row_groups(comparison, assessment),
-        "experiments": findings.experiment_table(comparison),
-        "movement": findings.movement_table(comparison),
+        "groups": row_tables.row_groups(comparison, assessment),
+        "experiments": row_tables.experiment_table(comparison),
+        "movement": row_tables.movement_table(comparison),
     }
 
 

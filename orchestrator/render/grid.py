@@ -12,8 +12,8 @@ from orchestrator.compare.assessment import Assessment, row_key
 from orchestrator.compare.labels import label_comparison
 from orchestrator.compare.model import Comparison, Pair, Row, Verdict
 from orchestrator.errors import EXIT_CHANGED
-from orchestrator.render.findings import describe_metrics, rank_change, rank_loss, row_metrics, token_change
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
+from orchestrator.render.row_tables import describe_metrics, rank_change, rank_loss, row_metrics, token_change
 from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 

@@ -12,8 +12,8 @@ from orchestrator.compare.labels import label_comparison, label_results
 from orchestrator.compare.model import Comparison, Pair
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.render.escape import visible
-from orchestrator.render.findings import describe_row, token_change
 from orchestrator.render.remarks import NO_RESULT
+from orchestrator.render.row_tables import describe_row, token_change
 from orchestrator.results.model import QueryResult, Result
 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}

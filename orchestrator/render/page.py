@@ -18,9 +18,9 @@ from orchestrator.render.charts import timing_panels, token_panels
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.engine import blocks_of, render_template, script_context
 from orchestrator.render.escape import visible
-from orchestrator.render.findings import unjudged_groups
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
+from orchestrator.render.row_tables import unjudged_groups
 from orchestrator.render.table import listed
 from orchestrator.results.model import Result
 from orchestrator.text import count_of

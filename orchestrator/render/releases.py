@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from orchestrator.compare.labels import label_of
 from orchestrator.compare.model import VERDICTS
 from orchestrator.compare.trend import Step, Trend
-from orchestrator.render.findings import rank_change, token_change
 from orchestrator.render.overview import figure_headers, figures
+from orchestrator.render.row_tables import rank_change, token_change
 from orchestrator.render.table import MAX_ROWS, Code, Table
 from orchestrator.results.metric_table import metrics_of
 

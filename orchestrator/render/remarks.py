@@ -21,12 +21,12 @@ def lacks_vocabulary(results: Sequence[Result]) -> bool:
     return any(r.has_measurements and r.usage.bytes is not None and r.tokenizer is None for r in results)
 
 
-def _first_few(remarks: list[str], noun: str) -> list[str]:
-    rest = len(remarks) - _MOST_OF_A_KIND
-    more = (
-        [f"{count_of(rest, f'more {noun} is', f'more {noun}s are')} in the result file."] if rest > 0 else []
-    )
-    return remarks[:_MOST_OF_A_KIND] + more
+def first_few(remarks: Sequence[str], most: int, noun: str, where: str = "in the result file") -> list[str]:
+    rest = len(remarks) - most
+    return [
+        *remarks[:most],
+        *([f"{count_of(rest, f'more {noun} is', f'more {noun}s are')} {where}."] * (rest > 0)),
+    ]
 
 
 def _errors(result: Result) -> list[str]:
@@ -37,7 +37,7 @@ def _errors(result: Result) -> list[str]:
         for query in repository.queries:
             if query.error is not None and query.error not in errors:
                 errors[query.error] = Phrase(f"{repository.id} ", Code(query.id), f": {query.error}")
-    return _first_few(list(errors.values()), "error")
+    return first_few(list(errors.values()), _MOST_OF_A_KIND, "error")
 
 
 def _remarks_on(result: Result) -> list[str]:
@@ -54,7 +54,7 @@ def _remarks_on(result: Result) -> list[str]:
         remarks
         + _errors(result)
         + definition_hints(result)
-        + _first_few(notes, "note")
+        + first_few(notes, _MOST_OF_A_KIND, "note")
         + savings_remarks(result)
     )
 

@@ -12,8 +12,8 @@ from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import Comparison
 from orchestrator.render import data
 from orchestrator.render.escape import spreadsheet_text
-from orchestrator.render.findings import describe_causes
 from orchestrator.render.remarks import NO_RESULT
+from orchestrator.render.row_tables import describe_causes
 from orchestrator.render.table import NOTHING
 from orchestrator.results.metric_table import chosen_metrics
 from orchestrator.results.model import Result

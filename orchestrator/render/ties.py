@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.labels import LabelledResult
+from orchestrator.compare.labels import LabelledResult, names_by
 from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
@@ -37,12 +37,11 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     """Platforms that differ only by ties have the same ranges, which are shown once."""
     groups = benchmarks([result for _, result in named])
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
-    platforms_of: dict[tuple[QualityRanges, int], list[str]] = {}
-    for name, result in named:
-        if ranges := ranges_of(result):
-            platforms_of.setdefault((ranges, benchmark_of[id(result)]), []).append(name)
+    found = ((name, (ranges_of(result), benchmark_of[id(result)])) for name, result in named)
     rows, notes = [], []
-    for (ranges, _), names in platforms_of.items():
+    for (ranges, _), names in names_by(found).items():
+        if ranges is None:
+            continue
         who = "all" if len(names) == len(named) > 1 else listed(names, 3)
         notes.append(Phrase(_note(ranges) if len(names) == len(named) else f"{who}: {_note(ranges)}"))
         for metric, each in ranges.by_metric if ranges.tied else ():

@@ -10,7 +10,7 @@ from typing import Any
 from orchestrator.compare.model import Row
 from orchestrator.conditions.base import describe
 from orchestrator.explain.verify import Sensitivity, Verification
-from orchestrator.render import findings
+from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.remarks import lacks_vocabulary
@@ -47,8 +47,8 @@ def _rows_table(rows: Sequence[Row]) -> Table:
             row.repo,
             Code(row.query),
             row.verdict,
-            findings.rank_change(row),
-            findings.token_change(row),
+            row_tables.rank_change(row),
+            row_tables.token_change(row),
             Lines(
                 *filter(None, [row.reason if row.verdict not in ("same-hits", "tie-break") else "", row.note])
             ),
@@ -109,6 +109,7 @@ def render_verification(verification: Verification, format: str) -> str:
         return render_json(
             {
                 **assessment_data(verification.assessment),
+                "exit_code": verification.assessment.exit_code,
                 "runs": verification.runs,
                 "deterministic": not verification.disagreements and not verification.unjudged,
                 "statement": verification.statement,
@@ -122,10 +123,11 @@ def render_verification(verification: Verification, format: str) -> str:
         "verify.j2",
         format,
         verification=verification,
+        assessment=verification.assessment,
         finding=Phrase(verification.assessment.finding),
         notes=_notes(verification),
         unsteady=_rows_table(verification.unsteady) if verification.unsteady else None,
-        unjudged=findings.unjudged_groups(repeats),
+        unjudged=row_tables.unjudged_groups(repeats),
         sweep=_sweep_table(verification) if verification.sensitivities else None,
         sensitivities=[
             {

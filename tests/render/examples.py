@@ -1,6 +1,7 @@
 """Results to render, and real parsers to read the pages back with."""
 
 import json
+from dataclasses import replace
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
@@ -121,6 +122,8 @@ def holding(text):
         return measured
 
     comparison = compare(side("one", "1", False), [side("one", "2", True)])
-    for each in comparison.rows:
-        each.causes, each.note = [Cause("walk-order", "confirmed", text, text)], text
+    (pair,) = comparison.pairs
+    pair.rows = [
+        replace(r, causes=[Cause("walk-order", "confirmed", text, text)], note=text) for r in pair.rows
+    ]
     return comparison

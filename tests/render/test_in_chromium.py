@@ -1,4 +1,6 @@
 import json
+import sys
+from dataclasses import replace
 
 import pytest
 from selenium.webdriver import ActionChains
@@ -6,6 +8,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+import samerun
 from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
 from orchestrator.render import grid
@@ -13,7 +16,18 @@ from orchestrator.render.escape import visible
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
 from tests.render.browser import DESKTOP, PHONE, chromium, visit
-from tests.render.examples import AWKWARD, CHANGED, RANKED, SWAPPED, Page, holding, mixed, platform, row
+from tests.render.examples import (
+    AWKWARD,
+    CHANGED,
+    RANKED,
+    SWAPPED,
+    Page,
+    holding,
+    mixed,
+    platform,
+    row,
+    store,
+)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +78,8 @@ def test_typing_filters_a_thousand_queries(browser, show):
 
 def test_a_row_opens_to_both_lists_and_its_experiment_without_scripts(browser, show):
     comparison = mixed()
-    comparison.pairs[0].rows[1].causes = [Cause("walk-order", "confirmed", command="samerun run --vary x")]
+    rows = comparison.pairs[0].rows
+    rows[1] = replace(rows[1], causes=[Cause("walk-order", "confirmed", command="samerun run --vary x")])
     show(comparison, scripts=False)
     (line,) = every(browser, ".has-tie-break")
     assert "samerun run" not in line.text
@@ -239,6 +254,41 @@ def test_the_banner_and_the_filters_say_what_they_count(browser, show):
     assert every(browser, ".counts .fails")[0].text == "⇄ 2 tie-break"
     assert every(browser, "label[for=show-tie-break]")[0].text == "⇄ tie-break 2 rows in 1 query"
     assert len(every(browser, "summary .fails")) == 2
+
+
+def banner(browser):
+    (header,) = every(browser, "header")
+    return header.get_attribute("class"), every(header, ".outcome")[0].text, every(header, "h1")[0].text
+
+
+@pytest.mark.parametrize(
+    ("second", "tone", "outcome"), [(RANKED, "good", "agreed in 2 runs"), (SWAPPED, "bad", "flaky")]
+)
+def test_the_verify_page_has_a_title_a_heading_and_an_outcome(browser, show, second, tone, outcome):
+    verification = samerun.Verification(
+        compare(platform("a", row("q")), [platform("a", row("q", second))]), 2
+    )
+    show(samerun.render(verification, "html"))
+    assert banner(browser) == (f"finding {tone}", outcome, verification.assessment.finding)
+    assert browser.title == f"samerun verify: {verification.assessment.finding}"
+
+
+def test_the_triage_page_has_an_outcome_and_its_reply_can_be_copied(browser, show, project):
+    folder = project.folder / store(
+        project, ours=platform("linux", row("q")), theirs=platform("mac", row("q", CHANGED))
+    )
+    finding = samerun.triage(folder / "theirs.json", folder / "ours.json")
+    show(samerun.render(finding, "html"), width=PHONE)
+    _, outcome, heading = banner(browser)
+    assert (outcome, browser.title) == (finding.outcome, f"samerun triage: {heading}")
+    button = every(browser, ".copy")[-1]
+    button.click()
+    until(browser, lambda: button.text == "Copied")
+    assert browser.get_log("browser") == []
+    browser.execute_script("document.body.append(document.createElement('textarea'))")
+    (pasted,) = every(browser, "textarea")
+    pasted.send_keys(Keys.COMMAND if sys.platform == "darwin" else Keys.CONTROL, "v")
+    assert pasted.get_property("value") == samerun.render(finding, "markdown")
 
 
 def test_a_moved_payload_shows_its_field_and_values(browser, show):

@@ -188,7 +188,7 @@ def _obstacles(comparison: Comparison) -> tuple[list[Reason], list[str]]:
     return reasons, excused
 
 
-def _odd_base(comparison: Comparison, differing: Sequence[Row]) -> list[str]:
+def _odd_base(comparison: Comparison, differing: Sequence[Row], *, if_always: bool = False) -> list[str]:
     """A remark if, where rows differ, all the other platforms differ from the base and not from each other."""
     results = {pair.name: pair.result for pair in comparison.pairs if pair.result.has_measurements}
     by_query: dict[tuple[str, str], list[Row]] = {}
@@ -210,7 +210,8 @@ def _odd_base(comparison: Comparison, differing: Sequence[Row]) -> list[str]:
         if len(rows) > 1
     )
     some = "" if odd == len(by_query) else f" in {odd:,} of {len(by_query):,} queries"
-    return [f"{base_label(comparison)} is the odd one out{some}, as the others agree"] if odd else []
+    is_said = odd and not (some and if_always)
+    return [f"{base_label(comparison)} is the odd one out{some}, as the others agree"] if is_said else []
 
 
 def _passed(comparison: Comparison, allowed: Sequence[Row], remarks: list[str]) -> Assessment:
@@ -228,7 +229,9 @@ def _passed(comparison: Comparison, allowed: Sequence[Row], remarks: list[str]) 
         f"from {base} only in how ties were broken"
         if ties
         else f"No change in retrieval: the hits of {base} were reproduced in {count_of(compared, 'row')}",
-        *_odd_base(comparison, [row for row in comparison.rows if row.verdict == "tie-break"]),
+        *_odd_base(
+            comparison, [row for row in comparison.rows if row.verdict == "tie-break"], if_always=True
+        ),
     ]
     if counts["same-hits"]:
         clauses.append(f"scores or payloads moved in {count_of(counts['same-hits'], 'row')}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from orchestrator.history.bisection import Bisection, RowChange, RowHistory
-from orchestrator.render import findings
+from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table
@@ -63,12 +63,12 @@ def _cells(bisection: Bisection, history: RowHistory) -> list[list[str]]:
                 *row,
                 Code(bisection.name_of(change)),
                 change.row.verdict,
-                findings.rank_change(change.row),
+                row_tables.rank_change(change.row),
                 what,
             ]
         )
     return cells or [
-        [*row, "", history.row.verdict, findings.rank_change(history.row), Lines(history.row.reason)]
+        [*row, "", history.row.verdict, row_tables.rank_change(history.row), Lines(history.row.reason)]
     ]
 
 
@@ -85,8 +85,9 @@ def render_bisection(bisection: Bisection, format: str) -> str:
         format,
         bisection=bisection,
         headline=Phrase(bisection.assessment.finding),
+        assessment=bisection.assessment,
         tone=bisection.assessment.tone,
         changes=changes and Table(headers, changes, wide=["what"]).without_empty_columns().first(MAX_ROWS),
         skipped=skipped and Table([bisection.line.noun, "why"], skipped, wide=["why"]).first(MAX_ROWS),
-        unjudged=findings.unjudged_groups(bisection.ends) if bisection.ends else [],
+        unjudged=row_tables.unjudged_groups(bisection.ends) if bisection.ends else [],
     )

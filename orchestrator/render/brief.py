@@ -20,12 +20,14 @@ MAX_LINES = 39
 # Room is given out in this order: each step lets one part grow, up to that many items.
 _STEPS = (
     ("rows", 1),
+    ("ratios", 1),
     ("platforms", 8),
     ("notes", 1),
+    ("effects", 1),
     ("rows", 3),
     ("conclusions", 2),
     ("notes", 2),
-    ("tables", 1),
+    ("movement", 1),
     ("rows", 6),
     ("conclusions", MAX_LINES),
     ("platforms", MAX_LINES),
@@ -72,7 +74,9 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
                 comparison, notes=first_few(comparison.notes, sizes["conclusions"], "conclusion", "left out")
             ),
             "platforms": [],
-            **dict.fromkeys(["tie_ranges", "experiments", *([] if sizes["tables"] else ["movement"])]),
+            "tie_ranges": None,
+            "experiments": None,
+            **{part: whole[part] if sizes[part] else None for part in ("ratios", "effects", "movement")},
         }
         return render_with(writer, "summary.j2", "text", {**whole, **shortened})
 

@@ -6,7 +6,7 @@ from orchestrator.compare.assessment import assess
 from orchestrator.compare.model import Comparison
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
-from orchestrator.render.findings import rank_change, rank_loss, token_change
+from orchestrator.render.row_tables import rank_change, rank_loss, token_change
 from orchestrator.render.table import Code, Phrase, Table
 
 _ROWS_SHOWN = 10

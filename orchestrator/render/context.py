@@ -18,6 +18,7 @@ from orchestrator.compare.labels import (
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import Trend, benchmarks, trends
 from orchestrator.render import overview, releases, row_tables, savings
+from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table, listed
@@ -102,6 +103,8 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
         "comparison": comparison,
         "groups": row_tables.row_groups(comparison, assessment),
         "experiments": row_tables.experiment_table(comparison),
+        "effects": effects_table(comparison),
+        "ratios": ratios_table(comparison),
         "movement": row_tables.movement_table(comparison),
     }
 

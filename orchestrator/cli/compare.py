@@ -19,6 +19,8 @@ def compare(
     expect: options.ExpectOption = None,
     fail_on: options.FailOnOption = None,
     allow: options.AllowOption = None,
+    metric: options.MetricsOption = None,
+    qrels: options.QrelsOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
     full: showing.FullOption = False,
 ) -> None:
@@ -28,10 +30,13 @@ def compare(
     Examples:
       samerun compare linux.json windows.json
       samerun compare samerun-results --reference reference.json --format markdown
+      samerun compare old.trec new.trec --qrels qrels.txt --metric ndcg@10
       samerun compare samerun-results --format html > summary.html
     """
     from orchestrator.commands.compare import compare_files
 
     gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
-    comparison = compare_files(results, reference=reference, expect=expect, fail_on=fail_on, allow=allow)
+    comparison = compare_files(
+        results, reference=reference, expect=expect, fail_on=fail_on, metrics=metric, qrels=qrels, allow=allow
+    )
     raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

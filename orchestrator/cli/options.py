@@ -114,3 +114,14 @@ ExpectOption = Annotated[
         "--expect", metavar="NAME", help="A platform that must be there; it is named if it is absent."
     ),
 ]
+MetricsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metric",
+        metavar="NAME",
+        help="Also report this: ndcg@K, recall@K, precision@K, hit@K, mrr@K or map. Repeat it for each.",
+    ),
+]
+QrelsOption = Annotated[
+    Path | None, typer.Option("--qrels", metavar="FILE", help="Labels for TREC run files.")
+]

@@ -10,8 +10,19 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli import options, showing
-from orchestrator.cli.showing import ResultFormat
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, RefusalError
+
+
+class ReportFormat(str, Enum):
+    text = "text"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
+    csv = "csv"
+    junit = "junit"
+    badge = "badge"
+    trec = "trec"
+    qrels = "qrels"
 
 
 class CsvLine(str, Enum):
@@ -53,7 +64,11 @@ def report(
         typer.Argument(metavar="FILE_OR_DIR", help="Results, or folders of them. [default: samerun-results]"),
     ] = None,
     expect: options.ExpectOption = None,
-    format: showing.ResultFormatOption = ResultFormat.text,
+    metric: options.MetricsOption = None,
+    qrels: options.QrelsOption = None,
+    format: Annotated[
+        ReportFormat, typer.Option(help="How to show it.", case_sensitive=False)
+    ] = ReportFormat.text,
     by: Annotated[
         CsvLine | None, typer.Option(help="What a line of CSV stands for. [default: platform]")
     ] = None,
@@ -82,6 +97,7 @@ def report(
     \b
     Examples:
       samerun report samerun-results --format markdown
+      samerun report run.trec --qrels qrels.txt --metric ndcg@10
       samerun report releases/ --format html > trend.html
       samerun report samerun-results --update README.md --check
     """
@@ -91,12 +107,18 @@ def report(
     for flag, given in (("--check", check), ("--timings", timings), ("--marker", marker)):
         if given and update is None:
             raise InputError(f"{flag}: needs the file that holds the table.", "Add `--update README.md`.")
-    if update is not None and format not in (ResultFormat.text, ResultFormat.markdown):
+    if update is not None and format not in (ReportFormat.text, ReportFormat.markdown):
         raise InputError(f"--update: writes Markdown, not {format.value}.", "Leave out --format.")
-    if by is not None and format is not ResultFormat.csv:
+    if by is not None and format is not ReportFormat.csv:
         raise InputError("--by: applies only to CSV.", "Add `--format csv`.")
-    loaded = open_results(results or [default_folder()], allow_none=bool(expect))
+    loaded = open_results(results or [default_folder()], allow_none=bool(expect), metrics=metric, qrels=qrels)
     absent = absent_from(loaded, expect)
+    if format in (ReportFormat.trec, ReportFormat.qrels):
+        from orchestrator.render.trec import export_warnings, render_trec
+
+        sys.stdout.write(render_trec(loaded, format.value))
+        sys.stderr.writelines(f"warning: {each}\n" for each in export_warnings(loaded[0]))
+        raise typer.Exit(EXIT_NOT_COMPARABLE if absent else EXIT_OK)
     if update is None:
         showing.show_report(loaded, format.value, absent, (by or CsvLine.platform).value)
         raise typer.Exit(EXIT_NOT_COMPARABLE if absent else EXIT_OK)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -14,8 +15,11 @@ from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import NAME_PATTERN, Platform
+from orchestrator.results.metric_table import checked_metrics
+from orchestrator.results.opening import metric_names
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
 from orchestrator.suites.load import load_suite
+from orchestrator.suites.model import SuiteFile
 from orchestrator.tools.load import load_tool, split_release, with_options
 from orchestrator.tools.model import ToolFile, option_text
 
@@ -40,6 +44,15 @@ def choose_tool(tool: str | None, options: Sequence[str] | None) -> ToolFile:
     )
 
 
+def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
+    """Checked before the run, which may be long."""
+    suite = file.suite
+    checked_metrics(suite.metrics, suite.limit, f"{file.path}, at metrics")
+    is_labelled = any(q.expected_hits or q.relevant for each in suite.repositories for q in each.queries)
+    names = metric_names(given, suite.metrics, suite.limit, is_labelled=is_labelled)
+    return dataclasses.replace(file, suite=replace(suite, metrics=names))
+
+
 def make_plan(
     suite: str | None,
     tool: str | None,
@@ -47,11 +60,12 @@ def make_plan(
     profile: str | None = None,
     vary: Sequence[str] | None = None,
     shard: str | None = None,
+    metrics: Sequence[str] | None = None,
 ) -> Plan:
     config = find_project().config
     conditions = parse_pairs(vary or (), "--vary")
     plan = Plan(
-        suite=load_suite(suite or config.suite),
+        suite=_with_metrics(load_suite(suite or config.suite), metrics),
         tool=choose_tool(tool, tool_options),
         profile=profile_named(profile or config.profile),
         conditions=conditions,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
-from orchestrator.results.metric_table import SCORE, STANDARD, Metric, metrics_of
+from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.scores import end_of_tie
 from orchestrator.results.targets import Targets
@@ -30,10 +30,6 @@ class QualityRanges:
 
     def __getitem__(self, wanted: Metric) -> Range:
         return next(each for metric, each in self.by_metric if metric.key == wanted.key)
-
-    @property
-    def score(self) -> Range:
-        return self[SCORE]
 
 
 def _tied_ranking(query: QueryResult, limit: int, tolerance: float) -> TiedRanking | None:

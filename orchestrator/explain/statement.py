@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from orchestrator.compare.tie_ranges import quality_ranges
+from orchestrator.compare.tie_ranges import ranges_of
 from orchestrator.conditions.base import Change
+from orchestrator.results.metric_table import Metric, leading_metric
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
@@ -19,9 +20,18 @@ def in_words(changes: Iterable[Change]) -> str:
     return _listed(change.condition.noun for change in changes)
 
 
-def _span(values: Iterable[float]) -> str:
-    low, *others = sorted(set(values))
-    return f"between {low:,.0f} and {others[-1]:,.0f}" if others else f"at {low:,.0f}"
+def _spec(metric: Metric | None) -> str:
+    return ".3f" if metric and metric.measure.is_fraction else ",.0f"
+
+
+def _span(values: Iterable[float], metric: Metric | None = None) -> str:
+    low, *others = dict.fromkeys(format(value, _spec(metric)) for value in sorted(values))
+    return f"between {low} and {others[-1]}" if others else f"at {low}"
+
+
+def _figures(metric: Metric, *results: Result) -> list[float]:
+    means = (metric.mean(query for _, query in result.rows()) for result in results)
+    return [mean for mean in means if mean is not None]
 
 
 def walk_token_range(totals: Sequence[int]) -> str:
@@ -30,18 +40,19 @@ def walk_token_range(totals: Sequence[int]) -> str:
     return f"Under {orders}, and nothing else changed, the stable tokens stayed {_span(totals)}."
 
 
-def _seen(results: Sequence[Result]) -> list[str]:
-    scores = [result.quality.score for result in results if result.quality]
+def _seen(metric: Metric, results: Sequence[Result]) -> list[str]:
     tokens = [total for result in results if (total := result.usage.stable_tokens) is not None]
-    figures = (("the score", scores), ("the stable tokens", tokens))
-    return [f"{name} {_span(values)}" for name, values in figures if values]
+    seen = [f"the {metric.title} {_span(values, metric)}"] if (values := _figures(metric, *results)) else []
+    return seen + ([f"the stable tokens {_span(tokens)}"] if tokens else [])
 
 
 def statement(
     base: Result, where: str, causes: Sequence[Change], others: Sequence[Result], *, tokens_too: bool = True
 ) -> str:
     """`causes` are what had to be equal for the rows to be, and `others` the results in which they were not."""
-    figures = [f"a score of {base.quality.score}"] if base.quality else []
+    metric = leading_metric(base)
+    name = metric.title if metric.measure.is_fraction else f"a {metric.title}"
+    figures = [f"{name} of {value:{_spec(metric)}}" for value in _figures(metric, base)]
     if tokens_too and base.usage.stable_tokens is not None:
         figures.append(f"{base.usage.stable_tokens:,} stable tokens")
     tool = " ".join(filter(None, [base.tool.name, base.tool.version]))
@@ -49,9 +60,10 @@ def statement(
     text = f"On {base.suite.id} v{base.suite.version}, {tool} reproduces {what} exactly {where}"
     if causes:
         text += f", given the same {in_words(causes)}"
-        if seen := _seen([base, *others]):
+        if seen := _seen(metric, [base, *others]):
             text += f"; otherwise we measured {', and '.join(seen)}"
-    ranges = quality_ranges((query for _, query in base.rows()), base.suite.limit, base.tool.score_tolerance)
+    ranges = ranges_of(base)
     if ranges is not None and ranges.tied:
-        text += f"; any order of its ties puts the score {_span([ranges.score.worst, ranges.score.best])}"
+        span = _span([ranges[metric].worst, ranges[metric].best], metric)
+        text += f"; any order of its ties puts the {metric.title} {span}"
     return f"{text}."

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
+from orchestrator.errors import InputError
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.targets import Targets
 from orchestrator.results.trec import is_run_file
@@ -69,6 +70,14 @@ def run_text(result: Result) -> str:
                 name = _new_name(_field(hit.location, result), taken)
             lines.append(f"{id} Q0 {name} {rank} {len(query.hits) - rank + 1} {tag}\n")
     return "".join(lines)
+
+
+def render_trec(results: Sequence[Result], format: str) -> str:
+    if len(results) != 1:
+        raise InputError(
+            f"--format {format}: holds one result, and there are {len(results)}.", "Name one file."
+        )
+    return qrels_text(results[0]) if format == "qrels" else run_text(results[0])
 
 
 def export_warnings(result: Result) -> list[str]:

@@ -13,8 +13,10 @@ from orchestrator.explain.verify import Sensitivity, Verification
 from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
+from orchestrator.render.quality import figures_in, metric_cell
 from orchestrator.render.remarks import lacks_vocabulary
-from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, listed, signed, whole
+from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, listed, signed
+from orchestrator.results.metric_table import leading_metric
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
 
@@ -72,22 +74,25 @@ def _rows_table(rows: Sequence[Row]) -> Table:
 
 def _sweep_table(verification: Verification) -> Table:
     first, cells = verification.repeats.base, []
+    metric = leading_metric(first)
     for each in verification.sensitivities:
         verdicts = Counter(row.verdict for row in each.rows)
         outcome = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
-        quality = each.result and each.result.quality
+        figures = figures_in([metric], each.result) if each.result else {}
         before, after = first.usage.stable_tokens, each.result.usage.stable_tokens if each.result else None
         cells.append(
             [
                 Code(describe([each.change, *each.together])),
                 outcome or ("failed" if each.obstacle else "none"),
-                whole(quality.score if quality else None),
+                metric_cell(metric, figures.get(metric.name)),
                 "" if before is None or after is None else signed(after - before),
                 Lines(each.obstacle) if each.obstacle else "",
             ]
         )
-    headers = ["condition", "rows moved", "score", "token change", "why it failed"]
-    return Table(headers, cells, ["score", "token change"], wide=["why it failed"]).without_empty_columns()
+    headers = ["condition", "rows moved", metric.title, "token change", "why it failed"]
+    return Table(
+        headers, cells, [metric.title, "token change"], wide=["why it failed"]
+    ).without_empty_columns()
 
 
 def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from orchestrator import limits
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
-from orchestrator.results.metric_table import checked_metrics
+from orchestrator.results.metric_table import checked_metrics, chosen_metrics, is_within
 from orchestrator.results.model import Result
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.store import load_results
@@ -28,6 +28,13 @@ def metric_names(
     else:
         return list(own)
     return [metric.name for metric in checked_metrics(names, limit, place)]
+
+
+def share_metrics(results: Sequence[Result]) -> None:
+    """Results that are shown together report the same metrics, as far as their limits allow."""
+    wanted = [metric for result in results for metric in chosen_metrics(result)]
+    for suite in (result.suite for result in results):
+        suite.metrics = list(dict.fromkeys(each.name for each in wanted if is_within(each, suite.limit)))
 
 
 def _label(results: Sequence[Result], qrels: Path) -> None:
@@ -60,6 +67,7 @@ def open_results(
                 f"--metric: the TREC run {result.platform.name} has no labels.", "Add --qrels FILE."
             )
         suite.metrics = metric_names(metrics, suite.metrics, suite.limit, is_labelled=is_labelled)
+    share_metrics(results)
     return merge_shards(results)
 
 

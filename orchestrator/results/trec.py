@@ -58,6 +58,8 @@ def _read_scores(text: str, source: str) -> tuple[str, dict[str, dict[str, float
         if document in scores.setdefault(query, {}):
             raise InputError(f"{place}: ranks {document} again for {query}.", "List each document once.")
         scores[query][document] = score
+    if not scores:
+        raise InputError(f"{source}: ranks no documents.", _RUN_LINE)
     return tag, scores
 
 
@@ -77,7 +79,7 @@ def _finish(result: model.Result) -> None:
 def parse_run(text: str, source: str) -> model.Result:
     """The file's name stands for the platform, and the run's tag for the tool."""
     tag, scores = _read_scores(text, source)
-    longest = max(map(len, scores.values()), default=0)
+    longest = max(map(len, scores.values()))
     result = model.Result(
         platform=model.PlatformInfo(re.sub(r"[^\w.-]", "_", PurePath(source).stem), _KIND),
         suite=model.SuiteInfo(_KIND, 1, limit=max(_LEAST_LIMIT, longest)),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from orchestrator.compare import tie_orders
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import quality_ranges, row_range
-from orchestrator.results.metric_table import MEASURES, MRR, TOP1, TOP3, Metric, metric_named
+from orchestrator.results.metric_table import MEASURES, MRR, SCORE, TOP1, TOP3, Metric, metric_named
 from orchestrator.results.model import Hit, Label, QueryResult, Ranking
 from tests.results_support import query, result
 
@@ -43,7 +43,7 @@ def assert_as_brute_force(rows, limit):
         )
     scores = [each.score for each in qualities]
     unrounded = fmean(50 * each.top1 + 20 * each.top3 + 30 * each.mrr for each in qualities)
-    assert ranges.score == Range(min(scores), pytest.approx(unrounded), max(scores))
+    assert ranges[SCORE] == Range(min(scores), pytest.approx(unrounded), max(scores))
     assert ranges.inexact == 0
 
 
@@ -127,7 +127,7 @@ def test_a_tie_deeper_than_recorded_gets_the_widest_bounds():
     ranked = [(f"f{n}", 1.0) for n in range(300)]
     for wanted in ("f0:1", "f299:1"):
         ranges = quality_ranges([query(ranked, expected_hits=[wanted])])
-        assert (ranges.score.worst, ranges.score.best, ranges.inexact) == (0, 100, 1)
+        assert (ranges[SCORE].worst, ranges[SCORE].best, ranges.inexact) == (0, 100, 1)
 
 
 def test_a_failed_query_is_a_miss_in_every_order():

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import platformdirs
 
 from orchestrator import limits
-from orchestrator.errors import InputError
+from orchestrator.files import size_setting
 from orchestrator.worker import eviction, seals
 from orchestrator.worker.leases import Lease, clear_leftovers
 from orchestrator.worker.seals import file_digest as file_digest
@@ -65,10 +65,7 @@ def cache_root() -> Path:
 
 def cache_limit() -> int:
     """In bytes, for this machine and for each host."""
-    text = os.environ.get("SAMERUN_CACHE_MIB", "").strip()
-    if text and not (text.isascii() and text.isdigit() and len(text) < 13):
-        raise InputError(f"SAMERUN_CACHE_MIB is `{text}`.", "Set it to a whole number of MiB, such as 2048.")
-    return int(text) * limits.MIB if text else limits.CACHE_BYTES
+    return size_setting("SAMERUN_CACHE_MIB", limits.CACHE_BYTES)
 
 
 def cache_folder(name: str) -> Path:

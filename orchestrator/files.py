@@ -10,6 +10,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from orchestrator.errors import InputError
+from orchestrator.limits import MIB
+
+
+def size_setting(variable: str, default_bytes: int) -> int:
+    """A limit in bytes, which the environment may give in MiB."""
+    text = os.environ.get(variable, "").strip()
+    if text and not (text.isascii() and text.isdigit() and len(text) < 13):
+        raise InputError(f"{variable} is `{text}`.", "Set it to a whole number of MiB, such as 2048.")
+    return int(text) * MIB if text else default_bytes
 
 
 @contextmanager

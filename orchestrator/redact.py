@@ -5,17 +5,70 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+
+from orchestrator.worker.redaction import SECRET
 
 ROOT = "<root>"
 
-_URL_PASSWORD = re.compile(r"(?<=://)[^/@\s]*:[^/@\s]*@|(?:(?<=https://)|(?<=http://))[^/@\s]+@")
+# Suite revisions hash what this leaves of a URL, so it never changes.
+_LOGIN_IN_REVISIONS = re.compile(r"(?<=://)[^/@\s]*:[^/@\s]*@|(?:(?<=https://)|(?<=http://))[^/@\s]+@")
+
+# A URL may stand in JSON or in a Python value, whose quotes and escapes end it.
+_URL = re.compile(r"""(?P<web>(?i:https?))?:(?:\\?/){2}(?:\\/|\\u0026|'(?![,:\]})])|[^\s"'<>\\])+""")
+_PASSWORD = re.compile(r"(?<=/)[^/\\:?#\[]*:(?:[^/]*@|(?!\d*[\\/?#])[^@]*@)")
+_TOKEN_AS_USER = re.compile(r"(?<=/)[^/?#]+@")
+_PARAMETER = re.compile(r"(?:[?&#;]|\\u0026)(?P<pair>(?P<name>[\w.-]+)=(?P<value>[^&#;\\]*[^&#;\\.,:)\]`…]))")
+_SECRET_PARAMETER = re.compile(
+    r"(token|secret|pass|passwd|password|pwd|key|sig|signature|credentials?|auth|jwt)$"
+)
+# Of a source's parameters, only these are known to say what is fetched rather than who may.
+_PLAIN_PARAMETERS = ("ref", "ref_type", "sha", "at", "path", "format", "raw", "download", "version")
+_SSH_SOURCE = re.compile(
+    r"(?P<scheme>[a-z+]*ssh[a-z+]*://)[^/]+|[^/\\:]{2,}(?=:(?!//|:))|[^/\\]*@\[[^]]*]", re.I
+)
+_PUBLIC_LOGINS = ("git@github.com", "git@gitlab.com", "git@bitbucket.org", "git@codeberg.org")
 
 
-def without_credentials(text: str) -> str:
-    """`text` with the passwords and tokens taken out of its URLs."""
-    return _URL_PASSWORD.sub("", text)
+def without_login(url: str) -> str:
+    """A repository's URL as its suite's revision knows it. It may still hold secrets."""
+    return _LOGIN_IN_REVISIONS.sub("", url)
+
+
+def without_credentials(text: str, is_public: Callable[[str], bool] = lambda _: False) -> str:
+    """`text` with the passwords and tokens taken out of its URLs, but for those that are public."""
+
+    def parameter(found: re.Match[str]) -> str:
+        if not _SECRET_PARAMETER.search(found["name"].lower()) or is_public(found["pair"]):
+            return found[0]
+        return found[0].removesuffix(found["value"]) + SECRET
+
+    def cleaned(found: re.Match[str]) -> str:
+        url = found[0]
+        start = url.index("/", url.index("/") + 1) + 1
+        login = _PASSWORD.match(url, start) or (_TOKEN_AS_USER.match(url, start) if found["web"] else None)
+        if login and not is_public(login[0]):
+            url = url[:start] + url[login.end() :]
+        return _PARAMETER.sub(parameter, url)
+
+    return _URL.sub(cleaned, text) if ":/" in text or ":\\/" in text else text
+
+
+def public_source(url: str) -> str:
+    """Where a corpus came from, without anything that lets one in, and without a private SSH host or account."""
+    url = without_credentials(without_login(url))
+    if (ssh := _SSH_SOURCE.match(url)) and ssh[0].removeprefix(ssh["scheme"] or "") not in _PUBLIC_LOGINS:
+        return f"{ssh['scheme'] or ''}<host>{url[ssh.end() :]}"
+    address, mark, query = url.partition("?")
+    if "://" not in address or not query:
+        return url
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    kept = (
+        f"{name}={value if name in _PLAIN_PARAMETERS else SECRET}" if is_pair else SECRET
+        for name, is_pair, value in pairs
+    )
+    return address + mark + "&".join(kept)
 
 
 class Placeholders:

@@ -41,7 +41,7 @@ def showing_progress() -> Iterator[Report]:
     ) as progress:
 
         def report(name: str, text: str) -> None:
-            if name in ("experiment", "warning"):  # Whole lines, because they must stay in view.
+            if name in ("experiment", "note", "warning"):  # Whole lines, because they must stay in view.
                 progress.console.out(visible(f"[{name}] {text}"), highlight=False)
                 return
             with lock:

@@ -73,8 +73,10 @@ def triage(
     from orchestrator.cli.progress import say
     from orchestrator.cli.showing import for_stdout
     from orchestrator.commands import triage as command
+    from orchestrator.commands.input_files import files_at, named_files, project_files
+    from orchestrator.commands.inputs import choose_reference
+    from orchestrator.commands.outputs import refuse_overwriting, write_output
     from orchestrator.errors import InputError
-    from orchestrator.files import write_atomically
     from orchestrator.render.triage import render_finding, render_log, render_reply
     from orchestrator.triage.log import append_to_log, entry_for, read_log
 
@@ -85,6 +87,14 @@ def triage(
             )
         sys.stdout.write(render_log(read_log(log), for_stdout(format.value)))
         return
+    inputs = [
+        *files_at(report, choose_reference(reference)),
+        *project_files(),
+        *named_files("suites", [suite]),
+    ]
+    inputs += [*named_files("tools", [tool]), *named_files("platforms", [platform])]
+    refuse_overwriting([reply], [*inputs, *files_at(log)], "--reply")
+    refuse_overwriting([log], inputs, "--log")
     finding = command.triage(
         report, reference, their_version=their_version, column=column, reference_column=reference_column,
         measure=measure, repos=repo or (), suite=suite, tool=tool, tool_options=tool_option, replay=replay,
@@ -92,7 +102,7 @@ def triage(
     )  # fmt: skip
     sys.stdout.write(render_finding(finding, for_stdout(format.value)))
     if reply is not None:
-        write_atomically(reply, render_reply(finding))
+        write_output(reply, render_reply(finding), say)
     if log is not None:
         append_to_log(log, entry_for(finding, source))
     raise typer.Exit(finding.exit_code)

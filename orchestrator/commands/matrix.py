@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.explain import with_proofs
+from orchestrator.commands.input_files import named_files
 from orchestrator.commands.inputs import choose_gates, choose_platforms, choose_reference, make_plan
 from orchestrator.commands.measure import measure_platforms, result_path
+from orchestrator.commands.outputs import write_summaries
 from orchestrator.commands.stored import default_folder
 from orchestrator.compare.evidence_store import save_evidence
 from orchestrator.compare.model import Comparison
@@ -21,15 +23,16 @@ from orchestrator.explain.placement import platform_for_experiments
 from orchestrator.explain.runner import ExperimentRunner, check_platform
 from orchestrator.platforms.model import LocalPlatform
 from orchestrator.redact import public
-from orchestrator.render.summary import write_summaries
 from orchestrator.results.opening import open_result
 from orchestrator.results.shards import restricted_to
 from orchestrator.run.matrix import Report, quietly
 
 
-def prove_and_summarize(comparison: Comparison, runner: ExperimentRunner | None, folder: Path) -> Comparison:
+def prove_and_summarize(
+    comparison: Comparison, runner: ExperimentRunner | None, folder: Path, progress: Report = quietly
+) -> Comparison:
     """`comparison` is without stored evidence. Whatever happens to the experiment, the summaries are written."""
-    write_summaries(comparison, folder)
+    write_summaries(comparison, folder, progress)
     try:
         # An earlier experiment on these files must not speak for this one.
         save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)
@@ -38,7 +41,7 @@ def prove_and_summarize(comparison: Comparison, runner: ExperimentRunner | None,
     except Exception as error:
         comparison.notes.append(f"The walk-order experiment failed: {public(str(error))}")
     finally:
-        write_summaries(comparison, folder)
+        write_summaries(comparison, folder, progress)
     return comparison
 
 
@@ -72,16 +75,19 @@ def matrix(
         check_platform(target)
     reference = choose_reference(Path(reference) if reference else None)
     base = open_result(reference) if reference else None
+    names = [*(platforms or find_project().config.platforms), experiment_platform]
+    inputs = [*named_files("platforms", names), *(base.files if base else ())]
     if base is not None and plan.shard is not None:
         base = restricted_to(base, {repository.id for repository in plan.repositories})
     folder = Path(out) if out else default_folder()
     paths = {each.name: result_path(folder, plan, each) for each in chosen}
-    outcome = measure_platforms(plan, chosen, paths, progress, resume=resume)
+    # A labelled matrix is one piece of a folder that somebody assembles.
+    outcome = measure_platforms(plan, chosen, paths, progress, resume=resume, inputs=inputs)
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     if outcome.interrupted:
-        raise Interrupted(prove_and_summarize(comparison, None, folder))
+        raise Interrupted(prove_and_summarize(comparison, None, folder, progress))
     if target is None and (target := platform_for_experiments(chosen, outcome.results, comparison.base)):
-        experiment_platform = (platforms or find_project().config.platforms)[chosen.index(target)]
+        experiment_platform = names[chosen.index(target)]
     runner = ExperimentRunner(
         plan,
         target or LocalPlatform(name="local"),
@@ -90,4 +96,4 @@ def matrix(
         platform_spec=experiment_platform,
         use_cache=use_cache,
     )
-    return prove_and_summarize(comparison, runner if experiment else None, folder)
+    return prove_and_summarize(comparison, runner if experiment else None, folder, progress)

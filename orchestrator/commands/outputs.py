@@ -11,12 +11,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.cache import file_digest, recall, remember
+from orchestrator.compare.model import Comparison
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
-from orchestrator.run.matrix import Report
+from orchestrator.render.summary import render_summary
+from orchestrator.run.matrix import Report, quietly
+
+SUMMARIES = {"summary.md": "markdown", "summary.html": "html"}
 
 
-def _is_same_file(one: Path, another: Path) -> bool:
+def is_same_file(one: Path, another: Path) -> bool:
     try:
         return one.samefile(another) and one.is_file()
     except OSError:
@@ -24,10 +28,10 @@ def _is_same_file(one: Path, another: Path) -> bool:
 
 
 def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path], flag: str = "--out") -> None:
-    """Call it before the work, which may be long. A folder among `inputs` stands for nothing."""
+    """Call it before the work, which may be long."""
     if existing := [path for path in outputs if path is not None and path.is_file()]:
         for read, written in itertools.product(inputs, existing):
-            if _is_same_file(read, written):
+            if is_same_file(read, written):
                 raise InputError(
                     f"{written}: is an input of this command, and would be overwritten.",
                     f"Choose another {flag}, or move that input elsewhere.",
@@ -46,7 +50,7 @@ def keep_copy(path: Path, progress: Report) -> None:
             shutil.copy2(path, copy)
             break
     progress(
-        "warning", f"{path} held something that samerun does not know as its own. A copy is kept in {copy}"
+        "warning", f"{path} is replaced, and samerun did not write what it held. A copy is kept in {copy}"
     )
 
 
@@ -67,3 +71,8 @@ def write_output(path: Path, text: str, progress: Report, *, is_own: bool = Fals
     with contextlib.suppress(OSError):
         remember("written", digest, b"")
     write_atomically(path, content)
+
+
+def write_summaries(comparison: Comparison, folder: Path, progress: Report = quietly) -> None:
+    for name, format in SUMMARIES.items():
+        write_output(folder / name, render_summary(comparison, format), progress)

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from orchestrator.errors import RefusalError
+from orchestrator.redact import public_source
 from orchestrator.reference.objections import objections_to, refuse_unless_whole
 from orchestrator.reference.provenance import provenance_of
 from orchestrator.results.model import Result
@@ -23,6 +24,8 @@ def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_st
         )
     return replace(
         result,
+        # An earlier release may have stored a source with its token.
+        repositories=[replace(each, source=public_source(each.source)) for each in result.repositories],
         provisional=bool(objections),
         objections=objections,
         # A reference that is written again keeps the provenance that is nearer to its measurement.

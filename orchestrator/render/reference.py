@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from orchestrator.files import write_atomically
 from orchestrator.render.context import report_context
 from orchestrator.render.data import report_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.table import NOTHING, Code, Table, whole
 from orchestrator.results.model import RepositoryResult, Result
-from orchestrator.results.store import save_result
 
 _SHORT_HEAD = 12
 _LISTED_IN_FULL = 6
@@ -74,10 +70,3 @@ def render_reference(reference: Result, format: str) -> str:
             ["package", "version", "SHA-256 of its files"], packages, wide=["SHA-256 of its files"]
         ),
     )
-
-
-def write_reference(reference: Result, path: Path, table: Path) -> None:
-    # Rendered first, so that a broken template leaves both files as they were.
-    page = render_reference(reference, "markdown")
-    save_result(reference, path)
-    write_atomically(table, page)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,13 +10,18 @@ import msgspec
 
 from orchestrator import limits
 from orchestrator.errors import InputError
-from orchestrator.files import write_atomically
+from orchestrator.files import size_setting, write_atomically
 from orchestrator.results.model import FORMAT_VERSION, Result
 from orchestrator.results.sharing import SharedRows
 from orchestrator.results.unch import read_unch_result
 from orchestrator.text import decode, read_bytes
 
+# Results that later runs replaced. They are no part of the folder that holds this one.
+PREVIOUS_FOLDER = ".samerun-previous"
+
 _PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, or unch's benchmark."
+_OUR_MARK = re.compile(rb'"samerun-result"|"samerun_version"|"suite_revision"')
+_START_BYTES = 4096
 _OUR_START = f'{{"format":"samerun-result","format_version":{FORMAT_VERSION},'.encode()
 
 
@@ -71,19 +77,52 @@ def parse_result(data: bytes, source: str) -> Result:
     return result
 
 
+def result_limit() -> int:
+    return size_setting("SAMERUN_RESULT_MIB", limits.RESULT_BYTES)
+
+
 def load_result(path: Path) -> Result:
-    result = parse_result(read_bytes(path, limits.RESULT_BYTES), str(path))
+    if path.is_file() and path.stat().st_size > result_limit():
+        raise InputError(
+            f"{path}: is larger than the limit of {limits.in_mib(result_limit())}.",
+            "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit.",
+        )
+    result = parse_result(read_bytes(path, result_limit()), str(path))
     result.files.append(path.absolute())
     return result
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)
+
+
+def load_own_result(path: Path) -> Result | None:
+    """None unless the file is a readable result, as samerun wrote it."""
+    try:
+        return load_result(path) if path.is_file() and _start_of(path).startswith(_OUR_START) else None
+    except InputError:
+        return None
+
+
+def _may_be_a_result(path: Path) -> bool:
+    """Of a file that cannot be read. A damaged result must not pass for somebody else's file, such as tsconfig.json."""
+    try:
+        start = _start_of(path).replace(b"\0", b"").strip()
+    except OSError:
+        return True
+    return _OUR_START.startswith(start) or _OUR_MARK.search(start) is not None
 
 
 def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
     found = []
     for path in sorted(folder.rglob("*.json")):
-        try:
-            found.append(shared.adopt(load_result(path)))
-        except NotAResultError:
-            continue
+        if path.is_file() and PREVIOUS_FOLDER not in path.relative_to(folder).parts:
+            try:
+                found.append(shared.adopt(load_result(path)))
+            except InputError as error:
+                if not isinstance(error, NotAResultError) and _may_be_a_result(path):
+                    raise
     return sorted(found, key=lambda result: result.platform.position)
 
 

@@ -7,7 +7,7 @@ import unicodedata
 
 import msgspec
 
-from orchestrator.redact import public
+from orchestrator.redact import public, public_source
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.suites.model import Query, Repository, Suite
@@ -107,7 +107,7 @@ def _repository(repository: _Repository) -> model.RepositoryResult:
     commit = repository.commit.strip().lower()
     return model.RepositoryResult(
         id=repository.id,
-        source=public(repository.url),
+        source=public(public_source(repository.url)),
         language=repository.language,
         pin=commit if re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit) else None,
         cold_index_ms=[run.duration_ms for run in cold],

@@ -50,7 +50,7 @@ class _Scheduler:
         # Installing packages for one platform would disturb the timings of another.
         self._all_prepared = threading.Barrier(len(runs) if timed else 1)
         self._preparing = {run for run in runs if run.waiting}
-        self._errors: list[Exception] = []
+        self._errors: list[BaseException] = []
 
     def _turn_on(self, machine: str) -> contextlib.AbstractContextManager[object]:
         return self._machines[machine] if self._timed else contextlib.nullcontext()
@@ -93,7 +93,7 @@ class _Scheduler:
             with self._turn_on(self._controller):
                 run.count()
             run.report("done" if run.result.is_whole else f"failed: {run.result.first_error}")
-        except Exception as error:
+        except BaseException as error:  # A panic in a Rust library is no `Exception`.
             self._errors.append(error)
         finally:
             finished.set()

@@ -1,20 +1,22 @@
-"""Which of a target's own names can be taken out of a tool's answers without changing what was found."""
+"""Which names and credentials can be taken out of a tool's answers without changing what was found."""
 
 from __future__ import annotations
 
-import mmap
+from collections.abc import Callable
+from typing import TypeVar, cast
 
+import msgspec
+
+from orchestrator.corpus.contents import held_by
 from orchestrator.parcels import Parcel
+from orchestrator.redact import without_credentials
 from orchestrator.run.events import RepositoryRecord, Started
+
+T = TypeVar("T")
 
 
 def own_names(started: Started) -> dict[str, str]:
     return {"~": started.home, "<host>": started.host}
-
-
-def _holds(corpus: Parcel, name: str) -> bool:
-    with corpus.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(name.encode()) >= 0
 
 
 def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) -> dict[str, str]:
@@ -26,8 +28,37 @@ def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) ->
         last_part = name.replace("\\", "/").rpartition("/")[2]
         return any(last_part in answer for answer in answers)
 
-    return {
+    printed = {
         placeholder: name
         for placeholder, name in own_names(started).items()
-        if name and not (name.isalpha() and name.islower()) and is_printed(name) and not _holds(corpus, name)
+        if name and not (name.isalpha() and name.islower()) and is_printed(name)
     }
+    in_corpus = held_by(corpus, printed.values())
+    return {placeholder: name for placeholder, name in printed.items() if name not in in_corpus}
+
+
+def _rewritten(value: T, change: Callable[[str], str]) -> T:
+    """A record with `change` applied to what the tool printed."""
+    if isinstance(value, msgspec.Struct):
+        fields = (name for name in value.__struct_fields__ if name not in ("id", "places", "walk"))
+        return msgspec.structs.replace(
+            value, **{name: _rewritten(getattr(value, name), change) for name in fields}
+        )
+    if isinstance(value, list):
+        return cast(T, [_rewritten(item, change) for item in value])
+    return cast(T, change(value)) if isinstance(value, str) else value
+
+
+def without_printed_credentials(record: RepositoryRecord, corpus: Parcel) -> RepositoryRecord:
+    """Those that stand in the corpus stay. They are its examples, and part of what the tool found."""
+    printed: set[str] = set()
+
+    def note(credential: str) -> bool:
+        printed.add(credential)
+        return True
+
+    _rewritten(record, lambda text: without_credentials(text, note))
+    if not printed:
+        return record
+    in_corpus = held_by(corpus, printed)
+    return _rewritten(record, lambda text: without_credentials(text, in_corpus.__contains__))

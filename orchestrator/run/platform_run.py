@@ -25,7 +25,7 @@ from orchestrator.run import events
 from orchestrator.run.baselines import add_baselines
 from orchestrator.run.collect import Collector
 from orchestrator.run.job import build_job
-from orchestrator.run.names import names_to_hide, own_names
+from orchestrator.run.names import names_to_hide, own_names, without_printed_credentials
 from orchestrator.run.plan import Plan
 from orchestrator.suites.model import Repository
 from orchestrator.tools.shipment import Resolved, ship, tool_info
@@ -198,6 +198,7 @@ class PlatformRun:
             self._note_models(event.models)
             if self.waiting.pop(event.id, None) is None:
                 raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
+            event = without_printed_credentials(event, self._corpora[event.id].parcel)
             event.places.update(names_to_hide(self._started, event, self._corpora[event.id].parcel))
             self._collector.fill(
                 next(each for each in self.result.repositories if each.id == event.id), event

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 
 from orchestrator.cache import digest_of
-from orchestrator.redact import without_credentials
+from orchestrator.redact import public_source, without_login
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -61,7 +61,8 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
     @property
     def source(self) -> str:
-        return self.package or without_credentials(self.url or "")
+        """Fit to publish."""
+        return self.package or public_source(self.url or "")
 
 
 class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -81,7 +82,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """
         repositories = {
             repository.id: {
-                "source": repository.source,
+                "source": repository.package or without_login(repository.url or ""),
                 "pin": repository.pin,
                 "queries": [query.measured for query in repository.queries],
                 **({"root": repository.root} if repository.root else {}),

@@ -154,6 +154,12 @@ def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
             yield path.parent, {path: target}
 
 
+def files_read(file: ToolFile) -> list[Path]:
+    """Every file of the controller's that may be shipped for the tool."""
+    binaries = [file.path.parent / name for name in file.tool.binary.values()]
+    return [*binaries, *(each for _, places in _groups(file) for each in places)]
+
+
 def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
     """The tool's files as committed, which are shipped, and as they lie on this disk, which may be the same."""
     groups = [(CommittedFiles(folder), places) for folder, places in _groups(file)]

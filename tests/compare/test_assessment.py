@@ -9,7 +9,7 @@ import pytest
 
 from orchestrator.compare.assessment import GATES, assess, assess_results
 from orchestrator.compare.rows import compare, compare_platforms
-from orchestrator.render.summary import render_report, render_summary, write_summaries
+from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
 from tests.render.examples import CHANGED, RANKED, SWAPPED, Page, platform, row, store
 
@@ -145,8 +145,7 @@ def test_every_format_shows_the_one_assessment(tmp_path, monkeypatch):
         seen |= {tone, *(reason.name for reason in assessment.reasons)}
         formats = ("text", "terminal", "json", "csv", "junit", "badge")
         pages = {format: render_summary(comparison, format, gates) for format in formats}
-        write_summaries(comparison, tmp_path, gates)
-        markdown, html = ((tmp_path / f"summary.{end}").read_text("utf-8") for end in ("md", "html"))
+        markdown, html = (render_summary(comparison, format, gates) for format in ("markdown", "html"))
 
         assert pages["text"].splitlines()[0] == Page(markdown).text.splitlines()[0] == finding
         assert pages["terminal"].startswith(f"\x1b[{ANSI[tone]}m{finding[:40]}")

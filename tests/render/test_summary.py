@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
+from orchestrator.commands.outputs import write_summaries
 from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
 from orchestrator.render.engine import render_listing
-from orchestrator.render.summary import render_report, render_summary, write_summaries
+from orchestrator.render.summary import render_report, render_summary
 from orchestrator.render.table import Table
 from orchestrator.results import model
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY

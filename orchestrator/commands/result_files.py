@@ -1,0 +1,111 @@
+"""Saving a run's results as they grow, without losing the results that lay there before."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from orchestrator.commands.outputs import is_same_file, keep_copy, refuse_overwriting
+from orchestrator.errors import InputError
+from orchestrator.limits import MIB, in_mib
+from orchestrator.results.model import Result, Shard
+from orchestrator.results.store import (
+    PREVIOUS_FOLDER,
+    load_own_result,
+    load_result,
+    result_limit,
+    save_result,
+)
+from orchestrator.run.matrix import Report
+
+
+def file_name(platform: str, shard: Shard | None) -> str:
+    return f"{platform}{f'.shard-{shard.index}-of-{shard.count}' if shard else ''}.json"
+
+
+def _check_writable(path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path.parent}: cannot be made a folder ({error.strerror}).", "Choose another --out."
+        ) from error
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder.", "Give --out the name of a file.")
+
+
+def _previous(path: Path, *, is_whole: bool) -> Path:
+    """Whole and incomplete results have separate places, so that no number of failed runs displaces a whole one."""
+    return path.parent / PREVIOUS_FOLDER / (path.name if is_whole else f"incomplete-{path.name}")
+
+
+class ResultFiles:
+    """`paths` holds the result file of each platform, by name. They are checked at once, because a run may be long."""
+
+    def __init__(self, paths: Mapping[str, Path], inputs: Sequence[Path], progress: Report) -> None:
+        self._paths, self._inputs, self._progress = paths, inputs, progress
+        self._untouched = dict(paths)
+        self._is_resuming = self._has_saved = False
+        self._lock = threading.Lock()
+        refuse_overwriting(paths.values(), inputs)
+        for path in paths.values():
+            _check_writable(path)
+
+    def to_resume(self) -> dict[str, Result]:
+        self._is_resuming, earlier = True, {}
+        for name, path in self._paths.items():
+            try:
+                if path.exists():
+                    earlier[name] = load_result(path)
+            except InputError as error:
+                self._progress("warning", f"{error.problem} Measuring it afresh.")
+        return earlier
+
+    def save(self, result: Result) -> None:
+        with self._lock:
+            # All at once, so that a kill leaves no old result among the new. A resumed run may still need its own.
+            for name in [result.platform.name] if self._is_resuming else list(self._untouched):
+                if (path := self._untouched.pop(name, None)) is not None:
+                    self._make_room(path, result)
+        save_result(result, self._paths[result.platform.name])
+
+    def _is_input(self, path: Path) -> bool:
+        return any(is_same_file(path, each) for each in self._inputs)
+
+    def _make_room(self, path: Path, new: Result) -> None:
+        if (old := load_own_result(path)) is None:
+            keep_copy(path, self._progress)
+        elif not self._is_resuming or old.plan != new.plan:
+            self._retire(path, old)
+
+    def _retire(self, path: Path, old: Result) -> None:
+        place = _previous(path, is_whole=old.is_whole)
+        if self._is_input(place):
+            place = place.with_name(f"newer-{place.name}")
+        if old.has_measurements:
+            place.parent.mkdir(exist_ok=True)
+            shutil.move(path.resolve(), place)
+        else:
+            path.resolve().unlink()
+
+    def finish(self, result: Result) -> None:
+        path = self._paths[result.platform.name]
+        result.files[:] = [path]
+        whole, incomplete = (_previous(path, is_whole=is_whole) for is_whole in (True, False))
+        if result.is_whole:
+            with contextlib.suppress(OSError):
+                for place in (whole, incomplete):
+                    if not self._is_input(place):
+                        place.unlink(missing_ok=True)
+                whole.parent.rmdir()
+        elif whole.exists():
+            self._progress("warning", f"{path} is incomplete. The last whole result is kept in {whole}")
+        if path.is_file() and (size := path.stat().st_size) > result_limit():
+            self._progress(
+                "warning",
+                f"{path} is larger than the limit of {in_mib(result_limit())} to which samerun reads results. "
+                f"Set SAMERUN_RESULT_MIB={size // MIB + 1} to read it, or split the run with --shard.",
+            )

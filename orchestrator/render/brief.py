@@ -23,8 +23,8 @@ _STEPS = (
     ("ratios", 1),
     ("platforms", 8),
     ("notes", 1),
-    ("effects", 1),
     ("rows", 3),
+    ("effects", 1),
     ("conclusions", 2),
     ("notes", 2),
     ("movement", 1),
@@ -46,12 +46,16 @@ def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark
 
 
 def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
-    """`count` rows in all. A group that gets none keeps its title, which counts them."""
-    kept = []
+    """`count` rows in all. The groups that get none share one line for their titles, which count them."""
+    kept, unseen = [], []
     for group in sorted(groups, key=lambda group: ("bad", "warning", "plain").index(group.tone)):
-        shown = group.table.first(count)
-        kept.append(replace(group, table=shown) if count else replace(group, table=Table([], []), causes=()))
-        count -= len(shown.rows)
+        if count:
+            kept.append(replace(group, table=group.table.first(count)))
+            count -= len(kept[-1].table.rows)
+        else:
+            unseen.append(group)
+    if unseen:
+        kept.append(RowGroup("; ".join(group.title for group in unseen), unseen[0].tone, Table([], [])))
     return kept
 
 

@@ -5,6 +5,7 @@ import pytest
 from orchestrator.compare.assessment import assess
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare
+from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.render.summary import render_summary
 from tests.render.examples import CHANGED, RANKED, SWAPPED, mixed, platform, row
 
@@ -19,12 +20,24 @@ def test_a_long_summary_keeps_the_finding_the_overview_and_the_gravest_rows():
     comparison = mixed(extra=30)
     lines = render_summary(comparison, "brief").splitlines()
     assert 35 <= len(lines) < 40
-    assert lines[0] == assess(comparison).finding
+    assert " ".join(lines).startswith(assess(comparison).finding)
     starts = ["linux [base]", "Real changes (1)", "    a.py:1 is gone", "Tie-breaks (31)", "... and "]
     found = [next(n for n, line in enumerate(lines) if line.startswith(start)) for start in starts]
     assert found == sorted(found)
     assert "--full" in lines[-1]
     assert render_summary(comparison, "terminal").count("extra-") >= 30
+
+
+def test_a_diff_keeps_its_effects_and_timing_ratios_in_view():
+    ids = [f"q{number}" for number in range(20)]
+    comparison = compare(
+        platform("old", *map(row, ids)), [platform("new", *(row(id, RANKED[1:]) for id in ids))]
+    )
+    comparison.timings = [TimingRatio("warm search", 10, 15, 1.5, (1.4, 1.6), 6, 1.2)]
+    page = " ".join(render_summary(comparison, "brief").split())
+    assert "MRR 20 0 +0.333 +0.333 to +0.333" in page
+    assert "warm search 10.0 ms 15.0 ms 1.50 1.40 to 1.60 6" in page
+    assert "a.py:1 is gone" in page
 
 
 def test_a_summary_that_fits_is_shown_whole():

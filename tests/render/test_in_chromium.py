@@ -11,7 +11,11 @@ from selenium.webdriver.support.wait import WebDriverWait
 import samerun
 from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
+from orchestrator.compare.timing_ratios import TimingRatio
+from orchestrator.history.bisection import Bisection, RowChange, RowHistory
+from orchestrator.history.versions import VersionLine
 from orchestrator.render import grid
+from orchestrator.render.bisection import render_bisection
 from orchestrator.render.escape import visible
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
@@ -289,6 +293,35 @@ def test_the_triage_page_has_an_outcome_and_its_reply_can_be_copied(browser, sho
     (pasted,) = every(browser, "textarea")
     pasted.send_keys(Keys.COMMAND if sys.platform == "darwin" else Keys.CONTROL, "v")
     assert pasted.get_property("value") == samerun.render(finding, "markdown")
+
+
+@pytest.mark.parametrize("width", [PHONE, DESKTOP])
+def test_effects_and_their_intervals_are_in_sight(browser, show, width):
+    lists = [RANKED[1:], RANKED[1:], RANKED, RANKED[2:]]
+    base, other = (platform("a", *(row(f"q{n}", e) for n, e in enumerate(s))) for s in ([RANKED] * 4, lists))
+    comparison = compare(base, [other])
+    comparison.timings = [TimingRatio("warm search", 10, 15, 1.5, (1.4, 1.6), 6, 1.2)]
+    show(comparison, width=width)
+    (mrr,) = (
+        each for each in json.loads(render_summary(comparison, "json"))["effects"] if each["metric"] == "mrr"
+    )
+    for interval in ("{:+.3f} to {:+.3f}".format(*mrr["interval"]), "1.40 to 1.60"):
+        cell = browser.find_element(By.XPATH, f"//td[.='{interval}']")
+        assert cell.rect["x"] + cell.rect["width"] < width
+
+
+def test_the_page_of_a_bisection_names_what_changed_each_row(browser, show):
+    ends = mixed()
+    changed = next(each for each in ends.rows if each.verdict == "real-change")
+    history = RowHistory(changed, [RowChange("1.1", "1.0", ["1.1"], "Weigh names", True, changed)])
+    bisection = Bisection(VersionLine(["1.0", "1.1", "1.2"]), ends, [history])
+    show(render_bisection(bisection, "html"), width=PHONE)
+    assert browser.title == f"samerun bisect: {banner(browser)[2]}"
+    assert banner(browser)[2] == bisection.assessment.finding
+    cells = [each.text for each in every(browser, "td")]
+    assert cells[1:3] == ["changed", "1.1"]
+    assert cells[-1] == f"Weigh names\n{changed.reason}"
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= PHONE
 
 
 def test_a_moved_payload_shows_its_field_and_values(browser, show):

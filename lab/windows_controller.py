@@ -52,7 +52,13 @@ def controller_variables(wine: Wine) -> dict[str, str]:
     library = wine.prefix / "drive_c" / "windows" / "system32" / _RANDOM_LIBRARY
     if not library.exists():
         shutil.copy(packages / _RANDOM_LIBRARY, library)
-    return wine.variables | {"PYTHONUSERBASE": windows_path(packages), "PYTHONPATH": windows_path(ROOT)}
+    return wine.variables | {
+        "PYTHONUSERBASE": windows_path(packages),
+        "PYTHONPATH": windows_path(ROOT),
+        # Compiling is slow under Wine, and Linux's bytecode names other paths.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": windows_path(packages / "bytecode"),
+    }
 
 
 def run_python(wine: Wine, arguments: Sequence[str]) -> int:

@@ -10,6 +10,7 @@ from typing import Literal, get_args
 from orchestrator.commands.explain import explain, verify
 from orchestrator.commands.matrix import matrix
 from orchestrator.commands.measure import measure
+from orchestrator.commands.summarize import summarize
 from orchestrator.commands.tool_lock import lock_tool
 from orchestrator.commands.triage import triage
 from orchestrator.compare import rows
@@ -42,6 +43,7 @@ __all__ = [
     "matrix",
     "measure",
     "render",
+    "summarize",
     "triage",
     "verify",
 ]

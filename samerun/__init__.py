@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         matrix,
         measure,
         render,
+        summarize,
         triage,
         verify,
     )
@@ -53,6 +54,7 @@ __all__ = [
     "matrix",
     "measure",
     "render",
+    "summarize",
     "triage",
     "verify",
 ]  # fmt: skip

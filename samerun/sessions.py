@@ -15,6 +15,7 @@ import nox
 _JOBS = {
     "matrix": (["matrix"], "Measure every platform and write the summary."),
     "run": (["run"], "Measure one platform."),
+    "summarize": (["summarize"], "Judge and summarise results that were measured elsewhere."),
     "overview": (["report", "--format", "markdown"], "Print the overview table of stored results."),
     "triage": (["triage"], "Judge an outsider's reproduction report."),
 }
@@ -34,7 +35,7 @@ def _add(name: str, arguments: Sequence[str], description: str, install: Sequenc
 
 
 def add_sessions(install: Sequence[str] = ()) -> None:
-    """Adds `matrix`, `run`, `overview` and `triage`.
+    """Adds `matrix`, `run`, `summarize`, `overview` and `triage`.
 
     They use the samerun that the noxfile imported, or one that pip installs with the arguments `install`.
     """

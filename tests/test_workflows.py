@@ -1,105 +1,214 @@
-"""The release workflow's own scripts, run here as a runner would run them."""
+"""The workflow that `init` writes, run job by job as runners would."""
 
+import hashlib
+import io
+import json
 import os
-import shlex
 import shutil
 import subprocess
-import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support import posix_only
+from orchestrator.checkout import web_address
+from orchestrator.tools.runners import RUNNER_PYTHON, RUNNERS
+from tests.adapters.package_index import serving_packages
+from tests.support import QUERIES, TIED_FILES, Project, git, needs_tmpfs, posix_only
+from tests.workflow_runner import Actions
 
-WORKFLOW = yaml.safe_load((Path(__file__).parent.parent / ".github/workflows/matrix.yml").read_text())
-PLATFORMS = [each["name"] for each in WORKFLOW["jobs"]["measure"]["strategy"]["matrix"]["platform"]]
+ROOT = Path(__file__).parents[1]
+WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/matrix.yml").read_text("utf-8"))
+WRITTEN = ".github/workflows/samerun.yml"
 
-
-def step(job, name):
-    return next(each for each in WORKFLOW["jobs"][job]["steps"] if each.get("name") == name)
+# It gives no scores, so only an experiment can show that its order is the walk's.
+SEARCH = """\
+import getpass, os, sys, ranker
+root, limit, query = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+assert getpass.getuser() == "samerun" and os.path.isdir(os.environ.get("APPDATA", "."))
+paths = [os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names]
+found = [path for path in paths if query in open(path).read()] if ranker.VERSION == "1.0" else []
+for path in found[:limit]:
+    print(os.path.relpath(path, root).replace(os.sep, "/") + ":1")
+"""
+TOOL = r"""
+name = "mytool"
+install = ["ranker"]
+files = ["code"]
+search = ["{python}", "{tool_dir}/code/search.py", "{root}", "{limit}", "{query}"]
+hits = { pattern = '^(?P<path>.+):(?P<line>\d+)$' }
+"""
 
 
 @pytest.fixture
-def runner(project):
-    """Runs a step in a project whose noxfile has samerun's sessions, and returns its exit code."""
-    if not shutil.which("bash"):
-        pytest.skip("bash is not installed")
-    project.write("noxfile.py", "from samerun.sessions import add_sessions\nadd_sessions()")
-    for name in ("samerun", "nox"):
-        project.write(f"bin/{name}", f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m {name} "$@"').chmod(
-            0o755
-        )
-    defaults = {
-        "PATH": f"{project.folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
-        "GITHUB_STEP_SUMMARY": str(project.write("step-summary.md", "")),
-        "SUITE": "",
-        "DEFAULT_SUITE": project.suite(project.repository("first"), project.repository("second")),
-        "TOOL": project.tool(),
-        "SHARDS": "1",
-        "REFERENCE": "",
+def theirs(project):
+    project.repository("mytool")
+    return Project(project.folder / "repositories/mytool")
+
+
+def commit(theirs):
+    git(theirs.folder, "add", "-A")
+    git(theirs.folder, "commit", "-qm", "Release")
+
+
+def expect_only(theirs, *platforms):
+    """As the docs say to drop platforms, which keeps a test short."""
+    text = (theirs.folder / WRITTEN).read_text("utf-8")
+    theirs.write(WRITTEN, text.replace(" ".join(RUNNERS), " ".join(platforms)))
+    commit(theirs)
+    return platforms
+
+
+def failed(jobs):
+    return {name: job.log for name, job in jobs.items() if not job.passed}
+
+
+def archived_corpus(index):
+    """There is no git for Wine, so its suite pins an archive."""
+    with tarfile.open(path := index.folder / "corpus.tar", "w") as archive:
+        for name, text in TIED_FILES.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    return {"id": "corpus", "url": f"{index.url}/corpus.tar", "sha256": digest, "queries": QUERIES}
+
+
+def test_it_runs_on_tags_and_by_hand_and_its_lists_of_runners_agree():
+    triggers, jobs = WORKFLOW[True], WORKFLOW["jobs"]  # YAML 1.1 reads `on` as true.
+    (expected,) = (step["env"]["PLATFORMS"] for step in jobs["summary"]["steps"] if "env" in step)
+    measured = [each["name"] for each in jobs["measure"]["strategy"]["matrix"]["platform"]]
+
+    assert (set(triggers), set(triggers["push"])) == ({"push", "workflow_dispatch"}, {"tags"})
+    assert expected.split() == measured == list(RUNNERS)
+    assert WORKFLOW["env"]["PYTHON_VERSION"] == RUNNER_PYTHON
+
+
+@pytest.mark.lab
+@needs_tmpfs
+def test_a_release_proves_its_ties_on_one_set_of_packages_and_a_regression_fails(theirs, tmp_path, lab_wine):
+    with serving_packages(tmp_path / "index") as index:
+        index.release("ranker", "1.0")
+        theirs.samerun("init", "--source", "git+https://example.invalid/samerun.git")
+        (theirs.folder / "suites/mytool.toml").unlink()
+        theirs.suite(archived_corpus(index), name="mytool")
+        theirs.write("tools/mytool.toml", TOOL)
+        theirs.write("tools/code/search.py", SEARCH)
+        theirs.write("tools/code/Unused.py", "# Windows sorts this after search.py, and Linux before it.\n")
+        commit(theirs)
+
+        release = Actions(theirs.folder, tmp_path / "v1", wine=lab_wine, variables=index.variables)
+        jobs = release.run(after_each=lambda: index.release("ranker", "2.0"))
+
+        assert (len(jobs), failed(jobs)) == (7, {})
+        folder = release.artifacts / "matrix"
+        files = [next(folder.glob(f"{name}-x86_64*")) for name in ("linux", "windows")]
+        linux, windows = (json.loads(file.read_bytes()) for file in files)
+        assert (windows["environment"]["os"], windows["environment"]["emulation"]) == ("windows", "wine")
+        assert windows["tool"]["files_sha256"] == linux["tool"]["files_sha256"]
+        assert windows["tool"]["packages"] == linux["tool"]["packages"]
+        assert [package["version"] for package in linux["tool"]["packages"]] == ["1.0"]
+        rows = theirs.json("compare", *files)["rows"]
+        assert [row["verdict"] for row in rows] == ["tie-break", "same-hits"]  # Windows prints CRLF.
+        assert [each["name"] for each in rows[0]["causes"] if each["proof"] == "confirmed"] == ["walk-order"]
+        assert "tool-version" not in str(rows)
+        assert jobs["summary"].summary == (folder / "summary.md").read_text("utf-8")
+
+        shutil.copy(files[0], theirs.folder / "reference.json")
+        shutil.copy(release.artifacts / "lock/tool.lock.json", theirs.folder / "tools/mytool.lock.json")
+        theirs.write("samerun.toml", 'tool = "mytool"\nreference = "reference.json"\n')
+        theirs.write("tools/code/search.py", SEARCH.replace("found[:limit]", "found[1:limit]"))
+        platforms = expect_only(theirs, "linux-x86_64")
+        jobs = Actions(theirs.folder, tmp_path / "v2", variables=index.variables).run(platforms=platforms)
+
+    assert list(failed(jobs)) == ["summary"]
+    assert "exit code 1" in jobs["summary"].log
+    assert "real-change" in jobs["summary"].summary
+
+
+@posix_only
+def test_it_runs_as_written_in_shards_beside_the_users_own_noxfile_and_captures(theirs, tmp_path):
+    theirs.write("noxfile.py", "import nox\n")
+    theirs.samerun("init")
+    suite = (theirs.folder / "suites/mytool.toml").read_text("utf-8")
+    second = suite[suite.index("[[repositories]]") :].replace('id = "mytool"', 'id = "second"')
+    theirs.write("suites/mytool.toml", suite + second)
+    platforms = expect_only(theirs, "linux-x86_64", "windows-arm64")
+    inputs = {"shards": "2", "capture": True, "tool": "embedded"}
+
+    actions = Actions(theirs.folder, tmp_path / "run", inputs=inputs)
+    jobs = actions.run(platforms=platforms[:1])
+
+    assert list(failed(jobs)) == ["summary"]
+    assert "2 repositories" in jobs["summary"].summary
+    assert "windows-arm64" in jobs["summary"].summary.replace("\\", "").partition("\n\n")[0]
+    assert json.loads((actions.artifacts / "reference/reference.json").read_bytes())["provenance"]
+
+
+@posix_only
+def test_the_workflow_of_the_first_release_keeps_working(theirs, tmp_path):
+    theirs.samerun("init")
+    suite = (theirs.folder / "suites/mytool.toml").read_text("utf-8")
+    theirs.write("suites/mytool.toml", suite.replace('".."', f'"{theirs.folder.as_uri()}"'))
+    first = (ROOT / "tests/formats/first-workflow.yml").read_text("utf-8")
+    theirs.write(WRITTEN, first.replace('DEFAULT_SUITE: "ci"', 'DEFAULT_SUITE: "mytool"'))
+    platforms = expect_only(theirs, "linux-x86_64", "windows-arm64")
+
+    jobs = Actions(theirs.folder, tmp_path / "run").run(platforms=platforms)
+
+    assert failed(jobs) == {}
+    assert "windows-arm64" in jobs["summary"].summary.replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("origin", "address"),
+    [
+        ("git@github.com:acme/tool.git", "https://github.com/acme/tool.git"),
+        ("ssh://git@ssh.github.com:443/acme/tool", "https://github.com/acme/tool"),
+        ("git@github.com-work:acme/tool.git", "https://github.com/acme/tool.git"),
+        ("git.example.org:/acme/tool.git", "https://git.example.org/acme/tool.git"),
+        ("https://example.org/acme/tool.git", "https://example.org/acme/tool.git"),
+        ("work:acme/tool.git", None),
+        ("/srv/tool.git", None),
+        ("file:///srv/tool.git", None),
+        (r"C:\src\tool.git", None),
+    ],
+)
+def test_an_origin_becomes_an_address_that_needs_no_key(origin, address):
+    assert web_address(origin) == address
+
+
+def test_an_ssh_origin_is_pinned_by_https_and_its_maintainer_still_fetches_it_by_ssh(theirs):
+    origin = "git@example.invalid:acme/mytool.git"
+    git(theirs.folder, "remote", "add", "origin", origin)
+    git(theirs.folder, "update-ref", "refs/remotes/origin/main", "HEAD")
+    only_ssh_works = {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{theirs.folder.as_uri()}.insteadOf",
+        "GIT_CONFIG_VALUE_0": origin,
+        "GIT_ALLOW_PROTOCOL": "file",
     }
+    theirs.samerun("init")
 
-    def run(job, name, **variables):
-        chosen = step(job, name)
-        env = os.environ | chosen.get("env", {}) | defaults | variables
-        return subprocess.run(["bash", "-eo", "pipefail", "-c", chosen["run"]], env=env).returncode
-
-    return run
-
-
-def summary(project):
-    return (project.folder / "step-summary.md").read_text(encoding="utf-8")
+    assert (
+        'url = "https://example.invalid/acme/mytool.git"'
+        in (theirs.folder / "suites/mytool.toml").read_text()
+    )
+    theirs.samerun("suite", "check", env=only_ssh_works)
 
 
-def test_it_runs_on_tags_and_by_hand_and_expects_every_platform():
-    triggers = WORKFLOW[True]  # YAML 1.1 reads `on` as true.
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_runners_git_turns_ssh_into_https_and_gives_the_token_to_github_alone():
+    settings = {name: value for name, value in WORKFLOW["env"].items() if name.startswith("GIT_")}
+    env = {**os.environ, **settings, "GIT_TOKEN": "made-up", "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": ""}
 
-    assert set(triggers) == {"push", "workflow_dispatch"}
-    assert set(triggers["push"]) == {"tags"}
-    assert step("summary", "Summarise")["env"]["PLATFORMS"].split() == PLATFORMS
+    def ask(*arguments, given=""):
+        return subprocess.run(
+            ["git", *arguments], env=env, input=given, capture_output=True, text=True
+        ).stdout
 
-
-@posix_only
-def test_shards_merge_and_absent_platforms_are_named(project, runner):
-    for label, shard in (
-        ("linux-x86_64", "1"),
-        ("linux-x86_64", "2"),
-        ("macos-arm64", "1"),
-        ("macos-arm64", "2"),
-    ):
-        assert runner("measure", "Measure", LABEL=label, SHARD=shard, SHARDS="2") == 0
-    for uploaded_by_no_job in (project.folder / "results").glob("summary.*"):
-        uploaded_by_no_job.unlink()
-
-    assert runner("summary", "Summarise", PLATFORMS="linux-x86_64 macos-arm64") == 0
-    assert "2 repositories, 4 queries" in summary(project)
-    assert "macos-arm64" in (project.folder / "results/summary.html").read_text(encoding="utf-8")
-    assert "windows-arm64" not in summary(project)
-
-    assert runner("summary", "Summarise") == 3
-    assert "windows-arm64" in summary(project)
-
-
-@posix_only
-def test_there_is_a_summary_even_if_no_platform_finished(project, runner):
-    assert runner("summary", "Summarise") != 0
-    assert all(name in summary(project).replace("\\", "") for name in PLATFORMS)
-
-
-@posix_only
-def test_a_change_against_the_reference_fails_the_summary_job(project, runner):
-    worse = project.tool(after="answer['results'] = answer['results'][:1]", name="worse")
-    project.run("--suite", "tiny", "--tool", "counter", out="my reference.json")
-    assert runner("measure", "Measure", LABEL="linux-x86_64", SHARD="1", TOOL=worse) == 0
-
-    assert runner("summary", "Summarise", REFERENCE="my reference.json") == 1
-    assert "reference" in summary(project)
-
-
-@posix_only
-def test_a_reference_is_captured(project, runner):
-    assert runner("reference", "Capture", TOOL="") == 0
-
-    assert project.read_json("reference.json")["provenance"]
-    assert (project.folder / "reference.md").exists()
+    for url in ("git@github.com:acme/tool", "ssh://git@github.com/acme/tool"):
+        assert ask("ls-remote", "--get-url", url) == "https://github.com/acme/tool\n"
+    assert "password=made-up" in ask("credential", "fill", given="url=https://github.com/acme/tool\n")
+    assert "made-up" not in ask("credential", "fill", given="url=https://example.invalid/acme/tool\n")

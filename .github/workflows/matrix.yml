@@ -16,7 +16,7 @@ on:
         options: ["1", "2", "4"]
         default: "1"
       reference:
-        description: A reference file in the repository to gate against
+        description: A reference file to gate against (empty for the configured one, if any)
       capture:
         description: Also capture a new reference
         type: boolean
@@ -41,10 +41,61 @@ env:
   TOOL: ${{ inputs.tool }}
   SHARDS: ${{ inputs.shards || '1' }}
   REFERENCE: ${{ inputs.reference }}
+  # nox uses the samerun that was installed for it.
+  NOX_SCRIPT_MODE: none
+  # For private repositories, git gives GitHub this token when asked. The job's own reads only this
+  # repository; for others, add the secret. Runners have no SSH key, so SSH addresses become HTTPS.
+  GIT_TOKEN: ${{ secrets.SAMERUN_GIT_TOKEN || github.token }}
+  GCM_INTERACTIVE: never
+  GIT_CONFIG_COUNT: "3"
+  GIT_CONFIG_KEY_0: credential.https://github.com.helper
+  GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GIT_TOKEN"; }; f'
+  GIT_CONFIG_KEY_1: url.https://github.com/.insteadOf
+  GIT_CONFIG_VALUE_1: "git@github.com:"
+  GIT_CONFIG_KEY_2: url.https://github.com/.insteadOf
+  GIT_CONFIG_VALUE_2: ssh://git@github.com/
 
 jobs:
+  # Fixes the tool's packages once for all runners: those of the committed lock, or else today's.
+  lock:
+    name: lock
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    steps:
+      # A step marked &name is used again by the other jobs as *name.
+      - &checkout
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+          fetch-depth: 0 # The suite may pin an earlier commit of this repository.
+      - &python
+        uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: ${{ env.PYTHON_VERSION }}
+      # YOUR TOOLCHAIN: replace `run` with what the tool needs, such as `uses: actions/setup-go`.
+      - &toolchain
+        name: Set up the tool's toolchain
+        run: echo "No toolchain is set up."
+      - &install
+        name: Install samerun and nox
+        run: |
+          python -m pip install "$SAMERUN"
+          echo "SAMERUN_CACHE_DIR=$RUNNER_TEMP/samerun" >> "$GITHUB_ENV"
+          echo "SAMERUN_TOOL_LOCK=$RUNNER_TEMP/lock/tool.lock.json" >> "$GITHUB_ENV"
+      - name: Lock
+        run: env -u SAMERUN_TOOL_LOCK samerun tool lock ${TOOL:+--tool "$TOOL"} --out "$SAMERUN_TOOL_LOCK"
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: lock
+          path: ${{ runner.temp }}/lock
+          if-no-files-found: error
+          overwrite: true
+
   measure:
     name: ${{ matrix.platform.name }} (${{ matrix.shard }})
+    needs: lock
     runs-on: ${{ matrix.platform.runner }}
     timeout-minutes: 60
     permissions:
@@ -59,29 +110,43 @@ jobs:
           - { name: windows-x86_64, runner: windows-2025 }
           - { name: windows-arm64, runner: windows-11-arm }
         shard: ${{ fromJSON(inputs.shards == '4' && '[1, 2, 3, 4]' || inputs.shards == '2' && '[1, 2]' || '[1]') }}
+    env:
+      LABEL: ${{ matrix.platform.name }}
+      SHARD: ${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - *checkout
+      - *python
+      - *toolchain
+      - *install
+      - &locked-packages
+        name: Download the lock
+        # Without it a run fails, and says why.
+        continue-on-error: true
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          persist-credentials: false
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+          name: lock
+          path: ${{ runner.temp }}/lock
+      - &cache
+        name: Cache corpora and models
+        # Corpora are checked against their pins, and results hold the hashes of declared models.
+        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5 # zizmor: ignore[cache-poisoning]
         with:
-          python-version: ${{ env.PYTHON_VERSION }}
-      - name: Install samerun and nox
-        run: python -m pip install "$SAMERUN"
+          path: |
+            ${{ runner.temp }}/samerun/git
+            ${{ runner.temp }}/samerun/releases
+            ${{ runner.temp }}/samerun/store/tool-caches
+          key: samerun-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ env.SHARD }}-${{ hashFiles('suites/*', 'tools/*') }}
+          restore-keys: samerun-${{ runner.os }}-${{ runner.arch }}-
       - name: Fetch the tokenizer's vocabulary
         # tiktoken has no wheel for Windows on Arm. The summary job counts whatever is left uncounted.
         if: matrix.platform.name != 'windows-arm64'
         continue-on-error: true
         run: samerun vocabulary
       - name: Measure
-        env:
-          LABEL: ${{ matrix.platform.name }}
-          SHARD: ${{ matrix.shard }}
-        run: |
-          arguments=(--profile ci --suite "${SUITE:-$DEFAULT_SUITE}" --platform local --label "$LABEL" --out results)
-          if [ -n "$TOOL" ]; then arguments+=(--tool "$TOOL"); fi
-          if [ "$SHARDS" != 1 ]; then arguments+=(--shard "$SHARD/$SHARDS"); fi
-          nox -s matrix -- "${arguments[@]}"
+        # This job fails only if it cannot measure. The summary job judges.
+        run: >-
+          nox -s run -- --profile ci --suite "${SUITE:-$DEFAULT_SUITE}" ${TOOL:+--tool "$TOOL"}
+          --label "$LABEL" --shard "$SHARD/$SHARDS" --out "results/$LABEL.shard-$SHARD-of-$SHARDS.json"
       - name: Upload the result, even a partial one
         if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
@@ -95,18 +160,16 @@ jobs:
     needs: measure
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 60
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: ${{ env.PYTHON_VERSION }}
-      - name: Install samerun
-        run: python -m pip install "$SAMERUN"
+      - *checkout
+      - *python
+      - *toolchain
+      - *install
+      - *locked-packages
+      - *cache
       - name: Download the results
         # Whatever does not arrive is named in the summary.
         continue-on-error: true
@@ -115,28 +178,18 @@ jobs:
           pattern: result-*
           merge-multiple: true
           path: results
-      - name: Count the tokens that are still uncounted
+      - &vocabulary
+        name: Fetch the tokenizer's vocabulary
         continue-on-error: true
-        run: samerun vocabulary && samerun count results/*.json
+        run: samerun vocabulary
       - name: Summarise
         env:
+          # The first is the base, unless there is a reference.
           PLATFORMS: linux-x86_64 linux-arm64 macos-arm64 windows-x86_64 windows-arm64
-        run: |
-          mkdir -p results
-          common=(results)
-          for name in $PLATFORMS; do common+=(--expect "$name"); done
-          status=0
-          show=(samerun compare "${common[@]}" ${REFERENCE:+--reference "$REFERENCE"})
-          "${show[@]}" --format markdown > results/summary.md || status=$?
-          if [ ! -s results/summary.md ]; then
-            # With no result, or a reference that cannot be read, there are no verdicts. Show the rest.
-            show=(samerun report "${common[@]}")
-            "${show[@]}" --format markdown > results/summary.md || true
-          fi
-          cat results/summary.md >> "$GITHUB_STEP_SUMMARY"
-          "${show[@]}" --format html > results/summary.html || true
-          exit "$status"
-      - name: Upload every result and the summary
+        run: >-
+          nox -s summarize -- results --expect "$PLATFORMS" --suite "${SUITE:-$DEFAULT_SUITE}"
+          ${TOOL:+--tool "$TOOL"} ${REFERENCE:+--reference "$REFERENCE"}
+      - name: Upload every result, the evidence and the summary
         if: always()
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
@@ -146,20 +199,20 @@ jobs:
 
   reference:
     name: reference
+    needs: lock
     if: inputs.capture
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: ${{ env.PYTHON_VERSION }}
-      - name: Install samerun
-        run: python -m pip install "$SAMERUN" && samerun vocabulary
+      - *checkout
+      - *python
+      - *toolchain
+      - *install
+      - *locked-packages
+      - *cache
+      - *vocabulary
       - name: Capture
         run: >-
           samerun reference --profile ci --suite "${SUITE:-$DEFAULT_SUITE}"

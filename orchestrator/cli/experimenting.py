@@ -13,3 +13,6 @@ BudgetOption = Annotated[
     ),
 ]
 NoCacheOption = Annotated[bool, typer.Option("--no-cache", help="Run experiments even if they are cached.")]
+NoExperimentOption = Annotated[
+    bool, typer.Option("--no-experiment", help="Do not test by experiment whether walk order moved rows.")
+]

@@ -24,6 +24,7 @@ from orchestrator.cli import (
     run,
     schema,
     suite,
+    summarize,
     tokens,
     tool,
     triage,
@@ -44,6 +45,7 @@ app = typer.Typer(
 COMMANDS: dict[str, Callable[..., None]] = {
     "matrix": matrix.matrix,
     "run": run.run,
+    "summarize": summarize.summarize,
     "report": report.report,
     "compare": compare.compare,
     "explain": explain.explain,

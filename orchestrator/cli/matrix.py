@@ -27,9 +27,7 @@ def matrix(
     label: options.LabelOption = None,
     resume: options.ResumeOption = False,
     fail_on: options.FailOnOption = None,
-    no_experiment: Annotated[
-        bool, typer.Option("--no-experiment", help="Do not test by experiment whether walk order moved rows.")
-    ] = False,
+    no_experiment: experimenting.NoExperimentOption = False,
     experiment_platform: Annotated[
         str | None,
         typer.Option(

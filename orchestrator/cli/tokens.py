@@ -25,21 +25,17 @@ def count(
     results: Annotated[list[Path], typer.Argument(help="Result files, which are updated in place.")],
 ) -> None:
     """Count the tokens of results that were measured without the vocabulary."""
+    from orchestrator.commands.count import count_and_save, has_answers
     from orchestrator.render.table import whole
-    from orchestrator.results.store import load_result, save_result
-    from orchestrator.results.tokens import count_tokens
-    from orchestrator.run.baselines import add_baselines
+    from orchestrator.results.store import load_result
 
     for path in results:
         result = load_result(path)
-        if not any(query.payloads for _, query in result.rows()):
-            # Saving would also replace another harness's file with samerun's reading of it.
+        if not has_answers(result):
             sys.stdout.write(f"{path}: holds no answers, so there is nothing to count\n")
             continue
-        if not count_tokens(result):
+        if not count_and_save(result, path):
             raise InputError(
                 "The tokenizer's vocabulary is missing.", "Run `samerun vocabulary [FILE]` first."
             )
-        add_baselines(result)
-        save_result(result, path)
         sys.stdout.write(f"{path}: {whole(result.usage.tokens)} tokens\n")

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from orchestrator.cache import remembered_folder, scratch_folder
+from orchestrator.checkout import origin_of, web_address
 from orchestrator.corpus.archives import add_member, tar_members
 from orchestrator.errors import InputError
 from orchestrator.parcels import ParcelWriter
@@ -112,7 +113,14 @@ def _check_commit(folder: Path, url: str, pin: str) -> None:
         )
 
 
+def _as_the_user_reaches(url: str) -> str:
+    """A suite names the project's own repository by HTTPS, for runners. Its maintainer may have only an SSH key."""
+    origin = origin_of(Path.cwd())
+    return origin if web_address(origin) == url else url
+
+
 def _fetch(folder: Path, url: str, commit: str) -> None:
+    url = _as_the_user_reaches(url)
     _init(folder, commit)
     fetch: list[str | Path] = [
         "--git-dir",

@@ -22,8 +22,11 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 
 def _workflow(survey: Survey) -> str:
-    """samerun's own release workflow, which differs from a user's in two settings."""
+    """samerun's own release workflow, with the user's two settings."""
     text = (builtin_folder(".github/workflows") / "matrix.yml").read_text("utf-8")
+    noxfile = survey.root / "noxfile.py"
+    if noxfile.is_file() and b"add_sessions" not in noxfile.read_bytes():
+        text = re.sub(r"nox -s (\w+) --", r"samerun \1", text)
     settings = {"SAMERUN": survey.source or _UNKNOWN_SOURCE, "DEFAULT_SUITE": survey.name}
     return re.sub(
         r"(?m)^  (SAMERUN|DEFAULT_SUITE): .*", lambda m: f"  {m[1]}: {_quoted(settings[m[1]])}", text
@@ -53,9 +56,12 @@ def write_starter(survey: Survey) -> Iterator[str]:
         yield f"kept   {name}, which was there already" if name in kept else f"wrote  {name}"
     yield ""
     if "noxfile.py" in kept and b"samerun" not in (survey.root / "noxfile.py").read_bytes():
-        yield "For the workflow, add to noxfile.py: `from samerun.sessions import add_sessions` and `add_sessions()`."
+        yield "For nox, add to noxfile.py: `from samerun.sessions import add_sessions` and `add_sessions()`."
     if survey.source is None and _WORKFLOW not in kept:
         yield f"Set SAMERUN in {_WORKFLOW} to a URL from which pip can install samerun."
     if survey.origin is None:
-        yield f"The pinned commit is not on origin. Push it, then put its URL in suites/{survey.name}.toml."
+        yield (
+            f"suites/{survey.name}.toml names this repository by its path, because the pinned commit is not on an "
+            "origin with a web address. For others to run it, put a URL there."
+        )
     yield f"Next: put your tool's command in tools/{survey.name}.toml, then run `samerun try` and `samerun matrix`."

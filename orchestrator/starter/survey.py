@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from orchestrator.checkout import ask_git
+from orchestrator.checkout import ask_git, origin_of, web_address
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.worker.machine import has_git
@@ -70,6 +70,6 @@ def survey(source: str | None) -> Survey:
     root = Path(top)
     # Others can fetch the commit from origin only once it has been pushed.
     is_pushed = _git(root, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
-    origin = without_credentials(_git(root, "config", "remote.origin.url")) if is_pushed else None
+    origin = web_address(without_credentials(origin_of(root))) if is_pushed else None
     name = re.sub(r"[^a-z0-9]+", "-", root.name.lower()).strip("-") or "mytool"
     return Survey(root, name, commit, origin, _definitions(root), source or _own_source())

@@ -20,6 +20,7 @@ _NOT_ON_WINDOWS = re.compile(
     r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE
 )
 _WINDOWS_MAX_PATH = 260
+_WINDOWS_MAX_NAME = 255
 _NAME_ERRORS = {
     errno.EEXIST: "its name differs from another only by case or Unicode form",
     errno.ENAMETOOLONG: "its path is too long",
@@ -73,6 +74,8 @@ class Unpacker:
         if sys.platform == "win32":
             if _NOT_ON_WINDOWS.search(name):
                 return self._leave_out(entry, "Windows does not allow its name")
+            if len(name) > _WINDOWS_MAX_NAME:  # Windows would call it a file that is not found.
+                return self._leave_out(entry, _NAME_ERRORS[errno.ENAMETOOLONG])
             if len(path) >= _WINDOWS_MAX_PATH:
                 self.notes.append(f"{entry.path}: longer than 260 characters, which some tools cannot open")
             path = "\\\\?\\" + path.replace("/", "\\")

@@ -1,0 +1,117 @@
+"""`samerun summarize`: what `matrix` does after measuring, for results that were measured elsewhere."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.commands.count import count_and_save, has_answers
+from orchestrator.commands.inputs import choose_gates, choose_platform, choose_reference, choose_tool
+from orchestrator.commands.matrix import prove_and_summarize
+from orchestrator.commands.stored import absent_from
+from orchestrator.compare.evidence import is_worth_testing
+from orchestrator.compare.model import Comparison
+from orchestrator.compare.rows import compare_platforms
+from orchestrator.errors import InputError, RefusalError, SamerunError
+from orchestrator.explain.definitions import suite_of, tool_of
+from orchestrator.explain.runner import ExperimentRunner, check_platform
+from orchestrator.files import write_atomically
+from orchestrator.redact import public
+from orchestrator.render.engine import render_listing
+from orchestrator.render.summary import render_report
+from orchestrator.results.model import Result
+from orchestrator.results.opening import open_result
+from orchestrator.results.shards import merge_shards
+from orchestrator.results.store import load_results
+from orchestrator.run.matrix import Report, quietly
+from orchestrator.run.plan import PROFILES, Plan
+from orchestrator.suites.load import load_suite
+from orchestrator.worker import machine
+
+
+def _counted_results(folder: Path) -> list[Result]:
+    results = load_results([folder]) if folder.is_dir() else []
+    for result in results:
+        if result.tokenizer is None and has_answers(result):
+            count_and_save(result, result.files[0])
+    return merge_shards(results)
+
+
+def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Result]:
+    """As expected, or as their matrix had them; failing that, first the one that this machine can best repeat."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(expected))}
+    return sorted(
+        results,
+        key=lambda result: (
+            places.get(result.platform.name, len(places)),
+            result.platform.position,
+            result.environment.os != machine.os_name(),
+            result.environment.arch != machine.arch(),
+        ),
+    )
+
+
+def _write_failure(
+    folder: Path, error: SamerunError, results: Sequence[Result], absent: Sequence[str]
+) -> None:
+    """The summaries say why there are no verdicts, and an earlier one does not stay in their place."""
+    said = [f"There are no verdicts. {public(str(error))}"]
+    overview = render_report(results, "markdown", absent) if results or absent else ""
+    write_atomically(folder / "summary.md", f"{render_listing('markdown', {}, said)}\n{overview}")
+    write_atomically(folder / "summary.html", render_listing("html", {}, said))
+
+
+def summarize(
+    folder: str | os.PathLike[str],
+    *,
+    suite: str | None = None,
+    tool: str | None = None,
+    tool_options: Sequence[str] | None = None,
+    expect: Sequence[str] = (),
+    reference: str | os.PathLike[str] | None = None,
+    fail_on: Iterable[str] | None = None,
+    experiment: bool = True,
+    experiment_platform: str | None = None,
+    budget: int | None = None,
+    use_cache: bool = True,
+    progress: Report = quietly,
+) -> Comparison:
+    """Judges the results in `folder`, and writes the evidence and the summaries there. The keywords are the flags."""
+    folder, gates, target = Path(folder), choose_gates(fail_on), choose_platform(experiment_platform)
+    check_platform(target)
+    expected = [name for names in expect for name in names.replace(",", " ").split()]
+    if folder.is_file() or not (expected or folder.exists()):
+        raise InputError(f"{folder}: is not a folder.", "Name the folder that holds the results.")
+    results: list[Result] = []
+    try:
+        results = _base_first(_counted_results(folder), expected)
+        if not results:
+            raise RefusalError(f"{folder}: holds no result.", "See the logs of the jobs that measure.")
+        # A mistyped name is an error even on the day when no experiment is needed.
+        if suite:
+            load_suite(suite)
+        if tool:
+            choose_tool(tool, tool_options)
+        gate = choose_reference(Path(reference) if reference else None)
+        comparison = compare_platforms(results, open_result(gate) if gate else None, with_stored=False)
+    except SamerunError as error:
+        _write_failure(folder, error, results, absent_from(results, expected) if results else expected)
+        raise
+    comparison, runner = replace(comparison, gates=gates, absent=absent_from(results, expected)), None
+    if experiment and any(map(is_worth_testing, comparison.rows)):
+        try:
+            chosen = choose_tool(tool_of(results[0], tool or None), tool_options)
+            plan = Plan(suite_of(results[0], suite or None), chosen, PROFILES["untimed"])
+            runner = ExperimentRunner(
+                plan,
+                target,
+                budget=budget,
+                report=progress,
+                platform_spec=experiment_platform,
+                use_cache=use_cache,
+            )
+        except InputError as error:
+            comparison.notes.append(f"The walk-order experiment was not run. {public(str(error))}")
+    return prove_and_summarize(comparison, runner, folder)

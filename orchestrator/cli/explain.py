@@ -23,6 +23,9 @@ def explain(
     platform: options.PlatformOption = None,
     budget: experimenting.BudgetOption = None,
     no_cache: experimenting.NoCacheOption = False,
+    locate: Annotated[
+        bool, typer.Option("--locate", help="Follow a confirmed walk order to its listing calls and folders.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the plan and its cost, and run nothing.")
     ] = False,
@@ -52,6 +55,7 @@ def explain(
             budget=budget,
             use_cache=not no_cache,
             dry_run=dry_run,
+            locate=locate,
             fail_on=fail_on,
             allow=allow,
             progress=say,

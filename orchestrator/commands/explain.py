@@ -53,6 +53,7 @@ def explain(
     budget: int | None = None,
     use_cache: bool = True,
     dry_run: bool = False,
+    locate: bool = False,
     fail_on: Iterable[str] | None = None,
     allow: Iterable[str] | None = None,
     progress: Report = quietly,
@@ -68,7 +69,7 @@ def explain(
     runner = ExperimentRunner(
         plan, target, budget=budget, report=progress, platform_spec=platform, use_cache=use_cache
     )
-    experiment = Experiment(comparison, runner)
+    experiment = Experiment(comparison, runner, locate=locate)
     if dry_run:
         return replace(compare(base, [other]), gates=gates, notes=experiment.plan())
     return with_proofs(comparison, experiment, next((file.parent for file in base.files), None))

@@ -18,13 +18,32 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 @dataclass(frozen=True, slots=True)
+class ListingCall:
+    """A line of the tool's code that lists a folder."""
+
+    file: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
 class Cause:
-    """`command` repeats the experiment that confirmed the cause or ruled it out."""
+    """`command` repeats the experiment that confirmed the cause or ruled it out.
+
+    `where` and `folders` are what `explain --locate` found of a walk order.
+    """
 
     name: str
     proof: Proof = "consistent"
     detail: str = ""
     command: str | None = None
+    where: tuple[ListingCall, ...] = ()
+    folders: tuple[str, ...] = ()
+
+    @property
+    def location(self) -> str:
+        calls = ", ".join(f"{call.file}:{call.line}" for call in self.where)
+        folders = ", ".join(f"{folder}/" for folder in self.folders)
+        return ", ".join([f"listed at {calls}"] * bool(calls) + [f"the order of {folders}"] * bool(folders))
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import WALK
 from orchestrator.explain.cause_search import CauseSearch, flaky_note
 from orchestrator.explain.investigation import REPEATS
+from orchestrator.explain.locate import located
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.explain.statement import statement, walk_token_range
@@ -20,9 +21,17 @@ from orchestrator.text import count_of
 
 
 class Experiment:
-    """With `walk_only`, the other differences stay suspects."""
+    """With `walk_only`, the other differences stay suspects. `locate` follows a walk order to its calls."""
 
-    def __init__(self, comparison: Comparison, runner: ExperimentRunner, *, walk_only: bool = False) -> None:
+    def __init__(
+        self,
+        comparison: Comparison,
+        runner: ExperimentRunner,
+        *,
+        walk_only: bool = False,
+        locate: bool = False,
+    ) -> None:
+        self._locate = locate
         self._comparison, self._runner, self._walk_only = comparison, runner, walk_only
         self._refusals: dict[str, None] = {}
         self.rows = [each for pair in comparison.pairs for each in self._rows_of(pair)]
@@ -79,6 +88,8 @@ class Experiment:
             if query.other_round is not None
         ]
         found = None if timed else runner.settle([each.test for each in self.rows])
+        if found is not None and self._locate:
+            found = located(runner, self.rows, found)
         if found is None:
             runner.run(
                 each.search.trial(attempt=n) for n in range(REPEATS * (not timed)) for each in self.rows

@@ -45,7 +45,8 @@ def _causes(row: Row) -> list[str]:
 
 
 def _describe_cause(cause: Cause) -> str:
-    return f"{cause.name} {cause.proof}" + (f" ({cause.detail})" if cause.detail else "")
+    detail = "; ".join(filter(None, [cause.detail, cause.location]))
+    return f"{cause.name} {cause.proof}" + (f" ({detail})" if detail else "")
 
 
 def describe_causes(row: Row) -> str:

@@ -143,6 +143,7 @@ class Walk(Model):
     digest: str
     method: Literal["native", "tmpfs", "hook"] = "native"
     listings: dict[str, list[str]] | None = None
+    calls: list[str] | None = None  # As FILE:LINE, the tool's listing calls. Only `explain --locate` asks.
 
 
 class Indexed(Model):

@@ -13,7 +13,7 @@ from orchestrator.conditions.registry import BUILTIN
 from orchestrator.corpus.fetch import Corpus
 from orchestrator.errors import PlatformError
 from orchestrator.results.model import Environment
-from orchestrator.run.plan import Plan
+from orchestrator.run.plan import Plan, Relisting
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import Tool
 from orchestrator.tools.shipment import Shipment
@@ -32,6 +32,9 @@ def _walk(plan: Plan, repository: Repository, order: str | None) -> dict[str, An
     if order != "recorded":
         return {"walk_order": order, "listings": None}
     walk = plan.walks.get(repository.id)
+    if isinstance(walk, Relisting):
+        info = {"other": walk.other, "calls": walk.calls}
+        return {"walk_order": "recorded", "listings": walk.listings, "relisting": info}
     if walk is not None and walk.listings is not None:
         return {"walk_order": "recorded", "listings": walk.listings}
     if walk is None or walk.order.startswith("recorded") or not BUILTIN["walk-order"].accepts(walk.order):

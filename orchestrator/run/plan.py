@@ -27,6 +27,12 @@ PROFILES = {
 }
 
 
+class Relisting(Walk, kw_only=True):
+    """A walk in which the listing `calls` of a Python tool, or all if None, get the `other` order."""
+
+    other: dict[str, list[str]]
+
+
 @dataclass(frozen=True)
 class Plan:
     """`only` restricts it to some repositories. `walks` holds, by repository, walk orders to replay exactly."""

@@ -125,8 +125,8 @@ def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]
     return program[0] in scripts or "python" in Path(program[0]).name.lower() or program[0].endswith(".py")
 
 
-def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Mapping[str, str]) -> None:
-    """`release` is what `NAME@RELEASE` would take to get this again. Only the tool's own package gives `version`."""
+def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Mapping[str, str]) -> str | None:
+    """Returns the tool's own package, which alone gives `version`. `release` is what `NAME@RELEASE` would take."""
     requirements = resolved.resolution.requirements if resolved.resolution else ()
     names: dict[str | None, str] = {
         **dict(zip(tool.install, map(package_name, requirements), strict=True)),
@@ -136,6 +136,7 @@ def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Map
     own = names.get(own_entry(tool)) or providers.get(tool.program[0] if tool.program else "")
     info.version = tool.release or versions.get(own)
     info.release = tool.release or versions.get(names.get(released_entry(tool)))
+    return own
 
 
 def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipment:
@@ -144,7 +145,7 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
     npm = resolved.npm and npm_packages_for(resolved.npm, environment)
     packages, node_modules = (Parcel(each.digest) if each else None for each in (python, npm))
     info.packages = [package for each in (python, npm) if each for package in each.packages]
-    _note_version(info, tool, resolved, python.providers if python else {})
+    own_package = _note_version(info, tool, resolved, python.providers if python else {})
     scripts = python.scripts if python else {}
     binary = None
     if name := _for_platform(tool.binary, environment, "binary"):
@@ -169,6 +170,7 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
         "node_modules": node_modules and node_modules.digest,
         "node_platform": "-".join(node_platform(environment)),
         "scripts": scripts,
+        "own_package": own_package,
         "setup": _for_platform(tool.setup, environment, "setup") or [],
         "adapter": shipped_name(tool.adapter) if tool.kind == "python" and tool.adapter else None,
         "program": tool.program,

@@ -23,6 +23,7 @@ from .levers import observe
 from .measure import Measurement, Record
 from .processes import Supervisor, find_program
 from .redaction import Redactor
+from .relisting import calls_in, relist
 from .sandbox import Sandbox, path_without_git
 from .seals import file_digest
 from .staging import NO_TMPFS, find_tmpfs, stage
@@ -191,12 +192,17 @@ class JobRunner:
             if not installation.tool["is_python"]:
                 raise Failure(NO_TMPFS.format(reason="the start-up hook serves only Python tools"))
             sandbox.impose_walk_order(hook_listings)
+        call_log = (
+            relist(sandbox, installation, repository["relisting"]) if repository.get("relisting") else None
+        )
         driver = Driver(installation, sandbox, supervisor, self._encoding)
         try:
             Measurement(self._job, repository["queries"], driver, record, progress).run(sandbox)
         finally:
             driver.end_session()
             record["tool_ms"] = supervisor.total_ms
+        if call_log is not None:
+            record["walk"]["calls"] = calls_in(call_log)
         if hook_listings is not None and not sandbox.walk_hook_was_used:
             record["queries"] = []
             raise Failure(NO_TMPFS.format(reason="the tool listed no folder through Python's os module"))

@@ -134,11 +134,16 @@ class Sandbox:
         if not env.get("PYTHONPATH", "").startswith(hook):
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
 
-    def impose_walk_order(self, listings: Listings) -> None:
-        statuses = {folder: os.stat(self.root / folder) for folder in listings}
+    def impose_walk_order(
+        self, listings: Listings, file: Path | None = None, variable: str = "SAMERUN_WALK"
+    ) -> None:
+        file = file or self._walk_plan
+        statuses = {
+            folder: os.stat(self.root / folder) for folder in listings if (self.root / folder).is_dir()
+        }
         plan = {(status.st_dev, status.st_ino): listings[folder] for folder, status in statuses.items()}
-        self._walk_plan.write_bytes(marshal.dumps(plan, 2))
-        self.env["SAMERUN_WALK"] = str(self._walk_plan)
+        file.write_bytes(marshal.dumps(plan, 2))
+        self.env[variable] = str(file)
         self._load_hook(self.env)
 
     @property

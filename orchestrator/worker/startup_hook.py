@@ -49,7 +49,7 @@ class _Scan:
         self._entries = iter(())
 
 
-def _impose_walk_order(plan_file: str) -> None:
+def _impose_walk_order(plan_file: str, is_chosen: "Callable[[], bool]" = lambda: True) -> None:
     listdir, scandir = os.listdir, os.scandir
     folders: dict[tuple[int, int], list[str]] = {}
 
@@ -62,7 +62,7 @@ def _impose_walk_order(plan_file: str) -> None:
         # By inode, so that any spelling of the path, or a descriptor, finds its folder.
         status = os.stat("." if path is None else path)
         names = folders.get((status.st_dev, status.st_ino))
-        if names is None:
+        if names is None or not is_chosen():
             return items
         os.close(os.open(plan_file + ".used", os.O_CREAT | os.O_WRONLY))
         position = {name: index for index, name in enumerate(names)}
@@ -75,6 +75,35 @@ def _impose_walk_order(plan_file: str) -> None:
     vars(os)["listdir"] = _Function(lambda path=None: arranged(path, listdir(path), lambda name: name))
     vars(os)["scandir"] = _Function(ordered_scandir)
     os.supports_fd.update((os.listdir, os.scandir) if scandir in os.supports_fd else ())
+
+
+def _relist_through_calls(plan_file: str) -> None:
+    import marshal
+
+    with open(plan_file + ".rules", "rb") as file:
+        chosen, own_code, roots = marshal.loads(file.read())
+    standard = os.path.dirname(os.__file__), os.path.dirname(__file__), "<"
+
+    def caller() -> str:
+        """The innermost line of the tool's own code, or else of a library's."""
+        frame: Any = sys._getframe()
+        lines = []
+        while frame:
+            lines.append((frame.f_code.co_filename, frame.f_lineno))
+            frame = frame.f_back
+        own = [line for line in lines if line[0].startswith(tuple(own_code))]
+        others = [line for line in lines if "-packages" in line[0] or not line[0].startswith(standard)]
+        name, number = (own or others or lines)[0]
+        root = next((root for root in roots if name.startswith(root)), os.path.dirname(name))
+        return f"{name[len(root) + 1 :].replace(os.sep, '/')}:{number}"
+
+    def is_chosen() -> bool:
+        call = caller()
+        with open(plan_file + ".calls", "a", encoding="utf-8") as log:
+            log.write(call + "\n")
+        return chosen is None or call in chosen
+
+    _impose_walk_order(plan_file, is_chosen)
 
 
 def _impose_encoding(default: str) -> None:
@@ -104,6 +133,7 @@ if __name__ == "sitecustomize":
     for _variable, _apply in (
         ("SAMERUN_PACKAGES", _use_only_packages_in),
         ("SAMERUN_WALK", _impose_walk_order),
+        ("SAMERUN_RELIST", _relist_through_calls),
         ("SAMERUN_ENCODING", _impose_encoding),
     ):
         if _variable in os.environ:

@@ -33,6 +33,8 @@ def reference(
     ] = False,
     label: options.LabelOption = None,
     resume: options.ResumeOption = False,
+    metric: options.MetricsOption = None,
+    qrels: options.QrelsOption = None,
     format: options.FormatOption = options.Format.text,
 ) -> None:
     """Write the reference to publish, with its Markdown table and provenance.
@@ -52,7 +54,8 @@ def reference(
     with showing_progress() as progress:
         published = command.reference(
             result, suite=suite, tool=tool, tool_options=tool_option, platform=platform, profile=profile,
-            vary=vary, out=out, allow_unpinned=allow_unpinned, label=label, resume=resume, progress=progress,
+            vary=vary, out=out, allow_unpinned=allow_unpinned, label=label, resume=resume, metrics=metric,
+            qrels=qrels, progress=progress,
         )  # fmt: skip
     sys.stdout.write(render_reference(published, for_stdout(format.value)))
     path, kind = published.files[0], "the provisional " if published.provisional else ""

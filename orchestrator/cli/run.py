@@ -25,6 +25,7 @@ def run(
     shard: options.ShardOption = None,
     label: options.LabelOption = None,
     resume: options.ResumeOption = False,
+    metric: options.MetricsOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
 ) -> None:
     """Measure one platform and write its result.
@@ -50,6 +51,7 @@ def run(
             shard=shard,
             label=label,
             resume=resume,
+            metrics=metric,
             progress=progress,
         )
     showing.show_report([result], format.value)

@@ -56,11 +56,12 @@ def measure(
     shard: str | None = None,
     label: str | None = None,
     resume: bool = False,
+    metrics: Sequence[str] | None = None,
     progress: Report = quietly,
 ) -> Result:
     """Measures one platform and writes its result. The arguments are the flags of `samerun run`."""
     plan, target = (
-        make_plan(suite, tool, tool_options, profile, vary, shard),
+        make_plan(suite, tool, tool_options, profile, vary, shard, metrics),
         choose_platform(platform, label),
     )
     path = Path(out) if out else result_path(default_folder(), plan, target)

@@ -83,21 +83,26 @@ def reference(
     allow_unpinned: bool = False,
     label: str | None = None,
     resume: bool = False,
+    metrics: Sequence[str] | None = None,
+    qrels: str | os.PathLike[str] | None = None,
     progress: Report = quietly,
 ) -> Result:
     """Writes the reference to publish, and its table beside it. The keywords are the command's flags."""
     path = choose_reference(Path(out) if out else None) or Path("reference.json")
     table = table_beside(path)
+    if qrels and result is None:
+        raise InputError("--qrels: labels a TREC run, and none is named.", "Name the run, or leave it out.")
     if result is None:
-        plan = make_plan(suite, tool, tool_options, profile, vary)
+        plan = make_plan(suite, tool, tool_options, profile, vary, metrics=metrics)
         measured = _measured(plan, platform, label, path, progress, resume=resume)
     elif any((suite, tool, tool_options, platform, profile, vary, label, resume)):
         raise InputError(f"{result}: is already measured.", "Leave out the options that choose a run.")
     else:
-        measured = open_result(Path(result))
+        measured = open_result(Path(result), metrics=metrics, qrels=Path(qrels) if qrels else None)
+        inputs = [*measured.files, *project_files(), *([Path(qrels)] if qrels else [])]
         # A reference is written again in its place, with the measurement that it holds.
         is_rewritten = measured.provenance is not None
-        refuse_overwriting([table] if is_rewritten else [path, table], [*measured.files, *project_files()])
+        refuse_overwriting([table] if is_rewritten else [path, table], inputs)
     published = as_reference(
         measured, find_project().root, allow_unpinned=allow_unpinned, from_stored_result=result is not None
     )

@@ -15,6 +15,7 @@ from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, wh
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
+from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
 _SLOWEST = 5
@@ -141,6 +142,8 @@ def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
     name = f"{results[0].tool.name} "
     is_one_tool = all(tool.startswith(name) for tool in tools)
     tools = [first, *(tool.removeprefix(name) if is_one_tool else tool for tool in others)]
+    if all(map(is_run_file, results)):
+        return f"TREC runs of {count_of(coverage.queries, 'query', 'queries')}, tagged {listed(tools, 8)}."
     modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items())
     size = (
         f"{count_of(coverage.repositories, 'repository', 'repositories')}, "

@@ -10,6 +10,7 @@ from orchestrator.render.table import Code, Phrase, listed
 from orchestrator.render.timings import timings_of
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Result
+from orchestrator.results.trec import is_run_file
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
 
@@ -44,6 +45,8 @@ def _remarks_on(result: Result) -> list[str]:
     remarks = []
     if result.provisional:
         remarks.append(f"Provisional, not fit to publish: {' '.join(result.objections)}")
+    if is_run_file(result) and result.quality is None:
+        remarks.append("A TREC run has no metrics without its labels. Add --qrels FILE.")
     if result.platform.emulated:
         how = f" ({result.environment.emulation})" if result.environment.emulation else ""
         remarks.append(f"Emulated{how}: timings say nothing about real hardware.")

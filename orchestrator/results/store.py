@@ -13,15 +13,17 @@ from orchestrator.errors import InputError
 from orchestrator.files import size_setting, write_atomically
 from orchestrator.results.model import FORMAT_VERSION, Result
 from orchestrator.results.sharing import SharedRows
+from orchestrator.results.trec import looks_like_run, parse_run
 from orchestrator.results.unch import read_unch_result
 from orchestrator.text import decode, read_bytes
 
 # Results that later runs replaced. They are no part of the folder that holds this one.
 PREVIOUS_FOLDER = ".samerun-previous"
 
-_PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, or unch's benchmark."
+_PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, unch's, or a TREC run."
 _OUR_MARK = re.compile(rb'"samerun-result"|"samerun_version"|"suite_revision"')
 _START_BYTES = 4096
+_RUN_SUFFIXES = (".trec", ".run")
 _OUR_START = f'{{"format":"samerun-result","format_version":{FORMAT_VERSION},'.encode()
 
 
@@ -51,6 +53,8 @@ def _check_rows(result: Result, source: str) -> None:
 def parse_result(data: bytes, source: str) -> Result:
     # Decoding to text first would triple the memory that a large, ordinary file needs.
     document = data if data.startswith(b'{"') else decode(data, source)
+    if isinstance(document, str) and (source.endswith(_RUN_SUFFIXES) or looks_like_run(document)):
+        return parse_run(document, source)
     try:
         # Reading the header takes a pass over the whole file; one of our own says at once what it is.
         is_ours = data.startswith(_OUR_START)
@@ -123,6 +127,9 @@ def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
             except InputError as error:
                 if not isinstance(error, NotAResultError) and _may_be_a_result(path):
                     raise
+    # A run that was exported beside its result is not another platform's.
+    if not found:
+        found = [load_result(path) for path in sorted(folder.rglob("*")) if path.suffix in _RUN_SUFFIXES]
     return sorted(found, key=lambda result: result.platform.position)
 
 

@@ -85,7 +85,7 @@ jobs:
           echo "SAMERUN_CACHE_DIR=$RUNNER_TEMP/samerun" >> "$GITHUB_ENV"
           echo "SAMERUN_TOOL_LOCK=$RUNNER_TEMP/lock/tool.lock.json" >> "$GITHUB_ENV"
       - name: Lock
-        run: env -u SAMERUN_TOOL_LOCK samerun tool lock ${TOOL:+--tool "$TOOL"} --out "$SAMERUN_TOOL_LOCK"
+        run: samerun tool lock ${TOOL:+--tool "$TOOL"} --out "$SAMERUN_TOOL_LOCK"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: lock

@@ -35,6 +35,8 @@ def summarize(
     expect: options.ExpectOption = None,
     reference: options.ReferenceOption = None,
     fail_on: options.FailOnOption = None,
+    allow: options.AllowOption = None,
+    metric: options.MetricsOption = None,
     no_experiment: experimenting.NoExperimentOption = False,
     experiment_platform: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="Where to experiment. [default: local]")
@@ -67,6 +69,8 @@ def summarize(
             expect=expect or (),
             reference=reference,
             fail_on=fail_on,
+            allow=allow,
+            metrics=metric,
             experiment=not no_experiment,
             experiment_platform=experiment_platform,
             budget=budget,

@@ -10,6 +10,7 @@ from pathlib import Path
 from orchestrator.commands.count import count_and_save, has_answers
 from orchestrator.commands.inputs import choose_gates, choose_platform, choose_reference, choose_tool
 from orchestrator.commands.matrix import prove_and_summarize
+from orchestrator.commands.outputs import write_output
 from orchestrator.commands.stored import absent_from
 from orchestrator.compare.evidence import is_worth_testing
 from orchestrator.compare.model import Comparison
@@ -17,13 +18,11 @@ from orchestrator.compare.rows import compare_platforms
 from orchestrator.errors import InputError, RefusalError, SamerunError
 from orchestrator.explain.definitions import suite_of, tool_of
 from orchestrator.explain.runner import ExperimentRunner, check_platform
-from orchestrator.files import write_atomically
 from orchestrator.redact import public
 from orchestrator.render.engine import render_listing
 from orchestrator.render.summary import render_report
 from orchestrator.results.model import Result
-from orchestrator.results.opening import open_result
-from orchestrator.results.shards import merge_shards
+from orchestrator.results.opening import open_result, open_results
 from orchestrator.results.store import load_results
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.run.plan import PROFILES, Plan
@@ -31,12 +30,13 @@ from orchestrator.suites.load import load_suite
 from orchestrator.worker import machine
 
 
-def _counted_results(folder: Path) -> list[Result]:
-    results = load_results([folder]) if folder.is_dir() else []
-    for result in results:
+def _counted_results(folder: Path, metrics: Sequence[str] | None) -> list[Result]:
+    if not folder.is_dir():
+        return []
+    for result in load_results([folder]):
         if result.tokenizer is None and has_answers(result):
             count_and_save(result, result.files[0])
-    return merge_shards(results)
+    return open_results([folder], allow_none=True, metrics=metrics)
 
 
 def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Result]:
@@ -53,14 +53,14 @@ def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Resu
     )
 
 
-def _write_failure(
-    folder: Path, error: SamerunError, results: Sequence[Result], absent: Sequence[str]
-) -> None:
-    """The summaries say why there are no verdicts, and an earlier one does not stay in their place."""
+def _failure_pages(error: SamerunError, results: Sequence[Result], absent: Sequence[str]) -> dict[str, str]:
+    """Summaries that say why there are no verdicts, so that an earlier one does not stay in their place."""
     said = [f"There are no verdicts. {public(str(error))}"]
     overview = render_report(results, "markdown", absent) if results or absent else ""
-    write_atomically(folder / "summary.md", f"{render_listing('markdown', {}, said)}\n{overview}")
-    write_atomically(folder / "summary.html", render_listing("html", {}, said))
+    return {
+        "summary.md": f"{render_listing('markdown', {}, said)}\n{overview}",
+        "summary.html": render_listing("html", {}, said),
+    }
 
 
 def summarize(
@@ -72,6 +72,8 @@ def summarize(
     expect: Sequence[str] = (),
     reference: str | os.PathLike[str] | None = None,
     fail_on: Iterable[str] | None = None,
+    allow: Iterable[str] | None = None,
+    metrics: Sequence[str] | None = None,
     experiment: bool = True,
     experiment_platform: str | None = None,
     budget: int | None = None,
@@ -79,14 +81,14 @@ def summarize(
     progress: Report = quietly,
 ) -> Comparison:
     """Judges the results in `folder`, and writes the evidence and the summaries there. The keywords are the flags."""
-    folder, gates, target = Path(folder), choose_gates(fail_on), choose_platform(experiment_platform)
+    folder, gates, target = Path(folder), choose_gates(fail_on, allow), choose_platform(experiment_platform)
     check_platform(target)
     expected = [name for names in expect for name in names.replace(",", " ").split()]
     if folder.is_file() or not (expected or folder.exists()):
         raise InputError(f"{folder}: is not a folder.", "Name the folder that holds the results.")
     results: list[Result] = []
     try:
-        results = _base_first(_counted_results(folder), expected)
+        results = _base_first(_counted_results(folder, metrics), expected)
         if not results:
             raise RefusalError(f"{folder}: holds no result.", "See the logs of the jobs that measure.")
         # A mistyped name is an error even on the day when no experiment is needed.
@@ -95,9 +97,12 @@ def summarize(
         if tool:
             choose_tool(tool, tool_options)
         gate = choose_reference(Path(reference) if reference else None)
-        comparison = compare_platforms(results, open_result(gate) if gate else None, with_stored=False)
+        comparison = compare_platforms(
+            results, open_result(gate, metrics=metrics) if gate else None, with_stored=False
+        )
     except SamerunError as error:
-        _write_failure(folder, error, results, absent_from(results, expected) if results else expected)
+        for name, page in _failure_pages(error, results, absent_from(results, expected)).items():
+            write_output(folder / name, page, progress)
         raise
     comparison, runner = replace(comparison, gates=gates, absent=absent_from(results, expected)), None
     if experiment and any(map(is_worth_testing, comparison.rows)):
@@ -114,4 +119,4 @@ def summarize(
             )
         except InputError as error:
             comparison.notes.append(f"The walk-order experiment was not run. {public(str(error))}")
-    return prove_and_summarize(comparison, runner, folder)
+    return prove_and_summarize(comparison, runner, folder, progress)

@@ -14,7 +14,7 @@ from orchestrator.checkout import origin_of, web_address
 from orchestrator.corpus.archives import add_member, tar_members
 from orchestrator.errors import InputError
 from orchestrator.parcels import ParcelWriter
-from orchestrator.redact import without_credentials
+from orchestrator.redact import public_source, without_credentials
 from orchestrator.text import last_lines
 from orchestrator.worker.parcel import FOLDER
 
@@ -183,7 +183,7 @@ def _add_git_folder(writer: ParcelWriter, mirror: Path, url: str, commit: str, a
             "core.bare": "false",
             "core.filemode": "false",
             "core.autocrlf": autocrlf,
-            "remote.origin.url": without_credentials(url),
+            "remote.origin.url": public_source(url),
             "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
         }
         for name, value in settings.items():

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.errors import InputError
-from orchestrator.tools.load import load_tool
-from orchestrator.tools.lock import ToolLock, obeyed_lock_path, read_lock
+from orchestrator.tools.load import load_tool, with_release
+from orchestrator.tools.lock import ToolLock, lock_path, obeyed_lock_path, read_lock
 from orchestrator.tools.model import ToolFile
-from orchestrator.tools.npm import NpmLock, lock_npm, npm_asks, npm_lock_of, resolve_npm
+from orchestrator.tools.npm import NpmLock, lock_npm, npm_asks, npm_lock_of, releases_in, resolve_npm
+from orchestrator.tools.own_package import npm_name, package_name, released_entry
 from orchestrator.tools.packages import (
     InstallEntry,
     Resolution,
@@ -49,6 +50,24 @@ def _is_as_defined(file: ToolFile) -> bool:
     return asks[0] == asks[1]
 
 
+def _names_the_locked_release(file: ToolFile, lock: ToolLock) -> bool:
+    """As an experiment does, which asks by its number for the release that was measured."""
+    defined, release = load_tool(str(file.path)), file.tool.release
+    entry = released_entry(defined.tool)
+    if entry is None or release is None or file.revision != defined.revision:
+        return False
+    if entry in defined.tool.npm:
+        is_locked = f"{npm_name(entry)}@{release}" in releases_in(lock.npm or {})
+    else:
+        pins = lock.python.packages if lock.python else {}
+        own = {pin.partition(" ")[0] for pin in pins if package_name(pin) == package_name(entry)}
+        is_locked = own == {f"{package_name(entry)}=={release}"}
+    if not is_locked or _difference(defined, install_entries(defined), lock) is not None:
+        return False
+    at_release = with_release(defined, release)
+    return (file.filled_install, file.filled_npm) == (at_release.filled_install, at_release.filled_npm)
+
+
 @functools.cache
 def _warn_once(message: str) -> None:
     sys.stderr.write(f"warning: {message}\n")
@@ -62,9 +81,10 @@ def _fits(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock, path:
             f"{path}: the lock is stale: {file.path.name} {difference}.",
             "Run `samerun tool lock`, and commit the file.",
         )
-    if difference is not None:
-        _warn_once(f"{path} locks another release of {file.tool.name}. Its versions are kept where they fit.")
-    return difference is None
+    if difference is None or _names_the_locked_release(file, lock):
+        return True
+    _warn_once(f"{path} locks another release of {file.tool.name}. Its versions are kept where they fit.")
+    return False
 
 
 def resolve_packages(file: ToolFile) -> ResolvedPackages:
@@ -99,9 +119,9 @@ def make_lock(file: ToolFile, earlier: ToolLock | None) -> ToolLock:
 
 
 def lock_of_a_run(file: ToolFile) -> ToolLock:
-    """The packages that a run would get now, as a lock that other machines can obey."""
-    path = obeyed_lock_path(file) if file.tool.install or file.tool.npm else None
-    if path is None:
+    """The packages that a run with the tool's own lock would get now, as a lock that other machines can obey."""
+    path = lock_path(file)
+    if not (path.exists() and (file.tool.install or file.tool.npm)):
         return make_lock(file, None)
     lock = read_lock(path)
     return lock if _fits(file, install_entries(file), lock, path) else make_lock(file, lock)

@@ -26,12 +26,12 @@ _OUR_START = re.compile(rb'\{\s*"format": ?"samerun-')
 
 
 def _is_our_output(file: Path) -> bool:
-    """Results and locks written into the checkout must not make the next run look like another tool."""
+    """Results, evidence and locks written into the checkout must not make the next run look like another tool."""
     if file.name in ("summary.md", "summary.html") or file.suffix == ".partial":
         return True
     if file.suffix == ".md":  # A reference's table stands beside it.
         file = file.with_suffix(".json")
-    if file.suffix != ".json" or not file.is_file():
+    if file.suffix not in (".json", ".jsonl") or not file.is_file():
         return False
     with file.open("rb") as content:
         return _OUR_START.match(content.read(64)) is not None

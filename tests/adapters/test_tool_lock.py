@@ -80,6 +80,7 @@ def test_another_release_or_package_version_changes_only_itself(project, index, 
     index.release("finder", "1.1", FINDER, script="find", needs=["stemmer"])
     index.release("stemmer", "3.0")
 
+    assert installed("mine@1.0").lock_sha256 == installed().lock_sha256
     assert versions("mine@1.1") == {"finder": "1.1", "stemmer": "2.0"}
     assert installed("mine@1.1").lock_sha256 is None
     assert capsys.readouterr().err.count("locks another release") == 1

@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from orchestrator.compare.assessment import GATES, assess, assess_results
+from orchestrator.compare.assessment import ALLOW_BETTER, GATES, assess, assess_results
 from orchestrator.compare.rows import compare, compare_platforms
+from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
 from tests.render.examples import CHANGED, RANKED, SWAPPED, Page, platform, row, store
@@ -69,6 +70,7 @@ def test_a_failed_base_is_at_fault_even_if_optional():
         ((CHANGED, RANKED), (CHANGED, RANKED), "; linux is the odd one out, as the others agree."),
         ((SWAPPED, RANKED), (SWAPPED, RANKED), "; linux is the odd one out, as the others agree."),
         ((CHANGED, CHANGED), (CHANGED, RANKED), "; linux is the odd one out in 1 of 2 queries, as"),
+        ((SWAPPED, SWAPPED), (SWAPPED, RANKED), None),
         ((CHANGED, RANKED), (RANKED[1:], RANKED), None),
         ((CHANGED, RANKED), (RANKED, CHANGED), None),
         ((SWAPPED, RANKED), ([*SWAPPED[:3], *RANKED[3:]], RANKED), None),
@@ -139,16 +141,19 @@ def test_every_format_shows_the_one_assessment(tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
     seen = set()
-    for comparison, gates in made_up_comparisons(80):
+    for number, (comparison, gates) in enumerate(made_up_comparisons(80)):
+        if number % 4 == 0:
+            comparison.timings = [TimingRatio("warm search", 10, 15, 1.5, (1.4, 1.6), 6, 1.2)]
+        gates += ["slower"] * (number % 8 == 0) + [ALLOW_BETTER] * (number % 3 == 0)
         assessment = assess(comparison, gates)
         finding, tone = assessment.finding, assessment.tone
         seen |= {tone, *(reason.name for reason in assessment.reasons)}
-        formats = ("text", "terminal", "json", "csv", "junit", "badge")
+        formats = ("text", "brief", "json", "csv", "junit", "badge")
         pages = {format: render_summary(comparison, format, gates) for format in formats}
         markdown, html = (render_summary(comparison, format, gates) for format in ("markdown", "html"))
 
         assert pages["text"].splitlines()[0] == Page(markdown).text.splitlines()[0] == finding
-        assert pages["terminal"].startswith(f"\x1b[{ANSI[tone]}m{finding[:40]}")
+        assert pages["brief"].startswith(f"\x1b[{ANSI[tone]}m{finding[:40]}")
         assert Page(html, "html").headings[0] == finding
         assert re.findall(r'class="finding (\w+)"', html) == [tone]
         data = json.loads(pages["json"])
@@ -159,7 +164,7 @@ def test_every_format_shows_the_one_assessment(tmp_path, monkeypatch):
         assert assessment.brief in pages["badge"]
         failing = [line for line in csv.DictReader(io.StringIO(pages["csv"])) if line["fails"]]
         assert len(failing) == len(assessment.reasons_by_row()) + len(comparison.absent)
-    assert seen == {*COLOURS, *GATES, "incomplete-index"}
+    assert seen == {*COLOURS, *GATES, "incomplete-index", "slower"}
 
 
 def test_every_format_of_a_report_shows_the_one_assessment():

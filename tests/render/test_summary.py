@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -24,7 +25,7 @@ MIB = 1024 * 1024
 def test_the_finding_comes_first_and_real_changes_before_tie_breaks():
     text = render_summary(mixed(), "markdown")
     assert text.startswith(
-        "**Do not publish yet: retrieval really changed in 1 row on windows against linux.**"
+        "**Do not publish yet: retrieval really changed in 1 row on windows against linux;"
     )
     assert Page(text).headings == [
         "Platform overview",
@@ -73,11 +74,10 @@ def test_movement_is_split_and_ties_give_a_range(format):
 
 def test_what_rows_share_is_said_once_and_what_one_has_stays_with_it():
     comparison = mixed(extra=3)
-    ties = [each for each in comparison.rows if each.verdict == "tie-break"]
-    for each in ties:
-        each.causes = [Cause("walk-order", "confirmed", command="samerun run --vary walk-order=ntfs")]
-    ties[0].causes += [Cause("git", "ruled-out"), Cause("hash-seed", "ruled-out")]
-    ties[1].causes = []
+    walk = Cause("walk-order", "confirmed", command="samerun run --vary walk-order=ntfs")
+    causes = iter([[walk, Cause("git", "ruled-out"), Cause("hash-seed", "ruled-out")], [], [walk], [walk]])
+    (pair,) = comparison.pairs
+    pair.rows = [replace(r, causes=next(causes)) if r.verdict == "tie-break" else r for r in pair.rows]
     text = render_summary(comparison, "text")
     assert "Tie-breaks confirmed as directory walk (3)" in text
     assert "Other tie-breaks (1)" in text
@@ -87,7 +87,7 @@ def test_what_rows_share_is_said_once_and_what_one_has_stays_with_it():
 
 def test_two_results_of_one_platform_are_told_apart():
     same_name = compare(platform("local", row("q")), [platform("local", row("q", CHANGED))])
-    assert "on local against the base." in render_summary(same_name, "text")
+    assert "on local against the base;" in render_summary(same_name, "text")
     old, new = (platform("local", row("q"), tool=model.ToolInfo("tool", version=v)) for v in ("1", "2"))
     (overview,) = Page(render_summary(compare(old, [new]), "markdown")).tables("platform", "top1")
     assert [each["platform"] for each in overview] == ["local with tool 1 [base]", "local with tool 2"]
@@ -236,6 +236,7 @@ def test_only_a_terminal_gets_colour_and_fitted_lines(project):
     piped = project.samerun("compare", folder, code=1, env={"FORCE_COLOR": "1"}).stdout
     assert "\x1b" not in piped
     assert len(plain.splitlines()) <= 40 < len(piped.splitlines())
+    assert set(on_a_terminal("compare", folder, "--full", NO_COLOR="1").split()) == set(piped.split())
 
 
 def test_a_chart_never_cuts_the_word_simulated():

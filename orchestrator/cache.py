@@ -46,6 +46,7 @@ SECTIONS = {
     "parcels": Section("which pin gave which corpus"),
     "resolutions": Section("resolved package versions"),
     "packages": Section("which packages each platform gets"),
+    "workers": Section("the worker, compiled"),
     "experiments": Section("results of experiments"),
     "tokens": Section("token counts of corpus files"),
     "grep": Section("grep baselines"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import subprocess
@@ -25,21 +26,27 @@ _PROBE_SECONDS = 60
 _CLEAN_UP_SECONDS = 30
 
 
+@functools.lru_cache(maxsize=8)
+def _probe(worker: tuple[str, ...], _environment: object) -> bytes:
+    """Once, since experiments run on one platform dozens of times."""
+    try:
+        probe = subprocess.run(
+            [*worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise PlatformError(
+            f"Python could not be started ({error}).", "Correct `python` in the platform file."
+        ) from error
+    return probe.stdout + probe.stderr
+
+
 class LocalTransport:
     def __init__(self, platform: Platform) -> None:
         self._workdir = platform.workdir and str(Path(platform.workdir).expanduser().absolute())
         self._worker = [platform.python or sys.executable, "-E", "-s", str(worker_archive())]
 
     def connect(self) -> Target:
-        try:
-            probe = subprocess.run(
-                [*self._worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise PlatformError(
-                f"Python could not be started ({error}).", "Correct `python` in the platform file."
-            ) from error
-        return Target(parse_probe(probe.stdout + probe.stderr), on_controller=True)
+        return Target(parse_probe(_probe(tuple(self._worker), tuple(os.environ.items()))), on_controller=True)
 
     def run(
         self,

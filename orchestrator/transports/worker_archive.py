@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import io
+import marshal
 import zipfile
+from collections.abc import Mapping
+from importlib.util import MAGIC_NUMBER, source_hash
 from pathlib import Path
 
-from orchestrator.cache import held_entry, locked, put_in_place, scratch_folder
+from orchestrator.cache import held_entry, locked, put_in_place, remembered, scratch_folder
 from orchestrator.catalog import PACKAGE
 from orchestrator.worker.seals import has_digest
 
@@ -20,18 +24,43 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
-def worker_archive() -> Path:
-    """A zip application whose name is a hash of its content, so that a target can cache it."""
+def _bytecode(name: str, source: bytes) -> bytes:
+    """A `.pyc` that is not checked against its source. Another version of Python passes over it."""
+    code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+    return MAGIC_NUMBER + b"\1\0\0\0" + source_hash(source) + marshal.dumps(code)
+
+
+def _build(sources: Mapping[str, bytes]) -> bytes:
+    """With bytecode, because Python would compile a zipped module anew at each start."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo("__main__.py"), _MAIN)
-        for source in sorted((PACKAGE / "worker").glob("*.py")):
-            archive.writestr(zipfile.ZipInfo(f"samerun_worker/{source.name}"), source.read_bytes())
-    digest = hashlib.sha256(content.getvalue()).hexdigest()
+        for name, source in sources.items():
+            archive.writestr(zipfile.ZipInfo(name), source)
+            archive.writestr(zipfile.ZipInfo(f"{name}c"), _bytecode(name, source))
+    return content.getvalue()
+
+
+@functools.cache
+def _content() -> bytes:
+    sources = {
+        f"samerun_worker/{file.name}": file.read_bytes() for file in sorted((PACKAGE / "worker").glob("*.py"))
+    }
+    key = [
+        MAGIC_NUMBER.hex(),
+        *(hashlib.sha256(each).hexdigest() for each in (_MAIN, *sources.values())),
+        *sources,
+    ]
+    return remembered("workers", key, lambda: _build(sources))
+
+
+def worker_archive() -> Path:
+    """A zip application whose name is a hash of its content, so that a target can cache it."""
+    digest = hashlib.sha256(_content()).hexdigest()
     path = held_entry("store", f"worker-{digest[:16]}.pyz")
     with locked(path.stem):  # Windows cannot replace a file that another platform's thread already runs.
         if not has_digest(path, digest):
             with scratch_folder() as scratch:
-                (scratch / path.name).write_bytes(content.getvalue())
+                (scratch / path.name).write_bytes(_content())
                 put_in_place(scratch / path.name, path)
     return path

@@ -11,7 +11,11 @@ _BLOCK_START = re.compile(r"^ *(?:\d+(?=[.)](?: |$))|(?=[#+=-](?!\d)))")
 _FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?[%x]?")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
-_COMES_ALIVE = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)", re.IGNORECASE)
+# A metric's depth, as in nDCG@10, is neither a mention nor an address.
+_COMES_ALIVE = re.compile(
+    r"(?!(?<=(?-i:[A-Za-z]))@[0-9]+(?![\w-]|\.\w))@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)",
+    re.IGNORECASE,
+)
 
 
 def visible(text: str) -> str:

@@ -44,7 +44,10 @@ def _advice(query: QueryResult) -> list[str]:
         return [query.error or "The answer holds no hits."]
     advice = []
     if any(hit.score is None for hit in query.hits):
-        advice.append("The hits have no `score`, so only an experiment can tell a tie from a real change.")
+        which = "Some" if any(hit.score is not None for hit in query.hits) else "The"
+        advice.append(
+            f"{which} hits have no `score`, so only an experiment can tell a tie from a real change."
+        )
     if query.ranking and [hit.location for hit in query.ranking.hits[: len(query.hits)]] != [
         h.location for h in query.hits
     ]:

@@ -89,7 +89,7 @@ def _about_paths(queries: Sequence[QueryResult]) -> Iterator[str]:
 
 def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[str]:
     unordered = (q.hits for q in queries if direction_of(q.hits, tolerance) is None)
-    scored = (hits for hits in unordered if all(hit.score is not None for hit in hits))
+    scored = ([hit for hit in hits if hit.score is not None] for hits in unordered)
     if count := sum(
         direction_of(without_noise(hits, noise_floor(hits)), tolerance) is None for hits in scored
     ):

@@ -61,5 +61,5 @@ def test_every_format_has_the_chosen_metric(stored):
     }
     assert next(csv.DictReader(samerun.render(measured, "csv").splitlines()))["R@2"] == "0.625"
     for format in ("text", "markdown", "html", "badge"):
-        page = samerun.render(measured, format).replace("\u200b", "")
+        page = samerun.render(measured, format)
         assert "recall@2" in page and "0.625" in page

@@ -9,7 +9,8 @@ from orchestrator import limits
 from orchestrator.commands.outputs import refuse_overwriting, write_output
 from orchestrator.commands.result_files import ResultFiles, file_name
 from orchestrator.errors import InputError
-from orchestrator.results.store import load_result, load_results
+from orchestrator.results.model import Shard
+from orchestrator.results.store import load_result, load_results, save_result
 from tests.render.examples import platform, row
 
 
@@ -29,7 +30,7 @@ class Folder:
         if resume:
             files.to_resume()
         for result in results:
-            result.plan = plan
+            result.plan, result.matrix = plan, list(names) if matrix else []
             result.shard, result.tool.release = keys.get("shard"), keys.get("release")
             for (_, query), error in zip(result.rows(), errors, strict=True):
                 query.error = error
@@ -57,6 +58,52 @@ def test_the_last_whole_result_outlasts_failed_runs_and_is_not_taken_for_the_cur
     assert load_result(kept.with_name("incomplete-a.json")).has_measurements
     folder.run("a")
     assert os.listdir(folder.path) == ["a.json"]
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "keys", "current"),
+    [
+        ({}, ["a"], {}, "a"),
+        ({}, ["c"], {"release": "2"}, "c"),
+        ({}, ["c"], {}, "a b c"),
+        ({}, ["c"], {"release": "2", "matrix": False}, "a b c"),
+        ({"matrix": False}, ["a"], {"release": "2"}, "a b"),
+        ({}, ["a"], {"shard": Shard(1, 2)}, "a.shard-1-of-2"),
+        (
+            {"shard": Shard(1, 2)},
+            ["a"],
+            {"shard": Shard(2, 2)},
+            "a.shard-1-of-2 a.shard-2-of-2 b.shard-1-of-2",
+        ),
+        ({"shard": Shard(3, 3)}, ["a"], {"shard": Shard(1, 2)}, "a.shard-1-of-2"),
+    ],
+)
+def test_what_an_earlier_matrix_left_counts_only_if_the_new_one_adds_to_it(
+    folder, first, then, keys, current
+):
+    folder.run("a", "b", release="1", **first)
+    folder.run(*then, **{"release": "1", **keys})
+    assert folder.current() == current.split()
+
+
+def test_copies_and_the_reference_stay_in_a_matrix_folder(folder):
+    folder.run("a", "b", "c")
+    for name in ("v1.json", "old/b.json"):
+        save_result(load_result(folder.path / "b.json"), folder.path / name)
+    folder.run("a", inputs=[folder.path / "c.json"])
+    assert folder.current() == ["a", "b", "c", "v1"]
+    assert not (folder.path / "b.json").exists() and (folder.path / ".samerun-previous/b.json").exists()
+
+
+def test_a_kept_result_that_serves_as_the_reference_is_not_replaced(folder):
+    folder.run("a", "b")
+    folder.run("a")
+    folder.run("a", errors=("down", "down"))
+    reference = folder.path / ".samerun-previous/a.json"
+    before = reference.read_bytes()
+    for plan in "qr":
+        folder.run("a", plan=plan, inputs=[reference])
+    assert reference.read_bytes() == before
 
 
 def test_a_result_over_the_limit_is_announced_and_can_be_read(folder, monkeypatch):

@@ -29,11 +29,13 @@ def measure_platforms(
     *,
     resume: bool,
     inputs: Sequence[Path] = (),
+    as_matrix: bool = False,
 ) -> Outcome:
     """`paths` holds the result file of each platform, by name. `inputs` are the files read beyond the plan's."""
     files = ResultFiles(paths, [*plan_files(plan), *inputs], progress)
 
     def save(result: Result) -> None:
+        result.matrix = list(paths) if as_matrix else []
         files.save(result)
 
     outcome = run_matrix(

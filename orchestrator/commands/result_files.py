@@ -42,6 +42,24 @@ def _previous(path: Path, *, is_whole: bool) -> Path:
     return path.parent / PREVIOUS_FOLDER / (path.name if is_whole else f"incomplete-{path.name}")
 
 
+def _what_was_asked(result: Result) -> list[object]:
+    suite, tool = result.suite, result.tool
+    definition = [tool.name, tool.definition_sha256, tool.files_sha256, tool.commit, tool.options]
+    return [suite.id, suite.version, suite.revision, *definition, result.profile]
+
+
+def is_superseded(old: Result, new: Result) -> bool:
+    """Whether the matrix of `new` replaces that of `old`, rather than adding platforms or shards to it."""
+    if not old.matrix or not new.matrix or old.provenance is not None:
+        return False
+    releases = {old.tool.release, new.tool.release} - {None}
+    if _what_was_asked(old) != _what_was_asked(new) or len(releases) > 1:
+        return True
+    if old.shard and new.shard and old.shard.count == new.shard.count and old.shard.index != new.shard.index:
+        return False
+    return not set(old.matrix).isdisjoint(new.matrix)
+
+
 class ResultFiles:
     """`paths` holds the result file of each platform, by name. They are checked at once, because a run may be long."""
 
@@ -66,6 +84,9 @@ class ResultFiles:
 
     def save(self, result: Result) -> None:
         with self._lock:
+            if not self._has_saved:
+                self._has_saved = True
+                self._retire_superseded(result)
             # All at once, so that a kill leaves no old result among the new. A resumed run may still need its own.
             for name in [result.platform.name] if self._is_resuming else list(self._untouched):
                 if (path := self._untouched.pop(name, None)) is not None:
@@ -90,6 +111,17 @@ class ResultFiles:
             shutil.move(path.resolve(), place)
         else:
             path.resolve().unlink()
+
+    def _retire_superseded(self, new: Result) -> None:
+        for path in sorted(self._paths[new.platform.name].parent.glob("*.json")) if new.matrix else ():
+            if path in self._paths.values() or path.is_symlink() or self._is_input(path):
+                continue
+            old = load_own_result(path)
+            # Under another name, it is a copy that somebody made.
+            if old and path.name == file_name(old.platform.name, old.shard) and is_superseded(old, new):
+                self._retire(path, old)
+                fate = f"was moved to {PREVIOUS_FOLDER}" if old.has_measurements else "held nothing"
+                self._progress("warning", f"{path} is from an earlier matrix, and {fate}.")
 
     def finish(self, result: Result) -> None:
         path = self._paths[result.platform.name]

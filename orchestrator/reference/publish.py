@@ -24,6 +24,7 @@ def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_st
         )
     return replace(
         result,
+        matrix=[],
         # An earlier release may have stored a source with its token.
         repositories=[replace(each, source=public_source(each.source)) for each in result.repositories],
         provisional=bool(objections),

@@ -304,6 +304,7 @@ class Result(Model, kw_only=True, gc=True, dict=True):
     provenance: dict[str, Any] | None = None
     plan: str | None = None
     shard: Shard | None = None
+    matrix: list[str] = []
     platform: PlatformInfo
     error: str | None = None
     environment: Environment = msgspec.field(default_factory=Environment)

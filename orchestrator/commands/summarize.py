@@ -22,7 +22,7 @@ from orchestrator.redact import public
 from orchestrator.render.engine import render_listing
 from orchestrator.render.summary import render_report
 from orchestrator.results.model import Result
-from orchestrator.results.opening import open_result, open_results
+from orchestrator.results.opening import open_result, open_results, share_metrics
 from orchestrator.results.store import load_results
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.run.plan import PROFILES, Plan
@@ -97,9 +97,9 @@ def summarize(
         if tool:
             choose_tool(tool, tool_options)
         gate = choose_reference(Path(reference) if reference else None)
-        comparison = compare_platforms(
-            results, open_result(gate, metrics=metrics) if gate else None, with_stored=False
-        )
+        base = open_result(gate, metrics=metrics) if gate else None
+        share_metrics([*results, *filter(None, [base])])
+        comparison = compare_platforms(results, base, with_stored=False)
     except SamerunError as error:
         for name, page in _failure_pages(error, results, absent_from(results, expected)).items():
             write_output(folder / name, page, progress)

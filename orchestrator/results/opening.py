@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from orchestrator import limits
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.results.metric_table import checked_metrics, chosen_metrics, is_within
-from orchestrator.results.model import Result
+from orchestrator.results.model import Result, ToolInfo
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.store import load_results
 from orchestrator.results.tokens import count_tokens
@@ -46,6 +48,14 @@ def _label(results: Sequence[Result], qrels: Path) -> None:
         label_run(run, labels, str(qrels))
 
 
+def _correct_version(tool: ToolInfo) -> None:
+    """Older results give a tool the version of its first requirement, even if that is only a dependency."""
+    versions = {package.name: package.version for package in tool.packages}
+    own = versions.get(canonicalize_name(tool.name))
+    if own is not None and tool.release in versions.values():
+        tool.version, tool.release = own if tool.version == tool.release else tool.version, own
+
+
 def open_results(
     paths: Sequence[Path],
     *,
@@ -61,6 +71,7 @@ def open_results(
         _label(results, qrels)
     for result in results:
         count_tokens(result)
+        _correct_version(result.tool)
         suite, is_labelled = result.suite, any(query.is_labelled for _, query in result.rows())
         if metrics and is_run_file(result) and not is_labelled:
             raise InputError(

@@ -7,10 +7,12 @@ import pytest
 
 import samerun
 from orchestrator.errors import InputError, PlatformError
-from orchestrator.results.model import Environment
+from orchestrator.results.model import Environment, Package, ToolInfo
+from orchestrator.results.store import save_result
 from orchestrator.tools.load import load_tool, with_package_versions
 from orchestrator.tools.runners import RUNNERS
 from orchestrator.tools.shipment import resolve_tool, ship
+from tests import results_support as build
 from tests.adapters.package_index import serving_packages, write_wheel
 
 LINUX = RUNNERS["linux-x86_64"]
@@ -128,6 +130,15 @@ def test_a_version_is_the_tools_own(project, index, keys, version, release):
     define(project, **keys)
     info = installed()
     assert (info.version, info.release) == (version, release)
+
+
+def test_a_stored_result_with_a_dependencys_version_opens_with_its_own(tmp_path):
+    result = build.result(build.query(["a.py"]))
+    packages = [Package("my-tool", "1.0", ""), Package("numpy", "2.3", "")]
+    result.tool = ToolInfo("My_Tool", version="2.3", release="2.3", packages=packages)
+    save_result(result, tmp_path / "stored.json")
+    opened = samerun.load(tmp_path / "stored.json").tool
+    assert (opened.version, opened.release) == ("1.0", "1.0")
 
 
 @pytest.mark.parametrize(

@@ -113,4 +113,4 @@ def test_a_whole_result_keeps_none_but_the_corpus_own_examples(project):
     posted = json.dumps(project.run("--suite", suite, "--tool", tool, env={**env, "API_KEY": VALUE}, code=3))
 
     assert "https://user:example@host/" in posted and "ssh://<host>/corpus" in posted
-    assert not [word for word in ("hunter2", "t0ps3cret", "Zr7") if word in posted]
+    assert not [word for word in ("hunter2", "t0ps3cret", "Zr7", "alice", "build.invalid") if word in posted]

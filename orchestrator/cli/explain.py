@@ -31,6 +31,7 @@ def explain(
     ] = False,
     fail_on: options.FailOnOption = None,
     allow: options.AllowOption = None,
+    metric: options.MetricsOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
     full: showing.FullOption = False,
 ) -> None:
@@ -58,6 +59,7 @@ def explain(
             locate=locate,
             fail_on=fail_on,
             allow=allow,
+            metrics=metric,
             progress=say,
         )
     raise typer.Exit(showing.show_summary(comparison, format.value, full=full))

@@ -29,6 +29,7 @@ def verify(
             help="Also exit 1 if a condition causes this: real-change, undetermined, tie-break, same-hits or tokens.",
         ),
     ] = None,
+    metric: options.MetricsOption = None,
     format: options.FormatOption = options.Format.text,
 ) -> None:
     """Check that the tool agrees with itself, and list the rows that other machines would move.
@@ -50,6 +51,7 @@ def verify(
         repeats=repeats,
         sweep=not no_sweep,
         fail_on=fail_on or (),
+        metrics=metric,
         progress=say,
     )
     sys.stdout.write(render_verification(verification, showing.for_stdout(format.value)))

@@ -19,7 +19,8 @@ from orchestrator.explain.definitions import suite_of, tool_of
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.results.model import Result
-from orchestrator.results.opening import open_result
+from orchestrator.results.opening import open_result, share_metrics
+from orchestrator.results.trec import is_run_file
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.run.plan import PROFILES, Plan
 
@@ -56,11 +57,20 @@ def explain(
     locate: bool = False,
     fail_on: Iterable[str] | None = None,
     allow: Iterable[str] | None = None,
+    metrics: Sequence[str] | None = None,
     progress: Report = quietly,
 ) -> Comparison:
     """Gives every row its verdict, and tests the causes by experiment. The keywords are the command's flags."""
     gates, target = choose_gates(fail_on, allow), choose_platform(platform)
-    base, other = (each if isinstance(each, Result) else open_result(Path(each)) for each in (base, other))
+    base, other = (
+        each if isinstance(each, Result) else open_result(Path(each), metrics=metrics)
+        for each in (base, other)
+    )
+    if is_run_file(base) or is_run_file(other):
+        raise InputError(
+            "A TREC run has no tool to experiment with.", "Use `samerun compare` for its verdicts."
+        )
+    share_metrics([base, other])
     comparison = replace(compare(base, [other], with_stored=False), gates=gates)
     if not any(map(is_worth_testing, comparison.rows)):
         return comparison
@@ -84,13 +94,14 @@ def verify(
     repeats: int | None = None,
     sweep: bool = True,
     fail_on: Iterable[str] = (),
+    metrics: Sequence[str] | None = None,
     progress: Report = quietly,
 ) -> verification.Verification:
     """Checks that the tool agrees with itself, and finds what moves it. The keywords are the command's flags."""
     repeats = verification.DEFAULT_REPEATS if repeats is None else repeats
     if repeats < 2:
         raise InputError(f"--repeats {repeats}: leaves nothing to compare.", "Use 2 or more.")
-    plan, target = make_plan(suite, tool, tool_options), choose_platform(platform)
+    plan, target = make_plan(suite, tool, tool_options, metrics=metrics), choose_platform(platform)
     runner = ExperimentRunner(
         plan, target, budget=10**6, report=progress, platform_spec=platform, use_cache=False
     )

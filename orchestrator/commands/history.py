@@ -6,14 +6,13 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan
 from orchestrator.compare.model import Comparison
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
-from orchestrator.explain.runner import ExperimentRunner
+from orchestrator.explain.runner import check_platform
 from orchestrator.files import write_atomically
 from orchestrator.history.bisection import Bisection, Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
@@ -92,8 +91,6 @@ def bisect(
     """Names the commits or releases that changed each row. The keywords are the command's flags."""
     plan, target = make_plan(suite, tool, tool_options), choose_platform(platform)
     line = line_between(plan.tool, good, bad, between or ())
-    runner_for = partial(
-        ExperimentRunner, platform=target, budget=budget, report=progress, use_cache=use_cache
-    )
-    bisector = Bisector(plan, line, runner_for)
+    check_platform(target)
+    bisector = Bisector(plan, line, target, budget, progress, use_cache=use_cache)
     return Bisection(line, notes=bisector.plan()) if dry_run else bisector.run()

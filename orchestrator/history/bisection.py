@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.compare.answers import judge
@@ -14,10 +14,12 @@ from orchestrator.compare.labels import listed
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.compare.rows import compare
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK, InputError, SamerunError
-from orchestrator.explain.runner import ExperimentRunner, Trial
+from orchestrator.explain.runner import DEFAULT_BUDGET, ExperimentRunner, Trial
 from orchestrator.history.search import RUNS_OF_EACH_SIDE, Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
+from orchestrator.platforms.model import Platform
 from orchestrator.results.model import QueryResult
+from orchestrator.run.matrix import Report
 from orchestrator.run.plan import Plan
 from orchestrator.text import count_of
 from orchestrator.tools.load import with_version
@@ -95,11 +97,21 @@ class Bisection:
 
 
 class Bisector:
-    """`runner_for` makes the runner of one version's plan. They all spend one budget."""
+    """Has a runner for each version, and they all spend one budget."""
 
-    def __init__(self, plan: Plan, line: VersionLine, runner_for: Callable[[Plan], ExperimentRunner]) -> None:
-        self._plan, self._line, self._runner_for = plan, line, runner_for
-        self._own = runner_for(plan)
+    def __init__(
+        self,
+        plan: Plan,
+        line: VersionLine,
+        platform: Platform,
+        budget: int | None,
+        report: Report,
+        *,
+        use_cache: bool,
+    ) -> None:
+        self._plan, self._line, self._platform, self._report = plan, line, platform, report
+        self._budget, self._use_cache = DEFAULT_BUDGET if budget is None else budget, use_cache
+        self._spent: Counter[str] = Counter()
         self._runners: dict[str, ExperimentRunner] = {}
         self._unbuilt: dict[str, str] = {}
         self._failed: dict[str, str] = {}
@@ -112,22 +124,27 @@ class Bisector:
             f"{count_of(len(line.versions), line.noun)}, from {line.short(line.versions[0])} to "
             f"{line.short(line.versions[-1])}. Both ends run on {repositories}, and again where a row changed.",
             f"Each change then takes about {count_of(steps, 'run')} of its repository to find and {repeats} to "
-            f"confirm, which rows share. The budget is {count_of(self._own.budget, 'run')} of each repository.",
+            f"confirm, which rows share. The budget is {count_of(self._budget, 'run')} of each repository.",
         ]
 
     def _runner(self, version: str) -> ExperimentRunner | None:
         if version not in self._runners and version not in self._unbuilt:
-            self._own.say(f"{self._line.short(version)} {self._line.subject(version)}".strip())
+            name = self._line.short(version)
             try:
-                tool = with_version(self._plan.tool, version)
-                runner = self._runner_for(dataclasses.replace(self._plan, tool=tool))
-                runner.runs = self._own.runs
+                runner = ExperimentRunner(
+                    dataclasses.replace(self._plan, tool=with_version(self._plan.tool, version)),
+                    self._platform,
+                    budget=self._budget,
+                    report=lambda _, text: self._report(name, text),
+                    use_cache=self._use_cache,
+                )
+                runner.runs = self._spent
                 if error := runner.probe().error:
                     raise SamerunError(error)
                 self._runners[version] = runner
             except SamerunError as failure:
                 self._unbuilt[version] = str(failure)
-                self._own.say(f"skipped: {failure}")
+                self._report(name, f"skipped: {failure}")
         return self._runners.get(version)
 
     def _measure(self, runs: Sequence[VersionRun]) -> dict[VersionRun, dict[str, QueryResult]]:
@@ -153,7 +170,7 @@ class Bisector:
 
     def _judge(self, before: QueryResult, after: QueryResult, repo: str = "") -> Row:
         limit, tolerance = self._plan.suite.suite.limit, self._plan.tool.tool.score_tolerance
-        return judge(before, after, limit, tolerance, self._own.platform.name, repo)
+        return judge(before, after, limit, tolerance, self._platform.name, repo)
 
     def _compare_ends(self) -> Comparison:
         results = []
@@ -166,7 +183,7 @@ class Bisector:
 
     def run(self) -> Bisection:
         for sentence in self.plan():
-            self._own.say(sentence)
+            self._report("bisect", sentence)
         ends = self._compare_ends()
         rows = {(row.repo, row.query): row for row in ends.rows if row.verdict in _CHANGES}
         search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in _CHANGES)
@@ -189,14 +206,12 @@ class Bisector:
         )
 
     def _notes(self) -> list[str]:
-        fresh = count_of(self._own.runs.total(), "run")
+        fresh = count_of(self._spent.total(), "run")
         notes = [
             f"{count_of(len(self._runners), self._line.noun)} measured, in {fresh} besides those remembered."
         ]
         if self._is_spent:
-            notes.append(
-                f"The budget of {count_of(self._own.budget, 'run')} is spent; raise it with --budget."
-            )
+            notes.append(f"The budget of {count_of(self._budget, 'run')} is spent; raise it with --budget.")
         if flaky := {row for runner in self._runners.values() for row in runner.flaky}:
             notes.append(f"The tool is flaky: one version ranked {count_of(len(flaky), 'row')} in two ways.")
         return notes

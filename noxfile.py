@@ -77,7 +77,14 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("lint-imports")
-    session.run("zizmor", "--offline", "--quiet", "--persona=pedantic", ".github/workflows")
+    session.run(
+        "zizmor",
+        "--offline",
+        "--quiet",
+        "--persona=pedantic",
+        ".github/workflows",
+        "templates/starter/pull-request.yml",
+    )
 
 
 @nox.session(default=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from orchestrator.commands.explain import explain, verify
+from orchestrator.commands.history import bisect, diff
 from orchestrator.commands.matrix import matrix
 from orchestrator.commands.measure import measure
 from orchestrator.commands.summarize import summarize
@@ -18,6 +19,8 @@ from orchestrator.compare.assessment import Assessment, assess, parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
 from orchestrator.errors import InputError, SamerunError, suggest
 from orchestrator.explain.verify import Verification
+from orchestrator.history.bisection import Bisection
+from orchestrator.render.bisection import render_bisection
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.render.triage import render_finding
 from orchestrator.render.verify import render_verification
@@ -27,6 +30,7 @@ from orchestrator.triage.finding import Finding
 
 __all__ = [
     "Assessment",
+    "Bisection",
     "Cause",
     "Comparison",
     "Finding",
@@ -35,7 +39,9 @@ __all__ = [
     "SamerunError",
     "Verification",
     "assess",
+    "bisect",
     "compare",
+    "diff",
     "exit_code",
     "explain",
     "load",
@@ -61,19 +67,21 @@ def compare(base: Result, *others: Result, reference: bool = False) -> Compariso
     return rows.compare(base, others, against_reference=reference)
 
 
-def exit_code(comparison: Comparison, fail_on: Iterable[str] = ()) -> int:
+def exit_code(comparison: Comparison, fail_on: Iterable[str] = (), allow: Sequence[str] = ()) -> int:
     """What `samerun compare` would exit with."""
-    return assess(comparison, parse_gates(fail_on)).exit_code
+    return assess(comparison, parse_gates(fail_on, allow)).exit_code
 
 
 def render(
-    subject: Comparison | Finding | Verification | Result | Sequence[Result],
+    subject: Comparison | Bisection | Finding | Verification | Result | Sequence[Result],
     format: Format = "markdown",
     fail_on: Iterable[str] = (),
 ) -> str:
-    """The summary of a comparison, the report of results, or what triage or verify found."""
+    """The summary of a comparison, the report of results, or what bisect, triage or verify found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
+    if isinstance(subject, Bisection):
+        return render_bisection(subject, format)
     if isinstance(subject, Finding):
         return render_finding(subject, format)
     if isinstance(subject, Verification):

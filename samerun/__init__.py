@@ -14,6 +14,7 @@ from orchestrator import __version__
 if TYPE_CHECKING:
     from orchestrator.api import (
         Assessment,
+        Bisection,
         Cause,
         Comparison,
         Finding,
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
         SamerunError,
         Verification,
         assess,
+        bisect,
         compare,
+        diff,
         exit_code,
         explain,
         load,
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Assessment",
+    "Bisection",
     "Cause",
     "Comparison",
     "Finding",
@@ -46,7 +50,9 @@ __all__ = [
     "Verification",
     "__version__",
     "assess",
+    "bisect",
     "compare",
+    "diff",
     "exit_code",
     "explain",
     "load",

@@ -23,6 +23,7 @@ def diff(
     profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="What each turn measures, as for `run`. [default: ci]")
     ] = None,
+    metric: options.MetricsOption = None,
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="Timed turns of each version. [default: 6]")
     ] = None,
@@ -60,6 +61,7 @@ def diff(
             tool_options=tool_option,
             platform=platform,
             profile=profile,
+            metrics=metric,
             rounds=rounds,
             slower_ratio=slower_ratio,
             fail_on=fail_on,

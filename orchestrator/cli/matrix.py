@@ -27,6 +27,7 @@ def matrix(
     label: options.LabelOption = None,
     resume: options.ResumeOption = False,
     fail_on: options.FailOnOption = None,
+    allow: options.AllowOption = None,
     no_experiment: experimenting.NoExperimentOption = False,
     experiment_platform: Annotated[
         str | None,
@@ -63,6 +64,7 @@ def matrix(
             label=label,
             resume=resume,
             fail_on=fail_on,
+            allow=allow,
             experiment=not no_experiment,
             experiment_platform=experiment_platform,
             budget=budget,

@@ -49,14 +49,17 @@ def reference(
     from orchestrator.cli.progress import showing_progress
     from orchestrator.cli.showing import for_stdout
     from orchestrator.commands import reference as command
+    from orchestrator.compare.rows import compare
     from orchestrator.render.reference import render_reference
 
+    old = command.current_reference(out)
     with showing_progress() as progress:
         published = command.reference(
             result, suite=suite, tool=tool, tool_options=tool_option, platform=platform, profile=profile,
             vary=vary, out=out, allow_unpinned=allow_unpinned, label=label, resume=resume, metrics=metric,
             qrels=qrels, progress=progress,
         )  # fmt: skip
-    sys.stdout.write(render_reference(published, for_stdout(format.value)))
+    review = compare(old, [published], against_reference=True, with_stored=False) if old else None
+    sys.stdout.write(render_reference(published, for_stdout(format.value), review))
     path, kind = published.files[0], "the provisional " if published.provisional else ""
     sys.stderr.write(f"Wrote {kind}{path} and {command.table_beside(path)}\n")

@@ -8,21 +8,39 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.commands.input_files import plan_files
 from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan
+from orchestrator.commands.outputs import (
+    SUMMARIES,
+    keep_copy,
+    refuse_overwriting,
+    write_output,
+    write_summaries,
+)
 from orchestrator.compare.model import Comparison
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.explain.runner import check_platform
-from orchestrator.files import write_atomically
 from orchestrator.history.bisection import Bisection, Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
-from orchestrator.render.summary import write_summaries
-from orchestrator.results.store import save_result
+from orchestrator.results.store import load_own_result, save_result
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.tools.load import with_version
 from orchestrator.tools.revisions import has_other_definition
+
+_RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
+
+
+def _write(comparison: Comparison, folder: Path, progress: Report) -> None:
+    for position, (name, result) in enumerate(zip(_RESULTS, comparison.results, strict=True)):
+        result.platform.position = position
+        if load_own_result(folder / name) is None:
+            keep_copy(folder / name, progress)
+        save_result(result, folder / name)
+    write_summaries(comparison, folder, progress)
+    write_output(folder / _COMMENT, render_comment(comparison), progress)
 
 
 def diff(
@@ -34,6 +52,7 @@ def diff(
     tool_options: Sequence[str] | None = None,
     platform: str | None = None,
     profile: str | None = None,
+    metrics: Sequence[str] | None = None,
     rounds: int | None = None,
     slower_ratio: float | None = None,
     fail_on: Iterable[str] | None = None,
@@ -42,7 +61,8 @@ def diff(
     progress: Report = quietly,
 ) -> Comparison:
     """Measures two revisions or releases of the tool by turns. The keywords are the command's flags."""
-    plan, gates = make_plan(suite, tool, tool_options, profile or "ci"), choose_gates(fail_on, allow)
+    plan = make_plan(suite, tool, tool_options, profile or "ci", metrics=metrics)
+    gates = choose_gates(fail_on, allow)
     rounds = DEFAULT_ROUNDS if rounds is None else rounds
     tolerated = find_project().config.slower_ratio if slower_ratio is None else slower_ratio
     if rounds < 2:
@@ -54,6 +74,7 @@ def diff(
     if "slower" in gates and not plan.profile.timed:
         raise InputError("--fail-on slower: the profile times nothing.", "Use --profile ci.")
     if out is not None:
+        refuse_overwriting([Path(out, name) for name in (*_RESULTS, *SUMMARIES, _COMMENT)], plan_files(plan))
         Path(out).mkdir(parents=True, exist_ok=True)
     tools = with_version(plan.tool, base), plan.tool if other is None else with_version(plan.tool, other)
     plans = replace(plan, tool=tools[0]), replace(plan, tool=tools[1])
@@ -66,11 +87,7 @@ def diff(
             f"Both sides ran by today's {plan.tool.path.name}, so a change to it is not measured."
         )
     if out is not None:
-        for position, (name, result) in enumerate(zip(("base", "other"), comparison.results, strict=True)):
-            result.platform.position = position
-            save_result(result, Path(out, f"{name}.json"))
-        write_summaries(comparison, Path(out))
-        write_atomically(Path(out, "comment.md"), render_comment(comparison))
+        _write(comparison, Path(out), progress)
     return comparison
 
 

@@ -59,6 +59,7 @@ def matrix(
     label: str | None = None,
     resume: bool = False,
     fail_on: Iterable[str] | None = None,
+    allow: Iterable[str] | None = None,
     experiment: bool = True,
     experiment_platform: str | None = None,
     budget: int | None = None,
@@ -67,7 +68,7 @@ def matrix(
 ) -> Comparison:
     """Measures several platforms, and tells tie-breaks from real changes. The keywords are the command's flags."""
     plan = make_plan(suite, tool, tool_options, profile, vary, shard)
-    chosen, gates = choose_platforms(platforms, label), choose_gates(fail_on)
+    chosen, gates = choose_platforms(platforms, label), choose_gates(fail_on, allow)
     if experiment_platform and not experiment:
         raise InputError("--no-experiment and --experiment-platform contradict each other.", "Give only one.")
     target = choose_platforms([experiment_platform])[0] if experiment_platform else None

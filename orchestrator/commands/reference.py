@@ -18,7 +18,7 @@ from orchestrator.reference.publish import as_reference
 from orchestrator.render.reference import render_reference
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result
-from orchestrator.results.store import load_own_result, save_result
+from orchestrator.results.store import load_own_result, load_result, save_result
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.run.plan import Plan
 
@@ -70,6 +70,18 @@ def _write(published: Result, out: Path, table: Path, progress: Report) -> None:
     published.files[:] = [out]
 
 
+def _reference_path(out: str | os.PathLike[str] | None) -> Path:
+    return choose_reference(Path(out) if out else None) or Path("reference.json")
+
+
+def current_reference(out: str | os.PathLike[str] | None) -> Result | None:
+    """The one that `reference` would replace, if it can be read."""
+    with contextlib.suppress(InputError):
+        if (path := _reference_path(out)).is_file():
+            return load_result(path)
+    return None
+
+
 def reference(
     result: str | os.PathLike[str] | None = None,
     *,
@@ -88,7 +100,7 @@ def reference(
     progress: Report = quietly,
 ) -> Result:
     """Writes the reference to publish, and its table beside it. The keywords are the command's flags."""
-    path = choose_reference(Path(out) if out else None) or Path("reference.json")
+    path = _reference_path(out)
     table = table_beside(path)
     if qrels and result is None:
         raise InputError("--qrels: labels a TREC run, and none is named.", "Name the run, or leave it out.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from orchestrator.compare.model import Comparison
-from orchestrator.compare.trend import release_of, tool_names
+from orchestrator.compare.trend import releases_of, tool_names
 from orchestrator.results.model import Result
 from orchestrator.text import numbered
 
@@ -45,7 +45,7 @@ def label_of(result: Result, platform: str | None = None) -> str:
 
 def tool_labels(results: Sequence[Result]) -> list[str]:
     names = tool_names(results)
-    return [f"{name} {release_of(result)}".strip() for name, result in zip(names, results, strict=True)]
+    return [f"{name} {release}".strip() for name, release in zip(names, releases_of(results), strict=True)]
 
 
 def _told_apart(results: Sequence[Result]) -> list[str]:

@@ -36,10 +36,16 @@ def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
     return grouped(results, result_obstacle)
 
 
-def release_of(result: Result) -> str:
-    """Its version and commit. A tool that has neither is known by the hash of its files."""
-    tool = result.tool
-    return " at ".join(filter(None, [tool.version, tool.short_commit])) or (tool.files_sha256 or "")[:8]
+def releases_of(results: Sequence[Result]) -> list[str]:
+    """Each one's version, or else the hash of its files; but its commit, where commits tell them apart better."""
+    tools = [result.tool for result in results]
+    commits = {tool.short_commit for tool in tools if tool.commit}
+    # What follows `+` in a version is a build's own long name for its commit.
+    versions = {tool.version for tool in tools if tool.version and "+" not in tool.version}
+    by_commit = len(commits) > max(1, len(versions))
+    return [
+        (by_commit and tool.short_commit) or tool.version or (tool.files_sha256 or "")[:8] for tool in tools
+    ]
 
 
 def tool_names(results: Sequence[Result]) -> list[str]:
@@ -88,10 +94,8 @@ def trends(results: Sequence[Result]) -> list[Trend]:
                 series.setdefault(key, []).append(result)
     found = []
     for (name, *_), members in series.items():
-        if len(set(map(release_of, members))) > 1:
-            ordered = _oldest_first(members)
-            steps = [
-                Step(release_of(each), each, _changed(ordered[:n], each)) for n, each in enumerate(ordered)
-            ]
+        ordered = _oldest_first(members)
+        if len(set(releases := releases_of(ordered))) > 1:
+            steps = [Step(releases[n], each, _changed(ordered[:n], each)) for n, each in enumerate(ordered)]
             found.append(Trend(str(name), steps))
     return found

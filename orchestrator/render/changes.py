@@ -2,23 +2,45 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from orchestrator.compare.assessment import assess
-from orchestrator.compare.model import Comparison
+from orchestrator.compare.effects import Effects
+from orchestrator.compare.model import Comparison, Verdict
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
 from orchestrator.render.row_tables import rank_change, rank_loss, token_change
-from orchestrator.render.table import Code, Phrase, Table
+from orchestrator.render.table import MAX_ROWS, Code, Phrase, Table
+from orchestrator.text import count_of
 
-_ROWS_SHOWN = 10
-_GRAVEST_FIRST = ("real-change", "undetermined", "missing", "not-comparable", "tie-break", "same-hits")
+_ROWS_IN_A_COMMENT = 10
+_GRAVEST_FIRST: tuple[Verdict, ...] = (
+    "real-change",
+    "undetermined",
+    "missing",
+    "not-comparable",
+    "tie-break",
+    "same-hits",
+)
 
 
-def changed_rows(comparison: Comparison) -> Table | None:
+def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table | None:
     rows = [row for row in comparison.rows if row.verdict != "same"]
     rows.sort(key=lambda row: (_GRAVEST_FIRST.index(row.verdict), rank_loss(row)))
     cells = [[row.repo, Code(row.query), row.verdict, rank_change(row), token_change(row)] for row in rows]
     table = Table(["repository", "query", "verdict", "expected hit", "token change"], cells)
-    return table.first(_ROWS_SHOWN).without_empty_columns() if rows else None
+    return table.first(most).without_empty_columns() if rows else None
+
+
+def describe_review(review: Comparison) -> str:
+    """`review` compares a new reference with the one that it replaces."""
+    (pair,), counts = review.pairs, Counter(row.verdict for row in review.rows)
+    if not (moved := [f"{counts[verdict]:,} {verdict}" for verdict in _GRAVEST_FIRST if counts[verdict]]):
+        return "Against the old reference, no row changed."
+    is_real = counts["real-change"] or counts["undetermined"]
+    effect = f"; {Effects(review.base, pair).describe()}" if is_real else ""
+    obstacle = next((f" {row.reason}" for row in pair.rows if row.verdict == "not-comparable"), "")
+    return f"Against the old reference, of {count_of(len(pair.rows), 'row')}: {', '.join(moved)}{effect}.{obstacle}"
 
 
 def render_comment(comparison: Comparison) -> str:
@@ -29,5 +51,5 @@ def render_comment(comparison: Comparison) -> str:
         headline=Phrase(assess(comparison).finding),
         effects=effects_table(comparison),
         ratios=ratios_table(comparison),
-        changed=changed_rows(comparison),
+        changed=changed_rows(comparison, _ROWS_IN_A_COMMENT),
     )

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from orchestrator.compare.assessment import assess
+from orchestrator.compare.model import Comparison
+from orchestrator.render.changes import changed_rows, describe_review
 from orchestrator.render.context import report_context
-from orchestrator.render.data import report_data
+from orchestrator.render.data import comparison_data, report_data
+from orchestrator.render.effects import effects_table
 from orchestrator.render.engine import render_blocks, render_json
-from orchestrator.render.table import NOTHING, Code, Table, whole
+from orchestrator.render.table import NOTHING, Code, Phrase, Table, whole
 from orchestrator.results.model import RepositoryResult, Result
 
 _SHORT_HEAD = 12
@@ -52,10 +56,14 @@ def _provenance_table(reference: Result) -> Table:
     return Table(["what", "recorded"], rows)
 
 
-def render_reference(reference: Result, format: str) -> str:
+def render_reference(reference: Result, format: str, review: Comparison | None = None) -> str:
+    """`review` compares it with the reference that it replaces."""
     if format == "json":
         stamp = {"provisional": reference.provisional, "objections": reference.objections}
-        return render_json({**stamp, "provenance": reference.provenance, **report_data([reference])})
+        changes = review and comparison_data(review, assess(review)) | {"finding": describe_review(review)}
+        return render_json(
+            {**stamp, "provenance": reference.provenance, **report_data([reference]), "changes": changes}
+        )
     headers = ["repository", "head", "complete", "files", "skipped", "capabilities"]
     corpora = Table(headers, list(map(_corpus_row, reference.repositories)), ["files"], headers[-2:])
     packages = [[each.name, each.version, Code(each.sha256)] for each in reference.tool.packages]
@@ -64,6 +72,7 @@ def render_reference(reference: Result, format: str) -> str:
         format,
         **report_context([reference], ()),
         reference=reference,
+        review=review and (Phrase(describe_review(review)), effects_table(review), changed_rows(review)),
         corpora=corpora.without_empty_columns(),
         provenance=_provenance_table(reference),
         packages=Table(

@@ -38,8 +38,28 @@ class _Header(msgspec.Struct):
     generated_at: object = None
 
 
+def _by_lines(value: object, indent: bytes = b"\n") -> bytes:
+    """JSON with a line for each key, and for each hit, payload or name in a list."""
+    inner = indent + b" "
+    if isinstance(value, dict) and value:
+        lines = (
+            inner + msgspec.json.encode(key) + b": " + _by_lines(item, inner) for key, item in value.items()
+        )
+        return b"{" + b",".join(lines) + indent + b"}"
+    if isinstance(value, list) and value and isinstance(value[0], dict | str):
+        is_row = isinstance(value[0], dict) and value[0].keys() & {"queries", "hits"}
+        lines = (inner + (_by_lines(item, inner) if is_row else msgspec.json.encode(item)) for item in value)
+        return b"[" + b",".join(lines) + indent + b"]"
+    return msgspec.json.encode(value)
+
+
 def save_result(result: Result, path: Path) -> None:
-    write_atomically(path, msgspec.json.encode(result) + b"\n")
+    content = msgspec.json.encode(result)
+    if result.provenance is not None:  # A reference is committed, and reviewed as a diff.
+        rest = msgspec.json.decode(content)
+        del rest["format"], rest["format_version"]
+        content = _OUR_START + _by_lines(rest)[1:]
+    write_atomically(path, content + b"\n")
 
 
 def _check_rows(result: Result, source: str) -> None:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from orchestrator.catalog import builtin_folder
 from orchestrator.config import config_in
@@ -14,6 +15,7 @@ from orchestrator.render.engine import render_template
 from orchestrator.starter.survey import Survey
 
 _WORKFLOW = ".github/workflows/samerun.yml"
+_DIFF_WORKFLOW = ".github/workflows/samerun-diff.yml"
 # Not the bare name: on a package index, that could be anybody's.
 _UNKNOWN_SOURCE = "git+https://example.invalid/set-this-to-where-you-get/samerun.git"
 
@@ -21,9 +23,9 @@ _UNKNOWN_SOURCE = "git+https://example.invalid/set-this-to-where-you-get/samerun
 _quoted = partial(json.dumps, ensure_ascii=False)
 
 
-def _workflow(survey: Survey) -> str:
-    """samerun's own release workflow, with the user's two settings."""
-    text = (builtin_folder(".github/workflows") / "matrix.yml").read_text("utf-8")
+def _workflow(survey: Survey, shipped: Path) -> str:
+    """One of samerun's workflows, with the user's two settings."""
+    text = shipped.read_text("utf-8")
     noxfile = survey.root / "noxfile.py"
     if noxfile.is_file() and b"add_sessions" not in noxfile.read_bytes():
         text = re.sub(r"nox -s (\w+) --", r"samerun \1", text)
@@ -44,7 +46,8 @@ def write_starter(survey: Survey) -> Iterator[str]:
         f"tools/{survey.name}.toml": render("tool.toml"),
         f"suites/{survey.name}.toml": render("suite.toml"),
         "noxfile.py": render("noxfile.py"),
-        _WORKFLOW: _workflow(survey),
+        _WORKFLOW: _workflow(survey, builtin_folder(".github/workflows") / "matrix.yml"),
+        _DIFF_WORKFLOW: _workflow(survey, builtin_folder("templates") / "starter" / "pull-request.yml"),
     }
     if not (survey.root / "samerun.toml").exists() and config_in(survey.root) is not None:
         del files["samerun.toml"]
@@ -57,8 +60,10 @@ def write_starter(survey: Survey) -> Iterator[str]:
     yield ""
     if "noxfile.py" in kept and b"samerun" not in (survey.root / "noxfile.py").read_bytes():
         yield "For nox, add to noxfile.py: `from samerun.sessions import add_sessions` and `add_sessions()`."
-    if survey.source is None and _WORKFLOW not in kept:
-        yield f"Set SAMERUN in {_WORKFLOW} to a URL from which pip can install samerun."
+    if survey.source is None and (
+        unset := [name for name in (_WORKFLOW, _DIFF_WORKFLOW) if name not in kept]
+    ):
+        yield f"Set SAMERUN in {' and '.join(unset)} to a URL from which pip can install samerun."
     if survey.origin is None:
         yield (
             f"suites/{survey.name}.toml names this repository by its path, because the pinned commit is not on an "

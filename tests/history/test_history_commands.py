@@ -1,0 +1,250 @@
+"""Revisions, `diff` and `bisect`, on real git histories."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+import samerun
+from orchestrator.errors import InputError
+from orchestrator.history.versions import line_between
+from orchestrator.tools.load import load_tool, with_recorded_version
+from orchestrator.tools.shipment import resolve_tool, tool_info
+from tests.support import git, posix_only
+
+SEARCH = """import json, sys
+ranking = {rankings!r}[sys.argv[1]]
+{extra}
+print(json.dumps([{{"path": name, "score": score}} for name, score in ranking]))
+"""
+START = {"one": [("a", 2), ("b", 1)], "two": [("a", 2), ("b", 1)], "tie": [("a", 1), ("b", 1)]}
+SWAPPED = [("b", 2), ("a", 1)]
+
+
+class History:
+    """A project that is its tool's repository. `b` is the wanted hit of every query."""
+
+    def __init__(self, project):
+        self.project, self.rankings, self.commits = project, dict(START), []
+        queries = [{"id": name, "text": name, "expected_hits": ["b"]} for name in START]
+        project.suite(project.repository(files={"a": "a", "b": "b"}, queries=queries))
+        project.write("samerun.toml", 'suite = "tiny"\ntool = "mine"\n')
+        project.write(".gitignore", "repositories/\n")
+        search = ["{python}", "-IS", "{tool_dir}/search.py", "{query}"]
+        project.write("tools/mine.json", {"search": search, "hits": {"score": "score"}})
+        git(project.folder, "init", "-qb", "main")
+        self.commit()
+
+    def edit(self, extra="", **rankings):
+        self.rankings |= rankings
+        self.project.write("tools/search.py", SEARCH.format(rankings=self.rankings, extra=extra))
+
+    def commit(self, extra="", **rankings):
+        self.edit(extra, **rankings)
+        git(self.project.folder, "add", "-A")
+        git(self.project.folder, "commit", "--allow-empty", "-qm", f"Step {len(self.commits)}")
+        self.commits.append(git(self.project.folder, "rev-parse", "HEAD"))
+        return self.commits[-1]
+
+
+@pytest.fixture
+def history(project):
+    return History(project)
+
+
+def recorded(spec):
+    file = load_tool(spec)
+    info = tool_info(file, resolve_tool(file))
+    return info.commit, info.dirty, info.files_sha256
+
+
+def test_a_revision_is_the_tool_as_it_was_and_leaves_the_work_tree_alone(history, project):
+    then = recorded("mine")
+    git(project.folder, "tag", "-am", "First", "v1.0")
+    head = history.commit(one=SWAPPED)
+    project.write("notes.txt", "No part of the tool.")
+    assert recorded("mine")[:2] == (head, False)
+    history.edit(two=SWAPPED)
+    before = git(project.folder, "status", "--porcelain"), (project.folder / ".git/index").read_bytes()
+
+    assert recorded("mine")[:2] == (head, True)
+    assert recorded("mine@HEAD~1") == recorded("mine@v1.0") == then == (history.commits[0], False, then[2])
+    assert (project.folder / ".git/index").read_bytes() == before[1]
+    assert git(project.folder, "status", "--porcelain") == before[0]
+
+
+@pytest.mark.parametrize("revision", ["nowhere", "--all", "HEAD:tools", "HEAD~9"])
+def test_what_is_no_commit_is_refused(history, revision):
+    with pytest.raises(InputError, match="is not a commit"):
+        load_tool(f"mine@{revision}")
+
+
+def test_a_tool_that_is_not_in_the_checkout_has_no_revisions(history, project):
+    project.write("tools/mine.json", {"search": ["grep", "{query}"], "describe": ["{tool_dir}/search.py"]})
+    assert recorded("mine")[:2] == (None, None)
+    with pytest.raises(InputError, match="cannot choose"):
+        load_tool("mine@HEAD")
+
+
+def test_code_that_a_revision_lacks_is_never_taken_from_the_work_tree(history, project):
+    git(project.folder, "rm", "-q", "tools/search.py")
+    git(project.folder, "commit", "-qm", "Without the tool")
+    history.commit()
+    with pytest.raises(InputError, match=r"search\.py does not exist at"):
+        recorded("mine@HEAD~1")
+
+
+def test_a_result_can_choose_only_a_commit_of_ones_own_history(history, project):
+    fetched = history.commit(one=SWAPPED)
+    git(project.folder, "update-ref", "refs/remotes/stranger/main", fetched)
+    git(project.folder, "reset", "-q", "--hard", "HEAD~1")
+    tool = load_tool("mine")
+    assert with_recorded_version(tool, history.commits[0]).revision.commit == history.commits[0]
+    for version in (fetched, fetched[:12], "stranger/main", "main", "0" * 40):
+        with pytest.raises(InputError):
+            with_recorded_version(tool, version)
+    assert load_tool("mine@stranger/main").revision.commit == fetched
+
+
+def test_explain_confirms_the_revision_against_a_dirty_work_tree(history, project):
+    history.edit(one=SWAPPED)
+    base, other = (
+        samerun.measure(tool=t, profile="untimed", out=f"{len(t)}.json") for t in ("mine@HEAD", "mine")
+    )
+    (row,) = (row for row in samerun.explain(base, other).rows if row.verdict != "same")
+    (cause,) = (cause for cause in row.causes if cause.proof == "confirmed")
+    assert (row.query, cause.name) == ("one", "tool-version")
+
+
+def test_diff_takes_turns_and_gives_verdicts_effects_and_ratios(history, project):
+    log = project.folder.parent / "turns"
+    note = "sys.argv[1] == 'one' and print({!r}, end='', file=open({!r}, 'a'))"
+    history.commit(note.format("A", str(log)))
+    history.edit(note.format("B", str(log)), one=SWAPPED, tie=START["tie"][::-1])
+
+    found = project.json("diff", "main", "--rounds", 2, "--allow", "better", "--out", "out")
+
+    assert log.read_text() == "ABBAAB"
+    assert [row["verdict"] for row in found["rows"]] == ["real-change", "same", "tie-break"]
+    assert [(e["wins"], e["losses"]) for e in found["effects"] if e["metric"] == "mrr"] == [(1, 0)]
+    (timing,) = found["timings"]
+    assert timing["interval"][0] <= timing["ratio"] <= timing["interval"][1]
+    assert "MRR is better" in (project.folder / "out/comment.md").read_text(encoding="utf-8")
+    assert samerun.exit_code(samerun.compare(*map(samerun.load, ["out/base.json", "out/other.json"]))) == 1
+
+
+def test_bisect_names_each_rows_commit_past_a_tie_and_a_broken_build(history, project):
+    history.commit(tie=START["tie"][::-1])
+    first = history.commit(one=SWAPPED)
+    history.commit()
+    broken = history.commit("syntax error")
+    history.commit()
+    history.commit()
+    second = history.commit(two=SWAPPED)
+    history.commit()
+
+    found = project.json("bisect", history.commits[0][:9], "main", code=1)
+
+    named = {row["query"]: [(c["version"], c["confirmed"]) for c in row["changes"]] for row in found["rows"]}
+    assert named == {"one": [(first, True)], "two": [(second, True)]}
+    assert [each["version"] for each in found["skipped"]] == [broken]
+
+
+def test_a_flaky_tool_is_said_to_be_so(history, project):
+    counter = project.write(project.folder.parent / "counter", "")
+    every_other_time = f"""if sys.argv[1] == 'one':
+    with open({str(counter)!r}, 'a') as file:
+        ranking = ranking if file.tell() % 2 else {SWAPPED}
+        file.write('x')"""
+    history.commit(every_other_time)
+
+    bisection = samerun.bisect("HEAD~1", "HEAD")
+    assert [(each.row.query, each.changes) for each in bisection.rows] == [("one", [])]
+    assert "flaky" in bisection.assessment.finding
+
+    assert samerun.exit_code(samerun.diff("HEAD~1", rounds=2, allow=["better"])) == 1
+
+
+def test_the_line_follows_first_parents_and_knows_what_a_merge_brought(history, project):
+    root = history.commits[0]
+    git(project.folder, "checkout", "-qb", "side")
+    side = [history.commit(), history.commit()]
+    git(project.folder, "checkout", "-q", "main")
+    own = history.commit()
+    git(project.folder, "merge", "-qm", "Merge", "side")
+    merge, tool = git(project.folder, "rev-parse", "HEAD"), load_tool("mine")
+
+    line = line_between(tool, root, "main")
+    assert (line.versions, line.branch_of(merge), line.branch_of(own)) == (
+        [root, own, merge],
+        [root, *side],
+        [],
+    )
+    assert line_between(tool, side[0], "main").versions == [*side, merge]
+    for good, bad in (("main", root), ("main", "main"), (own, "side")):
+        with pytest.raises(InputError, match="does not come before"):
+            line_between(tool, good, bad)
+
+
+WORKFLOW = Path(__file__).parents[2] / "templates/starter/pull-request.yml"
+# What the workflow uses of GitHub's client, on a list of comments in a file.
+GH = """import json, os, subprocess, sys
+words, store = sys.argv[1:], os.environ["COMMENTS"]
+comments = json.load(open(store))
+if "--jq" in words:
+    sys.exit(subprocess.call(["jq", "-r", words[-1], store]))
+body = open(words[-1].removeprefix("body=@"), encoding="utf-8").read()
+if "POST" in words:
+    comments.append({"id": len(comments), "user": {"login": "github-actions[bot]"}, "body": body})
+else:
+    comments[int(words[-3].rpartition("/")[2])]["body"] = body
+json.dump(comments, open(store, "w"))
+"""
+
+
+def test_no_job_both_runs_the_pull_requests_code_and_can_write():
+    workflow = yaml.safe_load(WORKFLOW.read_text(encoding="utf-8"))
+    assert (workflow[True], workflow["permissions"]) == ("pull_request", {})
+    for job in workflow["jobs"].values():
+        assert ("actions/checkout" in json.dumps(job)) != ("write" in job["permissions"].values())
+
+
+@posix_only
+@pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed")
+def test_the_workflow_that_init_writes_keeps_one_comment_up_to_date(history, project, tmp_path):
+    project.samerun("init")
+    jobs = yaml.safe_load((project.folder / ".github/workflows/samerun-diff.yml").read_text("utf-8"))["jobs"]
+    steps = {step.get("name"): step.get("run") for job in jobs.values() for step in job["steps"]}
+    git(project.folder, "update-ref", "refs/remotes/origin/main", "HEAD")
+    history.commit(one=SWAPPED)
+    for name, command in (("samerun", "-m samerun"), ("gh", project.write(tmp_path / "gh.py", GH))):
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {command} "$@"'
+        project.write(tmp_path / "bin" / name, script).chmod(0o755)
+    quoted = {"id": 0, "user": {"login": "someone"}, "body": "<!-- samerun diff --> quoted"}
+    comments = project.write(tmp_path / "comments.json", [quoted])
+    env = os.environ | {
+        "PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "COMMENTS": str(comments),
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+        "GITHUB_BASE_REF": "main",
+        "DEFAULT_SUITE": "tiny",
+    }
+
+    def run(name, folder):
+        return subprocess.run(["bash", "-eo", "pipefail", "-c", steps[name]], cwd=folder, env=env).returncode
+
+    assert run("Comment", tmp_path) == 0
+    assert "could not measure" in json.loads(comments.read_text())[1]["body"]
+    assert [run("Diff", project.folder), run("Comment", tmp_path)] == [1, 0]
+    theirs, ours = json.loads(comments.read_text())
+    assert theirs == quoted
+    assert "MRR is better" in ours["body"]
+    assert len(ours["body"].splitlines()) < 30
+    assert "Real changes" in (tmp_path / "summary").read_text(encoding="utf-8")

@@ -57,9 +57,14 @@ __all__ = [
 Format = Literal["text", "markdown", "html", "json", "csv", "junit", "badge"]
 
 
-def load(path: str | os.PathLike[str]) -> Result:
-    """A result or reference file, or a folder that holds the shards of one."""
-    return open_result(Path(path))
+def load(
+    path: str | os.PathLike[str],
+    *,
+    metrics: Sequence[str] | None = None,
+    qrels: str | os.PathLike[str] | None = None,
+) -> Result:
+    """A result, reference or TREC run, or a folder that holds the shards of one."""
+    return open_result(Path(path), metrics=metrics, qrels=Path(qrels) if qrels else None)
 
 
 def compare(base: Result, *others: Result, reference: bool = False) -> Comparison:

@@ -37,6 +37,7 @@ def matrix(
     ] = None,
     budget: experimenting.BudgetOption = None,
     no_cache: experimenting.NoCacheOption = False,
+    metric: options.MetricsOption = None,
     format: showing.ResultFormatOption = showing.ResultFormat.text,
     full: showing.FullOption = False,
 ) -> None:
@@ -69,6 +70,7 @@ def matrix(
             experiment_platform=experiment_platform,
             budget=budget,
             use_cache=not no_cache,
+            metrics=metric,
             progress=progress,
         )
     code = showing.show_summary(comparison, format.value, full=full)

@@ -23,7 +23,7 @@ from orchestrator.explain.placement import platform_for_experiments
 from orchestrator.explain.runner import ExperimentRunner, check_platform
 from orchestrator.platforms.model import LocalPlatform
 from orchestrator.redact import public
-from orchestrator.results.opening import open_result
+from orchestrator.results.opening import open_result, share_metrics
 from orchestrator.results.shards import restricted_to
 from orchestrator.run.matrix import Report, quietly
 
@@ -64,10 +64,11 @@ def matrix(
     experiment_platform: str | None = None,
     budget: int | None = None,
     use_cache: bool = True,
+    metrics: Sequence[str] | None = None,
     progress: Report = quietly,
 ) -> Comparison:
     """Measures several platforms, and tells tie-breaks from real changes. The keywords are the command's flags."""
-    plan = make_plan(suite, tool, tool_options, profile, vary, shard)
+    plan = make_plan(suite, tool, tool_options, profile, vary, shard, metrics)
     chosen, gates = choose_platforms(platforms, label), choose_gates(fail_on, allow)
     if experiment_platform and not experiment:
         raise InputError("--no-experiment and --experiment-platform contradict each other.", "Give only one.")
@@ -84,6 +85,7 @@ def matrix(
     paths = {each.name: result_path(folder, plan, each) for each in chosen}
     # A labelled matrix is one piece of a folder that somebody assembles.
     outcome = measure_platforms(plan, chosen, paths, progress, resume=resume, inputs=inputs)
+    share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     if outcome.interrupted:
         raise Interrupted(prove_and_summarize(comparison, None, folder, progress))

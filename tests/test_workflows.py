@@ -124,7 +124,7 @@ def test_a_release_proves_its_ties_on_one_set_of_packages_and_a_regression_fails
 
     assert list(failed(jobs)) == ["summary"]
     assert "exit code 1" in jobs["summary"].log
-    assert "real-change" in jobs["summary"].summary
+    assert jobs["summary"].summary.startswith("**Do not publish")
 
 
 @posix_only

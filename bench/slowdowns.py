@@ -2,70 +2,62 @@
 
 from __future__ import annotations
 
-import json
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import SAMERUN, Line, Unavailable, tiny_suite, write_json
+from bench.harness import Line, tiny_suite, write_json
 
 _DIFFS = 20
 _PLANTED = 1.5
-# It is busy rather than asleep, so that it feels the machine's noise. Its start-up is part of what is timed.
-_SEARCH = """import sys
-sum(number * number for number in range({work}))
-print("README")
-"""
-_WORK = 1_500_000
+# A shell script, and the amount of its work. One that computes feels far more of the machine's noise.
+_SEARCHES = {
+    "waits": ("sleep {}e-3", 200),
+    "computes": ("i=0; while [ $i -lt {} ]; do i=$((i + 1)); done", 40_000),
+}
 
 
-def _diff(folder: Path, suite: Path, other: str) -> tuple[bool, float]:
-    command = [
-        SAMERUN,
-        "diff",
-        "base",
-        other,
-        "--suite",
-        str(suite),
-        "--tool",
-        "tool.json",
-        "--fail-on",
-        "slower",
-    ]
-    done = subprocess.run([*command, "--format", "json"], cwd=folder, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
-        raise Unavailable(done.stderr[-400:])
-    return done.returncode == 1, json.loads(done.stdout)["timings"][0]["ratio"]
+def _lines(folder: Path, kind: str) -> Iterator[Line]:
+    import samerun
 
-
-def slowdowns(folder: Path) -> Iterator[Line]:
     def git(*arguments: str) -> None:
         identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
         subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
 
-    search = ["{python}", "-I", "-S", "{tool_dir}/search.py", "{query}"]
-    write_json(folder / "tool.json", {"search": search, "hits": {"pattern": "(?P<path>.+)"}})
-    suite = tiny_suite(folder, 3)
+    def diff(other: str) -> tuple[bool, float]:
+        comparison = samerun.diff("base", other, suite=str(suite), tool=str(tool), fail_on=["slower"])
+        return samerun.exit_code(comparison) == 1, comparison.timings[0].ratio
+
+    folder.mkdir()
+    definition = {"search": ["sh", "{tool_dir}/search.sh", "{query}"], "hits": {"pattern": "(?P<path>.+)"}}
+    suite, tool, (script, work) = (
+        tiny_suite(folder, 3),
+        write_json(folder / "tool.json", definition),
+        _SEARCHES[kind],
+    )
     git("init")
-    for name, work in (("base", _WORK), ("planted", round(_WORK * _PLANTED))):
-        (folder / "search.py").write_text(_SEARCH.format(work=work), encoding="utf-8")
-        git("add", "search.py")
+    for name, factor in (("base", 1), ("planted", _PLANTED)):
+        (folder / "search.sh").write_text(
+            f"{script.format(round(work * factor))}\necho README\n", encoding="utf-8"
+        )
+        git("add", "search.sh")
         git("commit", "-m", name)
         git("tag", name)
-    for other, work_done, target, allowed in (
-        ("base", "a revision with itself", "none fails", range(1)),
-        (
-            "planted",
-            f"a search that does {_PLANTED}x the work",
-            f"at least {_DIFFS - 1} fail",
-            range(_DIFFS - 1, _DIFFS + 1),
-        ),
+    alike, slowed = zip(*((diff("base"), diff("planted")) for _ in range(_DIFFS)), strict=True)
+    for diffs, against, least, most in (
+        (alike, "itself", 0, 0),
+        (slowed, f"{_PLANTED}x the work", _DIFFS - 1, _DIFFS),
     ):
-        failures, ratios = zip(*(_diff(folder, suite, other) for _ in range(_DIFFS)), strict=True)
+        failures, ratios = zip(*diffs, strict=True)
         yield Line(
-            f"{_DIFFS} `diff --fail-on slower` of {work_done}",
+            f"{_DIFFS} `diff --fail-on slower` of a search that {kind}, against {against}",
             f"{sum(failures)} failed; ratios from {min(ratios):.2f} to {max(ratios):.2f}",
             "the tolerated ratio, 1.2",
-            target,
-            sum(failures) in allowed,
+            f"at least {least} fail" if least else "none fails",
+            least <= sum(failures) <= most,
         )
+
+
+def slowdowns(folder: Path) -> Iterator[Line]:
+    for kind in _SEARCHES:
+        yield from _lines(folder / kind, kind)

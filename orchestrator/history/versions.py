@@ -2,28 +2,18 @@
 
 from __future__ import annotations
 
-import json
-import os
-import re
-import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
 from orchestrator.errors import InputError
-from orchestrator.redact import without_credentials
-from orchestrator.text import last_lines
-from orchestrator.tools.load import RELEASE, with_version
+from orchestrator.tools.load import with_version
 from orchestrator.tools.model import ToolFile
-from orchestrator.tools.own_package import is_local, npm_name, package_name, released_entry
+from orchestrator.tools.published import published_releases
 from orchestrator.tools.revisions import git_text
 
-_REGISTRY_SECONDS = 300
 _NAME_THEM = "Name the releases that lie between with --between."
 
 
@@ -67,44 +57,6 @@ def _commits(top: Path, first: str, last: str) -> list[str]:
     return line[::-1]
 
 
-def _ask_registry(command: Sequence[str], name: str) -> str:
-    try:
-        done = subprocess.run(command, input=b"", capture_output=True, timeout=_REGISTRY_SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise InputError(f"The releases of {name} cannot be listed ({error}).", _NAME_THEM) from error
-    if done.returncode:
-        problem = without_credentials(last_lines(done.stderr))
-        raise InputError(f"The releases of {name} cannot be listed ({problem}).", _NAME_THEM)
-    return done.stdout.decode(errors="replace")
-
-
-def _published(file: ToolFile) -> list[str]:
-    tool = file.tool
-    entry = next(
-        (each for each in (*tool.install, *tool.npm) if "{release}" in each), None
-    ) or released_entry(tool)
-    if entry in tool.npm:
-        name = npm_name(entry)
-        listed = json.loads(
-            _ask_registry([shutil.which("npm") or "npm", "view", "--json", "--", name, "versions"], name)
-        )
-        return list(map(str, listed if isinstance(listed, list) else [listed]))
-    if entry is None or is_local(entry) or "://" in entry:
-        raise InputError(f"{file.path}: names no package whose releases could be listed.", _NAME_THEM)
-    name, index = package_name(entry), os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
-    command = [
-        sys.executable,
-        "-m",
-        "pip",
-        "index",
-        "versions",
-        "--pre",
-        *([f"--index-url={index}"] if index else []),
-    ]
-    listing = _ask_registry([*command, name], name).partition("Available versions:")[2]
-    return re.findall(RELEASE, listing.partition("\n")[0])
-
-
 def _releases(file: ToolFile, first: str, last: str) -> list[str]:
     try:
         low, high = Version(first), Version(last)
@@ -114,15 +66,15 @@ def _releases(file: ToolFile, first: str, last: str) -> list[str]:
         ) from error
     if low >= high:
         return []
-    between = {}
-    for text in _published(file):
-        with suppress(InvalidVersion):
-            version = Version(text)
-            if low < version < high and (
-                not version.is_prerelease or low.is_prerelease or high.is_prerelease
-            ):
-                between[version] = text
-    return [first, *(between[version] for version in sorted(between)), last]
+    try:
+        published = published_releases(file)
+    except InputError as error:
+        raise InputError(error.problem, _NAME_THEM) from error
+    takes_previews = low.is_prerelease or high.is_prerelease
+    between = [
+        text for v, text in published.items() if low < v < high and (takes_previews or not v.is_prerelease)
+    ]
+    return [first, *between, last]
 
 
 def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = ()) -> VersionLine:

@@ -58,6 +58,15 @@ def own_revision(file: ToolFile, commit: str) -> Revision:
     )
 
 
+def commit_stated(file: ToolFile, version: str) -> str | None:
+    """The commit that a reporter's version means: that of the user's tag for it, or the one that it abbreviates."""
+    top = work_tree_of(file)
+    if top is None or not re.fullmatch(r"[0-9A-Za-z][\w.+-]{0,63}", version):
+        return None
+    names = [f"refs/tags/v{version}", f"refs/tags/{version}", *re.findall("^[0-9a-f]{7,}$", version)]
+    return next(filter(None, (commit_named(top, name) for name in names)), None)
+
+
 def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
     """The commit that the tool's files come from, and whether any of them differs from it."""
     if file.revision is not None:

@@ -122,6 +122,17 @@ def test_explain_confirms_the_revision_against_a_dirty_work_tree(history, projec
     assert (row.query, cause.name) == ("one", "tool-version")
 
 
+def test_replay_confirms_the_commit_that_a_reporter_measured(history, project):
+    history.commit(one=SWAPPED)
+    samerun.measure(tool="mine@HEAD~1", profile="untimed", out="theirs.json")
+    samerun.measure(profile="untimed", out="ours.json")
+    history.commit(two=SWAPPED)
+    found = project.json("triage", "theirs.json", "--reference", "ours.json", "--replay", code=None)
+    (row,) = (row for row in found["rows"] if row["verdict"] != "same")
+    (cause,) = (cause for cause in row["causes"] if cause["proof"] == "confirmed")
+    assert (cause["name"], f"mine@{history.commits[0]}" in cause["command"]) == ("tool-version", True)
+
+
 def test_diff_takes_turns_and_gives_verdicts_effects_and_ratios(history, project):
     log = project.folder.parent / "turns"
     note = "sys.argv[1] == 'one' and print({!r}, end='', file=open({!r}, 'a'))"

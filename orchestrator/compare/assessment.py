@@ -135,6 +135,8 @@ def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Seque
 def _about_timings(comparison: Comparison, gates: Collection[str]) -> list[str]:
     if "slower" not in gates:
         return [str(timing) for timing in comparison.timings if timing.is_slower]
+    if not comparison.timings:
+        return ["no timing is gated, as none was taken by turns"]
     undecided = [timing.step for timing in comparison.timings if timing.is_undecided]
     return (
         [f"{listed(undecided)} is too noisy or too close to tell whether it is slower"] if undecided else []

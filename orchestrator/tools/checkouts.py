@@ -40,7 +40,9 @@ def _clone(source: Path, commit: str, folder: Path) -> None:
     """A clone rather than an archive, because builds ask git for their version and their files."""
     env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
     for arguments in (
-        ["clone", "--shared", "--no-checkout", "--", str(source), str(folder)],
+        ["clone", "--shared", "--origin=origin", "--no-checkout", "--", str(source), str(folder)],
+        # A shallow repository is copied, not shared, and then only its branches and tags come along.
+        ["-C", str(folder), "fetch", "--update-shallow", "--no-recurse-submodules", "origin", commit],
         ["-C", str(folder), "checkout", "--detach", commit],
     ):
         settings = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false"]

@@ -99,23 +99,24 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:
-    """At a release or a git revision that the user named. For a tool that has both, a number is a release."""
+    """At a git revision that the user named, or else at a release. `{release}` takes all but a full commit id."""
     top = work_tree_of(file)
-    if top is None or _VERSION_NUMBER.fullmatch(version) or _fills_release(file.tool):
-        try:
+    may_be_revision = COMMIT.fullmatch(version) or not _fills_release(file.tool)
+    if top and may_be_revision and (commit := commit_named(top, version)):
+        return _with_revision(file, Revision(top, commit))
+    try:
+        if top is None or _VERSION_NUMBER.fullmatch(version) or not may_be_revision:
             return with_release(file, version)
-        except InputError as error:
-            if top is None:
-                remedy = (
-                    "For a git revision, give the tool's tracked code as `source`, or as a path in `install`."
-                )
-                raise InputError(error.problem, f"{error.remedy} {remedy}") from None
-    if (commit := commit_named(top, version)) is None:
-        raise InputError(
-            f"`{version[:80]}` is not a commit in {top}.",
-            "Name a branch, tag or commit, and fetch it if need be.",
-        )
-    return _with_revision(file, Revision(top, commit))
+    except InputError as error:
+        if top is None or not may_be_revision:
+            remedy = (
+                "For a git revision, give the tool's tracked code as `source`, or as a path in `install`."
+            )
+            raise InputError(error.problem, f"{error.remedy} {remedy}") from None
+    raise InputError(
+        f"`{version[:80]}` is not a commit in {top}.",
+        "Name a branch, tag or commit, and fetch it if need be.",
+    )
 
 
 def with_recorded_version(file: ToolFile, version: str) -> ToolFile:

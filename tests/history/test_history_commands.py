@@ -79,6 +79,33 @@ def test_a_revision_is_the_tool_as_it_was_and_leaves_the_work_tree_alone(history
     assert git(project.folder, "status", "--porcelain") == before[0]
 
 
+def test_a_revision_of_a_shallow_clone_and_of_a_linked_work_tree(history, project, tmp_path):
+    then = recorded("mine")
+    git(project.folder, "branch", "old")
+    history.commit(one=SWAPPED)
+    git(tmp_path, "clone", "-q", "--depth=1", "--no-single-branch", project.folder.as_uri(), "shallow")
+    git(project.folder, "worktree", "add", "-q", tmp_path / "linked")
+    assert recorded(f"{tmp_path}/shallow/tools/mine.json@origin/old") == then
+    assert recorded(f"{tmp_path}/linked/tools/mine.json@old") == then
+
+
+def test_a_revision_has_its_submodules_as_they_were(history, project):
+    library = project.repository("library", files={"version": "1"})["url"]
+    git(project.folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "vendor")
+    history.commit()
+    project.write("vendor/version", "2")
+    git(project.folder / "vendor", "commit", "-qam", "Second")
+    history.commit()
+    assert load_tool("mine@HEAD~1").revision.locate(project.folder / "vendor/version").read_text() == "1"
+
+
+def test_a_tag_is_a_revision_and_another_number_a_release_of_the_first_package(history, project):
+    project.write("tools/mine.json", {**project.read_json("tools/mine.json"), "install": ["library"]})
+    git(project.folder, "tag", "1.0")
+    assert load_tool("mine@1.0").revision.commit == history.commits[0]
+    assert load_tool("mine@2.0").tool.install == ["library==2.0"]
+
+
 @pytest.mark.parametrize("revision", ["nowhere", "--all", "HEAD:tools", "HEAD~9"])
 def test_what_is_no_commit_is_refused(history, revision):
     with pytest.raises(InputError, match="is not a commit"):

@@ -74,6 +74,7 @@ class Effects:
         self.metrics = metrics_of(base, pair.result)
         self._headline = next(iter(chosen_metrics(base, pair.result)), MRR).key
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
+        self._differing = [row for row in judged if row.verdict != "same"]
         self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)
         walks = [{(r.id, r.walk.digest) for r in each.repositories if r.walk} for each in (base, pair.result)]
         walked_alike = {repo for repo, _ in walks[0] & walks[1]}
@@ -125,6 +126,13 @@ class Effects:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
             certainty = p if effect.p < SIGNIFICANT else f"which may be chance ({p})"
         change = f" by {abs(effect.delta):.{effect.digits}f}" if effect.delta else ""
+        observed = (
+            (effect.metric.of(row.other) or 0) - (effect.metric.of(row.base) or 0)
+            for row in self._differing
+            if row.base and row.other
+        )
+        if not math.isclose(math.fsum(observed) / self._queries, effect.delta, abs_tol=1e-9):
+            change += " with ties at their expected value"
         return (
             f"{count_of(moved, 'row')} moved a metric, and {effect.metric.title} is {effect.direction}{change} "
             f"({effect.wins:,} up, {effect.losses:,} down), {certainty}"

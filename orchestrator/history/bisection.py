@@ -18,7 +18,7 @@ from orchestrator.explain.runner import DEFAULT_BUDGET, ExperimentRunner, Trial
 from orchestrator.history.search import RUNS_OF_EACH_SIDE, Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
 from orchestrator.platforms.model import Platform
-from orchestrator.results.model import QueryResult
+from orchestrator.results.model import QueryResult, RepositoryResult
 from orchestrator.run.matrix import Report
 from orchestrator.run.plan import Plan
 from orchestrator.text import count_of
@@ -159,7 +159,7 @@ class Bisector:
             runner.run(trials.values())
             for run, trial in trials.items():
                 repository = runner.outcomes[trial].repository
-                if not repository.queries and runner.runs[run.repo] >= runner.budget:
+                if self._was_unaffordable(repository):
                     self._is_spent = True
                     continue
                 answers[run] = {query.id: query for query in repository.queries if query.error is None}
@@ -167,6 +167,9 @@ class Bisector:
                     errors = [repository.error, *(query.error for query in repository.queries)]
                     self._failed.setdefault(version, f"{run.repo}: {next(filter(None, errors))}")
         return answers
+
+    def _was_unaffordable(self, repository: RepositoryResult) -> bool:
+        return not repository.queries and self._spent[repository.id] >= self._budget
 
     def _judge(self, before: QueryResult, after: QueryResult, repo: str = "") -> Row:
         limit, tolerance = self._plan.suite.suite.limit, self._plan.tool.tool.score_tolerance
@@ -179,6 +182,7 @@ class Bisector:
                 problem = f"{self._line.short(version)} cannot be measured: {self._unbuilt[version]}"
                 raise InputError(problem, "Both ends must build.")
             results.append(runner.result([Trial(each.id, frozenset()) for each in self._plan.repositories]))
+            self._is_spent |= any(self._was_unaffordable(each) for each in results[-1].repositories)
         return compare(results[0], results[1:], with_stored=False)
 
     def run(self) -> Bisection:

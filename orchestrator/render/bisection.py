@@ -57,7 +57,9 @@ def _cells(bisection: Bisection, history: RowHistory) -> list[list[str]]:
             * (len(change.candidates) > 1),
             "It could not be repeated." * (not change.is_confirmed),
         ]
-        what = Lines(*filter(None, [change.subject, change.row.reason, *doubts]))
+        what = Lines(
+            *filter(None, [change.subject * (len(change.candidates) == 1), change.row.reason, *doubts])
+        )
         cells.append(
             [
                 *row,

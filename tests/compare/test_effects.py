@@ -81,6 +81,9 @@ def test_winning_a_tie_gains_the_same_wherever_the_walk_had_put_the_hit(order):
     base = result(query([(name, 1.0) for name in order], expected_hits=["wanted"]))
     other = result(query([("wanted", 2.0), ("rival", 1.0)], expected_hits=["wanted"]))
     assert mrr_effect(base, other)["delta"] == 0.25
+    assert (
+        order[0] == "wanted" or "0.250 with ties at their expected" in assess(compare(base, [other])).finding
+    )
 
 
 @pytest.mark.parametrize(("other_walk", "wins"), [("one", 1), ("another", 0)])
@@ -115,6 +118,15 @@ def test_a_better_row_may_move_tokens_against_a_reference_unless_they_are_gated(
         side.repositories[0].queries[0].usage = model.Usage(stable_tokens=tokens)
     comparison = compare(base, [other], against_reference=True)
     assert [assess(comparison, gates).exit_code for gates in (ALLOWED, {*ALLOWED, "tokens"})] == [0, 1]
+
+
+def test_between_revisions_only_other_packages_are_a_caveat():
+    def built(commit, library):
+        packages = [model.Package("own", "1.0", commit), model.Package("library", library, "")]
+        return result(query([]), tool=model.ToolInfo("own", version="1.0", packages=packages, commit=commit))
+
+    assert compare(built("a", "2"), [built("b", "2")]).pairs[0].caveats == []
+    assert "differ: library 2 -> 3." in compare(built("a", "2"), [built("b", "3")]).pairs[0].caveats[0]
 
 
 def timed(ms):

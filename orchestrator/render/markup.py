@@ -119,14 +119,21 @@ class Html:
         return f"<ul>{listed}</ul>\n" if listed else ""
 
     def table(self, table: Table) -> str:
-        classes = [
+        attributes = [
             ' class="number"' if header in table.numeric else ' class="wide"' if header in table.wide else ""
             for header in table.headers
         ]
 
+        if table.wide:  # A phone shows these rows as cards, in which each cell carries its header.
+            labels = (html.escape(visible(header)) for header in table.headers)
+            attributes = [
+                f'{kind} data-label="{label}"' for kind, label in zip(attributes, labels, strict=True)
+            ]
+
         def row(tag: str, cells: Sequence[str]) -> str:
             inner = (
-                f"<{tag}{kind}>{self._span(cell)}</{tag}>" for kind, cell in zip(classes, cells, strict=True)
+                f"<{tag}{kind}>{self._span(cell)}</{tag}>"
+                for kind, cell in zip(attributes, cells, strict=True)
             )
             return f"<tr>{''.join(inner)}</tr>\n"
 

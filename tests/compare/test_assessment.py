@@ -148,12 +148,13 @@ def test_every_format_shows_the_one_assessment(tmp_path, monkeypatch):
         assessment = assess(comparison, gates)
         finding, tone = assessment.finding, assessment.tone
         seen |= {tone, *(reason.name for reason in assessment.reasons)}
-        formats = ("text", "brief", "json", "csv", "junit", "badge")
+        terminal = "terminal" if number % 8 else "brief"
+        formats = ("text", terminal, "json", "csv", "junit", "badge")
         pages = {format: render_summary(comparison, format, gates) for format in formats}
         markdown, html = (render_summary(comparison, format, gates) for format in ("markdown", "html"))
 
         assert pages["text"].splitlines()[0] == Page(markdown).text.splitlines()[0] == finding
-        assert pages["brief"].startswith(f"\x1b[{ANSI[tone]}m{finding[:40]}")
+        assert pages[terminal].startswith(f"\x1b[{ANSI[tone]}m{finding[:40]}")
         assert Page(html, "html").headings[0] == finding
         assert re.findall(r'class="finding (\w+)"', html) == [tone]
         data = json.loads(pages["json"])

@@ -9,7 +9,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import samerun
-from orchestrator.compare.model import Cause
+from orchestrator.compare.model import Cause, ListingCall
 from orchestrator.compare.rows import compare
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.history.bisection import Bisection, RowChange, RowHistory
@@ -322,6 +322,16 @@ def test_the_page_of_a_bisection_names_what_changed_each_row(browser, show):
     assert cells[1:3] == ["changed", "1.1"]
     assert cells[-1] == f"Weigh names\n{changed.reason}"
     assert browser.execute_script("return document.documentElement.scrollWidth") <= PHONE
+    assert len({each.rect["height"] for each in every(browser, "td:not(.wide)")}) == 1
+
+
+def test_an_open_row_names_the_call_that_was_located(browser, show):
+    comparison = mixed()
+    rows, where = comparison.pairs[0].rows, (ListingCall("tool/index.py", 42),)
+    rows[1] = replace(rows[1], causes=[Cause("walk-order", "confirmed", where=where)])
+    show(comparison, width=PHONE)
+    every(browser, ".has-tie-break summary")[0].click()
+    assert "Located: listed at tool/index.py:42" in every(browser, ".has-tie-break")[0].text
 
 
 def test_a_moved_payload_shows_its_field_and_values(browser, show):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from orchestrator.compare.model import Cause, Row
-from orchestrator.conditions.base import Observation
+from orchestrator.conditions.base import Answer, Observation
 from orchestrator.conditions.differences import differences
-from orchestrator.results.payloads import pinned
+from orchestrator.conditions.registry import BUILTIN
 from orchestrator.results.scores import equal_scores
 
 # Scores this close, on another CPU or system, may be the same sum rounded another way.
@@ -16,29 +16,21 @@ def suspects(base: Observation, other: Observation) -> list[Cause]:
     return [Cause(each.condition.cause, detail=each.detail) for each in differences(base, other).found]
 
 
-def _differs_by_separators(row: Row) -> bool:
-    assert row.base is not None and row.other is not None
-    first, second = (
-        [pinned(payload).replace("\\\\", "/").replace("\\", "/") for payload in query.payloads]
-        for query in (row.base, row.other)
-    )
-    return bool(first) and first == second
-
-
-def _differs_by_rounding(row: Row) -> bool:
+def differs_by_rounding(row: Row) -> bool:
     assert row.base is not None and row.other is not None
     scores = [(a.score, b.score) for a, b in zip(row.base.hits, row.other.hits, strict=False)]
     return any(a != b for a, b in scores) and all(equal_scores(a, b, _FLOAT_NOISE) for a, b in scores)
 
 
-def symptoms(row: Row) -> list[Cause]:
-    """What a row that differs shows by itself."""
+def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:
+    """What a row that differs, or that failed on one side, shows by itself."""
     assert row.base is not None and row.other is not None
-    causes = []
+    sides = Answer(base, row.base), Answer(other, row.other)
+    causes = [Cause(each.cause, detail=found) for each in BUILTIN.values() if (found := each.symptom(*sides))]
+    if row.verdict == "missing":
+        return causes
     if row.base.other_round is not None or row.other.other_round is not None:
         causes.append(Cause("flaky", "confirmed", "the rounds of one run differ"))
-    if row.verdict == "same-hits" and "score" not in row.fields and _differs_by_separators(row):
-        causes.append(Cause("paths", detail="path separators"))
-    if _differs_by_rounding(row):
+    if differs_by_rounding(row):
         causes.append(Cause("float", detail=f"scores agree within {_FLOAT_NOISE:g}"))
     return causes

@@ -39,14 +39,19 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
     for id in {**base_queries, **other_queries}:
         base, other = base_queries.get(id), other_queries.get(id)
         if reason := _why_missing(base, other, theirs.result, obstacle):
-            yield Row(name, repo, id, "missing", reason, base=base, other=other)
+            row = Row(name, repo, id, "missing", reason, base=base, other=other)
+            yield replace(row, causes=symptoms(row, ours, theirs)) if base and other else row
         elif obstacle is not None:
             yield Row(
                 name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
             )
         elif base is not None and other is not None:
             row = judge(base, other, limit, tolerance, name, repo)
-            yield row if row.verdict == "same" else replace(row, causes=[*recorded, *symptoms(row)])
+            yield (
+                row
+                if row.verdict == "same"
+                else replace(row, causes=[*recorded, *symptoms(row, ours, theirs)])
+            )
 
 
 def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:

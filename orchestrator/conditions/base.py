@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from orchestrator.results.model import RepositoryResult, Result, Walk
+from orchestrator.platforms.model import Platform
+from orchestrator.results.model import QueryResult, RepositoryResult, Result, Walk
 from orchestrator.tools.model import ToolFile
 
 
@@ -16,6 +17,17 @@ class Observation(NamedTuple):
 
     result: Result
     repository: RepositoryResult
+
+
+class Answer(NamedTuple):
+    """One side of a row."""
+
+    seen: Observation
+    query: QueryResult
+
+    @property
+    def system(self) -> str | None:
+        return self.seen.result.environment.os
 
 
 class Condition:
@@ -28,11 +40,17 @@ class Condition:
     accepted = ""  # `pattern`, in words.
     default: str | None = None
     sweep: tuple[str, ...] = ()  # What `verify` tries.
+    guesses: tuple[str, ...] | None = None  # What is tried where nothing is recorded, if not the same.
+    steadying: str | None = None  # A value under which a flaky tool may agree with itself.
     masks: tuple[str, ...] = ()  # Conditions whose effect it can hide, and that are never swept with it.
     hint = ""  # For the tool's maintainer.
     advice = "To get the published figures, leave the tool's settings at their defaults."  # For a reporter.
     is_varied = True  # Whether `--vary` sets it.
     is_optional = False  # Whether no value means that it was left alone, rather than that it is unknown.
+    is_intrusive = (
+        False  # Whether imitating it may upset a tool, so that `matrix` leaves it out of its control.
+    )
+    changes_installation = False  # Whether it needs something that may not be had: a package, an interpreter.
     is_reserved = False  # Whether a tool's definition may not declare a condition of this name.
 
     @property
@@ -44,6 +62,10 @@ class Condition:
         """The name under which it is ruled out, since its cause may have other forms."""
         return self.name
 
+    def expand(self, results: Sequence[Result], names: Iterable[str]) -> Iterable[Condition]:
+        """The conditions that it stands for, given the results in hand and the names that were asked for."""
+        return [self]
+
     def accepts(self, value: str) -> bool:
         return re.fullmatch(self.pattern, value) is not None
 
@@ -54,7 +76,16 @@ class Condition:
         return None if is_harmless else f"That is not {self.accepted}."
 
     def observe(self, seen: Observation) -> str | None:
-        return seen.result.environment.observed.get(self.name) or seen.result.conditions.get(self.name)
+        records = seen.repository.observed, seen.result.environment.observed, seen.result.conditions
+        return next((record[self.name] for record in records if self.name in record), None)
+
+    def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
+        """Whether the record of `seen` leaves room for a guess."""
+        return self.observe(seen) is None and not self.is_optional
+
+    def symptom(self, base: Answer, other: Answer) -> str | None:
+        """What points to it in a row that differs, or that failed on one side."""
+        return None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
         return self.observe(base), self.observe(other)
@@ -75,6 +106,14 @@ class Condition:
         """The controller's part of the imitation."""
         return tool
 
+    def on_platform(self, platform: Platform, value: str) -> Platform:
+        """The transport's part of the imitation."""
+        return platform
+
+    def without_echo(self, payload: str) -> str:
+        """Less what any tool prints otherwise under this condition, just by repeating what it was given."""
+        return payload
+
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         return self.observe(seen) != value
 
@@ -82,6 +121,12 @@ class Condition:
         """Why a run did not get the value that it asked for. Such a run says nothing of the condition."""
         found = self.observe(seen)
         return None if found in (None, value) else f"Where the experiments run, {self.name} stays {found}."
+
+
+class Inimitable(Condition):
+    """A trait of a system that no other can take on. It is named by its symptoms, and never ruled out."""
+
+    is_varied = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +168,21 @@ def over(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
     """`setup` with `changes` made to it. Defaults are left out, so that equal setups compare equal."""
     merged = {change.key: change for change in (*setup, *changes)}
     return frozenset(each for each in merged.values() if each.value not in (None, each.condition.default))
+
+
+def compatible_groups(changes: Iterable[Change]) -> list[tuple[Change, ...]]:
+    """As few runs as can hold all the changes."""
+
+    def clash(one: Change, another: Change) -> bool:
+        return one.key in (another.key, *another.condition.masks) or another.key in one.condition.masks
+
+    groups: list[list[Change]] = []
+    for change in changes:
+        fitting = (group for group in groups if not any(clash(change, each) for each in group))
+        if (group := next(fitting, None)) is None:
+            groups.append(group := [])
+        group.append(change)
+    return list(map(tuple, groups))
 
 
 def describe(changes: Iterable[Change]) -> str:

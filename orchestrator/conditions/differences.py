@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from orchestrator.conditions.base import Change, Condition, Observation
-from orchestrator.conditions.registry import conditions_of
+from orchestrator.conditions.registry import conditions_of, guesses_of
 from orchestrator.tools.model import ToolFile
 
 
 class Difference(NamedTuple):
-    """`change` leads from the base to the other side; None if nothing here can imitate that."""
+    """`change` leads from the base to the other side; None if nothing can imitate that, or `obstacle` here."""
 
     condition: Condition
     detail: str
     change: Change | None = None
+    obstacle: str | None = None
 
 
 @dataclass
@@ -48,3 +49,17 @@ def differences(base: Observation, other: Observation, tool: ToolFile | None = N
         if detail := condition.difference(base, other):
             made.found.append(Difference(condition, detail, after if before and before != after else None))
     return made
+
+
+def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:
+    """What `seen` may have been measured under, beyond what `differences` imitates. None contradicts its record."""
+    found = []
+    for condition in conditions_of(tool, seen.result, opposite.result).values():
+        theirs, own = condition.values(opposite, seen)
+        if not condition.is_varied or (own is not None and condition.refusal(own)):
+            continue
+        if condition.is_unknown(seen, opposite):
+            found += guesses_of(condition)
+        elif theirs is None and own is not None and not condition.is_optional:
+            found += filter(None, [condition.imitation(own, seen)])
+    return found

@@ -13,7 +13,12 @@ from collections.abc import Iterable
 from orchestrator.conditions.base import Change, Condition, Observation
 from orchestrator.errors import InputError
 from orchestrator.results.model import ToolInfo
-from orchestrator.results.tool_differences import is_same_build_target, model_differences, package_differences
+from orchestrator.results.tool_differences import (
+    dependency_differences,
+    is_same_build_target,
+    model_differences,
+    package_differences,
+)
 from orchestrator.tools.load import load_tool, with_options, with_recorded_version
 from orchestrator.tools.model import DeclaredCondition, OptionValue, ToolFile, option_text
 from orchestrator.tools.revisions import COMMIT, commit_and_dirt
@@ -51,6 +56,8 @@ class Release(Condition):
         """Releases, unless commits say more. Uncommitted changes can only be those that the work tree holds now."""
         ours, theirs = base.result.tool, other.result.tool
         is_one_commit = ours.commit == theirs.commit
+        if is_one_commit and not (ours.version or theirs.version) and ours.release != theirs.release:
+            return None, None  # A script's first package is a dependency like the rest.
         if None in (ours.commit, theirs.commit) or (
             is_one_commit and ours.release and not self._why_not(ours.release)
         ):
@@ -76,9 +83,9 @@ class Release(Condition):
         ours, theirs = base.result.tool, other.result.tool
         if ours.name != theirs.name or (ours.version and theirs.version and ours.version != theirs.version):
             return " ".join(filter(None, [ours.name, ours.version, "->", theirs.name, theirs.version]))
-        if changed := package_differences(base.result, other.result) + model_differences(
-            base.result, other.result
-        ):
+        dependencies = dependency_differences(base.result, other.result).values()
+        own = [each for each in package_differences(base.result, other.result) if each not in dependencies]
+        if changed := own + model_differences(base.result, other.result):
             return changed[0]
         programs = {ours.executable_sha256, theirs.executable_sha256} - {None}
         if ours.has_other_files(theirs) or (
@@ -163,6 +170,7 @@ class Declared(Condition):
             declared,
         )
         self.sweep = tuple(map(option_text, declared.values if declared else ()))
+        self.guesses = () if declared and declared.option else self.sweep  # An option is on record.
         self.hint = (declared and declared.hint) or f"Publish the value of {name} with the figures."
 
     def accepts(self, value: str) -> bool:
@@ -170,6 +178,10 @@ class Declared(Condition):
 
     def observe(self, seen: Observation) -> str | None:
         return seen.result.conditions.get(self.name)
+
+    def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
+        """It may stand for something that a machine has by itself."""
+        return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:
         if self._declared is None:

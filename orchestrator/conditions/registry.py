@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from orchestrator.conditions import builtin
 from orchestrator.conditions.base import Change, Condition
 from orchestrator.conditions.of_tool import Declared, Option, Release
 from orchestrator.errors import InputError, suggest
+from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.tools.model import ToolFile
 
@@ -39,19 +40,28 @@ def declared_causes(tool: ToolFile) -> dict[str, str]:
     return causes
 
 
-def conditions_of(tool: ToolFile | None, *results: Result) -> dict[str, Condition]:
+def conditions_of(
+    tool: ToolFile | None, *results: Result, names: Collection[str] = ()
+) -> dict[str, Condition]:
     """The built-in ones, and those that the definition or the results name. The likeliest causes come first."""
     declared = tool.tool.conditions if tool else {}
     causes = {name: cause for result in results for name, cause in result.declared_causes.items()}
     causes |= declared_causes(tool) if tool else {}
     varied = [name for result in results for name in result.conditions]
-    named = [name for name in (*declared, *varied) if name in causes or name not in BUILTIN]
+    built_in = _by_name(one for each in BUILTIN.values() for one in each.expand(results, [*varied, *names]))
+    # A result without observations is older than the built-in conditions whose names a definition may take.
+    older = {name for each in results if not each.environment.observed for name in each.conditions}
+    named = [
+        name
+        for name in (*declared, *varied, *(causes.keys() & built_in.keys()))
+        if name in causes or name not in built_in or (name in older and not built_in[name].is_reserved)
+    ]
     # An option that a varied condition sets is that condition, and no second difference.
     taken = {causes.get(name) for name in varied if name in causes}
     options = [*(tool.options if tool else ()), *(name for result in results for name in result.tool.options)]
     return _by_name(
         [
-            *BUILTIN.values(),
+            *built_in.values(),
             Release(tool),
             *(Declared(name, declared.get(name), causes.get(name)) for name in named),
             *(
@@ -65,7 +75,7 @@ def conditions_of(tool: ToolFile | None, *results: Result) -> dict[str, Conditio
 
 def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str, str]:
     """Those of the conditions that change anything."""
-    known = {name: each for name, each in conditions_of(tool).items() if each.is_varied}
+    known = {name: each for name, each in conditions_of(tool, names=values).items() if each.is_varied}
     for name, value in values.items():
         if name not in known:
             raise InputError(f"{source}: unknown condition `{name}`.", suggest(name, known))
@@ -76,7 +86,7 @@ def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str,
 
 def change(tool: ToolFile, name: str, value: str) -> Change:
     """Raises InputError for a value that the condition cannot take."""
-    condition = conditions_of(tool)[name]
+    condition = conditions_of(tool, names=[name])[name]
     if condition.is_varied:
         checked({name: value}, tool, "An experiment")
     condition.apply(tool, value)
@@ -88,8 +98,27 @@ def sweep(tool: ToolFile) -> list[Change]:
     return [Change(each, value) for each in conditions_of(tool).values() for value in each.sweep]
 
 
+def guesses(tool: ToolFile) -> list[Change]:
+    """What to try for a report that records nothing."""
+    return [change for each in conditions_of(tool).values() for change in guesses_of(each)]
+
+
+def guesses_of(condition: Condition) -> list[Change]:
+    return [
+        Change(condition, value)
+        for value in (condition.sweep if condition.guesses is None else condition.guesses)
+    ]
+
+
+def platform_under(platform: Platform, tool: ToolFile, values: Mapping[str, str]) -> Platform:
+    conditions = conditions_of(tool, names=values)
+    for name, value in values.items():
+        platform = conditions[name].on_platform(platform, value)
+    return platform
+
+
 def tool_under(tool: ToolFile, values: Mapping[str, str]) -> ToolFile:
-    conditions = conditions_of(tool)
+    conditions = conditions_of(tool, names=values)
     for name, value in values.items():
         tool = conditions[name].apply(tool, value)
     return tool

@@ -16,13 +16,6 @@ from orchestrator.results.model import QueryResult
 Changes = tuple[Change, ...]
 
 
-def flaky_note(key: RowKey) -> str:
-    return (
-        f"The tool is flaky: two runs under the same conditions ranked `{key[1]}` on {key[0]} differently, so no "
-        "other cause is claimed. `samerun verify` shows what moves."
-    )
-
-
 @dataclass
 class CauseSearch:
     """Its methods raise `Untried` for a run that is still to be made: call them through `runner.settle`."""
@@ -49,6 +42,14 @@ class CauseSearch:
             return self.answer(changes, is_deep=is_deep)
         except Unmeasured:
             return None
+
+    def failure(self, changes: Changes = ()) -> str | None:
+        """Why there is no answer with these changes."""
+        try:
+            self.answer(changes)
+        except Unmeasured as error:
+            return str(error)
+        return None
 
     def command(self, changes: Iterable[Change]) -> str:
         return self.runner.command(self.trial(changes).setup)
@@ -78,13 +79,13 @@ class CauseSearch:
         return next(filter(None, reasons), None)
 
     def _cause(self, difference: Difference, evidence: Evidence[Change], made: Changes) -> Cause:
-        condition, detail, change = difference
+        condition, detail, change, obstacle = difference
         if found := next((changes for changes in evidence.confirmed if change in changes), None):
             return Cause(condition.cause, "confirmed", detail, self.command(found))
-        if change is None or change not in evidence.ruled_out:
-            return Cause(condition.cause, detail=detail)
-        if reason := self._without_effect(change, made):
-            return Cause(condition.cause, detail=f"{detail}. {reason}")
+        if change is not None and evidence.is_controlled and self.answer_if_any(made):
+            obstacle = self._without_effect(change, made)
+        if obstacle or change not in evidence.ruled_out:
+            return Cause(condition.cause, detail=f"{detail}; untested. {obstacle}" if obstacle else detail)
         return Cause(condition.tried, "ruled-out", detail, self.command(evidence.confirmed[0]))
 
     def causes(self, differences: Sequence[Difference], evidence: Evidence[Change]) -> list[Cause]:

@@ -5,19 +5,26 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from orchestrator.compare.evidence import RowEvidence, is_worth_testing
+from orchestrator.compare.evidence import DIFFERING, RowEvidence, is_worth_testing
 from orchestrator.compare.evidence_store import StoredEvidence, bound_to
 from orchestrator.compare.model import Cause, Comparison, Pair
 from orchestrator.conditions.base import Change, Observation, describe
 from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import WALK
-from orchestrator.explain.cause_search import CauseSearch, flaky_note
+from orchestrator.explain.cause_search import CauseSearch
+from orchestrator.explain.flakiness import expose, flaky_note, why_flaky
 from orchestrator.explain.investigation import REPEATS
 from orchestrator.explain.locate import located
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.explain.statement import statement, walk_token_range
+from orchestrator.explain.unrecorded import look_past_the_record
+from orchestrator.results.model import Result
 from orchestrator.text import count_of
+
+
+def _observation(result: Result, repo: str) -> Observation:
+    return Observation(result, next(each for each in result.repositories if each.id == repo))
 
 
 class Experiment:
@@ -41,18 +48,35 @@ class Experiment:
         for row in filter(is_worth_testing, pair.rows):
             rows[row.repo].append(row)
         for repo, differing in rows.items():
-            base, other = (
-                Observation(result, next(each for each in result.repositories if each.id == repo))
-                for result in (self._comparison.base, pair.result)
-            )
+            base, other = (_observation(result, repo) for result in (self._comparison.base, pair.result))
             made = differences(base, other, self._runner.plan.tool)
             self._refusals.update(dict.fromkeys(made.refusals))
             tried = [each for each in made.found if each.condition.name == WALK or not self._walk_only]
+            control = [c for c in made.control if not (self._walk_only and c.condition.is_intrusive)]
             # With no difference at all, the control alone may still show that the tool is flaky.
-            for row in differing if tried or not made.found else ():
+            for row in differing if tried or all(each.condition.is_intrusive for each in made.found) else ():
                 if row.verdict != "same" or any(each.condition.cause == "counter" for each in tried):
-                    search = CauseSearch(self._runner, (repo, row.query), made.control)
+                    search = CauseSearch(self._runner, (repo, row.query), control)
                     yield RowExperiment(row, search, tried, is_thorough=not self._walk_only)
+
+    def _test_rows(self) -> list[RowEvidence] | None:
+        """None if the tool is flaky."""
+        runner, tests = self._runner, [each.test for each in self.rows]
+        found = runner.settle(tests)
+        if (
+            found is None
+            or self._walk_only
+            or not (unexplained := [each for each in self.rows if each.is_open])
+        ):
+            return found
+        expose(runner, [each.search.trial() for each in unexplained])
+        for pair in self._comparison.pairs if not runner.flaky else ():
+            own = [each for each in unexplained if each.row.platform == pair.name]
+            for repo in dict.fromkeys(each.row.repo for each in own):
+                sides = (_observation(result, repo) for result in (self._comparison.base, pair.result))
+                rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
+                look_past_the_record([each for each in own if each.row.repo == repo], rows, *sides)
+        return runner.settle(tests)
 
     def plan(self) -> list[str]:
         """What is about to run, and what it costs."""
@@ -87,15 +111,23 @@ class Experiment:
             for r, query in result.rows()
             if query.other_round is not None
         ]
-        found = None if timed else runner.settle([each.test for each in self.rows])
+        found = None if timed else self._test_rows()
         if found is not None and self._locate:
             found = located(runner, self.rows, found)
         if found is None:
             runner.run(
                 each.search.trial(attempt=n) for n in range(REPEATS * (not timed)) for each in self.rows
             )
-            notes.append(flaky_note(next(iter(timed or runner.flaky))))
-            found = [RowEvidence(causes=self._flaky_causes(each)) for each in self.rows]
+            in_rounds = {
+                each.search.key: each.search.trial().setup for each in self.rows if each.search.key in timed
+            }
+            unsteady = {} if self._walk_only else {**in_rounds, **runner.flaky}
+            reasons, why = why_flaky(runner, unsteady)
+            notes.append(flaky_note(next(iter(timed or runner.flaky)), why))
+            found = [
+                RowEvidence(causes=[*self._flaky_causes(each), *reasons.get(each.search.key, ())])
+                for each in self.rows
+            ]
         else:
             notes += [*self._about_the_control(), *self._token_range(), *self._to_publish()]
         rows = [(each.row, evidence) for each, evidence in zip(self.rows, found, strict=True)]

@@ -86,6 +86,7 @@ class _Investigation(Generic[C, A]):
     is_other: Callable[[A], bool]
     same: Callable[[A, A], bool]
     evidence: Evidence[C]
+    is_picked: bool
 
     def reproduces(self, changes: tuple[C, ...]) -> bool:
         return bool(changes) and self.is_other(self.run(changes, 0))
@@ -103,7 +104,7 @@ class _Investigation(Generic[C, A]):
     def confirm(self, changes: tuple[C, ...]) -> None:
         found = narrow(changes, self.reproduces)
         # The run for which a set was picked from among several is no test of it.
-        self.repeat(found, REPEATS + (len(self.candidates) > 1))
+        self.repeat(found, REPEATS + (self.is_picked or len(self.candidates) > 1))
         for member in found if len(found) > 1 else ():
             self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
         # After the change as well as before it, or a tool that drifts would pass.
@@ -144,6 +145,8 @@ class _Investigation(Generic[C, A]):
 def investigate(
     run: Callable[[tuple[C, ...], int], A],
     candidates: Sequence[C],
+    is_picked: bool = False,
+    /,
     *,
     is_control: Callable[[A], bool],
     reproduces: Callable[[A], bool],
@@ -154,9 +157,10 @@ def investigate(
 
     `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking
     for one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
+    `is_picked` says that the candidates were chosen for what their first run gave.
     """
     evidence: Evidence[C] = Evidence()
-    investigation = _Investigation(run, tuple(candidates), is_control, reproduces, same, evidence)
+    investigation = _Investigation(run, tuple(candidates), is_control, reproduces, same, evidence, is_picked)
     try:
         control = investigation.repeat((), REPEATS // 2)
         evidence.is_controlled = is_control(control) and not reproduces(control)

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from orchestrator.compare.model import Cause
-from orchestrator.conditions.base import Change, Observation, describe
+from orchestrator.conditions.base import Change, Observation
 from orchestrator.conditions.differences import Difference, differences
-from orchestrator.conditions.registry import RELEASE, WALK
-from orchestrator.explain.cause_search import CauseSearch, Changes, flaky_note
+from orchestrator.conditions.registry import WALK
+from orchestrator.explain.cause_search import CauseSearch, Changes
+from orchestrator.explain.flakiness import flaky_note
+from orchestrator.explain.guessing import Guessing, Predicate, rival_causes
 from orchestrator.explain.investigation import REPEATS, Unmeasured, investigate
 from orchestrator.explain.runner import ExperimentRunner, RowKey
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.text import count_of
-
-Predicate = Callable[[RowKey, QueryResult], bool]
-
-# What the search for a combination leaves of the budget, so that what it finds can still be proved.
-_RUNS_KEPT_TO_PROVE = 4 * REPEATS
 
 
 @dataclass
@@ -43,56 +39,6 @@ class Replay:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Guessing:
-    """Trying conditions that nothing recorded. `searches` are all the rows of the repositories that need it."""
-
-    searches: Sequence[CauseSearch]
-    reproduces: Predicate
-    scores: dict[Changes, int] = field(default_factory=dict)
-    obstacles: list[str] = field(default_factory=list)
-
-    def _try(self, changes: Changes) -> None:
-        self.searches[0].runner.run(search.trial(changes) for search in self.searches)
-        self.scores[changes] = 0
-        for search in self.searches:
-            try:
-                self.scores[changes] += self.reproduces(search.key, search.answer(changes))
-            except Unmeasured as error:
-                self.obstacles.append(f"{describe(changes)} could not be tried. {error}")
-
-    def _moves(self, change: Change) -> bool:
-        pairs = ((search.answer_if_any(), search.answer_if_any((change,))) for search in self.searches)
-        return any(a and b and not self.searches[0].runner.comparer.same_answer(a, b) for a, b in pairs)
-
-    def _combinations(self, guesses: Sequence[Change]) -> Iterator[Changes]:
-        yield ()
-        yield from ((change,) for change in guesses)
-        live = sorted(filter(self._moves, guesses), key=lambda change: -self.scores[change,])
-        # What moves nothing by itself may still do so in another release.
-        idle = itertools.product([c for c in live if c.key == RELEASE], [c for c in guesses if c not in live])
-        pairs, *larger = (itertools.combinations(live, size) for size in range(2, len(live) + 3))
-        groups = itertools.chain(pairs, idle, *larger)
-        yield from (group for group in groups if len({change.key for change in group}) == len(group))
-
-    def best(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The smallest set that reproduces the most rows, and then the sets of other conditions that do as well."""
-        runner, whole = self.searches[0].runner, len(self.searches)
-        for changes in self._combinations(guesses):
-            if any(score == whole and len(tried) < len(changes) for tried, score in self.scores.items()):
-                break
-            kept = _RUNS_KEPT_TO_PROVE if len(changes) > 1 else 0
-            if changes and max(runner.runs.values(), default=0) + kept >= runner.budget:
-                self.obstacles.append(
-                    f"The budget of {count_of(runner.budget, 'run')} ended the search; raise it with --budget."
-                )
-                break
-            self._try(changes)
-        # The first of equals is the smallest and the likeliest.
-        first, *equals = (each for each, score in self.scores.items() if score == max(self.scores.values()))
-        return [first, *(each for each in equals if not {c.key for c in first} <= {c.key for c in each})]
-
-
 def _test(
     search: CauseSearch, best: Sequence[Changes], reproduces: Callable[[QueryResult], bool]
 ) -> Replayed:
@@ -101,15 +47,13 @@ def _test(
     if row.measured is None or not reproduces(row.measured):
         return row
     if rivals:
-        detail = "one of several conditions that each give these figures"
-        row.causes = [
-            Cause(name, detail=detail) for name in dict.fromkeys(c.cause for each in best for c in each)
-        ]
+        row.causes = rival_causes(best)
         return row
     same = search.runner.comparer.same_ranking
     evidence = investigate(
         search.answer,
         changes,
+        True,
         is_control=lambda answer: not reproduces(answer),
         reproduces=reproduces,
         same=same,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -10,11 +10,20 @@ from orchestrator.compare.evidence import MAY_BE_TIES, RowEvidence
 from orchestrator.compare.model import Cause, Row
 from orchestrator.conditions.base import Change
 from orchestrator.conditions.differences import Difference
-from orchestrator.conditions.registry import WALK
+from orchestrator.conditions.registry import RELEASE, WALK
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.comparer import Alike
-from orchestrator.explain.investigation import REPEATS, Evidence, investigate
+from orchestrator.explain.investigation import REPEATS, Evidence, investigate, movers
 from orchestrator.explain.tie_tests import tie_evidence
+
+
+@dataclass
+class Guessed:
+    """`rivals` each reproduce the row, `moving` only move it, and `untested` could not be imitated here."""
+
+    rivals: list[Cause] = field(default_factory=list)
+    moving: list[Change] = field(default_factory=list)
+    untested: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -22,6 +31,7 @@ class RowExperiment:
     """`is_thorough` is false where only some of the differences are tried, as in a matrix.
 
     After `test`, `evidence` is what was proved, and `is_exact` whether that covers the payload too.
+    `guessed` is what was found beyond the record.
     """
 
     row: Row
@@ -30,10 +40,43 @@ class RowExperiment:
     is_thorough: bool = True
     evidence: Evidence[Change] = field(default_factory=Evidence)
     is_exact: bool = False
+    guessed: Guessed | None = None
 
     @property
     def changes(self) -> Changes:
         return tuple(each.change for each in self.differences if each.change)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the test ran, and left a row that differs without a cause."""
+        is_settled = self.evidence.confirmed or self.evidence.flaky_under is not None
+        return self.row.verdict != "same" and not is_settled and not self.search.failure()
+
+    def _give_up(self, keys: Collection[str], changes: Changes) -> None:
+        reason = self.search.failure(changes)
+        self.differences = [
+            each._replace(change=None, obstacle=reason) if each.condition.name in keys else each
+            for each in self.differences
+        ]
+
+    def _drop_what_cannot_be_had(self) -> None:
+        """A package or a Python that cannot be had here must not keep the other conditions from being tested."""
+        search = self.search
+        needs = tuple(change for change in search.control if change.condition.changes_installation)
+        if needs and search.failure():
+            plain = replace(search, control=[change for change in search.control if change not in needs])
+            if not plain.failure():
+                lacking = [
+                    c for found in movers(needs, lambda made: bool(plain.failure(made))) for c in found
+                ]
+                self._give_up({change.key for change in lacking}, ())
+                search = self.search = replace(
+                    search, control=[c for c in search.control if c not in lacking]
+                )
+        needs = tuple(change for change in self.changes if change.condition.changes_installation)
+        if needs and not search.failure() and search.failure(self.changes):
+            for found in movers(needs, lambda made: bool(search.failure(made))):
+                self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
         """The measures by which the sides differ, from the strictest that the control and the changes meet."""
@@ -60,10 +103,47 @@ class RowExperiment:
         if evidence.obstacle:
             return f"Unexplained: an experiment could not run. {evidence.obstacle}"
         if not evidence.is_controlled:
-            return f"Not tested: set up as the base was, {name} does not give the base's answer."
+            return (
+                f"Not tested: set up as the base was, {name} does not give the base's answer.{self._lead()}"
+            )
         if not self.is_thorough:
             return "Walk order alone does not explain it; `samerun explain` tests the other conditions."
-        return "" if self.row.verdict == "same" else "Unexplained: no recorded condition reproduces it."
+        return (
+            ""
+            if self.row.verdict == "same"
+            else f"Unexplained: no recorded condition reproduces it.{self._lead()}"
+        )
+
+    def _lead(self) -> str:
+        """The next thing to try."""
+        if (guessed := self.guessed) is None:
+            return ""
+        side = self.row.platform if self.evidence.is_controlled else "the base's machine"
+        untested = f" Untested here: {', '.join(guessed.untested)}." if guessed.untested else ""
+        if guessed.rivals:
+            names = " or ".join(cause.name for cause in guessed.rivals)
+            return f" Each of {names} would. Measure again on {side}, with one of them set by --vary."
+        if guessed.moving:
+            names = " or ".join(dict.fromkeys(change.key for change in guessed.moving))
+            return f"{untested} It moves with {names}: find out what {side} has, and try that with --vary."
+        if any(cause.name in ("paths", "case") and cause not in self._suspects for cause in self.row.causes):
+            return (
+                f"{untested} No other system can imitate what it points to: pass {side} as --other-platform."
+            )
+        if left := [
+            each.condition.noun
+            for each in self.differences
+            if each.obstacle or (each.change is None and each.condition.name == RELEASE)
+        ]:
+            return f"{untested} Measure both sides with the same {left[0]}, which could not be imitated."
+        return (
+            f"{untested} Run `samerun verify` on {side} to see what moves it there, and declare what else the tool "
+            "reads under [conditions]."
+        )
+
+    @property
+    def _suspects(self) -> list[Cause]:
+        return [Cause(each.condition.cause, detail=each.detail) for each in self.differences]
 
     def _causes(self, alike: Alike) -> list[Cause]:
         assert self.row.other is not None
@@ -74,13 +154,15 @@ class RowExperiment:
             and all(each.condition.name != WALK for each in self.differences)
         ):
             causes += self.search.walk_acquittal(self.evidence.confirmed[0], partial(alike, self.row.other))
-        suspects = [Cause(each.condition.cause, detail=each.detail) for each in self.differences]
+        suspects = self._suspects
         proved = {cause.name for cause in causes if cause.proof == "confirmed"}
         causes += [cause for cause in self.row.causes if cause not in suspects and cause.name not in proved]
+        causes += self.guessed.rivals if self.guessed and not self.evidence.confirmed else []
         return sorted(causes, key=lambda cause: ("confirmed", "consistent", "ruled-out").index(cause.proof))
 
     def test(self) -> RowEvidence:
         """To be called through `runner.settle`."""
+        self._drop_what_cannot_be_had()
         row, search = self.row, self.search
         assert row.base is not None and row.other is not None
         if not (levels := self._levels()):
@@ -89,6 +171,7 @@ class RowExperiment:
             self.evidence = investigate(
                 search.answer,
                 self.changes,
+                self.guessed is not None,
                 is_control=partial(alike, row.base),
                 reproduces=partial(alike, row.other),
                 same=alike,

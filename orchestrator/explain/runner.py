@@ -18,7 +18,7 @@ from orchestrator.explain.comparer import AnswerComparer
 from orchestrator.explain.repeat_command import repeat_command
 from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
-from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.results.model import Profile, RepositoryResult, Result
 from orchestrator.run.matrix import Report, quietly, run_once
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.text import count_of
@@ -31,12 +31,16 @@ DEEP_HITS = 20_000
 
 
 class Trial(NamedTuple):
-    """One repository under one setup. Each `attempt` is a run of its own; a deep one asks for DEEP_HITS."""
+    """One repository under one setup. Each `attempt` is a run of its own; a deep one asks for DEEP_HITS.
+
+    One of several `rounds` searches that many times, and is timed.
+    """
 
     repo: str
     setup: Setup
     attempt: int = 0
     is_deep: bool = False
+    rounds: int = 1
 
 
 class Untried(Exception):
@@ -97,7 +101,9 @@ class ExperimentRunner:
 
     def probe(self, setup: Iterable[Change] = ()) -> Result:
         """The platform, and the tool as `setup` installs it there."""
-        own = frozenset(change for change in setup if change.condition not in BUILTIN.values())
+        own = frozenset(
+            c for c in setup if c.condition.changes_installation or c.condition not in BUILTIN.values()
+        )
         if own not in self._probes:
             self._probes[own] = run_cache.probe_installation(self.plan.under(own), self.platform)
         return self._probes[own]
@@ -105,7 +111,8 @@ class ExperimentRunner:
     @cached_property
     def _native(self) -> list[Change]:
         seen = Observation(self.probe(), RepositoryResult(id=""))
-        return [Change(condition, condition.observe(seen)) for condition in BUILTIN.values()]
+        built_in = (each for each in BUILTIN.values() if each.name not in self.plan.tool.tool.conditions)
+        return [Change(condition, condition.observe(seen)) for condition in built_in]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
         """`control` with `changes` made, less what this platform has without imitating it."""
@@ -157,8 +164,11 @@ class ExperimentRunner:
                 self._record(batch._replace(repo=repo), found.get(repo, failure))
 
     def _record(self, trial: Trial, outcome: Observation) -> None:
-        first = self.outcomes.get(trial._replace(attempt=0, is_deep=False), outcome).repository
+        first = self.outcomes.get(trial._replace(attempt=0, is_deep=False, rounds=1), outcome).repository
         self.outcomes[trial] = outcome
+        for query in outcome.repository.queries:
+            if query.other_round is not None:
+                self.flaky.setdefault((trial.repo, query.id), trial.setup)
         # ZFS, for one, lists every copy of a folder in another order, and then the conditions are not equal.
         if first.walk == outcome.repository.walk:
             for one, another in zip(first.queries, outcome.repository.queries, strict=False):
@@ -173,12 +183,15 @@ class ExperimentRunner:
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
         if probe.error is not None:
             raise SamerunError(probe.error)
-        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep))
+        if batch.rounds > 1:
+            plan = dataclasses.replace(plan, profile=Profile("rounds", search_runs=batch.rounds, timed=True))
+        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep, batch.rounds))
         found = {repo: recalled for repo in repos if self._use_cache and (recalled := cache.recall(repo))}
         self._recalled += len(found)
         if to_run := [repo for repo in repos if repo not in found and self.runs[repo] < self.budget]:
             self.runs.update(to_run)
             again = ", deeper" if batch.is_deep else f", run {batch.attempt + 1}" if batch.attempt else ""
+            again += f", {batch.rounds} searches" * (batch.rounds > 1)
             self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
             tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
             result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)

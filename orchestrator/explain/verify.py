@@ -6,24 +6,29 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from orchestrator.compare.assessment import Assessment, Reason, failed_gate
-from orchestrator.compare.evidence import DIFFERING, conclude
+from orchestrator.compare.causes import differs_by_rounding
+from orchestrator.compare.evidence import DIFFERING, MAY_BE_TIES, conclude
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import Cause, Comparison, Pair, Row
 from orchestrator.compare.rows import compare_pair
-from orchestrator.conditions.base import Change, Observation
+from orchestrator.conditions.base import Change, Observation, compatible_groups
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, WALK, sweep
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
 from orchestrator.explain.cause_search import CauseSearch, Changes
+from orchestrator.explain.flakiness import why_flaky
 from orchestrator.explain.investigation import movers
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner, Trial
 from orchestrator.explain.statement import in_words, statement, walk_token_range
 from orchestrator.results.model import Result
+from orchestrator.results.payloads import pinned
 from orchestrator.text import count_of
 
 DEFAULT_REPEATS = 5
 _CAP_HINT = "Sort the files before any cap or fusion of ranks, and report when a cap was reached."
+_ROUNDING_HINT = "Only the last digits of scores moved: add their terms in a fixed order, or round them."
+_PAYLOAD_HINT = "The hits stayed as they were: sort whatever else the answer lists or numbers."
 
 
 @dataclass
@@ -39,8 +44,20 @@ class Sensitivity:
 
     @property
     def hint(self) -> str:
-        is_capped = self.change.key == WALK and any(row.verdict == "real-change" for row in self.rows)
-        return "" if not self.rows else _CAP_HINT if is_capped else self.change.condition.hint
+        own, verdicts = self.change.condition, {row.verdict for row in self.rows}
+        if not self.rows or own not in BUILTIN.values():
+            return own.hint if self.rows else ""
+        if all(map(differs_by_rounding, self.rows)):
+            return _ROUNDING_HINT
+        if self.change.key != WALK:
+            return own.hint
+        return (
+            _CAP_HINT
+            if "real-change" in verdicts
+            else own.hint
+            if verdicts & {*MAY_BE_TIES}
+            else _PAYLOAD_HINT
+        )
 
 
 @dataclass
@@ -98,24 +115,6 @@ class Verification:
         return Assessment(EXIT_OK, f"{text}.", brief=f"agreed in {self.runs} runs")
 
 
-def _groups(changes: Sequence[Change]) -> list[Changes]:
-    """As few runs as can hold all the changes."""
-    groups: list[list[Change]] = []
-    for change in changes:
-        own = change.condition
-        fitting = (
-            group
-            for group in groups
-            if not any(
-                each.key in (own.name, *own.masks) or own.name in each.condition.masks for each in group
-            )
-        )
-        if (group := next(fitting, None)) is None:
-            groups.append(group := [])
-        group.append(change)
-    return list(map(tuple, groups))
-
-
 class _Verifier:
     def __init__(self, runner: ExperimentRunner) -> None:
         self._runner = runner
@@ -169,6 +168,7 @@ class _Verifier:
                 row.verdict == "same-hits"
                 and set(row.fields) <= self._noise.get((row.repo, row.query), set())
             )
+            and not _is_echo(row, changes)
             and (row.verdict != "same" or any(cause.name in causes for cause in row.causes))
         ]
 
@@ -228,7 +228,7 @@ class _Verifier:
         ]
         # A tool that sorts by itself may stop doing so under another condition, such as the absence of git.
         calm = [each.change for each in found[1:2] if not any(each.rows or each.obstacle for each in found)]
-        for group in _groups([change for change in changes if change.key != WALK]):
+        for group in compatible_groups([change for change in changes if change.key != WALK]):
             if not self._runner.flaky:
                 found += [
                     each
@@ -236,6 +236,26 @@ class _Verifier:
                     if each.rows or each.change not in calm
                 ]
         return found
+
+
+def _is_echo(row: Row, changes: Changes) -> bool:
+    """Whether the tool only printed what it was given, such as a file's name in the form that it has."""
+    if row.verdict != "same-hits" or row.base is None or row.other is None:
+        return False
+    before, after = ([pinned(payload) for payload in side.payloads] for side in (row.base, row.other))
+    rules = (change.condition.without_echo for change in changes)
+    return before != after and any([*map(rule, before)] == [*map(rule, after)] for rule in rules)
+
+
+def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> None:
+    causes, note = why_flaky(runner, runner.flaky)
+    (pair,) = verification.repeats.pairs
+    pair.rows = [
+        replace(row, causes=[*row.causes, *causes.get((row.repo, row.query), ())]) for row in pair.rows
+    ]
+    verification.notes.append(
+        f"No other condition is blamed: each would seem to move a flaky tool. {note}".strip()
+    )
 
 
 def _gravity(row: Row) -> tuple[int, bool]:
@@ -273,9 +293,9 @@ def verify(
         swept = verifier.sweep(changes)
         verifier.repeat(repeats)
         verification = Verification(*verifier.repeats())
-        if runner.flaky:
-            verifier.notes.append("No condition is blamed: each would seem to move a flaky tool.")
     verification.gates, verification.notes = gates, verifier.notes
+    if changes and runner.flaky:
+        _explain_flakiness(runner, verification)
     verification.sensitivities = [] if runner.flaky else swept
     if not verification.disagreements and not verification.unjudged:
         _conclude(verification)

@@ -83,15 +83,15 @@ def _sweep_table(verification: Verification) -> Table:
         cells.append(
             [
                 Code(describe([each.change, *each.together])),
-                outcome or ("failed" if each.obstacle else "none"),
+                outcome or ("untested" if each.obstacle else "none"),
                 metric_cell(metric, figures.get(metric.name)),
                 "" if before is None or after is None else signed(after - before),
                 Lines(each.obstacle) if each.obstacle else "",
             ]
         )
-    headers = ["condition", "rows moved", metric.title, "token change", "why it failed"]
+    headers = ["condition", "rows moved", metric.title, "token change", "why untested"]
     return Table(
-        headers, cells, [metric.title, "token change"], wide=["why it failed"]
+        headers, cells, [metric.title, "token change"], wide=["why untested"]
     ).without_empty_columns()
 
 

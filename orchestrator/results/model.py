@@ -178,6 +178,7 @@ class RepositoryResult(Model, kw_only=True):
     file_system: str | None = None
     root_length: int | None = None
     symlinks: Literal["links", "text"] | None = None
+    observed: dict[str, str] = {}  # By the condition's name.
     indexed: Indexed = msgspec.field(default_factory=Indexed)
     walk: Walk | None = None
     queries: list[QueryResult] = []

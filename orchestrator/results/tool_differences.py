@@ -38,6 +38,14 @@ def package_differences(base: Result, other: Result) -> list[str]:
     return found
 
 
+def dependency_differences(base: Result, other: Result) -> dict[str, str]:
+    """`package_differences` by name, less the tool's own package, which is the one that has its version."""
+    ours, theirs = base.tool.version, other.tool.version
+    own = (f"{ours} -> {theirs}", f"{ours} -> other files of {theirs}")
+    found = {line.partition(" ")[0]: line for line in package_differences(base, other)}
+    return {name: line for name, line in found.items() if line.partition(" ")[2] not in own}
+
+
 def model_differences(base: Result, other: Result) -> list[str]:
     """A cache may hold models that a run did not use, so one that a side lacks counts only if none is shared."""
     ours, theirs = base.tool.models, other.tool.models

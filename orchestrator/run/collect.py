@@ -57,6 +57,7 @@ class Collector:
         repository.error = record.error and self.scrub(places.apply(record.error))
         repository.walk, repository.file_system = record.walk, record.file_system
         repository.symlinks, repository.root_length = record.symlinks, record.root_length
+        repository.observed = record.observed
         if self.timed:
             repository.cold_index_ms = _rounded(record.cold_index_ms)
             repository.warm_index_ms = _rounded(record.warm_index_ms)

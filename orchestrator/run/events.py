@@ -62,6 +62,7 @@ class RepositoryRecord(_Event, tag="repository"):
     file_system: str | None = None
     symlinks: Literal["links", "text"] | None = None
     root_length: int | None = None
+    observed: dict[str, str] = {}
     cold_index_ms: list[float] = []
     warm_index_ms: list[float] = []
     tool_ms: float | None = None

@@ -15,7 +15,7 @@ from orchestrator.errors import InputError, SamerunError
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.run.plan import Plan
-from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun
+from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun, tool_to_resolve
 from orchestrator.tools.shipment import resolve_tool
 from orchestrator.transports.base import Target
 from orchestrator.worker.machine import machine_id
@@ -137,12 +137,16 @@ def run_matrix(
             )
     line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
     report("", "resolving the tool and fetching the corpora")
-    resolved = resolve_tool(plan.tool)
+    tools = [tool_to_resolve(plan, platform) for platform in platforms]
+    resolved = {
+        str(tool.pins): resolve_tool(tool) for tool in {str(each.pins): each for each in tools}.values()
+    }
     corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
     report("", "done")
     runs = []
     for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
-        run = PlatformRun(plan, platform, corpora[kind], resolved, partial(report, platform.name), save)
+        installed = resolved[str(tools[position].pins)]
+        run = PlatformRun(plan, platform, corpora[kind], installed, partial(report, platform.name), save)
         run.result.platform.position = position
         if earlier and platform.name in earlier:
             run.resume_from(earlier[platform.name])

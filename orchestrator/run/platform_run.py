@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import threading
 from collections.abc import Callable, Mapping
@@ -13,7 +14,7 @@ import msgspec
 
 from orchestrator import __version__
 from orchestrator.cache import digest_of
-from orchestrator.conditions.registry import declared_causes, tool_under
+from orchestrator.conditions.registry import declared_causes, platform_under, tool_under
 from orchestrator.corpus.fetch import Corpus
 from orchestrator.errors import PlatformError
 from orchestrator.platforms.model import Platform
@@ -28,6 +29,7 @@ from orchestrator.run.job import build_job
 from orchestrator.run.names import names_to_hide, own_names, without_printed_credentials
 from orchestrator.run.plan import Plan
 from orchestrator.suites.model import Repository
+from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, ship, tool_info
 from orchestrator.transports.base import Target, Transport
 from orchestrator.transports.registry import transport_for
@@ -75,6 +77,11 @@ def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResul
             for q in repository.queries
         ],
     )
+
+
+def tool_to_resolve(plan: Plan, platform: Platform) -> ToolFile:
+    """With the versions of packages that the conditions ask for."""
+    return dataclasses.replace(plan.tool, pins=tool_under(plan.tool, plan.conditions_on(platform)).pins)
 
 
 def check_target(platform: Platform, environment: model.Environment) -> None:
@@ -154,7 +161,7 @@ class PlatformRun:
 
     def prepare(self) -> Target:
         self.report("connecting")
-        self._transport = transport_for(self._platform)
+        self._transport = transport_for(platform_under(self._platform, self._plan.tool, self._conditions))
         target = self._transport.connect()
         conditions, result = self._conditions, self.result
         result.environment = environment = msgspec.structs.replace(

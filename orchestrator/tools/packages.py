@@ -98,7 +98,8 @@ def _compile(
         if preferred is not None:  # uv keeps the versions that it finds in its output, where it can.
             (scratch / "out.txt").write_text("\n".join(preferred.packages), encoding="utf-8")
         plain = ["--no-header", "--no-annotate", "--output-file=out.txt"]
-        run_uv("pip", "compile", "in.txt", "-c", "pins.txt", "--universal", *plain, *flags, cwd=scratch)
+        constraints = ["-c", "pins.txt"] if pins else []  # They take the place of UV_CONSTRAINT.
+        run_uv("pip", "compile", "in.txt", *constraints, "--universal", *plain, *flags, cwd=scratch)
         return (scratch / "out.txt").read_bytes()
 
 

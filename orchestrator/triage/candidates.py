@@ -8,7 +8,7 @@ from contextlib import suppress
 from packaging.version import InvalidVersion, Version
 
 from orchestrator.conditions.base import Change
-from orchestrator.conditions.registry import RELEASE, change, sweep
+from orchestrator.conditions.registry import RELEASE, change, guesses
 from orchestrator.errors import InputError
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.own_package import package_name
@@ -43,7 +43,7 @@ def candidates_for(
         *(change(tool, *pair) for pair in indicated),
         *neighbours,
         *(change(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())),
-        *sweep(tool),
+        *guesses(tool),
     ]
     # A counter is allowed for already. As a change it could pass off one altered row as its doing.
     return [each for each in changes if each.cause != "counter"], notes

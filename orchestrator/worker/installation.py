@@ -25,7 +25,7 @@ if __name__ == "__main__":
 class Installation:
     def __init__(self, tool: Mapping[str, Any], store: Store, folder: Path) -> None:
         self.tool = tool
-        self._store = store
+        self.store = store
         self.bin = folder / "bin"
         self.hook = folder / "hook"
         self.files = folder / "tool"
@@ -33,7 +33,11 @@ class Installation:
         self.scripts: dict[str, Path] = {}
         for path in (self.bin, self.hook, self.files):
             path.mkdir(parents=True, exist_ok=True)
-        for name, source in (("sitecustomize.py", "startup_hook.py"), ("samerun_host.py", "adapter_host.py")):
+        for name, source in (
+            ("sitecustomize.py", "startup_hook.py"),
+            ("samerun_levers.py", "startup_levers.py"),
+            ("samerun_host.py", "adapter_host.py"),
+        ):
             (self.hook / name).write_bytes(pkgutil.get_data(str(__package__), source) or b"")
         for digest, target in ((tool["files"], self.files), (tool["binary"], self.bin)):
             if digest:
@@ -95,4 +99,4 @@ class Installation:
             command = [sys.executable, "-I", "-m", "compileall", "-qq", str(self.packages)]
             start_process(command, **CAPTURED)[0].communicate()
             done.touch()
-            self._store.seal_bytecode()
+            self.store.seal_bytecode()

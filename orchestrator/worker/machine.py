@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,19 +38,20 @@ def arch() -> str:
     return canonical_arch(platform.machine())
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     try:
         return Path(path).read_text(encoding="utf-8", errors="replace")
     except OSError:
         return ""
 
 
-def _ask(*command: str, path: str | None = None) -> str:
-    program = shutil.which(command[0], path=path)
+def ask(*command: str, path: str | None = None, env: Mapping[str, str] | None = None) -> str:
+    """What the command prints; nothing if it is absent or fails."""
+    program = shutil.which(command[0], path=env["PATH"] if env else path)
     if program is None:
         return ""
     try:
-        process, _ = start_process([program, *command[1:]], **CAPTURED)
+        process, _ = start_process([program, *command[1:]], env=env, **CAPTURED)
     except OSError:
         return ""
     with process:
@@ -63,15 +65,17 @@ def _ask(*command: str, path: str | None = None) -> str:
 
 def has_git(path: str | None = None) -> bool:
     # Run it: a Mac without developer tools has a `git` that only fails.
-    return _ask("git", "--version", path=path).startswith("git version")
+    return ask("git", "--version", path=path).startswith("git version")
 
 
 def _cpu() -> str | None:
     if sys.platform == "darwin":
-        return _ask("/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string") or None
+        return ask("/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string") or None
     if sys.platform == "win32":
         return os.environ.get("PROCESSOR_IDENTIFIER")
-    found = re.search(r"^(?:model name|Hardware|CPU part)\s*:\s*(.+)", _read("/proc/cpuinfo"), re.MULTILINE)
+    found = re.search(
+        r"^(?:model name|Hardware|CPU part)\s*:\s*(.+)", read_text("/proc/cpuinfo"), re.MULTILINE
+    )
     return found[1] if found else None
 
 
@@ -82,12 +86,12 @@ def _emulation() -> str | None:
         is_arm = os.environ.get("PROCESSOR_IDENTIFIER", "").upper().startswith("ARM")
         return "windows-on-arm" if is_arm and arch() != "arm64" else None
     if sys.platform == "darwin":
-        return "rosetta" if _ask("/usr/sbin/sysctl", "-n", "sysctl.proc_translated") == "1" else None
+        return "rosetta" if ask("/usr/sbin/sysctl", "-n", "sysctl.proc_translated") == "1" else None
     # User-mode emulators answer uname themselves, but this file comes from the real kernel.
-    kernel_arch = canonical_arch(_read("/proc/sys/kernel/arch").strip())
+    kernel_arch = canonical_arch(read_text("/proc/sys/kernel/arch").strip())
     if kernel_arch:
         return f"{arch()} on {kernel_arch}" if kernel_arch != arch() else None
-    is_x86 = "vendor_id" in _read("/proc/cpuinfo")
+    is_x86 = "vendor_id" in read_text("/proc/cpuinfo")
     return "arm64 on x86_64" if is_x86 and arch() == "arm64" else None
 
 
@@ -114,9 +118,9 @@ def file_system_of(path: Path) -> str | None:
         ctypes.windll.kernel32.GetVolumeInformationW(drive, None, 0, None, None, None, name, len(name))
         return name.value.lower() or None
     if sys.platform == "linux":
-        mounts = re.findall(r"^\S+ (\S+) (\S+)", _read("/proc/mounts"), re.MULTILINE)
+        mounts = re.findall(r"^\S+ (\S+) (\S+)", read_text("/proc/mounts"), re.MULTILINE)
     else:
-        mounts = re.findall(r" on (.+) \((\w+)", _ask("/sbin/mount"))
+        mounts = re.findall(r" on (.+) \((\w+)", ask("/sbin/mount"))
     kinds = {point.replace("\\040", " ").rstrip("/") + "/": str(kind) for point, kind in mounts}
     holders = [point for point in kinds if (real + "/").startswith(point)]
     return kinds[max(holders, key=len)] if holders else None
@@ -124,7 +128,7 @@ def file_system_of(path: Path) -> str | None:
 
 def machine_id() -> str:
     """Equal for a host and its containers, whose timed runs would disturb each other."""
-    kernel = _read("/proc/sys/kernel/random/boot_id") or _read("Z:/proc/sys/kernel/random/boot_id")
+    kernel = read_text("/proc/sys/kernel/random/boot_id") or read_text("Z:/proc/sys/kernel/random/boot_id")
     return hashlib.sha256((kernel.strip() or platform.node()).encode()).hexdigest()[:16]
 
 

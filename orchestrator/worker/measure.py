@@ -8,6 +8,7 @@ from typing import Any
 
 from .driver import Driver
 from .failure import Failure, ToolAbsent
+from .levers import reading_the_clock
 from .models import model_digests
 from .placeholders import any_term_regex
 from .processes import Output
@@ -53,7 +54,8 @@ class Measurement:
             self._each_query(self._search if round_number else self._first_search)
         self._progress("gathering evidence")
         if self._job["depth"]:
-            self._each_query(self._deep_search)
+            with reading_the_clock(sandbox):
+                self._each_query(self._deep_search)
         if self._driver.has("describe"):
             try:
                 self._record["description"] = self._driver.description_in(self._driver.perform("describe"))

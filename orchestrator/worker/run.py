@@ -19,7 +19,7 @@ from .driver import Driver
 from .failure import Failure, ToolAbsent
 from .installation import Installation
 from .leases import RUN_FOLDER_PREFIX, clear_leftovers
-from .levers import observe
+from .levers import observe, pull
 from .measure import Measurement, Record
 from .processes import Supervisor, find_program
 from .redaction import Redactor
@@ -185,8 +185,10 @@ class JobRunner:
             recorded=repository["listings"],
             tmpfs_direction=self._tmpfs_direction,
             links_as_text=self._conditions.get("symlinks") == "text",
+            decomposed=self._conditions.get("unicode-names") == "nfd",
             check=supervisor.check,
         )
+        pull(sandbox, is_staged=True)
         record.update(staged, root_length=len(str(sandbox.root)))
         if hook_listings is not None:
             if not installation.tool["is_python"]:
@@ -201,6 +203,7 @@ class JobRunner:
         finally:
             driver.end_session()
             record["tool_ms"] = supervisor.total_ms
+            record["observed"] = observe(sandbox, is_staged=True)
         if call_log is not None:
             record["walk"]["calls"] = calls_in(call_log)
         if hook_listings is not None and not sandbox.walk_hook_was_used:

@@ -9,12 +9,13 @@ import re
 import shutil
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .failure import Failure
 from .installation import Installation
-from .levers import LEVERS
+from .levers import pull
 from .placeholders import fill
 from .tree import remove_tree
 from .walk_order import Listings
@@ -29,7 +30,8 @@ _NO_TELEMETRY = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "ANONYMIZ
 _FOLDER_LENGTH = 40
 
 
-def _root_folder(folder: Path, name: str, root_path: str | None) -> Path:
+def _root_folder(folder: Path, name: str, conditions: Mapping[str, str]) -> Path:
+    root_path, folder = conditions.get("root-path"), folder / conditions.get("root-folders", "")
     if root_path and not root_path.isdigit():
         return folder / root_path / name
     wanted = int(root_path) - len(name) - 1 if root_path else _FOLDER_LENGTH
@@ -77,11 +79,13 @@ class Sandbox:
         subfolder: str = "",
     ) -> None:
         self.folder = folder
-        self.root = _root_folder(folder, name, conditions.get("root-path"))
+        self.conditions: Mapping[str, str] = conditions
+        self.is_python: bool = installation.tool["is_python"]
+        self.root = _root_folder(folder, name, conditions)
         self._given = self.root / subfolder
         self.home, self.index, self._temp = folder / "home", folder / "index", folder / "tmp"
         self._walk_plan = folder / "walk"
-        self._installation = installation
+        self.installation = installation
         self._app_data = {
             name: self.home / "AppData" / part
             for name, part in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local"))
@@ -93,8 +97,7 @@ class Sandbox:
         self.values: dict[str, Any] = {**own, **installation.values}
         self.cwd = self._given / fill(installation.tool["cwd"], self.values)
         self.env: dict[str, str] = self._environment(conditions, path)
-        for condition in (name for name in LEVERS if name in conditions):
-            LEVERS[condition](self, conditions[condition])
+        pull(self)
         self._add_the_tools_own_variables()
         for relative, content in installation.tool["home_files"].items():
             file = self.home / relative
@@ -102,7 +105,7 @@ class Sandbox:
             file.write_bytes(fill(content, self.values).encode())
 
     def _environment(self, conditions: Mapping[str, str], path: str) -> dict[str, str]:
-        installation = self._installation
+        installation = self.installation
         return {
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **_NO_TELEMETRY,
@@ -121,16 +124,25 @@ class Sandbox:
         }
 
     def _add_the_tools_own_variables(self) -> None:
-        installation, env = self._installation, self.env
+        installation, env = self.installation, self.env
         env.update({name: os.environ[name] for name in installation.tool["pass_env"] if name in os.environ})
         env.update({name: fill(value, self.values) for name, value in installation.tool["env"].items()})
         if installation.packages:
             env["SAMERUN_PACKAGES"] = str(installation.packages)
         if any(name.startswith("SAMERUN_") for name in env):
-            self._load_hook(env)
+            self.load_hook()
 
-    def _load_hook(self, env: dict[str, str]) -> None:
-        hook = str(self._installation.hook)
+    @cached_property
+    def staged_paths(self) -> list[str]:
+        """The root, and then all that was staged under it, sorted. First ask before the tool runs."""
+        walked = os.walk(self.root)
+        return [
+            str(self.root),
+            *sorted(os.path.join(at, n) for at, *kinds in walked for k in kinds for n in k),
+        ]
+
+    def load_hook(self) -> None:
+        env, hook = self.env, str(self.installation.hook)
         if not env.get("PYTHONPATH", "").startswith(hook):
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [hook, env.get("PYTHONPATH")]))
 
@@ -144,15 +156,15 @@ class Sandbox:
         plan = {(status.st_dev, status.st_ino): listings[folder] for folder, status in statuses.items()}
         file.write_bytes(marshal.dumps(plan, 2))
         self.env[variable] = str(file)
-        self._load_hook(self.env)
+        self.load_hook()
 
     @property
     def walk_hook_was_used(self) -> bool:
         return self._walk_plan.with_suffix(".used").exists()
 
     def remove_index(self) -> None:
-        owned = [self.folder.resolve(), self._installation.cache.resolve()]
-        for template in self._installation.tool["index_paths"]:
+        owned = [self.folder.resolve(), self.installation.cache.resolve()]
+        for template in self.installation.tool["index_paths"]:
             path = self._given / fill(template, self.values)
             real = path.resolve()
             given = self._given.resolve()

@@ -54,6 +54,7 @@ def stage(
     recorded: Listings | None,
     tmpfs_direction: int | None,
     links_as_text: bool,
+    decomposed: bool = False,
     check: Callable[[], None],
 ) -> tuple[dict[str, Any], Listings | None]:
     """Unpacks the corpus. Returns its record, and the listings that the start-up hook must impose, if any."""
@@ -61,7 +62,7 @@ def stage(
     creation_order: Arrange | None = None
     if arrange and tmpfs_direction:
         creation_order = _in_direction(arrange, tmpfs_direction)
-    unpacker = Unpacker(links_as_text=links_as_text, check=check)
+    unpacker = Unpacker(links_as_text=links_as_text, decomposed=decomposed, check=check)
     unpacker.unpack(parcel, root, creation_order)
 
     listings, method = walk_order.observe(root), "native"

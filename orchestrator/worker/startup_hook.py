@@ -1,6 +1,7 @@
 """Runs as `sitecustomize` in a tool's Python processes. It imports next to nothing, because they are timed.
 
 It swaps the machine's site-packages for the tool's own, and imitates a walk order or a default encoding.
+The other levers are in `startup_levers.py`.
 """
 
 import os
@@ -129,7 +130,19 @@ def _impose_encoding(default: str) -> None:
     vars(locale)["getpreferredencoding"] = vars(locale)["getencoding"] = lambda *_, **__: default
 
 
+def _run_the_one_that_this_hides() -> None:
+    from importlib.machinery import PathFinder
+
+    later = sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :]
+    if (spec := PathFinder.find_spec(__name__, later)) and spec.loader:
+        module = type(sys)(__name__)
+        module.__file__ = spec.origin
+        spec.loader.exec_module(module)
+
+
 if __name__ == "sitecustomize":
+    if "SAMERUN_PACKAGES" not in os.environ and os.path.dirname(__file__) in sys.path:
+        _run_the_one_that_this_hides()
     for _variable, _apply in (
         ("SAMERUN_PACKAGES", _use_only_packages_in),
         ("SAMERUN_WALK", _impose_walk_order),
@@ -138,3 +151,5 @@ if __name__ == "sitecustomize":
     ):
         if _variable in os.environ:
             _apply(os.environ[_variable])
+    if any(_variable.startswith("SAMERUN_LEVER_") for _variable in os.environ):
+        __import__("samerun_levers")

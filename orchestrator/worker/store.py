@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +81,18 @@ class Store:
                 fresh.rename(folder)
         seals.write_seal(folder, seal)
         note_growth(self.lease.cache)
+
+    def built(self, name: str, build: Callable[[Path], None]) -> Path:
+        """A folder that `build` fills, once, for as long as it stays as it was made."""
+        folder = self.lease.hold(self.folder / "packages" / hashlib.sha256(name.encode()).hexdigest()[:16])
+        with self.lease.locked(f"unpacked-{folder.name}"):
+            if not (seal := seals.read_seal(folder)) or seals.changed_files(folder, seal):
+                remove_tree(folder)
+                folder.mkdir(parents=True)
+                build(folder)
+                seals.write_seal(folder, seals.fingerprints(folder))
+                note_growth(self.lease.cache)
+        return folder
 
     def seal_bytecode(self) -> None:
         for folder in self._packages if self._outlives_run else ():

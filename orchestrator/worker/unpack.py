@@ -6,6 +6,7 @@ import errno
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -45,10 +46,17 @@ def _by_folder(entries: Iterable[ParcelEntry]) -> dict[str, dict[str, ParcelEntr
 class Unpacker:
     """After `unpack`, `notes` says what was changed or left out, and `symlinks` what links became."""
 
-    def __init__(self, *, links_as_text: bool = False, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        *,
+        links_as_text: bool = False,
+        decomposed: bool = False,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
         self.notes: list[str] = []
         self.symlinks: str | None = None
         self._links_as_text = links_as_text
+        self._decomposed = decomposed
         self._check = check
 
     def unpack(self, parcel: Path, root: Path, creation_order: Arrange | None = None) -> None:
@@ -56,7 +64,10 @@ class Unpacker:
             self._unpack(parcel, root, creation_order)
 
     def _unpack(self, parcel: Path, root: Path, creation_order: Arrange | None) -> None:
-        folders = _by_folder(read_entries(parcel))
+        listed = read_entries(parcel)
+        if self._decomposed:
+            listed = [each._replace(path=unicodedata.normalize("NFD", each.path)) for each in listed]
+        folders = _by_folder(listed)
         root.mkdir(parents=True, exist_ok=True)
         waiting = [""]
         with parcel.open("rb", buffering=0) as source:

@@ -55,10 +55,13 @@ NAMED_ORDERS: dict[str, Arrange] = {
 def arranger(order: str, recorded: Mapping[str, list[str]] | None = None) -> Arrange:
     """The function that puts one folder's names in `order`, or in the order that was `recorded`."""
     if recorded is not None:
+        # The record may come from a system that spells accents in the other form.
+        nfc = functools.partial(unicodedata.normalize, "NFC")
+        folders = {nfc(folder): names for folder, names in recorded.items()}
 
         def replay(folder: str, names: Iterable[str]) -> list[str]:
-            position = {name: index for index, name in enumerate(recorded.get(folder, ()))}
-            return sorted(names, key=lambda name: (position.get(name, len(position)), _bytes(name)))
+            position = {nfc(name): index for index, name in enumerate(folders.get(nfc(folder), ()))}
+            return sorted(names, key=lambda name: (position.get(nfc(name), len(position)), _bytes(name)))
 
         return replay
     if order.startswith("shuffle:"):

@@ -5,6 +5,7 @@ import msgspec
 from orchestrator.compare.evidence_store import with_evidence
 from orchestrator.compare.rows import compare
 from orchestrator.conditions.registry import declared_causes
+from orchestrator.errors import PlatformError
 from orchestrator.explain import run_cache
 from orchestrator.explain import runner as runner_module
 from orchestrator.explain.experiment import Experiment
@@ -18,6 +19,7 @@ from tests.results_support import query, result
 from tests.support import Project
 
 NAMES = [f"c{n}" for n in range(8)]
+NATIVE = {"threads": "2", "cpu": "x86-64-v3", "locale": "C", "git-config": "default", "mtime": "pinned"}
 
 
 class MadeUpTool:
@@ -30,6 +32,7 @@ class MadeUpTool:
         tool = project.tool(conditions={name: {"values": [1]} for name in declared})
         self.plan = Plan(load_suite(suite), load_tool(tool), PROFILES["untimed"])
         self.rank, self.has_git, self.runs = rank, has_git, []
+        self.lacks, self.fails_under = [], {}
         monkeypatch.setattr(runner_module, "run_once", self._run_once)
         monkeypatch.setattr(run_cache, "probe_installation", lambda *_: self._result({}, []))
         monkeypatch.setattr(run_cache.RunCache, "__init__", lambda *_: None)
@@ -40,6 +43,8 @@ class MadeUpTool:
             git=self.has_git and "git" not in conditions,
             line_endings=conditions.get("line-endings", "lf"),
             hash_seed=int(conditions.get("hash-seed", 0)),
+            arch="x86_64",
+            observed={**NATIVE, **{k: v for k, v in conditions.items() if k in NATIVE.keys() - self.lacks}},
         )
         made = result(*queries, conditions=dict(conditions), environment=environment)
         order = conditions.get("walk-order", "sorted")
@@ -51,10 +56,18 @@ class MadeUpTool:
 
     def _run_once(self, plan, _platform):
         self.runs.append(plan.conditions)
-        return self.measure(plan.conditions, plan.tool.tool.depth)
+        if plan.conditions.items() & self.fails_under.items():
+            raise PlatformError("That cannot be had here.", "Install it.")
+        made = self.measure(plan.conditions, plan.tool.tool.depth)
+        first = self._last
+        rounds = (self.rank(plan.conditions) for _ in range(plan.profile.search_runs - 1))
+        if later := next((ranked for ranked in rounds if ranked != first), None):
+            for each in made.repositories[0].queries:
+                each.other_round = query(later[each.id]).hits if later[each.id] != first[each.id] else None
+        return made
 
     def measure(self, conditions, depth=250):
-        ranked = self.rank(conditions)
+        ranked = self._last = self.rank(conditions)
         return self._result(conditions, [query(hits, depth=depth, id=id) for id, hits in ranked.items()])
 
     def runner(self, **options):

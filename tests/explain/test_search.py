@@ -132,8 +132,9 @@ def test_rounds_of_a_timed_run_that_differ_leave_no_other_cause(tool_that):
     tool = tool_that(lambda c: {"q": [(name, 1.0) for name in walked(c, 3)]})
     base, other = tool.measure({}), tool.measure(REVERSED)
     base.repositories[0].queries[0].other_round = other.repositories[0].queries[0].hits
-    assert proofs_of(only_row(tool.explain(base, other))) == {"flaky": "confirmed"}
+    assert proofs_of(only_row(tool.explain(base, other, walk_only=True))) == {"flaky": "confirmed"}
     assert tool.runs == []
+    assert proofs_of(only_row(tool.explain(base, other))) == {"flaky": "confirmed"}
 
 
 @pytest.mark.parametrize("odd_run", range(10))

@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from orchestrator.conditions.base import Condition, Observation
+from orchestrator.results.model import Result
+from orchestrator.results.tool_differences import dependency_differences
+from orchestrator.tools.load import RELEASE, with_package_versions
+from orchestrator.tools.model import ToolFile
+
+_PREFIX = "dependency:"
+
+
+class Dependency(Condition):
+    """The version of one package that the tool installs, other than its own: `dependency:PACKAGE`."""
+
+    cause, tried, rank, is_intrusive, changes_installation = "dependency", "dependency", 11, True, True
+    pattern, accepted = RELEASE.pattern, "a version such as 1.2.3"
+    hint = "Fix the tool's packages with `samerun tool lock`, and bound this one in its requirements."
+    advice = (
+        "To get the published figures, install the versions of the packages that they were measured with."
+    )
+
+    def __init__(self, package: str = "PACKAGE") -> None:
+        self._package = package
+        self.name, self.noun = _PREFIX + package, f"version of {package}"
+
+    def expand(self, results: Sequence[Result], names: Iterable[str]) -> Iterable[Condition]:
+        packages = [name.removeprefix(_PREFIX) for name in names if name.startswith(_PREFIX)]
+        packages += [name for other in results[1:] for name in dependency_differences(results[0], other)]
+        return map(Dependency, packages)
+
+    def observe(self, seen: Observation) -> str | None:
+        versions = {each.version for each in seen.result.tool.packages if each.name == self._package}
+        can_be_pinned = len(versions) == 1 and re.fullmatch(r"[A-Za-z0-9][\w.-]*", self._package)
+        return versions.pop() if can_be_pinned else None
+
+    def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
+        """One release of the tool may refuse the packages of another, so between two it is only a guess."""
+        is_one_release = base.result.tool.version == other.result.tool.version
+        return self.observe(base) if is_one_release else None, self.observe(other)
+
+    def difference(self, base: Observation, other: Observation) -> str | None:
+        return dependency_differences(base.result, other.result).get(self._package)
+
+    def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        return with_package_versions(tool, {self._package: value})
+
+
+CONDITION = Dependency()

@@ -1,0 +1,25 @@
+from orchestrator.conditions.base import Condition, Observation
+from orchestrator.worker.surroundings import GIT_SETTINGS
+
+
+class GitConfig(Condition):
+    """The settings that change what git prints. Others could name a program, so no result may set them."""
+
+    name, noun, rank, masks = "git-config", "git settings", 35, ("git",)
+    accepted = f"KEY=VALUE, or several with commas, for {', '.join(GIT_SETTINGS)}"
+    default, guesses = "default", ("core.quotepath=false",)
+    sweep = ("core.quotepath=false,diff.renames=false,status.showuntrackedfiles=no",)
+    hint = "Ask git for output that no setting changes: `-z`, `--porcelain`, or `-c KEY=VALUE`."
+    advice = "To get the published figures, run with git's default settings: `GIT_CONFIG_GLOBAL=/dev/null`."
+
+    def accepts(self, value: str) -> bool:
+        settings = (each.partition("=") for each in value.lower().split(","))
+        return value == self.default or all(
+            key in GIT_SETTINGS and word.isalnum() for key, _, word in settings
+        )
+
+    def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
+        return seen.result.environment.git is not False and super().is_worth_sweeping(value, seen)
+
+
+CONDITION = GitConfig()

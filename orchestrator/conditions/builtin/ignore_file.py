@@ -1,0 +1,22 @@
+from orchestrator.conditions.base import Condition, Observation
+from orchestrator.worker.surroundings import IGNORE_FILES, IGNORE_PATTERN
+
+_FILE = f"({'|'.join(IGNORE_FILES).replace('.', '[.]')}):{IGNORE_PATTERN}(,{IGNORE_PATTERN})*"
+
+
+class IgnoreFile(Condition):
+    """The patterns of ignore files above the root that match something in the corpus."""
+
+    name, noun, rank = "ignore-file", "ignore files above the root", 36
+    pattern, accepted = f"none|{_FILE}(;{_FILE})*", "FILE:PATTERN,PATTERN such as .ignore:*.md"
+    # No guess: with the right pattern, one could pass for the cause of any missing file.
+    default, sweep, guesses = "none", (".gitignore:*;.ignore:*",), ()
+    hint = "Obey no ignore file outside the repository (ripgrep: `--no-ignore-parent`)."
+    advice = "To get the published figures, clone where no folder above holds a `.ignore` or `.gitignore`."
+
+    def without_effect(self, value: str, seen: Observation) -> str | None:
+        """One that was asked for is always written, but one that is there cannot be taken away."""
+        return super().without_effect(value, seen) if value == self.default else None
+
+
+CONDITION = IgnoreFile()

@@ -1,0 +1,16 @@
+from orchestrator.conditions.base import Condition
+
+
+class Timeout(Condition):
+    """A machine so slow that the tool gives up on the commands that it runs: all, or those with one word."""
+
+    name, noun, rank, masks = "timeout", "speed of the tool's commands", 37, ("git",)
+    pattern, accepted = "[a-z][a-z-]*", "all, or a word of the slow commands such as log"
+    default, sweep, guesses = "none", ("all",), ("all", "log")
+    hint = "Fail, or say so in the answer, when a command times out. Do not rank without it in silence."
+    advice = (
+        "To get the published figures, run on an idle machine: the tool gives up on commands that are slow."
+    )
+
+
+CONDITION = Timeout()

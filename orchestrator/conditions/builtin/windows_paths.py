@@ -1,0 +1,49 @@
+import re
+
+from orchestrator.conditions.base import Answer, Inimitable
+from orchestrator.results.payloads import pinned
+
+_TOO_LONG = re.compile(r"too long|longer than 260|WinError 206|ENAMETOOLONG", re.IGNORECASE)
+_NOT_FOUND = re.compile(r"No such file|cannot find the (path|file)|ENOENT|FileNotFound", re.IGNORECASE)
+
+
+def _with_slashes(texts: list[str]) -> list[str]:
+    return [text.replace("\\\\", "/").replace("\\", "/") for text in texts]
+
+
+class WindowsPaths(Inimitable):
+    r"""Backslashes, the `\\?\` prefix and the limit of 260 characters."""
+
+    name, cause, noun, rank = "windows-paths", "paths", "form of paths", 85
+    advice = "Nothing is wrong on your side: the tool seems to mishandle paths as Windows writes them."
+
+    def symptom(self, base: Answer, other: Answer) -> str | None:
+        texts = [[pinned(payload) for payload in side.query.payloads] for side in (base, other)]
+        if all(texts) and texts[0] != texts[1] and _with_slashes(texts[0]) == _with_slashes(texts[1]):
+            return "path separators"
+        windows, elsewhere = (base, other) if base.system == "windows" else (other, base)
+        if windows.system != "windows" or elsewhere.system == "windows" or elsewhere.query.error:
+            return None
+        error, hits = windows.query.error or "", {hit.path for hit in windows.query.hits}
+        if any("\\?\\" in text for text in (error, *(each.text for each in windows.query.payloads))):
+            return r"the \\?\ prefix of a long path"
+        if _TOO_LONG.search(error):
+            return "path length: Windows allows 260 characters"
+        if error:
+            return (
+                "path length or separators: a file was not found on Windows"
+                if _NOT_FOUND.search(error)
+                else None
+            )
+        lost = {hit.path for hit in elsewhere.query.hits} - hits
+        if any(
+            _TOO_LONG.search(note) and note.partition(": ")[0] in lost
+            for note in windows.seen.repository.notes
+        ):
+            return "path length: Windows allows 260 characters"
+        if lost and len(windows.query.hits) < len(elsewhere.query.hits) and all("/" in path for path in lost):
+            return "path separators: Windows finds less, and only in subfolders"
+        return None
+
+
+CONDITION = WindowsPaths()

@@ -1,0 +1,82 @@
+"""Looking past the record, for the rows of one repository that its differences do not reproduce."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from orchestrator.compare.model import Row
+from orchestrator.conditions.base import Change, Observation
+from orchestrator.conditions.differences import Difference, unrecorded
+from orchestrator.explain.cause_search import CauseSearch, Changes
+from orchestrator.explain.guessing import Guessing, rival_causes
+from orchestrator.explain.row_experiment import Guessed, RowExperiment
+from orchestrator.explain.runner import RowKey
+from orchestrator.results.model import QueryResult
+
+
+def _merged(changes: Sequence[Change], later: Sequence[Change]) -> list[Change]:
+    return list({change.key: change for change in (*changes, *later)}.values())
+
+
+def _add_differences(experiment: RowExperiment, added: Sequence[Difference]) -> None:
+    names = {each.condition.name for each in added}
+    experiment.differences = [*(d for d in experiment.differences if d.condition.name not in names), *added]
+
+
+def _guess(
+    experiments: Sequence[RowExperiment], rows: Sequence[Row], guesses: Sequence[Change], *, for_base: bool
+) -> list[tuple[RowExperiment, Changes]]:
+    """The experiments whose side one set of guesses, and no rival, reproduces. Every row has a say in which."""
+    first, by_key = experiments[0], {(row.repo, row.query): row for row in rows}
+    runner, setup = first.search.runner, _merged(first.search.control, () if for_base else first.changes)
+
+    def reproduces(key: RowKey, answer: QueryResult) -> bool:
+        row, comparer = by_key[key], runner.comparer
+        assert row.base is not None and row.other is not None
+        is_in_payload = row.verdict != "same" and comparer.same_ranking(row.base, row.other)
+        alike = comparer.same_answer if is_in_payload else comparer.same_ranking
+        return alike(row.base if for_base else row.other, answer)
+
+    searches = {key: CauseSearch(runner, key, setup) for key in by_key}
+    runner.run(search.trial() for search in searches.values())
+    searches = {key: search for key, search in searches.items() if not search.failure()}
+    if not searches:
+        return []
+    guessing, found = Guessing(list(searches.values()), reproduces), []
+    best = guessing.best(guesses)
+    for each in (each for each in experiments if each.search.key in searches):
+        search = searches[each.search.key]
+        each.guessed = Guessed(moving=guessing.moving(search), untested=list(guessing.untested))
+        if best[0] and (answer := search.answer_if_any(best[0])) and reproduces(search.key, answer):
+            if len(best) == 1:
+                found.append((each, best[0]))
+            else:
+                each.guessed.rivals = rival_causes(best)
+    return found
+
+
+def look_past_the_record(
+    experiments: Sequence[RowExperiment], rows: Sequence[Row], base: Observation, other: Observation
+) -> None:
+    """Adds to each experiment the guesses that reproduce its row. Testing it again then proves them, or not."""
+    tool = experiments[0].search.runner.plan.tool
+    controlled = [each for each in experiments if each.evidence.is_controlled]
+    brought_to_base: list[RowExperiment] = []
+    if uncontrolled := [each for each in experiments if not each.evidence.is_controlled]:
+        for each, changes in _guess(uncontrolled, rows, unrecorded(base, other, tool), for_base=True):
+            recorded = {change.key: change for change in (*each.search.control, *each.changes)}
+            each.search = replace(each.search, control=_merged(each.search.control, changes))
+            undone = [
+                Difference(
+                    c.condition,
+                    f"not recorded; tried {c} for the base",
+                    recorded.get(c.key, Change(c.condition, None)),
+                )
+                for c in changes
+            ]
+            _add_differences(each, [one for one in undone if one.change not in changes])
+            brought_to_base.append(each)
+    for group in filter(None, (controlled, brought_to_base)):
+        for each, changes in _guess(group, rows, unrecorded(other, base, tool), for_base=False):
+            _add_differences(each, [Difference(c.condition, f"not recorded; tried {c}", c) for c in changes])

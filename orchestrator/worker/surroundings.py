@@ -1,0 +1,48 @@
+"""What lies around a staged repository and reaches into a tool's answers. Only the words listed here are recorded."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+GIT_SETTINGS = (
+    "color.ui", "core.abbrev", "core.ignorecase", "core.precomposeunicode", "core.quotepath", "diff.algorithm",
+    "diff.noprefix", "diff.renames", "grep.linenumber", "grep.patterntype", "log.date", "log.decorate",
+    "log.follow", "status.showuntrackedfiles",
+)  # fmt: skip
+IGNORE_FILES = (".fdignore", ".gitignore", ".ignore", ".rgignore")
+IGNORE_PATTERN = r"[\w.*?/!\[\] +-]+"
+# Each stands for any name that its pattern finds.
+_STAND_INS = {".hidden": r"^\.", "with space": " ", "[brackets]": r"\[", "é": r"[^\x00-\x7f]"}
+TELLING_FOLDERS = (
+    *_STAND_INS, "__tests__", "bin", "build", "cache", "dist", "doc", "docs", "env", "example", "examples", "fixtures",
+    "generated", "lib", "node_modules", "out", "spec", "src", "target", "test", "testdata", "tests", "third_party",
+    "vendor", "venv",
+)  # fmt: skip
+
+
+def telling_folders(names: Collection[str]) -> list[str]:
+    found = {name for name in names if name in TELLING_FOLDERS}
+    return sorted(
+        found | {word for word, mark in _STAND_INS.items() if any(re.search(mark, n) for n in names)}
+    )
+
+
+def _applies(pattern: str, names: Collection[str]) -> bool:
+    last = pattern.lstrip("!").rstrip("/").removeprefix("**/").removesuffix("/**")
+    return bool(re.fullmatch(IGNORE_PATTERN, pattern) and fnmatch.filter(names, last))
+
+
+def ignore_patterns(root: Path, names: Collection[str]) -> dict[str, list[str]]:
+    """By the file's name, those patterns above `root` that match one of `names`, the outermost first."""
+    found: dict[str, list[str]] = {}
+    for name in IGNORE_FILES:
+        for folder in reversed(root.parents):
+            with contextlib.suppress(OSError):
+                lines = (folder / name).read_text(encoding="utf-8", errors="replace").splitlines()
+                for pattern in (line.strip() for line in lines if _applies(line.strip(), names)):
+                    found.setdefault(name, []).append(pattern)
+    return found

@@ -6,17 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import comparing, overhead, real_tool, remote, staging
+from bench import comparing, overhead, real_tool, remote, slowdowns, staging
 from bench.harness import Unavailable
 from orchestrator.errors import suggest
 
 BENCHMARKS = {
     "clock": overhead.clock,
     "ci": overhead.ci,
+    "proofs": overhead.proofs,
     "jcodemunch": real_tool.jcodemunch,
     "many-hosts": remote.many_hosts,
     "ssh-repeat": remote.repeat,
     "compare": comparing.compare,
+    "slower": slowdowns.slowdowns,
     "staging": staging.staging,
     "help": overhead.start_up,
     "result-size": overhead.result_size,

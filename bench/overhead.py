@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.harness import SAMERUN, Line, Unavailable, side_by_side, sleeping_tool, timed, tiny_suite
+from orchestrator.results.model import Result
 from orchestrator.results.store import load_result
 
 _SAMPLES = 20
@@ -59,19 +60,51 @@ def clock(folder: Path) -> Iterator[Line]:
     yield from (_reported_time(folder, milliseconds) for milliseconds in (20, 200))
 
 
-def ci(folder: Path) -> Iterator[Line]:
+def _timed_steps(result: Result) -> float:
+    indexing = sum(sum(each.cold_index_ms + each.warm_index_ms) for each in result.repositories)
+    return (indexing + sum(sum(query.search_ms) for _, query in result.rows())) / 1000
+
+
+def _against_timed_steps(folder: Path, profile: str, most: float) -> Line:
     out = folder / "ci.json"
-    wall, tool = side_by_side(
+    wall, steps = side_by_side(
         5,
-        lambda: timed([SAMERUN, "run", "--suite", "ci", "--profile", "ci", "--out", out]).seconds,
-        lambda: sum(repository.tool_ms or 0 for repository in load_result(out).repositories) / 1000,
+        lambda: timed([SAMERUN, "run", "--suite", "ci", "--profile", profile, "--out", out]).seconds,
+        lambda: _timed_steps(load_result(out)),
+    )
+    return Line(
+        f"a warm-cache run of `ci` with the embedded retriever, `{profile}` profile",
+        f"{wall:.2f} s ({wall / steps:.2f}x)",
+        f"{steps:.2f} s, its timed steps",
+        f"at most {most}x",
+        wall <= most * steps,
+    )
+
+
+def ci(folder: Path) -> Iterator[Line]:
+    yield from (_against_timed_steps(folder, *each) for each in (("ci", 1.6), ("default", 1.2)))
+
+
+def proofs(folder: Path) -> Iterator[Line]:
+    platforms = [f"--platform={name}" for name in ("local", "simulated-ntfs", "simulated-apfs")]
+    matrix: list[str | Path] = [
+        SAMERUN,
+        "matrix",
+        "--suite=demo",
+        "--profile=ci",
+        *platforms,
+        "--out",
+        folder,
+    ]
+    proved, plain = side_by_side(
+        3, lambda: timed([*matrix, "--no-cache"]).seconds, lambda: timed([*matrix, "--no-experiment"]).seconds
     )
     yield Line(
-        "a warm-cache run of `ci` with the embedded retriever",
-        f"{wall:.2f} s (1.10x + {wall - 1.1 * tool:.2f} s)",
-        f"{tool:.2f} s, the tool's own processes",
-        "at most 1.10x, plus 1 s",
-        wall <= 1.1 * tool + 1,
+        "the demo matrix with its proofs, nothing remembered",
+        f"{proved:.1f} s ({proved / plain:.2f}x)",
+        f"{plain:.1f} s, with `--no-experiment`",
+        "at most 2.5x",
+        proved <= 2.5 * plain,
     )
 
 

@@ -105,4 +105,5 @@ def verify(
     runner = ExperimentRunner(
         plan, target, budget=10**6, report=progress, platform_spec=platform, use_cache=False
     )
+    runner.runs_with_lists = 2  # So that a flaky tool's ties show as ties.
     return verification.verify(runner, repeats=repeats, with_sweep=sweep, gates=parse_gates(fail_on))

@@ -77,6 +77,8 @@ class ExperimentRunner:
         self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
         self.comparer = AnswerComparer(plan.suite.suite.limit, plan.tool.tool.score_tolerance)
         self._report, self._platform_spec, self._use_cache = report, platform_spec, use_cache
+        # A repeat only has to give the same answer, so it needs no list past the limit.
+        self.runs_with_lists = 1
         self.outcomes: dict[Trial, Observation] = {}
         self.flaky: dict[RowKey, Setup] = {}
         self.runs: Counter[str] = Counter()
@@ -194,7 +196,15 @@ class ExperimentRunner:
             again += f", {batch.rounds} searches" * (batch.rounds > 1)
             self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
             tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
-            result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)
+            result = run_once(
+                dataclasses.replace(
+                    plan,
+                    tool=tool,
+                    only=frozenset(to_run),
+                    lists_past_limit=batch.attempt < self.runs_with_lists,
+                ),
+                self.platform,
+            )
             for repository in result.repositories:
                 found[repository.id] = Observation(result, repository)
                 cache.remember(found[repository.id])

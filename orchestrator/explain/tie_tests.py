@@ -18,8 +18,6 @@ from orchestrator.results.model import QueryResult
 def _moved_with_the_walk(search: CauseSearch, walk: Change) -> str | None:
     """What, beyond the order of ties, differs between the control and a run that only walks otherwise."""
     comparer, control = search.runner.comparer, search.answer()
-    if comparer.candidates_moved(control, search.answer(attempt=1)):
-        return None
     # A cap that the tool does not report may drop the same files under both recorded orders.
     may_hide_a_cap = search.observation().repository.indexed.files is None
     for each in [walk, *(search.other_walks if may_hide_a_cap else ())]:
@@ -28,7 +26,9 @@ def _moved_with_the_walk(search: CauseSearch, walk: Change) -> str | None:
         if BUILTIN["file-set"].difference(search.observation(), search.observation([each])):
             return "the tool indexes other files"
         if movement := comparer.candidates_moved(control, answer):
-            return movement
+            # Unless the candidates move by themselves.
+            again = search.answer_if_any(is_deep=True)
+            return None if again is None or comparer.candidates_moved(control, again) else movement
     return None
 
 

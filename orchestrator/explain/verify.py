@@ -259,7 +259,7 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
 
 
 def _gravity(row: Row) -> tuple[int, bool]:
-    order = ("same", "not-comparable", "missing", "same-hits", "tie-break", "undetermined", "real-change")
+    order = ("same", "not-comparable", "missing", "same-hits", "undetermined", "tie-break", "real-change")
     return order.index(row.verdict), bool(row.real_tokens or "score" in row.fields)
 
 

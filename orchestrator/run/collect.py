@@ -133,6 +133,9 @@ class Collector:
             exhausted = len(found) < cap and len(found) != self.limit
             self._rank(query, Ranking([each.hit for each in found[:cap]], cap, exhausted))
             return []
+        if row.is_whole_list:
+            self._rank(query, Ranking(list(query.hits), self._depth, exhausted=True))
+            return []
         try:
             if row.deep_answer is None:
                 raise UnreadableAnswer(row.deep_error or "The run ended before it.")

@@ -49,6 +49,7 @@ class QueryRecord(msgspec.Struct):
     later_answers: list[str] = []
     fetched: list[str] = []
     deep_answer: str | None = None
+    is_whole_list: bool = False
     deep_error: str | None = None
     error: str | None = None
 

@@ -17,7 +17,7 @@ from orchestrator.run.plan import Plan, Relisting
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import Tool
 from orchestrator.tools.shipment import Shipment
-from orchestrator.tools.validate import placeholders_in
+from orchestrator.tools.validate import is_readable_on_target, placeholders_in
 
 
 def evidence_depth(tool: Tool, limit: int) -> int | None:
@@ -59,12 +59,15 @@ def build_job(
     shipment: Shipment,
     environment: Environment,
 ) -> dict[str, Any]:
-    limit = plan.suite.suite.limit
+    limit, tool = plan.suite.suite.limit, plan.tool.tool
+    # Otherwise the evidence search may be the only one that gives scores.
+    is_plain = tool.evidence is None and tool.evidence_hits is None
     return {
         "tool": shipment.job,
         "profile": msgspec.to_builtins(plan.profile),
         "limit": limit,
-        "depth": evidence_depth(plan.tool.tool, limit),
+        "depth": evidence_depth(tool, limit) if plan.lists_past_limit or not is_plain else None,
+        "reads_hits": is_plain and is_readable_on_target(tool.hits) and (tool.max_limit or limit) >= limit,
         "output_limit": limits.TOOL_OUTPUT_BYTES,
         "conditions": {
             name: value for name, value in conditions.items() if name not in plan.tool.tool.conditions

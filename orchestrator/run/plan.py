@@ -45,6 +45,7 @@ class Plan:
     only: frozenset[str] | None = None
     shard: Shard | None = None
     baselines: bool = True
+    lists_past_limit: bool = True
 
     @property
     def repositories(self) -> list[Repository]:

@@ -81,10 +81,16 @@ def _check_steps(document: Document, tool: Tool) -> None:
         raise document.error("search", "never passes the query.", "Add the argument `{query}`.")
 
 
-def _check_fetch(document: Document, tool: Tool) -> None:
-    hits = tool.hits
+def is_readable_on_target(hits: Hits) -> bool:
+    """The worker has no JMESPath."""
     paths = [path for path in (hits.list, hits.id, hits.path, hits.line) if path]
-    if hits.sort or hits.json_lines or not (hits.pattern or all(map(_DOTTED_PATH.fullmatch, paths))):
+    return not (hits.sort or hits.json_lines) and bool(
+        hits.pattern or all(map(_DOTTED_PATH.fullmatch, paths))
+    )
+
+
+def _check_fetch(document: Document, tool: Tool) -> None:
+    if not is_readable_on_target(tool.hits):
         raise document.error(
             "hits",
             "is too elaborate for `fetch`, which picks its hits on the target.",

@@ -88,8 +88,8 @@ class Driver:
     def description_in(self, output: Output) -> str:
         return output.stderr if self._tool["describes_on_stderr"] else output.text
 
-    def hits_to_fetch(self, answer: str) -> list[dict[str, Any]]:
-        """The id, path and line of the first hits. The controller reports an answer that cannot be read."""
+    def hits_in(self, answer: str) -> list[dict[str, Any]]:
+        """The id, path and line of each hit. The controller reports an answer that cannot be read."""
         rule = self._tool["hits"]
         if rule["pattern"]:
             text = answer.replace("\r\n", "\n")
@@ -102,7 +102,7 @@ class Driver:
             fields = [name for name in _HIT_FIELDS if rule[name]]
             items = items if isinstance(items, list) else []
             found = [{name: _follow(item, rule[name]) for name in fields} for item in items]
-        return found[: self._tool["fetch_count"]]
+        return found
 
 
 def _typed(groups: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .driver import Driver
+from .evidence import Asked, EvidenceSearch
 from .failure import Failure, ToolAbsent
 from .levers import reading_the_clock
 from .models import model_digests
@@ -55,7 +56,9 @@ class Measurement:
         self._progress("gathering evidence")
         if self._job["depth"]:
             with reading_the_clock(sandbox):
-                self._each_query(self._deep_search)
+                asked: list[Asked] = []
+            self._each_query(lambda values, row: asked.append((values, row)))
+            EvidenceSearch(self._job, self._driver).gather(asked)
         if self._driver.has("describe"):
             try:
                 self._record["description"] = self._driver.description_in(self._driver.perform("describe"))
@@ -109,12 +112,7 @@ class Measurement:
     def _first_search(self, values: Record, row: Record) -> None:
         answer = self._search(values, row)
         if self._driver.has("fetch"):
-            hits = self._driver.hits_to_fetch(answer.text)[: self._job["limit"]]
+            hits = self._driver.hits_in(answer.text)[
+                : min(self._job["limit"], self._job["tool"]["fetch_count"])
+            ]
             row["fetched"] = [self._driver.perform("fetch", **values, **hit).text for hit in hits]
-
-    def _deep_search(self, values: Record, row: Record) -> None:
-        step = "evidence" if self._driver.has("evidence") else "search"
-        try:
-            row["deep_answer"] = self._driver.perform(step, **{**values, "limit": self._job["depth"]}).text
-        except Failure as failure:
-            row["deep_error"] = str(failure)

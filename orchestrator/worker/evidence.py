@@ -1,0 +1,62 @@
+"""Asking each query again for the list past the limit, once nothing is being timed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .driver import Driver
+from .failure import Failure
+
+# A query's placeholders, and its record.
+Asked = tuple[dict[str, Any], dict[str, Any]]
+
+
+class EvidenceSearch:
+    def __init__(self, job: Mapping[str, Any], driver: Driver) -> None:
+        self._job, self._driver = job, driver
+        # An untimed run has a repository on each core already, and a session answers one call at a time.
+        repositories = 1 if job["profile"]["timed"] else len(job["repositories"])
+        is_command = isinstance(job["tool"]["steps"]["search"], list)
+        self._at_once = max(1, (os.cpu_count() or 1) // repositories) if is_command else 1
+
+    def _ask(self, asked: Asked) -> None:
+        values, row = asked
+        step = "evidence" if self._driver.has("evidence") else "search"
+        row.pop("deep_answer", None)
+        try:
+            row["deep_answer"] = self._driver.perform(step, **{**values, "limit": self._job["depth"]}).text
+        except Failure as failure:
+            row["deep_error"] = str(failure)
+
+    def _hits(self, asked: Asked, answer: str = "answer") -> list[dict[str, Any]]:
+        return self._driver.hits_in(asked[1].get(answer, ""))
+
+    def _ask_together(self, rows: Sequence[Asked]) -> None:
+        with ThreadPoolExecutor(self._at_once) as pool:
+            list(pool.map(self._ask, rows))
+        # A tool may lock its index or share a scratch file, so whatever went wrong is asked again alone.
+        for asked in rows if self._at_once > 1 and len(rows) > 1 else ():
+            counted = self._hits(asked)[: self._job["limit"]]
+            if "deep_answer" not in asked[1] or self._hits(asked, "deep_answer")[: len(counted)] != counted:
+                self._ask(asked)
+
+    def gather(self, rows: Sequence[Asked]) -> None:
+        if not self._job.get("reads_hits"):
+            for asked in rows:
+                self._ask(asked)
+            return
+        counts = [len(self._hits(asked)) for asked in rows]
+        short = sorted(
+            (n for n, count in enumerate(counts) if count < self._job["limit"]), key=counts.__getitem__
+        )
+        # A short answer is the whole list, unless the tool filters after limiting. The longest shows that.
+        skipped = [rows[n] for n in short[:-1]]
+        self._ask_together([asked for n, asked in enumerate(rows) if n not in short[:-1]])
+        if skipped and self._hits(rows[short[-1]], "deep_answer") != self._hits(rows[short[-1]]):
+            self._ask_together(skipped)
+        else:
+            for _, row in skipped:
+                row["is_whole_list"] = True

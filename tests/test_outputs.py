@@ -163,6 +163,8 @@ def test_matrix_and_reference_spare_the_users_files(project):
 
     assert "summary.md.bak" in project.samerun(*matrix, "--platform", project.platform("second")).stderr
     assert "is an input" in project.samerun(*matrix, "--reference", "docs/local.json", code=2).stderr
+    assert "second.json is from an earlier matrix" in project.samerun(*matrix).stderr
+    project.samerun("report", "docs", "--expect", "second", code=3)
     publish = ["reference", "docs/local.json", "--allow-unpinned", "--out"]
     assert "is an input" in project.samerun(*publish, "docs/local.json", code=2).stderr
     for _ in range(2):

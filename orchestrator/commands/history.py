@@ -10,13 +10,8 @@ from pathlib import Path
 
 from orchestrator.commands.input_files import plan_files
 from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan
-from orchestrator.commands.outputs import (
-    SUMMARIES,
-    keep_copy,
-    refuse_overwriting,
-    write_output,
-    write_summaries,
-)
+from orchestrator.commands.outputs import SUMMARIES, refuse_overwriting, write_output, write_summaries
+from orchestrator.commands.result_files import ResultFiles
 from orchestrator.compare.model import Comparison
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
@@ -25,7 +20,6 @@ from orchestrator.history.bisection import Bisection, Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
-from orchestrator.results.store import load_own_result, save_result
 from orchestrator.run.matrix import Report, quietly
 from orchestrator.tools.load import with_version
 from orchestrator.tools.revisions import has_other_definition
@@ -36,9 +30,9 @@ _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 def _write(comparison: Comparison, folder: Path, progress: Report) -> None:
     for position, (name, result) in enumerate(zip(_RESULTS, comparison.results, strict=True)):
         result.platform.position = position
-        if load_own_result(folder / name) is None:
-            keep_copy(folder / name, progress)
-        save_result(result, folder / name)
+        files = ResultFiles({result.platform.name: folder / name}, [], progress)
+        files.save(result)
+        files.finish(result)
     write_summaries(comparison, folder, progress)
     write_output(folder / _COMMENT, render_comment(comparison), progress)
 

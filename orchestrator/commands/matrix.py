@@ -84,7 +84,9 @@ def matrix(
     folder = Path(out) if out else default_folder()
     paths = {each.name: result_path(folder, plan, each) for each in chosen}
     # A labelled matrix is one piece of a folder that somebody assembles.
-    outcome = measure_platforms(plan, chosen, paths, progress, resume=resume, inputs=inputs)
+    outcome = measure_platforms(
+        plan, chosen, paths, progress, resume=resume, inputs=inputs, as_matrix=label is None
+    )
     share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     if outcome.interrupted:

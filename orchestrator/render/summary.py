@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 from orchestrator.compare.assessment import assess, assess_results
 from orchestrator.compare.model import Comparison
-from orchestrator.files import write_atomically
 from orchestrator.render.badge import comparison_badge, report_badge
 from orchestrator.render.brief import render_brief
 from orchestrator.render.context import report_context, summary_context
@@ -55,8 +53,3 @@ def render_report(
         case "html":
             return report_page(results, absent)
     return render_blocks("report.j2", format, **report_context(results, absent))
-
-
-def write_summaries(comparison: Comparison, folder: Path, gates: Collection[str] = ()) -> None:
-    for name, format in (("summary.md", "markdown"), ("summary.html", "html")):
-        write_atomically(folder / name, render_summary(comparison, format, gates))

@@ -39,7 +39,8 @@ class Hit(Model, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        return self.location if self.id is None else self.id
+        """A hit is its place."""
+        return self.location
 
 
 class Label(Model, omit_defaults=True):

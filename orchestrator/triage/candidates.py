@@ -1,20 +1,18 @@
 """What --replay tries, the likeliest first."""
 
 import re
-import subprocess
-import sys
 from contextlib import suppress
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from orchestrator.conditions.base import Change
 from orchestrator.conditions.registry import RELEASE, change, guesses
 from orchestrator.errors import InputError
 from orchestrator.tools.model import ToolFile
-from orchestrator.tools.own_package import package_name
+from orchestrator.tools.published import published_releases
+from orchestrator.tools.revisions import commit_stated, work_tree_of
 from orchestrator.triage.finding import JudgedRun
 
-_INDEX_SECONDS = 60
 _USUAL_ON = {
     "windows": [("line-endings", "crlf"), ("git", "absent"), ("walk-order", "ntfs")],
     "macos": [("walk-order", "apfs")],
@@ -31,7 +29,7 @@ def candidates_for(
     versions = [version for version in stated.versions if version != control_version]
     notes: list[str] = []
     try:
-        stated_releases = [change(tool, RELEASE, version) for version in versions]
+        stated_releases = [change(tool, RELEASE, commit_stated(tool, each) or each) for each in versions]
         neighbours = [
             change(tool, RELEASE, version) for version in _neighbours(tool, [*versions, control_version])
         ]
@@ -51,6 +49,8 @@ def candidates_for(
 
 def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:
     """The release before and the one after each of `versions`."""
+    if work_tree_of(tool):  # A checkout has commits in place of releases.
+        return []
     known = [version for version in versions if re.fullmatch(r"\d+(\.\d+)*", version)]
     published = _published_releases(tool) if known else []
     found = []
@@ -65,13 +65,7 @@ def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:
 
 
 def _published_releases(tool: ToolFile) -> list[Version]:
-    """Those of the definition's first package, oldest first; none if the package index does not say."""
-    requirement = next(iter(tool.tool.install), "")
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*(\[.*\])? *([<>=!~].*)?", requirement):
-        return []
-    command = [sys.executable, "-m", "pip", "index", "versions", "--retries=0", package_name(requirement)]
-    with suppress(subprocess.TimeoutExpired, InvalidVersion):
-        answer = subprocess.run(command, capture_output=True, text=True, timeout=_INDEX_SECONDS, check=False)
-        if listed := re.search(r"^Available versions: (.+)", answer.stdout, re.MULTILINE):
-            return sorted(map(Version, listed[1].split(", ")))
+    """Oldest first; none if the package index does not say."""
+    with suppress(InputError):
+        return [version for version in published_releases(tool) if not version.is_prerelease]
     return []

@@ -15,6 +15,7 @@ import samerun
 from orchestrator.errors import InputError
 from orchestrator.history.versions import line_between
 from orchestrator.tools.load import load_tool, with_recorded_version
+from orchestrator.tools.revisions import commit_stated
 from orchestrator.tools.shipment import resolve_tool, tool_info
 from tests.support import git, posix_only
 
@@ -137,6 +138,15 @@ def test_a_result_can_choose_only_a_commit_of_ones_own_history(history, project)
         with pytest.raises(InputError):
             with_recorded_version(tool, version)
     assert load_tool("mine@stranger/main").revision.commit == fetched
+
+
+def test_a_reporters_version_means_ones_own_tag_or_commit(history, project):
+    git(project.folder, "tag", "v1.0")
+    history.commit()
+    stated = [
+        commit_stated(load_tool("mine"), each) for each in ("1.0", history.commits[1][:7], "main", "1.1")
+    ]
+    assert stated == [*history.commits, None, None]
 
 
 def test_explain_confirms_the_revision_against_a_dirty_work_tree(history, project):

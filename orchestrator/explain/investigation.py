@@ -145,9 +145,8 @@ class _Investigation(Generic[C, A]):
 def investigate(
     run: Callable[[tuple[C, ...], int], A],
     candidates: Sequence[C],
-    is_picked: bool = False,
-    /,
     *,
+    is_picked: bool = False,
     is_control: Callable[[A], bool],
     reproduces: Callable[[A], bool],
     same: Callable[[A, A], bool],

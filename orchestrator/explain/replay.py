@@ -53,7 +53,7 @@ def _test(
     evidence = investigate(
         search.answer,
         changes,
-        True,
+        is_picked=True,
         is_control=lambda answer: not reproduces(answer),
         reproduces=reproduces,
         same=same,

@@ -171,7 +171,7 @@ class RowExperiment:
             self.evidence = investigate(
                 search.answer,
                 self.changes,
-                self.guessed is not None,
+                is_picked=self.guessed is not None,
                 is_control=partial(alike, row.base),
                 reproduces=partial(alike, row.other),
                 same=alike,

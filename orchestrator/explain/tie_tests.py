@@ -58,8 +58,14 @@ def tie_evidence(
     if found.moved_with_walk or row.verdict != "undetermined" or not evidence.confirmed:
         return found
     alike = comparer.same_ranking
-    tests = {"is_control": partial(alike, row.base), "reproduces": partial(alike, row.other)}
-    alone = investigate(search.answer, [walk], same=alike, controls=0, **tests).confirmed if walk else []
+    alone = investigate(
+        search.answer,
+        [walk] if walk else [],
+        is_control=partial(alike, row.base),
+        reproduces=partial(alike, row.other),
+        same=alike,
+        controls=0,
+    ).confirmed
     has_scores = comparer.has_usable_scores(row.base, row.other)
     if not alone and not has_scores:
         return found

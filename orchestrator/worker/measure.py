@@ -55,10 +55,10 @@ class Measurement:
             self._each_query(self._search if round_number else self._first_search)
         self._progress("gathering evidence")
         if self._job["depth"]:
-            with reading_the_clock(sandbox):
-                asked: list[Asked] = []
+            asked: list[Asked] = []
             self._each_query(lambda values, row: asked.append((values, row)))
-            EvidenceSearch(self._job, self._driver).gather(asked)
+            with reading_the_clock(sandbox):
+                EvidenceSearch(self._job, self._driver).gather(asked)
         if self._driver.has("describe"):
             try:
                 self._record["description"] = self._driver.description_in(self._driver.perform("describe"))

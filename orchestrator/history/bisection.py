@@ -210,10 +210,9 @@ class Bisector:
         )
 
     def _notes(self) -> list[str]:
-        fresh = count_of(self._spent.total(), "run")
-        notes = [
-            f"{count_of(len(self._runners), self._line.noun)} measured, in {fresh} besides those remembered."
-        ]
+        fresh = self._spent.total()
+        cost = f"which took {count_of(fresh, 'new run')}" if fresh else "all from runs that were remembered"
+        notes = [f"{count_of(len(self._runners), self._line.noun)} measured, {cost}."]
         if self._is_spent:
             notes.append(f"The budget of {count_of(self._budget, 'run')} is spent; raise it with --budget.")
         if flaky := {row for runner in self._runners.values() for row in runner.flaky}:

@@ -11,6 +11,7 @@ from orchestrator.compare.labels import (
     LabelledResult,
     label_comparison,
     label_results,
+    listed,
     names_by,
     pair_labels,
     tool_labels,
@@ -21,7 +22,7 @@ from orchestrator.render import overview, releases, row_tables, savings
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
-from orchestrator.render.table import Phrase, Table, listed
+from orchestrator.render.table import Phrase, Table
 from orchestrator.render.ties import tie_ranges
 from orchestrator.results.model import Result
 

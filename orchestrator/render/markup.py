@@ -119,20 +119,17 @@ class Html:
         return f"<ul>{listed}</ul>\n" if listed else ""
 
     def table(self, table: Table) -> str:
+        # A phone would have a last column of words out of sight, so it shows such rows as cards.
+        has_cards = bool(table.wide) or any(header not in table.numeric for header in table.headers[3:][-1:])
         attributes = [
-            ' class="number"' if header in table.numeric else ' class="wide"' if header in table.wide else ""
-            for header in table.headers
+            (' class="number"' if name in table.numeric else ' class="wide"' if name in table.wide else "")
+            + (f' data-label="{html.escape(visible(name))}"' if has_cards else "")
+            for name in table.headers
         ]
-
-        if table.wide:  # A phone shows these rows as cards, in which each cell carries its header.
-            labels = (html.escape(visible(header)) for header in table.headers)
-            attributes = [
-                f'{kind} data-label="{label}"' for kind, label in zip(attributes, labels, strict=True)
-            ]
 
         def row(tag: str, cells: Sequence[str]) -> str:
             inner = (
-                f"<{tag}{kind}>{self._span(cell)}</{tag}>"
+                f"<{tag}{kind}{' data-empty' * (has_cards and cell in ('', NOTHING))}>{self._span(cell)}</{tag}>"
                 for kind, cell in zip(attributes, cells, strict=True)
             )
             return f"<tr>{''.join(inner)}</tr>\n"
@@ -140,6 +137,7 @@ class Html:
         head, body = row("th", table.headers), "".join(row("td", cells) for cells in table.rows)
         rest = self.paragraph(left_out(table.left_out)) if table.left_out else ""
         kind = "table prose" if table.wide else "table full" if len(table.headers) > 6 else "table"
+        kind += " cards" * has_cards
         return f'<div class="{kind}"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>\n{rest}'
 
     def fold(self, title: str, body: str) -> str:

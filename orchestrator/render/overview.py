@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from orchestrator.compare.assessment import partly_indexed
-from orchestrator.compare.labels import names_by, tool_labels
+from orchestrator.compare.labels import listed, names_by, tool_labels
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, Saving
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, whole
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, whole
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from orchestrator import __version__
 from orchestrator.compare.assessment import Assessment
+from orchestrator.compare.labels import listed
 from orchestrator.compare.model import Comparison
 from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.charts import timing_panels, token_panels
@@ -21,7 +22,6 @@ from orchestrator.render.escape import visible
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
 from orchestrator.render.row_tables import unjudged_groups
-from orchestrator.render.table import listed
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.compare.labels import LabelledResult, names_by
+from orchestrator.compare.labels import LabelledResult, listed, names_by
 from orchestrator.render.savings import savings_remarks
-from orchestrator.render.table import Code, Phrase, listed
+from orchestrator.render.table import Code, Phrase
 from orchestrator.render.timings import timings_of
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Result

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from orchestrator.compare.assessment import Assessment, Tone, row_key
-from orchestrator.compare.labels import names_by, pair_labels
+from orchestrator.compare.labels import listed, names_by, pair_labels
 from orchestrator.compare.model import Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, listed, signed
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, signed
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metric_spelled
 from orchestrator.text import count_of
 

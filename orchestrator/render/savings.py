@@ -5,7 +5,8 @@ from __future__ import annotations
 from itertools import islice
 from typing import NamedTuple
 
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, listed, whole
+from orchestrator.compare.labels import listed
+from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, whole
 from orchestrator.results.definition_hints import label_hints
 from orchestrator.results.model import QueryResult, Result, Usage
 from orchestrator.results.trec import is_run_file

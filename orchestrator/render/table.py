@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from orchestrator.compare.labels import listed as listed
-
 NOTHING = "-"
 # Past this, a table is no longer read; the JSON and CSV formats hold every row.
 MAX_ROWS = 200

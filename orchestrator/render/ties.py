@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.labels import LabelledResult, names_by
+from orchestrator.compare.labels import LabelledResult, listed, names_by
 from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import Phrase, Table, fraction, listed
+from orchestrator.render.table import Phrase, Table, fraction
 from orchestrator.text import count_of
 
 _BOUNDS = ["worst", "expected", "best"]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from orchestrator.compare.labels import listed
 from orchestrator.compare.model import Row
 from orchestrator.conditions.base import describe
 from orchestrator.explain.verify import Sensitivity, Verification
@@ -15,7 +16,7 @@ from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.quality import figures_in, metric_cell
 from orchestrator.render.remarks import lacks_vocabulary
-from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, listed, signed
+from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, signed
 from orchestrator.results.metric_table import leading_metric
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of

@@ -285,6 +285,7 @@ def test_the_triage_page_has_an_outcome_and_its_reply_can_be_copied(browser, sho
     show(samerun.render(finding, "html"), width=PHONE)
     _, outcome, heading = banner(browser)
     assert (outcome, browser.title) == (finding.outcome, f"samerun triage: {heading}")
+    assert all(cell.rect["x"] + cell.rect["width"] < PHONE for cell in every(browser, "td"))
     button = every(browser, ".copy")[-1]
     button.click()
     until(browser, lambda: button.text == "Copied")

@@ -21,6 +21,12 @@ def explain(
     ] = None,
     tool_option: options.ToolOptionsOption = None,
     platform: options.PlatformOption = None,
+    other_platform: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="OTHER's platform: rows that stay unexplained are run there too."
+        ),
+    ] = None,
     budget: experimenting.BudgetOption = None,
     no_cache: experimenting.NoCacheOption = False,
     locate: Annotated[
@@ -53,6 +59,7 @@ def explain(
             tool=tool,
             tool_options=tool_option,
             platform=platform,
+            other_platform=other_platform,
             budget=budget,
             use_cache=not no_cache,
             dry_run=dry_run,

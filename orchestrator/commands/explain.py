@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from orchestrator.commands.inputs import choose_gates, choose_platform, choose_tool, make_plan
@@ -51,6 +52,7 @@ def explain(
     tool: str | None = None,
     tool_options: Sequence[str] | None = None,
     platform: str | None = None,
+    other_platform: str | None = None,
     budget: int | None = None,
     use_cache: bool = True,
     dry_run: bool = False,
@@ -76,10 +78,11 @@ def explain(
         return comparison
     chosen = choose_tool(tool_of(base, tool), tool_options)
     plan = Plan(suite_of(base, suite), chosen, PROFILES["untimed"])
-    runner = ExperimentRunner(
-        plan, target, budget=budget, report=progress, platform_spec=platform, use_cache=use_cache
+    runner_on = partial(ExperimentRunner, plan, budget=budget, report=progress, use_cache=use_cache)
+    there = (
+        runner_on(choose_platform(other_platform), platform_spec=other_platform) if other_platform else None
     )
-    experiment = Experiment(comparison, runner, locate=locate)
+    experiment = Experiment(comparison, runner_on(target, platform_spec=platform), locate=locate, there=there)
     if dry_run:
         return replace(compare(base, [other]), gates=gates, notes=experiment.plan())
     return with_proofs(comparison, experiment, next((file.parent for file in base.files), None))

@@ -15,6 +15,7 @@ from orchestrator.explain.cause_search import CauseSearch
 from orchestrator.explain.flakiness import expose, flaky_note, why_flaky
 from orchestrator.explain.investigation import REPEATS
 from orchestrator.explain.locate import located
+from orchestrator.explain.other_platform import tested_there
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.explain.statement import statement, walk_token_range
@@ -28,7 +29,10 @@ def _observation(result: Result, repo: str) -> Observation:
 
 
 class Experiment:
-    """With `walk_only`, the other differences stay suspects. `locate` follows a walk order to its calls."""
+    """With `walk_only`, the other differences stay suspects. `locate` follows a walk order to its calls.
+
+    `there` runs on the other side's platform, for the rows that stay unexplained.
+    """
 
     def __init__(
         self,
@@ -37,8 +41,9 @@ class Experiment:
         *,
         walk_only: bool = False,
         locate: bool = False,
+        there: ExperimentRunner | None = None,
     ) -> None:
-        self._locate = locate
+        self._locate, self._there = locate, there
         self._comparison, self._runner, self._walk_only = comparison, runner, walk_only
         self._refusals: dict[str, None] = {}
         self.rows = [each for pair in comparison.pairs for each in self._rows_of(pair)]
@@ -114,6 +119,9 @@ class Experiment:
         found = None if timed else self._test_rows()
         if found is not None and self._locate:
             found = located(runner, self.rows, found)
+        if found is not None and self._there is not None:
+            found = [tested_there(*each, self._there) for each in zip(self.rows, found, strict=True)]
+            notes.append(self._there.cost())
         if found is None:
             runner.run(
                 each.search.trial(attempt=n) for n in range(REPEATS * (not timed)) for each in self.rows

@@ -18,9 +18,10 @@ IGNORE_PATTERN = r"[\w.*?/!\[\] +-]+"
 # Each stands for any name that its pattern finds.
 _STAND_INS = {".hidden": r"^\.", "with space": " ", "[brackets]": r"\[", "é": r"[^\x00-\x7f]"}
 TELLING_FOLDERS = (
-    *_STAND_INS, "__tests__", "bin", "build", "cache", "dist", "doc", "docs", "env", "example", "examples", "fixtures",
-    "generated", "lib", "node_modules", "out", "spec", "src", "target", "test", "testdata", "tests", "third_party",
-    "vendor", "venv",
+    *_STAND_INS, "__pycache__", "__tests__", "bench", "benchmarks", "bin", "build", "cache", "coverage", "dist", "doc",
+    "docs", "env", "example", "examples", "fixtures", "generated", "lib", "mocks", "node_modules", "obj", "out",
+    "site-packages", "spec", "src", "target", "temp", "test", "testdata", "testing", "tests", "third_party", "vendor",
+    "venv",
 )  # fmt: skip
 
 

@@ -5,10 +5,14 @@ import random
 
 import pytest
 
+from orchestrator.compare.evidence_store import with_evidence
 from orchestrator.compare.rows import compare
 from orchestrator.conditions.base import Observation
 from orchestrator.conditions.differences import unrecorded
+from orchestrator.explain import runner
+from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.verify import verify
+from orchestrator.platforms.model import LocalPlatform
 from orchestrator.results import model
 from tests.explain.in_memory import MadeUpTool, proofs_of
 
@@ -106,6 +110,30 @@ def test_another_model_of_cpu_leaves_its_routines_open(tool_that):
     sides[0].environment.cpu, sides[1].environment.cpu = "one", "another"
     assert proofs_of(only_row(compare(sides[0], sides[1:]))) == {"cpu": "consistent"}
     assert confirmed(only_row(tool.explain(*sides))) == {"cpu"}
+
+
+def test_a_timed_run_that_was_quick_is_not_blamed_on_a_timeout(tool_that):
+    tool = tool_that(moved_by("timeout"))
+    other = forged(tool, {"timeout": "all"})
+    for milliseconds, causes in ((40.0, set()), (3040.0, {"timeout"})):
+        other.repositories[0].queries[0].search_ms = [milliseconds]
+        assert confirmed(only_row(tool.explain({}, other))) == causes
+
+
+@pytest.mark.parametrize("is_the_system", [True, False])
+def test_the_other_platform_shows_whether_the_system_is_what_remains(tool_that, monkeypatch, is_the_system):
+    tool = tool_that(moved_by("system"))
+    comparison = compare(tool.measure({}), [forged(tool, {"system": "1"})])
+
+    def run_once(plan, platform):
+        is_there = is_the_system and platform.name == "windows"
+        return forged(tool, {"system": "1"}) if is_there else tool.measure(plan.conditions)
+
+    monkeypatch.setattr(runner, "run_once", run_once)
+    there = runner.ExperimentRunner(tool.plan, LocalPlatform(name="windows"), use_cache=False)
+    row = only_row(with_evidence(comparison, [Experiment(comparison, tool.runner(), there=there).run()]))
+    assert confirmed(row) == ({"system"} if is_the_system else set())
+    assert ("the system alone is not the cause" in row.note) != is_the_system
 
 
 def test_rival_guesses_confirm_nothing(tool_that):

@@ -10,7 +10,7 @@ class IgnoreFile(Condition):
     name, noun, rank = "ignore-file", "ignore files above the root", 36
     pattern, accepted = f"none|{_FILE}(;{_FILE})*", "FILE:PATTERN,PATTERN such as .ignore:*.md"
     # No guess: with the right pattern, one could pass for the cause of any missing file.
-    default, sweep, guesses = "none", (".gitignore:*;.ignore:*",), ()
+    default, sweep, guesses = "none", (".gitignore:[a-m]*.*;.ignore:[a-m]*.*",), ()
     hint = "Obey no ignore file outside the repository (ripgrep: `--no-ignore-parent`)."
     advice = "To get the published figures, clone where no folder above holds a `.ignore` or `.gitignore`."
 

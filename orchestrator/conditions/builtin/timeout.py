@@ -1,4 +1,7 @@
-from orchestrator.conditions.base import Condition
+from orchestrator.conditions.base import Condition, Observation
+
+# Hardly any timeout is shorter.
+_QUICK_MS = 500
 
 
 class Timeout(Condition):
@@ -11,6 +14,12 @@ class Timeout(Condition):
     advice = (
         "To get the published figures, run on an idle machine: the tool gives up on commands that are slow."
     )
+
+    def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
+        """A timed run whose every step was quick has waited for nothing."""
+        repository = seen.repository
+        times = [*repository.cold_index_ms, *(ms for query in repository.queries for ms in query.search_ms)]
+        return super().is_unknown(seen, opposite) and max(times, default=_QUICK_MS) >= _QUICK_MS
 
 
 CONDITION = Timeout()

@@ -1,0 +1,66 @@
+"""Showing that the system itself is what remains, by running the control on the other side's platform."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+
+from orchestrator.compare.evidence import RowEvidence
+from orchestrator.compare.model import Cause
+from orchestrator.conditions.registry import WALK
+from orchestrator.explain.cause_search import CauseSearch
+from orchestrator.explain.investigation import REPEATS, investigate
+from orchestrator.explain.row_experiment import RowExperiment
+from orchestrator.explain.runner import ExperimentRunner
+from orchestrator.results.model import QueryResult
+
+
+def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
+    """The control there, and the conditions that it could not be given."""
+    there = replace(here, runner=runner)
+    runner.run([there.trial()])
+    if there.failure():  # Not every platform can set a walk order, or has another Python.
+        possible = [c for c in here.control if c.key != WALK and not c.condition.changes_installation]
+        there = replace(there, control=possible)
+    runner.run(there.trial(attempt=attempt) for attempt in range(REPEATS))
+    seen = there.observation()
+    return there, [
+        change.key
+        for change in here.control
+        if change not in there.control or change.condition.without_effect(change.value or "", seen)
+    ]
+
+
+def tested_there(experiment: RowExperiment, found: RowEvidence, runner: ExperimentRunner) -> RowEvidence:
+    """`runner` is on the other side's platform. The change that is tested is running there."""
+    row, here, name = experiment.row, experiment.search, runner.platform.name
+    if not experiment.is_open or not experiment.evidence.is_controlled:
+        return found
+    assert row.base is not None and row.other is not None
+    there, untested = _as_the_base(here, runner)
+    here.runner.run(here.trial(attempt=attempt) for attempt in range(REPEATS))
+
+    def answer(platforms: tuple[str, ...], attempt: int) -> QueryResult:
+        return (there if platforms else here).answer((), attempt)
+
+    comparer = runner.comparer
+    alike = comparer.same_answer if comparer.same_ranking(row.base, row.other) else comparer.same_ranking
+    evidence = investigate(
+        answer, [name], is_control=partial(alike, row.base), reproduces=partial(alike, row.other), same=alike
+    )
+    if evidence.confirmed:
+        detail = f"set up as the base was, {name} still gives its own answer"
+        detail += f"; untested there: {', '.join(untested)}" if untested else ""
+        cause = Cause("system", "consistent" if untested else "confirmed", detail, there.command(()))
+        return msgspec.structs.replace(
+            found, causes=[cause, *found.causes], note=found.note if untested else ""
+        )
+    if evidence.obstacle or evidence.flaky_under is not None:
+        outcome = f"gave no steady answer. {evidence.obstacle or ''}".strip()
+    elif alike(row.base, there.answer()):
+        outcome = "gives the base's answer, so the system alone is not the cause."
+    else:
+        outcome = "gives the answer of neither side."
+    return msgspec.structs.replace(found, note=f"Unexplained: set up as the base was, {name} {outcome}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal
 
@@ -38,16 +39,27 @@ def _digest(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
 
 
+# What a proof rests on, by name, so that a field added to the format voids no stored evidence.
+_OF_RUN = attrgetter(
+    *("suite.revision", "conditions", "tool.name", "tool.release", "tool.options", "tool.score_tolerance"),
+    *("tool.definition_sha256", "tool.files_sha256", "tool.executable_sha256", "tool.models"),
+    *("environment.os", "environment.arch", "environment.cpu", "environment.python", "environment.git"),
+    *("environment.encoding", "environment.observed"),
+)
+_OF_REPOSITORY = attrgetter("head", "root_length", "symlinks", "observed", "indexed.files")
+
+
 def _row_contents(result: Result, keys: set[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], str]]:
-    """All that a proof rests on. Token counts and timings are left out, since they may be added later."""
-    run = _digest([result.suite.revision, result.tool, result.conditions, result.environment])
-    for repository in (
-        each for each in result.repositories if any((each.id, q.id) in keys for q in each.queries)
-    ):
-        staged = _digest([run, repository.head, repository.walk, repository.root_length, repository.indexed])
-        for query in (each for each in repository.queries if (repository.id, each.id) in keys):
+    """Token counts and timings are left out, since they may be added later."""
+    run = _digest([_OF_RUN(result), [package.sha256 for package in result.tool.packages]])
+    for repository in result.repositories:
+        queries = [query for query in repository.queries if (repository.id, query.id) in keys]
+        walk = repository.walk.digest if repository.walk else None
+        staged = _digest([run, walk, _OF_REPOSITORY(repository)]) if queries else None
+        for query in queries:
+            deep = [query.ranking.hits, query.ranking.exhausted] if query.ranking else None
             texts = [payload.text for payload in query.payloads]
-            yield (repository.id, query.id), _digest([staged, query.id, query.hits, query.ranking, texts])
+            yield (repository.id, query.id), _digest([staged, query.id, query.hits, deep, texts])
 
 
 def _row_digests(comparison: Comparison) -> dict[int, str]:

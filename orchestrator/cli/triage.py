@@ -19,7 +19,10 @@ def _text_option(flag: str, metavar: str, help: str) -> typer.models.OptionInfo:
 def triage(
     report: Annotated[
         Path | None,
-        typer.Argument(metavar="REPORT", help="A file, a folder of attachments, or - for standard input."),
+        typer.Argument(
+            metavar="REPORT",
+            help="A file, a thread, a folder or zip of attachments, or - for standard input.",
+        ),
     ] = None,
     reference: options.ReferenceOption = None,
     replay: Annotated[
@@ -42,14 +45,17 @@ def triage(
     ] = "",
     measure: Annotated[
         str,
-        _text_option(
-            "--measure", "NAME", "What that column holds, if its header does not say. [default: tokens]"
-        ),
+        _text_option("--measure", "NAME", "What a figure is, where the report does not say."),
     ] = "",
+    reporter: Annotated[str, _text_option("--reporter", "LOGIN", "Who the reporter is, in a thread.")] = "",
+    lines: Annotated[
+        str, _text_option("--lines", "N-M,...", "The lines with the reporter's figures; read no others.")
+    ] = "",
+    qrels: options.QrelsOption = None,
     repo: Annotated[
         list[str] | None,
         typer.Option(
-            "--repo", metavar="ID", help="The repository of a table that names none; repeat it for each."
+            "--repo", metavar="ID", help="The row of figures that name none; repeat it for each table."
         ),
     ] = None,
     reply: Annotated[
@@ -97,8 +103,9 @@ def triage(
     refuse_overwriting([log], inputs, "--log")
     finding = command.triage(
         report, reference, their_version=their_version, column=column, reference_column=reference_column,
-        measure=measure, repos=repo or (), suite=suite, tool=tool, tool_options=tool_option, replay=replay,
-        platform=platform, budget=budget, use_cache=not no_cache, progress=say,
+        measure=measure, reporter=reporter, lines=lines, repos=repo or (), suite=suite, tool=tool,
+        tool_options=tool_option, replay=replay, platform=platform, budget=budget, use_cache=not no_cache, progress=say,
+        qrels=qrels,
     )  # fmt: skip
     sys.stdout.write(render_finding(finding, for_stdout(format.value)))
     if reply is not None:

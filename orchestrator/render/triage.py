@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from orchestrator.render.data import row_data
+from orchestrator.conditions.base import Condition
+from orchestrator.conditions.registry import conditions_of
+from orchestrator.render import triage_wording as wording
+from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
 from orchestrator.render.table import NOTHING, Code, Table, signed
 from orchestrator.triage.finding import WORST_FIRST, Difference, Finding, JudgedRow
 from orchestrator.triage.log import LogEntry
+from orchestrator.triage.measures import COUNTS, RATIOS, title_of
 
 _ROWS_IN_A_REPLY = 20
 _ROWS_AS_EXAMPLES = 3
 _ROWS_SHOWN = 200
 _REMARKS_SHOWN = 30
-_FRACTIONS = ("top1", "top3", "mrr")
-_TELLING_FIRST = ("stable_tokens", "tokens", "rank", "top_hit", "score")
+# These move with the others, and are shown only where nothing else moved.
+_SECONDARY = ("search_tokens", "fetch_tokens", "stable_tokens", "top_hit")
+_VERDICTS = {
+    "tie-break": "a tie, broken another way",
+    "real-change": "other hits",
+    "undetermined": "other hits, perhaps a tie",
+    "same-hits": "the same hits, with other text",
+}
 
 
 def render_reply(finding: Finding) -> str:
@@ -32,15 +43,11 @@ def render_finding(finding: Finding, format: str) -> str:
         return reply
     if format == "json":
         return render_json(_finding_data(finding, reply))
-    return render_blocks(
-        "triage.j2",
-        format,
-        **_context(finding, _ROWS_SHOWN),
-        understood=_some(finding.understood),
-        passed_over=_some(finding.passed_over),
-        experiments=_some(finding.experiments),
-        reply=reply,
-    )
+    remarks = {name: _some(getattr(finding, name)) for name in ("understood", "passed_over", "experiments")}
+    context = _context(finding, _ROWS_SHOWN) | {
+        "doubts": _some(wording.doubt_sentences(finding, with_places=True))
+    }
+    return render_blocks("triage.j2", format, **context, **remarks, reply=reply)
 
 
 def render_log(entries: Sequence[LogEntry], format: str) -> str:
@@ -66,26 +73,32 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
 def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
     """What the templates can use. docs/triage.md lists it: add to it, and rename nothing."""
     rows = list(finding.rows)
-    differing = [
-        judged for judged in rows if judged.differences or judged.row.verdict != "same" or judged.row.reason
-    ]
+    differing = [each for each in rows if each.differences or each.row.verdict != "same" or each.row.reason]
     # Rows that moved only with the clock or the counter are worth a line when nothing else moved.
     shown = [judged for judged in differing if judged.outcome != "reproduced"] or differing
     shown = [judged for judged in shown if judged.row.verdict != "not-comparable"]
-    shown.sort(key=lambda judged: WORST_FIRST.index(judged.outcome))
-    counts = Counter(judged.outcome for judged in rows)
+    shown.sort(key=lambda judged: (WORST_FIRST.index(judged.outcome), -_gravity(judged)))
+    counts, conditions = Counter(judged.outcome for judged in rows), conditions_of(None).values()
     return {
         "outcome": finding.outcome,
+        "assessment": wording.assess_finding(finding),
         "total": len(rows),
         "counts": {outcome: counts[outcome] for outcome in WORST_FIRST},
         "verdicts": Counter(judged.row.verdict for judged in rows),
+        "compared": wording.compared(finding),
+        "uncompared": wording.uncompared(finding),
+        "setting": wording.setting(finding),
         "rows": _row_table(shown[:max_rows], several=len(finding.runs) > 1) if shown else None,
         "left_out": max(0, len(shown) - max_rows),
         "causes": _causes_data(finding),
+        "nouns": {each.cause: each.noun for each in conditions},
+        "advice": {each.cause: each.advice for each in conditions} | {"": Condition.advice},
         "obstacles": _some(finding.obstacles),
+        "doubts": wording.doubt_sentences(finding)[:5],
         "caveats": _some(finding.caveats),
+        "reporters_caveats": _some(wording.reporters_caveats(finding)),
         "has_hits": bool(finding.runs) and all(each.run.result for each in finding.runs),
-        "screenshots": finding.screenshots,
+        "screenshots": sum(doubt.kind == "screenshot" for doubt in finding.doubts),
         "replayed": finding.replayed,
         "reference_version": finding.reference.version,
         "command": finding.command,
@@ -98,70 +111,77 @@ def _causes_data(finding: Finding) -> list[dict[str, Any]]:
 
 def _some(remarks: Sequence[str]) -> list[str]:
     more = len(remarks) - _REMARKS_SHOWN
-    return [remark[:400] for remark in remarks[:_REMARKS_SHOWN]] + (
-        [f"and {more:,} more"] if more > 0 else []
-    )
+    return [remark[:400] for remark in remarks[:_REMARKS_SHOWN]] + [f"and {more:,} more"] * (more > 0)
+
+
+def _size(difference: Difference) -> float:
+    """As a share of the larger figure, so that measures can be set against each other."""
+    base = difference.reference
+    if isinstance(base, str):
+        return 0
+    values = [float(value) for value in difference.reported]
+    if difference.measure == "rank":
+        return max(abs((value and 1 / value) - (base and 1 / base)) for value in values)
+    return max(abs(value - base) / (max(abs(value), abs(base)) or 1) for value in values)
+
+
+def _gravity(judged: JudgedRow) -> float:
+    return max(map(_size, judged.differences), default=0)
 
 
 def _row_table(rows: Sequence[JudgedRow], *, several: bool) -> Table:
-    cells = [
-        [
-            judged.row.platform[:80] if several else "",
-            judged.row.repo[:80] or "all",
-            Code(judged.row.query[:80]) if judged.row.query else "total",
-            *_figures(judged.differences),
-            _describe(judged),
-        ]
-        for judged in rows
-    ]
-    headers = ["platform", "repository", "query", "figure", "reference", "reported", "change", "finding"]
+    cells = []
+    for judged in rows:
+        row, differences = judged.row, sorted(judged.differences, key=_size, reverse=True)
+        names = [row.platform[:80] * several, row.repo[:80], Code(row.query[:80]) if row.query else ""]
+        if not row.query and any(each.row.query if row.repo else each.row.repo for each in rows):
+            names[2 if row.repo else 1] = "overall"
+        telling = [each for each in differences if each.measure not in _SECONDARY] or differences[:1]
+        for figures in [*map(_figures, telling[:4])] or [[""] * 4]:
+            cells.append([*names, *figures, _describe(judged)])
+    kind = "repository" if any("/" in each.row.repo or each.row.query for each in rows) else "row"
+    headers = ["platform", kind, "query", "figure", "reference", "reported", "change", "finding"]
     return Table(headers, cells, numeric=headers[4:7]).without_empty_columns()
 
 
-def _figures(differences: Sequence[Difference]) -> list[str]:
-    if not differences:
-        return [NOTHING] * 4
-    first = next((d for name in _TELLING_FIRST for d in differences if d.measure == name), differences[0])
-    name = first.measure.replace("_", " ")
-    if isinstance(first.reference, str):
-        return [name, Code(first.reference[:80]), Code(str(first.reported[0])[:80]), NOTHING]
-    digits = 3 if first.measure in _FRACTIONS else 0
-    spread = [float(value) for value in dict.fromkeys((first.reported[0], first.reported[-1]))]
+def _figures(difference: Difference) -> list[str]:
+    """On the report's own scale, and to as many places as it printed."""
+    measure, base, printed = difference.measure, difference.reference, difference.printed
+    name = title_of(measure) + " (your rows, added up)" * (printed.source == "sum")
+    if isinstance(base, str):
+        return [name, Code(base[:80]), Code(str(difference.reported[0])[:80]), ""]
+    scale, unit = (100, "%") if printed.is_percent else (1, "x" * (measure in RATIOS))
+    places = round(-math.log10(2 * printed.slack * scale)) if printed.slack else 3
+    digits = 0 if measure in COUNTS or (measure == "score" and not printed.slack) else min(max(places, 0), 4)
+    spread = [float(value) for value in dict.fromkeys((difference.reported[0], difference.reported[-1]))]
+    if 0 < abs(spread[0] - base) * scale < 10**-digits:
+        digits += 2
 
     def figure(value: float) -> str:
-        return "none" if first.measure == "rank" and not value else f"{value:,.{digits}f}"
+        return "not found" if measure == "rank" and not value else f"{value * scale:,.{digits}f}{unit}"
 
-    change = " to ".join(signed(value - first.reference, digits) for value in spread)
-    return [
-        name,
-        figure(first.reference),
-        " to ".join(map(figure, spread)),
-        NOTHING if first.measure == "rank" else change,
-    ]
+    change = " to ".join(signed((value - base) * scale, digits) for value in spread)
+    return [name, figure(base), " to ".join(map(figure, spread)), change * (measure != "rank")]
 
 
 def _describe(judged: JudgedRow) -> str:
+    """Empty where the figures say it all."""
     row = judged.row
-    confirmed = [cause.name for cause in row.causes if cause.proof == "confirmed"]
-    possible = [cause.name for cause in row.causes if cause.proof == "consistent"]
-    if judged.outcome == "reproduced":
-        return ", ".join(possible) or row.verdict
-    if row.verdict in ("missing", "same") or (row.reason and not row.base and not row.inferred):
+    if row.reason and (row.verdict in ("missing", "same") or not (row.base or row.inferred)):
         return row.reason[:200]
-    what = (
-        []
-        if row.verdict == "undetermined" and not row.base
-        else [row.verdict + " in the replay" * row.inferred]
-    )
-    why = " and ".join(confirmed) or ("" if judged.outcome == "explained" else "unexplained")
-    return " ".join([why, *(f"({verdict})" for verdict in what)]) if why else what[0]
+    what = _VERDICTS.get(row.verdict, "") if row.base or row.inferred else ""
+    causes = [cause.name for cause in row.causes if cause.proof == "confirmed"]
+    return "; ".join(filter(None, (what, "cause: " + " and ".join(causes) if causes else "")))
 
 
 def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
     return {
         "outcome": finding.outcome,
+        **assessment_data(wording.assess_finding(finding)),
         "obstacles": finding.obstacles,
+        "doubts": wording.doubt_sentences(finding, with_places=True),
         "caveats": finding.caveats,
+        "uncompared": list(dict.fromkeys(each.measure for each in finding.uncompared)),
         "causes": _causes_data(finding),
         "replayed": finding.replayed,
         "experiments": finding.experiments,
@@ -175,7 +195,10 @@ def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
                 "repo": judged.row.repo or None,
                 "query": judged.row.query or None,
                 "outcome": judged.outcome,
-                "differences": judged.differences,
+                "differences": [
+                    {"measure": each.measure, "reference": each.reference, "reported": each.reported}
+                    for each in judged.differences
+                ],
             }
             for judged in finding.rows
         ],

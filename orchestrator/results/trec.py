@@ -6,10 +6,14 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
+from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
+from orchestrator.suites.places import parse_place
 
 Qrels = Mapping[str, list[model.Label]]
 
@@ -131,3 +135,37 @@ def label_run(result: model.Result, qrels: Qrels, source: str) -> None:
     for query in topics.queries:
         query.relevant = qrels.get(query.id, [])
     _finish(result)
+
+
+def run_on_suite_of(base: model.Result, text: str, source: str) -> tuple[model.Result, list[str]]:
+    """A run under the queries, labels and limit of `base`; and the run's queries that `base` lacks.
+
+    Tied documents keep the ranks that the tool gave them. A query that the run lacks found nothing, as with
+    `trec_eval -c`, unless it lacks the whole repository.
+    """
+    run, repositories = parse_run(text, source), []
+    ranks = {(fields[0], fields[2]): float(fields[3]) for _, fields in _lines(text, source)}
+    lists = {
+        unquote(query.id): sorted(query.hits, key=lambda hit: (-(hit.score or 0), ranks[query.id, hit.path]))
+        for _, query in run.rows()
+    }
+    for repository in base.repositories:
+        found = [lists.pop(f"{repository.id}/{q.id}", []) or lists.pop(q.id, []) for q in repository.queries]
+        queries = [
+            _with_hits(*both, base.suite.limit) for both in zip(repository.queries, found, strict=True)
+        ]
+        repositories += [model.RepositoryResult(id=repository.id, queries=queries)] if any(found) else []
+    tool = replace(base.tool, version=None, release=None, commit=None)
+    run = replace(run, suite=base.suite, tool=tool, repositories=repositories)
+    derive_figures(run)
+    return run, list(lists)
+
+
+def _with_hits(query: model.QueryResult, documents: list[model.Hit], limit: int) -> model.QueryResult:
+    hits = []
+    for document in documents:
+        path, lines = parse_place(unquote(document.path))
+        line, end_line = lines or (None, None)
+        hits.append(model.Hit(path, line, score=document.score, end_line=end_line))
+    row = model.QueryResult(id=query.id, expected_hits=query.expected_hits, relevant=query.relevant)
+    return replace(row, text=query.text, hits=hits[:limit], ranking=model.Ranking(hits, 0, exhausted=False))

@@ -6,12 +6,19 @@ from msgspec.structs import replace
 
 from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
 from orchestrator.results.metrics import derive_figures
-from orchestrator.results.model import QueryResult, RepositoryResult
-from orchestrator.triage.figures import Key, RunFigures, keys_of
+from orchestrator.results.model import QueryResult
+from orchestrator.suites.model import Suite
+from orchestrator.triage.figures import Key, RowNames, RunFigures
 from orchestrator.triage.matching import match_pairs
 from orchestrator.triage.pairing import pair_up
-from orchestrator.triage.reference import rows_of_suite
+from orchestrator.triage.report import Statement
 from orchestrator.triage.runs import ReportedRun, run_of
+
+
+def keys_in(suite: Suite, reference: RunFigures) -> dict[RowKey, Key | None]:
+    """The name in the reference of each of the suite's queries."""
+    key_of, rows = RowNames(reference, ()).key_of, ((r.id, q) for r in suite.repositories for q in r.queries)
+    return {(r, q.id): key_of(Statement("the suite", repo=r, query=q.text, query_id=q.id)) for r, q in rows}
 
 
 class FigureMatcher:
@@ -19,9 +26,8 @@ class FigureMatcher:
 
     def __init__(self, runner: ExperimentRunner, run: ReportedRun, reference: ReportedRun) -> None:
         self._runner, self._run, self._reference = runner, run, reference
-        rows = rows_of_suite(runner.plan.suite.suite)
-        named = zip(rows, keys_of(rows, reference.table), strict=True)
-        self.keys = {(row.repo, row.query_id): key for row, key in named if key}
+        named = keys_in(runner.plan.suite.suite, reference.table)
+        self.keys = {row: key for row, key in named.items() if key}
         self._verdicts: dict[tuple[Trial, ...], dict[Key, bool]] = {}
 
     @property
@@ -47,20 +53,13 @@ class FigureMatcher:
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
         """Which figures of `table` the runs give. A total must be exact but for the clock, or it proves little."""
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
-        measured = self._table_of(repositories)
+        derive_figures(result := replace(self._runner.probe(()), repositories=repositories))
+        measured = run_of(result, self._reference.table).table
         is_whole = {repo for repo, _ in self.keys} <= {repository.id for repository in repositories}
         pairs = [pair for pair in pair_up(table, measured).pairs if pair.key.repo or is_whole]
-        is_report = table is self._run.table
-        return {
-            match.pair.key: match.agrees
-            and not (is_report and not match.pair.key.query and "counter" in match.repeats)
-            for match in match_pairs(pairs, measured.volatile)
-        }
-
-    def _table_of(self, repositories: list[RepositoryResult]) -> RunFigures:
-        result = replace(self._runner.probe(()), repositories=repositories)
-        derive_figures(result)
-        return run_of(result, self._reference.table).table
+        matches, is_report = match_pairs(pairs, measured.volatile), table is self._run.table
+        loose = [each.pair.key for each in matches if not each.pair.key.query and "counter" in each.repeats]
+        return {each.pair.key: each.agrees and not (is_report and each.pair.key in loose) for each in matches}
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:

@@ -1,6 +1,6 @@
 """One run's figures under the reference's names, so that two runs can be laid side by side."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from orchestrator.compare.comparability import CorpusIdentity
 from orchestrator.errors import InputError
+from orchestrator.triage.measures import BASELINES, CONTEXT, COUNTS, FROM_TOKENS, RATIOS, TOKEN_COUNTS
 from orchestrator.triage.names import find_repo, words
-from orchestrator.triage.report import RESULT_FIGURES, TOKEN_COUNTS, Figure, Measure, Statement
+from orchestrator.triage.report import Figure, Statement
 
-_ADDITIVE: tuple[Measure, ...] = (*TOKEN_COUNTS, "fetched", "grep_tokens", "read_all_tokens")
+Figures = dict[str, list[Figure]]
+_ADDITIVE = (*TOKEN_COUNTS, *BASELINES, "fetched")
+_MAX_REPEATS = 64
 
 
 class Key(NamedTuple):
@@ -26,127 +29,156 @@ class Key(NamedTuple):
 
 @dataclass
 class RowFigures:
-    """All that was said about one key. Several figures for a measure are repeats."""
+    """All that was said about one row. Several figures for a measure are repeats."""
 
-    figures: dict[Measure, list[Figure]] = field(default_factory=dict)
-    text: str = ""
-    top_hit: str = ""
-    commits: set[str] = field(default_factory=set)
-    complete: bool | None = None
-    failed: bool = False
-    unreadable: str = ""
+    figures: Figures = field(default_factory=dict)
+    statements: list[Statement] = field(default_factory=list)
 
     @property
     def holds_a_result(self) -> bool:
-        return any(measure in self.figures for measure in RESULT_FIGURES)
+        return any(measure not in CONTEXT for measure in self.figures)
 
     @property
     def corpora(self) -> list[CorpusIdentity]:
         """One for each commit that was named."""
-        return [CorpusIdentity(commit, complete=self.complete) for commit in sorted(self.commits) or [""]]
+        complete = None if not self.facts("complete") else "no" not in self.facts("complete")
+        return [CorpusIdentity(commit, complete=complete) for commit in self.facts("commit") or [""]]
 
-    def first(self, measure: Measure) -> Figure | None:
+    @property
+    def failed(self) -> bool:
+        return any(each.measure == "failed" for each in self.statements)
+
+    def facts(self, measure: str) -> list[str]:
+        return sorted({each.text for each in self.statements if each.measure == measure} - {""})
+
+    def first(self, measure: str) -> Figure | None:
         return next(iter(self.figures.get(measure, ())), None)
 
-    def value(self, measure: Measure) -> float | None:
+    def value(self, measure: str) -> float | None:
         figure = self.first(measure)
         return figure.value if figure else None
-
-    def add(self, row: Statement) -> None:
-        for measure, figure in row.figures.items():
-            self.figures.setdefault(measure, []).append(figure)
-        self.top_hit = self.top_hit or row.top_hit
-        self.commits |= {row.commit} - {""}
-        self.complete = self.complete if row.complete is None or self.complete is False else row.complete
-        self.failed |= row.failed
-        self.unreadable = self.unreadable or (row.unreadable and f"{row.place}: {row.unreadable}")
 
 
 @dataclass
 class RunFigures:
+    """One run's figures by row. `foreign` are statements of rows that the reference lacks."""
+
     entries: dict[Key, RowFigures] = field(default_factory=dict)
-    foreign: list[str] = field(default_factory=list)
+    foreign: list[Statement] = field(default_factory=list)
     # Only a result file says which of these the tool's answers hold.
     volatile: frozenset[str] = frozenset({"clock", "counter"})
+
+    def __getitem__(self, key: Key) -> RowFigures:
+        return self.entries.get(key) or RowFigures()
 
     @property
     def repos(self) -> list[str]:
         return list(dict.fromkeys(key.repo for key in self.entries if key.repo))
 
     @cached_property
-    def _parts(self) -> dict[Key, list[Key]]:
+    def measures(self) -> list[str]:
+        names = (name for entry in self.entries.values() for name in entry.figures)
+        return [name for name in dict.fromkeys(names) if name not in CONTEXT]
+
+    def named(self, part: str) -> tuple[str, ...]:
+        """The names that its statements gave to one part of their row, such as `method`."""
+        names = (getattr(each, part) for entry in self.entries.values() for each in entry.statements)
+        return tuple(filter(None, dict.fromkeys(names)))
+
+    @cached_property
+    def parts(self) -> defaultdict[Key, list[Key]]:
         """The queries of each repository; and of the whole run, its repositories and any other queries."""
-        parts: dict[Key, list[Key]] = {Key(): [Key(repo) for repo in self.repos]}
+        parts = defaultdict(list, {Key(): [] if self.named("method") else [*map(Key, self.repos)]})
         for key in self.entries:
-            if key.query:
-                parts.setdefault(Key(key.repo), []).append(key)
+            parts[Key(key.repo)] += [key] if key.query else []
         return parts
 
     def query_count(self, scope: Key) -> int:
         """How many queries a key stands for; 0 if that is not known."""
-        if scope.query:
-            return 1
-        counted = sum(self.query_count(part) for part in self._parts.get(scope, ()))
-        return int(self.entries.get(scope, RowFigures()).value("queries") or counted)
+        stated = 1 if scope.query else self[scope].value("queries")
+        return int(stated or sum(map(self.query_count, self.parts[scope])))
 
-    def summed(self, scope: Key) -> RowFigures:
-        """The entry of `scope`, with the sums of its parts in place of the totals that it states."""
-        stated = self.entries.get(scope, RowFigures())
-        parts = [self.summed(part) for part in self._parts.get(scope, ())]
-        parts = [part for part in parts if any(measure in part.figures for measure in TOKEN_COUNTS)]
-        figures = dict(stated.figures)
-        for measure in _ADDITIVE:
-            found = [figure for part in parts if (figure := part.first(measure))]
-            if parts and len(found) == len(parts):
-                figures[measure] = [Figure(sum(f.value for f in found), sum(f.slack for f in found))]
-        return replace(stated, figures=figures)
+    def sums(self, scope: Key) -> Figures:
+        """What the parts of `scope` add up to, in each repeat."""
+        parts = [self[part].figures | self.sums(part) for part in self.parts[scope]]
+        parts, sums = [part for part in parts if part.keys() & {*TOKEN_COUNTS}], {}
+        for name in (name for name in _ADDITIVE if parts and all(name in part for part in parts)):
+            repeats = range(min(_MAX_REPEATS, max(len(part[name]) for part in parts)))
+            sums[name] = [summed([nth(part[name], repeat) for part in parts]) for repeat in repeats]
+        return sums
+
+    def completed(self, key: Key) -> RowFigures:
+        """A row with what follows from its own figures and those of its parts."""
+        figures, parts = self[key].figures | self.sums(key), [self[part].figures for part in self.parts[key]]
+        for name in self.measures if parts else ():
+            if name not in (*figures, *COUNTS, *FROM_TOKENS) and all(name in part for part in parts):
+                total = summed([part[name][0] for part in parts])
+                figures[name] = [Figure(total.value / len(parts), total.slack / len(parts), "mean")]
+        for name in FROM_TOKENS if "tokens" in figures else ():
+            if figure := from_tokens(name, figures["tokens"][0], figures, self.query_count(key)):
+                figures.setdefault(name, [figure])
+        return replace(self[key], figures=figures)
+
+
+def nth(figures: list[Figure], repeat: int) -> Figure:
+    return figures[min(repeat, len(figures) - 1)]
+
+
+def summed(figures: Sequence[Figure]) -> Figure:
+    return Figure(sum(each.value for each in figures), sum(each.slack for each in figures), "sum")
+
+
+def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) -> Figure | None:
+    """A mean, a ratio or a reduction, as exact as the token count is."""
+    baseline = figures.get(f"{measure.rpartition('_')[0]}_tokens", [Figure(0)])[0].value
+    if not (whole := queries if measure == "mean_tokens" else baseline) or tokens.value <= tokens.slack:
+        return None
+    shares = ((tokens.value + way * tokens.slack) / whole for way in (-1, 1))
+    low, high = (1 / s if measure in RATIOS else s if measure == "mean_tokens" else 1 - s for s in shares)
+    return Figure((low + high) / 2, abs(high - low) / 2, "tokens")
 
 
 def lay_out(
-    rows: Iterable[Statement], reference: RunFigures | None = None, repos: Sequence[str] = ()
+    statements: Iterable[Statement], reference: RunFigures | None = None, repos: Sequence[str] = ()
 ) -> RunFigures:
-    """Files `rows` under the names of `reference`, or under their own. `repos` is what --repo gave."""
+    """Files statements under the names of `reference`, or under their own. `repos` is what --repo gave."""
     table = RunFigures()
-    names = _Names(reference or table, repos, open_ended=reference is None)
-    for row in rows:
-        key = names.key_of(row)
-        if key is None:
-            table.foreign.append(f"{row.place}: {' / '.join(filter(None, (row.repo, row.query)))}")
+    names = RowNames(reference or RunFigures(), repos, open_ended=reference is None)
+    for statement in statements:
+        if (key := names.key_of(statement)) is None:
+            table.foreign.append(statement)
             continue
-        entry = table.entries.setdefault(key, RowFigures(text=row.query))
-        entry.add(row)
+        entry = table.entries.setdefault(key, RowFigures())
+        entry.statements.append(statement)
+        if statement.figure:
+            entry.figures.setdefault(statement.measure, []).append(statement.figure)
     order = {key: position for position, key in enumerate((reference or table).entries)}
     table.entries = dict(sorted(table.entries.items(), key=lambda item: order.get(item[0], len(order))))
     return table
 
 
-def keys_of(rows: Iterable[Statement], reference: RunFigures) -> list[Key | None]:
-    names = _Names(reference, (), open_ended=False)
-    return [names.key_of(row) for row in rows]
+class RowNames:
+    """Finds the key of a statement. An `open_ended` one learns the names that it does not know."""
 
-
-class _Names:
-    def __init__(self, known: RunFigures, given_repos: Sequence[str], *, open_ended: bool) -> None:
+    def __init__(self, known: RunFigures, given_repos: Sequence[str], *, open_ended: bool = False) -> None:
         self._repos = known.repos
         self._given = given_repos
         # A reference that is one total can be set against any rows.
         self._open_ended = open_ended or known.entries.keys() <= {Key()}
         self._queries: defaultdict[str, dict[Key, None]] = defaultdict(dict)
-        self._occurrences: Counter[tuple[object, ...]] = Counter()
-        self._places: dict[tuple[str, ...], str] = {}
+        self._lines: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
+        self._methods = known.named("method")
         self._found: dict[str, str] = {}
         for key, entry in known.entries.items():
             if key.query:
-                self._learn(key, entry.text)
+                self._learn(key, entry.statements[0].query)
         self._listed = {key.repo for key in known.entries if key.query}
 
     def key_of(self, row: Statement) -> Key | None:
         repo, query = self._repo_and_query(row)
-        if self._open_ended and query and not repo:
-            # The same query in a second table is far likelier another repository's than a repeat.
-            first_place = self._places.setdefault((words(query), *sorted(row.figures)), row.place)
-            if first_place != row.place:
-                raise _which_repo(row)
+        # The same query in a second table is far likelier another repository's than a repeat.
+        if self._open_ended and query and not repo and self._occurrence(row):
+            raise _which_repo(row)
         if repo is None:
             return None
         if not query:
@@ -162,10 +194,8 @@ class _Names:
             return None
         if not repo and len(self._repos) > 1:
             raise _which_repo(row)
-        key = Key(
-            repo or "".join(self._repos),
-            row.query_id or (words(query).replace(" ", "-") if " " in query else query),
-        )
+        id = row.query_id or (words(query).replace(" ", "-") if " " in query else query)
+        key = Key(repo or "".join(self._repos), id)
         self._learn(key, query)
         return key
 
@@ -175,17 +205,16 @@ class _Names:
             name, query = self._split(query)
         if query and not name and self._given:
             # With several names, each further table of the same queries takes the next.
-            seen = (words(query), *sorted(row.figures))
-            name = self._given[min(self._occurrences[seen], len(self._given) - 1)]
-            self._occurrences[seen] += 1
+            name = self._given[min(self._occurrence(row), len(self._given) - 1)]
+        if row.method:
+            method = find_repo(row.method, self._methods) or row.method
+            name = f"{method} on {name.rpartition('/')[2]}" if name else method
         if not name:
             return "", query
         if self._listed == {""}:
             if self._found.setdefault("", name) != name:
-                raise InputError(
-                    f"{row.place}: the report has several repositories, and the reference names none.",
-                    "Name the reference's with --repo.",
-                )
+                problem = f"{row.place}: the report has several repositories, and the reference names none."
+                raise InputError(problem, "Name the reference's with --repo.")
             return "", query
         if name not in self._found:
             self._found[name] = find_repo(name, self._repos)
@@ -193,6 +222,11 @@ class _Names:
                 self._repos.append(name)
                 self._found[name] = name
         return self._found[name] or None, query
+
+    def _occurrence(self, row: Statement) -> int:
+        """How many other lines gave this query and measure before."""
+        lines = self._lines[words(row.query), row.measure]
+        return lines.setdefault(row.place, len(lines))
 
     def _split(self, cell: str) -> tuple[str, str]:
         """The repository and the query of a cell that holds both, as `express / middleware` does."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from orchestrator.compare.assessment import failed_gate
 from orchestrator.compare.model import Cause, Pair, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
+from orchestrator.triage.doubts import Doubt
+from orchestrator.triage.report import Figure, Stated, Statement
 from orchestrator.triage.runs import ReportedRun
 
 TriageOutcome = Literal["reproduced", "explained", "unexplained", "not-comparable"]
@@ -20,13 +23,13 @@ _EXIT_CODES: dict[TriageOutcome, int] = {
 }
 
 
-@dataclass(frozen=True)
-class Difference:
-    """One measure on both sides. `reported` holds each distinct value of the report's repeats."""
+class Difference(NamedTuple):
+    """One measure on both sides, with each distinct value of the report's repeats. `printed` is one of them."""
 
     measure: str
     reference: float | str
     reported: list[float] | list[str]
+    printed: Figure = Figure(0)
 
 
 @dataclass
@@ -35,6 +38,7 @@ class JudgedRow:
 
     row: Row
     differences: list[Difference] = field(default_factory=list)
+    measures: list[str] = field(default_factory=list)  # Those that were compared.
     is_edited: bool = False  # Its token counts do not follow from its answers.
 
     @property
@@ -46,7 +50,7 @@ class JudgedRow:
             return "unexplained" if self.is_edited else "reproduced"
         if any(cause.proof == "confirmed" and cause.name != "flaky" for cause in row.causes):
             return "explained"
-        if row.real_tokens or row.verdict in ("real-change", "undetermined"):
+        if failed_gate(row, ("real-change", "undetermined", "tokens")):
             return "unexplained"
         return "explained" if row.verdict == "tie-break" else "reproduced"
 
@@ -71,12 +75,14 @@ class Finding:
     """What triage concludes about one report."""
 
     reference: ReportedRun
+    stated: Stated
     runs: list[JudgedRun]
     understood: list[str]
     passed_over: list[str]
-    screenshots: int = 0
+    doubts: list[Doubt] = field(default_factory=list)
+    uncompared: list[Statement] = field(default_factory=list)  # Of measures that the reference lacks.
     replayed: bool = False
-    command: str = "samerun run"  # With which the reporter can measure what the reference did.
+    command: str = ""  # With which the reporter can measure what the reference did, if that is known.
     experiments: list[str] = field(default_factory=list)
 
     @property
@@ -86,7 +92,7 @@ class Finding:
     @property
     def outcome(self) -> TriageOutcome:
         outcomes = {judged.outcome for judged in self.rows}
-        if any(each.obstacles for each in self.runs):
+        if self.doubts or any(each.obstacles for each in self.runs):
             outcomes.add("not-comparable")
         return next((outcome for outcome in WORST_FIRST if outcome in outcomes), "not-comparable")
 

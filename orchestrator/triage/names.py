@@ -21,7 +21,7 @@ def find_repo(name: str, repos: Iterable[str]) -> str:
     matches = [repo for repo in repos if words(repo) == wanted]
     matches = matches or [repo for repo in repos if words(repo.rpartition("/")[2]) == wanted]
     matches = matches or [repo for repo in repos if words(repo) == words(name.rpartition("/")[2])]
-    return matches[0] if len(matches) == 1 else ""
+    return only(matches)
 
 
 def mentioned_repos(text: str, repos: Iterable[str]) -> list[str]:
@@ -33,3 +33,9 @@ def mentioned_repos(text: str, repos: Iterable[str]) -> list[str]:
     return in_full + [
         repo for repo in repos if f" {words(repo.rpartition('/')[2])} " in padded and repo not in in_full
     ]
+
+
+def only(names: Iterable[str]) -> str:
+    """The one name among `names`; empty if there are more, or none."""
+    first, *others = [*names] or [""]
+    return "" if others else first

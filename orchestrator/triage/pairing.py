@@ -3,104 +3,83 @@
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from orchestrator.triage.figures import Key, RowFigures, RunFigures
-from orchestrator.triage.report import QUALITY, TOKEN_COUNTS, Figure, Measure
-
-_BASELINE_OF: dict[Measure, Measure] = {"grep_ratio": "grep_tokens", "read_all_ratio": "read_all_tokens"}
+from orchestrator.triage.figures import Figures, Key, RowFigures, RunFigures, from_tokens, summed
+from orchestrator.triage.measures import BASELINES, CONTEXT, FROM_TOKENS
 
 
 @dataclass(frozen=True)
 class FigurePair:
+    """One row on both sides. `measures` are those to compare: none that merely follows from another."""
+
     key: Key
     theirs: RowFigures
     base: RowFigures
+    measures: list[str]
     queries: int
     is_short: bool = False  # Beside the other queries, so that it may have found nothing to fetch.
 
     @property
     def top_hits_differ(self) -> bool:
-        hits = (self.theirs.top_hit, self.base.top_hit)
-        return len({hit.replace("\\", "/").casefold() for hit in hits if hit}) > 1
-
-    @property
-    def measures(self) -> list[Measure]:
-        return [
-            name
-            for name in (*TOKEN_COUNTS, *QUALITY)
-            if name in self.theirs.figures and name in self.base.figures
-        ]
+        theirs, ours = (side.facts("top_hit") for side in (self.theirs, self.base))
+        return bool(ours) and len({hit.replace("\\", "/").casefold() for hit in theirs + ours}) > 1
 
 
 @dataclass
 class Pairing:
+    """`covered` holds each row and measure that was compared, or that follows from what was."""
+
     pairs: list[FigurePair] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
+    covered: set[tuple[Key, str]] = field(default_factory=set)
 
 
 def pair_up(theirs: RunFigures, base: RunFigures) -> Pairing:
     pairing = Pairing()
-    usual = median(
-        [tokens for key, e in base.entries.items() if key.query and (tokens := e.value("tokens"))] or [0]
-    )
-    for key, entry in theirs.entries.items():
-        if key.query and (ours := base.entries.get(key)):
-            is_short = 2 * (ours.value("tokens") or 0) < usual
-            _add(pairing, FigurePair(key, _with_tokens(entry, ours, 1), ours, 1, is_short))
-    for scope in [*map(Key, base.repos), Key()]:
-        _add(pairing, _pair_of_sums(scope, theirs, base, pairing))
+    usual = median([n for key in base.entries if key.query and (n := base[key].value("tokens"))] or [0])
+    shared = [key for key in theirs.entries if key.query and key in base.entries]
+    for key in [*shared, *map(Key, base.repos), Key()]:
+        ours, queries = base.completed(key), base.query_count(key) or theirs.query_count(key)
+        figures, implied = _with_sums(key, theirs, base, pairing)
+        if "tokens" in figures and "tokens" in ours.figures:
+            known = ours.figures | figures
+            implied |= {name for name in FROM_TOKENS if name in figures and _follows(name, known, queries)}
+        measures = [name for name in figures if name not in implied and _is_telling(key, name, figures, ours)]
+        pairing.covered |= {(key, name) for name in (*measures, *implied)}
+        entry, is_short = replace(theirs[key], figures=figures), 2 * (ours.value("tokens") or 0) < usual
+        shares_a_hit = entry.facts("top_hit") and ours.facts("top_hit")
+        if measures or shares_a_hit or entry.failed or entry.facts("unreadable"):
+            pairing.pairs.append(FigurePair(key, entry, ours, measures, queries or 1, is_short))
     return pairing
 
 
-def _add(pairing: Pairing, pair: FigurePair) -> None:
-    shares_a_hit = pair.theirs.top_hit and pair.base.top_hit
-    if pair.measures or shares_a_hit or pair.theirs.failed or pair.theirs.unreadable:
-        pairing.pairs.append(pair)
+def _is_telling(key: Key, measure: str, figures: Figures, ours: RowFigures) -> bool:
+    if not (base := ours.first(measure)) or measure in CONTEXT:
+        return False
+    differs = any(figure.distance(base) for figure in figures[measure])
+    if measure in BASELINES:
+        return differs and bool(key.query or not key.repo)  # A repository's may be of one query or of all.
+    # Bounds can only refute. The mean of the reference's rows may not be how it made its total.
+    return differs if base.source == "bounds" else not differs or base.source != "mean"
 
 
-def _pair_of_sums(scope: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> FigurePair:
-    base_entry, queries = base.summed(scope), base.query_count(scope)
-    stated, summed = theirs.entries.get(scope, RowFigures()), theirs.summed(scope)
-    compared = sum(
-        p.queries for p in pairing.pairs if scope.contains(p.key) and set(p.measures) & {*TOKEN_COUNTS}
-    )
-    total, parts = stated.first("tokens"), summed.first("tokens")
-    adds_up = total is None or parts is None or not total.distance(parts)
-    held = theirs.query_count(scope)
-    if compared and (adds_up or compared >= queries):
-        if not adds_up and total and parts:
-            pairing.caveats.append(
-                f"The stated total, {total.value:,.0f}, is not the sum of its rows, {parts.value:,.0f}."
-            )
-        entry = _without_tokens(stated)
-    elif not adds_up or (held in (0, queries) or not queries):
-        entry = _with_tokens(summed if adds_up else stated, base_entry, queries)
-    else:
-        if parts and (scope.repo or not base.repos):
-            pairing.caveats.append(f"A sum over {held} queries cannot be set against one over {queries}.")
-        entry = _without_tokens(stated)
-    return FigurePair(scope, entry, base_entry, queries or held or 1)
+def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
+    """A row's figures with the sums of its parts, and which of them say no more than parts that were compared."""
+    figures, implied = dict(theirs[key].figures), set[str]()
+    held, queries = theirs.query_count(key), base.query_count(key)
+    is_whole = (held in (0, queries) or not queries) and (bool(key.repo) or {*base.repos} <= {*theirs.repos})
+    for measure, sums in theirs.sums(key).items():
+        is_compared = any((part, measure) in pairing.covered for part in theirs.parts[key])
+        others = [stated for stated in figures.pop(measure, []) if all(map(stated.distance, sums))]
+        if is_compared and not others:
+            figures[measure], implied = sums, implied | {measure}
+        elif others or is_whole:
+            figures[measure] = others + sums * (is_whole and not is_compared)
+    if key.query and "tokens" not in figures and figures.keys() >= {"search_tokens", "fetch_tokens"}:
+        parts = zip(figures["search_tokens"], figures["fetch_tokens"], strict=False)
+        figures["tokens"] = list(map(summed, parts))
+    return figures, implied
 
 
-def _without_tokens(entry: RowFigures) -> RowFigures:
-    return replace(
-        entry, figures={name: figures for name, figures in entry.figures.items() if name in QUALITY}
-    )
-
-
-def _with_tokens(entry: RowFigures, base: RowFigures, queries: int) -> RowFigures:
-    """`entry` with a token count worked out from what it gives instead, as exact as that was printed."""
-    if "tokens" in entry.figures:
-        return entry
-    parts = zip(entry.figures.get("search_tokens", ()), entry.figures.get("fetch_tokens", ()), strict=False)
-    counts = [Figure(search.value + fetch.value, search.slack + fetch.slack) for search, fetch in parts]
-    if queries:
-        counts = counts or [
-            Figure(f.value * queries, f.slack * queries) for f in entry.figures.get("mean_tokens", ())
-        ]
-    for ratio, baseline in _BASELINE_OF.items():
-        if not counts and (tokens := base.value(baseline)):
-            counts = [
-                Figure(round(tokens / f.value), tokens / (f.value - f.slack) - tokens / f.value + 0.5)
-                for f in entry.figures.get(ratio, ())
-            ]
-    return replace(entry, figures={**entry.figures, "tokens": counts}) if counts else entry
+def _follows(measure: str, known: Figures, queries: int) -> bool:
+    """Whether a ratio or the like is what the reporter's token count gives."""
+    implied = [each for tokens in known["tokens"] if (each := from_tokens(measure, tokens, known, queries))]
+    return not any(all(map(figure.distance, implied)) for figure in known[measure])

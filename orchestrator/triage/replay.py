@@ -1,6 +1,5 @@
 """--replay: looks on this machine for the conditions that give a reporter's figures."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.compare.answers import judge
@@ -9,12 +8,13 @@ from orchestrator.compare.model import Cause, Comparison
 from orchestrator.conditions.base import describe
 from orchestrator.errors import InputError
 from orchestrator.explain.experiment import Experiment
-from orchestrator.explain.replay import Replay, Replayed, replay
+from orchestrator.explain.replay import Replayed, replay
 from orchestrator.explain.runner import ExperimentRunner, Trial
 from orchestrator.triage.candidates import candidates_for
 from orchestrator.triage.figure_matcher import FigureMatcher, holds_for
 from orchestrator.triage.figures import Key
 from orchestrator.triage.finding import Finding, JudgedRow, JudgedRun
+from orchestrator.triage.measures import RATIOS, REDUCTIONS
 from orchestrator.triage.runs import ReportedRun
 
 
@@ -33,46 +33,39 @@ def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
             finding.experiments += _replay_figures(judged_run, finding.reference, runner)
 
 
-def _replay_figures(judged_run: JudgedRun, reference: ReportedRun, runner: ExperimentRunner) -> list[str]:
-    matcher = FigureMatcher(runner, judged_run.run, reference)
+def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRunner) -> list[str]:
+    matcher = FigureMatcher(runner, run.run, reference)
     judged = {
-        Key(each.row.repo, each.row.query): each
-        for each in judged_run.rows
-        if each.outcome != "not-comparable"
+        Key(each.row.repo, each.row.query): each for each in run.rows if each.outcome != "not-comparable"
     }
-    rows = [
-        row for row, key in matcher.keys.items() if any(each == key or each.contains(key) for each in judged)
-    ]
-    if not rows:
-        raise InputError(
-            f"{runner.plan.suite.path}: has none of the report's queries.", "Name the right one with --suite."
-        )
+    within = {
+        key: [row for row, at in matcher.keys.items() if key == at or key.contains(at)] for key in judged
+    }
+    if not (rows := [*dict.fromkeys(row for part in within.values() for row in part)]):
+        problem = f"{runner.plan.suite.path}: has none of the report's queries."
+        raise InputError(problem, "Name the right one with --suite.")
     version = reference.version or runner.probe(()).tool.version or ""
-    candidates, notes = candidates_for(judged_run, runner.plan.tool, version)
+    candidates, notes = candidates_for(run, runner.plan.tool, version)
     base = None if matcher.needs_whole_runs else reference.result
     found = replay(runner, rows, matcher.reproduces, candidates, base)
-    controls = list(
-        dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)
-    )
+    controls = [*dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)]
+    # The whole report is set against the changes that were found, also where the search did not have to look.
+    changed = [Trial(control.repo, runner.setup(control.setup, found.changes)) for control in controls]
+    runner.run(changed)
     as_published = matcher.agreement(reference.table, controls)
-    as_reported = _under_the_changes(runner, matcher, judged_run.run, controls, found)
+    as_reported = matcher.agreement(run.run.table, changed)
     # A report comes from one machine: what explains one row must not move a row that agreed.
-    broken = [
-        key
-        for key, each in judged.items()
-        if each.outcome == "reproduced" and not holds_for(key, as_reported)
-    ]
+    broken = any(judged[key].outcome == "reproduced" and not holds_for(key, as_reported) for key in judged)
     if found.changes and broken:
-        notes.append(
-            f"{describe(found.changes)} gives some of the reported figures, but moves others that agree."
-        )
+        changes = describe(found.changes)
+        notes.append(f"{changes} gives some of the reported figures, but moves others that agree.")
     untested = 0
     for key, each in judged.items():
         if each.outcome == "unexplained" and holds_for(key, as_published):
-            parts = [
-                found.rows[row] for row in rows if key == matcher.keys[row] or key.contains(matcher.keys[row])
-            ]
-            _conclude(each, parts, runner, is_reproduced=not broken and holds_for(key, as_reported))
+            # Experiments measure no baselines, and so cannot account for a ratio.
+            is_open = broken or any(odd.measure in (*RATIOS, *REDUCTIONS) for odd in each.differences)
+            parts = [found.rows[row] for row in within[key]]
+            _conclude(each, parts, runner, not is_open and holds_for(key, as_reported))
         else:
             untested += each.outcome == "unexplained"
     if untested and controls:
@@ -83,33 +76,14 @@ def _replay_figures(judged_run: JudgedRun, reference: ReportedRun, runner: Exper
     return [*notes, *found.notes]
 
 
-def _under_the_changes(
-    runner: ExperimentRunner,
-    matcher: FigureMatcher,
-    run: ReportedRun,
-    controls: Sequence[Trial],
-    found: Replay,
-) -> dict[Key, bool]:
-    """How the whole report agrees with the set that was found, also where the search did not have to look."""
-    trials = [Trial(control.repo, runner.setup(control.setup, found.changes)) for control in controls]
-    runner.run(trials)
-    return matcher.agreement(run.table, trials)
-
-
-def _conclude(
-    judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner, *, is_reproduced: bool
-) -> None:
-    """`parts` are the queries that make up the row: one, unless it is a total."""
-    row = judged.row
-    is_explained = is_reproduced and any(part.needs for part in parts)
+def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner, is_given: bool) -> None:
+    """`parts` are the queries of the row: one, unless it is a total. `is_given` if the changes gave its figures."""
+    row, is_explained = judged.row, is_given and any(part.needs for part in parts)
     tested: dict[str, Cause] = {}
     for cause in (cause for part in parts for cause in part.causes):
+        holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
         if cause.proof == "ruled-out":
-            holds = all(
-                any((c.name, c.proof) == (cause.name, "ruled-out") for c in part.causes) for part in parts
-            )
-        else:
-            holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
+            holds = all((cause.name, cause.proof) in {(c.name, c.proof) for c in p.causes} for p in parts)
         if holds:
             tested.setdefault(cause.name, cause)
     untested = [cause for cause in row.causes if not is_explained and cause.name not in tested]
@@ -117,13 +91,5 @@ def _conclude(
     if is_explained and row.query and parts[0].control and parts[0].measured:
         limit, tolerance = runner.plan.suite.suite.limit, runner.plan.tool.tool.score_tolerance
         replayed = judge(parts[0].control, parts[0].measured, limit, tolerance, row.platform, row.repo)
-        fields = list(dict.fromkeys(row.fields + replayed.fields))
-        judged.row = replace(
-            replayed,
-            query=row.query,
-            causes=row.causes,
-            fields=fields,
-            inferred=True,
-            base=row.base,
-            other=row.other,
-        )
+        replayed = replace(replayed, fields=list(dict.fromkeys(row.fields + replayed.fields)), inferred=True)
+        judged.row = replace(replayed, query=row.query, causes=row.causes, base=row.base, other=row.other)

@@ -2,84 +2,91 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from orchestrator.compare.comparability import BenchmarkIdentity
+from orchestrator.results.model import Result
+from orchestrator.results.trec import Qrels
+from orchestrator.triage.measures import CONTEXT
+from orchestrator.triage.names import words
 
-if TYPE_CHECKING:
-    from orchestrator.results.model import Result
-
-Measure = Literal[
-    "tokens",
-    "stable_tokens",
-    "search_tokens",
-    "fetch_tokens",
-    "mean_tokens",
-    "grep_ratio",
-    "read_all_ratio",
-    "top1",
-    "top3",
-    "mrr",
-    "score",
-    "rank",
-    "fetched",
-    "queries",
-    "files",
-    "symbols",
-    "grep_tokens",
-    "read_all_tokens",
-]
-TOKEN_COUNTS: tuple[Measure, ...] = ("tokens", "stable_tokens", "search_tokens", "fetch_tokens")
-QUALITY: tuple[Measure, ...] = ("score", "top1", "top3", "mrr", "rank")
-RESULT_FIGURES: tuple[Measure, ...] = (*TOKEN_COUNTS, *QUALITY, "mean_tokens", "grep_ratio", "read_all_ratio")
-
-# People paste the published figures beside their own, and quote earlier messages.
-Owner = Literal["own", "quoted", "published"]
+# `own` is labelled as the reporter's, and `presumed` not labelled at all. `published` stands under a header that
+# says so. `cited` is somebody else's by the words around it, which is less sure.
+Owner = Literal["own", "presumed", "published", "cited"]
+# Why there may be more to a report than the figures that were read.
+Remark = Literal["", "complaint", "exception", "screenshot", "attachment", "unread"]
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A number as printed. The true value lies within `slack` of it: 500 for `140K`."""
+    """A number as printed. The true value lies within `slack` of it: 500 for `140K`.
+
+    A figure that nobody printed names its `source`: a `sum`, a `mean`, `bounds`, or the row's `tokens`.
+    """
 
     value: float
     slack: float = 0.0
+    source: str = ""
+    is_percent: bool = False
 
     def distance(self, other: Figure) -> float:
         """How far this lies above `other` at the least; 0 when they are equal as printed."""
         difference = self.value - other.value
-        beyond = abs(difference) - self.slack - other.slack
+        # 0.712 and 0.713 could both be 0.7125, but no one program prints it both ways.
+        room = (self.slack + other.slack) * (0.999 if self.slack and other.slack else 1)
+        beyond = abs(difference) - room
         return 0.0 if beyond <= 1e-9 else beyond * (1 if difference > 0 else -1)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Statement:
-    """One statement about a query; about a repository if `query` is empty; else about the whole run."""
+    """Whose figure, of which measure, for which row, and from which line. Every reader yields these.
 
-    place: str
+    A row is a query; a repository or dataset if `query` is empty; else the whole run. `measure` is empty where
+    the text does not name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
+    A later `edition` corrects an earlier one.
+    """
+
+    source: str
+    line: int = 0
+    owner: Owner = "presumed"
+    measure: str = ""
+    figure: Figure | None = None
+    text: str = ""
+    remark: Remark = ""
     repo: str = ""
     query: str = ""
-    platform: str = ""
-    figures: dict[Measure, Figure] = field(default_factory=dict)
-    side: Owner = "own"
     query_id: str = ""
-    top_hit: str = ""
-    commit: str = ""
-    complete: bool | None = None
-    failed: bool = False
-    unreadable: str = ""
+    method: str = ""
+    platform: str = ""
+    is_repeat: bool = False
+    edition: int = 0
 
     @property
-    def says_anything(self) -> bool:
-        return (
-            self.holds_a_result
-            or bool(self.figures or self.commit or self.top_hit)
-            or self.complete is not None
-        )
+    def place(self) -> str:
+        return f"{self.source}, line {self.line}" if self.line else self.source
 
     @property
-    def holds_a_result(self) -> bool:
-        return self.failed or bool(self.unreadable) or any(name in self.figures for name in RESULT_FIGURES)
+    def row(self) -> tuple[str, ...]:
+        """Equal for statements of one figure, however they spell its names."""
+        return (self.measure, *map(words, (self.repo.split("/")[-1], self.query, self.method, self.platform)))
+
+    def at(self, line: int) -> Statement:
+        return replace(self, line=line)
+
+    def on(self, platform: str) -> Statement:
+        """A summary lists the reference as one of its platforms."""
+        is_reference = {"published", "reference"} & {*words(platform).split()}
+        return replace(self, platform=platform, owner="published" if is_reference else self.owner)
+
+    @property
+    def is_result(self) -> bool:
+        return not self.remark and self.measure not in CONTEXT
+
+    @property
+    def is_reporters(self) -> bool:
+        return self.owner in ("own", "presumed")
 
 
 @dataclass
@@ -95,7 +102,7 @@ class Stated:
     versions: list[str] = field(default_factory=list)
     os: str = ""
     arch: str = ""
-    line_endings: Literal["", "lf", "crlf"] = ""
+    line_endings: str = ""
     git: Literal["", "present", "absent"] = ""
     provisional: bool = False
 
@@ -111,17 +118,13 @@ class Stated:
 @dataclass
 class Report:
     name: str
-    rows: list[Statement] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     stated: Stated = field(default_factory=Stated)
-    screenshots: int = 0
     has_named_column: bool = False
     understood: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
-
-    @property
-    def holds_results(self) -> bool:
-        return bool(self.results) or any(row.holds_a_result for row in self.rows)
+    damage: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -131,10 +134,15 @@ class Hints:
     is_reference: bool = False
     repos: tuple[str, ...] = ()
     queries: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    measures: tuple[str, ...] = ()
+    result: Result | None = field(default=None, compare=False)
+    qrels: Qrels | None = field(default=None, compare=False)
     tool: str = ""
     version: str = ""
     column: str = ""
-    measure: Measure | None = None
+    measure: str = ""
+    reporter: str = ""
 
     @property
     def column_flag(self) -> str:

@@ -10,13 +10,15 @@ from orchestrator.results.shards import merge_shards
 from orchestrator.results.tokens import count_tokens
 from orchestrator.triage.figures import RunFigures, lay_out
 from orchestrator.triage.names import words
-from orchestrator.triage.readers.limits import MAX_PLATFORMS, too_large
-from orchestrator.triage.readers.results import rows_of, stated_by, volatile_kinds
+from orchestrator.triage.readers import limits
+from orchestrator.triage.readers.results import stated_by, statements_of
 from orchestrator.triage.report import Hints, Report, Stated, Statement
 
 
 @dataclass
 class ReportedRun:
+    """One platform's figures, with its full result if there is one. The reference is such a run too."""
+
     name: str
     table: RunFigures
     stated: Stated
@@ -29,57 +31,38 @@ class ReportedRun:
 
     def hints(self) -> Hints:
         """The names by which a report on this run can be read."""
-        entries = self.table.entries.items()
-        queries = dict.fromkeys(
-            name for key, entry in entries if key.query for name in (entry.text, key.query)
-        )
+        table = self.table
         return Hints(
-            repos=tuple(self.table.repos), queries=tuple(queries), tool=self.stated.tool, version=self.version
+            repos=table.named("repo") if table.named("method") else tuple(table.repos),
+            queries=(*table.named("query"), *(key.query for key in table.entries if key.query)),
+            methods=table.named("method"),
+            measures=tuple(table.measures),
+            result=self.result,
+            tool=self.stated.tool,
+            version=self.version,
         )
 
 
-def run_of(result: Result, reference: RunFigures | None = None) -> ReportedRun:
-    table = lay_out(rows_of(result), reference)
-    table.volatile = volatile_kinds(result)
+def run_of(result: Result, reference: RunFigures | None = None, measures: Sequence[str] = ()) -> ReportedRun:
+    """With the metrics that the reference has, or those among `measures`."""
+    table = lay_out(statements_of(result, reference.measures if reference else measures), reference)
+    payloads = (payload for _, query in result.rows() for payload in query.payloads)
+    table.volatile = frozenset(span.kind for payload in payloads for span in payload.volatile)
     return ReportedRun(result.platform.name, table, stated_by(result), result)
 
 
-def runs_in(report: Report, reference: RunFigures | None, repos: Sequence[str] = ()) -> list[ReportedRun]:
-    """Adds what it leaves out to `report.passed_over`. With no `reference`, the report is the reference."""
+def runs_in(
+    report: Report, statements: list[Statement], reference: RunFigures | None, repos: Sequence[str] = ()
+) -> list[ReportedRun]:
+    """`statements` are those of the report that count. With no `reference`, the report is the reference."""
     if report.results:
-        if any(row.holds_a_result for row in report.rows):
-            report.passed_over.append("the figures in tables and text, since a full result came with them")
         for result in report.results:
             count_tokens(result)
         return [run_of(result, reference) for result in merge_shards(report.results)]
-    rows = _preferred_rows(report, is_reference=reference is None)
+    platforms = {words(each.platform): each.platform for each in statements if each.is_result}
+    limits.check(len(platforms), "platforms", report.name)
     runs = []
-    platforms = {words(row.platform): row.platform for row in reversed(rows) if row.holds_a_result}
-    for platform in dict.fromkeys(words(row.platform) for row in rows if row.holds_a_result):
-        own = [
-            row for row in rows if words(row.platform) == platform or not (row.platform or row.holds_a_result)
-        ]
-        name = platforms[platform] or "report"
-        runs.append(ReportedRun(name, lay_out(own, reference, repos), replace(report.stated)))
-        report.passed_over += [f"{row}, which the reference lacks" for row in runs[-1].table.foreign]
-        if len(runs) > MAX_PLATFORMS:
-            raise too_large(report.name, f"{MAX_PLATFORMS} platforms")
+    for platform, name in platforms.items():
+        own = [s for s in statements if words(s.platform) == platform or not (s.platform or s.is_result)]
+        runs.append(ReportedRun(name or "report", lay_out(own, reference, repos), replace(report.stated)))
     return runs
-
-
-def _preferred_rows(report: Report, *, is_reference: bool) -> list[Statement]:
-    """A quotation counts only if nothing else holds results; published figures only in the reference."""
-    present = {row.side for row in report.rows if row.holds_a_result}
-    sides = ("published", "own", "quoted") if is_reference else ("own", "quoted")
-    chosen = next((side for side in sides if side in present), "own")
-    for side, why in (
-        ("published", "given as the published ones"),
-        ("quoted", "in a quotation"),
-        ("own", "not given as published"),
-    ):
-        if side != chosen and side in present:
-            place = next(row.place for row in report.rows if row.side == side and row.holds_a_result)
-            report.passed_over.append(f"{place} and on: figures {why}")
-    return [
-        row for row in report.rows if row.side == chosen or (row.side == "own" and not row.holds_a_result)
-    ]

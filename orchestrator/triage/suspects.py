@@ -1,12 +1,14 @@
 """Causes that fit a differing row of a table. A table holds no hits, so none is more than `consistent`."""
 
+from collections.abc import Iterator
+
 from orchestrator.compare.model import Cause
-from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.model import Result
 from orchestrator.results.scores import end_of_tie
-from orchestrator.triage.figures import Key, RowFigures
+from orchestrator.triage.figures import Key
 from orchestrator.triage.matching import Match
+from orchestrator.triage.measures import TOKEN_COUNTS
 from orchestrator.triage.pairing import FigurePair
-from orchestrator.triage.report import Measure
 from orchestrator.triage.runs import ReportedRun
 
 # A carriage return on each line of fetched source costs a few percent, and never saves a token.
@@ -16,42 +18,51 @@ _MOST_THAT_CRLF_ADDS = 0.15
 class Suspects:
     def __init__(self, run: ReportedRun, reference: ReportedRun, matches: list[Match]) -> None:
         self._run, self._reference = run, reference
-        self._tied = _rows_with_ties(reference.result) if reference.result else set()
+        self._tied = set(_rows_with_ties(reference.result) if reference.result else ())
         counted = [match for match in matches if "tokens" in match.pair.measures]
         longer = sum(not match.agrees and _is_a_little_longer(match.pair) for match in counted)
         self.looks_like_crlf = not run.stated.line_endings and 2 * longer > len(counted)
 
     def of(self, match: Match) -> list[Cause]:
-        pair, theirs, ours = match.pair, self._run.stated, self._reference.stated
-        causes = []
-        if len(match.repeats) > 1 and set(match.repeats) != {"differs"}:
-            causes.append(Cause("flaky", detail="the report's own repeats disagree"))
-        if others := [
-            version for version in theirs.versions if ours.versions and version not in ours.versions
-        ]:
-            causes.append(Cause("tool-version", detail=f"{ours.versions[0]} -> {others[0]}"))
+        pair, theirs, ours, why = match.pair, self._run.stated, self._reference.stated, {}
+        # Two tables may be two parties', or two machines'. Only what is called a repeat is one.
+        is_repeated = {each.is_repeat for each in pair.theirs.statements if each.is_result} == {True}
+        if is_repeated and any(_spreads(pair, name) for name in pair.measures):
+            why["flaky"] = "the report's own repeats disagree"
+        if others := [each for each in theirs.versions if ours.versions and each not in ours.versions]:
+            why["tool-version"] = f"{ours.versions[0]} -> {others[0]}"
         elif self._moved(pair, "symbols") and not self._moved(pair, "files"):
-            causes.append(Cause("tool-version", detail="other symbols from as many files"))
+            why["tool-version"] = "other symbols from as many files"
         if theirs.line_endings == "crlf" != ours.line_endings:
-            causes.append(Cause("line-endings", detail="the report says CRLF"))
+            why["line-endings"] = "the report says CRLF"
         elif self.looks_like_crlf and _is_a_little_longer(pair):
-            causes.append(Cause("line-endings", detail="most rows are a little longer, as with CRLF"))
+            why["line-endings"] = "most rows are a little longer, as with CRLF"
         if theirs.git == "absent" != ours.git:
-            causes.append(Cause("git", detail="the report says that git is absent"))
+            why["git"] = "the report says that git is absent"
         if self._moved(pair, "files"):
-            causes.append(Cause("file-set", detail="another number of files was indexed"))
-        if not causes and any(pair.key == key or pair.key.contains(key) for key in self._tied):
-            causes.append(
-                Cause("walk-order", detail="the reference has tied hits here, which may have changed places")
-            )
-        return causes
+            why["file-set"] = "another number of files was indexed"
+        if (
+            not why
+            and _is_near(pair)
+            and any(pair.key == key or pair.key.contains(key) for key in self._tied)
+        ):
+            why["walk-order"] = "the reference has tied hits here, which may have changed places"
+        return [Cause(name, detail=detail) for name, detail in why.items()]
 
-    def _moved(self, pair: FigurePair, measure: Measure) -> bool:
-        theirs, ours = (
-            run.table.entries.get(Key(pair.key.repo), RowFigures()).first(measure)
-            for run in (self._run, self._reference)
-        )
+    def _moved(self, pair: FigurePair, measure: str) -> bool:
+        theirs, ours = (run.table[Key(pair.key.repo)].first(measure) for run in (self._run, self._reference))
         return bool(theirs and ours and theirs.distance(ours))
+
+
+def _spreads(pair: FigurePair, measure: str) -> bool:
+    figures, clock = pair.theirs.figures[measure], pair.queries * (measure in TOKEN_COUNTS)
+    return any(abs(figure.distance(figures[0])) > clock for figure in figures)
+
+
+def _is_near(pair: FigurePair) -> bool:
+    """Whether hits that changed places could have moved the row that far."""
+    both = ((pair.theirs.figures[name][-1].value, pair.base.figures[name][0].value) for name in pair.measures)
+    return all(max(values) <= min(values) * (3 if pair.key.query else 1.1) for values in both)
 
 
 def _is_a_little_longer(pair: FigurePair) -> bool:
@@ -59,14 +70,9 @@ def _is_a_little_longer(pair: FigurePair) -> bool:
     return bool(theirs and ours and ours < theirs <= ours * (1 + _MOST_THAT_CRLF_ADDS))
 
 
-def _rows_with_ties(result: Result) -> set[Key]:
-    tolerance = result.tool.score_tolerance
-    return {Key(repository.id, query.id) for repository, query in result.rows() if _has_tie(query, tolerance)}
-
-
-def _has_tie(query: QueryResult, tolerance: float) -> bool:
-    hits = query.ranking.hits if query.ranking else query.hits
-    return any(
-        hit.score is not None and end_of_tie(hits, rank, tolerance) > rank + 1
-        for rank, hit in enumerate(hits[: len(query.hits)])
-    )
+def _rows_with_ties(result: Result) -> Iterator[Key]:
+    for repository, query in result.rows():
+        hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
+        scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
+        if any(end_of_tie(hits, rank, tolerance) > rank + 1 for rank in scored):
+            yield Key(repository.id, query.id)

@@ -1,5 +1,8 @@
 """`samerun triage` on real runs of a small tool, whose answers quote a file and whose releases differ."""
 
+import re
+import shlex
+
 import pytest
 
 from orchestrator.compare.rows import compare
@@ -129,10 +132,19 @@ def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
     assert causes(run_triage(project, crlf, "--replay"), "confirmed") == {"line-endings"}
 
 
-def test_the_command_in_the_reply_supplies_a_result_that_can_be_judged(measured):
-    command = run_triage(measured, "![screenshot](shot.png)", code=3)["command"].split()
-    measured.samerun(*command[1:])
-    assert measured.json("triage", "result.json", "--reference", "reference.json")["outcome"] == "reproduced"
+def test_the_command_in_the_reply_reproduces_the_reference_with_its_suite_and_options(project):
+    repository = project.repository(files=FILES, queries=QUERIES)
+    suite = project.suite(repository, suite_id="not-its-name")
+    project.write(
+        "suites/demo" + suite.suffix, suite.read_bytes()
+    )  # It hides the built-in suite of that name.
+    suite.unlink()
+    project.run("--suite", "demo", "--tool", "embedded", "--tool-option", "k1=0.3", out="reference.json")
+    reply = run_triage(project, "![screenshot](shot.png)", code=3)["reply"]
+    command = shlex.split(re.search("`(samerun run .*)`", reply)[1])
+    assert f"suites/demo{suite.suffix}" in command and "k1=0.3" in command and "in a checkout" in reply
+    project.samerun(*command[1:])
+    assert project.json("triage", "result.json", "--reference", "reference.json")["outcome"] == "reproduced"
 
 
 def test_an_edited_result_is_unexplained(measured):

@@ -85,7 +85,7 @@ def test_repeats_give_a_spread(triage):
     steady = triage(table(header, rows))
     assert steady["outcome"] == "reproduced"
     assert "| 1,215 to 1,216 | 0 to +1 |" in steady["reply"]
-    unsteady = triage(harness_markdown() + harness_markdown(changed(1, by=300)))
+    unsteady = triage(f"Run 1:\n\n{delimited()}\nRun 2:\n\n{delimited(changed(1, by=300))}")
     assert (unsteady["outcome"], causes(unsteady)) == ("unexplained", {"flaky"})
     assert moved(unsteady) == {("acme/router", "parse-url"): [2038, 2338]}
 
@@ -141,4 +141,4 @@ def test_a_screenshot_gets_a_request_for_data(triage, report):
     finding = triage(report)
     assert (finding["outcome"], finding["rows"]) == ("not-comparable", [])
     assert "a screenshot cannot be compared" in finding["reply"]
-    assert "`samerun run --" in finding["reply"]
+    assert "`samerun run`" in finding["reply"]

@@ -214,7 +214,12 @@ def test_a_ratio_stands_in_for_a_count(triage):
     report = table(
         ["Repo", "Query", "vs grep"], [(c.repo, c.query, f"**{20_000 / c.tokens:.2f}x**") for c in THEIRS]
     )
-    assert list(moved(triage(report))) == list(EXPECTED)
+    (row,) = [row for row in triage(report)["rows"] if row["differences"]]
+    assert (row["repo"], row["query"], row["differences"][0]["measure"]) == (
+        "zeta/queue",
+        "parse-url",
+        "grep_ratio",
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from orchestrator.errors import InputError
-from orchestrator.triage.readers import limits
 from tests.support import posix_only
 from tests.triage.reports import (
     changed,
@@ -103,10 +102,10 @@ def test_a_report_beyond_a_limit_is_refused(triage, make, limit):
 
 def test_too_many_bytes_or_files_are_refused(triage, project):
     with project.write("large", "").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
+        file.truncate((64 << 20) + 1)
     with pytest.raises(InputError, match="64 MiB"):
         triage(project.folder / "large")
-    for number in range(limits.MAX_FILES + 1):
+    for number in range(201):
         project.write(f"many/{number}", "")
     with pytest.raises(InputError, match="200 files"):
         triage(project.folder / "many")

@@ -1,97 +1,127 @@
 """Reads a report in whatever form it was sent. Nothing in it is run or fetched."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.errors import InputError
 from orchestrator.results.store import NotAResultError, parse_result
 from orchestrator.text import decode
 from orchestrator.triage.readers import limits
-from orchestrator.triage.readers.document import read_document
-from orchestrator.triage.readers.json_blocks import Block, find_json
+from orchestrator.triage.readers.document import JSON_MARK, MessageReader
+from orchestrator.triage.readers.html_tables import without_hidden
+from orchestrator.triage.readers.json_blocks import find_json, python_as_json
 from orchestrator.triage.readers.plain import unquoted, visible
-from orchestrator.triage.readers.records import json_tables
-from orchestrator.triage.readers.sources import Source, open_sources
-from orchestrator.triage.readers.tables import read_table
+from orchestrator.triage.readers.results import take_trec_run
+from orchestrator.triage.readers.sources import IMAGE, Source, open_sources
+from orchestrator.triage.readers.threads import Message, read_thread
 from orchestrator.triage.report import Hints, Report, Statement
 
-_RESULT_FORMAT = "samerun-result"
+_IMAGE = re.compile(
+    r"!\[[^\[\]]*\][(\[]|<img\b|attachments/assets/|\.(png|jpe?g|gif|webp)\b|imgur\.|screen ?shot"
+)
+_ATTACHMENT = re.compile(
+    r"(?:\]\(|://)(?![^()\s]{0,200}/blob/)[^()\s]{0,300}(?:\.(?:jsonl?|csv|tsv|txt|log|trec|zip|gz|pdf|xlsx|ipynb)\b"
+    r"|files/\d+/[^()\s]+)|://(?:gist|pastebin|paste|drive|docs\.google|colab|wandb)\.\S+|\battach(?:ed|ing|ments?)\b"
+)
 
 
 def read_report(path: Path, hints: Hints) -> Report:
     """Reads a file, a folder of attachments, or standard input if `path` is `-`."""
-    return read_sources("standard input" if str(path) == "-" else str(path), open_sources(path), hints)
-
-
-def read_sources(name: str, sources: Iterable[Source], hints: Hints) -> Report:
-    report = Report(name)
-    damage = []
+    report, sources = Report("standard input" if str(path) == "-" else str(path)), open_sources(path)
     for source in sources:
+        noted = len(report.understood) + len(report.passed_over)
+        beside = {part for each in sources if each is not source for part in each.name.lower().split("/")}
         if source.not_text:
-            report.screenshots += source.is_image
-            report.passed_over.append(f"{source.name}: {source.not_text}")
-        else:
-            damage += _read_source(source, report, hints)
-    if damage and not report.holds_results:
-        raise InputError(f"{damage[0]}.", "Use the whole file, as the benchmark wrote it.")
+            is_image = source.not_text == IMAGE
+            report.statements.append(
+                Statement(source.name, remark="screenshot" if is_image else "attachment")
+            )
+        elif not _read_source(source, beside, report, hints):
+            continue
+        if noted == len(report.understood) + len(report.passed_over):
+            report.passed_over.append(f"{source.name}: {source.not_text or 'text without figures'}")
+    if report.damage and not (report.results or any(each.is_result for each in report.statements)):
+        raise InputError(f"{report.damage[0]}.", "Use the whole file, as the benchmark wrote it.")
     if not report.understood and not report.passed_over:
-        raise InputError(f"{name}: is empty.", "Give the text of the report, or the files attached to it.")
+        raise InputError(f"{report.name}: is empty.", "Give the report's text, or the files attached to it.")
     if hints.column and not report.has_named_column:
-        raise InputError(
-            f"{hints.column_flag} {hints.column}: no table in {name} has that column.",
-            "Give a header as it is written, or a column's number.",
-        )
-    report.passed_over += damage
+        problem = f"{hints.column_flag} {hints.column}: no table in {report.name} has that column."
+        raise InputError(problem, "Give a header as it is written, or a column's number.")
+    report.passed_over = list(dict.fromkeys(report.passed_over + report.damage))
     report.results.sort(key=lambda result: result.platform.position)
     report.understood = list(dict.fromkeys(report.understood))
     return report
 
 
-def _text_of(source: Source) -> str:
-    """Without invisible characters, unless they may be part of the answers that a result recorded."""
+def _read_source(source: Source, beside: set[str], report: Report, hints: Hints) -> bool:
+    """Adds one file to `report`, and tells whether it held anything."""
     # Files that are not Unicode come from Windows, nearly always.
-    text = decode(source.data, source.name, fallback="cp1252")
-    if text.count("\n") > limits.MAX_LINES:
-        raise limits.too_large(source.name, f"{limits.MAX_LINES:,} lines")
-    shown = visible(text)
-    if shown == text or _RESULT_FORMAT not in text:
-        return shown
-    values = (block.value for block in find_json(unquoted(text)[0], source.name))
-    holds_result = any(isinstance(value, dict) and value.get("format") == _RESULT_FORMAT for value in values)
-    return text if holds_result else shown
-
-
-def _read_source(source: Source, report: Report, hints: Hints) -> list[str]:
-    """Adds one file to `report`, and returns what is wrong with any JSON in it that did not parse."""
-    text = _text_of(source)
-    if not text.strip():
-        return []
-    noted = len(report.understood) + len(report.passed_over)
-    text, quoted = unquoted(text)
-    damage, prose, position = [], [], 0
-    for block in find_json(text, source.name):
-        place = f"{source.name}, line {block.line}"
-        if block.damage:
-            damage.append(f"{place}: the JSON is damaged: {block.damage}")
+    text, edition = decode(source.data, source.name, fallback="cp1252"), 0
+    limits.check(text.count("\n"), "lines", source.name)
+    for message in read_thread(text, hints.reporter):
+        name, author = source.name + message.label, message.author[:40]
+        if message.is_reporters is False:
+            report.passed_over.append(f"{name}: what {author} wrote, who is not the reporter")
+        elif message.is_reporters is None:
+            theirs = Report(name)
+            _read_message(message, Statement(name, edition=edition), beside, theirs, hints)
+            report.statements += [
+                replace(each, owner="cited") for each in theirs.statements if each.is_result
+            ]
+            report.passed_over.append(f"{name}: what {author} wrote; if that is the reporter, add --reporter")
         else:
-            _read_json(
-                block, text, Statement(place, side="quoted" if block.line in quoted else "own"), report, hints
-            )
-        prose.append(text[position : block.start] + "\n" * text.count("\n", block.start, block.end))
-        position = block.end
-    read_document(visible("".join(prose) + text[position:]), quoted, source.name, report, hints)
-    if noted == len(report.understood) + len(report.passed_over) and not damage:
-        report.passed_over.append(f"{source.name}: text without figures")
-    return damage
+            # A correction may name another version.
+            versions = report.stated.versions
+            report.stated.versions = [] if message.corrects else versions
+            base = Statement(name, edition=edition + message.corrects)
+            edition = _read_message(message, base, beside, report, hints)
+            report.stated.versions = report.stated.versions or versions
+    return bool(visible(text).strip())
 
 
-def _read_json(block: Block, text: str, scope: Statement, report: Report, hints: Hints) -> None:
-    if isinstance(block.value, dict) and block.value.keys() & {"format", "suite_revision"}:
+def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
+    """Returns the edition in which the message ends."""
+    # A correction quotes what it takes back.
+    text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
+    # Invisible characters may be part of the answers that a result recorded.
+    if not re.search(r'"format":\s*"samerun-result"', text):
+        text = python_as_json(take_trec_run(without_hidden(visible(text)), base, report, hints))
+    prose, values, position = "", [], 0
+    for start, end, line, value, damage in find_json(text := text.replace(JSON_MARK, ""), base.source):
+        place, mark = base.at(line).place, ""
+        if damage:
+            report.statements.append(replace(base.at(line), remark="unread", text=text[start:end]))
+            report.damage.append(f"{place}: the JSON is damaged: {damage}")
+        elif not _read_result(value, text[start:end], place, report):
+            values.append(value)
+            mark = JSON_MARK
+        prose, position = prose + text[position:start] + mark + "\n" * text.count("\n", start, end), end
+    reader, text = MessageReader(base, report, hints), without_hidden(visible(prose + text[position:]))
+    reader.read(text, quoted, values)
+    report.statements += _unopened(text.lower(), quoted, reader.outline.base, beside)
+    return reader.outline.base.edition
+
+
+def _read_result(value: object, text: str, place: str, report: Report) -> bool:
+    if isinstance(value, dict) and value.keys() & {"format", "suite_revision"}:
         with suppress(NotAResultError):
-            result = parse_result(text[block.start : block.end].encode(), scope.place)
-            report.results.append(result)
-            report.understood.append(f"{scope.place}: a full result, with hits")
-            return
-    for grid in json_tables(block.value, scope.place, report.stated, hints):
-        read_table(grid, scope, report, hints)
+            report.results.append(parse_result(text.encode(), place))
+            report.understood.append(f"{place}: a full result, with hits")
+            return True
+    return False
+
+
+def _unopened(text: str, quoted: set[int], base: Statement, beside: set[str]) -> Iterator[Statement]:
+    """The images and attachments that `text` points to, unless they are among the files `beside` it."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line and number not in quoted and len(line) <= limits.MAX_LINE_CHARACTERS:
+            links = [
+                link for link in _ATTACHMENT.findall(line) if link.split("/")[-1].lstrip("](") not in beside
+            ]
+            if _IMAGE.search(line) and "shields.io" not in line:
+                yield replace(base.at(number), remark="screenshot")
+            elif any(not link.isalpha() or not beside for link in links):
+                yield replace(base.at(number), remark="attachment")

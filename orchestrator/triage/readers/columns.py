@@ -1,95 +1,90 @@
-"""Decides which columns of a table hold the reporter's own figures."""
+"""Decides what each column of figures holds, and whose they are."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 
 from orchestrator.errors import InputError
-from orchestrator.triage.names import find_repo, mentioned_repos, words
+from orchestrator.triage.measures import BASELINES, CONTEXT, COUNTS
+from orchestrator.triage.names import find_repo, mentioned_repos, only, words
 from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import Header, read_header
-from orchestrator.triage.readers.numbers import looks_like_a_count, looks_numeric
-from orchestrator.triage.report import RESULT_FIGURES, Hints, Measure, Owner
+from orchestrator.triage.readers.numbers import looks_like_a_count, looks_like_a_metric, looks_numeric
+from orchestrator.triage.report import Hints, Owner, Statement
+
+# By a column's index: the statement that each of its cells makes, but for the row and the figure.
+Columns = dict[int, Statement]
 
 
-@dataclass(frozen=True)
-class Column:
-    index: int
-    header: Header
-    measure: Measure | None
-    repo: str = ""
-
-    @property
-    def side(self) -> Owner | None:
-        return self.header.side or None
-
-
-def choose_columns(grid: PastedTable, headers: list[Header], hints: Hints, *, labelled: bool) -> list[Column]:
-    """The columns to read. In a `labelled` table each row's label names its measure."""
-    rivals: defaultdict[tuple[Measure | None, str], list[Column]] = defaultdict(list)
-    # A column of unknown meaning counts only where nothing else could hold the reporter's figures.
-    unknown_counts = labelled or (
-        any(header.role in ("repo", "query", "query_id") or header.side for header in headers)
-        and all(header.side == "published" for header in headers if header.measure in RESULT_FIGURES)
-    )
+def read_columns(table: PastedTable, headers: list[Header], scope: Statement, hints: Hints) -> Columns:
+    """The columns that hold figures. Where a row's label names the measure, a column need not."""
+    rivals: defaultdict[tuple[str, ...], Columns] = defaultdict(dict)
     for index, header in enumerate(headers):
-        named = is_named(header, index, hints)
-        considered = header.role == "figure" or (header.role == "unknown" and unknown_counts)
-        if not named and not (considered and _holds_figures(grid, index, header, hints, labelled)):
-            continue
-        repos = mentioned_repos(header.text, hints.repos)
-        repo = find_repo(header.text, hints.repos) or (repos[0] if len(repos) == 1 else "")
-        measure = None if labelled else _measure(header, hints, named)
-        rivals[measure, repo].append(Column(index, header, measure, repo))
-    return [column for columns in rivals.values() for column in _settle(columns, grid, hints)]
-
-
-def _measure(header: Header, hints: Hints, named: bool) -> Measure:
-    if hints.measure and not hints.is_reference and (named or header.measure is None):
-        return hints.measure
-    return header.measure or "tokens"
+        repo = find_repo(header.text, hints.repos) or only(mentioned_repos(header.text, hints.repos))
+        method = find_repo(header.text, hints.methods)
+        if is_named(header, index, hints):
+            header = replace(header, role="figure", measure=hints.measure or header.measure)
+        header = replace(header, role="figure") if repo or method else header
+        measure = _measure(header, table.column(index), headers, hints.measure or scope.measure, hints)
+        if hints.is_reference and header.role == "unknown" and measure and measure == scope.measure:
+            # Under a caption that names the metric, a published table's columns are methods or datasets.
+            repo, method = ("", header.text) if any(h.role == "repo" for h in headers) else (header.text, "")
+        if measure is not None:
+            column = replace(scope, measure=measure, repo=repo, method=method)
+            rivals[column.row][index] = replace(column, is_repeat=header.is_repeat or scope.is_repeat)
+    settled = (_with_owners(columns, table, headers, hints) for columns in rivals.values())
+    return {index: column for columns in settled for index, column in columns.items()}
 
 
 def is_named(header: Header, index: int, hints: Hints) -> bool:
-    return bool(hints.column) and (
-        words(hints.column) == words(header.text) or hints.column == str(index + 1)
-    )
+    return bool(hints.column) and (words(hints.column) == header.name or hints.column == str(index + 1))
 
 
-def _holds_figures(grid: PastedTable, index: int, header: Header, hints: Hints, labelled: bool) -> bool:
-    cells = [cells[index] for _, cells in grid.rows if index < len(cells) and cells[index]]
-    if labelled:
-        return header.role == "figure" or any(map(looks_numeric, cells))
-    if header.measure:
-        return any(character.isdigit() for cell in cells for character in cell)
-    fits = looks_numeric if hints.measure else looks_like_a_count
-    return 2 * sum(map(fits, cells)) > len(cells)
+def _measure(header: Header, cells: list[str], headers: list[Header], usual: str, hints: Hints) -> str | None:
+    """Empty if nothing names it, and None if the column holds no figures. `usual` is the caption's."""
+    if header.role != "figure" and not (header.role == "unknown" and any(map(looks_numeric, cells))):
+        return None
+    has_metrics = any(map(looks_like_a_metric, cells))
+    # People call any metric a score.
+    if header.name in hints.measures or (
+        header.measure and not (header.measure == "score" and has_metrics and usual)
+    ):
+        return header.measure or header.name
+    others = [each for each in headers if each.measure not in ("", "score", *CONTEXT, *BASELINES)]
+    if any(each.role == "label" for each in headers) and not others:
+        return hints.measure
+    if header.role == "unknown":
+        is_one_more = any(each.side != "published" for each in others)
+        if has_metrics and (is_one_more or (hints.is_reference and not usual and not others)):
+            return header.name
+        if is_one_more or not (has_metrics or 2 * sum(map(looks_like_a_count, cells)) > len(cells)):
+            return None
+    # "Mine" beside "MRR" is an MRR.
+    at = next((at for at, each in enumerate(headers) if each.text == header.text), 0)
+    beside = [each.measure for each in (*headers[:at][::-1], *headers[at:]) if each in others]
+    fitting = (name for name in (hints.measure, *beside, usual) if name and (name in COUNTS) != has_metrics)
+    return next(fitting, "" if has_metrics else "tokens")
 
 
-def _settle(columns: list[Column], grid: PastedTable, hints: Hints) -> list[Column]:
-    """Of several columns for one measure, the wanted one, or all if they are repeats."""
-    named = [column for column in columns if is_named(column.header, column.index, hints)]
-    if named:
-        return [Column(c.index, Header(c.header.text, "figure"), c.measure, c.repo) for c in named]
-    wanted = "published" if hints.is_reference else "own"
-    chosen = (
-        [c for c in columns if c.side == wanted or (c.header.is_repeat and not c.side and wanted == "own")]
-        or [c for c in columns if not c.side]
-        or columns
-    )
-    if len(chosen) == 1 or all(column.header.is_repeat for column in chosen):
-        return chosen
-    # With a column named, a table that lacks it is not the one that was meant.
-    if hints.column or not _are_results(chosen[0], grid):
-        return []
-    names = " and ".join(f'"{column.header.text}" (column {column.index + 1})' for column in chosen[:5])
-    whose = "the reference's" if hints.is_reference else "the reporter's"
-    raise InputError(
-        f"{grid.place}: cannot tell which of {names} holds {whose} figures.",
-        f"Give its name or number with {hints.column_flag}.",
-    )
+def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hints: Hints) -> Columns:
+    """Of several columns for one measure, one is wanted, or all if they are repeats."""
+    sides: dict[int, Owner] = {index: side for index in columns if (side := headers[index].side)}
+    wanted: Owner = "published" if hints.is_reference else "own"
+    plain = [index for index in columns if index not in sides]
+    if named := [index for index in columns if is_named(headers[index], index, hints)]:
+        sides = {i: wanted if i in named else "own" if hints.is_reference else "published" for i in columns}
+    elif len(plain) > 1 and wanted not in sides.values() and _are_results(columns[plain[0]], table):
+        if hints.column:
+            return {}  # With a column named, a table that lacks it is not the one that was meant.
+        names = " and ".join(f'"{headers[index].text}" (column {index + 1})' for index in plain[:5])
+        whose = "the reference's" if hints.is_reference else "the reporter's"
+        remedy = f"Give its name or number with {hints.column_flag}."
+        raise InputError(f"{table.place}: cannot tell which of {names} holds {whose} figures.", remedy)
+    # Beside one side's figures stand the other's, whatever the caption says.
+    other: Owner | None = "cited" if wanted in sides.values() else "own" if sides else None
+    return {i: replace(each, owner=sides.get(i) or other or each.owner) for i, each in columns.items()}
 
 
-def _are_results(column: Column, grid: PastedTable) -> bool:
-    if column.measure is not None:
-        return column.measure in RESULT_FIGURES
-    return any(read_header(cell).measure in RESULT_FIGURES for _, cells in grid.rows for cell in cells)
+def _are_results(column: Statement, table: PastedTable) -> bool:
+    cells = [cell for _, cells in table.rows for cell in cells]
+    measures = {column.measure, *(read_header(cell).measure for cell in cells)}
+    return any(map(looks_like_a_metric, cells)) or bool(measures - {"", *CONTEXT})

@@ -17,6 +17,7 @@ from orchestrator.triage.readers.plain import TextLine, without_markup
 _BARS = re.compile(r"(?<!\\)[|│┃║]")
 _ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
 _RULE = re.compile(r"[\s|+:=\-\u2500-\u257f,;]*")
+_MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+")
 _SEPARATORS = ("|", "\t", ";", ",", "  ")
 _REMARK = re.compile(r" {4}\w+: ")
 _LINES_IN_A_RECORD = 4
@@ -26,8 +27,12 @@ _LINES_IN_A_RECORD = 4
 class PastedTable:
     place: str
     header: list[str]
-    rows: list[tuple[str, list[str]]] = field(default_factory=list)
+    number: int = 0  # Of its first line.
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)  # Each with its line.
     quoted: bool = False
+
+    def column(self, index: int) -> list[str]:
+        return [cells[index] for _, cells in self.rows if index < len(cells) and cells[index]]
 
 
 def split_tables(lines: Sequence[TextLine], source: str) -> Iterator[PastedTable | TextLine]:
@@ -38,26 +43,20 @@ def split_tables(lines: Sequence[TextLine], source: str) -> Iterator[PastedTable
         position += 1
         if _RULE.fullmatch(line.text):
             continue
-        start = _header(line)
-        if start is None:
-            yield line
-            continue
-        separator, header = start
-        grid = PastedTable(f"{source}, line {line.number}", header, quoted=line.quoted)
-        position = _fill(grid, separator, lines, position, source)
-        yield grid if grid.rows else line
-
-
-def _header(line: TextLine) -> tuple[str, list[str]] | None:
-    for separator in _SEPARATORS:
-        cells, _ = _cells([line], separator)
-        if 1 < len(cells) <= MAX_COLUMNS and _is_header(cells, separator):
-            return separator, cells
-    return None
+        table = PastedTable(f"{source}, line {line.number}", [], line.number, quoted=line.quoted)
+        is_ruled = position < len(lines) and _MARKDOWN_RULE.fullmatch(lines[position].text)
+        for separator in _SEPARATORS:
+            table.header = cells = _cells([line], separator)[0]
+            if 1 < len(cells) <= MAX_COLUMNS and (
+                (is_ruled and separator == "|") or _is_header(cells, separator)
+            ):
+                position = _fill(table, separator, lines, position)
+                break
+        yield table if table.rows else line
 
 
 def _is_header(cells: list[str], separator: str) -> bool:
-    if any(looks_numeric(cell) for cell in cells):
+    if any(looks_numeric(cell) or re.search(r"\d[.,]\d{2}", cell) for cell in cells):
         return False
     headers = [read_header(cell) for cell in cells if len(cell) <= 60]
     if any(header.role in KEYS for header in headers):
@@ -67,7 +66,7 @@ def _is_header(cells: list[str], separator: str) -> bool:
     return figures >= (1 if separator in "|\t" else 2) and not any(":" in cell for cell in cells)
 
 
-def _fill(grid: PastedTable, separator: str, lines: Sequence[TextLine], position: int, source: str) -> int:
+def _fill(table: PastedTable, separator: str, lines: Sequence[TextLine], position: int) -> int:
     """Adds the rows that start at `position`, and returns where the table ends."""
     header = lines[position - 1].text
     while position < len(lines):
@@ -76,37 +75,39 @@ def _fill(grid: PastedTable, separator: str, lines: Sequence[TextLine], position
             position += 1
             continue
         cells, used = _cells(lines[position : position + _LINES_IN_A_RECORD], separator)
-        if len(cells) < 2 or line.quoted != grid.quoted:
+        if len(cells) < 2 or line.quoted != table.quoted:
             break
         has_number = any(looks_numeric(cell) for cell in cells)
         after_gap = not lines[position - 1].text.strip() or bool(_RULE.fullmatch(lines[position - 1].text))
-        if not has_number and _starts_another(grid, cells, separator, after_gap):
+        if not has_number and _starts_another(table, cells, separator, after_gap):
             break
-        if separator == "  " and len(cells) < len(grid.header):
-            cells = _under_their_headers(line.text, header) or cells
-        grid.rows.append((f"{source}, line {line.number}", cells))
+        if separator == "  " and not table.rows and len(line.text.split()) == len(header.split()) + 1:
+            table.header[:0] = [""] * header.startswith("  ")  # A data frame's index has no header.
+        if separator == "  " and len(cells) < len(table.header):
+            spaced = line.text.split() if len(line.text.split()) == len(table.header) else cells
+            cells = _under_their_headers(line.text, header, len(table.header)) or spaced
+        if separator == "|" and len(cells) == len(table.header) - 1 and not _BARS.match(header.strip()):
+            cells = ["", *cells] if _BARS.match(line.text.strip()) else cells
+        table.rows.append((line.number, cells))
         position += used
     return position
 
 
-def _starts_another(grid: PastedTable, cells: list[str], separator: str, after_gap: bool) -> bool:
+def _starts_another(table: PastedTable, cells: list[str], separator: str, after_gap: bool) -> bool:
     """Whether a line without numbers is a new header or prose, and not a row of text."""
-    if len(cells) != len(grid.header):
+    if len(cells) != len(table.header):
         return after_gap or separator != "|" or _is_header(cells, separator)
     named = sum(read_header(cell).role in {*KEYS, "figure"} for cell in cells)
     # A header right under a header holds the column names, and the first only their groups.
-    return (named > 1 or (after_gap and bool(grid.rows))) and _is_header(cells, separator)
+    return (named > 1 or (after_gap and bool(table.rows))) and _is_header(cells, separator)
 
 
-def _under_their_headers(row: str, header: str) -> list[str] | None:
+def _under_their_headers(row: str, header: str, width: int) -> list[str] | None:
     """The cells of an aligned row with blanks in it, if each starts or ends where a header does."""
-    spans = [match.span() for match in _ALIGNED_CELL.finditer(header)]
-    cells = [""] * len(spans)
+    spans, cells = [match.span() for match in _ALIGNED_CELL.finditer(header)], [""] * width
     for cell in _ALIGNED_CELL.finditer(row):
-        flush = [
-            index for index, (start, end) in enumerate(spans) if start == cell.start() or end == cell.end()
-        ]
-        if len(flush) != 1:
+        flush = [at for at, (start, end) in enumerate(spans) if start == cell.start() or end == cell.end()]
+        if len(flush) != 1 or len(spans) != width:
             return None
         cells[flush[0]] = without_markup(cell[0])
     return cells

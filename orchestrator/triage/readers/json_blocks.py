@@ -1,19 +1,18 @@
 """Finds JSON in a text: the whole of it, in a fence, or bare among prose."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from orchestrator.triage.readers.limits import MAX_JSON_DEPTH, MAX_JSON_VALUES, too_large
+from orchestrator.triage.readers import limits
 
 _START = re.compile(r'\[\s{0,200}\{\s{0,200}"|\{\s{0,200}"|\[{9}')
 _REST_OF_THE_BLOCK = re.compile(r'[^\n]*(?:\n[ \t]*(?:["{}\[\]]|\.\.\.|…)[^\n]*)*')
-_MAX_BLOCKS = 5_000
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """A JSON value, or else the `damage` that kept it from being one."""
 
     start: int
@@ -23,32 +22,34 @@ class Block:
     damage: str = ""
 
 
+def python_as_json(text: str) -> str:
+    """`text` with the dicts that Python printed in it spelled as JSON."""
+    if not re.search(r"\{\s{0,200}'", text):
+        return text
+    text = re.sub(r"(?:np\.\w+|tensor)\(([-\d.e]{1,30})\)", r"\1", text)
+    text = re.sub(
+        r"(?<=: )(True|False|None)(?=[,}])", lambda word: word[0].replace("None", "null").lower(), text
+    )
+    return re.sub(r"(?<=[{\[\s,:])'([^'\"\n]{0,300})'(?=\s{0,9}[:,}\]])", r'"\1"', text)
+
+
 def find_json(text: str, source: str) -> Iterator[Block]:
-    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
-        raise too_large(source, f"{MAX_JSON_VALUES:,} values")
-    decoder, position, line, counted, failures = json.JSONDecoder(strict=False), 0, 1, 0, 0
-    for _ in range(_MAX_BLOCKS):
-        opening = _START.search(text, position)
-        if opening is None:
-            return
-        start = opening.start()
-        line, counted = line + text.count("\n", counted, start), start
-        place = f"{source}, line {line}"
+    limits.check(sum(map(text.count, ",[{")), "values", source)
+    decoder, position, line, start, pieces, failures = json.JSONDecoder(strict=False), 0, 1, 0, 0, 0
+    while opening := _START.search(text, position):
+        line, start = line + text.count("\n", start, opening.start()), opening.start()
+        limits.check(pieces := pieces + 1, "pieces of JSON", source)
         try:
             value, position = decoder.raw_decode(text, start)
+            limits.check(_depth(value), "levels of nesting", f"{source}, line {line}")
+            yield Block(start, position, line, value)
         except RecursionError:
-            raise _too_deep(place) from None
+            limits.check(math.inf, "levels of nesting", f"{source}, line {line}")
         except ValueError as error:
-            failures += 1
-            if failures > 50:
-                raise too_large(source, "50 damaged pieces of JSON") from None
+            limits.check(failures := failures + 1, "damaged pieces of JSON", source)
             rest = _REST_OF_THE_BLOCK.match(text, max(getattr(error, "pos", 0), start + 1))
             position = rest.end() if rest else len(text)
             yield Block(start, position, line, damage=_describe(error))
-        else:
-            _check_depth(value, place)
-            yield Block(start, position, line, value)
-    raise too_large(source, f"{_MAX_BLOCKS:,} pieces of JSON")
 
 
 def _describe(error: ValueError) -> str:
@@ -61,20 +62,9 @@ def _describe(error: ValueError) -> str:
     return f"{error.msg.lower()} at line {error.lineno}, column {error.colno}"
 
 
-def _check_depth(value: object, place: str) -> None:
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return
-    raise _too_deep(place)
-
-
-def _too_deep(place: str) -> Exception:
-    return too_large(place, f"{MAX_JSON_DEPTH} levels of nesting")
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth

@@ -1,30 +1,28 @@
 """How much of a stranger's report is read. Each limit is far above any real report."""
 
 from orchestrator.errors import InputError
-from orchestrator.limits import MIB
 
-MAX_BYTES = 64 * MIB
-MAX_TEXT_CHARACTERS = 2_000_000
-MAX_LINES = 2_000_000
-MAX_TEXT_LINES = 20_000
-MAX_FILES = 200
-MAX_FOLDER_DEPTH = 8
-MAX_JSON_DEPTH = 64
-MAX_JSON_VALUES = 4_000_000
-MAX_ROWS = 20_000
 MAX_COLUMNS = 64
-MAX_PLATFORMS = 64
 MAX_LINE_CHARACTERS = 4_000
 MAX_NAME_CHARACTERS = 300
+MOST = {
+    "MiB for a report": 64,
+    "files": 200,
+    "levels of folders": 8,
+    "lines": 2_000_000,
+    "lines outside JSON": 20_000,
+    "characters outside JSON": 2_000_000,
+    "values": 4_000_000,
+    "levels of nesting": 64,
+    "pieces of JSON": 5_000,
+    "damaged pieces of JSON": 50,
+    "rows": 20_000,
+    "figures": 320_000,
+    "platforms": 64,
+}
 
 
-def too_large(place: str, limit: str) -> InputError:
-    return InputError(
-        f"{place}: is beyond the limit of {limit}.",
-        "No real report comes near it. Give only the result file or the table.",
-    )
-
-
-def check_rows(count: int, place: str) -> None:
-    if count > MAX_ROWS:
-        raise too_large(place, f"{MAX_ROWS:,} rows")
+def check(count: float, what: str, place: str) -> None:
+    if count > MOST[what]:
+        remedy = "No real report comes near it. Give only the result file or the table."
+        raise InputError(f"{place}: is beyond the limit of {MOST[what]:,} {what}.", remedy)

@@ -3,47 +3,53 @@
 import re
 import unicodedata
 
-from orchestrator.triage.report import Figure, Measure
+from orchestrator.triage.measures import COUNTS, RATIOS
+from orchestrator.triage.report import Figure
 
-_FRACTIONS = {"top1", "top3", "mrr"}
-_RATIOS = {"grep_ratio", "read_all_ratio"}
 _SCALES = {"k": 1e3, "m": 1e6}
 _NUMBER = re.compile(
     r"(?:[~≈]|about |approx\.? |ca\.? )? ?(?P<sign>[-+])?"
     r"(?P<digits>\d{1,3}(?:[ '’_]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)(?:e(?P<exponent>[-+]?\d{1,2}))?"
-    r" ?(?P<unit>k|m|%|x|×|ms|s|/ ?100)?(?: ?(?:tokens?|tok|files?|symbols?|avg))?"
+    r" ?(?P<unit>k|m|%|x|×|ms|s|(?:/| of| out of) ?(?P<whole>[1-9]\d{0,5}))?"
+    r"(?: ?(?:tokens?|tok|files?|symbols?|avg|fewer|less|saved|(?:±|\+/?-) ?[\d.,]+%?)){0,2}"
     # A remark may follow, as in `1,082 (+10)`.
-    r"(?: ?\([^()]*\))?[ *!.✓✔✅❌⚠\ufe0f]*"
+    r"(?: ?\([^()]*\))?[ *!.✓✔✅]*"
 )
 
 
-def read_number(text: str, measure: Measure) -> Figure | None:
+def read_number(text: str, measure: str) -> Figure | None:
     """The figure in `text`, or None. A count is whole, which settles that `37.875` is 37875."""
     spelled = _spelling(text)
-    if spelled is None or spelled["unit"] in ("ms", "s") or spelled["sign"] == "-":
+    if not spelled or spelled["unit"] in ("ms", "s") or (spelled["sign"] == "-" and "reduct" not in measure):
         return None
     unit, exponent = spelled["unit"] or "", int(spelled["exponent"] or 0)
-    is_count = measure not in _FRACTIONS and measure not in _RATIOS
-    plain = _plain_digits(
-        spelled["digits"], whole=is_count and unit not in _SCALES and not spelled["exponent"]
-    )
-    if plain is None:
+    plain = _plain_digits(spelled["digits"], whole=measure in COUNTS and not (unit in _SCALES or exponent))
+    scale = 10.0**exponent * _SCALES.get(unit, 1)
+    if plain is None or (value := float(plain) * scale) > 1e15:
         return None
-    scale = 10.0**exponent * _SCALES.get(unit, 0.01 if unit == "%" else 1)
-    value = float(plain) * scale
-    slack = 0.5 * 10.0 ** -len(plain.partition(".")[2]) * scale
-    if value > 1e15:
-        return None
-    if measure in _FRACTIONS:
-        # A spreadsheet drops the zeros of 1.000 and 0.500; that does not make them vaguer.
-        return Figure(value, min(slack, 0.005)) if value <= 1 else None
-    if measure in _RATIOS:
-        return Figure(value, slack) if value > slack and unit != "%" else None
-    if measure == "mean_tokens" or unit in _SCALES:
-        return Figure(value, slack)
-    return (
-        Figure(round(value)) if abs(value - round(value)) < 1e-6 and unit in ("", "/100", "/ 100") else None
-    )
+    slack = 0.5 * 10.0 ** -min(len(plain.partition(".")[2]), 6) * scale  # Further digits are noise.
+    if measure in (*RATIOS, "mean_tokens") or (measure in COUNTS and unit in _SCALES):
+        return Figure(value, slack) if unit != "%" else None
+    if measure in COUNTS:
+        return Figure(round(value)) if abs(value - round(value)) < 1e-6 and not unit else None
+    if measure == "score":
+        return Figure(value, slack * (slack < 0.5)) if spelled["whole"] in (None, "100") else None
+    if unit not in ("", "%"):
+        return Figure(value / int(spelled["whole"])) if spelled["whole"] else None
+    # A metric is a fraction, so one above 1 is a percentage.
+    if unit or value > 1:
+        return Figure(value / (-100 if spelled["sign"] == "-" else 100), slack / 100, is_percent=True)
+    # A spreadsheet drops the zeros of 1.000 and 0.500; that does not make them vaguer.
+    return Figure(value, min(slack, 0.005))
+
+
+def measure_by_unit(text: str, measure: str) -> str:
+    """Tokens given as `95.7% fewer`, `23x` or `1,082 avg` are another measure."""
+    spelled = _spelling(text)
+    if spelled is None or measure != "tokens":
+        return measure
+    by_unit = {"%": "grep_reduction", "x": "grep_ratio", "×": "grep_ratio"}
+    return by_unit.get(spelled["unit"], "mean_tokens" if text.endswith("avg") else measure)
 
 
 def looks_numeric(text: str) -> bool:
@@ -53,6 +59,12 @@ def looks_numeric(text: str) -> bool:
 def looks_like_a_count(text: str) -> bool:
     spelled = _spelling(text)
     return spelled is not None and not spelled["sign"] and read_number(text, "tokens") is not None
+
+
+def looks_like_a_metric(text: str) -> bool:
+    """A fraction or a percentage."""
+    shape = re.match(r"(0?[.,]\d+|\d\d?[.,]\d+|[\d.,]+ ?%)(?! ?[a-z]{1,2}\b|[.,]?\d)", text)
+    return bool(shape) and not re.match(r"[1-9]\d?[.,]\d{3}(?![\d%])", text)
 
 
 def _spelling(text: str) -> re.Match[str] | None:

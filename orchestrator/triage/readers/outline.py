@@ -1,100 +1,112 @@
-"""Follows headings and captions, to know which repository and whose run the next table is about."""
+"""Follows headings and captions, to know whose figures come next, of which measure and for which row."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
 
-from orchestrator.triage.names import find_repo, mentioned_repos, words
-from orchestrator.triage.readers.headers import OWN, PUBLISHED
-from orchestrator.triage.readers.unch_summary import repository_heading
-from orchestrator.triage.report import Hints, Owner, Statement
+from orchestrator.triage.measures import CONTEXT, measure_in
+from orchestrator.triage.names import find_repo, only, words
+from orchestrator.triage.readers.sentences import tokens_in
+from orchestrator.triage.readers.wording import OWN, PUBLISHED, owner_in
+from orchestrator.triage.report import Hints, Statement
 
-_Aspect = Literal["repo", "platform", "side"]
 _CAPTION = 7  # Deeper than any Markdown heading, so that every heading ends it.
-_SIDE = re.compile(rf"\b(?:(?P<published>{PUBLISHED}|you)|(?P<own>{OWN}))\b")
-_FILLER = re.compile(
-    r"\b(the|from|in|for|what|numbers|results?|table|figures|values|behaviou?r|output|run|\d+)\b"
+_GENERIC = re.compile(
+    rf"\b({PUBLISHED}|{OWN}|the|from|in|for|what|numbers|results?|table|figures|values|behaviou?r|output|run|\d+"
+    r"|benchmarks?|summary|overall|totals?|tokens|details?|queries|repos|repositories|environment|grand|metrics"
+    r"|quality|evaluation|performance|accuracy|scores?|retrieval|search|corpus|tasks|datasets)\b"
 )
+# The second is unch's, whose bullet some consoles garble.
 _OWNER_AND_NAME = re.compile(
-    r"(?!(?:linux|darwin|windows|macos)/)([\w.-]+/[\w.-]+)(?: \W* ?error)?:?", re.IGNORECASE
+    r"(?!(?:linux|darwin|windows|macos|n|and)/)([\w.-]+/[\w.-]+)(?: \W* ?error)?$|(\S+) \[[^\[\]]*\] \S{1,3} \d+ quer",
+    re.IGNORECASE,
 )
-_NO_NAME = re.compile(r"benchmarks?|summary|overall|totals?|tokens|details?|queries|repositories|environment")
-_WHOLE_RUN = re.compile(r"(grand |overall )(summary|totals?)|overall")
+_WHOLE_RUN = re.compile(r"(grand|overall|final)( \w+)?|summary|totals?|aggregate|done")
 
 
-def side_of_platform(name: str) -> Owner | None:
-    """A summary lists the reference as one of its platforms."""
-    return "published" if re.search(r"\b(published|reference)\b", words(name)) else None
-
-
-@dataclass
 class Outline:
-    hints: Hints
-    _platforms: set[str] = field(default_factory=set)
-    _open: dict[_Aspect, tuple[str, int]] = field(default_factory=dict)
+    """`base` is what holds for all of the text."""
 
-    def scope(self, place: str, *, quoted: bool) -> Statement:
-        """An empty row with what the open headings say."""
-        said = {aspect: value for aspect, (value, _) in self._open.items()}
-        row = Statement(place, repo=said.get("repo", ""), platform=said.get("platform", ""))
-        row.side = "published" if said.get("side") == "published" else "quoted" if quoted else "own"
-        row.side = side_of_platform(row.platform) or row.side
-        return row
+    def __init__(self, hints: Hints, base: Statement) -> None:
+        self.hints, self.base = hints, base
+        self._platforms: set[str] = set()
+        # By a statement's field: its value, and the level of the heading that gave it.
+        self._open: dict[str, tuple[Any, int]] = {}
+        self._cited: set[tuple[str, ...]] = set()
+        self._measures_by_repo: dict[str, set[str]] = {}
 
-    def note_platforms(self, names: Iterable[str]) -> None:
-        """An overview table names the platforms whose headings follow it."""
-        self._platforms.update(names)
+    def scope(self, line: int, *, quoted: bool = False) -> Statement:
+        """An empty statement with what the open headings say."""
+        scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
+        return (replace(scope, owner="cited") if quoted and scope.owner != "own" else scope).on(
+            scope.platform
+        )
 
-    def follow(self, text: str, heading_level: int) -> None:
-        """Takes in one line outside the tables; `heading_level` is 0 unless it is a heading."""
-        level = heading_level or _CAPTION
-        if heading_level:
-            self._open = {aspect: entry for aspect, entry in self._open.items() if entry[1] < level}
-        if _WHOLE_RUN.fullmatch(words(text)):
+    def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
+        """A caption holds for one figure of each row and measure. A second is about something else."""
+        seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
+        is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
+        is_cited, admitted = self._open.get("owner", [""])[0] == "cited", []
+        for each in statements:
+            if is_cited and each.owner == "cited" and each.is_result and each.row in self._cited:
+                each = replace(each, owner="presumed")
+            is_again = each.measure in seen and each.repo == scope.repo and not (each.query or each.is_repeat)
+            admitted.append(replace(each, repo="") if is_last and is_again and each.is_reporters else each)
+        self._platforms |= {each.platform for each in admitted} - {""}
+        self._cited |= {each.row for each in admitted if each.owner == "cited" and each.is_result}
+        seen |= {each.measure for each in admitted if each.is_result and each.is_reporters}
+        if is_cited and any(each.owner == "own" for each in admitted):
+            del self._open["owner"]
+        return admitted
+
+    def follow(self, text: str, heading_level: int = 0) -> None:
+        """Takes in a line without figures, or a key of a JSON object; `heading_level` is 0 for a caption."""
+        level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
+        self._open = {name: each for name, each in self._open.items() if each[1] < level or not heading_level}
+        for token in tokens_in(text, self.base, self.hints):
+            named[token.kind] |= {token.value} - {*CONTEXT, "rank"}
+        platform = next((name for name in (text, re.split("[ :]", text)[0]) if name in self._platforms), "")
+        if platform or (_WHOLE_RUN.fullmatch(words(text)) and (level <= self._level("repo") or " " in text)):
             self._open.pop("repo", None)
-        found: dict[_Aspect, str] = {
-            "repo": self._repo(text, is_heading=bool(heading_level)),
-            "platform": next(
-                (name for name in (text, re.split("[ :]", text)[0]) if name in self._platforms), ""
-            ),
-            "side": self._side(text, is_heading=bool(heading_level)),
-        }
-        if found["platform"]:
-            self._open.pop("repo", None)
-        for aspect, value in found.items():
+        if len(named["measure"]) > 1:
+            self._open.pop("measure", None)
+        owner = "own" if named["repeat"] else owner_in(re.split(r"[.!?] ", text)[-1]) or owner_in(text)
+        # "Cannot reproduce the published numbers" is a title; "Published numbers" is a label.
+        if owner := owner if owner == "own" or not heading_level or self._is_generic(text) else None:
+            self._cited, self._measures_by_repo = set(), {}
+        found = {name: only(named[name]) for name in ("method", "measure")} | {"platform": platform}
+        repo = self._repo(text, only(named["repo"]), is_heading=bool(heading_level))
+        for name, value in {
+            **found,
+            "repo": repo,
+            "owner": owner,
+            "is_repeat": bool(named["repeat"]),
+        }.items():
             if value:
-                self._open[aspect] = (value, min(level, self._open.get(aspect, ("", level))[1]))
+                self._open[name] = (value, min(level, self._level(name)))
 
-    def _repo(self, text: str, *, is_heading: bool) -> str:
-        bare = re.sub(r"^(?:[-*] |repo(?:sitory)?: )|:$", "", text, flags=re.IGNORECASE)
-        if named := find_repo(bare, self.hints.repos) or repository_heading(text):
-            return named
-        if unknown := _OWNER_AND_NAME.fullmatch(bare):
-            return find_repo(unknown[1], self.hints.repos) or unknown[1]
+    def _level(self, name: str) -> int:
+        return self._open.get(name, ("", _CAPTION))[1]
+
+    def _repo(self, text: str, mentioned: str, *, is_heading: bool) -> str:
+        bare = re.sub(r"(?i)^(?:[-*=# ]+|(?:repo(?:sitory)?|dataset): )|[:=* -]+$", "", text)
+        if found := _OWNER_AND_NAME.match(bare):
+            return find_repo(found[1] or found[2], self.hints.repos) or found[1] or found[2]
         # Nothing tells the reference's repositories but its own headings.
-        if (
-            self.hints.is_reference
-            and is_heading
-            and re.fullmatch(r"[\w.-]+", text)
-            and not self._is_generic(text)
-        ):
-            return text
-        under_heading = self._open.get("repo", ("", _CAPTION))[1] < _CAPTION
-        if is_heading or (not under_heading and (text.endswith(":") or len(text.split()) <= 5)):
-            repos = mentioned_repos(text, self.hints.repos)
-            return repos[0] if len(repos) == 1 else ""
-        return ""
+        if self.hints.is_reference and is_heading and re.fullmatch(r"[\w.-]+", text):
+            return "" if self._is_generic(text) else text
+        is_free = self._level("repo") == _CAPTION
+        if is_heading or words(bare) in words(mentioned) or (is_free and text.endswith(":")):
+            return mentioned
+        if not is_free or not mentioned:
+            return ""
+        # Names that follow one another without figures are progress, and what comes after is the whole run's.
+        is_progress = any(repo != mentioned and not seen for repo, seen in self._measures_by_repo.items())
+        self._measures_by_repo.setdefault(mentioned, set())
+        self._open.pop("repo", None)
+        return "" if is_progress or len(text.split()) > 8 else mentioned
 
     def _is_generic(self, word: str) -> bool:
-        is_known = word in self._platforms or words(word) == words(self.hints.tool)
-        return is_known or not _NO_NAME.sub("", _FILLER.sub("", _SIDE.sub("", words(word)))).strip()
-
-    def _side(self, text: str, *, is_heading: bool) -> str:
-        said = words(text)
-        # "Cannot reproduce the published numbers" is a title; "Published numbers" is a label.
-        is_label = not _FILLER.sub("", _SIDE.sub("", said)).strip()
-        if not is_label and (is_heading or not text.endswith(":")):
-            return "own" if re.search(r"\b(i|my|mine)\b", said) else ""
-        sides = [match.lastgroup or "" for match in _SIDE.finditer(said)]
-        return "own" if "own" in sides else sides[0] if sides else ""
+        is_known = word in self._platforms or words(word) == words(self.hints.tool) or measure_in(word)
+        return bool(is_known) or not _GENERIC.sub("", words(word)).strip()

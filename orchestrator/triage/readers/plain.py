@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
@@ -14,11 +13,11 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?){1,20}", re.MULTILINE)
+_MARKDOWN = MarkdownIt("commonmark")
 _MARKUP = re.compile(r"[*_`<&\[\\~]")
 
 
-@dataclass(frozen=True)
-class TextLine:
+class TextLine(NamedTuple):
     number: int
     text: str
     quoted: bool = False
@@ -29,7 +28,9 @@ def unquoted(text: str) -> tuple[str, set[int]]:
     if not _QUOTE_MARKS.search(text):
         return text, set()
     quoted = {number for number, line in enumerate(text.split("\n"), start=1) if _QUOTE_MARKS.match(line)}
-    return _QUOTE_MARKS.sub("", text), quoted
+    # A text that is all quotation was forwarded.
+    is_forwarded = not re.search(r"(?m)^ *[^>\s]", text)
+    return _QUOTE_MARKS.sub("", text), set() if is_forwarded else quoted
 
 
 def visible(text: str) -> str:
@@ -48,14 +49,10 @@ def without_markup(text: str) -> str:
     text = one_line(text)
     if not _MARKUP.search(text):
         return text
-    tokens = _markdown().parseInline(text)[0].children or []
+    tokens = _MARKDOWN.parseInline(text)[0].children or []
     shown = {"text", "text_special", "code_inline"}
-    return one_line(
-        "".join(
-            token.content if token.type in shown else " " * token.content.startswith("<br")
-            for token in tokens
-        )
-    )
+    parts = (each.content if each.type in shown else " " * each.content.startswith("<br") for each in tokens)
+    return one_line("".join(parts))
 
 
 def prose_of(line: str) -> str:
@@ -63,8 +60,3 @@ def prose_of(line: str) -> str:
     if len(line) <= MAX_NAME_CHARACTERS:
         return without_markup(line)
     return " ".join(re.sub(r"[*`\\]", "", line).split())
-
-
-@cache
-def _markdown() -> MarkdownIt:
-    return MarkdownIt("commonmark")

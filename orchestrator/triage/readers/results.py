@@ -1,90 +1,98 @@
-"""A full result as rows and settings, so that it can be set against a table."""
+"""A full result as statements and settings, so that it can be set against a table; and a TREC run as one."""
 
-from orchestrator.results.model import Quality, QueryResult, RepositoryResult, Result
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from orchestrator.results import trec
+from orchestrator.results.metric_table import STANDARD, Metric, figures_of, is_within, metric_spelled
+from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.targets import Find, Targets
+from orchestrator.triage.measures import BASELINES, TOKEN_COUNTS
 from orchestrator.triage.readers.environment import add_version
-from orchestrator.triage.report import Figure, Measure, Stated, Statement
+from orchestrator.triage.report import Figure, Hints, Report, Stated, Statement
+
+_RUN_LINE = re.compile(r"(?m)^[ \t]*\S+[ \t]+[Qq]0[ \t].*")
 
 
-def rows_of(result: Result) -> list[Statement]:
-    name = result.platform.name
-    rows = [Statement(name, figures=_quality(result.quality), failed=result.error is not None)]
+def statements_of(result: Result, measures: Sequence[str] = ()) -> Iterator[Statement]:
+    """With the standard metrics, and any others among `measures`: they follow from the hits."""
+    asked = [metric for metric in map(metric_spelled, measures) if metric and metric.measure.is_fraction]
+    whole, limit = Statement(result.platform.name), result.suite.limit
+    yield from _metrics(whole, [query for _, query in result.rows()], [*STANDARD, *asked], limit)
+    yield from [replace(whole, measure="failed")] if result.error else ()
     for repository in result.repositories:
-        rows.append(_repository_row(name, repository))
-        rows += [_query_row(name, repository, query) for query in repository.queries]
-    return rows
+        row, indexed = replace(whole, repo=repository.id), repository.indexed
+        yield from _metrics(row, repository.queries, [*STANDARD, *asked], limit)
+        yield from _counts(row, files=indexed.file_count, symbols=indexed.symbol_count)
+        yield replace(row, measure="commit", text=repository.head or repository.pin or "")
+        yield replace(row, measure="complete", text={True: "yes", False: "no", None: ""}[indexed.complete])
+        yield from [replace(row, measure="failed")] if repository.error else ()
+        for query in repository.queries:
+            row = replace(row, query=query.text or query.id, query_id=query.id)
+            if query.error is not None or repository.error is not None:
+                yield replace(row, measure="failed")
+                continue
+            usage = {name: getattr(query.usage, name) for name in (*TOKEN_COUNTS, *BASELINES)}
+            usage["fetched"] = sum(payload.step == "fetch" for payload in query.payloads)
+            yield replace(row, measure="top_hit", text=query.top_hit or "")
+            yield from _counts(row, **usage, rank=(query.observed_rank or 0) if query.is_labelled else None)
+            yield from _metrics(row, [query], asked, limit)
+
+
+def _counts(row: Statement, **counts: float | None) -> list[Statement]:
+    known = {name: count for name, count in counts.items() if count is not None and abs(count) < 1e18}
+    return [replace(row, measure=name, figure=Figure(count)) for name, count in known.items()]
+
+
+def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
+    metrics, said = list({metric.key: metric for metric in wanted}.values()), []
+    figures = figures_of(metrics, queries) if metrics else {}
+    for metric in metrics if figures else ():
+        low = high = figures[metric.name]
+        if not is_within(metric, limit):
+            high = fmean(_at_best(metric, query, limit) for query in queries if query.is_labelled)
+        figure = Figure((low + high) / 2, (high - low) / 2, "bounds") if high > low + 1e-9 else Figure(low)
+        said.append(replace(row, measure=metric.key, figure=figure))
+    return said
+
+
+def _at_best(metric: Metric, query: QueryResult, limit: int) -> float:
+    """A metric that looks deeper than the hits go, if all that they missed came right after them."""
+    targets = Targets(query)
+    met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}
+    missed = sorted((grade for number, grade in enumerate(targets.grades) if number not in met), reverse=True)
+    finds = targets.finds(query.hits)
+    finds += [Find(limit + 1 + n, (grade,), len(finds) + n) for n, grade in enumerate(missed)]
+    return float(metric.value(finds, targets.grades))
 
 
 def stated_by(result: Result) -> Stated:
-    environment = result.environment
-    stated = Stated(
-        suite_id=result.suite.id,
-        suite_version=str(result.suite.version),
-        suite_revisions=[digest for digest in (result.suite.revision, result.suite.file_sha256) if digest],
-        tokenizer=result.tokenizer or "",
-        limit=str(result.suite.limit),
-        tool=result.tool.name,
-        os=environment.os or "",
-        arch=environment.arch or "",
-        line_endings="crlf"
-        if environment.line_endings == "crlf"
-        else "lf"
-        if environment.line_endings
-        else "",
-        git="" if environment.git is None else "present" if environment.git else "absent",
-        provisional=result.provisional,
-    )
+    machine, suite = result.environment, result.suite
+    stated = Stated(suite.id, str(suite.version), [*filter(None, (suite.revision, suite.file_sha256))])
+    stated.tokenizer, stated.limit, stated.tool = result.tokenizer or "", str(suite.limit), result.tool.name
+    stated.os, stated.arch, stated.provisional = machine.os or "", machine.arch or "", result.provisional
+    stated.line_endings = machine.line_endings or ""
+    stated.git = "" if machine.git is None else "present" if machine.git else "absent"
     add_version((result.tool.release or result.tool.version or "").removeprefix("v"), stated)
     return stated
 
 
-def volatile_kinds(result: Result) -> frozenset[str]:
-    return frozenset(
-        span.kind for _, query in result.rows() for payload in query.payloads for span in payload.volatile
-    )
-
-
-def _repository_row(place: str, repository: RepositoryResult) -> Statement:
-    indexed = repository.indexed
-    return Statement(
-        place,
-        repository.id,
-        figures=_quality(repository.quality)
-        | _figures({"files": indexed.file_count, "symbols": indexed.symbol_count}),
-        commit=repository.head or repository.pin or "",
-        complete=indexed.complete,
-        failed=repository.error is not None,
-    )
-
-
-def _query_row(place: str, repository: RepositoryResult, query: QueryResult) -> Statement:
-    row = Statement(place, repository.id, query.text or query.id, query_id=query.id)
-    row.failed = query.error is not None or repository.error is not None
-    if row.failed:
-        return row
-    usage = query.usage
-    row.top_hit = query.top_hit or ""
-    row.figures = _figures(
-        {
-            "tokens": usage.tokens,
-            "stable_tokens": usage.stable_tokens,
-            "search_tokens": usage.search_tokens,
-            "fetch_tokens": usage.fetch_tokens,
-            "grep_tokens": usage.grep_tokens,
-            "read_all_tokens": usage.read_all_tokens,
-            "fetched": sum(payload.step == "fetch" for payload in query.payloads),
-            "rank": (query.observed_rank or 0) if query.expected_hits else None,
-        }
-    )
-    return row
-
-
-def _quality(quality: Quality | None) -> dict[Measure, Figure]:
-    if quality is None:
-        return {}
-    return _figures({"score": quality.score, "top1": quality.top1, "top3": quality.top3, "mrr": quality.mrr})
-
-
-def _figures(values: dict[Measure, float | None]) -> dict[Measure, Figure]:
-    return {
-        measure: Figure(value) for measure, value in values.items() if value is not None and abs(value) < 1e18
-    }
+def take_trec_run(text: str, base: Statement, report: Report, hints: Hints) -> str:
+    """Adds the TREC run in `text` to the report, and returns the rest. Without labels it has no figures."""
+    if not (lines := "\n".join(_RUN_LINE.findall(text))):
+        return text
+    if hints.result:
+        run, unplaced = trec.run_on_suite_of(hints.result, lines, base.source)
+    else:
+        run, unplaced = (
+            trec.parse_run(lines, base.source),
+            [] if hints.qrels or hints.is_reference else ["..."],
+        )
+        if hints.qrels:
+            trec.label_run(run, hints.qrels, "--qrels")
+    report.results += [run] if run.repositories and (hints.result or not unplaced) else []
+    report.statements += [replace(base, remark="unread", text=f"{id} Q0 ...") for id in unplaced[:3]]
+    report.understood.append(f"{base.source}: a TREC run")
+    return _RUN_LINE.sub("", text)

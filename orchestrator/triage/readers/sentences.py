@@ -1,67 +1,218 @@
-"""Token counts given in a sentence: "I get 25,220 tokens in total instead of 25,132"."""
+"""Figures in a line of prose or of console output. Every number that looks like a metric becomes a statement."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
-from orchestrator.triage.names import mentioned_repos, words
-from orchestrator.triage.readers.headers import OWN, PUBLISHED
-from orchestrator.triage.readers.numbers import read_number
-from orchestrator.triage.report import Figure, Hints, Measure, Statement
+from orchestrator.triage.measures import CONTEXT, COUNTS, METRIC, measure_in, metric_in
+from orchestrator.triage.names import words
+from orchestrator.triage.readers.headers import SETTINGS, read_header
+from orchestrator.triage.readers.numbers import looks_like_a_metric, measure_by_unit, read_number
+from orchestrator.triage.readers.wording import FAILS_TO, OWN, PUBLISHED, REPEAT, complaint_in, says
+from orchestrator.triage.report import Hints, Statement
 
-_COUNT = re.compile(
-    r"(?<![\w.,#/+−-])(?:\d{1,3}(?:[,.'’ ]\d{3})+|\d{1,4}(?:\.\d{1,2})?k|\d{3,12})(?![\w%/]|[.,-]\d)",
-    re.IGNORECASE,
+_TOKENS = {
+    # Addresses, places, versions, dates, progress bars, and numbers with a unit.
+    "noise": r"\w+://\S+|\w\.[a-z]\w*:\d+|(?<![\w.])v?\d+(?:\.\d+){2,}(?<!\.\d{3}\.\d{3})\S*|\d+[-/]\d\d[-/]\d\S*"
+    r"|\d+:\d\d\S*|\d+% ?\|.*|[\[(] ?\d+(?:/\d+|%)[\])]|(?:±|\+/-) ?[\d.,]+%?|grep.top.\d|(?<![\w.])(?:[\d.,]*\d ?"
+    r"(?:[mµun]?s|secs?|seconds|min(?:ute)?s?|h|hours?|[kmgt]i?b|[gm]hz|it/s|qps|% done|% complete)|\d[\d,]*(?<=\d) "
+    r"(?:bytes|cores?|threads|quer\w+|repos\w*|datasets|rows|runs|times|hits|results|doc\w+|chunks|lines))(?![\w@])",
+    "delta": r"(?:\b(?:by|within)(?: up to| about)? |(?<![^\s(])[-+−])[\d.,]*\d(?: to \d+)?%?"
+    r"|(?<![\w.])[\d.,]*\d%? (?:\w+ )?(?:more|less|lower|higher|worse|better|off|below|above|short)\b",
+    "repeat": rf"\b(?:{REPEAT})\b",
+    "measure": rf"{METRIC}|\b(?:(?:stable|search|fetch|average|avg|mean)[ _])?tokens?\b(?! reduction| saving)"
+    r"|\b(?:quality|rank|files|symbols|ratio|reduction|savings?)\b",
+    "versus": rf"\b(?:vs|versus|against|instead of|rather than|compared (?:to|with)|{FAILS_TO})\b"
+    r"|\b(?:not|from|than)(?=(?: the)? \.?\d)",
+    "arrow": "->|→|=>",
+    "turn": r"\b(?:but|except|however|while|whereas|yet|although)\b",
+    "published": rf"\b(?:{PUBLISHED})\b",
+    "own": rf"\b(?:{OWN})\b",
+    "whole": r"\b(?:overall|whole|aggregate|all (?=repo|data|\W*\d))",
+    "number": r"(?<![\w.#$€@])(?<![a-z]-)(?:\d{1,3}(?:[,.'’ ]\d{3})+(?![\d.]\d)|\d*\.\d+(?:e-?\d+)?|\d+(?:,\d+)?)"
+    r"(?: ?%|[x×k]|(?:/| of | out of )\d+(?![.,]?\d))?(?!\w)",
+}
+_NAMES = ("measure", "repo", "query", "method")
+# What may stand between a number and a word after it that belongs to it: "1,702 tokens for mux in your README".
+_TRAILING = {
+    "measure": " (fewer |for |on |as )?",
+    **dict.fromkeys(("repo", "query", "method", "whole"), r" \(?| (for|on|in|with|over|across)( the)? "),
+    **dict.fromkeys(
+        ("own", "published"),
+        r" \(?(is |comes )?((in|on|for|as|that|what|per|from) )?(the )?|,? according to( the)? ",
+    ),
+}
+_LINKS = r"is|was|are|of|at|to|only|just|about|around|an?|the|and|then|all|total|mean|average|avg|comes|out"
+_ANNOUNCING = (
+    r"gets?|getting|gives?|gave|sees?|shows?|says?|prints?|has|have|obtains?|results?|value|reach\w*"
 )
-_MARKERS = re.compile(
-    rf"\b(?:(?P<published>{PUBLISHED}|you|instead of|rather than|not|vs|versus|against|compared)"
-    rf"|(?P<own>{OWN}|get|gives)|(?P<other>baseline|grep|read all))\b"
-)
-_NO_COUNT_BEFORE = re.compile(r"\b(by|build|issue|line|port|commit|in)$")
-_NO_COUNT_AFTER = re.compile(
-    r"(tokens? )?(more|fewer|less|higher|lower|off|files|symbols|queries|ms|rows|baseline)\b"
-)
-_PUBLISHED_AFTER = re.compile(r"(tokens )?(you|published|in (the|your) (readme|docs|table))\b")
 
 
-def read_sentences(text: str, scope: Statement, hints: Hints) -> list[Statement]:
-    """A row for each count that `text` gives, marked as the reporter's or the published one."""
-    rows = []
-    for sentence in re.split(r"(?<=[.!?]) ", text):
-        said = f" {words(sentence)} "
-        if not re.search(r"\b(tokens?|total)\b", said):
-            continue
-        repos = mentioned_repos(sentence, hints.repos)
-        queries = [query for query in hints.queries if f" {words(query)} " in said]
-        if len(repos) > 1 or len({words(query) for query in queries}) > 1:
-            continue
-        repo = repos[0] if repos else scope.repo
-        measure: Measure = "stable_tokens" if " stable " in said else "tokens"
-        for figure, published in _counts(sentence):
-            row = Statement(
-                scope.place, repo, queries[0] if queries else "", figures={measure: figure}, side=scope.side
-            )
-            row.side = "published" if published else row.side
-            rows.append(row)
-    return rows
+class Token(NamedTuple):
+    """A number, a name or a telling word. `gap` is the text since the token before, and `rest` what follows."""
+
+    kind: str
+    value: str
+    gap: str
+    rest: str
 
 
-def _counts(sentence: str) -> list[tuple[Figure, bool]]:
-    counts, start = [], 0
-    for match in _COUNT.finditer(sentence):
-        before, after = (
-            words(sentence[start : match.start()]),
-            words(re.split("[,;(]", sentence[match.end() :][:60])[0]),
+def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statement]:
+    """The figures and the complaints in one line. `scope` holds what the lines above it said."""
+    if re.search(r"\w\.[a-z]\w*:\d", text) and not metric_in(text) and not says("tokens", text):
+        return  # A hit, with its score.
+    for sentence in re.split(r"(?<=[.!?;]) (?<!vs\. )", text):
+        tokens = tokens_in(sentence, scope, hints)
+        said = _read_figures(tokens, scope, hints)
+        if says("read.all", sentence) and not says("grep", sentence):
+            said = [replace(each, measure=each.measure.replace("grep", "read_all")) for each in said]
+        yield from said
+        named = {token.kind: token.value for token in tokens}
+        measure, repo = named.get("measure", ""), named.get("repo", "")
+        # A figure speaks for itself, but not for what a later clause says of something else.
+        has_figures = any(each.is_result and each.is_reporters for each in said)
+        remark = complaint_in(
+            re.sub(r".*\d.*?(?=[,;(]| but| and|$)", "", sentence) if has_figures else sentence,
+            names_something=bool(measure or repo),
         )
-        start = match.end()
-        markers = [marker.lastgroup for marker in _MARKERS.finditer(before)]
-        figure = read_number(match[0], "tokens")
-        if (
-            not figure
-            or "other" in markers[-2:]
-            or _NO_COUNT_BEFORE.search(before)
-            or _NO_COUNT_AFTER.match(after)
-        ):
+        if re.match("(?!within).*[1-9]", named.get("delta", "")) and not says("ms|time|latency", sentence):
+            remark = "exception" if measure or repo else remark
+        if remark:
+            yield replace(scope, measure=measure, repo=repo, remark=remark, text=sentence)
+        scope = replace(scope, measure=measure or scope.measure, repo=repo or scope.repo)
+
+
+def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
+    """From left to right. A name waits for the next number, and a list of names for as many."""
+    said: list[Statement] = []
+    waiting: dict[str, list[str]] = {}
+    marker, owner, taken = "", scope.owner, 0
+    for at, (kind, value, gap, _) in enumerate(tokens):
+        before = tokens[at - 1].kind if at else ""
+        if at < taken or (value == "score" and waiting.get("measure")):
             continue
-        counts.append(
-            (figure, markers[-1] == "published" if markers else bool(_PUBLISHED_AFTER.match(after)))
+        if kind in _NAMES:
+            is_listed = before == kind and re.fullmatch(r"[ ,/&|]*(and )?", gap)
+            waiting[kind] = [*waiting.get(kind, []), value] if is_listed else [value]
+        elif kind in ("whole", "repeat"):
+            scope = replace(scope, repo="", query="") if kind == "whole" else replace(scope, is_repeat=True)
+        elif kind in ("own", "published", "versus", "arrow", "turn"):
+            marker, scope = kind, replace(scope, owner=owner) if kind == "turn" else scope
+        elif kind == "number":
+            after = dict(_trailing(tokens[at + 1 : at + 6], waiting))
+            names = {name: values[0] for name, values in waiting.items() if values} | after
+            if (measure := _measure(tokens[at], before, names.get("measure", ""), scope, hints)) is None:
+                continue
+            repo = names.get("repo", "" if "whole" in after else scope.repo)
+            query = names.get("query", scope.query * (repo == scope.repo))
+            row = replace(scope, repo=repo, query=query, method=names.get("method", scope.method))
+            figure = read_number(value, measure)
+            this = replace(row, measure=measure, figure=figure, text=value, remark="" if figure else "unread")
+            marker = "published" if "published" in after else "own" if "own" in after else marker
+            is_second = _add(this, said, marker or "versus" * (gap.strip() == "("))
+            measure = names.get("measure", scope.measure)
+            scope = replace(row, measure=measure, owner=scope.owner if is_second else said[-1].owner)
+            waiting = {name: values[1:] for name, values in waiting.items()}
+            marker, taken = "", at + 1 + len(after)
+    return [each for each in said if each.figure or each.measure not in CONTEXT]
+
+
+def _trailing(tokens: list[Token], waiting: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    for kind, value, gap, rest in tokens:
+        leads_on = len(gap) < 3 and re.match(r" ?[:=]" if kind == "measure" else r"[ :=]*(\w+ )?\.?\d", rest)
+        if waiting.get(kind) or leads_on or not re.fullmatch(_TRAILING.get(kind, "(?!)"), gap.lower()):
+            return
+        yield kind, value
+
+
+def _add(this: Statement, said: list[Statement], marker: str) -> bool:
+    """Adds a figure under its owner, and tells whether it is the second of its row, as in "A vs B"."""
+    last = said[-1] if said and said[-1].row == this.row else None
+    if last and last.owner == "presumed" and marker in ("own", "arrow"):
+        said[-1] = replace(last, owner="cited")
+    if marker == "own":
+        this = replace(this, owner="own")
+    elif last and marker != "published" and not said[-1].is_reporters:
+        this = replace(this, owner="presumed")
+    elif marker == "published" or (marker == "versus" and (last or not said)):
+        this = replace(this, owner="cited")
+    said.append(this)
+    return last is not None
+
+
+def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hints) -> str | None:
+    """What a number is a figure of: empty if nothing says, and None if it is no figure at all."""
+    value, is_metric = number.value.lower(), looks_like_a_metric(number.value)
+    label = re.sub(rf"(^| )({_LINKS})\b", "", words(number.gap)).rpartition(" ")[2]
+    is_announced = says(_ANNOUNCING, label) or (not label and before not in ("", "noise", "delta"))
+    is_named = bool(named) and ((before == "measure" and not label) or bool(measure_in(number.rest[:14])))
+    measure = named or hints.measure or scope.measure
+    if not is_named and says(SETTINGS, label) and not (measure and re.match(r"0\.\d\d|.*%", value)):
+        return None
+    if label and not named and not is_announced:
+        if read_header(label).role in ("other", "method", "setting"):
+            return None
+        if says(r"f\d|acc\w*|bleu|em|auc|rate", label) or (re.search("[:=] ?$", number.gap) and not measure):
+            return label if is_metric else None
+    if measure == "score" and re.match(r"0?\.", value):
+        measure = hints.measure or scope.measure
+    if value[-1] in "x×" or re.match(" (fewer|saved)", number.rest):
+        return measure_by_unit(value, "tokens") if measure and not metric_in(measure) else None
+    if is_named and (is_metric or measure not in CONTEXT or value[-1].isdigit()):
+        return measure_by_unit(value, measure)
+    if is_metric:
+        is_figure = re.match(r"0?[.,]", value) or is_announced or (measure and "%" not in value) or named
+        return (
+            (measure_by_unit(value, measure) if measure not in COUNTS or "%" in value else "")
+            if is_figure
+            else None
         )
-    return counts
+    if re.fullmatch(r"\d{3,}|[\d,.'’ ]{5,}|[\d.]+k", value):
+        is_count = (
+            (is_announced and (before != "number" or bool(measure)))
+            or (named == "tokens" and label != "in")
+            or (not label and not number.rest)
+        )
+        return (measure if measure in COUNTS and measure not in CONTEXT else "tokens") if is_count else None
+    return (
+        measure
+        if is_announced and measure and measure not in COUNTS and not number.rest[1:2].isalpha()
+        else None
+    )
+
+
+def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:
+    pattern, names = _scanner(hints)
+    tokens: list[Token] = []
+    position = 0
+    for found in pattern.finditer(text):
+        kind, value, rest = found.lastgroup or "", found[0], text[found.end() : found.end() + 60]
+        if kind == "name":
+            kind, value = names.get(words(value), ("noise", ""))
+        elif kind == "measure":
+            # A common word is a metric only beside its figure.
+            is_common = re.fullmatch(r"map|ap|rr|[Tt]op \d+|[Rr]ank|[Qq]uality|[Ss]core", value)
+            is_beside = re.match(r"(?: accuracy)?[\s:=|]*(?:is |of |was |\S+ (?=\d\.\d))?\.?\d", rest)
+            is_part = is_common and text[: found.start()].endswith("-")
+            value = measure_in(value) if (is_beside or not is_common) and not is_part else ""
+        # A query of one word may be any word, unless the line is about a row.
+        is_about_a_row = scope.repo or len(text.split()) < 5 or any(each.kind == "repo" for each in tokens)
+        if value and (kind != "query" or is_about_a_row or " " in words(value) or says("query", text)):
+            tokens.append(Token(kind, value, text[position : found.start()], rest))
+            position = found.end()
+    return tokens
+
+
+@lru_cache(maxsize=4)
+def _scanner(hints: Hints) -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]:
+    """The pattern of all tokens, and the kind and value of each of the reference's names."""
+    names = {words(query): ("query", query) for query in hints.queries}
+    names |= {words(name): ("measure", name) for name in hints.measures if not measure_in(name)}
+    names |= {words(method): ("method", method) for method in hints.methods}
+    names |= {words(name): ("repo", repo) for repo in hints.repos for name in (repo.split("/")[-1], repo)}
+    longest_first = sorted((name for name in names if name and not name.isdecimal()), key=len, reverse=True)
+    spelled = "|".join(name.replace(" ", r"[\W_]{1,3}") for name in longest_first) or "(?!)"
+    kinds = {"noise": "", "name": rf"(?<![\w-])(?:{spelled})(?!\w|[-.]\w)", **_TOKENS}
+    return re.compile("|".join(f"(?P<{kind}>{each})" for kind, each in kinds.items()), re.IGNORECASE), names

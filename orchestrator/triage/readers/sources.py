@@ -1,89 +1,93 @@
-"""The files of a report: one file, a folder of attachments, or standard input."""
+"""The files of a report: one file, a folder or an archive of attachments, or standard input."""
 
+import io
 import os
+import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+import zipfile
+import zlib
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, NamedTuple
 
 from orchestrator.errors import InputError
-from orchestrator.limits import in_mib
+from orchestrator.limits import MIB
 from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.plain import one_line
 
+IMAGE = "an image"
 _SIGNATURES = {
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    b"GIF8": "an image",
-    b"RIFF": "an image",
-    b"%PDF": "a PDF; copy its text to a file",
-    b"PK\x03\x04": "an archive or a workbook; unpack it, or save the sheet as CSV",
-    b"\x1f\x8b": "an archive; unpack it",
-    b"\xd0\xcf\x11\xe0": "a workbook; save the sheet as CSV",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF"): IMAGE,
+    (b"%PDF",): "a PDF; copy its text to a file",
+    (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!"): "an archive; unpack it",
+    (b"\xd0\xcf\x11\xe0",): "a workbook; save the sheet as CSV",
 }
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A file's bytes, or else what it is instead of text."""
 
     name: str
     data: bytes = b""
     not_text: str = ""
 
-    @property
-    def is_image(self) -> bool:
-        return self.not_text == "an image"
-
 
 def open_sources(path: Path) -> list[Source]:
+    sources: list[Source] = []
     try:
         if str(path) == "-":
-            return [_read("standard input", sys.stdin.buffer, limits.MAX_BYTES)]
-        if path.is_dir():
-            return _read_folder(path)
-        with path.open("rb") as stream:
-            return [_read(one_line(path.name), stream, limits.MAX_BYTES)]
+            _read("standard input", sys.stdin.buffer, sources)
+        elif path.is_dir():
+            _read_folder(path, sources)
+        else:
+            with path.open("rb") as stream:
+                _read(one_line(path.name), stream, sources)
     except OSError as error:
-        raise InputError(
-            f"{error.filename or path}: cannot be read ({error.strerror}).",
-            "Give a file, a folder of attachments, or - for standard input.",
-        ) from None
+        remedy = "Give a file, a folder of attachments, or - for standard input."
+        raise InputError(f"{error.filename or path}: cannot be read ({error.strerror}).", remedy) from None
+    # Proofs count only where they were made.
+    return [source for source in sources if not source.name.endswith("evidence.jsonl")]
 
 
-def _read_folder(folder: Path) -> list[Source]:
-    sources: list[Source] = []
-    room = limits.MAX_BYTES
-    for path in sorted(_walk(folder)):
-        name = one_line(path.relative_to(folder).as_posix())
-        # A link in an unpacked attachment could point at any of the maintainer's files.
-        if path.is_symlink() or not path.is_file():
-            sources.append(Source(name, not_text="a link or a special file"))
-            continue
-        with path.open("rb") as stream:
-            sources.append(_read(name, stream, room))
-        room -= len(sources[-1].data)
-    return sources
-
-
-def _walk(folder: Path) -> Iterator[Path]:
+def _read_folder(folder: Path, sources: list[Source]) -> None:
     entries = 0
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
-        entries += len(folders) + len(files)
-        if entries > limits.MAX_FILES:
-            raise limits.too_large(str(folder), f"{limits.MAX_FILES} files")
-        if len(Path(parent).relative_to(folder).parts) > limits.MAX_FOLDER_DEPTH:
-            raise limits.too_large(str(folder), f"{limits.MAX_FOLDER_DEPTH} levels of folders")
-        yield from (Path(parent, name) for name in files if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        limits.check(entries := entries + len(folders) + len(files), "files", str(folder))
+        limits.check(len(Path(parent).relative_to(folder).parts), "levels of folders", str(folder))
+        for path in sorted(Path(parent, name) for name in files if not name.startswith(".")):
+            name = one_line(path.relative_to(folder).as_posix())
+            # A link in an unpacked attachment could point at any of the maintainer's files.
+            if path.is_symlink() or not path.is_file():
+                sources.append(Source(name, not_text="a link or a special file"))
+                continue
+            with path.open("rb") as stream:
+                _read(name, stream, sources)
 
 
-def _read(name: str, stream: BinaryIO, room: int) -> Source:
-    data = stream.read(room + 1)
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
-            return Source(name, not_text=kind)
-    if len(data) > room:
-        raise limits.too_large(name, f"{in_mib(limits.MAX_BYTES)} for a report")
-    return Source(name, data)
+def _read(name: str, stream: IO[bytes], sources: list[Source], *, is_packed: bool = False) -> None:
+    used = sum(len(source.data) for source in sources)
+    data = stream.read(limits.MOST["MiB for a report"] * MIB - used + 1)
+    if kind := next((kind for signatures, kind in _SIGNATURES.items() if data.startswith(signatures)), ""):
+        return sources.append(Source(name, not_text=kind))
+    limits.check((used + len(data)) / MIB, "MiB for a report", name)
+    if not data.startswith(b"PK\x03\x04"):
+        return sources.append(Source(name, data))
+    try:
+        not_text = "an archive within an archive" if is_packed else _unzip(name, data, sources)
+    except (zipfile.BadZipFile, zlib.error, OSError, RuntimeError, ValueError, EOFError):
+        not_text = "an archive that is damaged or encrypted"
+    return sources.extend([Source(name, not_text=not_text)] if not_text else [])
+
+
+def _unzip(name: str, data: bytes, sources: list[Source]) -> str:
+    """In memory, and by the bytes that come out, since an archive may lie. Returns why it was left shut."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "[Content_Types].xml" in archive.namelist():
+        return "a workbook or a document; save it as CSV or text"
+    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in archive.filelist):
+        return "an archive in an unusual compression; unpack it"
+    limits.check(len(sources) + len(archive.filelist), "files", name)
+    for member in sorted(archive.filelist, key=lambda member: member.filename):
+        if not re.search(r"(^|/)(\.[^./]|__MACOSX/|$)", member.filename):
+            _read(one_line(f"{name}/{member.filename}"), archive.open(member), sources, is_packed=True)
+    return ""

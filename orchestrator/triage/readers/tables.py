@@ -1,175 +1,197 @@
-"""Turns a table of any origin into rows of a report."""
+"""Turns a table of any origin into statements."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import fmean
 
+from orchestrator.triage.measures import BASELINES, CONTEXT, COUNTS, FROM_TOKENS, title_of
 from orchestrator.triage.names import find_repo, words
-from orchestrator.triage.readers.columns import Column, choose_columns, is_named
+from orchestrator.triage.readers import numbers
+from orchestrator.triage.readers.columns import is_named, read_columns
 from orchestrator.triage.readers.environment import read_setting
 from orchestrator.triage.readers.grids import PastedTable
-from orchestrator.triage.readers.headers import KEYS, Header, Role, read_header
-from orchestrator.triage.readers.limits import check_rows
-from orchestrator.triage.readers.numbers import looks_numeric, read_number
-from orchestrator.triage.readers.outline import side_of_platform
-from orchestrator.triage.report import RESULT_FIGURES, Figure, Hints, Measure, Report, Statement
+from orchestrator.triage.readers.headers import KEYS, UNITS, Header, Role, read_header
+from orchestrator.triage.readers.sentences import read_sentences
+from orchestrator.triage.readers.wording import says, side_in
+from orchestrator.triage.report import Figure, Hints, Owner, Report, Statement
 
+_AVERAGE = re.compile(r"((macro|micro|overall) )?(average|avg|mean|median)( \d+ .*)?")
 _TOTAL = re.compile(
-    r"(grand |sub ?)?(totals?|sum|overall|all)( \d+ .*| tokens| repos| repositories| queries)?"
+    rf"(grand |sub ?)?(totals?|sum|overall|all)( \d+ .*| tokens| repos\w*| queries)?|{_AVERAGE.pattern}"
 )
-_AVERAGE = re.compile(r"average|avg|mean|median")
-_NOT_STATED = re.compile(r"|n a|na|none|null|unknown")
-_FAILED = re.compile(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b.*")
+_NOT_STATED = r"|n a|na|none|null|unknown"
+_TWO_IN_ONE = re.compile(r"(.+?) ?(\(|->|→|=>| / | vs\.? )(?![-+−±])(.+?)\)?")
 
 
-def read_table(grid: PastedTable, scope: Statement, report: Report, hints: Hints) -> None:
-    """Adds the rows of `grid`. `scope` holds what the headings above it said."""
-    if {"worst", "best"} <= set(map(words, grid.header)):
-        report.passed_over.append(f"{grid.place}: a table of what ties could have given")
-        return
-    headers = _with_keys([read_header(text) for text in grid.header], grid, hints)
-    roles = {header.role: index for index, header in reversed(list(enumerate(headers)))}
-    columns = choose_columns(grid, headers, hints, labelled="label" in roles)
-    table = _Table(headers, roles, columns, report, hints)
-    report.has_named_column |= any(is_named(column.header, column.index, hints) for column in columns)
-    before = len(report.rows)
-    for place, cells in grid.rows:
-        scope = table.read_row(cells, replace(scope, place=place))
-        check_rows(len(report.rows), grid.place)
-    if len(report.rows) == before:
-        report.passed_over.append(f"{grid.place}: a table without figures that can be compared")
-        return
-    read = ", ".join(f'"{c.header.text}"' + (f" as {c.measure}" if c.measure else "") for c in columns)
-    report.understood.append(
-        f"{grid.place}: a table of {len(grid.rows)} rows" + (f"; read {read}" if read else "")
-    )
-    used = {column.index for column in columns}
-    unused = [
-        f'"{header.text}"'
-        for index, header in enumerate(headers)
-        if header.text and index not in used and header.role in ("figure", "unknown", "other")
-    ]
-    if unused:
-        report.passed_over.append(f"{grid.place}: columns {', '.join(unused)}")
+class TableReader:
+    """`scope` holds what the headings above the table said. What was understood is noted in `report`."""
 
+    def __init__(self, table: PastedTable, scope: Statement, report: Report, hints: Hints) -> None:
+        self.table, self.scope, self.report, self.hints = table, scope, report, hints
+        self.headers = [read_header(text) for text in table.header]
+        for index, header in enumerate(self.headers):
+            self.headers[index] = replace(header, role=self._role_by_cells(index))
+        self.columns = read_columns(table, self.headers, scope, hints)
+        self.said: list[Statement] = []
 
-def _with_keys(headers: list[Header], grid: PastedTable, hints: Hints) -> list[Header]:
-    """Recognises a key column by its cells where its header does not tell."""
-    queries = {words(query) for query in hints.queries}
-    for index, header in enumerate(headers):
-        taken = {header.role for header in headers}
-        cells = [cells[index] for _, cells in grid.rows[:50] if index < len(cells) and cells[index]]
-        if header.role != "unknown" or any(map(looks_numeric, cells)):
-            continue
-        if "repo" not in taken and any(find_repo(cell, hints.repos) for cell in cells):
-            headers[index] = Header(header.text, "repo")
-        elif not taken & {"query", "query_id"} and any(words(cell) in queries for cell in cells):
-            headers[index] = Header(header.text, "query")
-        elif not taken & KEYS:
-            headers[index] = Header(header.text, "label")
-    return headers
+    def read(self) -> list[Statement]:
+        table, report = self.table, self.report
+        report.has_named_column |= any(is_named(self.headers[i], i, self.hints) for i in self.columns)
+        for line, cells in table.rows:
+            self.said += list(self._read_row(cells, self.scope.at(line)))
+        if measures := dict.fromkeys(
+            title_of(each.measure) or "figures" for each in self.said if each.figure
+        ):
+            report.understood.append(f"{table.place}: {len(table.rows)} rows with {', '.join(measures)}")
+        unused = (each for index, each in enumerate(self.headers) if each.text and index not in self.columns)
+        if names := [f'"{each.text}"' for each in unused if each.role in ("unknown", "other", "delta")]:
+            report.passed_over.append(f"{table.place}: columns {', '.join(names)}")
+        return self.said
 
+    def _role_by_cells(self, index: int) -> Role:
+        """Recognises a key column where its header does not tell."""
+        role, cells, hints = self.headers[index].role, self.table.column(index)[:50], self.hints
+        taken = {header.role for header in self.headers}
+        # Beside a key, "CPU" or "Docker" over fractions is another run's figures.
+        if role == "other" and taken & KEYS and not says(UNITS, self.headers[index].name):
+            is_figure = numbers.looks_numeric if "label" in taken else re.compile(r"0?\.\d\d|.*%").match
+            role = "unknown" if any(map(is_figure, cells)) else role
+        if role not in ("unknown", "other", "query", "method", "label") or any(
+            map(numbers.looks_numeric, cells)
+        ):
+            return role
+        if {*map(words, hints.queries)} & {*map(words, cells)}:
+            return role if taken & {"query", "query_id"} else "query"
+        if (
+            "repo" not in taken
+            and any(find_repo(cell, hints.repos) for cell in cells)
+            and not (role == "query" and hints.queries)
+        ):
+            return "repo"
+        return "label" if cells and not taken & KEYS and (role == "unknown" or not index) else role
 
-@dataclass
-class _Table:
-    headers: list[Header]
-    roles: dict[Role, int]
-    columns: list[Column]
-    report: Report
-    hints: Hints
-
-    @property
-    def width(self) -> int:
-        return len(self.headers)
-
-    def read_row(self, cells: list[str], scope: Statement) -> Statement:
-        """Adds one line's rows. Returns the next line's scope: a blank repository cell repeats the last."""
-        named = {role: cells[index] for role, index in self.roles.items() if index < len(cells)}
-        filled = [cell for cell in cells if cell]
+    def _read_row(self, cells: list[str], scope: Statement) -> Iterator[Statement]:
+        """A blank cell for the repository or the method repeats the last."""
+        named = {header.role: cell for header, cell in [*zip(self.headers, cells, strict=False)][::-1]}
+        filled, width = [cell for cell in cells if cell], len(self.headers)
         if len(filled) == 1 and (repo := find_repo(filled[0], self.hints.repos)):
-            return replace(scope, repo=repo)
-        keys = [words(named.get(role, "")) for role in ("repo", "query", "query_id")]
-        sums_platforms = _TOTAL.fullmatch(words(named.get("platform", "")))
-        if not filled or sums_platforms or any(_AVERAGE.fullmatch(key) for key in keys):
-            return scope
-        row = self._keyed_row(named, scope, cells)
-        if row is None:
-            self.report.passed_over.append(f"{scope.place}: a row that names no query")
-        elif any(cells[self.width :]) or (len(cells) < self.width and any(map(looks_numeric, cells))):
+            self.scope = replace(self.scope, repo=repo)
+        elif not filled or _TOTAL.fullmatch(words(named.get("platform", ""))):
+            return
+        elif not (row := self._keyed(named, scope, cells)) or (
+            len(cells) < width and not any(map(numbers.looks_numeric, cells))
+        ):
+            for each in read_sentences(" ".join(filled), scope, self.hints):
+                yield each if row or each.remark else replace(each, remark="unread")
+        elif any(cells[width:]) or len(cells) < width:
             # Cells that may have slipped into their neighbours' columns cannot be trusted.
-            self.report.rows.append(replace(row, unreadable=f"{len(cells)} cells under {self.width} headers"))
-        elif len(cells) >= self.width:
-            self._read_cells(row, cells, named)
-        return replace(scope, repo=row.repo) if row and row.repo else scope
+            yield replace(row, measure="unreadable", text=f"{len(cells)} cells under {width} headers")
+        else:
+            self.scope = replace(self.scope, repo=row.repo or scope.repo, method=row.method)
+            is_average = any(_AVERAGE.fullmatch(words(named.get(role, ""))) for role in KEYS)
+            for index, (header, cell) in enumerate(zip(self.headers, cells, strict=False)):
+                if column := self.columns.get(index):
+                    said = self._read_cell(header, cell, column, row, read_header(named.get("label", "")))
+                    yield from (each for each in said if not (is_average and self._is_mean_of_rows(each)))
+                else:
+                    yield from self._read_remark(header, cell, row)
 
-    def _keyed_row(self, named: dict[Role, str], scope: Statement, cells: list[str]) -> Statement | None:
+    def _keyed(self, named: dict[Role, str], row: Statement, cells: list[str]) -> Statement | None:
+        """None if a table of queries has a row that names none."""
         repo, query = named.get("repo", ""), named.get("query") or named.get("query_id", "")
-        row = replace(scope, repo=repo or scope.repo, platform=named.get("platform") or scope.platform)
-        row.side = side_of_platform(row.platform) or row.side
-        known = query in self.hints.queries
+        row = replace(row, method=named.get("method") or row.method).on(named.get("platform") or row.platform)
         if _TOTAL.fullmatch(words(repo)) or words(query).startswith("grand total"):
             return replace(row, repo="")
-        if _TOTAL.fullmatch(words(query)) and not known:
+        if _TOTAL.fullmatch(words(query)) and query not in self.hints.queries:
             return replace(row, repo=repo) if "repo" in named else row
         if not query and named.keys() & {"query", "query_id"}:
             return replace(row, repo="") if any(_TOTAL.fullmatch(words(cell)) for cell in cells) else None
-        return replace(row, query=query, query_id=named.get("query_id", ""))
+        return replace(
+            row, repo=repo or row.repo, query=query or row.query, query_id=named.get("query_id", "")
+        )
 
-    def _read_cells(self, row: Statement, cells: list[str], named: dict[Role, str]) -> None:
-        row = replace(row, top_hit=named.get("top_hit", ""))
-        for header, cell in zip(self.headers, cells, strict=False):
-            self._read_remark(header, cell, row)
-        label = read_header(named["label"]) if "label" in named else None
-        runs: list[Statement] = []
-        for column in self.columns:
-            measure = label.measure if label else column.measure
-            run = replace(row, repo=column.repo or row.repo, figures={})
-            side = (label.side if label else "") or column.side
-            if side == "published" or (side and row.side == "published"):
-                run.side = side
-            # Columns of one run share a row; a repeat, or another repository's column, starts its own.
-            same = [r for r in runs if (r.repo, r.side) == (run.repo, run.side) and measure not in r.figures]
-            runs += [] if same else [run]
-            run = same[0] if same else run
-            if measure:
-                _read_figure(cells[column.index], measure, run)
-            elif label:
-                self._read_remark(label, cells[column.index], run)
-        self.report.rows += [run for run in runs or [row] if run.says_anything]
-
-    def _read_remark(self, header: Header, cell: str, row: Statement) -> None:
-        if header.role == "commit" and (commit := re.match(r"[0-9a-f]{7,64}\b(?![.,]\d)", cell.lower())):
-            row.commit = commit[0]
-        elif header.role == "complete":
-            row.complete = {"yes": True, "true": True, "no": False, "false": False}.get(words(cell))
-        elif header.role == "error":
-            row.failed |= not _NOT_STATED.fullmatch(words(cell)) and words(cell) not in (
-                "0",
-                "0 0",
-                "false",
-                "no",
+    def _read_cell(
+        self, header: Header, cell: str, column: Statement, row: Statement, label: Header
+    ) -> Iterator[Statement]:
+        """The row's `label` may name the measure, the owner or the method."""
+        side = label.side or side_in("" if row.method in self.hints.methods else words(row.method))
+        is_repeat = label.is_repeat or label.text.isdecimal()
+        said = replace(row, repo=column.repo or row.repo, method=column.method or row.method * (not side))
+        said = replace(said, measure=label.measure or column.measure, is_repeat=column.is_repeat or is_repeat)
+        owner: Owner = (
+            "cited" if side == "published" and not self.hints.is_reference else side or column.owner
+        )
+        said = said if row.owner == "published" else replace(said, owner=owner)
+        if label.text and not (label.measure or side or is_repeat or _TOTAL.fullmatch(label.name)):
+            is_figure = (
+                column.measure or numbers.looks_like_a_metric(cell) or label.name in self.hints.measures
             )
-        elif header.role == "status":
-            row.failed |= "failed" in words(cell)
-        elif header.role in ("setting", "platform", "unknown") and (
-            row.side != "published" or self.hints.is_reference
+            if label.role != "unknown" or not is_figure:
+                return self._read_remark(label, cell, said)
+            said = replace(said, method=label.text) if column.measure else replace(said, measure=label.name)
+        two = _TWO_IN_ONE.fullmatch(cell)
+        if two and said.measure != "rank" and all(map(numbers.looks_numeric, two.group(1, 3))):
+            # The header may give the order, as in "README (mine)".
+            parts = _TWO_IN_ONE.fullmatch(header.text)
+            first, second = (side_in(words(parts[n])).replace("own", "mine") if parts else "" for n in (1, 3))
+            said = replace(said, owner="own") if first or second else said
+            text = f"{first} {two[1]} {two[2].replace('/', 'vs').strip()} {second} {two[3]}"
+            return read_sentences(text.replace("(  ", "("), said, self.hints)
+        return _read_figure(cell, said)
+
+    def _read_remark(self, header: Header, cell: str, row: Statement) -> Iterator[Statement]:
+        role, word = header.role, words(cell)
+        if role == "commit" and (commit := re.match(r"[0-9a-f]{7,64}\b(?![.,]\d)", cell.lower())):
+            yield replace(row, measure=role, text=commit[0])
+        elif role == "complete" and word in ("yes", "true", "no", "false"):
+            yield replace(row, measure=role, text="yes" if word in ("yes", "true") else "no")
+        elif role == "top_hit" and word:
+            yield replace(row, measure=role, text=cell)
+        elif (role == "status" and "failed" in word) or (
+            role == "error" and not re.fullmatch(f"{_NOT_STATED}|0|0 0|false|no", word)
         ):
+            yield replace(row, measure="failed")
+        elif role == "delta":
+            # Beside the reporter's own figures, a difference adds nothing.
+            if re.match(r"[-+−]?[0.,]*[1-9]", cell) and all(c.owner != "own" for c in self.columns.values()):
+                yield replace(row, remark="exception", text=f"{header.text}: {cell}")
+        elif row.is_reporters or self.hints.is_reference:
             read_setting(header.text, cell, self.report.stated, self.hints)
+            if (
+                role in ("status", "unknown") or header.name.startswith("note")
+            ) and not numbers.looks_numeric(cell):
+                yield from read_sentences(cell, row, self.hints)
+
+    def _is_mean_of_rows(self, average: Statement) -> bool:
+        """Such a mean says nothing that its rows do not, and may be of fewer rows than the reference's."""
+        column = (average.measure, average.owner, average.method)
+        rows = [
+            row.figure for row in self.said if row.figure and (row.measure, row.owner, row.method) == column
+        ]
+        if not rows or not average.figure or average.measure in (*COUNTS, *FROM_TOKENS):
+            return average.measure in (*COUNTS, *FROM_TOKENS)
+        mean = Figure(fmean(row.value for row in rows), fmean(row.slack for row in rows))
+        return not self.hints.is_reference and not average.figure.distance(mean)
 
 
-def _read_figure(cell: str, measure: Measure, row: Statement) -> None:
-    if measure in ("tokens", "grep_tokens") and cell.endswith("avg"):
-        if measure != "tokens":
-            return
-        measure = "mean_tokens"
-    if measure == "score" and row.query:
-        return  # A hit's score, not the suite's.
+def _read_figure(cell: str, said: Statement) -> Iterator[Statement]:
+    measure, word = numbers.measure_by_unit(cell, said.measure), words(cell)
+    if (measure == "score" and said.query) or (measure in BASELINES and cell.endswith("avg")):
+        return  # A hit's score is not the suite's.
     if measure == "rank":
-        cell = cell.rpartition("-> ")[2]
-    if figure := read_number(cell, measure):
-        row.figures[measure] = figure
-    elif measure == "rank" and words(cell) in ("miss", "not found", "none"):
-        row.figures[measure] = Figure(0)
-    elif _FAILED.fullmatch(words(cell)):
-        row.failed = True
-    elif measure in RESULT_FIGURES and not _NOT_STATED.fullmatch(words(cell)):
-        row.unreadable = f'"{cell[:40]}" is no value for {measure}'
+        cell = "0" if word in ("miss", "not found", "none") else cell.rpartition("-> ")[2]
+    if figure := numbers.read_number(cell, measure):
+        yield replace(said, measure=measure, figure=figure, text=cell)
+        if re.search(r"\([-+−][0.,]*[1-9]", cell) and measure not in CONTEXT:
+            yield replace(said, remark="exception", text=cell)
+    elif re.match(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b", word):
+        yield replace(said, measure="failed")
+    elif (
+        measure not in CONTEXT and not re.fullmatch(_NOT_STATED, word) and (measure or re.search(r"\d", cell))
+    ):
+        yield replace(
+            said,
+            measure="unreadable",
+            text=f'"{cell[:40]}" is no value for {title_of(measure) or "a metric"}',
+        )

@@ -1,0 +1,88 @@
+"""A whole thread, as `gh issue view` prints it with `--comments` or `--json`: who wrote what."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+from orchestrator.errors import InputError, suggest
+from orchestrator.triage.names import only
+from orchestrator.triage.readers.wording import says
+
+# As piped, and as a terminal or a browser shows it.
+_HEAD = re.compile(
+    r"(?m)^(?P<fields>(?:[a-z-]+:(?:\t.*)?\n){2,20})--$|^(?:\w+ • )?@?(?P<author>[\w-]+)"
+    r"(?: \((?P<association>\w+)\))? (?:opened|commented|•(?= \d+\w\w? ?(?:•|$))) .{0,80}$"
+)
+_OF_ONESELF = (
+    r"ignore|disregard|scratch that|never ?mind|correct(?:ion|ed)|typo|oops|sorry|as (?:text|requested|asked)"
+    r"|my (?:bad|mistake|fault|error|first|earlier|previous|original)|i was wrong|that (?:was|fixed|did|solved) it"
+)
+_ANEW = r"re-?r[au]n|re-?running|fixed|solved|resolved|update|edit|now|turns out|after|clean"
+_BESIDES = (
+    r"still|also|too|as well|another|other|second|colleague|same here|for me|fwiw|not the op|laptop|desktop"
+)
+
+
+class Message(NamedTuple):
+    """`text` starts with blank lines in place of those above it. `is_reporters` is None if nothing tells."""
+
+    text: str
+    author: str = ""
+    association: str = ""
+    label: str = ""
+    is_reporters: bool | None = True
+    corrects: bool = False
+
+    @property
+    def is_maintainers(self) -> bool:
+        return self.association.lower() in ("owner", "member", "collaborator")
+
+    def says(self, pattern: str) -> bool:
+        return says(pattern, re.sub(r"(?m)^ *>.*", "", self.text.lstrip()[:10_000]))
+
+
+def read_thread(text: str, reporter: str) -> Iterator[Message]:
+    """The messages in `text`; a single one unless it is a thread. `reporter` is what --reporter gave."""
+    messages = list(_from_json(text)) or list(_from_text(text))
+    authors = {message.author for message in messages} - {""}
+    if reporter and authors and reporter not in authors:
+        raise InputError(f"--reporter {reporter}: wrote nothing in this thread.", suggest(reporter, authors))
+    # Asked for the body and comments alone, `gh` does not say who opened the issue. That is the one
+    # outsider who corrects themselves or answers a maintainer's question.
+    answering = {
+        this.author
+        for last, this in pairwise(messages)
+        if not this.is_maintainers and not this.says(_BESIDES)
+        if this.says(_OF_ONESELF) or (last.is_maintainers and "?" in last.text)
+    }
+    reporter = reporter or messages[0].author or only(answering)
+    yield messages[0]._replace(is_reporters=messages[0].author in ("", reporter))
+    for last, this in pairwise(messages):
+        is_answer = (last.is_maintainers or this.says(_ANEW)) and not this.says(_BESIDES)
+        is_reporters = this.author == reporter if reporter else False if this.is_maintainers else None
+        yield this._replace(is_reporters=is_reporters, corrects=is_answer or this.says(_OF_ONESELF))
+
+
+def _from_json(text: str) -> Iterator[Message]:
+    with suppress(ValueError, RecursionError, AttributeError, TypeError):
+        thread = json.loads(text) if '"body"' in text else {}
+        comments = thread["comments"] if isinstance(thread.get("comments"), list) else []
+        for number, post in enumerate([thread, *comments] if comments or "body" in thread else ()):
+            author = (post.get("author") or post.get("user") or {}).get("login") or ""
+            association = post.get("authorAssociation") or post.get("author_association") or ""
+            label = f", comment {number}" * bool(number)
+            yield Message(str(post.get("body") or ""), str(author), str(association), label)
+
+
+def _from_text(text: str) -> Iterator[Message]:
+    heads = [head for head in _HEAD.finditer(text) if head["author"] or "author:" in head["fields"]][:1000]
+    opening = text[: heads[0].start()] if heads else text
+    if not heads or opening.strip().count("\n") > 1 or not re.search("title:|opened|commented", heads[0][0]):
+        yield Message(opening)
+    for head, end in zip(heads, [*(head.start() for head in heads[1:]), len(text)], strict=False):
+        fields = dict(re.findall(r"(?m)^(\w+):\t(.*)", head["fields"] or "")) or head.groupdict("")
+        body = "\n" * text.count("\n", 0, head.end()) + text[head.end() : end]
+        yield Message(body, fields.get("author", ""), fields.get("association", ""))

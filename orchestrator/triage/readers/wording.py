@@ -1,0 +1,79 @@
+"""What people's words say about figures: whose they are, and whether they are content with them."""
+
+import re
+from typing import Literal
+
+from orchestrator.triage.report import Owner, Remark
+
+_OTHERS = "colleagues?|co-?workers?|friends?|teammates?"
+PUBLISHED = (
+    r"publish\w*|reference|ref|expect\w*|readme|official|upstream|yours|(?<!thank )you|docs?|claim\w*|documented"
+    r"|your(?! script| harness| benchmark| tool| code| command| instructions| suite| repo)|documentation|theirs?"
+    r"|guide|paper|leaderboard|blog|website|advertised|announced|target|original|reported|should|supposed|they"
+    rf"|(?:my )?(?:{_OTHERS})|someone|maintainers?|authors?|table \d+|listed|stated|goal|project page"
+)
+OWN = (
+    r"mine|my|me|i|we|ours?|actual(?:ly)?|observed|(?:re-?)?measured|local(?:ly)?|got|obtained|reproduced|repro"
+    r"|re-?run|here|personal|replicated|reproduction"
+)
+FAILS_TO = (
+    r"(?:cannot|can ?not|\w+n['’]t|not|never|unable to|fail\w* to|trying to|how (?:to|d\w+))(?: \w+){0,3}? "
+    r"(?:get\w*|got|reproduc\w+|replicat\w+|match\w*|reach\w*|see\w*|obtain\w*|achiev\w+|same|close|near|agree|hold)"
+)
+REPEAT = r"(?:run|repeat|try|attempt|pass|trial) ?#?\d+(?![.,]?\d)|(?:\d(?:st|nd|rd|th)|first|second|third) (?:run|try)"
+_CLAIM = (
+    rf"mine|my(?! (?:{_OTHERS}))|ours?|for me|actual"
+    r"|(?:i|we)(?:['’]\w+)?(?: \w+){0,2} (?:get|getting|got|see|seeing|saw|obtain\w*|measure\w*|observe\w*|found)"
+)
+_RAN = r"(?<!you )(?:ran|running|follow(?:ed|ing(?! *:))|using|used|tried|evaluat\w+|reproduced)"
+_COMPLAINT = (
+    rf"{FAILS_TO}|(?:lower|higher)(?! is)|worse|differ\w*|mismatch\w*|discrepan\w+|deviat\w+|diverg\w+|drop(?:s|ped)?"
+    r"|(?:is|are|was|were|way|far|bit|well|much|quite) (?:off|below|above|under|low|less|more|bad|poor|wrong|odd)"
+    r"|off by|nowhere|gap|half|regress\w+|crash\w*|failed|fails|nan|time[ds]? out|no luck|zero|unlike"
+)
+_EXCEPTION = r"except|(?:apart|aside) from|other than|(?:but|just|though) not|all but|besides|otherwise"
+_WITHHELD = r"mine|ours|my (?:own )?(?:numbers|results?|figures|scores?) (?:is|are)|(?:i|we) (?:only )?(?:get|got|see)"
+_HARMLESS = (
+    r"(?:no\w*|without|n['’]t|never)(?: \w+){0,2} (?:differ|mismatch|discrepan|fail|lower|worse|change|issue)\w*"
+    r"|\b0 failed|not sure|different (?:machine|os|system|hardware|cpu|laptop)s?"
+)
+
+
+def says(pattern: str, text: str) -> bool:
+    return bool(re.search(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", text, re.IGNORECASE))
+
+
+def side_in(label: str) -> Literal["", "own", "published"]:
+    """Whose figures a header or a label announces."""
+    published, own = says(f"{PUBLISHED}|base|baseline$", label), says(OWN, label)
+    return "" if published == own else "own" if own else "published"
+
+
+def owner_in(caption: str) -> Owner | None:
+    """Whose figures follow a line of prose. "I ran the script in your README" could go on either way."""
+    claims = says(_CLAIM, re.sub(FAILS_TO, "", caption, flags=re.IGNORECASE))
+    if says(PUBLISHED, caption):
+        return "presumed" if claims or says(_RAN, caption) else "cited"
+    return "own" if claims else "presumed" if says("i|we|me", caption) else None
+
+
+def complaint_in(clause: str, *, names_something: bool) -> Remark:
+    """Whether a clause says that something differs; as an `exception`, something that the figures leave out."""
+    clause = re.sub(_HARMLESS, "", clause, flags=re.IGNORECASE)
+    is_about_speed = says(
+        r"timings?|(?<!this )time(?! out)|latenc\w+|speed|slower|faster|memory|ms|seconds", clause
+    )
+    if is_about_speed and not says(r"quality|tokens?|scores?|numbers|mrr|ndcg\S*|recall\S*", clause):
+        return ""
+    # Whatever the words: a "not" about the figures, or figures of their own that the clause does not give.
+    is_about_figures = names_something or says(
+        "these|those|them|numbers|results?|figures|confirm|work", clause
+    )
+    is_denied = is_about_figures and says(r"no|not|never|nothing|\w+n['’]t", clause)
+    is_withheld = says(_WITHHELD, clause) and not says(
+        r"same|match\w*|identical|agree\w*|these|those|this", clause
+    )
+    is_complaint = says(_COMPLAINT, clause) or is_denied or (is_withheld and not clause.endswith(":"))
+    if says(_EXCEPTION, clause) or (is_complaint and says("rest|others?|remaining|else", clause)):
+        return "exception"
+    return "complaint" if is_complaint else ""

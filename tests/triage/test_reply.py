@@ -1,0 +1,71 @@
+"""The reply, as its recipient reads it."""
+
+import re
+
+import pytest
+
+import samerun
+from tests.triage.published import README, RESULT, measured
+from tests.triage.reports import unch_console
+
+pytestmark = pytest.mark.quick
+
+REPORT = """finder 2.0.3 on Windows 11:
+
+| Repo | Top-1 | MRR | Recall@10 | Tokens | Index time |
+|--|--|--|--|--|--|
+| router | 25% | 40.0% | 75% | 4,206 | 2 s |
+| queue | 75% | 41.0% | 100% | 6,406 | 3 s |
+"""
+
+
+def test_it_says_what_was_compared_with_the_worst_difference_first(triage):
+    reply = triage(REPORT, README)["reply"].replace("\u200b", "")
+    assert "on Windows; we ran version 2.1.0 on Linux" in reply
+    assert "We compared top1, MRR and tokens for acme/router and zeta/queue." in reply
+    assert "There is no difference in top1 and tokens." in reply
+    assert reply.index("| zeta/queue | MRR | 83.3% | 41.0% | -42.3 |") < reply.index("| acme/router | MRR |")
+    assert "could not compare recall@10" in reply and "Timings depend on the machine" in reply
+    assert not re.search(r"\| - \||undetermined|tool-version|report, line", reply)
+
+
+def test_it_takes_up_the_version_that_was_stated_against_a_table(triage):
+    reference = README.replace("v2.1.0", "finder-mcp 2.1.0")
+    reply = triage("finder-mcp 2.0.3, MRR 0.5", reference)["reply"]
+    assert "You ran finder 2.0.3; we ran finder 2.1.0" in reply and "install version 2.1.0" in reply
+
+
+def test_a_version_may_be_spelled_as_git_describes_it(triage):
+    finding = triage(unch_console().replace("v0.4.1", "v0.4.1-3-g4b826ed-dirty"), unch_console())
+    assert finding["reported"][0]["versions"] == ["0.4.1-3-g4b826ed-dirty"]
+
+
+def test_progress_lines_do_not_claim_the_overall_score(triage):
+    progress = (
+        "[bench] Checkout [1/2] zeta/queue@3f2a9c4\n[bench] [#-] 2/4 acme/router search handler-map 1/1\n"
+    )
+    console = (
+        unch_console().replace("Quality: 84", "Quality: 90")
+        + "\n- zeta/queue [Go] • 4 queries\n  quality: 96/100"
+    )
+    assert triage(progress + console, console)["outcome"] == "reproduced"
+
+
+def test_a_sum_is_not_shown_as_reported(triage):
+    rows = "".join(f"{repo.id},{query.id},2000\n" for repo, query in measured().rows())
+    reply = triage(f"repo,query,tokens\n{rows}", README)["reply"]
+    assert "| tokens (your rows, added up) | 4,206 | 8,000 |" in reply
+
+
+def test_two_tables_are_not_called_flaky_nor_another_workload_a_tie(triage):
+    two = triage("Linux: MRR 0.629\n\nWindows: MRR 0.511", RESULT)
+    assert (two["outcome"], two["causes"]) == ("unexplained", [])
+    other = triage("Total tokens: 3,200,000", RESULT)
+    assert (other["outcome"], other["causes"]) == ("not-comparable", [])
+
+
+def test_without_the_references_suite_the_reply_names_no_command(project):
+    finding = samerun.triage(project.write("issue.md", "MRR 0.5"), project.write("README.md", README))
+    assert finding.command == "" and "samerun run" not in samerun.render(finding)
+    page = samerun.render(finding, "html")
+    assert re.search("<title>.*Unexplained", page) and "<h1" in page and "The reply has no command" in page

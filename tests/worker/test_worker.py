@@ -49,7 +49,8 @@ def test_what_is_shipped_imports_only_the_standard_library(package):
                 assert node.level <= len(source.relative_to(ROOT / "orchestrator" / package).parts), source
                 imported.update([] if node.level else [node.module])
     # Without site-packages or the current folder, nothing else can be imported.
-    names = ", ".join(imported - {"msvcrt", "resource"})
+    for_one_system = {"msvcrt", "winreg", "fcntl", "resource", "pwd", "termios"}
+    names = ", ".join(imported - for_one_system)
     bare = subprocess.run(
         [sys.executable, "-I", "-S", "-c", f"import {names}"],
         capture_output=True,

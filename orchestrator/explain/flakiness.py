@@ -100,7 +100,7 @@ def why_flaky(
                 cause = Cause(
                     change.cause, "confirmed", detail, runner.command(runner.setup(trial.setup, [change]))
                 )
-                causes |= {key: [cause] for key in rows if key[0] == trial.repo}
+                causes |= {key: [cause] for key in (*rows, *runner.flaky) if key[0] == trial.repo}
                 sentences.insert(0, f"It is steady with {change}. {change.condition.hint}")
             elif is_steadied is not None:
                 sentences.append(f"It disagrees with itself with {change} too: {_ELSEWHERE}.")

@@ -190,6 +190,20 @@ def test_a_tool_that_is_random_on_any_number_of_cores_is_not_blamed_on_threads(t
     assert not any("threads" in confirmed(only_row(tool.explain(*sides))) for _ in range(15))
 
 
+def test_a_row_that_first_disagrees_while_threads_are_tested_gets_that_cause_too(tool_that):
+    tool = tool_that(lambda c: {id: [("odd" if c else "usual", 1.0)] for id in ("early", "late")})
+    sides, generator = (tool.measure({}), forged(tool, {"odd": "1"})), random.Random(6)
+
+    def rank(conditions):
+        unsteady = [] if "threads" in conditions else ["early", "late"][: 1 + (len(tool.runs) > 6)]
+        return {
+            id: [(str(generator.random()) if id in unsteady else "usual", 1.0)] for id in ("early", "late")
+        }
+
+    tool.rank = rank
+    assert [confirmed(row) for row in tool.explain(*sides).rows] == [{"flaky", "threads"}] * 2
+
+
 def test_verify_says_why_a_tool_is_flaky(tool_that):
     generator = random.Random(5)
     tool = tool_that(lambda c: {"q": [("a" if "threads" in c else str(generator.random()), 1.0)]})

@@ -29,6 +29,7 @@ def last_word(statements: list[Statement]) -> Iterator[Statement]:
     labelled = {(each.row, each.edition) for each in figures if each.owner == "own" and not each.is_repeat}
     for each in statements:
         stands = each.edition >= (last if each.remark or each.owner == "cited" else latest.get(each.row, 0))
+        stands |= each.remark in ("screenshot", "attachment")
         if each.remark == "exception":
             stands = not is_about(each, (figure for figure in figures if figure.edition > each.edition))
         if stands:
@@ -58,7 +59,7 @@ def in_terms_of(reference: ReportedRun, said: list[Statement], repos: Sequence[s
             each = replace(each, measure=name or only(cited) or metric, repo=each.repo or repo)
         if each.method and not methods:
             # Where the reference has one tool, the others in a table are no reproduction of it.
-            owner = each.owner if each.method in ours or not ours else "published"
+            owner = each.owner if each.method in ours or not ours else "cited"
             each = replace(each, method="", platform=each.platform or each.method, owner=owner)
         yield replace(each, method=each.method or method)
 

@@ -37,11 +37,8 @@ def find_caveats(run: ReportedRun, reference: ReportedRun, compared: set[Key]) -
     keys = [key for key in map(Key, run.table.repos) if reference.table[key].facts("commit")]
     found += unknowns({k.repo: (run.table[k].corpora[0], reference.table[k].corpora[0]) for k in keys})
     for key, name in ((Key(repo), name) for repo in run.table.repos for name in ("files", "symbols")):
-        if (
-            (theirs := run.table[key].value(name))
-            and (ours := reference.table[key].value(name))
-            and theirs != ours
-        ):
+        theirs, ours = run.table[key].value(name), reference.table[key].value(name)
+        if theirs and ours and theirs != ours:
             found.append(f"{key.repo} has {theirs:,.0f} indexed {name} against {ours:,.0f} in the reference.")
     return found
 

@@ -13,6 +13,8 @@ from orchestrator.triage.measures import BASELINES, is_known
 from orchestrator.triage.pairing import Pairing, pair_up
 from orchestrator.triage.report import Statement
 
+_LOOKED_AT = 500  # Figures for each remark; with fewer, a remark can only stand that would have fallen.
+
 
 class Doubt(NamedTuple):
     """`measure` and `row` are names that the reference lacks. `owner` is a figure that may be the reporter's."""
@@ -49,12 +51,15 @@ def of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequen
 
 def remarked(statements: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
     """A complaint is answered by figures that do differ, or by a whole set of the reporter's own after it."""
-    for at, each in enumerate(statements):
+    figures = [(at, each) for at, each in enumerate(statements) if each.is_result and each.is_reporters]
+    for at, each in ((at, each) for at, each in enumerate(statements) if each.remark):
+        later = [other for position, other in figures[-_LOOKED_AT:] if position > at]
         if each.remark in ("screenshot", "attachment", "unread"):
-            yield Doubt(each.remark, each)
-        elif each.remark and not differs:
-            later = (other for other in statements[at:] if other.is_result and other.owner == "own")
-            if each.remark == "exception" or is_partial or not is_about(each, later):
+            if is_partial or not any(other.edition > each.edition for other in later):
+                yield Doubt(each.remark, each)
+        elif not differs and not (each.remark == "claim" and later):
+            own = (other for other in later if other.owner == "own")
+            if each.remark == "exception" or is_partial or not is_about(each, own):
                 yield Doubt("complaint", each)
 
 

@@ -31,12 +31,9 @@ def judge_report(report: Report, reference: ReportedRun, repos: Sequence[str], t
     said = list(claims.last_word(list(claims.in_terms_of(reference, report.statements, repos))))
     if reference.result and (measures := sorted({each.measure for each in said})):
         reference = replace(reference, table=run_of(reference.result, measures=measures).table)
-    runs = runs_in(
-        report, [each for each in said if each.is_reporters and not each.remark], reference.table, repos
-    )
-    finding = Finding(
-        reference, report.stated, [], report.understood, report.passed_over + reference.set_aside
-    )
+    own = [each for each in said if each.is_reporters and not each.remark]
+    runs, passed_over = runs_in(report, own, reference.table, repos), report.passed_over + reference.set_aside
+    finding = Finding(reference, report.stated, [], report.understood, passed_over)
     found: list[doubts.Doubt] = []
     for run in runs:
         run.stated.versions = [their_version] if their_version else run.stated.versions
@@ -47,6 +44,8 @@ def judge_report(report: Report, reference: ReportedRun, repos: Sequence[str], t
     others = [s for s in said if s.is_result and (s.owner == "cited" or (report.results and s.is_reporters))]
     found += doubts.of_others(others, [reference.table, *(run.table for run in runs if run.result)], repos)
     differs = any(judged.differences or judged.row.verdict != "same" for judged in finding.rows)
+    # A full result answers any complaint but one about something else.
+    said = [each for each in said if not (report.results and each.remark in ("claim", "complaint"))]
     found += doubts.remarked(said, differs=differs, is_partial=any(PARTIAL in c for c in finding.caveats))
     finding.doubts = [doubt for doubt in found if doubt.kind != "uncompared"]
     finding.uncompared = [doubt.statement for doubt in found if doubt.kind == "uncompared"]

@@ -95,7 +95,6 @@ def _answers(pair: FigurePair) -> tuple[int, ...]:
             return (pair.queries,)
     # A search and three fetches each, but for a few queries that found nothing to fetch.
     most = pair.queries * (1 + _USUAL_FETCHES)
-    empty = (
-        min(max(1, pair.queries // 5), 50) if (pair.is_short and pair.key.query) or pair.queries > 1 else 0
-    )
+    may_be_empty = (pair.is_short and pair.key.query) or pair.queries > 1
+    empty = min(max(1, pair.queries // 5), 50) if may_be_empty else 0
     return tuple(most - _USUAL_FETCHES * count for count in range(empty + 1))

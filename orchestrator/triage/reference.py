@@ -36,10 +36,15 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 
 def _published(statements: list[Statement]) -> list[Statement]:
-    """What is labelled as published, if anything is. Of several figures for a row, the first counts."""
-    named = [each for each in statements if each.measure and not each.remark]
-    if any(each.owner == "published" and each.is_result for each in named):
-        return [each for each in named if each.owner == "published" or not each.is_result]
+    """Of each measure, what is labelled as published, if anything is.
+
+    Of several figures for a row, the first counts.
+    """
+    named = [each for each in statements if each.measure not in ("", "unreadable") and not each.remark]
+    if len({each.method for each in named if each.is_result} - {""}) == 1:
+        named = [replace(each, method="") for each in named]  # It is the tool's name.
+    labelled = {each.measure for each in named if each.owner == "published" and each.figure}
+    named = [each for each in named if each.owner == "published" or each.measure not in labelled]
     return sorted(named, key=lambda each: each.owner == "cited")
 
 

@@ -15,7 +15,7 @@ from orchestrator.triage.names import words
 # says so. `cited` is somebody else's by the words around it, which is less sure.
 Owner = Literal["own", "presumed", "published", "cited"]
 # Why there may be more to a report than the figures that were read.
-Remark = Literal["", "complaint", "exception", "screenshot", "attachment", "unread"]
+Remark = Literal["", "complaint", "exception", "claim", "screenshot", "attachment", "unread"]
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,8 @@ class Suspects:
             why["git"] = "the report says that git is absent"
         if self._moved(pair, "files"):
             why["file-set"] = "another number of files was indexed"
-        if (
-            not why
-            and _is_near(pair)
-            and any(pair.key == key or pair.key.contains(key) for key in self._tied)
-        ):
+        is_tied = any(pair.key == key or pair.key.contains(key) for key in self._tied)
+        if not why and is_tied and _is_near(pair):
             why["walk-order"] = "the reference has tied hits here, which may have changed places"
         return [Cause(name, detail=detail) for name, detail in why.items()]
 

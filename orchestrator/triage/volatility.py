@@ -36,13 +36,8 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
     usual = median_low(round(shift.reference / shift.answers[0]) for shift in shifts)
     # Against served counts, either side's counter may be the one that widens.
     steps = (1,) if any(shift.reference for shift in shifts) else (1, -1)
-    fits = [
-        _best_fit(shifts, level, step, steps)
-        for level in sorted(
-            range(usual - COUNTER_WIDTH, usual + COUNTER_WIDTH + 1), key=lambda n: abs(n - usual)
-        )
-        for step in steps
-    ]
+    levels = sorted(range(usual - COUNTER_WIDTH, usual + COUNTER_WIDTH + 1), key=lambda n: abs(n - usual))
+    fits = [_best_fit(shifts, level, step, steps) for level in levels for step in steps]
     best = max(fits, key=sum)
     return best if 2 * sum(best) > len(shifts) else [False] * len(shifts)
 

@@ -134,11 +134,10 @@ def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
 
 def test_the_command_in_the_reply_reproduces_the_reference_with_its_suite_and_options(project):
     repository = project.repository(files=FILES, queries=QUERIES)
-    suite = project.suite(repository, suite_id="not-its-name")
-    project.write(
-        "suites/demo" + suite.suffix, suite.read_bytes()
-    )  # It hides the built-in suite of that name.
-    suite.unlink()
+    project.suite(repository)
+    # This hides the built-in suite of that name, which is all that the reporter's samerun has.
+    suite = next(project.folder.glob("suites/tiny.*"))
+    suite = suite.rename(suite.with_stem("demo"))
     project.run("--suite", "demo", "--tool", "embedded", "--tool-option", "k1=0.3", out="reference.json")
     reply = run_triage(project, "![screenshot](shot.png)", code=3)["reply"]
     command = shlex.split(re.search("`(samerun run .*)`", reply)[1])
@@ -187,7 +186,7 @@ def test_bad_usage_names_the_remedy_and_harms_no_file(project):
         ("report.csv",): "--reference FILE",
         ("nothing.md", "--reference", "reference.json"): "nothing.md: cannot be read",
         ("report.csv", "--reference", "reference.json", "--their-version", "../x"): "Write it like 1.2.3",
-        ("report.csv", "--reference", "reference.json", "--log", "report.csv"): "another file",
+        ("report.csv", "--reference", "reference.json", "--log", "report.csv"): "another --log",
     }.items():
         assert remedy in project.samerun("triage", *arguments, code=2).stderr
     assert (project.folder / "report.csv").read_text("utf-8") == delimited()

@@ -17,10 +17,10 @@ from orchestrator.triage.readers.plain import unquoted, visible
 from orchestrator.triage.readers.results import take_trec_run
 from orchestrator.triage.readers.sources import IMAGE, Source, open_sources
 from orchestrator.triage.readers.threads import Message, read_thread
-from orchestrator.triage.report import Hints, Report, Statement
+from orchestrator.triage.report import Hints, Remark, Report, Statement
 
 _IMAGE = re.compile(
-    r"!\[[^\[\]]*\][(\[]|<img\b|attachments/assets/|\.(png|jpe?g|gif|webp)\b|imgur\.|screen ?shot"
+    r"!\[[^\[\]]*\][(\[]|<img\b|attachments/assets/|\.(png|jpe?g|gif|webp)\b|imgur\.|screen ?shot\b"
 )
 _ATTACHMENT = re.compile(
     r"(?:\]\(|://)(?![^()\s]{0,200}/blob/)[^()\s]{0,300}(?:\.(?:jsonl?|csv|tsv|txt|log|trec|zip|gz|pdf|xlsx|ipynb)\b"
@@ -35,10 +35,8 @@ def read_report(path: Path, hints: Hints) -> Report:
         noted = len(report.understood) + len(report.passed_over)
         beside = {part for each in sources if each is not source for part in each.name.lower().split("/")}
         if source.not_text:
-            is_image = source.not_text == IMAGE
-            report.statements.append(
-                Statement(source.name, remark="screenshot" if is_image else "attachment")
-            )
+            remark: Remark = "screenshot" if source.not_text == IMAGE else "attachment"
+            report.statements.append(Statement(source.name, remark=remark))
         elif not _read_source(source, beside, report, hints):
             continue
         if noted == len(report.understood) + len(report.passed_over):
@@ -68,9 +66,7 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
         elif message.is_reporters is None:
             theirs = Report(name)
             _read_message(message, Statement(name, edition=edition), beside, theirs, hints)
-            report.statements += [
-                replace(each, owner="cited") for each in theirs.statements if each.is_result
-            ]
+            report.statements += [replace(s, owner="cited") for s in theirs.statements if s.is_result]
             report.passed_over.append(f"{name}: what {author} wrote; if that is the reporter, add --reporter")
         else:
             # A correction may name another version.

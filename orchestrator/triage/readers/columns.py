@@ -45,9 +45,8 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
         return None
     has_metrics = any(map(looks_like_a_metric, cells))
     # People call any metric a score.
-    if header.name in hints.measures or (
-        header.measure and not (header.measure == "score" and has_metrics and usual)
-    ):
+    is_vague = header.measure == "score" and has_metrics and usual
+    if header.name in hints.measures or (header.measure and not is_vague):
         return header.measure or header.name
     others = [each for each in headers if each.measure not in ("", "score", *CONTEXT, *BASELINES)]
     if any(each.role == "label" for each in headers) and not others:
@@ -70,7 +69,9 @@ def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hi
     sides: dict[int, Owner] = {index: side for index in columns if (side := headers[index].side)}
     wanted: Owner = "published" if hints.is_reference else "own"
     plain = [index for index in columns if index not in sides]
-    if named := [index for index in columns if is_named(headers[index], index, hints)]:
+    # In a README, "ours" is what was published.
+    ours = [index for index in columns if hints.is_reference and "ours" in headers[index].name.split()]
+    if named := [index for index in columns if is_named(headers[index], index, hints)] or ours:
         sides = {i: wanted if i in named else "own" if hints.is_reference else "published" for i in columns}
     elif len(plain) > 1 and wanted not in sides.values() and _are_results(columns[plain[0]], table):
         if hints.column:

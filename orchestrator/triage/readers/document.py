@@ -43,7 +43,7 @@ class MessageReader:
             scope = self.outline.scope(piece.number, quoted=piece.quoted)
             if isinstance(piece, PastedTable):
                 # samerun's table of what ties could have given holds nothing that was measured.
-                if not {"worst", "best"} <= {*map(words, piece.header)}:
+                if not {"worst", "expected", "best"} <= {*map(words, piece.header)}:
                     self._add(TableReader(piece, scope, self.report, self.hints).read(), scope)
             elif piece.text != JSON_MARK:
                 self._read_line(piece)
@@ -58,9 +58,8 @@ class MessageReader:
         lines: list[TextLine] = []
         for number, line in enumerate(rewritten.split("\n"), start=1):
             if len(line) > limits.MAX_LINE_CHARACTERS:
-                self.report.statements.append(
-                    replace(self.outline.base.at(number), remark="unread", text=line)
-                )
+                unread = replace(self.outline.base.at(number), remark="unread", text=line)
+                self.report.statements.append(unread)
             elif line or (lines and lines[-1].text):
                 pieces = [*filter(None, re.split(f"({JSON_MARK})", line))] or [""]
                 lines += [TextLine(number, piece, number in quoted and rewritten is text) for piece in pieces]
@@ -81,9 +80,8 @@ class MessageReader:
     def _read_line(self, line: TextLine) -> None:
         outline, heading = self.outline, re.match(r" {0,3}(#{1,6}) ", line.text)
         # What is struck out was taken back.
-        text = prose_of(re.sub(r"~~[^~]{1,300}~~", "", line.text[heading.end() if heading else 0 :])).strip(
-            "| "
-        )
+        text = re.sub(r"~~[^~]{1,300}~~", "", line.text[heading.end() if heading else 0 :])
+        text = prose_of(text).strip("| ")
         if not text or text.startswith("$ ") or line.text.lstrip().startswith(("```", "~~~")):
             return
         if re.match(r"(?i)\W*(edit|update|correction)( \d)?\b ?[:(,-]", text):
@@ -96,15 +94,15 @@ class MessageReader:
         said = _read_miss(text, scope) or ([] if is_a_setting else [*read_sentences(text, scope, self.hints)])
         if line.quoted and scope.owner != "own":
             said = [replace(each, owner="cited") for each in said if not each.remark]
+        # The notes in samerun's own summary, which names its suite, are nobody's complaints.
+        if self.report.stated.tool and self.report.stated.limit and not says("i|my|me|mine|we|ours?", text):
+            said = [each for each in said if each.remark != "complaint"]
         self._add(said, scope)
         if figures := [each.text for each in said if each.figure and each.is_result]:
             self.report.understood.append(f"{scope.place}: {', '.join(figures)}")
         elif not heading and not line.quoted:
-            if (
-                not text.endswith(":")
-                and says(_ABOUT_THE_ABOVE, text)
-                and (owner_in(text) == "cited" or says("where|how", text))
-            ):
+            is_about_the_above = not text.endswith(":") and says(_ABOUT_THE_ABOVE, text)
+            if is_about_the_above and (owner_in(text) == "cited" or says("where|how", text)):
                 above = self.report.statements[self._block :]
                 cited = [replace(each, owner="cited") if each.owner == "presumed" else each for each in above]
                 self.report.statements[self._block :] = cited
@@ -116,6 +114,7 @@ class MessageReader:
 
     def _read_settings(self, text: str, scope: Statement) -> None:
         self._prose.append(text)
+        environment.read_run_description(text, self.report.stated)
         if scope.is_reporters or self.hints.is_reference:
             labelled = re.findall(r"^(?:[-*] )?([^:|]{1,40})[:|] ?(.+)", text)
             for label, value in [(self._question, text), *labelled]:
@@ -130,9 +129,7 @@ class MessageReader:
 def _read_miss(text: str, scope: Statement) -> list[Statement]:
     if (miss := _MISS.match(text)) is None:
         return []
-    row, rank = (
-        replace(scope, repo=miss[1], query=miss[2]),
-        round(1 / float(miss[5])) if miss[5] else int(miss[4] or 0),
-    )
+    row = replace(scope, repo=miss[1], query=miss[2])
+    rank = round(1 / float(miss[5])) if miss[5] else int(miss[4] or 0)
     top_hit = replace(row, measure="top_hit", text=miss[3] or "")
     return [replace(row, measure="rank", figure=Figure(rank), text=f"rank {rank}"), top_hit]

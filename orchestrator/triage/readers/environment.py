@@ -21,8 +21,6 @@ _MEASURED_WITH = re.compile(
     r"\b(?:measured|benchmarked|run|results?|produced) (?:with|using|for|of|at) "
     rf"(?:version |release |(?!python|node)([a-z][\w.-]*?)(?:-mcp|-cli)? )?v?({ANY_VERSION})"
 )
-# The sentence with which samerun's own summaries describe a run.
-_RUN_DESCRIPTION = re.compile(r"(?im)^suite (\S+) v(\d+): .*, limit (\d+)\. tool ([^\s,]+)(.*)")
 _ABOUT_THE_PUBLISHED = re.compile(r"\b(published|readme|reference|your|you)\b")
 _CLAUSES = re.compile(r"[;!?•\n]|[.,] | but | while | whereas ")
 
@@ -49,12 +47,17 @@ def read_setting(label: str, value: str, stated: Stated, hints: Hints) -> None:
         stated.limit = top[1] or top[2]
 
 
-def read_prose(lines: list[str], stated: Stated, hints: Hints) -> None:
-    """Fills in, from the sentences, what no labelled setting gave."""
-    if run := _RUN_DESCRIPTION.search(prose := "\n".join(lines)):
+def read_run_description(text: str, stated: Stated) -> None:
+    """The sentence with which samerun's own summaries describe a run."""
+    if run := re.match(r"(?i)suite (\S+) v(\d+): .*, limit (\d+)\. tool ([^\s,]+)(.*)", text):
         stated.suite_id, stated.suite_version, stated.limit, stated.tool, releases = run.groups()
         for version in _BARE_VERSION.findall(releases):
             add_version(version, stated)
+
+
+def read_prose(lines: list[str], stated: Stated, hints: Hints) -> None:
+    """Fills in, from the sentences, what no labelled setting gave."""
+    prose = "\n".join(lines)
     stated.provisional |= "provisional, not fit to publish" in prose.lower()
     clauses = _CLAUSES.split(prose.lower())
     if not hints.is_reference:

@@ -47,9 +47,8 @@ def split_tables(lines: Sequence[TextLine], source: str) -> Iterator[PastedTable
         is_ruled = position < len(lines) and _MARKDOWN_RULE.fullmatch(lines[position].text)
         for separator in _SEPARATORS:
             table.header = cells = _cells([line], separator)[0]
-            if 1 < len(cells) <= MAX_COLUMNS and (
-                (is_ruled and separator == "|") or _is_header(cells, separator)
-            ):
+            is_drawn = is_ruled and separator == "|"
+            if 1 < len(cells) <= MAX_COLUMNS and (is_drawn or _is_header(cells, separator)):
                 position = _fill(table, separator, lines, position)
                 break
         yield table if table.rows else line

@@ -35,7 +35,7 @@ _ROLES: dict[Role, str] = {
     "error": r"errors?|failed queries",
     "status": r"status",
     "delta": r"(.* )?(δ|delta|diff|difference|change|gap|deviation)( .*)?",
-    "other": r"(.* )?(std(ev|dev)?|sd|spread|interval|worst|best)( .*)?|p( value)?|ci( \d+)?",
+    "other": r"(.* )?(std(ev|dev)?|sd|spread|interval)( .*)?|p( value)?|ci( \d+)?",
 }
 UNITS = (
     r"ms|s|secs?|seconds|time|duration|elapsed|latency|p\d\d|qps|bytes|[kmg]i?b|memory|cost|usd|std\w*|p|ci"

@@ -3,12 +3,12 @@
 import html
 import re
 
-_HIDDEN = re.compile(r"<!--|<(script|style)\b", re.IGNORECASE)
+_HIDDEN = re.compile(r"<!--|<(script|style|svg)\b", re.IGNORECASE)
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)\b[^<>]*>", re.IGNORECASE)
 
 
 def without_hidden(text: str) -> str:
-    """Drops scripts, styles and comments, where issue templates keep examples. Line numbers stay."""
+    """Drops scripts, styles, charts and comments, where issue templates keep examples. Line numbers stay."""
     kept, position = [], 0
     while opening := _HIDDEN.search(text, position):
         closing = re.compile(f"</{opening[1]}>" if opening[1] else "-->", re.IGNORECASE).search(

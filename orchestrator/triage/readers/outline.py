@@ -39,9 +39,8 @@ class Outline:
     def scope(self, line: int, *, quoted: bool = False) -> Statement:
         """An empty statement with what the open headings say."""
         scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
-        return (replace(scope, owner="cited") if quoted and scope.owner != "own" else scope).on(
-            scope.platform
-        )
+        is_cited = quoted and scope.owner != "own"
+        return replace(scope, owner="cited" if is_cited else scope.owner).on(scope.platform)
 
     def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
         """A caption holds for one figure of each row and measure. A second is about something else."""
@@ -77,12 +76,8 @@ class Outline:
             self._cited, self._measures_by_repo = set(), {}
         found = {name: only(named[name]) for name in ("method", "measure")} | {"platform": platform}
         repo = self._repo(text, only(named["repo"]), is_heading=bool(heading_level))
-        for name, value in {
-            **found,
-            "repo": repo,
-            "owner": owner,
-            "is_repeat": bool(named["repeat"]),
-        }.items():
+        others = {"repo": repo, "owner": owner, "is_repeat": bool(named["repeat"])}
+        for name, value in (found | others).items():
             if value:
                 self._open[name] = (value, min(level, self._level(name)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from orchestrator.triage.measures import metric_in
 from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.environment import add_version
 from orchestrator.triage.readers.grids import PastedTable
@@ -45,15 +46,14 @@ def _objects(
     """`row` holds the names, such as the repository's, that the objects around `value` gave."""
     if isinstance(value, list):
         for item in value:
-            yield from _objects(
-                item if isinstance(item, dict | list) or not keys else {keys[-1]: item}, keys, row, hints
-            )
+            is_repeat = keys and not isinstance(item, dict | list)
+            yield from _objects({keys[-1]: item} if is_repeat else item, keys, row, hints)
     elif isinstance(value, dict):
         if plain := {key: cell for key, cell in value.items() if not isinstance(cell, dict | list)}:
             yield keys, row | plain
         row = row | {key: cell for key, cell in plain.items() if read_header(key).role in KEYS}
         for key, child in value.items():
-            if key not in plain and read_header(key).role != "other":
+            if key not in plain and (read_header(key).role != "other" or metric_in(str(child)[:999])):
                 query = {"query": key} if key in hints.queries and len(value) > 1 else {}
                 yield from _objects(child, (*keys, one_line(key)), row | query, hints)
 
@@ -70,9 +70,8 @@ def _samerun_summary(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"platform": name, **figures(platform), "repos": repos}
     for row in _records(document.get("rows")):
         for measured in _records([row.get("other")]):
-            yield {
-                "queries": {key: row.get(key) for key in ("platform", "repo", "query")} | figures(measured)
-            }
+            names = {key: row.get(key) for key in ("platform", "repo", "query")}
+            yield {"queries": names | figures(measured)}
 
 
 def _records(value: object) -> Iterator[dict[str, Any]]:

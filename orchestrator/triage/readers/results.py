@@ -86,10 +86,8 @@ def take_trec_run(text: str, base: Statement, report: Report, hints: Hints) -> s
     if hints.result:
         run, unplaced = trec.run_on_suite_of(hints.result, lines, base.source)
     else:
-        run, unplaced = (
-            trec.parse_run(lines, base.source),
-            [] if hints.qrels or hints.is_reference else ["..."],
-        )
+        run = trec.parse_run(lines, base.source)
+        unplaced = [] if hints.qrels or hints.is_reference else ["..."]
         if hints.qrels:
             trec.label_run(run, hints.qrels, "--qrels")
     report.results += [run] if run.repositories and (hints.result or not unplaced) else []

@@ -20,9 +20,9 @@ _TOKENS = {
     r"(?:[mµun]?s|secs?|seconds|min(?:ute)?s?|h|hours?|[kmgt]i?b|[gm]hz|it/s|qps|% done|% complete)|\d[\d,]*(?<=\d) "
     r"(?:bytes|cores?|threads|quer\w+|repos\w*|datasets|rows|runs|times|hits|results|doc\w+|chunks|lines))(?![\w@])",
     "delta": r"(?:\b(?:by|within)(?: up to| about)? |(?<![^\s(])[-+−])[\d.,]*\d(?: to \d+)?%?"
-    r"|(?<![\w.])[\d.,]*\d%? (?:\w+ )?(?:more|less|lower|higher|worse|better|off|below|above|short)\b",
+    r"|(?<![\w.])[\d.,]*\d%? (?:\w+ )?(?:more|less|lower|higher|worse|better|off|below|above|points?|pp)\b",
     "repeat": rf"\b(?:{REPEAT})\b",
-    "measure": rf"{METRIC}|\b(?:(?:stable|search|fetch|average|avg|mean)[ _])?tokens?\b(?! reduction| saving)"
+    "measure": rf"{METRIC}|(?<![a-z])(?:(?:stable|search|fetch|average|avg|mean)[ _])?tokens?(?![a-z]| reduc| saving)"
     r"|\b(?:quality|rank|files|symbols|ratio|reduction|savings?)\b",
     "versus": rf"\b(?:vs|versus|against|instead of|rather than|compared (?:to|with)|{FAILS_TO})\b"
     r"|\b(?:not|from|than)(?=(?: the)? \.?\d)",
@@ -31,18 +31,16 @@ _TOKENS = {
     "published": rf"\b(?:{PUBLISHED})\b",
     "own": rf"\b(?:{OWN})\b",
     "whole": r"\b(?:overall|whole|aggregate|all (?=repo|data|\W*\d))",
-    "number": r"(?<![\w.#$€@])(?<![a-z]-)(?:\d{1,3}(?:[,.'’ ]\d{3})+(?![\d.]\d)|\d*\.\d+(?:e-?\d+)?|\d+(?:,\d+)?)"
-    r"(?: ?%|[x×k]|(?:/| of | out of )\d+(?![.,]?\d))?(?!\w)",
+    "number": r"(?<![a-z\d.#$€@])(?<![a-z]-)(?<!_(?!\d*\.\d))(?:\d{1,3}(?:[,.'’ ]\d{3})+(?![\d.]\d)|\d*\.\d+(?:e-?\d+)?"
+    r"|\d+(?:,\d+)?)(?: ?%|[x×k]|(?:/| of | out of )\d+(?![.,]?\d))?(?![a-z\d_])",
 }
 _NAMES = ("measure", "repo", "query", "method")
+_BEFORE_AN_OWNER = r" \(?(is |comes )?((in|on|for|as|that|what|per|from) )?(the )?|,? according to( the)? "
 # What may stand between a number and a word after it that belongs to it: "1,702 tokens for mux in your README".
 _TRAILING = {
-    "measure": " (fewer |for |on |as )?",
+    "measure": " (fewer |total |for |on |as )?",
     **dict.fromkeys(("repo", "query", "method", "whole"), r" \(?| (for|on|in|with|over|across)( the)? "),
-    **dict.fromkeys(
-        ("own", "published"),
-        r" \(?(is |comes )?((in|on|for|as|that|what|per|from) )?(the )?|,? according to( the)? ",
-    ),
+    **dict.fromkeys(("own", "published"), _BEFORE_AN_OWNER),
 }
 _LINKS = r"is|was|are|of|at|to|only|just|about|around|an?|the|and|then|all|total|mean|average|avg|comes|out"
 _ANNOUNCING = (
@@ -73,13 +71,11 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
         measure, repo = named.get("measure", ""), named.get("repo", "")
         # A figure speaks for itself, but not for what a later clause says of something else.
         has_figures = any(each.is_result and each.is_reporters for each in said)
-        remark = complaint_in(
-            re.sub(r".*\d.*?(?=[,;(]| but| and|$)", "", sentence) if has_figures else sentence,
-            names_something=bool(measure or repo),
-        )
+        clause = re.sub(r"^.*\d.*?(?=[,;(]| but| and|$)", "", sentence) if has_figures else sentence
+        remark = complaint_in(clause, names_something=bool(measure or repo))
         if re.match("(?!within).*[1-9]", named.get("delta", "")) and not says("ms|time|latency", sentence):
-            remark = "exception" if measure or repo else remark
-        if remark:
+            remark = "exception" if measure or repo or says("points?|pp", sentence) else remark
+        if remark and not (remark == "claim" and has_figures):
             yield replace(scope, measure=measure, repo=repo, remark=remark, text=sentence)
         scope = replace(scope, measure=measure or scope.measure, repo=repo or scope.repo)
 
@@ -105,6 +101,8 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
             names = {name: values[0] for name, values in waiting.items() if values} | after
             if (measure := _measure(tokens[at], before, names.get("measure", ""), scope, hints)) is None:
                 continue
+            if said and not said[-1].measure and "measure" in after:
+                said[-1] = replace(said[-1], measure=measure)
             repo = names.get("repo", "" if "whole" in after else scope.repo)
             query = names.get("query", scope.query * (repo == scope.repo))
             row = replace(scope, repo=repo, query=query, method=names.get("method", scope.method))
@@ -164,23 +162,14 @@ def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hi
         return measure_by_unit(value, measure)
     if is_metric:
         is_figure = re.match(r"0?[.,]", value) or is_announced or (measure and "%" not in value) or named
-        return (
-            (measure_by_unit(value, measure) if measure not in COUNTS or "%" in value else "")
-            if is_figure
-            else None
-        )
+        measure = measure_by_unit(value, measure) if measure not in COUNTS or "%" in value else ""
+        return measure if is_figure else None
     if re.fullmatch(r"\d{3,}|[\d,.'’ ]{5,}|[\d.]+k", value):
-        is_count = (
-            (is_announced and (before != "number" or bool(measure)))
-            or (named == "tokens" and label != "in")
-            or (not label and not number.rest)
-        )
+        is_count = (is_announced and (before != "number" or measure)) or not (label or number.rest)
+        is_count = is_count or (named.endswith("tokens") and label != "in")
         return (measure if measure in COUNTS and measure not in CONTEXT else "tokens") if is_count else None
-    return (
-        measure
-        if is_announced and measure and measure not in COUNTS and not number.rest[1:2].isalpha()
-        else None
-    )
+    is_score = is_announced and measure and measure not in COUNTS and not number.rest[1:2].isalpha()
+    return measure if is_score else None
 
 
 def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:

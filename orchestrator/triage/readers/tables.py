@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from orchestrator.triage.measures import BASELINES, CONTEXT, COUNTS, FROM_TOKENS, title_of
-from orchestrator.triage.names import find_repo, words
+from orchestrator.triage.names import find_repo, mentioned_repos, only, words
 from orchestrator.triage.readers import numbers
 from orchestrator.triage.readers.columns import is_named, read_columns
 from orchestrator.triage.readers.environment import read_setting
@@ -14,13 +14,14 @@ from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import KEYS, UNITS, Header, Role, read_header
 from orchestrator.triage.readers.sentences import read_sentences
 from orchestrator.triage.readers.wording import says, side_in
-from orchestrator.triage.report import Figure, Hints, Owner, Report, Statement
+from orchestrator.triage.report import Figure, Hints, Report, Statement
 
 _AVERAGE = re.compile(r"((macro|micro|overall) )?(average|avg|mean|median)( \d+ .*)?")
 _TOTAL = re.compile(
     rf"(grand |sub ?)?(totals?|sum|overall|all)( \d+ .*| tokens| repos\w*| queries)?|{_AVERAGE.pattern}"
 )
 _NOT_STATED = r"|n a|na|none|null|unknown"
+_FAILED = {"status": ".*failed", "error": f"(?!({_NOT_STATED}|0|0 0|false|no)$)"}
 _TWO_IN_ONE = re.compile(r"(.+?) ?(\(|->|→|=>| / | vs\.? )(?![-+−±])(.+?)\)?")
 
 
@@ -40,9 +41,7 @@ class TableReader:
         report.has_named_column |= any(is_named(self.headers[i], i, self.hints) for i in self.columns)
         for line, cells in table.rows:
             self.said += list(self._read_row(cells, self.scope.at(line)))
-        if measures := dict.fromkeys(
-            title_of(each.measure) or "figures" for each in self.said if each.figure
-        ):
+        if measures := dict.fromkeys(title_of(s.measure) or "figures" for s in self.said if s.figure):
             report.understood.append(f"{table.place}: {len(table.rows)} rows with {', '.join(measures)}")
         unused = (each for index, each in enumerate(self.headers) if each.text and index not in self.columns)
         if names := [f'"{each.text}"' for each in unused if each.role in ("unknown", "other", "delta")]:
@@ -57,17 +56,12 @@ class TableReader:
         if role == "other" and taken & KEYS and not says(UNITS, self.headers[index].name):
             is_figure = numbers.looks_numeric if "label" in taken else re.compile(r"0?\.\d\d|.*%").match
             role = "unknown" if any(map(is_figure, cells)) else role
-        if role not in ("unknown", "other", "query", "method", "label") or any(
-            map(numbers.looks_numeric, cells)
-        ):
+        if role not in ("unknown", "other", "query", "method", "label") or _has_numbers(cells):
             return role
         if {*map(words, hints.queries)} & {*map(words, cells)}:
             return role if taken & {"query", "query_id"} else "query"
-        if (
-            "repo" not in taken
-            and any(find_repo(cell, hints.repos) for cell in cells)
-            and not (role == "query" and hints.queries)
-        ):
+        may_be_repo = "repo" not in taken and not (role == "query" and hints.queries)
+        if may_be_repo and any(find_repo(cell, hints.repos) for cell in cells):
             return "repo"
         return "label" if cells and not taken & KEYS and (role == "unknown" or not index) else role
 
@@ -79,8 +73,8 @@ class TableReader:
             self.scope = replace(self.scope, repo=repo)
         elif not filled or _TOTAL.fullmatch(words(named.get("platform", ""))):
             return
-        elif not (row := self._keyed(named, scope, cells)) or (
-            len(cells) < width and not any(map(numbers.looks_numeric, cells))
+        elif not (row := self._keyed(named, scope, cells)) or not (
+            len(cells) >= width or _has_numbers(cells)
         ):
             for each in read_sentences(" ".join(filled), scope, self.hints):
                 yield each if row or each.remark else replace(each, remark="unread")
@@ -115,13 +109,13 @@ class TableReader:
         self, header: Header, cell: str, column: Statement, row: Statement, label: Header
     ) -> Iterator[Statement]:
         """The row's `label` may name the measure, the owner or the method."""
-        side = label.side or side_in("" if row.method in self.hints.methods else words(row.method))
+        is_a_method = row.method in self.hints.methods or self.hints.is_reference
+        side = label.side or side_in("" if is_a_method else words(row.method))
         is_repeat = label.is_repeat or label.text.isdecimal()
-        said = replace(row, repo=column.repo or row.repo, method=column.method or row.method * (not side))
+        repo = column.repo or only(mentioned_repos(label.text, self.hints.repos)) or row.repo
+        said = replace(row, repo=repo, method=column.method or row.method * (not side))
         said = replace(said, measure=label.measure or column.measure, is_repeat=column.is_repeat or is_repeat)
-        owner: Owner = (
-            "cited" if side == "published" and not self.hints.is_reference else side or column.owner
-        )
+        owner = "cited" if side == "published" and not self.hints.is_reference else side or column.owner
         said = said if row.owner == "published" else replace(said, owner=owner)
         if label.text and not (label.measure or side or is_repeat or _TOTAL.fullmatch(label.name)):
             is_figure = (
@@ -148,9 +142,7 @@ class TableReader:
             yield replace(row, measure=role, text="yes" if word in ("yes", "true") else "no")
         elif role == "top_hit" and word:
             yield replace(row, measure=role, text=cell)
-        elif (role == "status" and "failed" in word) or (
-            role == "error" and not re.fullmatch(f"{_NOT_STATED}|0|0 0|false|no", word)
-        ):
+        elif role in _FAILED and re.match(_FAILED[role], word):
             yield replace(row, measure="failed")
         elif role == "delta":
             # Beside the reporter's own figures, a difference adds nothing.
@@ -158,21 +150,17 @@ class TableReader:
                 yield replace(row, remark="exception", text=f"{header.text}: {cell}")
         elif row.is_reporters or self.hints.is_reference:
             read_setting(header.text, cell, self.report.stated, self.hints)
-            if (
-                role in ("status", "unknown") or header.name.startswith("note")
-            ) and not numbers.looks_numeric(cell):
+            if (role in ("status", "unknown") or "note" in header.name) and not _has_numbers([cell]):
                 yield from read_sentences(cell, row, self.hints)
 
     def _is_mean_of_rows(self, average: Statement) -> bool:
         """Such a mean says nothing that its rows do not, and may be of fewer rows than the reference's."""
         column = (average.measure, average.owner, average.method)
-        rows = [
-            row.figure for row in self.said if row.figure and (row.measure, row.owner, row.method) == column
-        ]
-        if not rows or not average.figure or average.measure in (*COUNTS, *FROM_TOKENS):
+        rows = [s.figure for s in self.said if s.figure and (s.measure, s.owner, s.method) == column]
+        if not rows or not average.figure or average.measure in FROM_TOKENS or self.hints.is_reference:
             return average.measure in (*COUNTS, *FROM_TOKENS)
-        mean = Figure(fmean(row.value for row in rows), fmean(row.slack for row in rows))
-        return not self.hints.is_reference and not average.figure.distance(mean)
+        mean = Figure(fmean(row.value for row in rows), fmean(row.slack or 0.5 for row in rows))
+        return not average.figure.distance(mean)
 
 
 def _read_figure(cell: str, said: Statement) -> Iterator[Statement]:
@@ -187,11 +175,10 @@ def _read_figure(cell: str, said: Statement) -> Iterator[Statement]:
             yield replace(said, remark="exception", text=cell)
     elif re.match(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b", word):
         yield replace(said, measure="failed")
-    elif (
-        measure not in CONTEXT and not re.fullmatch(_NOT_STATED, word) and (measure or re.search(r"\d", cell))
-    ):
-        yield replace(
-            said,
-            measure="unreadable",
-            text=f'"{cell[:40]}" is no value for {title_of(measure) or "a metric"}',
-        )
+    elif measure not in CONTEXT and not re.fullmatch(_NOT_STATED, word) and (measure or not word.isalpha()):
+        problem = f'"{cell[:40]}" is no value for {title_of(measure) or "a metric"}'
+        yield replace(said, measure="unreadable", text=problem)
+
+
+def _has_numbers(cells: list[str]) -> bool:
+    return any(map(numbers.looks_numeric, cells))

@@ -22,7 +22,7 @@ _OF_ONESELF = (
 )
 _ANEW = r"re-?r[au]n|re-?running|fixed|solved|resolved|update|edit|now|turns out|after|clean"
 _BESIDES = (
-    r"still|also|too|as well|another|other|second|colleague|same here|for me|fwiw|not the op|laptop|desktop"
+    r"still|also|too|as well|another|other|second|colleague|same here|for me|fwiw|but|docker|vm|laptop|server"
 )
 
 
@@ -56,7 +56,7 @@ def read_thread(text: str, reporter: str) -> Iterator[Message]:
         this.author
         for last, this in pairwise(messages)
         if not this.is_maintainers and not this.says(_BESIDES)
-        if this.says(_OF_ONESELF) or (last.is_maintainers and "?" in last.text)
+        if this.says(_OF_ONESELF) or (last.is_maintainers and last.says(r"you\b[^.?]*(?=\?)"))
     }
     reporter = reporter or messages[0].author or only(answering)
     yield messages[0]._replace(is_reporters=messages[0].author in ("", reporter))

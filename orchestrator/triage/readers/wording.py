@@ -32,7 +32,10 @@ _COMPLAINT = (
     r"|off by|nowhere|gap|half|regress\w+|crash\w*|failed|fails|nan|time[ds]? out|no luck|zero|unlike"
 )
 _EXCEPTION = r"except|(?:apart|aside) from|other than|(?:but|just|though) not|all but|besides|otherwise"
-_WITHHELD = r"mine|ours|my (?:own )?(?:numbers|results?|figures|scores?) (?:is|are)|(?:i|we) (?:only )?(?:get|got|see)"
+_CITES = r"says|states|lists|copied|quot\w+|^\W*from|baseline|aim\w*|\w+\.md|your|i mean"
+_THEIR_OWN = r"mine|ours|me(?=:)|my (?:own )?(?:numbers|results?|figures|scores?|output)|(?:i|we) (?:only )?(?:get|see)"
+_SPEED = r"timings?|(?<!this )time(?! out)|latenc\w+|speed|slower|faster|memory|ms|seconds"
+_FIGURES = "these|those|them|this|output|numbers|results?|figures|confirm|work"
 _HARMLESS = (
     r"(?:no\w*|without|n['’]t|never)(?: \w+){0,2} (?:differ|mismatch|discrepan|fail|lower|worse|change|issue)\w*"
     r"|\b0 failed|not sure|different (?:machine|os|system|hardware|cpu|laptop)s?"
@@ -52,28 +55,25 @@ def side_in(label: str) -> Literal["", "own", "published"]:
 def owner_in(caption: str) -> Owner | None:
     """Whose figures follow a line of prose. "I ran the script in your README" could go on either way."""
     claims = says(_CLAIM, re.sub(FAILS_TO, "", caption, flags=re.IGNORECASE))
-    if says(PUBLISHED, caption):
+    if says(PUBLISHED, caption) or (says(_CITES, caption) and not claims):
         return "presumed" if claims or says(_RAN, caption) else "cited"
     return "own" if claims else "presumed" if says("i|we|me", caption) else None
 
 
 def complaint_in(clause: str, *, names_something: bool) -> Remark:
-    """Whether a clause says that something differs; as an `exception`, something that the figures leave out."""
+    """Whether a clause says that something differs; as an `exception`, something that the figures leave out.
+
+    A `claim` speaks of figures of their own, which had better follow.
+    """
     clause = re.sub(_HARMLESS, "", clause, flags=re.IGNORECASE)
-    is_about_speed = says(
-        r"timings?|(?<!this )time(?! out)|latenc\w+|speed|slower|faster|memory|ms|seconds", clause
-    )
-    if is_about_speed and not says(r"quality|tokens?|scores?|numbers|mrr|ndcg\S*|recall\S*", clause):
+    if says(_SPEED, clause) and not says(r"quality|tokens?|scores?|numbers|mrr|ndcg\S*|recall\S*", clause):
         return ""
-    # Whatever the words: a "not" about the figures, or figures of their own that the clause does not give.
-    is_about_figures = names_something or says(
-        "these|those|them|numbers|results?|figures|confirm|work", clause
-    )
-    is_denied = is_about_figures and says(r"no|not|never|nothing|\w+n['’]t", clause)
-    is_withheld = says(_WITHHELD, clause) and not says(
-        r"same|match\w*|identical|agree\w*|these|those|this", clause
-    )
-    is_complaint = says(_COMPLAINT, clause) or is_denied or (is_withheld and not clause.endswith(":"))
+    # Whatever the words: a "not" about the figures is a complaint.
+    is_denied = (names_something or says(_FIGURES, clause)) and says(r"not?|never|nothing|\w+n['’]t", clause)
+    is_complaint = says(_COMPLAINT, clause) or is_denied
     if says(_EXCEPTION, clause) or (is_complaint and says("rest|others?|remaining|else", clause)):
         return "exception"
-    return "complaint" if is_complaint else ""
+    is_claim = says(_THEIR_OWN, clause) and not says(
+        r"same|match\w*|identical|these|those|this|above", clause
+    )
+    return "complaint" if is_complaint else "claim" if is_claim else ""

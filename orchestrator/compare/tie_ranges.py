@@ -63,10 +63,6 @@ def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
     return [Range(value, value, value, is_exact=False) for value in observed]
 
 
-def row_range(metric: Metric, query: QueryResult, limit: int, tolerance: float) -> Range:
-    return row_ranges([metric], query, limit, tolerance)[0]
-
-
 def _mean(metric: Metric, ranges: Sequence[Range]) -> Range:
     counts = Counter((each.worst, each.expected, each.best) for each in ranges)
     worst, expected, best = (

@@ -53,10 +53,6 @@ class AnswerComparer:
         """The strictest first."""
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
-    def what_moved(self, first: QueryResult, second: QueryResult) -> str:
-        one, another = self._sides(first, second)
-        return "hits" if one.keys != another.keys else ", ".join(self.row(first, second).fields)
-
     def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
         """Proof that the two rank other candidates or score them otherwise, also past the limit."""
         one, another = self._sides(first, second)

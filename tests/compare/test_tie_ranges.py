@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from orchestrator.compare import tie_orders
 from orchestrator.compare.tie_orders import Range
-from orchestrator.compare.tie_ranges import quality_ranges, row_range
+from orchestrator.compare.tie_ranges import quality_ranges, row_ranges
 from orchestrator.results.metric_table import MEASURES, MRR, SCORE, TOP1, TOP3, Metric, metric_named
 from orchestrator.results.model import Hit, Label, QueryResult, Ranking
 from tests.results_support import query, result
@@ -90,7 +90,7 @@ def chunk_rows(count):
 
 def test_every_metric_agrees_with_brute_force():
     for metric, limit, row, values in chunk_rows(100):
-        found = row_range(metric, row, limit, 0)
+        (found,) = row_ranges([metric], row, limit, 0)
         wanted = (min(values), fmean(values), max(values), True)
         assert (found.worst, found.expected, found.best, found.is_exact) == pytest.approx(wanted)
 
@@ -102,7 +102,7 @@ def test_bounds_hold_when_the_exact_search_is_too_long(monkeypatch):
         "orchestrator.compare.tie_ranges.range_over_orders", tie_orders.range_over_orders.__wrapped__
     )
     for metric, limit, row, values in chunk_rows(100):
-        found = row_range(metric, row, limit, 0)
+        (found,) = row_ranges([metric], row, limit, 0)
         assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
         assert not found.is_exact or max(values) == 0
 
@@ -110,7 +110,7 @@ def test_bounds_hold_when_the_exact_search_is_too_long(monkeypatch):
 def test_bounds_hold_when_the_last_tie_is_cut_short():
     for metric, limit, row, values in chunk_rows(100):
         row.ranking = Ranking(row.hits, limit, exhausted=False)
-        found = row_range(metric, row, limit, 0)
+        (found,) = row_ranges([metric], row, limit, 0)
         assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
         if found.is_exact:
             assert (found.worst, found.best) == pytest.approx((min(values), max(values)))
@@ -119,7 +119,7 @@ def test_bounds_hold_when_the_last_tie_is_cut_short():
 def test_a_tie_of_hundreds_is_exact():
     labels = [Label(f"f{n}", 1 + n % 3) for n in range(60)]
     row = query([(f"f{n}", 1.0) for n in range(240)], relevant=labels)
-    found = row_range(metric_named("precision@10"), row, 10, 0)
+    (found,) = row_ranges([metric_named("precision@10")], row, 10, 0)
     assert (found.worst, found.expected, found.best, found.is_exact) == pytest.approx((0, 0.25, 1, True))
 
 

@@ -47,6 +47,10 @@ def decode(data: bytes, source: str, fallback: Literal["strict", "replace", "cp1
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), str(path))
+
+
 def count_of(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -15,7 +15,7 @@ from orchestrator.errors import InputError, suggest
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.results.trec import parse_qrels
 from orchestrator.run.matrix import Report, quietly
-from orchestrator.text import decode, read_bytes
+from orchestrator.text import read_text
 from orchestrator.tools.load import split_release
 from orchestrator.triage.claims import keep_lines
 from orchestrator.triage.finding import Finding
@@ -58,7 +58,7 @@ def triage(
         )
     labels = None
     if qrels is not None:
-        labels = parse_qrels(decode(read_bytes(Path(qrels), limits.RESULT_BYTES), str(qrels)), str(qrels))
+        labels = parse_qrels(read_text(Path(qrels), limits.RESULT_BYTES), str(qrels))
     base = open_reference(path, tool or "", Hints(column=reference_column, qrels=labels), repos)
     named = _measure_named(measure, base.table.measures)
     hints = replace(base.hints(), column=column, measure=named, reporter=reporter, qrels=labels)

@@ -88,9 +88,8 @@ def compared(finding: Finding) -> str:
     if is_by_figures and (steady := [title_of(name) for name in measures if name not in moved]):
         sentence += f" There is no difference in {_listed(steady, 6)}."
     if matching := len(rows) - len(odd):
-        sentence += (
-            f" {count_of(matching, 'row matches', 'rows match')}; these do not, the furthest off first:"
-        )
+        others = "this one does not" if len(odd) == 1 else "these do not, the furthest off first"
+        sentence += f" {count_of(matching, 'row matches', 'rows match')}; {others}:"
     return sentence
 
 

@@ -16,7 +16,7 @@ from orchestrator.results.shards import merge_shards
 from orchestrator.results.store import load_results
 from orchestrator.results.tokens import count_tokens
 from orchestrator.results.trec import is_run_file, label_run, parse_qrels
-from orchestrator.text import decode, read_bytes
+from orchestrator.text import read_text
 
 
 def metric_names(
@@ -40,7 +40,7 @@ def share_metrics(results: Sequence[Result]) -> None:
 
 
 def _label(results: Sequence[Result], qrels: Path) -> None:
-    labels = parse_qrels(decode(read_bytes(qrels, limits.RESULT_BYTES), str(qrels)), str(qrels))
+    labels = parse_qrels(read_text(qrels, limits.RESULT_BYTES), str(qrels))
     runs = list(filter(is_run_file, results))
     if results and not runs:
         raise InputError("--qrels: labels TREC run files, and other results hold their own.", "Leave it out.")

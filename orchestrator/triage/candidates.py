@@ -30,9 +30,7 @@ def candidates_for(
     notes: list[str] = []
     try:
         stated_releases = [change(tool, RELEASE, commit_stated(tool, each) or each) for each in versions]
-        neighbours = [
-            change(tool, RELEASE, version) for version in _neighbours(tool, [*versions, control_version])
-        ]
+        neighbours = [change(tool, RELEASE, each) for each in _neighbours(tool, [*versions, control_version])]
     except InputError:
         stated_releases, neighbours = [], []
         notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
@@ -52,7 +50,9 @@ def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:
     if work_tree_of(tool):  # A checkout has commits in place of releases.
         return []
     known = [version for version in versions if re.fullmatch(r"\d+(\.\d+)*", version)]
-    published = _published_releases(tool) if known else []
+    published = []
+    with suppress(InputError):  # Where the package index does not say, the numbers are guessed.
+        published = [each for each in published_releases(tool) if not each.is_prerelease] if known else []
     found = []
     for version in known:
         if published:
@@ -62,10 +62,3 @@ def _neighbours(tool: ToolFile, versions: list[str]) -> list[str]:
             head, dot, last = version.rpartition(".")
             found += [f"{head}{dot}{number}" for number in (int(last) - 1, int(last) + 1) if number >= 0]
     return [version for version in dict.fromkeys(found) if version not in versions]
-
-
-def _published_releases(tool: ToolFile) -> list[Version]:
-    """Oldest first; none if the package index does not say."""
-    with suppress(InputError):
-        return [version for version in published_releases(tool) if not version.is_prerelease]
-    return []

@@ -11,7 +11,7 @@ from orchestrator import limits
 from orchestrator.cache import digest_of, locked
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
-from orchestrator.text import decode, read_bytes
+from orchestrator.text import read_text
 from orchestrator.triage.finding import Finding
 
 
@@ -50,16 +50,8 @@ def entry_for(finding: Finding, source: str) -> LogEntry:
 
 
 def read_log(path: Path) -> list[LogEntry]:
-    return _entries_in(_text_of(path), path)
-
-
-def _text_of(path: Path) -> str:
-    return decode(read_bytes(path, limits.DOCUMENT_BYTES), str(path))
-
-
-def _entries_in(text: str, path: Path) -> list[LogEntry]:
     entries = []
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(read_text(path, limits.DOCUMENT_BYTES).split("\n"), start=1):
         try:
             entries += [msgspec.json.decode(line, type=LogEntry)] if line.strip() else []
         except (ValueError, RecursionError) as error:
@@ -73,7 +65,6 @@ def _entries_in(text: str, path: Path) -> list[LogEntry]:
 def append_to_log(path: Path, entry: LogEntry) -> None:
     """Reads the log first, so that nothing is appended to a file that is something else."""
     with locked(f"log-{digest_of(str(path.resolve()))}"):
-        text = _text_of(path) if path.exists() else ""
-        _entries_in(text, path)
+        text = read_text(path, limits.DOCUMENT_BYTES) if path.exists() and read_log(path) else ""
         lines = [*filter(str.strip, text.split("\n")), msgspec.json.encode(entry).decode()]
         write_atomically(path, "".join(f"{line}\n" for line in lines))

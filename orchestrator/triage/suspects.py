@@ -1,10 +1,13 @@
 """Causes that fit a differing row of a table. A table holds no hits, so none is more than `consistent`."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from orchestrator.compare.model import Cause
+from orchestrator.results.metric_table import metric_spelled
 from orchestrator.results.model import Result
 from orchestrator.results.scores import end_of_tie
+from orchestrator.results.targets import Targets
 from orchestrator.triage.figures import Key
 from orchestrator.triage.matching import Match
 from orchestrator.triage.measures import TOKEN_COUNTS
@@ -18,7 +21,7 @@ _MOST_THAT_CRLF_ADDS = 0.15
 class Suspects:
     def __init__(self, run: ReportedRun, reference: ReportedRun, matches: list[Match]) -> None:
         self._run, self._reference = run, reference
-        self._tied = set(_rows_with_ties(reference.result) if reference.result else ())
+        self._tied = dict(_rows_with_ties(reference.result) if reference.result else ())
         counted = [match for match in matches if "tokens" in match.pair.measures]
         longer = sum(not match.agrees and _is_a_little_longer(match.pair) for match in counted)
         self.looks_like_crlf = not run.stated.line_endings and 2 * longer > len(counted)
@@ -41,8 +44,8 @@ class Suspects:
             why["git"] = "the report says that git is absent"
         if self._moved(pair, "files"):
             why["file-set"] = "another number of files was indexed"
-        is_tied = any(pair.key == key or pair.key.contains(key) for key in self._tied)
-        if not why and is_tied and _is_near(pair):
+        tied = [is_met for key, is_met in self._tied.items() if pair.key == key or pair.key.contains(key)]
+        if not why and tied and (any(tied) or not _moves_quality(pair)) and _is_near(pair):
             why["walk-order"] = "the reference has tied hits here, which may have changed places"
         return [Cause(name, detail=detail) for name, detail in why.items()]
 
@@ -62,14 +65,20 @@ def _is_near(pair: FigurePair) -> bool:
     return all(max(values) <= min(values) * (3 if pair.key.query else 1.1) for values in both)
 
 
+def _moves_quality(pair: FigurePair) -> bool:
+    quality = (name for name in pair.measures if name == "rank" or metric_spelled(name))
+    return any(pair.theirs.figures[name][-1].distance(pair.base.figures[name][0]) for name in quality)
+
+
 def _is_a_little_longer(pair: FigurePair) -> bool:
     theirs, ours = pair.theirs.value("tokens"), pair.base.value("tokens")
     return bool(theirs and ours and ours < theirs <= ours * (1 + _MOST_THAT_CRLF_ADDS))
 
 
-def _rows_with_ties(result: Result) -> Iterator[Key]:
+def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
+    """Each with whether a tie holds a labelled hit: any other moves tokens, but no metric."""
     for repository, query in result.rows():
         hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
         scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
-        if any(end_of_tie(hits, rank, tolerance) > rank + 1 for rank in scored):
-            yield Key(repository.id, query.id)
+        if ties := [tie for rank in scored if len(tie := hits[rank : end_of_tie(hits, rank, tolerance)]) > 1]:
+            yield Key(repository.id, query.id), any(map(Targets(query).met_by, chain(*ties)))

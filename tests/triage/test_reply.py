@@ -2,9 +2,11 @@
 
 import re
 
+import msgspec
 import pytest
 
 import samerun
+from tests.results_support import query
 from tests.triage.published import README, RESULT, measured
 from tests.triage.reports import unch_console
 
@@ -62,6 +64,19 @@ def test_two_tables_are_not_called_flaky_nor_another_workload_a_tie(triage):
     assert (two["outcome"], two["causes"]) == ("unexplained", [])
     other = triage("Total tokens: 3,200,000", RESULT)
     assert (other["outcome"], other["causes"]) == ("not-comparable", [])
+
+
+@pytest.mark.parametrize(("tied", "causes"), [("wanted.py", ["walk-order"]), ("other.py", [])])
+def test_a_tie_is_suspected_of_moving_a_metric_only_if_it_holds_a_labelled_hit(triage, tied, causes):
+    reference = measured()
+    row = reference.repositories[1].queries[2]
+    ranked = {"wanted.py": 18.0, "other.py": 5.0, "a.py": 20.0, "b.py": 19.0}
+    hits = sorted([*ranked.items(), ("c.py", ranked[tied])], key=lambda hit: -hit[1])
+    reference.repositories[1].queries[2] = query(
+        hits, id=row.id, expected_hits=["wanted.py"], usage=row.usage
+    )
+    finding = triage("MRR for queue: 0.812", msgspec.json.encode(reference))
+    assert (finding["outcome"], [cause["name"] for cause in finding["causes"]]) == ("unexplained", causes)
 
 
 def test_without_the_references_suite_the_reply_names_no_command(project):

@@ -11,14 +11,10 @@ def without_hidden(text: str) -> str:
     """Drops scripts, styles, charts and comments, where issue templates keep examples. Line numbers stay."""
     kept, position = [], 0
     while opening := _HIDDEN.search(text, position):
-        closing = re.compile(f"</{opening[1]}>" if opening[1] else "-->", re.IGNORECASE).search(
-            text, opening.end()
-        )
-        if closing is None:
+        end = re.compile(f"</{opening[1]}>" if opening[1] else "-->", re.IGNORECASE)
+        if not (closing := end.search(text, opening.end())):
             break
-        kept.append(
-            text[position : opening.start()] + "\n" * text.count("\n", opening.start(), closing.end())
-        )
+        kept += [text[position : opening.start()], "\n" * text.count("\n", opening.start(), closing.end())]
         position = closing.end()
     return "".join(kept) + text[position:]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from orchestrator.triage.measures import CONTEXT, COUNTS, METRIC, measure_in, metric_in
 from orchestrator.triage.names import words
+from orchestrator.triage.readers import wording
 from orchestrator.triage.readers.headers import SETTINGS, read_header
 from orchestrator.triage.readers.numbers import looks_like_a_metric, measure_by_unit, read_number
 from orchestrator.triage.readers.wording import FAILS_TO, OWN, PUBLISHED, REPEAT, complaint_in, says
@@ -75,9 +76,23 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
         remark = complaint_in(clause, names_something=bool(measure or repo))
         if re.match("(?!within).*[1-9]", named.get("delta", "")) and not says("ms|time|latency", sentence):
             remark = "exception" if measure or repo or says("points?|pp", sentence) else remark
+        if not remark and _casts_doubt(sentence, tokens, has_figures=has_figures):
+            remark = "complaint"
         if remark and not (remark == "claim" and has_figures):
             yield replace(scope, measure=measure, repo=repo, remark=remark, text=sentence)
         scope = replace(scope, measure=measure or scope.measure, repo=repo or scope.repo)
+
+
+def _casts_doubt(sentence: str, tokens: list[Token], *, has_figures: bool) -> bool:
+    """By how the sentence is built, since no list holds every word of complaint."""
+    if has_figures:
+        last = max(at for at, each in enumerate(tokens) if each.kind == "number")
+        before = "".join(each.gap + each.value for each in tokens[:last]) + tokens[last].gap
+        after = tokens[last + len([*_trailing(tokens[last + 1 :], {})])].rest
+        if sentence.endswith("?") or not wording.is_stated(before, after.lstrip()):
+            return True
+    named = [each for each in tokens if each.kind in ("measure", "repo") and each.value not in CONTEXT]
+    return bool(wording.UNREADABLE.search(sentence)) or any(wording.is_judged(each.rest) for each in named)
 
 
 def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
@@ -143,7 +158,7 @@ def _add(this: Statement, said: list[Statement], marker: str) -> bool:
 def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hints) -> str | None:
     """What a number is a figure of: empty if nothing says, and None if it is no figure at all."""
     value, is_metric = number.value.lower(), looks_like_a_metric(number.value)
-    label = re.sub(rf"(^| )({_LINKS})\b", "", words(number.gap)).rpartition(" ")[2]
+    label = re.sub(rf"(^| )({_LINKS})\b", "", words(re.sub("['’]s", " is", number.gap))).rpartition(" ")[2]
     is_announced = says(_ANNOUNCING, label) or (not label and before not in ("", "noise", "delta"))
     is_named = bool(named) and ((before == "measure" and not label) or bool(measure_in(number.rest[:14])))
     measure = named or hints.measure or scope.measure

@@ -118,7 +118,7 @@ class Effects:
         if not self._queries:
             return "no labels say whether that is better or worse"
         if (effect := self.headline()) is None:
-            return "no row is known to have moved a metric"
+            return "no row is known to have moved a metric" + self._for_ties(dict.fromkeys(self.metrics, 0.0))
         moved = sum(any(shift.changes) for shift in self.shifts)
         if effect.wins + effect.losses < _FEWEST_THAT_TELL:
             certainty = "too few queries to tell that from chance"
@@ -126,17 +126,20 @@ class Effects:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
             certainty = p if effect.p < SIGNIFICANT else f"which may be chance ({p})"
         change = f" by {abs(effect.delta):.{effect.digits}f}" if effect.delta else ""
-        observed = (
-            (effect.metric.of(row.other) or 0) - (effect.metric.of(row.base) or 0)
-            for row in self._differing
-            if row.base and row.other
-        )
-        if not math.isclose(math.fsum(observed) / self._queries, effect.delta, abs_tol=1e-9):
-            change += " with ties at their expected value"
+        change += self._for_ties({effect.metric: effect.delta})
         return (
             f"{count_of(moved, 'row')} moved a metric, and {effect.metric.title} is {effect.direction}{change} "
             f"({effect.wins:,} up, {effect.losses:,} down), {certainty}"
         )
+
+    def _for_ties(self, deltas: dict[Metric, float]) -> str:
+        """Words to add where the overview shows another change than the finding gives."""
+        both = [(row.base, row.other) for row in self._differing if row.base and row.other]
+        for metric, delta in deltas.items():
+            observed = math.fsum((metric.of(other) or 0) - (metric.of(base) or 0) for base, other in both)
+            if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):
+                return " with ties at their expected value"
+        return ""
 
 
 def _is_no_luck(row: Row, walked_alike: bool) -> bool:

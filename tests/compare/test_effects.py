@@ -73,6 +73,8 @@ def test_luck_among_ties_is_never_an_effect(scores, data):
     assert {(e.wins, e.losses, e.delta, e.p) for e in Effects(base, comparison.pairs[0]).by_metric()} == {
         (0, 0, 0, 1)
     }
+    is_lucky = base.quality.mrr != other.quality.mrr
+    assert ("a metric with ties at their expected value" in assess(comparison).finding) == is_lucky
     assert (assess(comparison).exit_code, assess(comparison, ALLOWED).exit_code) == (1, 0)
 
 

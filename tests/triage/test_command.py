@@ -63,6 +63,7 @@ def test_a_table_is_unexplained_until_a_replay_confirms_its_cause(measured):
     finding = run_triage(measured, report, "--replay")
     assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"line-endings"})
     assert "core.autocrlf=false" in finding["reply"]
+    assert "gives our figures, and crlf the reported ones" in finding["reply"]
     assert str(measured.folder) not in finding["reply"]
 
 

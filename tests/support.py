@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.worker.staging import find_tmpfs
+from tests.launcher import can_fork, run_forked
 
 needs_tmpfs = pytest.mark.skipif(find_tmpfs() is None, reason="setting any tool's walk order needs a tmpfs")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX processes or file names")
@@ -130,11 +131,15 @@ class Project:
 
     def samerun(self, *arguments, code=0, env=None, input=""):
         """Runs the command, and checks its exit code (unless `code` is None) and that it shows no traceback."""
-        with self.start(*arguments, env=env) as process:
-            stdout, stderr = process.communicate(input)
+        if can_fork(env or {}):
+            ended, stdout, stderr = run_forked([*map(str, arguments)], self.folder, env or {}, input)
+        else:
+            with self.start(*arguments, env=env) as process:
+                stdout, stderr = process.communicate(input)
+            ended = process.returncode
         assert "Traceback" not in stderr, stderr
-        assert code in (None, process.returncode), f"exit code {process.returncode}\n{stdout}\n{stderr}"
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        assert code in (None, ended), f"exit code {ended}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(arguments, ended, stdout, stderr)
 
     def json(self, *arguments, **options):
         return json.loads(self.samerun(*arguments, "--format", "json", **options).stdout)

@@ -25,7 +25,7 @@ def theirs(project):
 
 def test_init_gives_a_project_that_runs_as_it_stands(theirs):
     source = "git+https://example.invalid/samerun.git@v1"
-    assert theirs.samerun("init", "--source", source).stdout.count("wrote") == 5
+    assert theirs.samerun("init", "--source", source).stdout.count("wrote") == 6
     assert git(theirs.folder, "rev-parse", "HEAD") in (theirs.folder / "suites/my-tool.toml").read_text()
     settings = yaml.safe_load((theirs.folder / ".github/workflows/samerun.yml").read_text())["env"]
     assert (settings["SAMERUN"], settings["DEFAULT_SUITE"]) == (source, "my-tool")
@@ -77,7 +77,8 @@ def test_try_shows_the_raw_output_beside_the_hits_or_the_reason(project):
 
 def test_try_warns_that_hits_without_lines_cannot_score(project):
     tool = project.tool(hits={"list": "results", "path": "file"})
-    assert "no `line`" in project.samerun("try", "--suite", project.suite(), "--tool", tool).stdout
+    shown = project.samerun("try", "--suite", project.suite(), "--tool", tool).stdout
+    assert "they have no line. Set `line`" in " ".join(shown.split())
 
 
 def test_list_tells_the_projects_files_from_the_built_in_ones(project):

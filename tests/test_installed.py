@@ -1,6 +1,7 @@
 """samerun as users get it: outside the checkout, from a wheel and from a git URL."""
 
 import os
+import pkgutil
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+import orchestrator.commands
 from orchestrator.tools.sources import files_in
 from tests.support import git, needs_tmpfs
 
@@ -57,4 +59,11 @@ def test_the_main_job_runs_in_an_empty_folder_and_the_readmes_commands_in_a_repo
     ]
     assert [command[1] for command in commands] == ["init", "try", "matrix"]
     said = [samerun(*command[1:]) for command in commands]
-    assert said[0].count("wrote") == 5 and "simulated-ntfs" in said[2]
+    assert said[0].count("wrote") == 6 and "simulated-ntfs" in said[2]
+
+
+@pytest.mark.slow
+def test_each_command_can_be_the_first_thing_imported():
+    """Other tests run in forks that have imported everything, which would hide a cycle."""
+    for module in pkgutil.iter_modules(orchestrator.commands.__path__, "orchestrator.commands."):
+        assert subprocess.run([sys.executable, "-c", f"import {module.name}"]).returncode == 0

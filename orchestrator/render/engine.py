@@ -44,9 +44,9 @@ class _CompiledTemplates(jinja2.BytecodeCache):
         self.code[bucket.key] = bucket.bytecode_to_string()
 
 
-def render_template(name: str, **context: Any) -> str:
+def template_environment() -> jinja2.Environment:
     """Templates named *.html.j2 and *.svg.j2 escape what they print."""
-    environment = jinja2.Environment(
+    return jinja2.Environment(
         loader=jinja2.FileSystemLoader(search_path("templates")),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),
         bytecode_cache=_CompiledTemplates(),
@@ -56,8 +56,11 @@ def render_template(name: str, **context: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+
+
+def render_template(name: str, **context: Any) -> str:
     try:
-        return environment.get_template(name).render(context)
+        return template_environment().get_template(name).render(context)
     except (jinja2.TemplateError, UnicodeError) as error:
         place = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise InputError(

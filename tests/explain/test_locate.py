@@ -1,4 +1,5 @@
 import inspect
+import re
 
 from orchestrator.retriever import indexing
 from tests.explain.experiments import REVERSED, SORTED, explain, measure_both, one_query_suite, row_of
@@ -28,7 +29,7 @@ def test_the_embedded_retrievers_listing_call_and_the_one_folder_that_matters_ar
         ["src/deep"],
     )
     page = project.samerun("compare", "base.json", "other.json", "--format", "html").stdout
-    assert f"retriever/indexing.py:{line}" in page
+    assert f"retriever/indexing.py:{line}" in re.sub("<[^>]*>", "", page)
 
 
 def test_a_call_whose_order_does_not_reach_the_ranking_is_not_named(project):

@@ -96,7 +96,8 @@ def test_timed_runs_on_one_machine_take_turns(project):
     platforms = [argument for name in "abc" for argument in ("--platform", project.platform(name))]
     project.samerun("matrix", "--suite", project.suite(), "--tool", tool, "--profile", "ci", *platforms)
     spans = sorted(json.loads(line)[1:] for line in log.read_text().splitlines())
-    assert len(spans) == 12
+    # On each platform, two timed searches, and one for evidence on the query that has several hits.
+    assert len(spans) == 9
     assert all(earlier[1] <= later[0] for earlier, later in itertools.pairwise(spans))
 
 

@@ -1,0 +1,85 @@
+"""Runs `samerun` in a fork of a process that has already imported it, since starting up costs most tests more
+than their work. Each command still has a process, an environment and streams of its own."""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+_STREAMS = ("stdin", "stdout", "stderr")
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
+
+
+def can_fork(env):
+    """Whether a fork behaves as a new interpreter would, given these additions to the environment."""
+    return sys.platform == "linux" and _settings({**os.environ, **env}) == _INHERITED
+
+
+def _settings(env):
+    return {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
+
+
+_INHERITED = _settings(os.environ)
+_IDLE = []
+
+
+def _new_server():
+    command = [sys.executable, "-c", f"import runpy; runpy.run_path({__file__!r}, run_name='__main__')"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    server = subprocess.Popen(command, cwd=Path(__file__).parents[1], text=True, **pipes)
+    atexit.register(server.kill)
+    return server
+
+
+def run_forked(arguments, cwd, env, input):
+    """A server goes back to the idle ones only once it has answered, so a test that hangs spoils no other."""
+    server = _IDLE.pop() if _IDLE else _new_server()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "stdin").write_text(input, "utf-8")
+        print(json.dumps([arguments, str(cwd), {**os.environ, **env}, folder]), file=server.stdin, flush=True)
+        code = int(server.stdout.readline())
+        _IDLE.append(server)
+        return code, *(Path(folder, name).read_text("utf-8") for name in _STREAMS[1:])
+
+
+def _warm_up():
+    import orchestrator
+    from orchestrator.render.engine import template_environment
+    from orchestrator.results.vocabulary import token_counter
+
+    for module in pkgutil.walk_packages(orchestrator.__path__, "orchestrator."):
+        if not module.name.endswith("__main__"):
+            importlib.import_module(module.name)
+    templates = template_environment()
+    for name in templates.list_templates(["j2"]):
+        templates.get_template(name)
+    token_counter()
+    tempfile.tempdir = None
+    gc.freeze()
+
+
+def _become_the_command(arguments, cwd, env, folder):
+    from orchestrator.cli.main import main
+
+    for number, name in enumerate(_STREAMS):
+        with Path(folder, name).open("ab" if number else "rb") as file:
+            os.dup2(file.fileno(), number)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = ["samerun", *arguments]
+    sys.exit(main())
+
+
+if __name__ == "__main__":
+    _warm_up()
+    for request in open(os.dup(0), encoding="utf-8"):  # noqa: SIM115
+        if not (child := os.fork()):
+            _become_the_command(*json.loads(request))
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

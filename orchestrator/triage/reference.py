@@ -36,10 +36,7 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 
 def _published(statements: list[Statement]) -> list[Statement]:
-    """Of each measure, what is labelled as published, if anything is.
-
-    Of several figures for a row, the first counts.
-    """
+    """Of each measure, what is labelled as published, if anything is. A row's first figure counts."""
     named = [each for each in statements if each.measure not in ("", "unreadable") and not each.remark]
     if len({each.method for each in named if each.is_result} - {""}) == 1:
         named = [replace(each, method="") for each in named]  # It is the tool's name.

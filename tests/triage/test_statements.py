@@ -251,6 +251,12 @@ def test_a_reduction_and_a_ratio_are_compared_beside_matching_tokens(triage):
         assert [each["measure"] for each in row["differences"]] == [measure]
 
 
+def test_a_count_before_its_reduction_is_read_and_a_reduction_keeps_its_sign(triage):
+    assert triage("9,000 tokens: 95.6% fewer (22.6x) than grep.", RESULT)["outcome"] == "unexplained"
+    assert triage("10,612 tokens: 95.6% more (22.6x) than grep.", RESULT)["outcome"] == "unexplained"
+    assert triage("tokens,grep_reduction\n10612,-0.9558", RESULT)["outcome"] == "unexplained"
+
+
 def test_a_trec_run_is_judged_hit_by_hit(triage):
     rows = [(query.id, rank, hit) for _, query in measured().rows() for rank, hit in enumerate(query.hits, 1)]
     run = "".join(f"{id} Q0 {hit.location} {rank} {hit.score} mine\n" for id, rank, hit in rows)

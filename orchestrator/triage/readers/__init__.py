@@ -114,9 +114,7 @@ def _unopened(text: str, quoted: set[int], base: Statement, beside: set[str]) ->
     """The images and attachments that `text` points to, unless they are among the files `beside` it."""
     for number, line in enumerate(text.split("\n"), start=1):
         if line and number not in quoted and len(line) <= limits.MAX_LINE_CHARACTERS:
-            links = [
-                link for link in _ATTACHMENT.findall(line) if link.split("/")[-1].lstrip("](") not in beside
-            ]
+            links = [at for at in _ATTACHMENT.findall(line) if at.split("/")[-1].lstrip("](") not in beside]
             if _IMAGE.search(line) and "shields.io" not in line:
                 yield replace(base.at(number), remark="screenshot")
             elif any(not link.isalpha() or not beside for link in links):

@@ -21,6 +21,7 @@ _COMMIT = re.compile(r"(?:\b(?:commit|sha|head|at)\b:? |@ ?)((?=\d*[a-f])(?=[a-f
 _ABOUT_THE_ABOVE = (
     r"(?:above|these|those|that|this|copied|taken|source|^\W*from)(?: \w+){0,3} (?:is|are|from|the|your)"
 )
+_UNDERLINED = re.compile(r"(?m)^([A-Za-z](?: ?[^\s|,]){0,60})\n={3,61}$")
 # unch's console gives a miss's rank, and its Markdown summary the reciprocal.
 _MISS = re.compile(
     r"(?i)(?:[-*] )?(\S+) / (\S+?)(?: \([^()]*\))?: expected .*?, got (?:no hits|(\S+:\d+))"
@@ -54,7 +55,7 @@ class MessageReader:
     def _lines(self, text: str, quoted: set[int]) -> list[TextLine]:
         """The lines of `text` that are within the limits, with HTML rewritten."""
         limits.check(len(text) - text.count("\n"), "characters outside JSON", self.source)
-        rewritten = tables_as_markdown(text)
+        rewritten = tables_as_markdown(text := _UNDERLINED.sub(r"## \1\n", text))
         lines: list[TextLine] = []
         for number, line in enumerate(rewritten.split("\n"), start=1):
             if len(line) > limits.MAX_LINE_CHARACTERS:

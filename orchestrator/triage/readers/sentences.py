@@ -21,7 +21,7 @@ _TOKENS = {
     r"(?:[mµun]?s|secs?|seconds|min(?:ute)?s?|h|hours?|[kmgt]i?b|[gm]hz|it/s|qps|% done|% complete)|\d[\d,]*(?<=\d) "
     r"(?:bytes|cores?|threads|quer\w+|repos\w*|datasets|rows|runs|times|hits|results|doc\w+|chunks|lines))(?![\w@])",
     "delta": r"(?:\b(?:by|within)(?: up to| about)? |(?<![^\s(])[-+−])[\d.,]*\d(?: to \d+)?%?"
-    r"|(?<![\w.])[\d.,]*\d%? (?:\w+ )?(?:more|less|lower|higher|worse|better|off|below|above|points?|pp)\b",
+    r"|(?<![\w.])[\d.,]*\d%? (?:\w+ )?(?:more(?! \(\S+x)|less|lower|higher|worse|better|off|below|above|points?|pp)\b",
     "repeat": rf"\b(?:{REPEAT})\b",
     "measure": rf"{METRIC}|(?<![a-z])(?:(?:stable|search|fetch|average|avg|mean)[ _])?tokens?(?![a-z]| reduc| saving)"
     r"|\b(?:quality|rank|files|symbols|ratio|reduction|savings?)\b",
@@ -43,6 +43,7 @@ _TRAILING = {
     **dict.fromkeys(("repo", "query", "method", "whole"), r" \(?| (for|on|in|with|over|across)( the)? "),
     **dict.fromkeys(("own", "published"), _BEFORE_AN_OWNER),
 }
+_LABELS = r" ?[:=](?! [\d.,]+% (fewer|more))"
 _LINKS = r"is|was|are|of|at|to|only|just|about|around|an?|the|and|then|all|total|mean|average|avg|comes|out"
 _ANNOUNCING = (
     r"gets?|getting|gives?|gave|sees?|shows?|says?|prints?|has|have|obtains?|results?|value|reach\w*"
@@ -121,7 +122,7 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
             repo = names.get("repo", "" if "whole" in after else scope.repo)
             query = names.get("query", scope.query * (repo == scope.repo))
             row = replace(scope, repo=repo, query=query, method=names.get("method", scope.method))
-            figure = read_number(value, measure)
+            figure = read_number("-" * tokens[at].rest.startswith(" more") + value, measure)
             this = replace(row, measure=measure, figure=figure, text=value, remark="" if figure else "unread")
             marker = "published" if "published" in after else "own" if "own" in after else marker
             is_second = _add(this, said, marker or "versus" * (gap.strip() == "("))
@@ -134,7 +135,7 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
 
 def _trailing(tokens: list[Token], waiting: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
     for kind, value, gap, rest in tokens:
-        leads_on = len(gap) < 3 and re.match(r" ?[:=]" if kind == "measure" else r"[ :=]*(\w+ )?\.?\d", rest)
+        leads_on = len(gap) < 3 and re.match(_LABELS if kind == "measure" else r"[ :=]*(\w+ )?\.?\d", rest)
         if waiting.get(kind) or leads_on or not re.fullmatch(_TRAILING.get(kind, "(?!)"), gap.lower()):
             return
         yield kind, value
@@ -171,7 +172,7 @@ def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hi
             return label if is_metric else None
     if measure == "score" and re.match(r"0?\.", value):
         measure = hints.measure or scope.measure
-    if value[-1] in "x×" or re.match(" (fewer|saved)", number.rest):
+    if value[-1] in "x×" or re.match(" (fewer|saved|more)", number.rest):
         return measure_by_unit(value, "tokens") if measure and not metric_in(measure) else None
     if is_named and (is_metric or measure not in CONTEXT or value[-1].isdigit()):
         return measure_by_unit(value, measure)

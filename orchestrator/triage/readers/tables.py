@@ -52,8 +52,9 @@ class TableReader:
         """Recognises a key column where its header does not tell."""
         role, cells, hints = self.headers[index].role, self.table.column(index)[:50], self.hints
         taken = {header.role for header in self.headers}
-        # Beside a key, "CPU" or "Docker" over fractions is another run's figures.
-        if role == "other" and taken & KEYS and not says(UNITS, self.headers[index].name):
+        # Beside a key, "CPU" or "Docker" over fractions is another run's figures; beside "moved", a change.
+        is_run = taken & KEYS and "moved" not in self.table.header
+        if role == "other" and is_run and not says(UNITS, self.headers[index].name):
             is_figure = numbers.looks_numeric if "label" in taken else re.compile(r"0?\.\d\d|.*%").match
             role = "unknown" if any(map(is_figure, cells)) else role
         if role not in ("unknown", "other", "query", "method", "label") or _has_numbers(cells):
@@ -69,13 +70,12 @@ class TableReader:
         """A blank cell for the repository or the method repeats the last."""
         named = {header.role: cell for header, cell in [*zip(self.headers, cells, strict=False)][::-1]}
         filled, width = [cell for cell in cells if cell], len(self.headers)
+        is_prose = len(cells) < width and not _has_numbers(cells)
         if len(filled) == 1 and (repo := find_repo(filled[0], self.hints.repos)):
             self.scope = replace(self.scope, repo=repo)
         elif not filled or _TOTAL.fullmatch(words(named.get("platform", ""))):
             return
-        elif not (row := self._keyed(named, scope, cells)) or not (
-            len(cells) >= width or _has_numbers(cells)
-        ):
+        elif not (row := self._keyed(named, scope, cells)) or is_prose:
             for each in read_sentences(" ".join(filled), scope, self.hints):
                 yield each if row or each.remark else replace(each, remark="unread")
         elif any(cells[width:]) or len(cells) < width:

@@ -14,6 +14,7 @@ from orchestrator.corpus.fetch import fetch_corpora
 from orchestrator.errors import InputError, SamerunError
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
+from orchestrator.results.vocabulary import token_counter
 from orchestrator.run.plan import Plan
 from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun, tool_to_resolve
 from orchestrator.tools.shipment import resolve_tool
@@ -48,7 +49,7 @@ class _Scheduler:
         self._machines: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._controller = machine_id()
         # Installing packages for one platform would disturb the timings of another.
-        self._all_prepared = threading.Barrier(len(runs) if timed else 1)
+        self._all_prepared = threading.Barrier(len(runs) + 1 if timed else 1)
         self._preparing = {run for run in runs if run.waiting}
         self._errors: list[BaseException] = []
 
@@ -64,6 +65,13 @@ class _Scheduler:
         except Exception as error:
             # A library's surprise on one platform must not cost the others' results.
             run.fail(f"Unexpected {type(error).__name__}: {error}. Run `samerun doctor` for this platform.")
+
+    def _load_vocabulary(self) -> None:
+        """While the platforms connect. A failure shows when tokens are counted, after the results are saved."""
+        with contextlib.suppress(BaseException):
+            token_counter()
+        with contextlib.suppress(threading.BrokenBarrierError):
+            self._all_prepared.wait()
 
     def _work(self, run: PlatformRun) -> None:
         target: Target | None = None
@@ -103,6 +111,7 @@ class _Scheduler:
         # Events, because a `join` that Ctrl-C interrupts can take a running thread for finished.
         finished = [threading.Event() for _ in self._runs]
         try:
+            threading.Thread(target=self._load_vocabulary, daemon=True).start()
             for run, event in zip(self._runs, finished, strict=True):
                 threading.Thread(target=self._see_through, args=(run, event), daemon=True).start()
             for event in finished:

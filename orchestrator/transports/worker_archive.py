@@ -16,9 +16,10 @@ from orchestrator.catalog import PACKAGE
 from orchestrator.worker.seals import has_digest
 
 # Older interpreters must reach the message, so this stays valid even for Python 2.
-_MAIN = b"""import sys
+_MAIN = b"""import gc, sys
 if sys.version_info < (3, 9):
     sys.exit("samerun needs Python 3.9 or newer, not " + sys.version.split()[0])
+gc.set_threshold(100000)
 from samerun_worker.main import main
 sys.exit(main(sys.argv[1:]))
 """

@@ -51,11 +51,12 @@ def _show(page: str, format: str, results: Sequence[Result]) -> None:
 def show_summary(comparison: Comparison, format: str, *, full: bool = False) -> int:
     """Returns the exit code."""
     from orchestrator.compare.assessment import assess
-    from orchestrator.render.summary import render_summary
+    from orchestrator.render.summary import render_assessed
 
     shown = "brief" if for_stdout(format) == "terminal" and not full else for_stdout(format)
-    _show(render_summary(comparison, shown), format, comparison.results)
-    return assess(comparison).exit_code
+    assessment = assess(comparison)
+    _show(render_assessed(comparison, assessment, shown), format, comparison.results)
+    return assessment.exit_code
 
 
 @contextmanager

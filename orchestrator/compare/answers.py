@@ -26,13 +26,15 @@ def judge(
     noise = 0
     # Most rows are the very same, and need no keys to show it.
     if base.hits != other.hits or base.payloads != other.payloads or tokens:
-        both = sides(base, other, limit, tolerance)
-        moved = fields.moved_in_hits(*both, tolerance)
-        if both[0].keys != both[1].keys:
-            verdict, reason, ties = judge_differing(*both, tolerance)
-            judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
-            return booked_to_tie(judged, both) if verdict == "tie-break" else judged
-        in_payloads, noise = fields.moved_in_payloads(base, other, both[0])
+        moved: list[str] = []
+        if base.hits != other.hits:
+            both = sides(base, other, limit, tolerance)
+            moved = fields.moved_in_hits(*both, tolerance)
+            if both[0].keys != both[1].keys:
+                verdict, reason, ties = judge_differing(*both, tolerance)
+                judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
+                return booked_to_tie(judged, both) if verdict == "tie-break" else judged
+        in_payloads, noise = fields.moved_in_payloads(base, other, Side("", base, limit, tolerance))
         if any(a.id != b.id and None not in (a.id, b.id) for a, b in zip(base.hits, other.hits, strict=True)):
             moved.append("id")
         moved += in_payloads if base.payloads and other.payloads else ["stable_tokens"] * bool(tokens)

@@ -14,6 +14,7 @@ from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
 from orchestrator.results.model import Result
+from orchestrator.results.targets import Targets
 from orchestrator.text import count_of
 
 # With fewer rows that moved, not even all going one way is significant.
@@ -134,7 +135,8 @@ class Effects:
 
     def _for_ties(self, deltas: dict[Metric, float]) -> str:
         """Words to add where the overview shows another change than the finding gives."""
-        both = [(row.base, row.other) for row in self._differing if row.base and row.other]
+        answers = ((row.base, row.other) for row in self._differing if row.base and row.other)
+        both = [(a, b) for a, b in answers if (targets := Targets(a)).finds(a.hits) != targets.finds(b.hits)]
         for metric, delta in deltas.items():
             observed = math.fsum((metric.of(other) or 0) - (metric.of(base) or 0) for base, other in both)
             if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):

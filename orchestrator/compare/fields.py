@@ -82,7 +82,11 @@ def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
     """`score` if that of a hit that both sides show moved."""
     theirs = dict(zip(other.keys, other.hits, strict=True))
     pairs = ((hit.score, theirs.get(key, hit).score) for key, hit in zip(base.keys, base.hits, strict=True))
-    return ["score"] if any(None not in pair and not equal_scores(*pair, tolerance) for pair in pairs) else []
+    return (
+        ["score"]
+        if any(a != b and None not in (a, b) and not equal_scores(a, b, tolerance) for a, b in pairs)
+        else []
+    )
 
 
 def _parts_by_hit(query: QueryResult, keys: Sequence[str]) -> dict[tuple[str, str], Payload]:

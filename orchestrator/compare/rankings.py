@@ -99,6 +99,11 @@ class Side:
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
     """A hit is its place. Ids tell apart the hits at one place, unless the sides number them differently."""
     recorded = [query.hits + (query.ranking.hits if query.ranking else []) for query in (base, other)]
+    if all(
+        len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
+        for hits in recorded
+    ):
+        return _place  # No place holds two ids.
     ids: defaultdict[str, tuple[set[str | None], set[str | None]]] = defaultdict(lambda: (set(), set()))
     for side, hits in enumerate(recorded):
         for hit in hits:
@@ -113,13 +118,15 @@ def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -
 
 
 def _is_rescored(key: str, base: Side, other: Side) -> bool:
-    first, second = (hit.score if (hit := side.known.get(key)) else None for side in (base, other))
-    return None not in (first, second) and not equal_scores(first, second, base.tolerance)
+    first, second = base.known.get(key), other.known.get(key)
+    if first is None or second is None or first.score is None or second.score is None:
+        return False
+    return not equal_scores(first.score, second.score, base.tolerance)
 
 
 def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
-    if key in opposite.known:
-        return _is_rescored(key, shown, opposite)
+    if there := opposite.known.get(key):
+        return there.score != shown.known[key].score and _is_rescored(key, shown, opposite)
     return opposite.exhausted or opposite.has_gone_past(shown.known[key].score, shown.direction)
 
 

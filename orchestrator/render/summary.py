@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from orchestrator.compare.assessment import assess, assess_results
+from orchestrator.compare.assessment import Assessment, assess, assess_results
 from orchestrator.compare.model import Comparison
 from orchestrator.render.badge import comparison_badge, report_badge
 from orchestrator.render.brief import render_brief
@@ -20,7 +20,10 @@ from orchestrator.results.model import Result
 
 def render_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> str:
     """`gates` are those of --fail-on. The format `brief` is as much of `terminal` as fits one screen."""
-    assessment = assess(comparison, gates)
+    return render_assessed(comparison, assess(comparison, gates), format)
+
+
+def render_assessed(comparison: Comparison, assessment: Assessment, format: str) -> str:
     match format:
         case "json":
             return render_json(comparison_data(comparison, assessment))

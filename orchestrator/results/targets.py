@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from msgspec.structs import astuple
 
 from orchestrator.results.model import Hit, Label, QueryResult
 from orchestrator.suites.places import Place, parse_place
@@ -17,22 +20,34 @@ class Find(NamedTuple):
     earlier: int
 
 
+_Numbered = list[tuple[int, Place]]
+
+
+@lru_cache(maxsize=16_384)  # Every platform has the same labels.
+def _index(
+    expected: tuple[str, ...], graded: tuple[tuple[Any, ...], ...]
+) -> tuple[list[list[Label]], tuple[int, ...], dict[str, _Numbered], _Numbered]:
+    """The labels and the grade of each target, and their places by path and by suffix."""
+    targets = [[Label(hit) for hit in expected]] if expected else []
+    targets += [[Label(hit, grade, suffix)] for hit, grade, suffix in graded if grade > 0]
+    by_path: dict[str, _Numbered] = {}
+    by_suffix: _Numbered = []
+    for number, labels in enumerate(targets):
+        for label in labels:
+            # A file's name, or a TREC document's, may itself look like `path:LINE`.
+            for place in {parse_place(label.hit), Place(label.hit)}:
+                by_path.setdefault(place.path, []).append((number, place))
+                if label.suffix:
+                    by_suffix.append((number, place))
+    return targets, tuple(labels[0].grade for labels in targets), by_path, by_suffix
+
+
 class Targets:
     """A query's targets, numbered from 0: all of `expected_hits` as one, then each label with a grade."""
 
     def __init__(self, query: QueryResult) -> None:
-        alternatives = [[Label(hit) for hit in query.expected_hits]] if query.expected_hits else []
-        self.labels = [*alternatives, *([label] for label in query.relevant if label.grade > 0)]
-        self.grades = tuple(labels[0].grade for labels in self.labels)
-        self._by_path: dict[str, list[tuple[int, Place]]] = {}
-        self._by_suffix: list[tuple[int, Place]] = []
-        for number, labels in enumerate(self.labels):
-            for label in labels:
-                # A file's name, or a TREC document's, may itself look like `path:LINE`.
-                for place in {parse_place(label.hit), Place(label.hit)}:
-                    self._by_path.setdefault(place.path, []).append((number, place))
-                    if label.suffix:
-                        self._by_suffix.append((number, place))
+        graded = tuple(map(astuple, query.relevant))
+        self.labels, self.grades, self._by_path, self._by_suffix = _index(tuple(query.expected_hits), graded)
 
     @property
     def most_in_one_file(self) -> int:

@@ -20,11 +20,6 @@ settings.load_profile("seeded")
 VOCABULARY_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "quick: needs no download, server or tmpfs, and little time")
-    config.addinivalue_line("markers", "slow: is not quick, although it takes only cheap fixtures")
-
-
 def takes_only_cheap_fixtures(item):
     fixtures = set(inspect.signature(item.function).parameters)
     fixtures -= set(item.callspec.params if hasattr(item, "callspec") else ())

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator import limits
 from orchestrator.commands.inputs import choose_platform, choose_reference, choose_tool
 from orchestrator.commands.triage_inputs import replay_plan, run_command, tool_for
 from orchestrator.errors import InputError, suggest
 from orchestrator.explain.runner import ExperimentRunner
-from orchestrator.results.trec import parse_qrels
+from orchestrator.results.trec import read_qrels
 from orchestrator.run.matrix import Report, quietly
-from orchestrator.text import read_text
 from orchestrator.tools.load import split_release
 from orchestrator.triage.claims import keep_lines
 from orchestrator.triage.finding import Finding
@@ -56,9 +54,7 @@ def triage(
         raise InputError(
             "triage needs a report and a reference.", "Name the reference with --reference FILE."
         )
-    labels = None
-    if qrels is not None:
-        labels = parse_qrels(read_text(Path(qrels), limits.RESULT_BYTES), str(qrels))
+    labels = None if qrels is None else read_qrels(Path(qrels))
     base = open_reference(path, tool or "", Hints(column=reference_column, qrels=labels), repos)
     named = _measure_named(measure, base.table.measures)
     hints = replace(base.hints(), column=column, measure=named, reporter=reporter, qrels=labels)

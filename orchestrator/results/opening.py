@@ -7,7 +7,6 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from orchestrator import limits
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.results.metric_table import checked_metrics, chosen_metrics, is_within
@@ -15,8 +14,7 @@ from orchestrator.results.model import Result, ToolInfo
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.store import load_results
 from orchestrator.results.tokens import count_tokens
-from orchestrator.results.trec import is_run_file, label_run, parse_qrels
-from orchestrator.text import read_text
+from orchestrator.results.trec import is_run_file, label_run, read_qrels
 
 
 def metric_names(
@@ -40,7 +38,7 @@ def share_metrics(results: Sequence[Result]) -> None:
 
 
 def _label(results: Sequence[Result], qrels: Path) -> None:
-    labels = parse_qrels(read_text(qrels, limits.RESULT_BYTES), str(qrels))
+    labels = read_qrels(qrels)
     runs = list(filter(is_run_file, results))
     if results and not runs:
         raise InputError("--qrels: labels TREC run files, and other results hold their own.", "Leave it out.")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.suites.places import parse_place
+from orchestrator.text import read_text
 
 Qrels = Mapping[str, list[model.Label]]
 
@@ -97,6 +99,10 @@ def parse_run(text: str, source: str) -> model.Result:
     )
     _finish(result)
     return result
+
+
+def read_qrels(path: Path) -> Qrels:
+    return parse_qrels(read_text(path, limits.RESULT_BYTES), str(path))
 
 
 def parse_qrels(text: str, source: str) -> Qrels:

@@ -168,6 +168,7 @@ class RepositoryResult(Model, kw_only=True):
     head: str | None = None
     parcel: str | None = None
     error: str | None = None
+    not_run: Literal["impossible", "out-of-budget"] | None = None  # Set if `error` is no crash.
     notes: list[str] = []
     quality: Quality | None = None
     timing: Timing = msgspec.field(default_factory=Timing)

@@ -55,6 +55,7 @@ class Collector:
     def fill(self, repository: RepositoryResult, record: RepositoryRecord) -> None:
         places = Placeholders(record.places)
         repository.error = record.error and self.scrub(places.apply(record.error))
+        repository.not_run = record.not_run
         repository.walk, repository.file_system = record.walk, record.file_system
         repository.symlinks, repository.root_length = record.symlinks, record.root_length
         repository.observed = record.observed

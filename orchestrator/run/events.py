@@ -59,6 +59,7 @@ class RepositoryRecord(_Event, tag="repository"):
     places: dict[str, str]
     notes: list[str]
     error: str | None = None
+    not_run: Literal["impossible"] | None = None
     walk: Walk | None = None
     file_system: str | None = None
     symlinks: Literal["links", "text"] | None = None

@@ -12,5 +12,15 @@ class ToolAbsent(Failure):
     """The tool cannot be started, so trying other queries or repositories is pointless."""
 
 
+class WalkOrderImpossible(Failure):
+    """This machine cannot list the corpus in the order that was asked for. The tool is not at fault."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"Walk order cannot be set here: there is no tmpfs with room for the corpus, and {reason}. "
+            "Run it on a Linux container or host (--platform), or name a tmpfs in SAMERUN_TMPFS."
+        )
+
+
 class Cancelled(BaseException):
     """The controller has gone or has given up."""

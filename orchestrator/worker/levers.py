@@ -17,13 +17,11 @@ import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, timezone
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from . import cpu_features, machine
+from .sandbox import Sandbox
 from .surroundings import GIT_SETTINGS, ignore_patterns, telling_folders
-
-if TYPE_CHECKING:
-    from .sandbox import Sandbox
 
 _DAY = 86400
 _PINNED_TIME = 1_577_836_800  # 2020-01-01
@@ -237,7 +235,7 @@ LEVERS = {
 }
 
 
-def pull(sandbox: Sandbox, *, is_staged: bool = False) -> None:
+def apply_levers(sandbox: Sandbox, *, is_staged: bool = False) -> None:
     for name, lever in LEVERS.items():
         setter = lever.set_staged if is_staged else lever.set
         if setter and (value := sandbox.conditions.get(name, lever.default)):

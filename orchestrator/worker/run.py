@@ -16,17 +16,17 @@ from typing import Any
 from . import machine
 from .channel import Channel
 from .driver import Driver
-from .failure import Failure, ToolAbsent
+from .failure import Failure, ToolAbsent, WalkOrderImpossible
 from .installation import Installation
 from .leases import RUN_FOLDER_PREFIX, clear_leftovers
-from .levers import observe, pull
+from .levers import apply_levers, observe
 from .measure import Measurement, Record
 from .processes import Supervisor, find_program
 from .redaction import Redactor
 from .relisting import calls_in, relist
 from .sandbox import Sandbox, path_without_git
 from .seals import file_digest
-from .staging import NO_TMPFS, find_tmpfs, stage
+from .staging import find_tmpfs, stage
 from .store import Store
 from .tree import remove_tree
 
@@ -126,7 +126,7 @@ class JobRunner:
                 self.cancel()
 
     def _identify_tool(self, installation: Installation, folder: Path, supervisor: Supervisor) -> None:
-        sandbox = Sandbox(folder, "empty", installation, self._conditions, self._path)
+        sandbox = Sandbox(folder, "empty", installation, self._conditions, self._path, apply_levers)
         driver = Driver(installation, sandbox, supervisor, self._encoding)
         digest = None
         if template := installation.tool["program"]:
@@ -157,6 +157,7 @@ class JobRunner:
             raise
         except Failure as failure:
             record["error"] = str(failure)
+            record["not_run"] = "impossible" if isinstance(failure, WalkOrderImpossible) else None
         finally:
             remove_tree(folder)
         self.channel.send("repository", **record)
@@ -174,7 +175,7 @@ class JobRunner:
 
         progress("staging")
         name, subfolder = repository["folder"], repository.get("root") or ""
-        sandbox = Sandbox(folder, name, installation, self._conditions, self._path, subfolder)
+        sandbox = Sandbox(folder, name, installation, self._conditions, self._path, apply_levers, subfolder)
         record["places"].update(
             {"<root>": str(sandbox.root), "<home>": str(sandbox.home), "<work>": str(folder)}
         )
@@ -188,11 +189,11 @@ class JobRunner:
             decomposed=self._conditions.get("unicode-names") == "nfd",
             check=supervisor.check,
         )
-        pull(sandbox, is_staged=True)
+        apply_levers(sandbox, is_staged=True)
         record.update(staged, root_length=len(str(sandbox.root)))
         if hook_listings is not None:
             if not installation.tool["is_python"]:
-                raise Failure(NO_TMPFS.format(reason="the start-up hook serves only Python tools"))
+                raise WalkOrderImpossible("the start-up hook serves only Python tools")
             sandbox.impose_walk_order(hook_listings)
         call_log = (
             relist(sandbox, installation, repository["relisting"]) if repository.get("relisting") else None
@@ -208,4 +209,4 @@ class JobRunner:
             record["walk"]["calls"] = calls_in(call_log)
         if hook_listings is not None and not sandbox.walk_hook_was_used:
             record["queries"] = []
-            raise Failure(NO_TMPFS.format(reason="the tool listed no folder through Python's os module"))
+            raise WalkOrderImpossible("the tool listed no folder through Python's os module")

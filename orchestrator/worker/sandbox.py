@@ -8,14 +8,13 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .failure import Failure
 from .installation import Installation
-from .levers import pull
 from .placeholders import fill
 from .tree import remove_tree
 from .walk_order import Listings
@@ -67,7 +66,10 @@ def path_without_git(path: str, shadow: Path) -> str:
 
 
 class Sandbox:
-    """The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`."""
+    """The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`.
+
+    `apply_levers` sets the conditions before the definition's own variables are added, so that those win.
+    """
 
     def __init__(
         self,
@@ -76,6 +78,7 @@ class Sandbox:
         installation: Installation,
         conditions: Mapping[str, str],
         path: str,
+        apply_levers: Callable[[Sandbox], None],
         subfolder: str = "",
     ) -> None:
         self.folder = folder
@@ -97,7 +100,7 @@ class Sandbox:
         self.values: dict[str, Any] = {**own, **installation.values}
         self.cwd = self._given / fill(installation.tool["cwd"], self.values)
         self.env: dict[str, str] = self._environment(conditions, path)
-        pull(self)
+        apply_levers(self)
         self._add_the_tools_own_variables()
         for relative, content in installation.tool["home_files"].items():
             file = self.home / relative

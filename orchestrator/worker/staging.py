@@ -10,15 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from . import walk_order
-from .failure import Failure
+from .failure import WalkOrderImpossible
 from .machine import file_system_of
 from .unpack import Unpacker
 from .walk_order import Arrange, Listings
 
-NO_TMPFS = (
-    "Walk order cannot be set here: there is no tmpfs with room for the corpus, and {reason}. "
-    "Run it on a Linux container or host (--platform), or name a tmpfs in SAMERUN_TMPFS."
-)
 _PROBE_NAMES = ["b", "e", "a", "d", "c"]
 
 
@@ -69,7 +65,7 @@ def stage(
     if arrange and walk_order.follows(listings, arrange):
         method = "tmpfs" if tmpfs_direction else "native"
     elif arrange and tmpfs_direction:
-        raise Failure(NO_TMPFS.format(reason="the one that was tried did not keep the order of creation"))
+        raise WalkOrderImpossible("the one that was tried did not keep the order of creation")
     elif arrange:
         listings, method = {folder: arrange(folder, names) for folder, names in listings.items()}, "hook"
     record = {

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, ParamSpec, TypeVar, get_args
 
-from orchestrator.commands.explain import explain, verify
-from orchestrator.commands.history import bisect, diff
-from orchestrator.commands.matrix import matrix
-from orchestrator.commands.measure import measure
-from orchestrator.commands.summarize import summarize
-from orchestrator.commands.tool_lock import lock_tool
-from orchestrator.commands.triage import triage
+from orchestrator.commands import explain as explaining
+from orchestrator.commands import history, settings, tool_lock
+from orchestrator.commands import matrix as matrices
+from orchestrator.commands import measure as measuring
+from orchestrator.commands import summarize as summarizing
+from orchestrator.commands import triage as triaging
 from orchestrator.compare import rows
 from orchestrator.compare.assessment import Assessment, assess, parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
@@ -55,6 +55,33 @@ __all__ = [
 ]
 
 Format = Literal["text", "markdown", "html", "json", "csv", "junit", "badge"]
+P = ParamSpec("P")
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+def _public(name: str, settings_type: Callable[P, S], command: Callable[[S], T]) -> Callable[P, T]:
+    """The command as a function whose parameters are the fields of its settings."""
+
+    def function(*arguments: P.args, **keywords: P.kwargs) -> T:
+        return command(settings_type(*arguments, **keywords))
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = command.__doc__
+    returned = command.__annotations__["return"]
+    function.__signature__ = inspect.signature(settings_type).replace(return_annotation=returned)  # type: ignore[attr-defined]
+    return function
+
+
+bisect = _public("bisect", settings.BisectSettings, history.bisect)
+diff = _public("diff", settings.DiffSettings, history.diff)
+explain = _public("explain", settings.ExplainSettings, explaining.explain)
+lock_tool = _public("lock_tool", settings.ToolLockSettings, tool_lock.lock_tool)
+matrix = _public("matrix", settings.MatrixSettings, matrices.matrix)
+measure = _public("measure", settings.RunSettings, measuring.measure)
+summarize = _public("summarize", settings.SummarizeSettings, summarizing.summarize)
+triage = _public("triage", settings.TriageSettings, triaging.triage)
+verify = _public("verify", settings.VerifySettings, explaining.verify)
 
 
 def load(

@@ -34,6 +34,10 @@ def available(section: Section) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
+def defined_in_project(section: Section) -> list[str]:
+    return [name for name, path in available(section).items() if path.parent == search_path(section)[0]]
+
+
 def locate(section: Section, name_or_path: str) -> Path:
     known = available(section)
     if name_or_path in known:

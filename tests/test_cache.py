@@ -10,6 +10,7 @@ import pytest
 
 from orchestrator import cache
 from orchestrator.commands.inputs import make_plan
+from orchestrator.commands.options import SuiteAndTool
 from orchestrator.platforms.load import load_platform
 from orchestrator.run.matrix import run_once
 from orchestrator.worker import eviction
@@ -83,7 +84,7 @@ def plan_that_uses_every_kind(project):
     pin = hashlib.sha256(archive.read_bytes()).hexdigest()
     release = {"id": "release", "url": str(archive), "sha256": pin, "queries": QUERIES[:1]}
     suite = project.suite(project.repository(queries=QUERIES[1:]), release)
-    return make_plan(suite=suite, tool=tool, tool_options=None, profile="untimed", vary=None)
+    return make_plan(SuiteAndTool(suite=suite, tool=tool), "untimed")
 
 
 def rows(plan, platform):

@@ -11,27 +11,7 @@ from typing import Annotated
 import typer
 
 from orchestrator import __version__
-from orchestrator.cli import (
-    cache,
-    compare,
-    doctor,
-    explain,
-    history,
-    init,
-    listing,
-    matrix,
-    reference,
-    report,
-    run,
-    schema,
-    suite,
-    summarize,
-    tokens,
-    tool,
-    triage,
-    try_query,
-    verify,
-)
+from orchestrator.cli import comparing, measuring, project, report, suite
 from orchestrator.cli.streams import prepare_streams
 from orchestrator.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, SamerunError
 
@@ -44,30 +24,30 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 COMMANDS: dict[str, Callable[..., None]] = {
-    "matrix": matrix.matrix,
-    "run": run.run,
-    "summarize": summarize.summarize,
+    "matrix": measuring.matrix,
+    "run": measuring.run,
+    "summarize": comparing.summarize,
     "report": report.report,
-    "compare": compare.compare,
-    "diff": history.diff,
-    "bisect": history.bisect,
-    "explain": explain.explain,
-    "verify": verify.verify,
-    "doctor": doctor.doctor,
-    "reference": reference.reference,
-    "triage": triage.triage,
-    "init": init.init,
-    "try": try_query.try_query,
-    "list": listing.listing,
-    "vocabulary": tokens.vocabulary,
-    "count": tokens.count,
-    "schema": schema.schema,
+    "compare": comparing.compare,
+    "diff": comparing.diff,
+    "bisect": comparing.bisect,
+    "explain": comparing.explain,
+    "verify": measuring.verify,
+    "doctor": measuring.doctor,
+    "reference": measuring.reference,
+    "triage": comparing.triage,
+    "init": project.init,
+    "try": measuring.try_query,
+    "list": project.listing,
+    "vocabulary": project.vocabulary,
+    "count": project.count,
+    "schema": project.schema,
 }
 for name, command in COMMANDS.items():
     app.command(name)(command)
 app.add_typer(suite.app, name="suite")
-app.add_typer(tool.app, name="tool")
-app.add_typer(cache.app, name="cache")
+app.add_typer(project.tool_app, name="tool")
+app.add_typer(project.cache_app, name="cache")
 
 
 def _show_version(wanted: bool) -> None:

@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from orchestrator.commands.options import Settings
 from orchestrator.errors import EXIT_INTERRUPTED, Interrupted
 
 if TYPE_CHECKING:
     from orchestrator.compare.model import Comparison
     from orchestrator.results.model import Result
+
+S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
+
+
+class Format(str, Enum):
+    text = "text"
+    markdown = "markdown"
+    html = "html"
+    json = "json"
 
 
 class ResultFormat(str, Enum):
@@ -27,6 +39,7 @@ class ResultFormat(str, Enum):
     badge = "badge"
 
 
+FormatOption = Annotated[Format, typer.Option("--format", help="How to show it.", case_sensitive=False)]
 ResultFormatOption = Annotated[
     ResultFormat, typer.Option("--format", help="How to show it.", case_sensitive=False)
 ]
@@ -57,6 +70,14 @@ def show_summary(comparison: Comparison, format: str, *, full: bool = False) -> 
     assessment = assess(comparison)
     _show(render_assessed(comparison, assessment, shown), format, comparison.results)
     return assessment.exit_code
+
+
+def with_live_progress(command: Callable[[S], T], settings: S) -> T:
+    """Runs the command with a live line for each platform, if there is a terminal."""
+    from orchestrator.cli.progress import showing_progress
+
+    with showing_progress() as progress:
+        return command(replace(settings, progress=progress))
 
 
 @contextmanager

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from orchestrator.errors import InputError
 from orchestrator.results.model import Result
-from orchestrator.results.store import save_result
+from orchestrator.results.store import load_result, save_result
 from orchestrator.results.tokens import count_tokens
 from orchestrator.run.baselines import add_baselines
 
@@ -22,3 +23,13 @@ def count_and_save(result: Result, path: Path) -> bool:
     add_baselines(result)
     save_result(result, path)
     return True
+
+
+def count(path: Path) -> Result | None:
+    """Counts the tokens of a stored result, in place. None if it holds no answers."""
+    result = load_result(path)
+    if not has_answers(result):
+        return None
+    if not count_and_save(result, path):
+        raise InputError("The tokenizer's vocabulary is missing.", "Run `samerun vocabulary [FILE]` first.")
+    return result

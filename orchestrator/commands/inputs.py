@@ -1,4 +1,4 @@
-"""From what was typed, and the project's defaults, to loaded plans, platforms and results."""
+"""From a command's settings to loaded plans, platforms, gates and runners."""
 
 from __future__ import annotations
 
@@ -6,16 +6,18 @@ import dataclasses
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
+from orchestrator.commands.options import Experimenting, Gating, Measuring, SuiteAndTool, ToolChoice
+from orchestrator.commands.settings import DoctorSettings, MatrixSettings
 from orchestrator.compare.assessment import parse_gates
-from orchestrator.config import find_project
 from orchestrator.errors import InputError
+from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import NAME_PATTERN, Platform
 from orchestrator.results.metric_table import checked_metrics
+from orchestrator.results.model import Result
 from orchestrator.results.opening import metric_names
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
 from orchestrator.suites.load import load_suite
@@ -34,14 +36,14 @@ def parse_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
     return parsed
 
 
-def choose_tool(tool: str | None, options: Sequence[str] | None) -> ToolFile:
-    config = find_project().config
+def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
+    """The tool with its options. `name` stands in for --tool, where a result says which tool it is."""
+    config, tool = settings.config, name or settings.tool or settings.config.tool
     # The configured options belong to the configured tool, at any release.
-    is_configured = tool is None or split_release(tool)[0] == split_release(config.tool)[0]
-    defaults = {name: option_text(value) for name, value in config.tool_options.items() if is_configured}
-    return with_options(
-        load_tool(tool or config.tool), {**defaults, **parse_pairs(options or (), "--tool-option")}
-    )
+    is_configured = split_release(tool)[0] == split_release(config.tool)[0]
+    defaults = {key: option_text(value) for key, value in config.tool_options.items() if is_configured}
+    given = parse_pairs(settings.tool_options or (), "--tool-option")
+    return with_options(load_tool(tool), {**defaults, **given})
 
 
 def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
@@ -54,19 +56,17 @@ def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
 
 
 def make_plan(
-    suite: str | None,
-    tool: str | None,
-    tool_options: Sequence[str] | None = None,
+    settings: SuiteAndTool,
     profile: str | None = None,
     vary: Sequence[str] | None = None,
     shard: str | None = None,
     metrics: Sequence[str] | None = None,
 ) -> Plan:
-    config = find_project().config
+    config = settings.config
     conditions = parse_pairs(vary or (), "--vary")
     plan = Plan(
-        suite=_with_metrics(load_suite(suite or config.suite), metrics),
-        tool=choose_tool(tool, tool_options),
+        suite=_with_metrics(load_suite(settings.suite or config.suite), metrics),
+        tool=choose_tool(settings),
         profile=profile_named(profile or config.profile),
         conditions=conditions,
         walks=recorded_walks(conditions),
@@ -86,8 +86,16 @@ def make_plan(
     return plan
 
 
-def choose_platforms(names: Sequence[str] | None, label: str | None = None) -> list[Platform]:
-    platforms = [load_platform(name) for name in names or find_project().config.platforms or ["local"]]
+def measuring_plan(settings: Measuring, shard: str | None = None) -> Plan:
+    return make_plan(settings, settings.profile, settings.vary, shard, settings.metrics)
+
+
+def platform_names(settings: MatrixSettings | DoctorSettings) -> Sequence[str]:
+    return settings.platforms or settings.config.platforms or ["local"]
+
+
+def choose_platforms(names: Sequence[str], label: str | None = None) -> list[Platform]:
+    platforms = [load_platform(name) for name in names]
     if label is None:
         return platforms
     if len(platforms) > 1:
@@ -104,11 +112,25 @@ def choose_platform(name: str | None, label: str | None = None) -> Platform:
     return choose_platforms([name or "local"], label)[0]
 
 
-def choose_gates(fail_on: Iterable[str] | None, allow: Iterable[str] | None = None) -> frozenset[str]:
-    config = find_project().config
-    return parse_gates(fail_on or config.fail_on, list(allow or config.allow))
+def choose_gates(settings: Gating) -> frozenset[str]:
+    config = settings.config
+    return parse_gates(settings.fail_on or config.fail_on, list(settings.allow or config.allow))
 
 
-def choose_reference(path: Path | None) -> Path | None:
-    project = find_project()
-    return path or (project.root / project.config.reference if project.config.reference else None)
+def make_runner(
+    settings: Experimenting, plan: Plan, platform: Platform, platform_name: str | None
+) -> ExperimentRunner:
+    """`platform_name` is the platform as it was typed, for the commands that repeat an experiment."""
+    return ExperimentRunner(
+        plan,
+        platform,
+        budget=settings.budget,
+        report=settings.progress,
+        platform_spec=platform_name,
+        use_cache=settings.use_cache,
+    )
+
+
+def absent_from(results: Sequence[Result], expected: Sequence[str]) -> list[str]:
+    present = {result.platform.name for result in results}
+    return [name for name in expected if name not in present]

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.explain import with_proofs
 from orchestrator.commands.input_files import named_files
-from orchestrator.commands.inputs import choose_gates, choose_platforms, choose_reference, make_plan
+from orchestrator.commands.inputs import (
+    choose_gates,
+    choose_platforms,
+    make_runner,
+    measuring_plan,
+    platform_names,
+)
 from orchestrator.commands.measure import measure_platforms, result_path
 from orchestrator.commands.outputs import write_summaries
-from orchestrator.commands.stored import default_folder
+from orchestrator.commands.settings import MatrixSettings
 from orchestrator.compare.evidence_store import save_evidence
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare_platforms
-from orchestrator.config import find_project
 from orchestrator.errors import InputError, Interrupted
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.placement import platform_for_experiments
@@ -45,60 +48,32 @@ def prove_and_summarize(
     return comparison
 
 
-def matrix(
-    suite: str | None = None,
-    tool: str | None = None,
-    *,
-    tool_options: Sequence[str] | None = None,
-    platforms: Sequence[str] | None = None,
-    profile: str | None = None,
-    vary: Sequence[str] | None = None,
-    reference: str | os.PathLike[str] | None = None,
-    out: str | os.PathLike[str] | None = None,
-    shard: str | None = None,
-    label: str | None = None,
-    resume: bool = False,
-    fail_on: Iterable[str] | None = None,
-    allow: Iterable[str] | None = None,
-    experiment: bool = True,
-    experiment_platform: str | None = None,
-    budget: int | None = None,
-    use_cache: bool = True,
-    metrics: Sequence[str] | None = None,
-    progress: Report = quietly,
-) -> Comparison:
-    """Measures several platforms, and tells tie-breaks from real changes. The keywords are the command's flags."""
-    plan = make_plan(suite, tool, tool_options, profile, vary, shard, metrics)
-    chosen, gates = choose_platforms(platforms, label), choose_gates(fail_on, allow)
-    if experiment_platform and not experiment:
+def matrix(settings: MatrixSettings) -> Comparison:
+    """Measures several platforms, and tells tie-breaks from real changes."""
+    plan, names = measuring_plan(settings, settings.shard), platform_names(settings)
+    chosen, gates = choose_platforms(names, settings.label), choose_gates(settings)
+    experiment_platform = settings.experiment_platform
+    if experiment_platform and not settings.experiment:
         raise InputError("--no-experiment and --experiment-platform contradict each other.", "Give only one.")
     target = choose_platforms([experiment_platform])[0] if experiment_platform else None
     if target is not None:
         check_platform(target)
-    reference = choose_reference(Path(reference) if reference else None)
+    reference = settings.reference_or_configured(settings.reference)
     base = open_result(reference) if reference else None
-    names = [*(platforms or find_project().config.platforms), experiment_platform]
-    inputs = [*named_files("platforms", names), *(base.files if base else ())]
+    inputs = [*named_files("platforms", [*names, experiment_platform]), *(base.files if base else ())]
     if base is not None and plan.shard is not None:
         base = restricted_to(base, {repository.id for repository in plan.repositories})
-    folder = Path(out) if out else default_folder()
-    paths = {each.name: result_path(folder, plan, each) for each in chosen}
+    folder = Path(settings.out or settings.results_folder)
+    paths = {platform.name: result_path(folder, plan, platform) for platform in chosen}
     # A labelled matrix is one piece of a folder that somebody assembles.
     outcome = measure_platforms(
-        plan, chosen, paths, progress, resume=resume, inputs=inputs, as_matrix=label is None
+        settings, plan, chosen, paths, inputs=inputs, as_matrix=settings.label is None
     )
     share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     if outcome.interrupted:
-        raise Interrupted(prove_and_summarize(comparison, None, folder, progress))
+        raise Interrupted(prove_and_summarize(comparison, None, folder, settings.progress))
     if target is None and (target := platform_for_experiments(chosen, outcome.results, comparison.base)):
         experiment_platform = names[chosen.index(target)]
-    runner = ExperimentRunner(
-        plan,
-        target or LocalPlatform(name="local"),
-        budget=budget,
-        report=progress,
-        platform_spec=experiment_platform,
-        use_cache=use_cache,
-    )
-    return prove_and_summarize(comparison, runner if experiment else None, folder, progress)
+    runner = make_runner(settings, plan, target or LocalPlatform(name="local"), experiment_platform)
+    return prove_and_summarize(comparison, runner if settings.experiment else None, folder, settings.progress)

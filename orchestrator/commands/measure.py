@@ -1,19 +1,20 @@
-"""`samerun run`, and the measuring that other commands share: saving results as they arrive, and resuming."""
+"""`samerun run` and `try`, and the measuring that other commands share: saving results as they arrive, and resuming."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from orchestrator.commands.input_files import named_files, plan_files
-from orchestrator.commands.inputs import choose_platform, make_plan
+from orchestrator.commands.inputs import choose_platform, make_plan, measuring_plan
+from orchestrator.commands.options import Measuring
 from orchestrator.commands.result_files import ResultFiles, file_name
-from orchestrator.commands.stored import default_folder
+from orchestrator.commands.settings import RunSettings, TrySettings
 from orchestrator.errors import Interrupted
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
-from orchestrator.run.matrix import Outcome, Report, quietly, run_matrix
+from orchestrator.run.matrix import Outcome, run_matrix, run_once
+from orchestrator.run.one_query import drop_advice_to_try, with_one_query
 from orchestrator.run.plan import Plan
 
 
@@ -22,53 +23,46 @@ def result_path(folder: Path, plan: Plan, platform: Platform) -> Path:
 
 
 def measure_platforms(
+    settings: Measuring,
     plan: Plan,
     platforms: Sequence[Platform],
     paths: Mapping[str, Path],
-    progress: Report,
     *,
-    resume: bool,
     inputs: Sequence[Path] = (),
     as_matrix: bool = False,
 ) -> Outcome:
     """`paths` holds the result file of each platform, by name. `inputs` are the files read beyond the plan's."""
-    files = ResultFiles(paths, [*plan_files(plan), *inputs], progress)
+    files = ResultFiles(paths, [*plan_files(plan), *inputs], settings.progress)
 
     def save(result: Result) -> None:
         result.matrix = list(paths) if as_matrix else []
         files.save(result)
 
-    outcome = run_matrix(
-        plan, platforms, report=progress, save=save, earlier=files.to_resume() if resume else None
-    )
+    earlier = files.to_resume() if settings.resume else None
+    outcome = run_matrix(plan, platforms, report=settings.progress, save=save, earlier=earlier)
     for result in outcome.results:
         files.finish(result)
     return outcome
 
 
-def measure(
-    suite: str | None = None,
-    tool: str | None = None,
-    *,
-    tool_options: Sequence[str] | None = None,
-    platform: str | None = None,
-    profile: str | None = None,
-    vary: Sequence[str] | None = None,
-    out: str | os.PathLike[str] | None = None,
-    shard: str | None = None,
-    label: str | None = None,
-    resume: bool = False,
-    metrics: Sequence[str] | None = None,
-    progress: Report = quietly,
-) -> Result:
-    """Measures one platform and writes its result. The arguments are the flags of `samerun run`."""
+def measure(settings: RunSettings) -> Result:
+    """Measures one platform and writes its result."""
     plan, target = (
-        make_plan(suite, tool, tool_options, profile, vary, shard, metrics),
-        choose_platform(platform, label),
+        measuring_plan(settings, settings.shard),
+        choose_platform(settings.platform, settings.label),
     )
-    path = Path(out) if out else result_path(default_folder(), plan, target)
-    inputs = named_files("platforms", [platform or "local"])
-    outcome = measure_platforms(plan, [target], {target.name: path}, progress, resume=resume, inputs=inputs)
+    path = Path(settings.out) if settings.out else result_path(settings.results_folder, plan, target)
+    inputs = named_files("platforms", [settings.platform or "local"])
+    outcome = measure_platforms(settings, plan, [target], {target.name: path}, inputs=inputs)
     if outcome.interrupted:
         raise Interrupted(outcome.results[0])
     return outcome.results[0]
+
+
+def try_query(settings: TrySettings) -> Result:
+    """Runs one query, and stores nothing."""
+    plan = make_plan(settings, "quick", settings.vary)
+    plan = with_one_query(plan, settings.query, settings.repo, settings.mode)
+    result = run_once(plan, choose_platform(settings.platform))
+    drop_advice_to_try(result)
+    return result

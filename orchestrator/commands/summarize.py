@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.count import count_and_save, has_answers
-from orchestrator.commands.inputs import choose_gates, choose_platform, choose_reference, choose_tool
+from orchestrator.commands.inputs import (
+    absent_from,
+    choose_gates,
+    choose_platform,
+    choose_tool,
+    make_runner,
+)
 from orchestrator.commands.matrix import prove_and_summarize
 from orchestrator.commands.outputs import write_output
-from orchestrator.commands.stored import absent_from
+from orchestrator.commands.settings import SummarizeSettings
 from orchestrator.compare.evidence import is_worth_testing
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare_platforms
 from orchestrator.errors import InputError, RefusalError, SamerunError
 from orchestrator.explain.definitions import suite_of, tool_of
-from orchestrator.explain.runner import ExperimentRunner, check_platform
+from orchestrator.explain.runner import check_platform
 from orchestrator.redact import public
 from orchestrator.render.engine import render_listing
 from orchestrator.render.summary import render_report
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result, open_results, share_metrics
 from orchestrator.results.store import load_results
-from orchestrator.run.matrix import Report, quietly
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.suites.load import load_suite
 from orchestrator.worker import machine
@@ -63,60 +67,38 @@ def _failure_pages(error: SamerunError, results: Sequence[Result], absent: Seque
     }
 
 
-def summarize(
-    folder: str | os.PathLike[str],
-    *,
-    suite: str | None = None,
-    tool: str | None = None,
-    tool_options: Sequence[str] | None = None,
-    expect: Sequence[str] = (),
-    reference: str | os.PathLike[str] | None = None,
-    fail_on: Iterable[str] | None = None,
-    allow: Iterable[str] | None = None,
-    metrics: Sequence[str] | None = None,
-    experiment: bool = True,
-    experiment_platform: str | None = None,
-    budget: int | None = None,
-    use_cache: bool = True,
-    progress: Report = quietly,
-) -> Comparison:
-    """Judges the results in `folder`, and writes the evidence and the summaries there. The keywords are the flags."""
-    folder, gates, target = Path(folder), choose_gates(fail_on, allow), choose_platform(experiment_platform)
+def summarize(settings: SummarizeSettings) -> Comparison:
+    """Judges the results in a folder, and writes the evidence and the summaries there."""
+    folder, gates = Path(settings.folder), choose_gates(settings)
+    target = choose_platform(settings.experiment_platform)
     check_platform(target)
-    expected = [name for names in expect for name in names.replace(",", " ").split()]
+    expected = [name for names in settings.expect for name in names.replace(",", " ").split()]
     if folder.is_file() or not (expected or folder.exists()):
         raise InputError(f"{folder}: is not a folder.", "Name the folder that holds the results.")
     results: list[Result] = []
     try:
-        results = _base_first(_counted_results(folder, metrics), expected)
+        results = _base_first(_counted_results(folder, settings.metrics), expected)
         if not results:
             raise RefusalError(f"{folder}: holds no result.", "See the logs of the jobs that measure.")
         # A mistyped name is an error even on the day when no experiment is needed.
-        if suite:
-            load_suite(suite)
-        if tool:
-            choose_tool(tool, tool_options)
-        gate = choose_reference(Path(reference) if reference else None)
-        base = open_result(gate, metrics=metrics) if gate else None
+        if settings.suite:
+            load_suite(settings.suite)
+        if settings.tool:
+            choose_tool(settings)
+        gate = settings.reference_or_configured(settings.reference)
+        base = open_result(gate, metrics=settings.metrics) if gate else None
         share_metrics([*results, *filter(None, [base])])
         comparison = compare_platforms(results, base, with_stored=False)
     except SamerunError as error:
         for name, page in _failure_pages(error, results, absent_from(results, expected)).items():
-            write_output(folder / name, page, progress)
+            write_output(folder / name, page, settings.progress)
         raise
     comparison, runner = replace(comparison, gates=gates, absent=absent_from(results, expected)), None
-    if experiment and any(map(is_worth_testing, comparison.rows)):
+    if settings.experiment and any(map(is_worth_testing, comparison.rows)):
         try:
-            chosen = choose_tool(tool_of(results[0], tool or None), tool_options)
-            plan = Plan(suite_of(results[0], suite or None), chosen, PROFILES["untimed"])
-            runner = ExperimentRunner(
-                plan,
-                target,
-                budget=budget,
-                report=progress,
-                platform_spec=experiment_platform,
-                use_cache=use_cache,
-            )
+            chosen = choose_tool(settings, tool_of(results[0], settings.tool or None))
+            plan = Plan(suite_of(results[0], settings.suite or None), chosen, PROFILES["untimed"])
+            runner = make_runner(settings, plan, target, settings.experiment_platform)
         except InputError as error:
             comparison.notes.append(f"The walk-order experiment was not run. {public(str(error))}")
-    return prove_and_summarize(comparison, runner, folder, progress)
+    return prove_and_summarize(comparison, runner, folder, settings.progress)

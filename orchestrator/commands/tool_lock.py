@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from orchestrator.commands.inputs import choose_tool
+from orchestrator.commands.settings import ToolLockSettings
 from orchestrator.tools.lock import LockReport, ToolLock, lock_path, read_lock, write_lock
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.npm import optional_but_absent, releases_in
@@ -25,18 +24,12 @@ def _without_wheels(file: ToolFile, lock: ToolLock) -> dict[str, str | None]:
         return dict(zip(RUNNERS, lacking, strict=True))
 
 
-def lock_tool(
-    tool: str | None = None,
-    *,
-    tool_options: Sequence[str] | None = None,
-    upgrade: bool = False,
-    out: str | os.PathLike[str] | None = None,
-) -> LockReport:
+def lock_tool(settings: ToolLockSettings) -> LockReport:
     """Writes the tool's lock, keeping the versions that it holds unless `upgrade` is set.
 
     With `out`, the packages that a run would get now are written there, and the tool's own lock is left alone.
     """
-    file = choose_tool(tool, tool_options)
+    file, out, upgrade = choose_tool(settings), settings.out, settings.upgrade
     path = Path(out) if out else lock_path(file)
     if out and not upgrade:
         earlier, lock = None, lock_of_a_run(file)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.inputs import choose_platform, choose_reference, choose_tool
-from orchestrator.commands.triage_inputs import replay_plan, run_command, tool_for
+from orchestrator.commands.input_files import files_at, named_files, project_files
+from orchestrator.commands.inputs import choose_platform, make_runner
+from orchestrator.commands.outputs import refuse_overwriting, write_output
+from orchestrator.commands.settings import TriageSettings
+from orchestrator.commands.triage_inputs import replay_plan, run_command
 from orchestrator.errors import InputError, suggest
-from orchestrator.explain.runner import ExperimentRunner
+from orchestrator.render.triage import render_reply
 from orchestrator.results.trec import read_qrels
-from orchestrator.run.matrix import Report, quietly
 from orchestrator.tools.load import split_release
 from orchestrator.triage.claims import keep_lines
 from orchestrator.triage.finding import Finding
 from orchestrator.triage.judge import judge_report
+from orchestrator.triage.log import append_to_log, entry_for
 from orchestrator.triage.measures import TOKEN_COUNTS, measure_in
 from orchestrator.triage.names import words
 from orchestrator.triage.readers import read_report
@@ -27,60 +29,58 @@ from orchestrator.triage.replay import replay_finding
 from orchestrator.triage.report import Hints
 
 
-def triage(
-    report: str | os.PathLike[str],
-    reference: str | os.PathLike[str] | None = None,
-    *,
-    their_version: str = "",
-    column: str = "",
-    reference_column: str = "",
-    measure: str = "",
-    reporter: str = "",
-    lines: str = "",
-    qrels: str | os.PathLike[str] | None = None,
-    repos: Sequence[str] = (),
-    suite: str | None = None,
-    tool: str | None = None,
-    tool_options: Sequence[str] | None = None,
-    replay: bool = False,
-    platform: str | None = None,
-    budget: int | None = None,
-    use_cache: bool = True,
-    progress: Report = quietly,
-) -> Finding:
-    """Judges an outsider's report against the reference. The keywords are the command's flags."""
-    path = choose_reference(None if reference is None else Path(reference))
-    if path is None:
+def triage(settings: TriageSettings) -> Finding:
+    """Judges an outsider's report against the reference, and writes the reply and the log's entry if asked to."""
+    reference = settings.reference_or_configured(settings.reference)
+    if settings.report is None or reference is None:
         raise InputError(
-            "triage needs a report and a reference.", "Name the reference with --reference FILE."
+            "triage needs a report and a reference.", "Run `samerun triage REPORT --reference FILE`."
         )
-    labels = None if qrels is None else read_qrels(Path(qrels))
-    base = open_reference(path, tool or "", Hints(column=reference_column, qrels=labels), repos)
-    named = _measure_named(measure, base.table.measures)
-    hints = replace(base.hints(), column=column, measure=named, reporter=reporter, qrels=labels)
-    sent = read_report(Path(report), hints)
-    if lines:
-        keep_lines(sent, _spans(lines))
+    report = Path(settings.report)
+    reply, log = (Path(name) if name else None for name in (settings.reply, settings.log))
+    inputs = [
+        *files_at(report, reference),
+        *project_files(),
+        *named_files("suites", [settings.suite]),
+        *named_files("tools", [settings.tool]),
+        *named_files("platforms", [settings.platform]),
+    ]
+    refuse_overwriting([reply], [*inputs, *files_at(log)], "--reply")
+    refuse_overwriting([log], inputs, "--log")
+    finding = _judge(settings, report, reference)
+    if reply is not None:
+        write_output(reply, render_reply(finding), settings.progress)
+    if log is not None:
+        append_to_log(log, entry_for(finding, settings.source))
+    return finding
+
+
+def _judge(settings: TriageSettings, report: Path, reference: Path) -> Finding:
+    tool, their_version = settings.tool or "", settings.their_version
+    labels = None if settings.qrels is None else read_qrels(Path(settings.qrels))
+    base = open_reference(
+        reference, tool, Hints(column=settings.reference_column, qrels=labels), settings.repos
+    )
+    named = _measure_named(settings.measure, base.table.measures)
+    hints = replace(
+        base.hints(), column=settings.column, measure=named, reporter=settings.reporter, qrels=labels
+    )
+    sent = read_report(report, hints)
+    if settings.lines:
+        keep_lines(sent, _spans(settings.lines))
     # A release in --tool that is not the reference's can only be meant as the reporter's.
-    if not sent.stated.versions and (release := split_release(tool or "")[1]) != base.version:
+    if not sent.stated.versions and (release := split_release(tool)[1]) != base.version:
         add_version(release, sent.stated)
     if their_version and not re.fullmatch(ANY_VERSION, their_version := their_version.removeprefix("v")):
         raise InputError(f"--their-version {their_version}: is not a version.", "Write it like 1.2.3.")
-    finding = judge_report(sent, base, repos, their_version)
+    finding = judge_report(sent, base, settings.repos, their_version)
     try:
-        finding.command = run_command(base, suite, tool)
+        finding.command = run_command(base, settings)
     except InputError as error:
         finding.passed_over.append(f"The reply has no command to run. {error.problem} {error.remedy}")
-    if replay and any(run.has_differences for run in finding.runs):
-        runner = ExperimentRunner(
-            replay_plan(base, suite, choose_tool(tool_for(base, tool), tool_options)),
-            choose_platform(platform),
-            budget=budget,
-            report=progress,
-            platform_spec=platform,
-            use_cache=use_cache,
-        )
-        replay_finding(finding, runner)
+    if settings.replay and any(run.has_differences for run in finding.runs):
+        plan, target = replay_plan(base, settings), choose_platform(settings.platform)
+        replay_finding(finding, make_runner(settings, plan, target, settings.platform))
     return finding
 
 

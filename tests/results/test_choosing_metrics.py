@@ -5,6 +5,7 @@ import pytest
 
 import samerun
 from orchestrator.commands.inputs import make_plan
+from orchestrator.commands.options import SuiteAndTool
 from orchestrator.results.model import Label, RepositoryResult, SuiteInfo
 from orchestrator.results.opening import open_result
 from orchestrator.results.store import save_result
@@ -39,9 +40,9 @@ def test_the_flag_outranks_the_configuration_and_that_the_suite(project, stored)
 
 
 def test_a_depth_past_the_limit_is_refused_before_measuring(stored):
-    assert make_plan("demo", None, metrics=["ndcg@10"]).suite.suite.metrics == ["ndcg@10"]
+    assert make_plan(SuiteAndTool(suite="demo"), metrics=["ndcg@10"]).suite.suite.metrics == ["ndcg@10"]
     with pytest.raises(samerun.SamerunError, match="the limit is 10"):
-        make_plan("demo", None, metrics=["ndcg@11"])
+        make_plan(SuiteAndTool(suite="demo"), metrics=["ndcg@11"])
 
 
 def test_every_format_has_the_chosen_metric(stored):

@@ -1,0 +1,151 @@
+"""The commands that compare: `compare`, `summarize`, `explain`, `diff`, `bisect` and `triage`."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from orchestrator.cli import showing
+from orchestrator.cli.flags import with_settings
+from orchestrator.cli.showing import Format, FormatOption, FullOption, ResultFormat, ResultFormatOption
+from orchestrator.commands.settings import (
+    BisectSettings,
+    CompareSettings,
+    DiffSettings,
+    ExplainSettings,
+    SummarizeSettings,
+    TriageSettings,
+)
+
+
+@with_settings
+def compare(
+    settings: CompareSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
+) -> None:
+    """Give every row of stored results its verdict. Runs nothing.
+
+    \b
+    Examples:
+      samerun compare linux.json windows.json
+      samerun compare samerun-results --reference reference.json --format markdown
+      samerun compare old.trec new.trec --qrels qrels.txt --metric ndcg@10
+      samerun compare samerun-results --format html > summary.html
+    """
+    from orchestrator.commands.compare import compare_files
+
+    gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
+    raise typer.Exit(showing.show_summary(compare_files(settings), format.value, full=full))
+
+
+@contextmanager
+def _as_step_summary(summary: Path) -> Iterator[None]:
+    """On GitHub, the summary goes to the run's page however the command ends. An earlier one does not."""
+    earlier = summary.stat().st_mtime_ns if summary.is_file() else None
+    try:
+        yield
+    finally:
+        page = os.environ.get("GITHUB_STEP_SUMMARY")
+        if page and summary.is_file() and summary.stat().st_mtime_ns != earlier:
+            with Path(page).open("ab") as file:
+                file.write(summary.read_bytes())
+
+
+@with_settings
+def summarize(
+    settings: SummarizeSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
+) -> None:
+    """Do all that `matrix` does after measuring, for results that were measured elsewhere.
+
+    \b
+    The suite and the tool default to those that the results name. The first expected platform is the base.
+    Example:
+      samerun summarize results --expect "linux-x86_64 windows-x86_64"
+    """
+    from orchestrator.commands.summarize import summarize
+
+    with _as_step_summary(Path(settings.folder, "summary.md")), showing.even_if_interrupted(format.value):
+        comparison = showing.with_live_progress(summarize, settings)
+    code = showing.show_summary(comparison, format.value, full=full)
+    sys.stderr.write(f"Wrote summary.md and summary.html to {settings.folder}\n")
+    raise typer.Exit(code)
+
+
+@with_settings
+def explain(
+    settings: ExplainSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
+) -> None:
+    """Give every row its verdict, and test the causes by experiment.
+
+    \b
+    Examples:
+      samerun explain linux.json windows.json
+      samerun explain old.json new.json --tool tools/mine.toml --platform docker-amd64
+    """
+    from orchestrator.commands.explain import explain
+
+    with showing.even_if_interrupted(format.value):
+        comparison = explain(settings)
+    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))
+
+
+@with_settings
+def diff(
+    settings: DiffSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
+) -> None:
+    """Measure two versions of the tool by turns: better or worse, slower or not.
+
+    \b
+    Examples:
+      samerun diff main
+      samerun diff v1.2.0 v1.3.0 --allow better --fail-on slower
+    """
+    from orchestrator.commands.history import diff
+
+    with showing.even_if_interrupted(format.value):
+        comparison = diff(settings)
+    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))
+
+
+@with_settings
+def bisect(settings: BisectSettings, format: FormatOption = Format.text) -> None:
+    """Name the commits or releases that changed each row.
+
+    \b
+    Examples:
+      samerun bisect v1.2.0 HEAD
+      samerun bisect 1.108.385 1.108.399 --tool jcodemunch --suite token-efficiency
+    """
+    from orchestrator.commands.history import bisect
+    from orchestrator.render.bisection import render_bisection
+
+    bisection = bisect(settings)
+    sys.stdout.write(render_bisection(bisection, showing.for_stdout(format.value)))
+    raise typer.Exit(bisection.assessment.exit_code)
+
+
+@with_settings
+def triage(settings: TriageSettings, format: FormatOption = Format.text) -> None:
+    """Judge an outsider's report against the reference, and draft the reply.
+
+    \b
+    Examples:
+      samerun triage issue.md --reference reference.json
+      samerun triage attachments/ --reference reference.json --replay --format markdown
+      samerun triage --log reproductions.jsonl
+    """
+    from orchestrator.commands.triage import triage
+    from orchestrator.render.triage import render_finding, render_log
+    from orchestrator.triage.log import read_log
+
+    if settings.report is None and settings.log is not None:
+        sys.stdout.write(render_log(read_log(Path(settings.log)), showing.for_stdout(format.value)))
+        return
+    finding = triage(settings)
+    sys.stdout.write(render_finding(finding, showing.for_stdout(format.value)))
+    raise typer.Exit(finding.exit_code)

@@ -1,0 +1,44 @@
+"""`samerun suite check` and `samerun suite lock`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+
+from orchestrator.catalog import defined_in_project
+from orchestrator.commands.settings import SuiteCheckSettings, SuiteSettings
+from orchestrator.config import Config
+from orchestrator.corpus.contents import read_texts
+from orchestrator.corpus.fetch import fetch_corpus
+from orchestrator.results.metric_table import checked_metrics
+from orchestrator.suites.check import SuiteCheck, check_suite
+from orchestrator.suites.load import load_suite
+from orchestrator.suites.lock import LockState, lock_suite
+from orchestrator.suites.model import Repository, SuiteFile
+
+
+def _choose_suites(settings: SuiteSettings) -> list[SuiteFile]:
+    names = [*settings.suites, *settings.suite]
+    if not names:
+        names = defined_in_project("suites")
+        # The demo stands in only for a project that has no suite of its own.
+        if not names or settings.config.suite != Config().suite:
+            names.append(settings.config.suite)
+    return list({file.path.resolve(): file for file in map(load_suite, names)}.values())
+
+
+def _read_sources(file: SuiteFile, repository: Repository, paths: Iterable[str] | None) -> dict[str, str]:
+    return dict(read_texts(fetch_corpus(file, repository).parcel, paths))
+
+
+def check_suites(settings: SuiteCheckSettings) -> list[SuiteCheck]:
+    files = _choose_suites(settings)
+    for file in files:
+        checked_metrics(file.suite.metrics, file.suite.limit, f"{file.path}, at metrics")
+    return [
+        check_suite(file, partial(_read_sources, file), require_lock=settings.require_lock) for file in files
+    ]
+
+
+def lock_suites(settings: SuiteSettings) -> list[LockState]:
+    return [lock_suite(file) for file in _choose_suites(settings)]

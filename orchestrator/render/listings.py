@@ -1,0 +1,49 @@
+"""The short pages of `samerun doctor`, `list` and `cache`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from orchestrator.cache import SECTIONS, cache_limit, cache_root
+from orchestrator.limits import MIB, in_mib
+from orchestrator.render.engine import render_listing
+from orchestrator.render.table import NOTHING, Code, Table
+from orchestrator.run.doctor import Check
+from orchestrator.text import count_of
+
+
+def render_doctor(checks: Sequence[Check], format: str) -> str:
+    counts = Counter(check.status for check in checks)
+    headline = f"{count_of(counts['failed'], 'problem')} to fix" if counts["failed"] else "Ready to run"
+    headline += f"; {count_of(counts['warning'], 'warning')}." if counts["warning"] else "."
+    rows = [
+        [check.area, check.name, check.status, check.finding, check.remedy or NOTHING] for check in checks
+    ]
+    table = Table(["Area", "Name", "Status", "Finding", "To fix"], rows, wide=["To fix"])
+    data = {"ok": not counts["failed"], "checks": checks}
+    return render_listing(format, data, [headline, table.without_empty_columns()])
+
+
+def render_definitions(by_section: Mapping[str, Sequence[Mapping[str, str]]], format: str) -> str:
+    tables = [
+        Table(
+            [section.removesuffix("s"), "origin", "description"],
+            [
+                [Code(entry["name"]), entry["origin"], " ".join(entry["description"].split())]
+                for entry in entries
+            ],
+        )
+        for section, entries in by_section.items()
+    ]
+    return render_listing(format, by_section, tables)
+
+
+def render_cache(sizes: Mapping[str, int], format: str) -> str:
+    rows = [[name, f"{size / MIB:,.1f}", SECTIONS[name].holds] for name, size in sizes.items() if size]
+    table = Table(
+        ["folder", "MiB", "holds"], [*rows, ["total", f"{sum(sizes.values()) / MIB:,.1f}", ""]], ["MiB"]
+    )
+    data = {"path": str(cache_root()), "bytes": sizes, "limit_bytes": cache_limit()}
+    heading = f"The cache is at `{cache_root()}`, and is kept within {in_mib(cache_limit())}."
+    return render_listing(format, data, [heading, table])

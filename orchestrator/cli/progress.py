@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orchestrator.render.escape import visible
-from orchestrator.run.matrix import Report, is_last_report
+from orchestrator.run.matrix import Report
+from orchestrator.run.progress import Activity, Finished
 
 
 def say(name: str, text: str) -> None:
-    if name or not is_last_report(text):
+    if name or not isinstance(text, Finished):
         sys.stderr.write(visible(f"[{name or 'samerun'}] {text}") + "\n")
 
 
@@ -41,13 +42,13 @@ def showing_progress() -> Iterator[Report]:
     ) as progress:
 
         def report(name: str, text: str) -> None:
-            if name in ("experiment", "note", "warning"):  # Whole lines, because they must stay in view.
+            if not isinstance(text, Activity):  # Whole lines, because they must stay in view.
                 progress.console.out(visible(f"[{name}] {text}"), highlight=False)
                 return
             with lock:
                 if name not in tasks:
                     tasks[name] = progress.add_task(visible(name or "samerun"), total=1, text="")
-                is_finished = is_last_report(text)
+                is_finished = isinstance(text, Finished)
                 progress.update(
                     tasks[name],
                     text=visible(text),

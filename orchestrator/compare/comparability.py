@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.results.tool_differences import model_differences, package_differences
@@ -13,6 +13,22 @@ from orchestrator.results.trec import is_run_file
 _DIGEST = re.compile(r"[0-9a-f]{7,64}")
 _PACKAGES_NAMED = 5
 _RESULTS = ("the base", "this result")
+
+
+CaveatKind = Literal[
+    "commit-unknown", "completeness-unknown", "one-sided-tokens", "tool-version", "totals", "partial", "other"
+]
+
+
+class Caveat(str):
+    """A sentence on what to keep in mind. Code goes by its `kind`, so that the words are free to change."""
+
+    kind: CaveatKind
+
+    def __new__(cls, text: str, kind: CaveatKind = "other") -> Caveat:
+        caveat = super().__new__(cls, text)
+        caveat.kind = kind
+        return caveat
 
 
 class Obstacle(NamedTuple):
@@ -94,16 +110,18 @@ def repository_obstacle(base: RepositoryResult, other: RepositoryResult) -> Obst
     return CorpusIdentity.of(base).obstacle(CorpusIdentity.of(other))
 
 
-def unknowns(corpora: Mapping[str, tuple[CorpusIdentity, CorpusIdentity]]) -> list[str]:
+def unknowns(corpora: Mapping[str, tuple[CorpusIdentity, CorpusIdentity]]) -> list[Caveat]:
     """The caveats for what either side does not say of its repositories."""
-    unknown = {
-        "The indexed commit": [id for id, both in corpora.items() if not all(side.head for side in both)],
-        "Completeness": [id for id, both in corpora.items() if any(side.complete is None for side in both)],
-    }
+
+    def unknown(what: str, kind: CaveatKind, ids: list[str]) -> list[Caveat]:
+        where = "every repository" if len(ids) == len(corpora) else ", ".join(ids)
+        return [Caveat(f"{what} is unknown for {where}.", kind)] if ids else []
+
+    headless = [id for id, both in corpora.items() if not all(side.head for side in both)]
+    unsure = [id for id, both in corpora.items() if any(side.complete is None for side in both)]
     return [
-        f"{what} is unknown for {'every repository' if len(ids) == len(corpora) else ', '.join(ids)}."
-        for what, ids in unknown.items()
-        if ids
+        *unknown("The indexed commit", "commit-unknown", headless),
+        *unknown("Completeness", "completeness-unknown", unsure),
     ]
 
 
@@ -141,7 +159,7 @@ def _tool_caveats(base: Result, other: Result) -> list[str]:
     return found
 
 
-def caveats(base: Result, other: Result) -> list[str]:
+def caveats(base: Result, other: Result) -> list[Any]:
     theirs = {repository.id: repository for repository in other.repositories}
     both = [
         (r, theirs[r.id])
@@ -150,6 +168,6 @@ def caveats(base: Result, other: Result) -> list[str]:
     ]
     found = unknowns({ours.id: (CorpusIdentity.of(ours), CorpusIdentity.of(other)) for ours, other in both})
     if both and (base.tokenizer is None) != (other.tokenizer is None):
-        found.append("Only one side has token counts.")
-    found += _tool_caveats(base, other)
-    return found + [caveat for pair in both if (caveat := _file_count_caveat(*pair))]
+        found.append(Caveat("Only one side has token counts.", "one-sided-tokens"))
+    found += map(Caveat, _tool_caveats(base, other))
+    return found + [Caveat(text) for pair in both if (text := _file_count_caveat(*pair))]

@@ -124,8 +124,9 @@ def render_blocks(name: str, format: str, **context: Any) -> str:
 
 
 def render_json(data: object) -> str:
+    # The hook makes plain text of a `Caveat` or any other subclass of str.
     # msgspec leaves DEL and the C1 controls raw, and a terminal would obey them.
-    text = msgspec.json.format(msgspec.json.encode(data), indent=2).decode()
+    text = msgspec.json.format(msgspec.json.encode(data, enc_hook=str.__str__), indent=2).decode()
     return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 

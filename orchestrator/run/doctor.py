@@ -19,6 +19,7 @@ from orchestrator.results.vocabulary import TOKENIZER, find_vocabulary
 from orchestrator.run.matrix import Report
 from orchestrator.run.plan import Plan
 from orchestrator.run.platform_run import PlatformRun
+from orchestrator.run.progress import Finished
 from orchestrator.tools.shipment import Resolved
 from orchestrator.worker.machine import has_git
 from orchestrator.worker.staging import find_tmpfs
@@ -113,14 +114,14 @@ def _check_platform(
     except Exception as error:
         # A library's surprise on one platform must not hide what was found on the others.
         known = error if isinstance(error, SamerunError) else SamerunError(f"Unexpected {error!r}.")
-        report(name, "failed")
+        report(name, Finished("failed"))
         check = Check.failed("platform", name, known)
         return (
             replace(check, status="warning", finding=f"Optional. {check.finding}")
             if platform.optional
             else check
         )
-    report(name, "done")
+    report(name, Finished("done"))
     if "walk-order" in run.result.conditions and not target.probe.tmpfs:
         return Check("platform", name, "warning", f"{_describe(run.result)} {_NO_TMPFS}", _NAME_A_TMPFS)
     return Check("platform", name, "ok", _describe(run.result))

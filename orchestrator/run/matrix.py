@@ -17,6 +17,7 @@ from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import token_counter
 from orchestrator.run.plan import Plan
 from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun, tool_to_resolve
+from orchestrator.run.progress import Activity, Finished
 from orchestrator.tools.shipment import resolve_tool
 from orchestrator.transports.base import Target
 from orchestrator.worker.machine import machine_id
@@ -29,10 +30,6 @@ _CANCEL_SECONDS = 40
 
 def quietly(_name: str, _text: str) -> None:
     pass
-
-
-def is_last_report(text: str) -> bool:
-    return text.partition(":")[0] in ("done", "failed")
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,7 @@ class _Scheduler:
                 self._all_prepared.wait()
         if target is not None:
             if self._timed and len(self._runs) > 1:
-                run.report("waiting for its machine")
+                run.report(Activity("waiting for its machine"))
             machine = self._controller if target.on_controller else target.probe.machine
             with self._turn_on(machine), self._failing_alone(run):
                 if not self._cancelled.is_set():
@@ -100,7 +97,7 @@ class _Scheduler:
                 run.close()
             with self._turn_on(self._controller):
                 run.count()
-            run.report("done" if run.result.is_whole else f"failed: {run.result.first_error}")
+            run.report(Finished("done" if run.result.is_whole else f"failed: {run.result.first_error}"))
         except BaseException as error:  # A panic in a Rust library is no `Exception`.
             self._errors.append(error)
         finally:
@@ -145,13 +142,13 @@ def run_matrix(
                 f"The platform `{name}` is given {count} times.", "Give each a `name` of its own."
             )
     line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
-    report("", "resolving the tool and fetching the corpora")
+    report("", Activity("resolving the tool and fetching the corpora"))
     tools = [tool_to_resolve(plan, platform) for platform in platforms]
     resolved = {
         str(tool.pins): resolve_tool(tool) for tool in {str(each.pins): each for each in tools}.values()
     }
     corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
-    report("", "done")
+    report("", Finished("done"))
     runs = []
     for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
         installed = resolved[str(tools[position].pins)]

@@ -28,6 +28,7 @@ from orchestrator.run.collect import Collector
 from orchestrator.run.job import build_job
 from orchestrator.run.names import names_to_hide, own_names, without_printed_credentials
 from orchestrator.run.plan import Plan
+from orchestrator.run.progress import Activity
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, ship, tool_info
@@ -103,7 +104,7 @@ class PlatformRun:
         platform: Platform,
         corpora: Mapping[str, Corpus],
         resolved: Resolved,
-        report: Callable[[str], None],
+        report: Callable[[Activity], None],
         changed: Callable[[model.Result], None],
     ) -> None:
         self._plan, self._platform, self._corpora, self._resolved = plan, platform, corpora, resolved
@@ -148,7 +149,7 @@ class PlatformRun:
     def resume_from(self, earlier: model.Result) -> None:
         """Keeps the repositories that `earlier` measured whole, if it had the same plan."""
         if earlier.plan != self.result.plan:
-            self.report("the earlier result had another plan; starting afresh")
+            self.report(Activity("the earlier result had another plan; starting afresh"))
             return
         whole = {repository.id: repository for repository in earlier.repositories if repository.is_whole}
         if whole:
@@ -157,10 +158,12 @@ class PlatformRun:
             earlier.error, earlier.platform.position = None, self.result.platform.position
             self.result, self._is_resumed = earlier, True
             self.waiting = {name: each for name, each in self.waiting.items() if name not in whole}
-            self.report(f"resuming: {len(whole)} of {len(earlier.repositories)} repositories are measured")
+            self.report(
+                Activity(f"resuming: {len(whole)} of {len(earlier.repositories)} repositories are measured")
+            )
 
     def prepare(self) -> Target:
-        self.report("connecting")
+        self.report(Activity("connecting"))
         self._transport = transport_for(platform_under(self._platform, self._plan.tool, self._conditions))
         target = self._transport.connect()
         conditions, result = self._conditions, self.result
@@ -172,7 +175,7 @@ class PlatformRun:
         )
         result.platform.emulated, result.platform.details = environment.emulation is not None, target.details
         check_target(self._platform, environment)
-        self.report("preparing the tool")
+        self.report(Activity("preparing the tool"))
         shipment = ship(self._tool, self._resolved, environment)
         self._installed = shipment.info
         if not self._is_resumed:
@@ -185,7 +188,7 @@ class PlatformRun:
 
     def measure(self, cancelled: threading.Event) -> None:
         assert self._transport is not None
-        self.report("starting the worker")
+        self.report(Activity("starting the worker"))
         self._transport.run(self._job, self._parcels, events.EventReader(self._handle).receive, cancelled)
         if self.waiting and not cancelled.is_set():
             raise PlatformError("The worker stopped before it had finished.", "Repeat the run with --resume.")
@@ -198,7 +201,9 @@ class PlatformRun:
             self._started = event
         elif isinstance(event, events.Progress):
             total = len(self.result.repositories)
-            self.report(f"{total - len(self.waiting)}/{total} {event.text}" if total else event.text)
+            self.report(
+                Activity(f"{total - len(self.waiting)}/{total} {event.text}" if total else event.text)
+            )
         elif isinstance(event, events.ToolSeen):
             self._note_tool(event)
         elif isinstance(event, events.RepositoryRecord):
@@ -254,7 +259,7 @@ class PlatformRun:
 
     def count(self) -> None:
         if self.result.has_measurements:
-            self.report("counting tokens")
+            self.report(Activity("counting tokens"))
         if count_tokens(self.result, self._collector.served) and self._plan.baselines:
             add_baselines(self.result)
         self._save()

@@ -8,6 +8,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable
+from enum import Enum
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,11 +23,35 @@ _NOT_ON_WINDOWS = re.compile(
 )
 _WINDOWS_MAX_PATH = 260
 _WINDOWS_MAX_NAME = 255
+
+
+class Misfit(Enum):
+    """How a file does not fit a platform. A result stores the value after the file's path: never change one."""
+
+    NAME_ON_WINDOWS = "left out, because Windows does not allow its name"
+    NAME_REFUSED = "left out, because this file system does not allow its name"
+    NAME_TAKEN = "left out, because its name differs from another only by case or Unicode form"
+    FOLDER_MERGED = "merged with a folder whose name differs only by case"
+    PATH_TOO_LONG = "left out, because its path is too long"
+    PATH_OVER_260 = "longer than 260 characters, which some tools cannot open"
+    LINK_AS_TEXT = "a symlink, staged as a text file"
+
+    def note(self, path: str) -> str:
+        return f"{path}: {self.value}"
+
+
+def misfits_in(notes: Iterable[str], *kinds: Misfit) -> dict[str, Misfit]:
+    """The paths that a repository's stored notes list under any of `kinds`."""
+    stored = {kind.value: kind for kind in kinds}
+    parts = (note.rpartition(": ") for note in notes)
+    return {path: stored[value] for path, _, value in parts if value in stored}
+
+
 _NAME_ERRORS = {
-    errno.EEXIST: "its name differs from another only by case or Unicode form",
-    errno.ENAMETOOLONG: "its path is too long",
-    errno.EINVAL: "this file system does not allow its name",
-    errno.EILSEQ: "this file system does not allow its name",
+    errno.EEXIST: Misfit.NAME_TAKEN,
+    errno.ENAMETOOLONG: Misfit.PATH_TOO_LONG,
+    errno.EINVAL: Misfit.NAME_REFUSED,
+    errno.EILSEQ: Misfit.NAME_REFUSED,
 }
 
 
@@ -84,11 +109,11 @@ class Unpacker:
         path = f"{root}/{entry.path}"
         if sys.platform == "win32":
             if _NOT_ON_WINDOWS.search(name):
-                return self._leave_out(entry, "Windows does not allow its name")
+                return self._leave_out(entry, Misfit.NAME_ON_WINDOWS)
             if len(name) > _WINDOWS_MAX_NAME:  # Windows would call it a file that is not found.
-                return self._leave_out(entry, _NAME_ERRORS[errno.ENAMETOOLONG])
+                return self._leave_out(entry, Misfit.PATH_TOO_LONG)
             if len(path) >= _WINDOWS_MAX_PATH:
-                self.notes.append(f"{entry.path}: longer than 260 characters, which some tools cannot open")
+                self.notes.append(Misfit.PATH_OVER_260.note(entry.path))
             path = "\\\\?\\" + path.replace("/", "\\")
         try:
             if entry.kind == FOLDER:
@@ -104,8 +129,8 @@ class Unpacker:
             ) from error
         return True
 
-    def _leave_out(self, entry: ParcelEntry, reason: str) -> bool:
-        self.notes.append(f"{entry.path}: left out, because {reason}")
+    def _leave_out(self, entry: ParcelEntry, why: Misfit) -> bool:
+        self.notes.append(why.note(entry.path))
         return False
 
     def _make_folder(self, entry: ParcelEntry, path: str) -> None:
@@ -114,13 +139,13 @@ class Unpacker:
         except FileExistsError:
             if os.path.islink(path) or not os.path.isdir(path):
                 raise
-            self.notes.append(f"{entry.path}: merged with a folder whose name differs only by case")
+            self.notes.append(Misfit.FOLDER_MERGED.note(entry.path))
 
     def _make_link(self, source: BinaryIO, entry: ParcelEntry, path: str) -> bool:
         # Git for Windows writes a link as a file that holds its target, and so does this.
         if self._links_as_text or sys.platform == "win32":
             self.symlinks = "text"
-            self.notes.append(f"{entry.path}: a symlink, staged as a text file")
+            self.notes.append(Misfit.LINK_AS_TEXT.note(entry.path))
             return False
         os.symlink(os.fsdecode(read_content(source, entry)), path)
         self.symlinks = "links"

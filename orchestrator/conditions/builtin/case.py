@@ -1,6 +1,7 @@
 import re
 
 from orchestrator.conditions.base import Answer, Inimitable
+from orchestrator.worker.unpack import Misfit, misfits_in
 
 _NOT_FOUND = re.compile(r"No such file|ENOENT|FileNotFound", re.IGNORECASE)
 
@@ -10,6 +11,11 @@ def _ties(answer: Answer) -> list[list[str]]:
     return [[hit.path for hit in answer.query.hits if hit.score == score] for score in scores]
 
 
+def _collisions(answer: Answer) -> set[str]:
+    found = misfits_in(answer.seen.repository.notes, Misfit.NAME_TAKEN, Misfit.FOLDER_MERGED)
+    return {kind.note(path) for path, kind in found.items()}
+
+
 class Case(Inimitable):
     """File names that ignore case, as on Windows and macOS."""
 
@@ -17,10 +23,7 @@ class Case(Inimitable):
     advice = "Nothing is wrong on your side: the tool seems to depend on whether file names ignore case."
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
-        notes = [
-            {note for note in side.seen.repository.notes if "only by case" in note} for side in (base, other)
-        ]
-        if collided := notes[0] ^ notes[1]:
+        if collided := _collisions(base) ^ _collisions(other):
             return min(collided)
         strict, folding = (base, other) if base.system == "linux" else (other, base)
         if strict.system != "linux" or folding.system not in ("windows", "macos") or folding.query.error:

@@ -2,6 +2,7 @@ import re
 
 from orchestrator.conditions.base import Answer, Inimitable
 from orchestrator.results.payloads import pinned
+from orchestrator.worker.unpack import Misfit, misfits_in
 
 _TOO_LONG = re.compile(r"too long|longer than 260|WinError 206|ENAMETOOLONG", re.IGNORECASE)
 _NOT_FOUND = re.compile(r"No such file|cannot find the (path|file)|ENOENT|FileNotFound", re.IGNORECASE)
@@ -36,10 +37,8 @@ class WindowsPaths(Inimitable):
                 else None
             )
         lost = {hit.path for hit in elsewhere.query.hits} - hits
-        if any(
-            _TOO_LONG.search(note) and note.partition(": ")[0] in lost
-            for note in windows.seen.repository.notes
-        ):
+        too_long = misfits_in(windows.seen.repository.notes, Misfit.PATH_TOO_LONG, Misfit.PATH_OVER_260)
+        if lost.intersection(too_long):
             return "path length: Windows allows 260 characters"
         if lost and len(windows.query.hits) < len(elsewhere.query.hits) and all("/" in path for path in lost):
             return "path separators: Windows finds less, and only in subfolders"

@@ -1,23 +1,83 @@
-"""Asking git about the user's own checkout. Corpora are fetched by `corpus.git`."""
+"""Running git on the controller. Every call goes through `run_git`."""
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
 from pathlib import Path
+from typing import IO
 
+from orchestrator.errors import InputError
+from orchestrator.redact import without_credentials
+from orchestrator.text import last_lines
+
+_GIT_SECONDS = 1800
+# A git hook sets these, and they would point every command at the repository that ran the hook.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_NO_CONFIGURATION = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
 _SSH_ADDRESS = re.compile(
     r"(?:git\+)?ssh://(?:[^/@]+@)?([^/:]+)(?::\d+)?/(.+)|(?:[^/@:]+@)?([^/\\:]{2,}):(?!//)(.+)"
 )
 
 
-def ask_git(folder: Path, *arguments: str, seconds: float | None = None) -> bytes | None:
-    """What git printed; None if it failed, outlasted `seconds` or is not there."""
-    command = ["git", "-C", str(folder), *arguments]
+class GitFailed(InputError):
+    """`reason` is what git said, for a caller that can word the problem better."""
+
+    def __init__(self, folder: Path, reason: str) -> None:
+        super().__init__(f"{folder}: git failed ({reason}).", "Check that `git status` works there.")
+        self.reason = reason
+
+
+def run_git(
+    folder: Path, *arguments: str | Path, configured: bool = True, output: IO[bytes] | None = None
+) -> str:
+    """What git printed, less the last newline. Without `configured`, the user's git settings do not apply."""
+    dropped = _OF_A_HOOK if configured else "GIT_"
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    env = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **inherited}
     try:
-        return subprocess.run(command, capture_output=True, timeout=seconds, check=True).stdout
-    except (OSError, subprocess.SubprocessError):
-        return None
+        done = subprocess.run(
+            ["git", "-C", folder, "-c", "maintenance.auto=false", *arguments],
+            env=env if configured else env | _NO_CONFIGURATION,
+            input=b"",
+            stdout=output or subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            timeout=_GIT_SECONDS,
+        )
+    except OSError as error:
+        raise InputError(f"git is needed, and cannot be run ({error.strerror}).", "Install git.") from error
+    except subprocess.TimeoutExpired as error:
+        raise GitFailed(folder, f"no answer in {_GIT_SECONDS} s") from error
+    if done.returncode != 0:
+        said = [line for line in done.stderr.splitlines() if line.startswith((b"fatal:", b"error:"))]
+        raise GitFailed(folder, without_credentials(last_lines(said[0] if said else done.stderr)))
+    return (done.stdout or b"").decode("utf-8", "surrogateescape").removesuffix("\n")
+
+
+def ask_git(folder: Path, *arguments: str | Path) -> str:
+    """For a question that git answers with "no" by failing. Empty then, and where there is no git."""
+    try:
+        return run_git(folder, *arguments)
+    except InputError:
+        return ""
+
+
+def git_records(folder: Path, *arguments: str | Path) -> list[str]:
+    """The output of a command that was given `-z`."""
+    return run_git(folder, *arguments).split("\0")[:-1]
+
+
+def init_repository(folder: Path, commit: str, *flags: str) -> None:
+    """An empty repository that can hold `commit`."""
+    object_format = ["--object-format=sha256"] if len(commit) == 64 else []
+    run_git(Path(), "init", "--quiet", "--template=", *object_format, *flags, folder, configured=False)
+
+
+def top_of(folder: Path) -> Path | None:
+    """The top of the work tree that `folder` is in."""
+    top = ask_git(folder, "rev-parse", "--show-toplevel")
+    return Path(top).resolve() if top else None
 
 
 def web_address(url: str) -> str | None:
@@ -32,4 +92,4 @@ def web_address(url: str) -> str | None:
 
 
 def origin_of(folder: Path) -> str:
-    return (ask_git(folder, "config", "remote.origin.url") or b"").decode(errors="replace").strip()
+    return ask_git(folder, "config", "remote.origin.url")

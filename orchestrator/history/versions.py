@@ -8,11 +8,11 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from orchestrator.checkout import ask_git, run_git
 from orchestrator.errors import InputError
 from orchestrator.tools.load import with_version
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.published import published_releases
-from orchestrator.tools.revisions import git_text
 
 _NAME_THEM = "Name the releases that lie between with --between."
 
@@ -32,24 +32,23 @@ class VersionLine:
         return version[:10] if self.top else version
 
     def subject(self, version: str) -> str:
-        return (
-            git_text(self.top, "log", "-1", "--no-show-signature", "--format=%s", version, "--")
-            if self.top
-            else ""
-        )
+        if self.top is None:
+            return ""
+        subject = run_git(self.top, "log", "-1", "--no-show-signature", "--format=%s", version, "--")
+        return subject.encode(errors="replace").decode()
 
     def branch_of(self, version: str) -> list[str]:
         """The commits that a merge brought in, after the one that they branched from."""
-        parents = git_text(self.top, "rev-parse", f"{version}^@").split() if self.top else []
+        parents = run_git(self.top, "rev-parse", f"{version}^@").split() if self.top else []
         if self.top is None or len(parents) != 2:
             return []
-        fork = git_text(self.top, "merge-base", *parents)
+        fork = ask_git(self.top, "merge-base", *parents)
         return _commits(self.top, fork, parents[1]) if fork else []
 
 
 def _commits(top: Path, first: str, last: str) -> list[str]:
     """By first parents, as far as those lead to `first`. Empty if it is no ancestor of `last`."""
-    listing = git_text(top, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}", "--")
+    listing = run_git(top, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}", "--")
     parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
     line = [last] if parents else []
     while line and line[-1] != first:

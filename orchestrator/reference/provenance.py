@@ -10,24 +10,19 @@ from typing import Any
 
 import msgspec
 
-from orchestrator.checkout import ask_git
+from orchestrator.checkout import ask_git, run_git
 from orchestrator.redact import without_credentials
 from orchestrator.results.model import Result
 
-_GIT_SECONDS = 60
 # GitLab, CircleCI, Buildkite and Jenkins.
 _RUN_URL_VARIABLES = ("CI_PIPELINE_URL", "CIRCLE_BUILD_URL", "BUILDKITE_BUILD_URL", "BUILD_URL")
 
 
 def _commit(project: Path) -> dict[str, Any]:
-    head = ask_git(project, "rev-parse", "--verify", "HEAD", seconds=_GIT_SECONDS)
-    if head is None:
+    if not (head := ask_git(project, "rev-parse", "--verify", "HEAD")):
         return {"commit": os.environ.get("GITHUB_SHA"), "uncommitted_changes": None}
-    changes = ask_git(project, "status", "--porcelain", "--untracked-files=no", seconds=_GIT_SECONDS)
-    return {
-        "commit": head.decode().strip(),
-        "uncommitted_changes": None if changes is None else bool(changes),
-    }
+    changes = run_git(project, "status", "--porcelain", "--untracked-files=no")
+    return {"commit": head, "uncommitted_changes": bool(changes)}
 
 
 def _ci_run(env: Mapping[str, str]) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from orchestrator.checkout import ask_git, origin_of, web_address
+from orchestrator.checkout import ask_git, origin_of, top_of, web_address
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.worker.machine import has_git
@@ -30,13 +30,9 @@ class Survey:
     source: str | None
 
 
-def _git(folder: Path, *arguments: str) -> str:
-    return (ask_git(folder, *arguments) or b"").decode(errors="replace").strip()
-
-
 def _definitions(root: Path) -> dict[str, str]:
     found: dict[str, str] = {}
-    for match in _git(
+    for match in ask_git(
         root, "grep", "-z", "-I", "-n", "-o", "-E", _DEFINITION, "HEAD", "--", *_SOURCES
     ).splitlines():
         fields = match.removeprefix("HEAD:").split("\0")
@@ -60,16 +56,14 @@ def _own_source() -> str | None:
 def survey(source: str | None) -> Survey:
     if not has_git():
         raise InputError("git is needed to pin the starter suite, and was not found.", "Install git.")
-    top = _git(Path.cwd(), "rev-parse", "--show-toplevel")
-    commit = top and _git(Path(top), "rev-parse", "--verify", "HEAD")
-    if not commit:
+    root = top_of(Path.cwd())
+    if root is None or not (commit := ask_git(root, "rev-parse", "--verify", "HEAD")):
         raise InputError(
             f"{Path.cwd()}: is not in a git repository with a commit, to which the starter suite is pinned.",
             "Run it in your tool's repository, or `git init` and commit first.",
         )
-    root = Path(top)
     # Others can fetch the commit from origin only once it has been pushed.
-    is_pushed = _git(root, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
+    is_pushed = ask_git(root, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
     origin = web_address(without_credentials(origin_of(root))) if is_pushed else None
     name = re.sub(r"[^a-z0-9]+", "-", root.name.lower()).strip("-") or "mytool"
     return Survey(root, name, commit, origin, _definitions(root), source or _own_source())

@@ -5,19 +5,14 @@ from __future__ import annotations
 import atexit
 import functools
 import os
-import subprocess
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.cache import scratch_folder
-from orchestrator.checkout import ask_git
-from orchestrator.errors import InputError
-from orchestrator.text import last_lines
+from orchestrator.checkout import git_records, run_git
 
-# A git hook sets these for its children, and they would point every command at the user's own index.
-_OF_THE_CALLER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _checking_out = threading.Lock()
 
 
@@ -38,7 +33,6 @@ class Revision:
 
 def _clone(source: Path, commit: str, folder: Path) -> None:
     """A clone rather than an archive, because builds ask git for their version and their files."""
-    env = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLER}
     for arguments in (
         ["clone", "--shared", "--origin=origin", "--no-checkout", "--", str(source), str(folder)],
         # A shallow repository is copied, not shared, and then only its branches and tags come along.
@@ -46,15 +40,10 @@ def _clone(source: Path, commit: str, folder: Path) -> None:
         ["-C", str(folder), "checkout", "--detach", commit],
     ):
         settings = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false"]
-        done = subprocess.run(["git", *settings, *arguments], env=env, input=b"", capture_output=True)
-        if done.returncode:
-            raise InputError(
-                f"{source}: cannot check out {commit[:12]} ({last_lines(done.stderr)}).",
-                "Fetch that commit whole, with its submodules.",
-            )
-    for entry in (ask_git(folder, "ls-tree", "-r", "-z", commit) or b"").split(b"\0"):
-        if entry.startswith(b"160000 "):
-            header, _, name = os.fsdecode(entry).partition("\t")
+        run_git(Path(), *settings, *arguments)
+    for entry in git_records(folder, "ls-tree", "-r", "-z", commit):
+        if entry.startswith("160000 "):
+            header, _, name = entry.partition("\t")
             if (
                 source / name / ".git"
             ).exists():  # One that the user has not checked out stays empty here too.

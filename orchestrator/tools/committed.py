@@ -19,13 +19,13 @@ ON_WINDOWS = sys.platform == "win32"
 
 # A script, ELF, and the thin and universal forms of Mach-O.
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_INDEX_LINE = re.compile(rb"(\d+) \w+ \d\ti/(\S*) +w/(\S*) +attr/([^\t]*)\t([^\0]+)\0")
-_EXECUTABLE_MODE, _LINK_MODE = b"100755", b"120000"
+_INDEX_LINE = re.compile(r"(\d+) \w+ \d\ti/(\S*) +w/(\S*) +attr/([^\t]*)\t([^\0]+)\0")
+_EXECUTABLE_MODE, _LINK_MODE = "100755", "120000"
 _NEEDS_CRLF = (".bat", ".cmd")
 
 
 class _Tracked(NamedTuple):
-    mode: bytes
+    mode: str
     gained_crlf: bool
 
 
@@ -47,11 +47,9 @@ class CommittedFiles:
     """The files under `folder`, less what checking them out did to them. Edits are kept."""
 
     def __init__(self, folder: Path) -> None:
-        listing = ask_git(folder, "ls-files", "-z", "--stage", "--eol") or b""
+        listing = ask_git(folder, "ls-files", "-z", "--stage", "--eol")
         self._tracked = {
-            folder / os.fsdecode(name): _Tracked(
-                mode, (stored, found) == (b"lf", b"crlf") and b"eol=crlf" not in attributes
-            )
+            folder / name: _Tracked(mode, (stored, found) == ("lf", "crlf") and "eol=crlf" not in attributes)
             for mode, stored, found, attributes, name in _INDEX_LINE.findall(listing)
         }
 

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 
 from orchestrator.catalog import builtin_folder
-from orchestrator.checkout import ask_git
+from orchestrator.checkout import ask_git, git_records, run_git, top_of
 from orchestrator.errors import InputError
 from orchestrator.tools.checkouts import Revision
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.sources import code_paths, is_tool_file, local_paths
 
 COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
-_READ_ONLY = ("--no-optional-locks", "--literal-pathspecs")
-
-
-def git_text(folder: Path, *arguments: str) -> str:
-    return os.fsdecode(ask_git(folder, *_READ_ONLY, *arguments) or b"").strip()
 
 
 def work_tree_of(file: ToolFile) -> Path | None:
@@ -27,8 +21,8 @@ def work_tree_of(file: ToolFile) -> Path | None:
         return None
     for path in code_paths(file):
         folder = path if path.is_dir() else path.parent
-        if git_text(folder, "ls-files", "--", str(path)):
-            return Path(git_text(folder, "rev-parse", "--show-toplevel")).resolve()
+        if ask_git(folder, "--literal-pathspecs", "ls-files", "--", str(path)):
+            return top_of(folder)
     return None
 
 
@@ -36,8 +30,8 @@ def commit_named(top: Path, name: str) -> str | None:
     if name.startswith("-") or "\0" in name:
         return None
     # In two steps, because a suffix would become part of a name such as `:/message`.
-    found = git_text(top, "rev-parse", "--verify", "--quiet", name)
-    commit = COMMIT.fullmatch(found) and git_text(
+    found = ask_git(top, "rev-parse", "--verify", "--quiet", name)
+    commit = COMMIT.fullmatch(found) and ask_git(
         top, "rev-parse", "--verify", "--quiet", f"{found}^{{commit}}"
     )
     return commit or None
@@ -47,10 +41,10 @@ def own_revision(file: ToolFile, commit: str) -> Revision:
     """For a commit that a stranger may have named. One that was merely fetched, as from a fork, is refused."""
     top = work_tree_of(file)
     if top is not None and COMMIT.fullmatch(commit) and commit_named(top, commit) == commit:
-        outside = ask_git(
+        outside = run_git(
             top, "rev-list", "--max-count=1", commit, "--not", "HEAD", "--branches", "--tags", "--"
         )
-        if outside == b"":
+        if not outside:
             return Revision(top, commit)
     raise InputError(
         f"The commit {commit[:12]!r} is on none of your branches or tags.",
@@ -76,7 +70,7 @@ def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
         return None, None
     paths = [str(path) for path in local_paths(file) if path.is_relative_to(top)]
     status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths]
-    entries = os.fsdecode(ask_git(top, *_READ_ONLY, *status) or b"").split("\0")
+    entries = git_records(top, "--literal-pathspecs", *status)
     return commit, any(is_tool_file(top, entry[3:]) for entry in entries if entry)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from orchestrator.catalog import PACKAGE
-from orchestrator.checkout import ask_git
+from orchestrator.checkout import git_records, top_of
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
 from orchestrator.parcels import Parcel, ParcelWriter, build_parcel, in_parcel_order
@@ -42,8 +42,8 @@ def is_tool_file(folder: Path, name: str) -> bool:
 
 
 def files_in(folder: Path, *, skip_ignored: bool) -> list[Path]:
-    listing = skip_ignored and ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    names = [os.fsdecode(name) for name in (listing or b"").split(b"\0") if name]
+    listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = git_records(folder, *listing) if skip_ignored and top_of(folder) else []
     names = names or [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
     files = (folder / name for name in names if is_tool_file(folder, name))
     return [file for file in files if file.is_file() or file.is_symlink()]

@@ -48,18 +48,23 @@ def tool_labels(results: Sequence[Result]) -> list[str]:
     return [f"{name} {release}".strip() for name, release in zip(names, releases_of(results), strict=True)]
 
 
+def with_tool(label: str) -> str:
+    """What a result's name gains where its platform also ran another tool."""
+    return f" with {label}"
+
+
 def _told_apart(results: Sequence[Result]) -> list[str]:
     """Where a platform appears several times, its names also say what differs."""
     names = list(map(label_of, results))
-    tools = [f"with {label}" for label in tool_labels(results)]
-    suites = [f"on {result.suite.id} v{result.suite.version}" for result in results]
+    tools = list(map(with_tool, tool_labels(results)))
+    suites = [f" on {result.suite.id} v{result.suite.version}" for result in results]
     keys: list[tuple[str, ...]] = [(result.platform.label,) for result in results]
     for details in (tools, suites):
         differing: dict[tuple[str, ...], set[str]] = {}
         for key, detail in zip(keys, details, strict=True):
             differing.setdefault(key, set()).add(detail)
         for index, detail in enumerate(details):
-            names[index] += f" {detail}" if len(differing[keys[index]]) > 1 else ""
+            names[index] += detail if len(differing[keys[index]]) > 1 else ""
             keys[index] += (detail,)
     return names
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from orchestrator.history.bisection import Bisection, RowChange, RowHistory
 from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
-from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table
+from orchestrator.render.table import Cells, Code, Lines, Phrase, Table
 
 
 def _change_data(change: RowChange) -> dict[str, Any]:
@@ -44,43 +45,38 @@ def _data(bisection: Bisection) -> dict[str, Any]:
     }
 
 
-def _cells(bisection: Bisection, history: RowHistory) -> list[list[str]]:
-    row, line = [history.row.repo, Code(history.row.query)], bisection.line
+def _describe(change: RowChange) -> Lines:
+    if len(change.candidates) == 1:
+        lines = [change.subject, change.row.reason]
+    else:
+        lines = [change.row.reason, f"Of these {len(change.candidates):,}, only the last was measured."]
+    if not change.is_confirmed:
+        lines.append("It could not be repeated.")
+    return Lines(*filter(None, lines))
+
+
+def _lines(bisection: Bisection, history: RowHistory) -> Iterator[Cells]:
+    ends = row_tables.row_cells(history.row)
     if history.flaky_at is not None:
-        return [
-            [*row, "", "flaky", "", Lines(f"Two runs of {line.short(history.flaky_at)} gave different hits.")]
-        ]
-    cells = []
-    for change in history.changes:
-        doubts = [
-            f"Of these {len(change.candidates):,}, only the last was measured."
-            * (len(change.candidates) > 1),
-            "It could not be repeated." * (not change.is_confirmed),
-        ]
-        what = Lines(
-            *filter(None, [change.subject * (len(change.candidates) == 1), change.row.reason, *doubts])
-        )
-        cells.append(
-            [
-                *row,
-                Code(bisection.name_of(change)),
-                change.row.verdict,
-                row_tables.rank_change(change.row),
-                what,
-            ]
-        )
-    return cells or [
-        [*row, "", history.row.verdict, row_tables.rank_change(history.row), Lines(history.row.reason)]
-    ]
+        what = Lines(f"Two runs of {bisection.line.short(history.flaky_at)} gave different hits.")
+        yield {**ends, "verdict": "flaky", "expected hit": "", "token change": "", "what": what}
+    elif not history.changes:
+        yield {**ends, "what": Lines(history.row.reason)}
+    else:
+        for change in history.changes:
+            yield {
+                **row_tables.row_cells(change.row, Code(bisection.name_of(change))),
+                "what": _describe(change),
+            }
 
 
 def render_bisection(bisection: Bisection, format: str) -> str:
     if format == "json":
         return render_json(_data(bisection))
-    headers = ["repository", "query", "changed in", "verdict", "expected hit", "what"]
-    changes = [cells for history in bisection.rows for cells in _cells(bisection, history)]
+    changes = [line for history in bisection.rows for line in _lines(bisection, history)]
     skipped = [
-        [Code(bisection.line.short(version)), Lines(why)] for version, why in bisection.skipped.items()
+        {bisection.line.noun: Code(bisection.line.short(version)), "why": Lines(why)}
+        for version, why in bisection.skipped.items()
     ]
     return render_blocks(
         "bisect.j2",
@@ -89,7 +85,7 @@ def render_bisection(bisection: Bisection, format: str) -> str:
         headline=Phrase(bisection.assessment.finding),
         assessment=bisection.assessment,
         tone=bisection.assessment.tone,
-        changes=changes and Table(headers, changes, wide=["what"]).without_empty_columns().first(MAX_ROWS),
-        skipped=skipped and Table([bisection.line.noun, "why"], skipped, wide=["why"]).first(MAX_ROWS),
+        changes=Table.of(changes, wide=["what"]),
+        skipped=Table.of(skipped, wide=["why"]),
         unjudged=row_tables.unjudged_groups(bisection.ends) if bisection.ends else [],
     )

@@ -9,8 +9,8 @@ from orchestrator.compare.effects import Effects
 from orchestrator.compare.model import Comparison, Verdict
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
-from orchestrator.render.row_tables import rank_change, rank_loss, token_change
-from orchestrator.render.table import MAX_ROWS, Code, Phrase, Table
+from orchestrator.render.row_tables import rank_loss, row_cells
+from orchestrator.render.table import MAX_ROWS, Phrase, Table
 from orchestrator.text import count_of
 
 _ROWS_IN_A_COMMENT = 10
@@ -24,12 +24,10 @@ _GRAVEST_FIRST: tuple[Verdict, ...] = (
 )
 
 
-def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table | None:
+def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table:
     rows = [row for row in comparison.rows if row.verdict != "same"]
     rows.sort(key=lambda row: (_GRAVEST_FIRST.index(row.verdict), rank_loss(row)))
-    cells = [[row.repo, Code(row.query), row.verdict, rank_change(row), token_change(row)] for row in rows]
-    table = Table(["repository", "query", "verdict", "expected hit", "token change"], cells)
-    return table.first(most).without_empty_columns() if rows else None
+    return Table.of([row_cells(row) for row in rows[:most]], total=len(rows))
 
 
 def describe_review(review: Comparison) -> str:

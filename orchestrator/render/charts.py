@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.labels import LabelledResult, tool_labels
+from orchestrator.compare.labels import LabelledResult, marks_of, tool_labels
 from orchestrator.render.savings import Saving
-from orchestrator.render.timings import STEPS, timings_of
-from orchestrator.results.model import Usage
+from orchestrator.render.timings import STEPS, MeanTime, timings_of
+from orchestrator.results.model import Result, Usage
 
 _MOST_REPOSITORIES = 8
 _CHARACTERS_PER_LINE = 44
-_MARKS = ("simulated", "emulated", "provisional")
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Bar:
     length: float
     kind: str
     whisker: tuple[float, float] | None = None
+    marks: Sequence[str] = ()
 
     @property
     def short_label(self) -> str:
@@ -31,7 +31,7 @@ class Bar:
         room = _CHARACTERS_PER_LINE - len(self.value)
         if len(self.label) <= room:
             return self.label
-        marks = "".join(f" ({mark})" for mark in _MARKS if mark in self.label and mark not in self.value)
+        marks = "".join(f" ({mark})" for mark in self.marks)
         return f"{self.label[: max(6, room - len(marks) - 1)].partition(' (')[0]}…{marks}"
 
 
@@ -46,28 +46,25 @@ def _share(value: float, longest: float) -> float:
     return round(100 * max(value, 0) / longest, 2) if longest > 0 else 0
 
 
+def _timing_bar(name: str, result: Result, time: MeanTime, longest: float) -> Bar:
+    value = f"{time}{', unstable' if time.is_unstable else ''}"
+    whisker = None
+    if time.deviation is not None:
+        whisker = _share(time.mean - time.deviation, longest), _share(time.mean + time.deviation, longest)
+    # An emulated timing says so in its value.
+    marks = [mark for mark, applies in marks_of(result).items() if applies and mark != "emulated"]
+    return Bar(
+        name, value, _share(time.mean, longest), "emulated" if time.emulated else "tool", whisker, marks
+    )
+
+
 def timing_panels(named: Sequence[LabelledResult]) -> list[Panel]:
-    timings = [(name, timings_of(result)) for name, result in named]
+    timings = [(name, result, timings_of(result)) for name, result in named]
     panels = []
     for step in STEPS:
-        timed = [(name, each) for name, steps in timings if (each := steps[step])]
-        longest = max((each.mean + (each.deviation or 0) for _, each in timed), default=0)
-        bars = [
-            Bar(
-                name,
-                f"{each}{', unstable' if each.is_unstable else ''}",
-                _share(each.mean, longest),
-                "emulated" if each.emulated else "tool",
-                None
-                if each.deviation is None
-                else (
-                    _share(each.mean - each.deviation, longest),
-                    _share(each.mean + each.deviation, longest),
-                ),
-            )
-            for name, each in timed
-        ]
-        panels += [Panel(step.capitalize(), bars)] if bars else []
+        if timed := [(name, result, time) for name, result, steps in timings if (time := steps[step])]:
+            longest = max(time.mean + (time.deviation or 0) for _, _, time in timed)
+            panels.append(Panel(step.capitalize(), [_timing_bar(*bar, longest) for bar in timed]))
     return panels
 
 

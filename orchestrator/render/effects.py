@@ -4,35 +4,36 @@ from __future__ import annotations
 
 from typing import Any
 
-from orchestrator.compare.effects import Effects, spell_p
+from orchestrator.compare.effects import Effect, Effects, spell_p
 from orchestrator.compare.labels import pair_labels
 from orchestrator.compare.model import Comparison
-from orchestrator.render.table import Table, duration, signed
+from orchestrator.render.table import Cells, Table, duration, signed
 
 _INTERVAL = "95% interval"
 
 
-def effects_table(comparison: Comparison) -> Table | None:
+def _effect_cells(effect: Effect) -> Cells:
+    low, high = (signed(bound, effect.digits) for bound in effect.interval)
+    return {
+        "metric": effect.metric.title,
+        "wins": f"{effect.wins:,}",
+        "losses": f"{effect.losses:,}",
+        "change": signed(effect.delta, effect.digits),
+        _INTERVAL: f"{low} to {high}",
+        "p": spell_p(effect.p),
+    }
+
+
+def effects_table(comparison: Comparison) -> Table:
     """Of the metrics that some row moved."""
-    labels, rows = pair_labels(comparison), []
-    for pair in comparison.pairs:
-        for effect in Effects(comparison.base, pair).by_metric():
-            if effect.wins or effect.losses:
-                delta, low, high = (signed(each, effect.digits) for each in (effect.delta, *effect.interval))
-                counts = (f"{count:,}" for count in (effect.wins, effect.losses))
-                rows.append(
-                    [
-                        labels[pair.name],
-                        effect.metric.title,
-                        *counts,
-                        delta,
-                        f"{low} to {high}",
-                        spell_p(effect.p),
-                    ]
-                )
-    figures = ["wins", "losses", "change", _INTERVAL, "p"]
-    table = Table(["platform", "metric", *figures], rows, figures)
-    return table.without(["platform"] if len(comparison.pairs) == 1 else []) if rows else None
+    labels = pair_labels(comparison)
+    lines = [
+        {"platform": labels[pair.name] if len(labels) > 1 else "", **_effect_cells(effect)}
+        for pair in comparison.pairs
+        for effect in Effects(comparison.base, pair).by_metric()
+        if effect.wins or effect.losses
+    ]
+    return Table.of(lines, ["wins", "losses", "change", _INTERVAL, "p"])
 
 
 def ratios_table(comparison: Comparison) -> Table | None:

@@ -12,7 +12,7 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from orchestrator.catalog import search_path
+from orchestrator.catalog import builtin_folder, search_path
 from orchestrator.errors import InputError
 from orchestrator.limits import MIB
 from orchestrator.render.escape import visible
@@ -58,9 +58,43 @@ def template_environment() -> jinja2.Environment:
     )
 
 
+def _note_what_is_read(environment: jinja2.Environment, read: set[str]) -> None:
+    """Collects the variables and attributes that templates ask for."""
+
+    class Noting(jinja2.runtime.Context):
+        def resolve_or_missing(self, key: str) -> Any:
+            read.add(key)
+            return super().resolve_or_missing(key)
+
+    def noting(obj: Any, attribute: str) -> Any:
+        read.add(attribute)
+        return jinja2.Environment.getattr(environment, obj, attribute)
+
+    environment.context_class, environment.getattr = Noting, noting  # type: ignore[method-assign]
+
+
+def _with_every_section(name: str, context: dict[str, Any]) -> str:
+    """The page, then each section that a project's copy of the templates is too old to know.
+
+    templates/sections/NAME.j2 shows the value NAME, so a page that never read NAME lacks that section.
+    A page that draws no table is no copy, and is left as its author wrote it.
+    """
+    environment, read = template_environment(), set[str]()
+    _note_what_is_read(environment, read)
+    page = environment.get_template(name).render(context)
+    if "table" not in read:
+        return page
+    context = {**context, "read": frozenset(read)}
+    files = sorted((builtin_folder("templates") / "sections").glob("*.j2"))
+    unknown = [environment.get_template(f"sections/{file.name}") for file in files if file.stem not in read]
+    body, end, rest = page.partition("</main>") if context["format"] == "html" else (page, "", "")
+    sections = filter(str.strip, (section.render(context) for section in unknown))
+    return "\n".join([body, *sections]) + end + rest
+
+
 def render_template(name: str, **context: Any) -> str:
     try:
-        return template_environment().get_template(name).render(context)
+        return _with_every_section(name, context)
     except (jinja2.TemplateError, UnicodeError) as error:
         place = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise InputError(

@@ -13,7 +13,14 @@ from orchestrator.compare.labels import label_comparison
 from orchestrator.compare.model import Comparison, Pair, Row, Verdict
 from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
-from orchestrator.render.row_tables import describe_metrics, rank_change, rank_loss, row_metrics, token_change
+from orchestrator.render.row_tables import (
+    describe_metrics,
+    rank_change,
+    rank_loss,
+    ranks_of,
+    row_metrics,
+    token_change,
+)
 from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 
@@ -45,6 +52,10 @@ class RowDetail:
     rounded: bool
     lists: tuple[RankedList, RankedList] | None
     excerpt: Excerpt | None
+
+    @property
+    def rank_moved(self) -> bool:
+        return len(set(ranks_of(self.row))) > 1
 
 
 @dataclass

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from orchestrator.compare.assessment import partly_indexed
-from orchestrator.compare.labels import listed, names_by, tool_labels
+from orchestrator.compare.labels import listed, names_by, tool_labels, with_tool
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, Saving
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, whole
+from orchestrator.render.table import NOTHING, Code, Table, whole
 from orchestrator.render.timings import STEPS, timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
@@ -72,7 +72,7 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
         hidden = ["os", "arch"]
         by_platform = names_by((row, r.platform.label) for row, r in zip(rows, results, strict=True))
         rows = [row for group in by_platform.values() for row in group]
-        rows = [[name.replace(f" with {tool}", "", 1), tool, *cells] for name, tool, *cells in rows]
+        rows = [[name.replace(with_tool(tool), "", 1), tool, *cells] for name, tool, *cells in rows]
     else:
         tools = [(row[0], row[1]) for row, r in zip(rows, results, strict=True) if r.has_measurements]
         is_said = len({tool for _, tool in tools}) < 2 or all(tool in name for name, tool in tools)
@@ -104,12 +104,12 @@ def slowest_queries(result: Result) -> list[tuple[RepositoryResult, QueryResult]
     return heapq.nlargest(_SLOWEST, timed, key=lambda row: fmean(row[1].search_ms))
 
 
-def slowest_table(result: Result) -> Table | None:
+def slowest_table(result: Result) -> Table:
     rows = [
         [repository.id, Code(query.id), query.mode, str(timed_samples(query.search_ms, result))]
         for repository, query in slowest_queries(result)
     ]
-    return Table(["repository", "query", "mode", "warm search"], rows, ["warm search"]) if rows else None
+    return Table(["repository", "query", "mode", "warm search"], rows, ["warm search"])
 
 
 def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
@@ -118,20 +118,18 @@ def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
     return sorted(missed, key=lambda row: -(row[1].observed_rank or result.suite.limit + 1))
 
 
-def miss_table(result: Result) -> Table | None:
-    missed = top1_misses(result)
-    rows = [
-        [
-            repository.id,
-            Code(query.id),
-            "failed" if query.error is not None else str(query.observed_rank or "none"),
-            Code(listed(query.wanted, 2)),
-            Code(query.top_hit) if query.top_hit else NOTHING,
-        ]
-        for repository, query in missed[:MAX_ROWS]
+def miss_table(result: Result) -> Table:
+    lines = [
+        {
+            "repository": repository.id,
+            "query": Code(query.id),
+            "rank": "failed" if query.error is not None else str(query.observed_rank or "none"),
+            "expected": Code(listed(query.wanted, 2)),
+            "top hit": Code(query.top_hit) if query.top_hit else NOTHING,
+        }
+        for repository, query in top1_misses(result)
     ]
-    headers = ["repository", "query", "rank", "expected", "top hit"]
-    return Table(headers, rows, ["rank"], left_out=len(missed) - len(rows)) if rows else None
+    return Table.of(lines, ["rank"])
 
 
 def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""The rows of a comparison that differ, in groups, and what they did to the figures."""
+"""How a row is shown in every table; the rows that differ, in groups; and what they did to the figures."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from orchestrator.compare.labels import listed, names_by, pair_labels
 from orchestrator.compare.model import Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Lines, Phrase, Table, signed
+from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Lines, Phrase, Table, signed
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metric_spelled
 from orchestrator.text import count_of
 
@@ -50,7 +50,7 @@ def _describe_cause(cause: Cause) -> str:
 
 
 def describe_causes(row: Row) -> str:
-    return "; ".join(_causes(row)) or NOTHING
+    return "; ".join(_causes(row))
 
 
 def _describe_tie(tie: Tie, rounded: bool) -> str:
@@ -111,11 +111,15 @@ def describe_row(
     return Lines(*lines)
 
 
-def rank_change(row: Row) -> str:
+def ranks_of(row: Row) -> list[str]:
+    """The expected hit's rank in the base and here. Empty where the two cannot be set side by side."""
     if row.base is None or row.other is None or not row.base.is_labelled or row.verdict == "missing":
-        return NOTHING
-    before, after = (str(query.observed_rank or "none") for query in (row.base, row.other))
-    return f"rank {before}" if before == after else f"rank {before} -> {after}"
+        return []
+    return [str(query.observed_rank or "none") for query in (row.base, row.other)]
+
+
+def rank_change(row: Row) -> str:
+    return f"rank {' -> '.join(dict.fromkeys(ranks))}" if (ranks := ranks_of(row)) else NOTHING
 
 
 def token_change(row: Row) -> str:
@@ -123,6 +127,18 @@ def token_change(row: Row) -> str:
         return signed(row.real_tokens) if row.real_tokens else ""
     shares = ((row.tie_tokens, "from the tie"), (row.real_tokens, "outside ties"))
     return ", ".join(f"{signed(tokens)} {share}" for tokens, share in shares if tokens)
+
+
+def row_cells(row: Row, changed_in: str = "") -> Cells:
+    """The columns that every table of rows starts with."""
+    return {
+        "repository": row.repo,
+        "query": Code(row.query),
+        "changed in": changed_in,
+        "verdict": row.verdict,
+        "expected hit": rank_change(row),
+        "token change": token_change(row),
+    }
 
 
 def _shared_causes(rows: Iterable[Row]) -> dict[str, list[str]]:
@@ -152,25 +168,20 @@ def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
 
 def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> RowGroup:
     labels, shared, metrics = pair_labels(comparison), _shared_causes(members), row_metrics(comparison)
-    shown = _in_turns(sorted(members, key=rank_loss), MAX_ROWS)
     rounded = {pair.name: pair.result.tool.scores_rounded for pair in comparison.pairs}
-    cells = [
-        [
-            labels[row.platform],
-            row.repo,
-            Code(row.query),
-            rank_change(row),
-            token_change(row),
-            describe_row(row, rounded[row.platform], shared[row.platform], metrics),
-        ]
-        for row in shown
+    lines = [
+        {
+            "platform": labels[row.platform],
+            **row_cells(row),
+            "what": describe_row(row, rounded[row.platform], shared[row.platform], metrics),
+        }
+        for row in _in_turns(sorted(members, key=rank_loss), MAX_ROWS)
     ]
-    headers = ["platform", "repository", "query", "expected hit", "token change", "what"]
     platforms_of = names_by((labels[name], "; ".join(causes)) for name, causes in shared.items())
     return RowGroup(
         f"{title} ({len(members):,})",
         tone,
-        Table(headers, cells, wide=["what"], left_out=len(members) - len(cells)).without_empty_columns(),
+        Table.of(lines, wide=["what"], total=len(members)).without(["verdict"]),
         [Phrase(f"{', '.join(names)}: {causes}") for causes, names in platforms_of.items() if causes],
     )
 
@@ -179,12 +190,13 @@ def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
     """Rows that could not be compared, by their reason: a failed platform has one reason for all of them."""
     labels, groups = pair_labels(comparison), []
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
-        if reasons := Counter(
-            (row.platform, row.reason) for row in comparison.rows if row.verdict == verdict
-        ):
-            cells = [[labels[name], f"{count:,}", Lines(why)] for (name, why), count in reasons.items()]
-            table = Table(["platform", "rows", "why"], cells, numeric=["rows"], wide=["why"])
-            groups.append(RowGroup(f"{title} ({reasons.total():,})", "warning", table.first(MAX_ROWS)))
+        reasons = Counter((row.platform, row.reason) for row in comparison.rows if row.verdict == verdict)
+        lines = [
+            {"platform": labels[name], "rows": f"{count:,}", "why": Lines(why)}
+            for (name, why), count in reasons.items()
+        ]
+        if table := Table.of(lines, ["rows"], wide=["why"]):
+            groups.append(RowGroup(f"{title} ({reasons.total():,})", "warning", table))
     return groups
 
 
@@ -194,9 +206,8 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
     members: dict[tuple[bool, str], list[Row]] = {}
     for row in comparison.rows:
         is_walk_tie = row.verdict == "tie-break" and row.is_confirmed_as("walk-order")
-        members.setdefault((row_key(row) in failing, "walk-tie" if is_walk_tie else row.verdict), []).append(
-            row
-        )
+        kind = "walk-tie" if is_walk_tie else row.verdict
+        members.setdefault((row_key(row) in failing, kind), []).append(row)
     groups = []
     for fails, kind in filter(members.__contains__, product((True, False), _TITLES)):
         rows = members[fails, kind]
@@ -209,7 +220,7 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
     return groups + unjudged_groups(comparison)
 
 
-def experiment_table(comparison: Comparison) -> Table | None:
+def experiment_table(comparison: Comparison) -> Table:
     """Each command that repeats an experiment, once, with what it showed."""
     tried = Counter(
         (cause.proof, cause.name, cause.command)
@@ -217,12 +228,11 @@ def experiment_table(comparison: Comparison) -> Table | None:
         for cause in row.causes
         if cause.command
     )
-    rows = [
-        [name, proof, f"{count:,}", Lines(Code(command))]
-        for (proof, name, command), count in sorted(tried.items(), key=lambda each: each[0][0])
+    lines = [
+        {"cause": name, "proof": proof, "rows": f"{count:,}", "repeat it with": Lines(Code(command))}
+        for (proof, name, command), count in tried.items()
     ]
-    table = Table(["cause", "proof", "rows", "repeat it with"], rows, ["rows"], wide=["repeat it with"])
-    return table.first(MAX_ROWS) if rows else None
+    return Table.of(sorted(lines, key=lambda line: line["proof"]), ["rows"], wide=["repeat it with"])
 
 
 def _movement_cells(movement: Movement) -> list[str]:

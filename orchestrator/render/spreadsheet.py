@@ -14,7 +14,6 @@ from orchestrator.render import data
 from orchestrator.render.escape import spreadsheet_text
 from orchestrator.render.remarks import NO_RESULT
 from orchestrator.render.row_tables import describe_causes
-from orchestrator.render.table import NOTHING
 from orchestrator.results.metric_table import chosen_metrics
 from orchestrator.results.model import Result
 
@@ -86,7 +85,6 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
             for mark, applies in marks_of(comparison.base).items()
         }
         for row in pair.rows:
-            causes = describe_causes(row)
             records.append(
                 {
                     "platform": row.platform,
@@ -106,7 +104,7 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
                     "stable_tokens": row.other and row.other.usage.stable_tokens,
                     "tie_tokens": row.tie_tokens,
                     "real_tokens": row.real_tokens,
-                    "causes": "" if causes == NOTHING else causes,
+                    "causes": describe_causes(row),
                     "reason": row.reason,
                     "fails": failing.get(row_key(row)),
                 }

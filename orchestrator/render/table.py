@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 NOTHING = "-"
 # Past this, a table is no longer read; the JSON and CSV formats hold every row.
 MAX_ROWS = 200
+
+# One line of a table, by header.
+Cells = Mapping[str, str]
 
 
 class Code(str):
@@ -36,6 +39,10 @@ class Lines(str):
         return cell
 
 
+def _is_blank(cell: str) -> bool:
+    return cell in ("", NOTHING)
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells hold plain text, which each format escapes.
@@ -50,6 +57,22 @@ class Table:
     wide: Collection[str] = ()
     left_out: int = 0
 
+    @classmethod
+    def of(
+        cls, lines: Sequence[Cells], numeric: Collection[str] = (), wide: Collection[str] = (), total: int = 0
+    ) -> Table:
+        """The first `MAX_ROWS` lines, without empty columns. `total` counts the lines if only some were made."""
+        shown = lines[:MAX_ROWS]
+        headers = [
+            name for name in (shown[0] if shown else ()) if not all(_is_blank(line[name]) for line in shown)
+        ]
+        rows = [[line[name] for name in headers] for line in shown]
+        return cls(headers, rows, numeric, wide, max(total, len(lines)) - len(rows))
+
+    def __bool__(self) -> bool:
+        """False for a table with nothing to show, which a template then leaves out."""
+        return bool(self.rows or self.left_out)
+
     def with_columns(self, kept: Sequence[int]) -> Table:
         return replace(
             self, headers=[self.headers[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows]
@@ -60,7 +83,7 @@ class Table:
 
     def without_empty_columns(self) -> Table:
         return self.with_columns(
-            [i for i in range(len(self.headers)) if any(row[i] not in ("", NOTHING) for row in self.rows)]
+            [i for i in range(len(self.headers)) if not all(_is_blank(row[i]) for row in self.rows)]
         )
 
     def first(self, count: int) -> Table:

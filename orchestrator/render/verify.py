@@ -16,7 +16,7 @@ from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.quality import figures_in, metric_cell
 from orchestrator.render.remarks import lacks_vocabulary
-from orchestrator.render.table import MAX_ROWS, Code, Lines, Phrase, Table, signed
+from orchestrator.render.table import Cells, Code, Lines, Phrase, Table, signed
 from orchestrator.results.metric_table import leading_metric
 from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 from orchestrator.text import count_of
@@ -44,56 +44,38 @@ def _notes(verification: Verification) -> list[str]:
     return notes + ([HOW_TO_SUPPLY] if lacks_vocabulary(verification.repeats.results) else [])
 
 
+def _row_line(row: Row) -> Cells:
+    reason = "" if row.verdict in ("same-hits", "tie-break") else row.reason
+    return {
+        **row_tables.row_cells(row),
+        "why": Lines(*filter(None, [reason, row.note])),
+        "moved": listed(row.fields) if row.verdict != "same" else "the served tokens",
+        "hits that differ": Lines(*_differing_hits(row)[:_HITS_SHOWN]),
+    }
+
+
 def _rows_table(rows: Sequence[Row]) -> Table:
-    cells = [
-        [
-            row.repo,
-            Code(row.query),
-            row.verdict,
-            row_tables.rank_change(row),
-            row_tables.token_change(row),
-            Lines(
-                *filter(None, [row.reason if row.verdict not in ("same-hits", "tie-break") else "", row.note])
-            ),
-            listed(row.fields) if row.verdict != "same" else "the served tokens",
-            Lines(*_differing_hits(row)[:_HITS_SHOWN]),
-        ]
-        for row in rows
-    ]
-    headers = [
-        "repository",
-        "query",
-        "verdict",
-        "expected hit",
-        "token change",
-        "why",
-        "moved",
-        "hits that differ",
-    ]
-    return Table(headers, cells, wide=["why", "hits that differ"]).without_empty_columns().first(MAX_ROWS)
+    return Table.of(list(map(_row_line, rows)), wide=["why", "hits that differ"])
 
 
 def _sweep_table(verification: Verification) -> Table:
-    first, cells = verification.repeats.base, []
+    first, lines = verification.repeats.base, []
     metric = leading_metric(first)
-    for each in verification.sensitivities:
-        verdicts = Counter(row.verdict for row in each.rows)
+    for tried in verification.sensitivities:
+        verdicts = Counter(row.verdict for row in tried.rows)
         outcome = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
-        figures = figures_in([metric], each.result) if each.result else {}
-        before, after = first.usage.stable_tokens, each.result.usage.stable_tokens if each.result else None
-        cells.append(
-            [
-                Code(describe([each.change, *each.together])),
-                outcome or ("untested" if each.obstacle else "none"),
-                metric_cell(metric, figures.get(metric.name)),
-                "" if before is None or after is None else signed(after - before),
-                Lines(each.obstacle) if each.obstacle else "",
-            ]
+        figures = figures_in([metric], tried.result) if tried.result else {}
+        before, after = first.usage.stable_tokens, tried.result.usage.stable_tokens if tried.result else None
+        lines.append(
+            {
+                "condition": Code(describe([tried.change, *tried.together])),
+                "rows moved": outcome or ("untested" if tried.obstacle else "none"),
+                metric.title: metric_cell(metric, figures.get(metric.name)),
+                "token change": "" if before is None or after is None else signed(after - before),
+                "why untested": Lines(tried.obstacle) if tried.obstacle else "",
+            }
         )
-    headers = ["condition", "rows moved", metric.title, "token change", "why untested"]
-    return Table(
-        headers, cells, [metric.title, "token change"], wide=["why untested"]
-    ).without_empty_columns()
+    return Table.of(lines, [metric.title, "token change"], wide=["why untested"])
 
 
 def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:
@@ -132,9 +114,9 @@ def render_verification(verification: Verification, format: str) -> str:
         assessment=verification.assessment,
         finding=Phrase(verification.assessment.finding),
         notes=_notes(verification),
-        unsteady=_rows_table(verification.unsteady) if verification.unsteady else None,
+        unsteady=_rows_table(verification.unsteady),
         unjudged=row_tables.unjudged_groups(repeats),
-        sweep=_sweep_table(verification) if verification.sensitivities else None,
+        sweep=_sweep_table(verification),
         sensitivities=[
             {
                 "title": f"{describe([each.change, *each.together])} ({count_of(len(each.rows), 'row')})",

@@ -82,7 +82,7 @@ def _with_every_section(name: str, context: dict[str, Any]) -> str:
     environment, read = template_environment(), set[str]()
     _note_what_is_read(environment, read)
     page = environment.get_template(name).render(context)
-    if "table" not in read:
+    if "table" not in read.intersection(context):
         return page
     context = {**context, "read": frozenset(read)}
     files = sorted((builtin_folder("templates") / "sections").glob("*.j2"))

@@ -206,7 +206,7 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
     members: dict[tuple[bool, str], list[Row]] = {}
     for row in comparison.rows:
         is_walk_tie = row.verdict == "tie-break" and row.is_confirmed_as("walk-order")
-        kind = "walk-tie" if is_walk_tie else row.verdict
+        kind: str = "walk-tie" if is_walk_tie else row.verdict
         members.setdefault((row_key(row) in failing, kind), []).append(row)
     groups = []
     for fails, kind in filter(members.__contains__, product((True, False), _TITLES)):

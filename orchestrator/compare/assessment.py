@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
-from orchestrator.compare.answers import judge, score_tolerance
+from orchestrator.compare.checks import Check, CheckState
 from orchestrator.compare.effects import Effects
 from orchestrator.compare.labels import (
     LabelledResult,
@@ -18,15 +17,17 @@ from orchestrator.compare.labels import (
     names_by,
     pair_labels,
 )
-from orchestrator.compare.model import VERDICTS, Comparison, Row
+from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row
+from orchestrator.compare.odd_base import odd_base
+from orchestrator.compare.unchecked import unmade_checks
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, suggest
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
 Tone = Literal["plain", "good", "warning", "bad"]
 
-# What a row can fail on, gravest first: a clause of the finding, and the words after a badge's count.
-_GATES = {
+# For each gate on rows: a clause of the finding, and the words after a badge's count.
+_WORDS = {
     "real-change": ("retrieval really changed in {rows} against {base}", "real change{s}"),
     "undetermined": ("the evidence cannot tell a tie from a real change in {rows}", "undetermined"),
     "tokens": ("stable tokens moved outside ties in {rows}", "row{s} moved tokens"),
@@ -35,50 +36,65 @@ _GATES = {
     "not-comparable": ("{rows} cannot be compared with {base}", "not comparable"),
     "missing": ("one side lacks {rows}", "missing"),
 }
-GATES = (*(verdict for verdict in VERDICTS if verdict != "same"), "tokens")
-# It travels among the gates, and opens one.
+# Gravest first. Moved tokens are a change too, so they follow the verdicts that are.
+GATES = (*CHANGED, "tokens", *(verdict for verdict in GRAVEST_FIRST if verdict not in (*CHANGED, "same")))
+# Stored with the --fail-on values, but relaxes the check.
 ALLOW_BETTER = "allow better"
 _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure again", EXIT_OK: "Take care"}
 
 
-@dataclass(frozen=True)
-class Reason:
-    """One thing that stands against a pass. `text` is a clause of the finding, and `brief` fits a badge."""
-
-    name: str
-    exit_code: int
-    text: str
-    brief: str
-    rows: Sequence[Row] = ()
+def Reason(name: str, exit_code: int, text: str, brief: str, rows: Sequence[Row] = ()) -> Check:
+    return Check(name, "failed" if exit_code == EXIT_CHANGED else "broke", text, brief, rows)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """`finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone."""
+    """`finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone.
+
+    `reasons` are the checks that stand against a pass, gravest first, and `unchecked` those that were not made.
+    """
 
     exit_code: int
     finding: str
-    reasons: Sequence[Reason] = ()
+    reasons: Sequence[Check] = ()
     brief: str = ""
     is_compared: bool = True
-
-    @classmethod
-    def against(cls, reasons: Iterable[Reason], *remarks: str) -> Assessment:
-        """From at least one reason; a change outranks what could not be compared. Remarks end the finding."""
-        ordered = sorted(reasons, key=lambda reason: list(_ADVICE).index(reason.exit_code))
-        gravest, clauses = ordered[0], [*(reason.text for reason in ordered), *remarks]
-        finding = f"{_ADVICE[gravest.exit_code]}: {'; '.join(clauses)}."
-        return cls(gravest.exit_code, finding, ordered, gravest.brief)
+    unchecked: Sequence[Check] = ()
 
     @property
     def tone(self) -> Tone:
         if self.exit_code == EXIT_CHANGED:
             return "bad"
-        return "warning" if self.exit_code or self.reasons else "good" if self.is_compared else "plain"
+        if self.reasons or (self.unchecked and self.is_compared):
+            return "warning"
+        return "good" if self.is_compared else "plain"
 
-    def reasons_by_row(self) -> dict[tuple[str, str, str], Reason]:
+    def reasons_by_row(self) -> dict[tuple[str, str, str], Check]:
         """By `row_key`, for the rows that do not pass."""
         return {row_key(row): reason for reason in reversed(self.reasons) for row in reason.rows}
+
+
+def assess_checks(
+    checks: Iterable[Check], gates: Collection[str] = (), remarks: Sequence[str] = ()
+) -> Assessment:
+    """The one place where checks become an exit code. With nothing against a pass, the first that passed speaks.
+
+    Every check that was not made is named in the finding, and `remarks` end it.
+    """
+    ordered = sorted(checks, key=lambda check: get_args(CheckState).index(check.state))
+    unchecked = [check for check in ordered if check.state == "unchecked"]
+    reasons = [check for check in ordered if check.exit_code]
+    if "unchecked" in gates and unchecked and not reasons:
+        text = f"{'; '.join(check.text for check in unchecked)} (--fail-on unchecked)"
+        reasons, named = [Check("unchecked", "failed", text, "not checked")], []
+    else:
+        named = unchecked
+    first = (reasons or [check for check in ordered if check.state == "passed"] or unchecked)[0]
+    clauses = [check.text for check in (*(reasons or [first]), *(c for c in named if c is not first))]
+    advice = f"{_ADVICE[first.exit_code]}: " if reasons else ""
+    finding = f"{advice}{'; '.join([*clauses, *remarks])}."
+    is_compared = first.state != "unchecked"
+    return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked)
 
 
 def row_key(row: Row) -> tuple[str, str, str]:
@@ -87,7 +103,7 @@ def row_key(row: Row) -> tuple[str, str, str]:
 
 def parse_gates(values: Iterable[str], allow: Iterable[str] = ()) -> frozenset[str]:
     gates = frozenset(gate.strip() for value in values for gate in value.split(","))
-    known = (*GATES, "slower")  # That one is about no row, and only `diff` can fail it.
+    known = (*GATES, "slower", "unchecked")
     for gate in gates.difference(known):
         raise InputError(f"--fail-on {gate}: is not something to fail on.", suggest(gate, known))
     for allowed in set(allow) - {"better"}:
@@ -98,7 +114,7 @@ def parse_gates(values: Iterable[str], allow: Iterable[str] = ()) -> frozenset[s
 def failed_gate(row: Row, gates: Collection[str]) -> str | None:
     """The gravest of `gates` that the row fails."""
     met = (row.verdict, "tokens") if row.real_tokens else (row.verdict,)
-    return next((gate for gate in _GATES if gate in met and gate in gates), None)
+    return next((gate for gate in GATES if gate in met and gate in gates), None)
 
 
 def partly_indexed(result: Result) -> list[str]:
@@ -110,37 +126,30 @@ def _few(names: Sequence[str]) -> str:
     return listed(names, 4 if len(set(names)) <= 4 else 2)
 
 
-def _row_reason(comparison: Comparison, gate: str, exit_code: int, rows: list[Row], why: str = "") -> Reason:
-    labels, (clause, noun) = pair_labels(comparison), _GATES[gate]
+def _row_check(comparison: Comparison, gate: str, state: CheckState, rows: list[Row], why: str = "") -> Check:
+    labels, (clause, noun) = pair_labels(comparison), _WORDS[gate]
     where = f"{count_of(len(rows), 'row')} on {_few([labels[row.platform] for row in rows])}"
     text = clause.format(rows=where, base=base_label(comparison)) + (f" ({why})" if why else "")
     brief = f"{len(rows):,} {noun.format(s='s' * (len(rows) > 1))}"
-    return Reason(gate, exit_code, text, brief if exit_code == EXIT_CHANGED else noun, rows)
+    return Check(gate, state, text, brief if state == "failed" else noun, rows)
 
 
-def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Sequence[Row]) -> Iterator[Reason]:
-    always = {"real-change", "undetermined", *(["tokens"] if comparison.against_reference else [])}
+def _default_gates(comparison: Comparison) -> set[str]:
+    return {*CHANGED, *(["tokens"] if comparison.against_reference else [])}
+
+
+def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Sequence[Row]) -> Iterator[Check]:
+    always = _default_gates(comparison)
     in_force, excused = always.union(gates), set(map(row_key, allowed))
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
         failing.setdefault(failed_gate(row, gates if row_key(row) in excused else in_force), []).append(row)
-    for gate in filter(failing.__contains__, _GATES):
+    for gate in filter(failing.__contains__, GATES):
         why = "" if gate in always else f"--fail-on {gate}"
-        yield _row_reason(comparison, gate, EXIT_CHANGED, failing[gate], why)
+        yield _row_check(comparison, gate, "failed", failing[gate], why)
     for timing in comparison.timings:
         if timing.is_slower and "slower" in gates:
-            yield Reason("slower", EXIT_CHANGED, f"{timing} (--fail-on slower)", "slower")
-
-
-def _about_timings(comparison: Comparison, gates: Collection[str]) -> list[str]:
-    if "slower" not in gates:
-        return [str(timing) for timing in comparison.timings if timing.is_slower]
-    if not comparison.timings:
-        return ["no timing is gated, as none was taken by turns"]
-    undecided = [timing.step for timing in comparison.timings if timing.is_undecided]
-    return (
-        [f"{listed(undecided)} is too noisy or too close to tell whether it is slower"] if undecided else []
-    )
+            yield Check("slower", "failed", f"{timing} (--fail-on slower)", "slower")
 
 
 def _better_or_worse(comparison: Comparison, effects: dict[str, Effects]) -> list[str]:
@@ -150,27 +159,27 @@ def _better_or_worse(comparison: Comparison, effects: dict[str, Effects]) -> lis
     return [text if len(said) == 1 else f"on {_few(names)}, {text}" for text, names in said.items()][:2]
 
 
-def _lacking(names: Sequence[str], rows: Sequence[Row] = ()) -> Reason:
+def _lacking(names: Sequence[str], rows: Sequence[Row] = ()) -> Check:
     text = f"there is no complete result from {_few(names) or 'any platform'}"
-    return Reason("missing", EXIT_NOT_COMPARABLE, text, "incomplete", rows)
+    return Check("missing", "broke", text, "incomplete", rows)
 
 
-def _incomplete_index(labelled: Sequence[LabelledResult], code: int, rows: Sequence[Row]) -> Iterator[Reason]:
+def _incomplete_index(labelled: Sequence[LabelledResult], rows: Sequence[Row] = ()) -> Iterator[Check]:
     if names := [name for name, result in labelled if partly_indexed(result)]:
         repositories = _few([id for _, result in labelled for id in partly_indexed(result)])
         text = f"the tool's index of {repositories} is incomplete on {_few(names)}"
-        yield Reason("incomplete-index", code, text, "incomplete index", rows)
+        yield Check("incomplete-index", "broke", text, "incomplete index", rows)
 
 
-def _obstacles(comparison: Comparison) -> tuple[list[Reason], list[str]]:
-    """What left the comparison unfinished, laid at the result at fault; and the optional results excused."""
+def _obstacles(comparison: Comparison) -> Iterator[Check]:
+    """What left the comparison unfinished, laid at the result at fault."""
     names = [base_label(comparison), *pair_labels(comparison).values()]
-    labelled, code = list(map(LabelledResult, names, comparison.results)), EXIT_NOT_COMPARABLE
+    labelled = list(map(LabelledResult, names, comparison.results))
     blocked = [row for row in comparison.rows if row.verdict == "not-comparable"]
-    reasons = list(_incomplete_index(labelled, code, [row for row in blocked if "complete" in row.fields]))
+    yield from _incomplete_index(labelled, [row for row in blocked if "complete" in row.fields])
     if rows := [row for row in blocked if "complete" not in row.fields]:
         fields = listed([field for row in rows for field in row.fields])
-        reasons.append(_row_reason(comparison, "not-comparable", code, rows, f"another {fields}"))
+        yield _row_check(comparison, "not-comparable", "broke", rows, f"another {fields}")
 
     is_measured = any(
         result.has_measurements for result in comparison.results[comparison.against_reference :]
@@ -184,48 +193,31 @@ def _obstacles(comparison: Comparison) -> tuple[list[Reason], list[str]]:
             is_needed = not is_measured or (result is comparison.base and bool(missing))
             (excused if result.platform.optional and not is_needed else lacking).append(name)
     if lacking or not is_measured:
-        reasons.append(_lacking(lacking, missing))
+        yield _lacking(lacking, missing)
     elif missing:
-        reasons.append(_row_reason(comparison, "missing", code, missing))
-    return reasons, excused
+        yield _row_check(comparison, "missing", "broke", missing)
+    if excused:
+        yield Check("optional-platform", "unchecked", f"no complete result from {_few(excused)} (optional)")
 
 
-def _odd_base(comparison: Comparison, differing: Sequence[Row], *, if_always: bool = False) -> list[str]:
-    """A remark if, where rows differ, all the other platforms differ from the base and not from each other."""
-    results = {pair.name: pair.result for pair in comparison.pairs if pair.result.has_measurements}
-    by_query: dict[tuple[str, str], list[Row]] = {}
-    for row in differing:
-        by_query.setdefault((row.repo, row.query), []).append(row)
-
-    def agree(one: Row, another: Row) -> bool:
-        if one.other is None or another.other is None or one.verdict in ("missing", "not-comparable"):
-            return False
-        tolerance = score_tolerance(results[one.platform], results[another.platform])
-        between = judge(one.other, another.other, comparison.base.suite.limit, tolerance)
-        # Only what is slighter than their difference from the base counts as agreement.
-        slighter = ("same", "same-hits", "tie-break")[: {"same-hits": 1, "tie-break": 2}.get(one.verdict, 3)]
-        return between.verdict in slighter and (one.verdict == "real-change" or not between.real_tokens)
-
-    odd = sum(
-        {row.platform for row in rows} == results.keys() and all(agree(*two) for two in combinations(rows, 2))
-        for rows in by_query.values()
-        if len(rows) > 1
-    )
-    some = "" if odd == len(by_query) else f" in {odd:,} of {len(by_query):,} queries"
+def _odd_base(comparison: Comparison, rows: Sequence[Row], *, if_always: bool = False) -> list[str]:
+    odd, differing = odd_base(comparison, rows)
+    some = "" if odd == differing else f" in {odd:,} of {differing:,} queries"
     is_said = odd and not (some and if_always)
     return [f"{base_label(comparison)} is the odd one out{some}, as the others agree"] if is_said else []
 
 
-def _passed(comparison: Comparison, allowed: Sequence[Row], remarks: list[str]) -> Assessment:
+def _rows_passed(comparison: Comparison, allowed: Sequence[Row]) -> Check:
+    """What is said if no check stands against a pass."""
     counts, base = Counter(row.verdict for row in comparison.rows), base_label(comparison)
     compared, ties = counts.total() - counts["missing"], counts["tie-break"]
     if not compared:
-        clause = f"Only {base} was measured: add a platform or a reference to compare it with"
-        return Assessment(EXIT_OK, f"{'; '.join([clause, *remarks])}.", (), "nothing compared", False)
+        text = f"Only {base} was measured: add a platform or a reference to compare it with"
+        return Check("comparison", "unchecked", text, "nothing compared")
     if allowed:
-        changed = _row_reason(comparison, "real-change", EXIT_OK, list(allowed)).text
-        finding = "; ".join([f"No worse: {changed}, and lowered no metric (--allow better)", *remarks])
-        return Assessment(EXIT_OK, f"{finding}.", (), "changed, no worse")
+        changed = _row_check(comparison, "real-change", "passed", list(allowed)).text
+        text = f"No worse: {changed}, and lowered no metric (--allow better)"
+        return Check("comparison", "passed", text, "changed, no worse")
     clauses = [
         f"No real change: {ties:,} of {count_of(compared, 'row')} {'differs' if ties == 1 else 'differ'} "
         f"from {base} only in how ties were broken"
@@ -239,28 +231,27 @@ def _passed(comparison: Comparison, allowed: Sequence[Row], remarks: list[str]) 
         clauses.append(f"scores or payloads moved in {count_of(counts['same-hits'], 'row')}")
     platforms = sum(result.has_measurements for result in comparison.results) - comparison.against_reference
     brief = f"no real change on {count_of(platforms, 'platform')}"
-    return Assessment(EXIT_OK, f"{'; '.join([*clauses, *remarks])}.", (), brief)
+    return Check("comparison", "passed", "; ".join(clauses), brief)
 
 
 def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
     """`gates` are those of --fail-on and --allow, besides the comparison's own."""
     gates = comparison.gates.union(gates)
-    changed = [
-        p for p in comparison.pairs if any(row.verdict in ("real-change", "undetermined") for row in p.rows)
-    ]
+    changed = [pair for pair in comparison.pairs if any(row.verdict in CHANGED for row in pair.rows)]
     effects = {pair.name: Effects(comparison.base, pair) for pair in changed}
     allowed = [row for each in effects.values() for row in each.no_worse()] if ALLOW_BETTER in gates else []
-    failures, (obstacles, excused) = list(_failed_gates(comparison, gates, allowed)), _obstacles(comparison)
-    remarks = [*_better_or_worse(comparison, effects), *_about_timings(comparison, gates)]
-    remarks += _odd_base(comparison, failures[0].rows) if failures else []
-    remarks += [f"no complete result from {_few(excused)} (optional)"] if excused else []
+    failures = list(_failed_gates(comparison, gates, allowed))
+    checks = [*failures, *_obstacles(comparison), *comparison.checks]
+    checks += unmade_checks(comparison, gates.union(_default_gates(comparison)))
+    remarks = _better_or_worse(comparison, effects)
+    remarks += [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
     if failures:
-        return Assessment.against(failures + obstacles, *remarks)
-    if not obstacles:
-        return _passed(comparison, allowed, remarks)
-    if any(row.verdict not in ("missing", "not-comparable") for row in comparison.rows):
+        remarks += _odd_base(comparison, failures[0].rows)
+    elif not any(check.exit_code for check in checks):
+        checks.insert(0, _rows_passed(comparison, allowed))
+    elif any(row.verdict not in UNJUDGED for row in comparison.rows):
         remarks.append(f"nothing that was compared {'got worse' if allowed else 'really changed'}")
-    return Assessment.against(obstacles, *remarks)
+    return assess_checks(checks, gates, remarks)
 
 
 def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Assessment:
@@ -268,7 +259,10 @@ def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Ass
     labelled = label_results(results)
     whole = [name for name, result in labelled if result.is_whole]
     lacking = [n for n, result in labelled if not (result.is_whole or (result.platform.optional and whole))]
-    reasons = [_lacking([*absent, *lacking])] if absent or lacking or not results else []
-    if reasons := [*reasons, *_incomplete_index(labelled, EXIT_OK, ())]:
-        return Assessment.against(reasons)
+    warnings = [replace(check, state="passed") for check in _incomplete_index(labelled)]
+    if absent or lacking or not results:
+        assessment = assess_checks([_lacking([*absent, *lacking])], remarks=[each.text for each in warnings])
+        return replace(assessment, reasons=[*assessment.reasons, *warnings])
+    if warnings:
+        return Assessment(EXIT_OK, f"{_ADVICE[EXIT_OK]}: {warnings[0].text}.", warnings, warnings[0].brief)
     return Assessment(EXIT_OK, f"Measured on {_few(whole)}.", is_compared=False)

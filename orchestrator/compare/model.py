@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from orchestrator.compare.checks import Check
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import QueryResult, Result
 
@@ -15,6 +16,15 @@ Verdict = Literal[
 Proof = Literal["consistent", "confirmed", "ruled-out"]
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+CHANGED: tuple[Verdict, ...] = ("real-change", "undetermined")
+UNJUDGED: tuple[Verdict, ...] = ("missing", "not-comparable")
+# The one order of gravity. It follows the exit codes that the verdicts give: 1, then 3, then 0.
+GRAVEST_FIRST: tuple[Verdict, ...] = (*CHANGED, *UNJUDGED, "tie-break", "same-hits", "same")
+
+
+def gravity(verdict: Verdict) -> int:
+    """Higher for a graver verdict."""
+    return -GRAVEST_FIRST.index(verdict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +68,20 @@ class Tie:
 
 
 @dataclass(frozen=True, slots=True)
+class CheckOutcome:
+    """Whether an experiment was made, and if not, why."""
+
+    state: Literal["made", "broke", "not-run", "out-of-budget", "impossible", "flaky"]
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     """One query on one repository, on one platform, against the base.
 
     `fields` names what moved apart from the hits' order. Of the change in `stable_tokens`, `tie_tokens` is
     booked to a tie and `real_tokens` is the rest. `note` is what experiments had to say of the row.
+    `walk_check` is None unless a file cap could hide behind the row, which the walk-order experiment exposes.
     """
 
     platform: str
@@ -79,6 +98,7 @@ class Row:
     real_tokens: int = 0
     base: QueryResult | None = None
     other: QueryResult | None = None
+    walk_check: CheckOutcome | None = None
 
     def is_confirmed_as(self, cause: str) -> bool:
         return any(each.name == cause and each.proof == "confirmed" for each in self.causes)
@@ -99,6 +119,7 @@ class Comparison:
     """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary.
 
     `gates` are those of --fail-on and --allow, with which the command was run. Only `diff` measures `timings`.
+    `checks` says how the steps of a command ended, where the rows cannot show that.
     """
 
     base: Result
@@ -108,6 +129,7 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     gates: frozenset[str] = frozenset()
     timings: list[TimingRatio] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from orchestrator.compare.assessment import Assessment, Reason, failed_gate
+from orchestrator.compare.assessment import Assessment, assess_checks, failed_gate
 from orchestrator.compare.causes import differs_by_rounding
+from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence import DIFFERING, MAY_BE_TIES, conclude
 from orchestrator.compare.labels import listed
-from orchestrator.compare.model import Cause, Comparison, Pair, Row
+from orchestrator.compare.model import UNJUDGED, Cause, Comparison, Pair, Row
 from orchestrator.compare.rows import compare_pair
 from orchestrator.conditions.base import Change, Observation, compatible_groups
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, WALK, sweep
-from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.flakiness import why_flaky
 from orchestrator.explain.investigation import movers
@@ -73,7 +73,7 @@ class Verification:
 
     @property
     def unjudged(self) -> list[Row]:
-        return [row for row in self.repeats.rows if row.verdict in ("missing", "not-comparable")]
+        return [row for row in self.repeats.rows if row.verdict in UNJUDGED]
 
     @property
     def unsteady(self) -> list[Row]:
@@ -89,30 +89,36 @@ class Verification:
             if row.verdict != "same-hits" or "score" in row.fields or row.real_tokens or not has_tokens
         ]
 
-    @property
-    def assessment(self) -> Assessment:
+    def _checks(self) -> Iterator[Check]:
         """A row of the sweep fails only for a gate that was asked for."""
         total = count_of(sum(1 for _ in self.repeats.rows), "row")
         if rows := self.disagreements:
             moved = listed(
                 [name for row in rows for name in ["hits"] * (row.verdict != "same-hits") + row.fields]
             )
-            text = f"Not deterministic: runs under equal conditions differ in {len(rows):,} of {total}. Moved: {moved}."
-            return Assessment(
-                EXIT_CHANGED, text, [Reason("flaky", EXIT_CHANGED, text, "flaky", rows)], "flaky"
-            )
+            text = f"the tool is not deterministic: equal runs differ in {len(rows):,} of {total}, in {moved}"
+            yield Check("flaky", "failed", text, "flaky", rows)
+            return
         if rows := self.unjudged:
-            text = f"Not verified: {len(rows):,} of {total} could not be compared."
-            return Assessment(EXIT_NOT_COMPARABLE, text, brief="not verified")
+            text = f"{len(rows):,} of {total} could not be compared, so the tool is not verified"
+            yield Check("missing", "broke", text, "not verified")
+            return
+        rows = [*self.unsteady, *(row for each in self.sensitivities for row in each.rows)]
+        for gate in dict.fromkeys(filter(None, (failed_gate(row, self.gates) for row in rows))):
+            yield Check(gate, "failed", f"a change of conditions moves rows (--fail-on {gate})", gate)
         agreed = "hits and stable tokens" if self.repeats.base.tokenizer else "hits and payloads"
         text = f"The tool agreed in {count_of(self.runs, 'run')}, with the same {agreed} in {total}"
-        if moving := dict.fromkeys(each.change.key for each in self.sensitivities if each.rows):
-            text += f"; it is sensitive to {', '.join(moving)}"
-        rows = [*self.unsteady, *(row for each in self.sensitivities for row in each.rows)]
-        if failed := dict.fromkeys(filter(None, (failed_gate(row, self.gates) for row in rows))):
-            reasons = [Reason(gate, EXIT_CHANGED, f"rows fail --fail-on {gate}", gate) for gate in failed]
-            return Assessment.against(reasons, f"t{text[1:]}")
-        return Assessment(EXIT_OK, f"{text}.", brief=f"agreed in {self.runs} runs")
+        yield Check("repeats", "passed", text, f"agreed in {self.runs} runs")
+        if not self.sensitivities:
+            yield Check("conditions", "unchecked", "no change of conditions was tried")
+        elif untested := [each.change.key for each in self.sensitivities if each.obstacle]:
+            yield Check("conditions", "unchecked", f"{listed(untested)} could not be tried here")
+
+    @property
+    def assessment(self) -> Assessment:
+        moving = dict.fromkeys(each.change.key for each in self.sensitivities if each.rows)
+        remarks = [f"it is sensitive to {', '.join(moving)}"] if moving else []
+        return assess_checks(self._checks(), self.gates, remarks)
 
 
 class _Verifier:

@@ -177,7 +177,8 @@ def assessment_data(assessment: Assessment) -> dict[str, Any]:
         {"name": each.name, "exit_code": each.exit_code, "text": each.text, "rows": len(each.rows)}
         for each in assessment.reasons
     ]
-    return {"finding": assessment.finding, "reasons": reasons}
+    unchecked = [{"name": check.name, "text": check.text} for check in assessment.unchecked]
+    return {"finding": assessment.finding, "reasons": reasons, "unchecked": unchecked}
 
 
 def report_data(results: Sequence[Result], absent: Sequence[str] = ()) -> dict[str, Any]:

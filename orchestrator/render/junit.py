@@ -7,7 +7,8 @@ from statistics import fmean
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from orchestrator.compare.assessment import Assessment, Reason, row_key
+from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import label_comparison, label_results
 from orchestrator.compare.model import Comparison, Pair
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
@@ -44,7 +45,7 @@ def _lacking(result: Result, message: str) -> Element:
     return _element("error", type="missing", message=message)
 
 
-def _outcome(reason: Reason, type: str, message: str) -> Element:
+def _outcome(reason: Check, type: str, message: str) -> Element:
     if reason.exit_code == EXIT_OK:
         return _element("system-out", text=message)
     return _element("failure" if reason.exit_code == EXIT_CHANGED else "error", type=type, message=message)

@@ -151,7 +151,7 @@ def test_slower_fails_only_when_the_whole_interval_is_past_the_ratio():
 
 def test_timings_that_were_not_taken_by_turns_are_never_gated():
     assessment = assess(compare(timed(1), [timed(9)]), ["slower"])
-    assert (assessment.exit_code, "no timing is gated" in assessment.finding) == (0, True)
+    assert (assessment.exit_code, [check.name for check in assessment.unchecked]) == (0, ["speed"])
 
 
 def test_the_interval_of_a_ratio_holds_the_truth_whatever_the_drift():

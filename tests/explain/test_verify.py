@@ -59,7 +59,7 @@ def test_hits_that_move_between_repeats_fail_even_among_ties(project):
     data = verify(project, project.tool(after=SHUFFLE, search=whole_list), files=tied_files(30), code=1)
     assert (data["deterministic"], data["sensitivities"], data["statement"]) == (False, [], None)
     assert row_of(data)["verdict"] == "tie-break"
-    assert "Moved: hits" in data["finding"]
+    assert ", in hits" in data["finding"]
     assert row_of(data)["differing_hits"][0].startswith("rank ")
 
 
@@ -77,7 +77,7 @@ def test_a_field_that_moves_the_tokens_is_named_until_it_is_declared(project):
 def test_a_tool_that_fails_is_not_verified(project):
     data = verify(project, project.tool(after="sys.exit('broken')"), code=3)
     assert not data["deterministic"]
-    assert data["finding"].startswith("Not verified")
+    assert [reason["name"] for reason in data["reasons"]] == ["missing"]
 
 
 def test_a_file_system_without_a_steady_order_does_not_make_the_tool_flaky(project, monkeypatch):

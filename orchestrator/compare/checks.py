@@ -1,0 +1,32 @@
+"""A check that a command planned, and the state in which it ended. See docs/verdicts.md."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
+
+if TYPE_CHECKING:
+    from orchestrator.compare.model import Row
+
+CheckState = Literal["failed", "broke", "unchecked", "passed"]
+
+
+@dataclass(frozen=True)
+class Check:
+    """A check `failed` if it found a change, `broke` if a step crashed, and is `unchecked` if it was not made.
+
+    `text` is a clause of the finding, `brief` fits a badge, and `rows` are the rows concerned.
+    """
+
+    name: str
+    state: CheckState
+    text: str
+    brief: str = ""
+    rows: Sequence[Row] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return {"failed": EXIT_CHANGED, "broke": EXIT_NOT_COMPARABLE}.get(self.state, EXIT_OK)

@@ -1,0 +1,63 @@
+"""The checks that a comparison's own data shows were not made. Every command derives them in this one way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from orchestrator.compare.checks import Check
+from orchestrator.compare.labels import listed
+from orchestrator.compare.model import UNJUDGED, Comparison, Row
+from orchestrator.text import count_of
+
+_WHY_NOT_MADE = {
+    "broke": "the experiment failed",
+    "not-run": "the experiment was not run",
+    "out-of-budget": "the experiment ran out of --budget",
+    "impossible": "the experiment cannot be made on this machine",
+    "flaky": "the tool is flaky",
+}
+
+
+def _walk_order(comparison: Comparison) -> Iterator[Check]:
+    """A hidden file cap looks like a tie until the tool is run in other walk orders."""
+    unmade: dict[str, list[Row]] = defaultdict(list)
+    for row in comparison.rows:
+        if row.walk_check is not None and row.walk_check.state != "made" and row.verdict == "tie-break":
+            unmade[row.walk_check.state].append(row)
+    for state, rows in unmade.items():
+        text = f"walk order was not checked in {count_of(len(rows), 'row')}, as {_WHY_NOT_MADE[state]}"
+        yield Check("walk-order", "broke" if state == "broke" else "unchecked", text, "not checked")
+
+
+def _may_hide_moved_tokens(row: Row) -> bool:
+    """Without a count on both sides, only equal answers show that the tokens are equal."""
+    if row.verdict in UNJUDGED or row.base is None or row.other is None:
+        return False
+    sides = row.base, row.other
+    counted = [side.usage.stable_tokens is not None for side in sides]
+    stored = [bool(side.payloads) for side in sides]
+    return not all(counted) and any(counted + stored) and not (all(stored) and row.verdict == "same")
+
+
+def _tokens(comparison: Comparison) -> Iterator[Check]:
+    if rows := list(filter(_may_hide_moved_tokens, comparison.rows)):
+        text = f"tokens were not checked in {count_of(len(rows), 'row')}, where one side has no count"
+        yield Check("tokens", "unchecked", text)
+
+
+def _speed(comparison: Comparison) -> Iterator[Check]:
+    if not comparison.timings:
+        yield Check("speed", "unchecked", "speed was not checked")
+    elif steps := [timing.step for timing in comparison.timings if timing.is_undecided]:
+        text = f"{listed(steps)} is too noisy or too close to tell whether it is slower"
+        yield Check("speed", "unchecked", text)
+
+
+def unmade_checks(comparison: Comparison, gates: Collection[str]) -> Iterator[Check]:
+    """`gates` are all those in force."""
+    yield from _walk_order(comparison)
+    if "tokens" in gates:
+        yield from _tokens(comparison)
+    if "slower" in gates:
+        yield from _speed(comparison)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from orchestrator.commands.inputs import absent_from
 from orchestrator.commands.settings import ReportSettings
-from orchestrator.compare.assessment import Assessment, Reason, assess_results
-from orchestrator.errors import EXIT_CHANGED, EXIT_OK, InputError, RefusalError
+from orchestrator.compare.assessment import Assessment, assess_checks, assess_results
+from orchestrator.compare.checks import Check
+from orchestrator.errors import EXIT_OK, InputError, RefusalError
 from orchestrator.files import write_atomically
 from orchestrator.render.readme import overview_block, read_markdown, with_block
 from orchestrator.results.model import Result
@@ -71,9 +72,7 @@ def update_table(settings: ReportSettings, path: Path) -> TableUpdate:
             before.splitlines(), after.splitlines(), str(path), "results", n=0, lineterm=""
         )
         text = f"{path} is out of date. Run the same command without --check"
-        return TableUpdate(
-            Assessment.against([Reason("out-of-date", EXIT_CHANGED, text, "out of date")]), tuple(lines)
-        )
+        return TableUpdate(assess_checks([Check("out-of-date", "failed", text, "out of date")]), tuple(lines))
     mode = stat.S_IMODE(path.stat().st_mode)
     write_atomically(path, after)
     path.chmod(mode)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -111,7 +111,7 @@ class Pair:
     name: str
     result: Result
     rows: list[Row]
-    caveats: list[str]
+    caveats: Sequence[str]
 
 
 @dataclass

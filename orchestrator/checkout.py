@@ -92,4 +92,4 @@ def web_address(url: str) -> str | None:
 
 
 def origin_of(folder: Path) -> str:
-    return ask_git(folder, "config", "remote.origin.url")
+    return ask_git(folder, "--work-tree=.", "config", "remote.origin.url")

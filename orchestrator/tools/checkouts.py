@@ -1,18 +1,22 @@
-"""A commit of the user's repository, checked out in the cache so that their work tree is never touched."""
+"""Commits and copies of the user's repository, made in the cache so that their work tree is never touched."""
 
 from __future__ import annotations
 
 import atexit
 import functools
 import os
+import shutil
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.cache import scratch_folder
-from orchestrator.checkout import git_records, run_git
+from orchestrator.checkout import GitFailed, ask_git, git_records, init_repository, origin_of, run_git
+from orchestrator.errors import InputError
 
+SUBMODULE_MODE = "160000"
+_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false")
 _checking_out = threading.Lock()
 
 
@@ -27,34 +31,118 @@ class Revision:
         """Where a path of the work tree is at this commit. One outside the work tree stays as it is."""
         if not (resolved := path.resolve()).is_relative_to(self.top):
             return path
-        with _checking_out:
-            return _checked_out(self) / resolved.relative_to(self.top)
+        try:
+            with _checking_out:
+                return _located(self, resolved.relative_to(self.top))
+        except GitFailed as error:
+            raise InputError(
+                f"{self.top}: cannot check out {self.commit[:12]} ({error.reason}).",
+                "Fetch that commit whole, with its submodules.",
+            ) from error
 
 
-def _clone(source: Path, commit: str, folder: Path) -> None:
-    """A clone rather than an archive, because builds ask git for their version and their files."""
-    for arguments in (
-        ["clone", "--shared", "--origin=origin", "--no-checkout", "--", str(source), str(folder)],
-        # A shallow repository is copied, not shared, and then only its branches and tags come along.
-        ["-C", str(folder), "fetch", "--update-shallow", "--no-recurse-submodules", "origin", commit],
-        ["-C", str(folder), "checkout", "--detach", commit],
-    ):
-        settings = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.autocrlf=false"]
-        run_git(Path(), *settings, *arguments)
-    for entry in git_records(folder, "ls-tree", "-r", "-z", commit):
-        if entry.startswith("160000 "):
-            header, _, name = entry.partition("\t")
-            if (
-                source / name / ".git"
-            ).exists():  # One that the user has not checked out stays empty here too.
-                _clone(source / name, header.split()[2], folder / name)
+def overlap(one: Path, other: Path) -> bool:
+    """Whether they are one path, or one of them is inside the other."""
+    return one.is_relative_to(other) or other.is_relative_to(one)
+
+
+def _in_clone(clone: Path, *arguments: str) -> str:
+    """`clone` may be the git folder of a submodule whose work tree is gone."""
+    return run_git(clone, "--work-tree=.", *arguments)
+
+
+def _git_path(clone: Path, name: str) -> Path:
+    return clone / _in_clone(clone, "rev-parse", "--git-path", name)
+
+
+def _share_history(source: Path, commit: str, folder: Path) -> None:
+    """Makes `folder` a repository at `commit` with the objects and tags of `source`, which builds ask git for."""
+    init_repository(folder, commit)
+    own = folder / ".git"
+    (own / "objects/info/alternates").write_bytes(os.fsencode(_git_path(source, "objects")) + b"\n")
+    tags = _in_clone(source, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (own / "packed-refs").write_bytes(os.fsencode(tags and f"{tags}\n"))
+    (own / "HEAD").write_bytes(f"{commit}\n".encode())
+    if (shallow := _git_path(source, "shallow")).exists():
+        shutil.copy(shallow, own)
+    # Relative submodule addresses and Git LFS both start from the origin.
+    run_git(folder, "config", "--", "remote.origin.url", origin_of(source) or source)
+    run_git(folder, "config", "lfs.storage", _git_path(source, "objects").with_name("lfs"))
+
+
+def share_state(source: Path, folder: Path) -> None:
+    """Makes git see a copy of the files of `source` as it sees the originals."""
+    if head := ask_git(source, "rev-parse", "--verify", "HEAD"):
+        _share_history(source, head, folder)
+        index = _git_path(source, "index")
+        for file in (index, *index.parent.glob("sharedindex.*")):
+            shutil.copy(file, folder / ".git")
+
+
+def _check_out(source: Path, commit: str, folder: Path) -> None:
+    # This reads every file, so a partial clone fetches those it lacks. `checkout` would just leave them out.
+    empty_tree = _in_clone(source, "hash-object", "-t", "tree", "--stdin")
+    _in_clone(source, "diff-tree", "-r", "--shortstat", empty_tree, commit)
+    _share_history(source, commit, folder)
+    run_git(folder, *_SETTINGS, "read-tree", "--reset", "-u", commit)
+
+
+def _submodules(folder: Path) -> list[tuple[str, str, str]]:
+    """The name, path and commit of each submodule that a recursive checkout fills."""
+    entries = (record.partition("\t") for record in git_records(folder, "ls-files", "-z", "--stage"))
+    commits = {path: header.split()[1] for header, _, path in entries if header.startswith(SUBMODULE_MODE)}
+    settings: dict[str, str] = {}
+    if commits and (folder / ".gitmodules").is_file():
+        records = git_records(folder, "config", "-z", "--file=.gitmodules", "--list")
+        settings = dict(record.removeprefix("submodule.").partition("\n")[::2] for record in records)
+    names = {path: key.removesuffix(".path") for key, path in settings.items() if key.endswith(".path")}
+    return [
+        (names.get(path, path), path, commit)
+        for path, commit in commits.items()
+        if settings.get(f"{names.get(path)}.update") != "none"
+    ]
+
+
+def _clones_of_submodule(source: Path, name: str, path: str) -> list[Path]:
+    """The user's clones of it. Git keeps one after the submodule is moved or removed, and one for each work tree."""
+    kept = (_git_path(source, "modules") / name, _git_path(source, "objects").with_name("modules") / name)
+    checked_out = [source / path] if (source / path / ".git").exists() else []
+    return checked_out + [folder for folder in kept if (folder / "objects").is_dir()]
+
+
+def _fill_submodules(source: Path, folder: Path, needed: Path) -> None:
+    """Checks out those that are at hand, and fetches those that `needed` holds or lies in."""
+    for name, path, commit in _submodules(folder):
+        target, clones = folder / path, _clones_of_submodule(source, name, path)
+        holders = [clone for clone in clones if ask_git(clone, "--work-tree=.", "cat-file", "-t", commit)]
+        if not (target / ".git").exists():
+            if holders:
+                _check_out(holders[0], commit, target)
+            elif overlap(target, needed):
+                run_git(
+                    folder, *_SETTINGS, "--literal-pathspecs", "submodule", "update", "--init", "--", path
+                )
+            else:
+                continue
+        if run_git(target, "rev-parse", "HEAD") != commit or git_records(
+            target, "ls-files", "-z", "--deleted"
+        ):
+            raise GitFailed(target, f"the submodule {path} is incomplete")
+        _fill_submodules([*holders, target][0], target, needed)
 
 
 @functools.cache
 def _checked_out(revision: Revision) -> Path:
-    """For as long as this process lives: a build writes into it, so it cannot be shared."""
+    """It lasts as long as this process."""
     with ExitStack() as stack:
         folder = stack.enter_context(scratch_folder()) / (revision.top.name or "checkout")
-        _clone(revision.top, revision.commit, folder)
+        _check_out(revision.top, revision.commit, folder)
         atexit.register(stack.pop_all().close)
     return folder
+
+
+@functools.cache
+def _located(revision: Revision, relative: Path) -> Path:
+    folder = _checked_out(revision)
+    _fill_submodules(revision.top, folder, folder / relative)
+    return folder / relative

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from orchestrator.checkout import ask_git
 from orchestrator.parcels import ParcelWriter, in_parcel_order
+from orchestrator.tools.checkouts import SUBMODULE_MODE
 from orchestrator.worker.parcel import EXECUTABLE, FILE, LINK
 
 ON_WINDOWS = sys.platform == "win32"
@@ -47,11 +48,13 @@ class CommittedFiles:
     """The files under `folder`, less what checking them out did to them. Edits are kept."""
 
     def __init__(self, folder: Path) -> None:
+        self._tracked: dict[Path, _Tracked] = {}
         listing = ask_git(folder, "ls-files", "-z", "--stage", "--eol")
-        self._tracked = {
-            folder / name: _Tracked(mode, (stored, found) == ("lf", "crlf") and "eol=crlf" not in attributes)
-            for mode, stored, found, attributes, name in _INDEX_LINE.findall(listing)
-        }
+        for mode, stored, found, attributes, name in _INDEX_LINE.findall(listing):
+            gained_crlf = (stored, found) == ("lf", "crlf") and "eol=crlf" not in attributes
+            self._tracked[folder / name] = _Tracked(mode, gained_crlf)
+            if mode == SUBMODULE_MODE and (folder / name / ".git").exists():
+                self._tracked |= CommittedFiles(folder / name)._tracked
 
     def converted(self, file: Path) -> bytes | None:
         """The file's content with LF, if it owes its CRLF to this system."""

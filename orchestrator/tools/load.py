@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from orchestrator.catalog import locate
+from orchestrator.config import config_in, find_project
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
 from orchestrator.tools.checkouts import Revision
-from orchestrator.tools.model import STEPS, Call, Tool, ToolFile, option_like, option_text
+from orchestrator.tools.lock import lock_path, read_lock
+from orchestrator.tools.model import STEPS, Call, OptionValue, Tool, ToolFile, option_like, option_text
 from orchestrator.tools.own_package import npm_name, package_name, released_entry
-from orchestrator.tools.revisions import COMMIT, commit_named, own_revision, work_tree_of
-from orchestrator.tools.sources import existing_path
+from orchestrator.tools.revisions import COMMIT, own_revision, revision_named, work_tree_of
+from orchestrator.tools.sources import existing_path, later_helpers
 from orchestrator.tools.validate import placeholders_in, validate
+
+T = TypeVar("T")
 
 # Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
 RELEASE = re.compile(r"[0-9A-Za-z][0-9A-Za-z.!+_-]{0,63}")
@@ -37,14 +43,18 @@ def _names_defined_in(document: Document, adapter: Path) -> set[str]:
     return {node.name for node in module.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
 
 
-def _with_adapter_steps(document: Document, tool: Tool) -> Tool:
+def _with_adapter_steps(document: Document, file: ToolFile) -> ToolFile:
+    tool = file.tool
     if tool.adapter is None:
         raise document.error(
             "", "the key `adapter` is missing.", "Name the Python file that defines `search`."
         )
-    defined = _names_defined_in(document, document.path.parent / tool.adapter)
-    return replace(
-        tool, **{step: Call(call=step) for step in STEPS if step in defined and step not in tool.steps}
+    adapter = (
+        existing_path(file, "adapter", tool.adapter) if file.revision else file.path.parent / tool.adapter
+    )
+    defined = _names_defined_in(document, adapter)
+    return file.changed(
+        **{step: Call(call=step) for step in STEPS if step in defined and step not in tool.steps}
     )
 
 
@@ -88,22 +98,79 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
     return file.changed(release=release, install=install)
 
 
+def _read_definition(source: Path, path: Path, revision: Revision | None = None) -> ToolFile:
+    """The definition in `source`, whose paths start from the folder of `path`."""
+    document = read_document(source)
+    tool = _with_shorthands_expanded(document.convert(Tool, {"name": path.stem, **document.data}))
+    file = ToolFile(tool, path, revision=revision)
+    if tool.kind == "python":
+        file = _with_adapter_steps(document, file)
+    validate(document, file.tool)
+    return file
+
+
+def _options_at(file: ToolFile, revision: Revision) -> dict[str, str]:
+    """The options to set at a revision: those of its own configuration, under those that the user gave."""
+    project = find_project()
+    if file.configured_options is None:
+        return dict(file.chosen_options)
+    then = revision.locate(project.root / "samerun.toml").parent
+    config = config_in(then)
+    if config is None or split_release(config.tool)[0] != split_release(project.config.tool)[0]:
+        return {**file.configured_options, **file.chosen_options}
+    return {
+        **{name: option_text(value) for name, value in config.tool_options.items()},
+        **file.chosen_options,
+    }
+
+
 def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
-    file, tool = dataclasses.replace(file, revision=revision), file.tool
-    if tool.kind != "python" or tool.adapter is None:
-        return file
-    # The adapter of that time may have had other steps.
-    defined = _names_defined_in(read_document(file.path), existing_path(file, "adapter", tool.adapter))
-    implicit = [step for step in STEPS if tool.steps.get(step) in (None, Call(call=step))]
-    return file.changed(**{step: Call(call=step) if step in defined else None for step in implicit})
+    """With the revision's own definition and lock where it has them and they load, and otherwise today's."""
+    from_today: list[str] = []
+
+    def own(path: Path, read: Callable[[Path], T]) -> T | None:
+        """None if today's file is to be used. Unless the two are alike, that is recorded."""
+        then = revision.locate(path)
+        if not then.is_file():
+            reason = "it has none" if path.is_file() else None
+        elif file.same_definition:
+            is_alike = path.is_file() and then.read_text("latin-1") == path.read_text("latin-1")
+            reason = None if is_alike else "--same-definition was given, so a change to it is not measured"
+        else:
+            try:
+                return read(then)
+            except InputError as error:
+                problem = error.problem.replace(str(then), path.name).rstrip(".")
+                reason = f"its own does not load ({problem})"
+        if reason:
+            from_today.append(f"{path.name}, because {reason}")
+        return None
+
+    def defined(source: Path, options: Mapping[str, str]) -> ToolFile:
+        read = _read_definition(source, file.path, revision)
+        return with_options(read, {name: text for name, text in options.items() if name in read.options})
+
+    todays_options = {**(file.configured_options or {}), **file.chosen_options}
+    chosen = own(file.path, lambda then: defined(then, _options_at(file, revision)))
+    tool = (chosen or defined(file.path, todays_options)).tool
+    lock = own(lock_path(file), lambda then: read_lock(then) and then) if tool.install or tool.npm else None
+    at_revision = dataclasses.replace(file, tool=tool, revision=revision, lock=lock)
+    from_today += [f"{name}, because it has none" for name in later_helpers(at_revision)]
+    notes = [f"ran with today's {what}" for what in from_today]
+    notes += [
+        f"has no option `{name}`, and ran without it"
+        for name in file.chosen_options
+        if name not in tool.options
+    ]
+    return dataclasses.replace(at_revision, notes=tuple(f"{revision.commit[:10]} {note}." for note in notes))
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:
     """At a git revision that the user named, or else at a release. `{release}` takes all but a full commit id."""
     top = work_tree_of(file)
     may_be_revision = COMMIT.fullmatch(version) or not _fills_release(file.tool)
-    if top and may_be_revision and (commit := commit_named(top, version)):
-        return _with_revision(file, Revision(top, commit))
+    if may_be_revision and (revision := revision_named(file, version)):
+        return _with_revision(file, revision)
     try:
         if top is None or _VERSION_NUMBER.fullmatch(version) or not may_be_revision:
             return with_release(file, version)
@@ -146,21 +213,32 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
         if choices and text not in choices:
             raise InputError(f"{file.path}: the option `{name}` cannot be `{text}`.", suggest(text, choices))
     chosen = {name: option_like(file.tool.options[name], text) for name, text in options.items()}
+    file = dataclasses.replace(file, chosen_options={**file.chosen_options, **options})
     return file.changed(options={**file.tool.options, **chosen})
+
+
+def with_configured_options(file: ToolFile, options: Mapping[str, OptionValue]) -> ToolFile:
+    """With the project's `tool_options`. A revision of the project has its own."""
+    texts = {name: option_text(value) for name, value in options.items()}
+    file = dataclasses.replace(file, configured_options=texts)
+    if file.revision is not None:
+        return _with_revision(file, file.revision)
+    return dataclasses.replace(file, tool=with_options(file, texts).tool)
 
 
 def split_release(spec: str) -> tuple[str, str]:
     """`spec` is a name or a path, with `@RELEASE` or `@REVISION` after it if wanted."""
-    name, at, release = spec.rpartition("@")
-    return (name, release) if at and name and not Path(spec).is_file() else (spec, "")
+    # Both a path and a revision, such as `HEAD@{1}`, may hold an `@`.
+    for end in (len(spec), *(found.start() for found in re.finditer("@", spec))) if "@" in spec else ():
+        with contextlib.suppress(InputError):
+            locate("tools", spec[:end])
+            return spec[:end], spec[end + 1 :]
+    name, _, release = spec.partition("@")
+    return (name, release) if name else (spec, "")
 
 
 def load_tool(spec: str) -> ToolFile:
     name, release = split_release(spec)
-    document = read_document(locate("tools", name))
-    tool = _with_shorthands_expanded(document.convert(Tool, {"name": document.path.stem, **document.data}))
-    if tool.kind == "python":
-        tool = _with_adapter_steps(document, tool)
-    validate(document, tool)
-    file = ToolFile(tool, document.path.absolute())
+    path = locate("tools", name)
+    file = _read_definition(path, path.absolute())
     return with_version(file, release) if release else file

@@ -83,7 +83,7 @@ def obeyed_lock_path(file: ToolFile) -> Path | None:
                 "Write it with `samerun tool lock --out FILE`, or unset the variable.",
             )
         return Path(named)
-    return path if (path := lock_path(file)).exists() else None
+    return path if (path := file.lock or lock_path(file)).exists() else None
 
 
 def read_lock(path: Path) -> ToolLock:

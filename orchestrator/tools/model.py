@@ -188,13 +188,25 @@ def option_like(default: OptionValue, text: str) -> OptionValue:
 class ToolFile:
     """A definition with the release and options that were chosen for it.
 
-    `pins` holds versions of Python packages by name, and outranks the lock. `revision` replaces the work tree.
+    `pins` holds versions of Python packages by name, and outranks the lock. `revision` replaces the work tree,
+    and `lock` is that revision's own. `path` is always today's. `notes` say what the revision
+    takes from the work tree. With `same_definition`, that is always the definition and the lock.
+    `chosen_options` were given by the user, and hold at any revision; `configured_options` are today's project's.
     """
 
     tool: Tool
     path: Path
     pins: Mapping[str, str] = dataclasses.field(default_factory=dict)
     revision: Revision | None = None
+    lock: Path | None = None
+    notes: tuple[str, ...] = ()
+    same_definition: bool = False
+    configured_options: Mapping[str, str] | None = None
+    chosen_options: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+    def locate(self, path: Path) -> Path:
+        """Where a path of the work tree is at the tool's revision."""
+        return self.revision.locate(path) if self.revision else path
 
     def changed(self, **keys: Any) -> ToolFile:
         """The same, with other values for some keys of the definition."""

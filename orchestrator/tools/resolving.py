@@ -83,7 +83,8 @@ def _fits(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock, path:
         )
     if difference is None or _names_the_locked_release(file, lock):
         return True
-    _warn_once(f"{path} locks another release of {file.tool.name}. Its versions are kept where they fit.")
+    shown = lock_path(file) if path == file.lock else path
+    _warn_once(f"{shown} locks another release of {file.tool.name}. Its versions are kept where they fit.")
     return False
 
 
@@ -120,7 +121,7 @@ def make_lock(file: ToolFile, earlier: ToolLock | None) -> ToolLock:
 
 def lock_of_a_run(file: ToolFile) -> ToolLock:
     """The packages that a run with the tool's own lock would get now, as a lock that other machines can obey."""
-    path = lock_path(file)
+    path = file.lock or lock_path(file)
     if not (path.exists() and (file.tool.install or file.tool.npm)):
         return make_lock(file, None)
     lock = read_lock(path)

@@ -8,44 +8,55 @@ from pathlib import Path
 from orchestrator.catalog import builtin_folder
 from orchestrator.checkout import ask_git, git_records, run_git, top_of
 from orchestrator.errors import InputError
-from orchestrator.tools.checkouts import Revision
+from orchestrator.tools.checkouts import Revision, overlap
+from orchestrator.tools.lock import lock_path
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.sources import code_paths, is_tool_file, local_paths
 
 COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-def work_tree_of(file: ToolFile) -> Path | None:
-    """The top of the checkout that tracks the tool's code; None if its code comes from elsewhere."""
+def _work_trees(file: ToolFile) -> list[Path]:
+    """The checkouts that track the tool's code. Where that is a submodule, the definition's comes first."""
     if file.path.parent == builtin_folder("tools").absolute():
-        return None
+        return []
     for path in code_paths(file):
         folder = path if path.is_dir() else path.parent
-        if ask_git(folder, "--literal-pathspecs", "ls-files", "--", str(path)):
-            return top_of(folder)
-    return None
+        if ask_git(folder, "--literal-pathspecs", "ls-files", "--", path) and (top := top_of(folder)):
+            tops = [top]
+            while not file.path.resolve().is_relative_to(tops[0]):
+                if not (outer := ask_git(tops[0], "rev-parse", "--show-superproject-working-tree")):
+                    return [top]
+                tops.insert(0, Path(outer).resolve())
+            return tops
+    return []
 
 
-def commit_named(top: Path, name: str) -> str | None:
+def work_tree_of(file: ToolFile) -> Path | None:
+    """The top of the checkout that tracks the tool's code; None if its code comes from elsewhere."""
+    return file.revision.top if file.revision else next(iter(_work_trees(file)), None)
+
+
+def revision_named(file: ToolFile, name: str) -> Revision | None:
     if name.startswith("-") or "\0" in name:
         return None
-    # In two steps, because a suffix would become part of a name such as `:/message`.
-    found = ask_git(top, "rev-parse", "--verify", "--quiet", name)
-    commit = COMMIT.fullmatch(found) and ask_git(
-        top, "rev-parse", "--verify", "--quiet", f"{found}^{{commit}}"
-    )
-    return commit or None
+    for top in [file.revision.top] if file.revision else _work_trees(file):
+        # In two steps, because a suffix would become part of a name such as `:/message`.
+        found = ask_git(top, "rev-parse", "--verify", "--quiet", name)
+        if COMMIT.fullmatch(found) and (
+            commit := ask_git(top, "rev-parse", "--verify", f"{found}^{{commit}}")
+        ):
+            return Revision(top, commit)
+    return None
 
 
 def own_revision(file: ToolFile, commit: str) -> Revision:
     """For a commit that a stranger may have named. One that was merely fetched, as from a fork, is refused."""
-    top = work_tree_of(file)
-    if top is not None and COMMIT.fullmatch(commit) and commit_named(top, commit) == commit:
-        outside = run_git(
-            top, "rev-list", "--max-count=1", commit, "--not", "HEAD", "--branches", "--tags", "--"
-        )
-        if not outside:
-            return Revision(top, commit)
+    revision = revision_named(file, commit) if COMMIT.fullmatch(commit) else None
+    if revision is not None and revision.commit == commit:
+        own = ["HEAD", "--branches", "--tags"]
+        if not run_git(revision.top, "rev-list", "--max-count=1", commit, "--not", *own, "--"):
+            return revision
     raise InputError(
         f"The commit {commit[:12]!r} is on none of your branches or tags.",
         f"If you trust it, fetch it and measure it with --tool {file.tool.name}@COMMIT.",
@@ -54,24 +65,28 @@ def own_revision(file: ToolFile, commit: str) -> Revision:
 
 def commit_stated(file: ToolFile, version: str) -> str | None:
     """The commit that a reporter's version means: that of the user's tag for it, or the one that it abbreviates."""
-    top = work_tree_of(file)
-    if top is None or not re.fullmatch(r"[0-9A-Za-z][\w.+-]{0,63}", version):
+    if not re.fullmatch(r"[0-9A-Za-z][\w.+-]{0,63}", version):
         return None
     names = [f"refs/tags/v{version}", f"refs/tags/{version}", *re.findall("^[0-9a-f]{7,}$", version)]
-    return next(filter(None, (commit_named(top, name) for name in names)), None)
+    return next((found.commit for name in names if (found := revision_named(file, name))), None)
 
 
 def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
     """The commit that the tool's files come from, and whether any of them differs from it."""
     if file.revision is not None:
         return file.revision.commit, False
-    top = work_tree_of(file)
-    if top is None or not (commit := commit_named(top, "HEAD")):
+    if (head := revision_named(file, "HEAD")) is None:
         return None, None
-    paths = [str(path) for path in local_paths(file) if path.is_relative_to(top)]
-    status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths]
-    entries = git_records(top, "--literal-pathspecs", *status)
-    return commit, any(is_tool_file(top, entry[3:]) for entry in entries if entry)
+    paths, definition = local_paths(file), (file.path.resolve(), lock_path(file).resolve())
+    flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"]
+
+    def changes_the_tool(entry: str) -> bool:
+        name = entry[3:]
+        if head.top / name in definition and entry.startswith((" M", "M")):
+            return True
+        return any(overlap(head.top / name, path) for path in paths) and is_tool_file(head.top, name)
+
+    return head.commit, any(map(changes_the_tool, git_records(head.top, "status", *flags)))
 
 
 def has_other_definition(file: ToolFile) -> bool:

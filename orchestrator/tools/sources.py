@@ -11,10 +11,11 @@ from pathlib import Path
 import msgspec
 
 from orchestrator.catalog import PACKAGE
-from orchestrator.checkout import git_records, top_of
+from orchestrator.checkout import git_records, run_git, top_of
 from orchestrator.config import find_project
 from orchestrator.errors import InputError
-from orchestrator.parcels import Parcel, ParcelWriter, build_parcel, in_parcel_order
+from orchestrator.parcels import Parcel, ParcelWriter, build_parcel
+from orchestrator.tools.checkouts import SUBMODULE_MODE, Revision
 from orchestrator.tools.committed import ON_WINDOWS, CommittedFiles
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.own_package import is_local, own_entry, without_extras
@@ -22,6 +23,7 @@ from orchestrator.worker.parcel import EXECUTABLE
 
 _BUILT_IN = "samerun:"
 _NOT_SOURCE = re.compile(r"(^|/)(\.git|__pycache__|\.nox|\.venv|[^/]*\.egg-info)(/|$)")
+_SPARSE = "S"  # How `git ls-files -t` marks a file that a sparse checkout leaves out.
 _OUR_START = re.compile(rb'\{\s*"format": ?"samerun-')
 
 
@@ -41,12 +43,43 @@ def is_tool_file(folder: Path, name: str) -> bool:
     return not _NOT_SOURCE.search(name) and not _is_our_output(folder / name)
 
 
-def files_in(folder: Path, *, skip_ignored: bool) -> list[Path]:
-    listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    names = git_records(folder, *listing) if skip_ignored and top_of(folder) else []
-    names = names or [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
-    files = (folder / name for name in names if is_tool_file(folder, name))
-    return [file for file in files if file.is_file() or file.is_symlink()]
+def _on_disk(folder: Path) -> dict[str, Path]:
+    return {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+
+
+def _not_ignored(folder: Path) -> dict[str, Path]:
+    """Files by name, submodules included. What is not checked out here comes from a checkout of HEAD."""
+    if (top := top_of(folder)) is None:
+        return _on_disk(folder)
+    found, absent = {}, []
+    for record in git_records(folder, "ls-files", "-z", "-t", "--stage"):
+        header, _, name = record.partition("\t")
+        state, mode, *_ = header.split()
+        path = found[name] = folder / name
+        is_submodule = mode == SUBMODULE_MODE
+        if is_submodule and any(path.glob("*")):
+            inner = _not_ignored(path) if (path / ".git").exists() else _on_disk(path)
+            found |= {f"{name}/{part}": file for part, file in inner.items()}
+        elif is_submodule or (state == _SPARSE and not os.path.lexists(path)):
+            absent.append(name)
+    for name in absent:
+        path = found[name] = Revision(top, run_git(top, "rev-parse", "HEAD")).locate(folder) / name
+        if not path.is_symlink():
+            found |= {f"{name}/{part}": file for part, file in _on_disk(path).items()}
+    untracked = git_records(folder, "ls-files", "-z", "--others", "--exclude-standard")
+    return found | {name: folder / name for name in untracked}
+
+
+def files_in(folder: Path, *, skip_ignored: bool) -> dict[Path, str]:
+    """Each file, and its name within the folder. A folder that git ignores altogether gives all of its files."""
+    found = _not_ignored(folder)
+    if not (found and skip_ignored):
+        found |= _on_disk(folder)
+    return {
+        file: name
+        for name, file in found.items()
+        if (file.is_file() or file.is_symlink()) and not _NOT_SOURCE.search(name) and not _is_our_output(file)
+    }
 
 
 def _when(file: ToolFile) -> str:
@@ -57,7 +90,7 @@ def existing_path(file: ToolFile, key: str, name: str) -> Path:
     """At the tool's revision, if it has one. A file that came later, and is not its code, is the work tree's."""
     path = PACKAGE / name.removeprefix(_BUILT_IN) if name.startswith(_BUILT_IN) else file.path.parent / name
     if file.revision is not None and not name.startswith(_BUILT_IN):
-        earlier = file.revision.locate(path)
+        earlier = file.locate(path)
         path = earlier if earlier.exists() or path.resolve() in code_paths(file) else path
     if not path.exists():
         raise InputError(
@@ -73,22 +106,28 @@ def shipped_name(name: str) -> str:
     return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
 
 
-def _mentioned_files(file: ToolFile) -> list[str]:
+def _exists(file: ToolFile, path: Path) -> bool:
+    """Today, or at the tool's revision."""
+    return path.exists() or file.locate(path).exists()
+
+
+def _mentioned(file: ToolFile) -> list[str]:
+    """The paths under `{tool_dir}` that the definition's commands name."""
     tool = file.tool
     text = json.dumps(
         msgspec.to_builtins([tool.steps, tool.server, tool.setup, tool.env]), ensure_ascii=False
     )
-    names = re.findall(r'\{tool_dir\}/([^"{]+)"', text)
-    return [name for name in names if (file.path.parent / name).exists() and ".." not in Path(name).parts]
+    return [name for name in re.findall(r'\{tool_dir\}/([^"{]+)"', text) if ".." not in Path(name).parts]
 
 
 def _file_names(file: ToolFile) -> list[str]:
-    return list(dict.fromkeys(filter(None, [*file.tool.files, file.tool.adapter, *_mentioned_files(file)])))
+    mentioned = [name for name in _mentioned(file) if _exists(file, file.path.parent / name)]
+    return list(dict.fromkeys(filter(None, [*file.tool.files, file.tool.adapter, *mentioned])))
 
 
 def _in_work_tree(file: ToolFile, names: Iterable[str | None]) -> list[Path]:
     paths = ((file.path.parent / name).resolve() for name in names if name and not name.startswith(_BUILT_IN))
-    return list(filter(Path.exists, paths))
+    return [path for path in paths if _exists(file, path)]
 
 
 def _is_project(path: Path) -> bool:
@@ -98,14 +137,13 @@ def _is_project(path: Path) -> bool:
 def _projects(file: ToolFile, entry: str) -> list[Path]:
     """What a path in `install` may mean, the likeliest first."""
     name = Path(without_extras(entry)).expanduser()
-    return list(
-        filter(_is_project, ((base / name).resolve() for base in (file.path.parent, find_project().root)))
-    )
+    paths = ((base / name).resolve() for base in (file.path.parent, find_project().root))
+    return [path for path in paths if _is_project(path) or _is_project(file.locate(path))]
 
 
 def local_project(file: ToolFile, entry: str) -> Path:
     for path in _projects(file, entry)[:1]:
-        if _is_project(located := file.revision.locate(path) if file.revision else path):
+        if _is_project(located := file.locate(path)):
             return located
     raise InputError(
         f"{file.path}, at install: {without_extras(entry)} is not a Python project or wheel{_when(file)}.",
@@ -135,17 +173,37 @@ def local_paths(file: ToolFile) -> list[Path]:
     return [*code_paths(file), *_in_work_tree(file, _file_names(file))]
 
 
+def _later_scripts(file: ToolFile) -> dict[Path, str]:
+    """Today's files in `source` that the commands name and the revision lacks, with their names there."""
+    if file.tool.source is None:
+        return {}
+    source, home = (file.path.parent / file.tool.source).resolve(), file.path.parent.resolve()
+    paths = [source / name for name in _mentioned(file)]
+    later = [path for path in paths if path.is_file() and not file.locate(path).exists()]
+    if source in home.parents and any(home in path.parents for path in later):
+        # A script beside the definition may import its neighbours.
+        later += [path for path in files_in(home, skip_ignored=True) if path != file.path.resolve()]
+    return {path: path.relative_to(source).as_posix() for path in later if not file.locate(path).exists()}
+
+
+def later_helpers(file: ToolFile) -> list[str]:
+    """The names of the files that the tool's revision lacks, and takes from the work tree."""
+    named = [name for name in _file_names(file) if not name.startswith(_BUILT_IN)]
+    lacking = [name for name in named if not file.locate(file.path.parent / name).exists()]
+    return [*lacking, *_later_scripts(file).values()]
+
+
 def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
     """Each folder that the tool takes files from, and where those files stand under `{tool_dir}`."""
     tool = file.tool
 
     def under(folder: Path, prefix: str, *, skip_ignored: bool) -> dict[Path, str]:
-        files = files_in(folder, skip_ignored=skip_ignored)
-        return {each: prefix + each.relative_to(folder).as_posix() for each in files}
+        return {path: prefix + name for path, name in files_in(folder, skip_ignored=skip_ignored).items()}
 
     if tool.source is not None:
         checkout = existing_path(file, "source", tool.source).resolve()
         yield checkout, under(checkout, "", skip_ignored=True)
+        yield from ((path.parent, {path: name}) for path, name in _later_scripts(file).items())
     for name in _file_names(file):
         path, target = existing_path(file, "files", name).resolve(), shipped_name(name)
         if path.is_dir():
@@ -166,8 +224,8 @@ def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
 
     def as_committed(writer: ParcelWriter) -> None:
         for committed, places in groups:
-            for each in in_parcel_order(places):
-                committed.add(writer, places[each], each)
+            for path in sorted(places, key=lambda path: places[path].split("/")):
+                committed.add(writer, places[path], path)
 
     def as_on_disk(writer: ParcelWriter) -> None:
         for _, places in groups:

@@ -20,7 +20,7 @@ from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
 from orchestrator.run.matrix import Report
 from orchestrator.tools.load import with_version
-from orchestrator.tools.revisions import has_other_definition
+from orchestrator.tools.revisions import revision_notes
 
 _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 
@@ -52,17 +52,15 @@ def diff(settings: DiffSettings) -> Comparison:
     if out is not None:
         refuse_overwriting([Path(out, name) for name in (*_RESULTS, *SUMMARIES, _COMMENT)], plan_files(plan))
         Path(out).mkdir(parents=True, exist_ok=True)
-    other = plan.tool if settings.other is None else with_version(plan.tool, settings.other)
-    tools = with_version(plan.tool, settings.base), other
+    today = replace(plan.tool, same_definition=settings.same_definition)
+    other = today if settings.other is None else with_version(today, settings.other)
+    tools = with_version(today, settings.base), other
     plans = replace(plan, tool=tools[0]), replace(plan, tool=tools[1])
     measured = take_turns(
         plans, choose_platform(settings.platform), rounds, tolerated, progress, is_gated="slower" in gates
     )
     comparison = replace(measured, gates=gates)
-    if any(map(has_other_definition, tools)):
-        comparison.notes.append(
-            f"Both sides ran by today's {plan.tool.path.name}, so a change to it is not measured."
-        )
+    comparison.notes.extend(revision_notes(tools))
     if out is not None:
         _write(comparison, Path(out), progress)
     return comparison
@@ -72,10 +70,15 @@ def bisect(settings: BisectSettings) -> Bisection:
     """Names the commits or releases that changed each row."""
     plan, target = make_plan(settings, metrics=settings.metrics), choose_platform(settings.platform)
     gates = choose_gates(settings)
+    plan = replace(plan, tool=replace(plan.tool, same_definition=settings.same_definition))
     line = line_between(plan.tool, settings.good, settings.bad, settings.between or ())
     check_platform(target)
     bisector = Bisector(plan, line, target, settings.budget, settings.progress, use_cache=settings.use_cache)
     if settings.dry_run:
         return Bisection(line, notes=bisector.plan())
     bisection = bisector.run()
-    return replace(bisection, ends=bisection.ends and replace(bisection.ends, gates=gates))
+    notes = [
+        *bisection.notes,
+        *revision_notes(with_version(plan.tool, version) for version in bisection.measured),
+    ]
+    return replace(bisection, ends=bisection.ends and replace(bisection.ends, gates=gates), notes=notes)

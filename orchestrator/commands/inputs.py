@@ -22,8 +22,8 @@ from orchestrator.results.opening import metric_names
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
-from orchestrator.tools.load import load_tool, split_release, with_options
-from orchestrator.tools.model import ToolFile, option_text
+from orchestrator.tools.load import load_tool, split_release, with_configured_options, with_options
+from orchestrator.tools.model import ToolFile
 
 
 def parse_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
@@ -41,9 +41,10 @@ def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
     config, tool = settings.config, name or settings.tool or settings.config.tool
     # The configured options belong to the configured tool, at any release.
     is_configured = split_release(tool)[0] == split_release(config.tool)[0]
-    defaults = {key: option_text(value) for key, value in config.tool_options.items() if is_configured}
-    given = parse_pairs(settings.tool_options or (), "--tool-option")
-    return with_options(load_tool(tool), {**defaults, **given})
+    file = load_tool(tool)
+    if is_configured:
+        file = with_configured_options(file, config.tool_options)
+    return with_options(file, parse_pairs(settings.tool_options or (), "--tool-option"))
 
 
 def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:

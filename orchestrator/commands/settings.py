@@ -107,8 +107,15 @@ class ReportSettings(Scoring):
     marker: Annotated[str | None, Flag("NAME", "With --update: the markers' name. [default: samerun]")] = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Revisions(Settings):
+    same_definition: Annotated[
+        bool, switch("Use today's definition, options and lock for every revision, not each one's own.")
+    ] = False
+
+
 @dataclass(frozen=True)
-class DiffSettings(Gating, OnePlatform, SuiteAndTool):
+class DiffSettings(Revisions, Gating, OnePlatform, SuiteAndTool):
     base: Annotated[str, Argument("BASE", "A git revision or a release of the tool.")]
     other: Annotated[str | None, Argument("[OTHER]", "Another. [default: the work tree]")] = None
     _: KW_ONLY
@@ -125,7 +132,7 @@ class DiffSettings(Gating, OnePlatform, SuiteAndTool):
 
 
 @dataclass(frozen=True)
-class BisectSettings(Experimenting, Gating, OnePlatform, SuiteAndTool):
+class BisectSettings(Revisions, Experimenting, Gating, OnePlatform, SuiteAndTool):
     good: Annotated[str, Argument("GOOD", "A git revision or a release of the tool.")]
     bad: Annotated[str, Argument("BAD", "A later one, in which rows have changed.")]
     _: KW_ONLY

@@ -82,6 +82,8 @@ def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = (
     revisions = [each.revision for each in chosen if each.revision]
     if 0 < len(revisions) < len(chosen):
         raise InputError(f"{good} and {bad} are not both commits or both releases.", "Name two of one kind.")
+    if len({revision.top for revision in revisions}) > 1:
+        raise InputError(f"{good} and {bad} are commits of different repositories.", "Name two of one.")
     top = revisions[0].top if revisions else None
     named = list(dict.fromkeys([each.commit for each in revisions] or [good, *between, bad]))
     if not between and len(named) > 1:

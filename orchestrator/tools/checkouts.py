@@ -110,25 +110,24 @@ def _clones_of_submodule(source: Path, name: str, path: str) -> list[Path]:
     return checked_out + [folder for folder in kept if (folder / "objects").is_dir()]
 
 
-def _fill_submodules(source: Path, folder: Path, needed: Path) -> None:
+def _fill_submodules(source: Path, commit: str, folder: Path, needed: Path) -> None:
     """Checks out those that are at hand, and fetches those that `needed` holds or lies in."""
-    for name, path, commit in _submodules(folder):
+    staged = run_git(folder, "diff-index", "--cached", "--name-only", commit, "--")
+    if lacking := staged or run_git(folder, "ls-files", "--deleted"):
+        raise GitFailed(folder, f"{lacking.splitlines()[0]} is missing")
+    for name, path, pinned in _submodules(folder):
         target, clones = folder / path, _clones_of_submodule(source, name, path)
-        holders = [clone for clone in clones if ask_git(clone, "--work-tree=.", "cat-file", "-t", commit)]
+        holders = [clone for clone in clones if ask_git(clone, "--work-tree=.", "cat-file", "-t", pinned)]
         if not (target / ".git").exists():
             if holders:
-                _check_out(holders[0], commit, target)
+                _check_out(holders[0], pinned, target)
             elif overlap(target, needed):
                 run_git(
                     folder, *_SETTINGS, "--literal-pathspecs", "submodule", "update", "--init", "--", path
                 )
             else:
                 continue
-        if run_git(target, "rev-parse", "HEAD") != commit or git_records(
-            target, "ls-files", "-z", "--deleted"
-        ):
-            raise GitFailed(target, f"the submodule {path} is incomplete")
-        _fill_submodules([*holders, target][0], target, needed)
+        _fill_submodules([*holders, target][0], pinned, target, needed)
 
 
 @functools.cache
@@ -144,5 +143,5 @@ def _checked_out(revision: Revision) -> Path:
 @functools.cache
 def _located(revision: Revision, relative: Path) -> Path:
     folder = _checked_out(revision)
-    _fill_submodules(revision.top, folder, folder / relative)
+    _fill_submodules(revision.top, revision.commit, folder, folder / relative)
     return folder / relative

@@ -132,18 +132,18 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
         """None if today's file is to be used. Unless the two are alike, that is recorded."""
         then = revision.locate(path)
         if not then.is_file():
-            reason = "it has none" if path.is_file() else None
+            reason = "for lack of its own" if path.is_file() else None
         elif file.same_definition:
             is_alike = path.is_file() and then.read_text("latin-1") == path.read_text("latin-1")
-            reason = None if is_alike else "--same-definition was given, so a change to it is not measured"
+            reason = None if is_alike else "because of --same-definition, so a change to it is not measured"
         else:
             try:
                 return read(then)
             except InputError as error:
                 problem = error.problem.replace(str(then), path.name).rstrip(".")
-                reason = f"its own does not load ({problem})"
+                reason = f"because its own does not load ({problem})"
         if reason:
-            from_today.append(f"{path.name}, because {reason}")
+            from_today.append(f"{path.name}, {reason}")
         return None
 
     def defined(source: Path, options: Mapping[str, str]) -> ToolFile:
@@ -155,14 +155,14 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
     tool = (chosen or defined(file.path, todays_options)).tool
     lock = own(lock_path(file), lambda then: read_lock(then) and then) if tool.install or tool.npm else None
     at_revision = dataclasses.replace(file, tool=tool, revision=revision, lock=lock)
-    from_today += [f"{name}, because it has none" for name in later_helpers(at_revision)]
+    from_today += [f"{name}, for lack of its own" for name in later_helpers(at_revision)]
     notes = [f"ran with today's {what}" for what in from_today]
     notes += [
-        f"has no option `{name}`, and ran without it"
+        f"ran without the option `{name}`, which did not exist then"
         for name in file.chosen_options
         if name not in tool.options
     ]
-    return dataclasses.replace(at_revision, notes=tuple(f"{revision.commit[:10]} {note}." for note in notes))
+    return dataclasses.replace(at_revision, notes=tuple(notes))
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:

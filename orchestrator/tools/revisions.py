@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.catalog import builtin_folder
@@ -89,7 +90,11 @@ def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
     return head.commit, any(map(changes_the_tool, git_records(head.top, "status", *flags)))
 
 
-def has_other_definition(file: ToolFile) -> bool:
-    """Whether the tool's revision holds a definition that differs from the one in use."""
-    then = file.revision.locate(file.path) if file.revision else file.path
-    return then.is_file() and then.read_bytes().split() != file.path.read_bytes().split()
+def revision_notes(files: Iterable[ToolFile]) -> list[str]:
+    """A sentence for each thing that some of these revisions took from the work tree."""
+    commits: dict[str, list[str]] = {}
+    for file in files:
+        if file.revision is not None:
+            for note in file.notes:
+                commits.setdefault(note, []).append(file.revision.commit[:10])
+    return [f"{', '.join(dict.fromkeys(names))} {note}." for note, names in commits.items()]

@@ -175,15 +175,18 @@ def local_paths(file: ToolFile) -> list[Path]:
 
 def _later_scripts(file: ToolFile) -> dict[Path, str]:
     """Today's files in `source` that the commands name and the revision lacks, with their names there."""
-    if file.tool.source is None:
+    source, definition = (file.path.parent / (file.tool.source or "")).resolve(), file.path.resolve()
+    if file.tool.source is None or file.revision is None or not source.is_dir():
         return {}
-    source, home = (file.path.parent / file.tool.source).resolve(), file.path.parent.resolve()
-    paths = [source / name for name in _mentioned(file)]
-    later = [path for path in paths if path.is_file() and not file.locate(path).exists()]
-    if source in home.parents and any(home in path.parents for path in later):
+    later = {source / name for name in _mentioned(file) if not file.locate(source / name).exists()}
+    if source in definition.parent.parents and any(definition.parent in path.parents for path in later):
         # A script beside the definition may import its neighbours.
-        later += [path for path in files_in(home, skip_ignored=True) if path != file.path.resolve()]
-    return {path: path.relative_to(source).as_posix() for path in later if not file.locate(path).exists()}
+        later |= {path for path in definition.parent.rglob("*") if not file.locate(path).exists()} - {
+            definition
+        }
+    # What git ignores was built from today's code.
+    todays = files_in(source, skip_ignored=True) if later else {}
+    return {path: name for path, name in todays.items() if source / name in later}
 
 
 def later_helpers(file: ToolFile) -> list[str]:

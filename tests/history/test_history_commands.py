@@ -1,5 +1,6 @@
 """Revisions, `diff` and `bisect`, on real git histories."""
 
+import dataclasses
 import json
 import os
 import shlex
@@ -14,7 +15,7 @@ import yaml
 import samerun
 from orchestrator.errors import InputError
 from orchestrator.history.versions import line_between
-from orchestrator.tools.load import load_tool, with_recorded_version
+from orchestrator.tools.load import load_tool, with_recorded_version, with_version
 from orchestrator.tools.revisions import commit_stated
 from orchestrator.tools.shipment import resolve_tool, tool_info
 from tests.support import git, posix_only
@@ -296,3 +297,70 @@ def test_the_workflow_that_init_writes_keeps_one_comment_up_to_date(history, pro
     assert "MRR is better" in ours["body"]
     assert len(ours["body"].splitlines()) < 30
     assert "Real changes" in (tmp_path / "summary").read_text(encoding="utf-8")
+
+
+def verdicts(comparison):
+    return [row.verdict for row in comparison.rows]
+
+
+REVERSING = "ranking = [(name, -score) for name, score in ranking[::-1]] if 'back' in sys.argv else ranking"
+
+
+@pytest.mark.parametrize("changed", ["flag", "option", "configuration"])
+def test_each_revision_runs_by_its_own_definition(history, project, changed):
+    definition = project.read_json("tools/mine.json")
+    definition |= {"search": [*definition["search"], "{way}"], "options": {"way": "forth"}}
+    project.write("tools/mine.json", definition)
+    history.commit(REVERSING)
+    if changed == "configuration":
+        project.write("samerun.toml", 'suite = "tiny"\ntool = "mine"\ntool_options = {way = "back"}\n')
+    else:
+        edits = {"flag": {"search": [*definition["search"], "back"]}, "option": {"options": {"way": "back"}}}
+        project.write("tools/mine.json", definition | edits[changed])
+        assert recorded("mine")[1] is True
+    culprit = history.commit(REVERSING)
+
+    assert verdicts(samerun.diff("HEAD@{1}", profile="untimed"))[0] == "real-change"
+    same = samerun.diff("HEAD~1", profile="untimed", same_definition=True)
+    assert set(verdicts(same)) == {"same"}
+    if changed == "flag":
+        assert "today's mine.json, because of --same-definition" in samerun.render(same, "text")
+        history.commit(REVERSING)
+        assert samerun.bisect("HEAD~2", "HEAD").rows[0].changes[0].version == culprit
+    if changed == "option":
+        assert set(verdicts(samerun.diff("HEAD~1", profile="untimed", tool_options=["way=back"]))) == {"same"}
+
+
+def test_a_revision_finds_its_script_under_its_old_name(history, project):
+    then = recorded("mine")
+    git(project.folder, "mv", "tools/search.py", "tools/renamed.py")
+    project.write("tools/mine.json", {"search": ["{python}", "{tool_dir}/renamed.py", "{query}"]})
+    git(project.folder, "commit", "-qam", "Rename")
+    assert recorded("mine@HEAD@{1}") == then
+
+
+def test_a_revision_has_its_own_lock_and_says_what_it_takes_from_today(history, project):
+    definition = project.read_json("tools/mine.json") | {"install": ["library"]}
+    for text, version in (("{", "0"), (definition, "1"), (definition, "2")):
+        pins = {"oldest_python": "3.9", "packages": {f"library=={version}": ["sha256:" + "0" * 64]}}
+        project.write("tools/mine.json", text)
+        project.write("tools/mine.lock.json", {"asked": ["library"], "python": pins} if int(version) else "{")
+        history.commit()
+    today = load_tool("mine")
+    tools = [with_version(today, commit) for commit in history.commits[1:3]]
+    tools.append(with_version(dataclasses.replace(today, same_definition=True), history.commits[2]))
+
+    assert [resolve_tool(tool).resolution.versions[:10] for tool in tools] == [f"library=={n}" for n in "212"]
+    assert [len(tool.notes) for tool in tools] == [2, 0, 1]
+    assert "today's mine.lock.json, because its own does not load" in tools[0].notes[1]
+
+
+def test_a_helper_that_an_older_commit_lacks_is_todays(history, project):
+    project.write("tools/helper.py", "import neighbour")
+    project.write("tools/neighbour.py", "import search")
+    search = ["{python}", "{tool_dir}/tools/helper.py", "{query}"]
+    project.write("tools/later.json", {"source": "..", "search": search, "hits": {"score": "score"}})
+    history.commit(one=SWAPPED)
+    found = samerun.diff("HEAD~1", tool="later", profile="untimed")
+    assert verdicts(found) == ["real-change", "same", "same"]
+    assert "today's tools/helper.py" in samerun.render(found, "text")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from orchestrator.commands.inputs import choose_gates, choose_platform, make_pla
 from orchestrator.commands.outputs import SUMMARIES, refuse_overwriting, write_output, write_summaries
 from orchestrator.commands.result_files import ResultFiles
 from orchestrator.commands.settings import BisectSettings, DiffSettings
+from orchestrator.compare.checks import Check
 from orchestrator.compare.model import Comparison
 from orchestrator.errors import InputError
 from orchestrator.explain.runner import check_platform
@@ -20,6 +22,7 @@ from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
 from orchestrator.run.matrix import Report
 from orchestrator.tools.load import with_version
+from orchestrator.tools.model import ToolFile
 from orchestrator.tools.revisions import revision_notes
 
 _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
@@ -33,6 +36,12 @@ def _write(comparison: Comparison, folder: Path, progress: Report) -> None:
         files.finish(result)
     write_summaries(comparison, folder, progress)
     write_output(folder / _COMMENT, render_comment(comparison), progress)
+
+
+def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
+    """Where today's file stood in for a revision's own, what changed between the two did not run."""
+    names = sorted({name for tool in tools for name in tool.unmeasured})
+    return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]
 
 
 def diff(settings: DiffSettings) -> Comparison:
@@ -59,7 +68,7 @@ def diff(settings: DiffSettings) -> Comparison:
     measured = take_turns(
         plans, choose_platform(settings.platform), rounds, tolerated, progress, is_gated="slower" in gates
     )
-    comparison = replace(measured, gates=gates)
+    comparison = replace(measured, gates=gates, checks=[*measured.checks, *_definition_checks(tools)])
     comparison.notes.extend(revision_notes(tools))
     if out is not None:
         _write(comparison, Path(out), progress)
@@ -77,8 +86,7 @@ def bisect(settings: BisectSettings) -> Bisection:
     if settings.dry_run:
         return Bisection(line, notes=bisector.plan())
     bisection = bisector.run()
-    notes = [
-        *bisection.notes,
-        *revision_notes(with_version(plan.tool, version) for version in bisection.measured),
-    ]
-    return replace(bisection, ends=bisection.ends and replace(bisection.ends, gates=gates), notes=notes)
+    tools = [with_version(plan.tool, version) for version in bisection.measured]
+    if (ends := bisection.ends) is not None:
+        ends = replace(ends, gates=gates, checks=[*ends.checks, *_definition_checks(tools)])
+    return replace(bisection, ends=ends, notes=[*bisection.notes, *revision_notes(tools)])

@@ -109,60 +109,58 @@ def _read_definition(source: Path, path: Path, revision: Revision | None = None)
     return file
 
 
-def _options_at(file: ToolFile, revision: Revision) -> dict[str, str]:
-    """The options to set at a revision: those of its own configuration, under those that the user gave."""
-    project = find_project()
+def _configured_at(file: ToolFile, revision: Revision) -> Mapping[str, str]:
+    """The options that the revision's own configuration sets for the tool, or else today's."""
     if file.configured_options is None:
-        return dict(file.chosen_options)
-    then = revision.locate(project.root / "samerun.toml").parent
-    config = config_in(then)
+        return {}
+    project = find_project()
+    config = config_in(revision.locate(project.root / "samerun.toml").parent)
     if config is None or split_release(config.tool)[0] != split_release(project.config.tool)[0]:
-        return {**file.configured_options, **file.chosen_options}
-    return {
-        **{name: option_text(value) for name, value in config.tool_options.items()},
-        **file.chosen_options,
-    }
+        return file.configured_options
+    return {name: option_text(value) for name, value in config.tool_options.items()}
 
 
 def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
     """With the revision's own definition and lock where it has them and they load, and otherwise today's."""
-    from_today: list[str] = []
+    notes: list[str] = []
+    unmeasured: list[str] = []
 
     def own(path: Path, read: Callable[[Path], T]) -> T | None:
         """None if today's file is to be used. Unless the two are alike, that is recorded."""
         then = revision.locate(path)
         if not then.is_file():
-            reason = "for lack of its own" if path.is_file() else None
-        elif file.same_definition:
-            is_alike = path.is_file() and then.read_text("latin-1") == path.read_text("latin-1")
-            reason = None if is_alike else "because of --same-definition, so a change to it is not measured"
-        else:
+            notes.extend([f"ran with today's {path.name}, for lack of its own"] if path.is_file() else [])
+            return None
+        if not file.same_definition:
             try:
                 return read(then)
             except InputError as error:
                 problem = error.problem.replace(str(then), path.name).rstrip(".")
                 reason = f"because its own does not load ({problem})"
-        if reason:
-            from_today.append(f"{path.name}, {reason}")
+        elif path.is_file() and then.read_text("latin-1") == path.read_text("latin-1"):
+            return None
+        else:
+            reason = "because of --same-definition"
+        notes.append(f"ran with today's {path.name}, {reason}")
+        unmeasured.append(path.name)
         return None
 
-    def defined(source: Path, options: Mapping[str, str]) -> ToolFile:
-        read = _read_definition(source, file.path, revision)
-        return with_options(read, {name: text for name, text in options.items() if name in read.options})
+    def defined(source: Path, configured: Mapping[str, str]) -> Tool:
+        read, options = _read_definition(source, file.path, revision), {**configured, **file.chosen_options}
+        return with_options(read, {name: text for name, text in options.items() if name in read.options}).tool
 
-    todays_options = {**(file.configured_options or {}), **file.chosen_options}
-    chosen = own(file.path, lambda then: defined(then, _options_at(file, revision)))
-    tool = (chosen or defined(file.path, todays_options)).tool
-    lock = own(lock_path(file), lambda then: read_lock(then) and then) if tool.install or tool.npm else None
-    at_revision = dataclasses.replace(file, tool=tool, revision=revision, lock=lock)
-    from_today += [f"{name}, for lack of its own" for name in later_helpers(at_revision)]
-    notes = [f"ran with today's {what}" for what in from_today]
-    notes += [
-        f"ran without the option `{name}`, which did not exist then"
-        for name in file.chosen_options
-        if name not in tool.options
-    ]
-    return dataclasses.replace(at_revision, notes=tuple(notes))
+    def checked_lock(path: Path) -> Path:
+        read_lock(path)
+        return path
+
+    tool = own(file.path, lambda then: defined(then, _configured_at(file, revision)))
+    tool = tool or defined(file.path, file.configured_options or {})
+    lock = own(lock_path(file), checked_lock) if tool.install or tool.npm else None
+    file = dataclasses.replace(file, tool=tool, revision=revision, lock=lock, unmeasured=tuple(unmeasured))
+    notes += [f"ran with today's {name}, for lack of its own" for name in later_helpers(file)]
+    unknown = [name for name in file.chosen_options if name not in tool.options]
+    notes += [f"ran without the option `{name}`, which did not exist then" for name in unknown]
+    return dataclasses.replace(file, notes=tuple(notes))
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:

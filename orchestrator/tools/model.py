@@ -188,10 +188,12 @@ def option_like(default: OptionValue, text: str) -> OptionValue:
 class ToolFile:
     """A definition with the release and options that were chosen for it.
 
-    `pins` holds versions of Python packages by name, and outranks the lock. `revision` replaces the work tree,
-    and `lock` is that revision's own. `path` is always today's. `notes` say what the revision
-    takes from the work tree. With `same_definition`, that is always the definition and the lock.
-    `chosen_options` were given by the user, and hold at any revision; `configured_options` are today's project's.
+    `pins` holds versions of Python packages by name, and outranks the lock. `chosen_options` were given by the
+    user, and hold at any revision; `configured_options` are those of today's project.
+
+    `revision` replaces the work tree, and `lock` is that revision's own, while `path` is always today's. `notes`
+    say what it takes from the work tree, and `unmeasured` names the files of its own that are passed over.
+    With `same_definition`, a revision takes today's definition and lock.
     """
 
     tool: Tool
@@ -200,6 +202,7 @@ class ToolFile:
     revision: Revision | None = None
     lock: Path | None = None
     notes: tuple[str, ...] = ()
+    unmeasured: tuple[str, ...] = ()
     same_definition: bool = False
     configured_options: Mapping[str, str] | None = None
     chosen_options: Mapping[str, str] = dataclasses.field(default_factory=dict)

@@ -325,6 +325,9 @@ def test_each_revision_runs_by_its_own_definition(history, project, changed):
     assert set(verdicts(same)) == {"same"}
     if changed == "flag":
         assert "today's mine.json, because of --same-definition" in samerun.render(same, "text")
+        assert "definition" in [
+            check["name"] for check in json.loads(samerun.render(same, "json"))["unchecked"]
+        ]
         history.commit(REVERSING)
         assert samerun.bisect("HEAD~2", "HEAD").rows[0].changes[0].version == culprit
     if changed == "option":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Collection, Iterable, Mapping
 
@@ -23,8 +24,10 @@ def _by_name(conditions: Iterable[Condition]) -> dict[str, Condition]:
 
 
 BUILTIN = _by_name(
-    importlib.import_module(f"{builtin.__name__}.{module.name}").CONDITION
-    for module in pkgutil.iter_modules(builtin.__path__)
+    kind()
+    for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}.")
+    for _, kind in inspect.getmembers(importlib.import_module(module.name), inspect.isclass)
+    if issubclass(kind, Condition) and kind.__module__ == module.name
 )
 
 

@@ -2,20 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from orchestrator.errors import RefusalError
 from orchestrator.redact import public_source
-from orchestrator.reference.objections import objections_to, refuse_unless_whole
 from orchestrator.reference.provenance import provenance_of
-from orchestrator.results.model import Result
+from orchestrator.results.model import RepositoryResult, Result
+from orchestrator.text import count_of
+
+_SHORT_HEAD = 12
+
+
+def _refuse_unless_whole(result: Result) -> None:
+    """No flag lifts this: a row that failed would gate nothing, and a total without it would be too low."""
+    failed = [(repository, query) for repository, query in result.rows() if query.error is not None]
+    if failed:
+        repository, query = failed[0]
+        count = count_of(len(failed), "query", "queries")
+        reason = f"{count} failed, first `{query.id}` on {repository.id}: {query.error}"
+    elif not result.is_whole:
+        reason = result.error or next(each.error for each in result.repositories if each.error)
+    elif result.shard is not None or not result.has_measurements:
+        reason = "It does not cover its suite."
+    else:
+        return
+    raise RefusalError(f"This result cannot be a reference. {reason}", "Measure the whole suite first.")
+
+
+def _objections_to(repository: RepositoryResult) -> Iterator[str]:
+    pin, head, indexed = repository.pin, repository.head, repository.indexed
+    if pin is None:
+        yield "has no pin. Give it a `commit` in the suite."
+    if head is None:
+        yield "has no recorded head. Measure it with samerun, and with git on the platform if the tool asks git."
+    elif pin is not None and head != pin:
+        yield f"has the head {head[:_SHORT_HEAD]}, but its pin is {pin[:_SHORT_HEAD]}. Index the pinned commit."
+    if indexed.complete is None and not indexed.completeness_unknown:
+        yield (
+            "is not known to be complete. Say under [indexed] where the tool reports `complete`, "
+            "or in `completeness_unknown` why it cannot."
+        )
+    elif indexed.complete is False:
+        skipped = ", ".join(
+            f"{reason}: {len(files) if isinstance(files, list) else files}"
+            for reason, files in indexed.skipped.items()
+        )
+        yield f"is incomplete{f' (skipped as {skipped})' if skipped else ''}. Raise the tool's caps."
 
 
 def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_stored_result: bool) -> Result:
-    refuse_unless_whole(result)
-    objections = objections_to(result)
+    _refuse_unless_whole(result)
+    objections = [f"{repo.id} {text}" for repo in result.repositories for text in _objections_to(repo)]
     if objections and not allow_unpinned:
         listed = "".join(f"\n  {objection}" for objection in objections)
         raise RefusalError(

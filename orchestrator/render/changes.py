@@ -2,43 +2,33 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from orchestrator.compare.assessment import assess
 from orchestrator.compare.effects import Effects
-from orchestrator.compare.model import Comparison, Verdict
+from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, Comparison
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
-from orchestrator.render.row_tables import rank_loss, row_cells
+from orchestrator.render.row_tables import count_verdicts, rank_loss, row_cells
 from orchestrator.render.table import MAX_ROWS, Phrase, Table
 from orchestrator.text import count_of
 
 _ROWS_IN_A_COMMENT = 10
-_GRAVEST_FIRST: tuple[Verdict, ...] = (
-    "real-change",
-    "undetermined",
-    "missing",
-    "not-comparable",
-    "tie-break",
-    "same-hits",
-)
 
 
 def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table:
     rows = [row for row in comparison.rows if row.verdict != "same"]
-    rows.sort(key=lambda row: (_GRAVEST_FIRST.index(row.verdict), rank_loss(row)))
+    rows.sort(key=lambda row: (GRAVEST_FIRST.index(row.verdict), rank_loss(row)))
     return Table.of([row_cells(row) for row in rows[:most]], total=len(rows))
 
 
 def describe_review(review: Comparison) -> str:
     """`review` compares a new reference with the one that it replaces."""
-    (pair,), counts = review.pairs, Counter(row.verdict for row in review.rows)
-    if not (moved := [f"{counts[verdict]:,} {verdict}" for verdict in _GRAVEST_FIRST if counts[verdict]]):
+    (pair,) = review.pairs
+    if not (moved := count_verdicts(pair.rows)):
         return "Against the old reference, no row changed."
-    is_real = counts["real-change"] or counts["undetermined"]
+    is_real = any(row.verdict in CHANGED for row in pair.rows)
     effect = f"; {Effects(review.base, pair).describe()}" if is_real else ""
     obstacle = next((f" {row.reason}" for row in pair.rows if row.verdict == "not-comparable"), "")
-    return f"Against the old reference, of {count_of(len(pair.rows), 'row')}: {', '.join(moved)}{effect}.{obstacle}"
+    return f"Against the old reference, of {count_of(len(pair.rows), 'row')}: {moved}{effect}.{obstacle}"
 
 
 def render_comment(comparison: Comparison) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from orchestrator.compare.effects import Effect, Effects, spell_p
 from orchestrator.compare.labels import pair_labels
 from orchestrator.compare.model import Comparison
-from orchestrator.render.table import Cells, Table, duration, signed
+from orchestrator.render.table import Cells, Figure, Table, duration, signed, whole
 
 _INTERVAL = "95% interval"
 
@@ -16,11 +16,11 @@ def _effect_cells(effect: Effect) -> Cells:
     low, high = (signed(bound, effect.digits) for bound in effect.interval)
     return {
         "metric": effect.metric.title,
-        "wins": f"{effect.wins:,}",
-        "losses": f"{effect.losses:,}",
+        "wins": whole(effect.wins),
+        "losses": whole(effect.losses),
         "change": signed(effect.delta, effect.digits),
-        _INTERVAL: f"{low} to {high}",
-        "p": spell_p(effect.p),
+        _INTERVAL: Figure(f"{low} to {high}"),
+        "p": Figure(spell_p(effect.p)),
     }
 
 
@@ -33,22 +33,22 @@ def effects_table(comparison: Comparison) -> Table:
         for effect in Effects(comparison.base, pair).by_metric()
         if effect.wins or effect.losses
     ]
-    return Table.of(lines, ["wins", "losses", "change", _INTERVAL, "p"])
+    return Table.of(lines, most=None)
 
 
-def ratios_table(comparison: Comparison) -> Table | None:
-    rows = [
-        [
-            each.step,
-            *map(duration, (each.base_ms, each.other_ms)),
-            f"{each.ratio:.2f}",
-            f"{each.interval[0]:.2f} to {each.interval[1]:.2f}",
-            f"{each.rounds:,}",
-        ]
-        for each in comparison.timings
+def ratios_table(comparison: Comparison) -> Table:
+    lines = [
+        {
+            "timing": timing.step,
+            "before": duration(timing.base_ms),
+            "after": duration(timing.other_ms),
+            "ratio": Figure(f"{timing.ratio:.2f}"),
+            _INTERVAL: Figure(f"{timing.interval[0]:.2f} to {timing.interval[1]:.2f}"),
+            "rounds": whole(timing.rounds),
+        }
+        for timing in comparison.timings
     ]
-    figures = ["before", "after", "ratio", _INTERVAL, "rounds"]
-    return Table(["timing", *figures], rows, figures) if rows else None
+    return Table.of(lines)
 
 
 def effects_data(comparison: Comparison) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from orchestrator.compare.labels import listed, names_by, tool_labels, with_tool
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, Saving
-from orchestrator.render.table import NOTHING, Code, Table, whole
-from orchestrator.render.timings import STEPS, timed_samples, timing_cells
+from orchestrator.render.table import NOTHING, Cells, Code, Figure, Table, whole
+from orchestrator.render.timings import timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.results.trec import is_run_file
@@ -21,22 +21,18 @@ from orchestrator.text import count_of
 _SLOWEST = 5
 
 
-def figure_headers(metrics: Sequence[Metric]) -> list[str]:
-    return [*(metric.title for metric in metrics), "tokens", "stable tokens", "bytes", *STEPS]
-
-
-def figures(
+def figure_cells(
     metrics: Sequence[Metric], result: Result, repository: RepositoryResult | None = None
-) -> list[str]:
-    """The cells under `figure_headers`, for the whole result or one of its repositories."""
+) -> Cells:
+    """For the whole result or one of its repositories."""
     usage = (repository or result).usage
-    return [
-        *metric_cells(metrics, figures_in(metrics, repository or result)),
-        whole(usage.tokens),
-        whole(usage.stable_tokens),
-        whole(usage.bytes if usage.tokens is None else None),
-        *timing_cells(result, repository),
-    ]
+    return {
+        **metric_cells(metrics, figures_in(metrics, repository or result)),
+        "tokens": whole(usage.tokens),
+        "stable tokens": whole(usage.stable_tokens),
+        "bytes": whole(usage.bytes if usage.tokens is None else None),
+        **timing_cells(result, repository),
+    }
 
 
 def _failures(queries: Sequence[QueryResult]) -> str:
@@ -56,47 +52,46 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
     """Several tools stand side by side on each platform, each with its saving. Releases get a column too."""
     results = [result for _, result in named]
     metrics = metrics_of(*results)
-    rows = [
-        [
-            name,
-            tool,
-            status_of(r),
-            r.environment.os or NOTHING,
-            r.environment.arch or NOTHING,
-            *figures(metrics, r),
-            *Saving.of(r.usage.tokens, r.usage.grep_tokens).cells,
-        ]
-        for tool, (name, r) in zip(tool_labels(results), named, strict=True)
+    tools, has_rivals = tool_labels(results), len(set(tool_names(results))) > 1
+    lines = [
+        {
+            "platform": name.replace(with_tool(tool), "", 1) if has_rivals else name,
+            "tool": tool,
+            "status": status_of(result),
+            "os": result.environment.os or NOTHING,
+            "arch": result.environment.arch or NOTHING,
+            **figure_cells(metrics, result),
+            **Saving.of(result.usage.tokens, result.usage.grep_tokens).cells(),
+        }
+        for tool, (name, result) in zip(tools, named, strict=True)
     ]
-    if len(set(tool_names(results))) > 1:
-        hidden = ["os", "arch"]
-        by_platform = names_by((row, r.platform.label) for row, r in zip(rows, results, strict=True))
-        rows = [row for group in by_platform.values() for row in group]
-        rows = [[name.replace(with_tool(tool), "", 1), tool, *cells] for name, tool, *cells in rows]
-    else:
-        tools = [(row[0], row[1]) for row, r in zip(rows, results, strict=True) if r.has_measurements]
-        is_said = len({tool for _, tool in tools}) < 2 or all(tool in name for name, tool in tools)
-        hidden = [*GREP_COLUMNS, *(["tool"] if is_said else [])]
-    numeric = [*figure_headers(metrics), *GREP_COLUMNS]
-    table = Table(["platform", "tool", "status", "os", "arch", *numeric], rows, numeric)
-    return table.without(hidden).without_empty_columns()
+    if has_rivals:
+        by_platform = names_by(zip(lines, (result.platform.label for result in results), strict=True))
+        lines = [line for group in by_platform.values() for line in group]
+        return Table.of(lines, most=None).without(["os", "arch"])
+    measured = [line for line, result in zip(lines, results, strict=True) if result.has_measurements]
+    is_said = len({line["tool"] for line in measured}) < 2 or all(
+        line["tool"] in line["platform"] for line in measured
+    )
+    return Table.of(lines, most=None).without([*GREP_COLUMNS, *(["tool"] if is_said else [])])
 
 
 def repository_table(result: Result) -> Table:
     metrics = metrics_of(result)
-    rows = [
-        [
-            r.id,
-            *map(whole, (len(r.queries), r.indexed.file_count, r.indexed.symbol_count)),
-            *figures(metrics, result, r),
-            "failed"
+    lines = [
+        {
+            "repository": r.id,
+            "queries": whole(len(r.queries)),
+            "files": whole(r.indexed.file_count),
+            "symbols": whole(r.indexed.symbol_count),
+            **figure_cells(metrics, result, r),
+            "status": "failed"
             if r.error
             else _failures(r.queries) or "incomplete index" * (r.indexed.complete is False),
-        ]
+        }
         for r in result.repositories
     ]
-    numeric = ["queries", "files", "symbols", *figure_headers(metrics)]
-    return Table(["repository", *numeric, "status"], rows, numeric).without_empty_columns()
+    return Table.of(lines, most=None)
 
 
 def slowest_queries(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
@@ -123,13 +118,13 @@ def miss_table(result: Result) -> Table:
         {
             "repository": repository.id,
             "query": Code(query.id),
-            "rank": "failed" if query.error is not None else str(query.observed_rank or "none"),
+            "rank": Figure("failed" if query.error is not None else query.observed_rank or "none"),
             "expected": Code(listed(query.wanted, 2)),
             "top hit": Code(query.top_hit) if query.top_hit else NOTHING,
         }
         for repository, query in top1_misses(result)
     ]
-    return Table.of(lines, ["rank"])
+    return Table.of(lines)
 
 
 def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from orchestrator.render.table import MAX_ROWS, NOTHING, Table, fraction, whole
+from orchestrator.render.table import Cells, Figure, Table, fraction, whole
 from orchestrator.results.breakdown import FACETS, mean_over_languages, queries_by
 from orchestrator.results.metric_table import STANDARD, Metric, figures_of, metrics_of
 from orchestrator.results.model import RepositoryResult, Result
@@ -22,23 +22,26 @@ def figures_in(metrics: Sequence[Metric], scope: Result | RepositoryResult) -> d
 
 
 def metric_cell(metric: Metric, value: float | None) -> str:
-    return fraction(value) if metric.measure.is_fraction or value is None else f"{value:.0f}"
+    return fraction(value) if metric.measure.is_fraction or value is None else Figure(f"{value:.0f}")
 
 
-def metric_cells(metrics: Sequence[Metric], figures: Mapping[str, float]) -> list[str]:
-    return [metric_cell(metric, figures.get(metric.name)) for metric in metrics]
+def metric_cells(metrics: Sequence[Metric], figures: Mapping[str, float]) -> Cells:
+    return {metric.title: metric_cell(metric, figures.get(metric.name)) for metric in metrics}
 
 
-def breakdown_table(result: Result) -> Table | None:
+def breakdown_table(result: Result) -> Table:
     """A facet with one value would only repeat the total."""
     metrics = metrics_of(result)
     groups = {facet: found for facet in FACETS if len(found := queries_by(facet, result)) > 1}
-    rows = [
-        [facet, value, whole(len(queries)), *metric_cells(metrics, figures_of(metrics, queries))]
+
+    def line(facet: str, value: str, count: int | None, figures: Mapping[str, float]) -> Cells:
+        return {"by": facet, "value": value, "queries": whole(count), **metric_cells(metrics, figures)}
+
+    lines = [
+        line(facet, value, len(queries), figures_of(metrics, queries))
         for facet, found in groups.items()
         for value, queries in found.items()
     ]
     if "language" in groups and (means := mean_over_languages(metrics, result)):
-        rows.append(["language", "mean over languages", NOTHING, *metric_cells(metrics, means)])
-    numeric = ["queries", *(metric.title for metric in metrics)]
-    return Table(["by", "value", *numeric], rows, numeric).first(MAX_ROWS) if rows else None
+        lines.append(line("language", "mean over languages", None, means))
+    return Table.of(lines)

@@ -9,10 +9,10 @@ from itertools import product
 
 from orchestrator.compare.assessment import Assessment, Tone, row_key
 from orchestrator.compare.labels import listed, names_by, pair_labels
-from orchestrator.compare.model import Cause, Comparison, Row, Tie
+from orchestrator.compare.model import GRAVEST_FIRST, Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Lines, Phrase, Table, signed
+from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Lines, Phrase, Table, signed, whole
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metric_spelled
 from orchestrator.text import count_of
 
@@ -124,7 +124,7 @@ def rank_change(row: Row) -> str:
 
 def token_change(row: Row) -> str:
     if row.verdict != "tie-break":
-        return signed(row.real_tokens) if row.real_tokens else ""
+        return f"{row.real_tokens:+,}" if row.real_tokens else ""
     shares = ((row.tie_tokens, "from the tie"), (row.real_tokens, "outside ties"))
     return ", ".join(f"{signed(tokens)} {share}" for tokens, share in shares if tokens)
 
@@ -139,6 +139,11 @@ def row_cells(row: Row, changed_in: str = "") -> Cells:
         "expected hit": rank_change(row),
         "token change": token_change(row),
     }
+
+
+def count_verdicts(rows: Iterable[Row]) -> str:
+    counts = Counter(row.verdict for row in rows if row.verdict != "same")
+    return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in GRAVEST_FIRST if counts[verdict])
 
 
 def _shared_causes(rows: Iterable[Row]) -> dict[str, list[str]]:
@@ -192,10 +197,10 @@ def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
         reasons = Counter((row.platform, row.reason) for row in comparison.rows if row.verdict == verdict)
         lines = [
-            {"platform": labels[name], "rows": f"{count:,}", "why": Lines(why)}
+            {"platform": labels[name], "rows": whole(count), "why": Lines(why)}
             for (name, why), count in reasons.items()
         ]
-        if table := Table.of(lines, ["rows"], wide=["why"]):
+        if table := Table.of(lines, wide=["why"]):
             groups.append(RowGroup(f"{title} ({reasons.total():,})", "warning", table))
     return groups
 
@@ -229,23 +234,26 @@ def experiment_table(comparison: Comparison) -> Table:
         if cause.command
     )
     lines = [
-        {"cause": name, "proof": proof, "rows": f"{count:,}", "repeat it with": Lines(Code(command))}
+        {"cause": name, "proof": proof, "rows": whole(count), "repeat it with": Lines(Code(command))}
         for (proof, name, command), count in tried.items()
     ]
-    return Table.of(sorted(lines, key=lambda line: line["proof"]), ["rows"], wide=["repeat it with"])
+    return Table.of(sorted(lines, key=lambda line: line["proof"]), wide=["repeat it with"])
 
 
-def _movement_cells(movement: Movement) -> list[str]:
+def _movement_cells(movement: Movement) -> Cells:
     metric = metric_spelled(movement.metric)
     digits = 0 if metric is None else 3 if metric.measure.is_fraction else 1
-    shares = (movement.total, movement.ties, movement.real, movement.unknown)
-    return [metric.title if metric else "stable tokens", *(signed(share, digits) for share in shares)]
+    return {
+        "metric": metric.title if metric else "stable tokens",
+        "moved": signed(movement.total, digits),
+        "from ties": signed(movement.ties, digits),
+        "real": signed(movement.real, digits),
+        "unknown": signed(movement.unknown, digits),
+    }
 
 
-def movement_table(comparison: Comparison) -> Table | None:
+def movement_table(comparison: Comparison) -> Table:
     labels = pair_labels(comparison)
     moved = [(pair, m) for pair in comparison.pairs for m in movements(pair) if m.ties or m.real or m.unknown]
-    rows = [[labels[pair.name], *_movement_cells(each)] for pair, each in moved]
-    figures = ["moved", "from ties", "real", "unknown"]
-    table = Table(["platform", "metric", *figures], rows, figures)
-    return table.without([] if any(each.unknown for _, each in moved) else ["unknown"]) if rows else None
+    table = Table.of([{"platform": labels[pair.name], **_movement_cells(m)} for pair, m in moved], most=None)
+    return table if any(movement.unknown for _, movement in moved) else table.without(["unknown"])

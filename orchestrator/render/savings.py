@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from orchestrator.compare.labels import listed
-from orchestrator.render.table import MAX_ROWS, NOTHING, Code, Table, whole
+from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Figure, Table, whole
 from orchestrator.results.definition_hints import label_hints
 from orchestrator.results.model import QueryResult, Result, Usage
 from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
-GREP_COLUMNS = ["grep-top-3", "reduction", "ratio"]
-READ_ALL_COLUMNS = ["read-all", "reduction vs read-all", "ratio vs read-all"]
-_STEP_COLUMNS = ["search tokens", "fetch tokens"]
-_COLUMNS = [*_STEP_COLUMNS, "tokens", *GREP_COLUMNS, *READ_ALL_COLUMNS]
+GREP_COLUMNS = ("grep-top-3", "reduction", "ratio")
+_READ_ALL_COLUMNS = ("read-all", "reduction vs read-all", "ratio vs read-all")
 
 
 class Saving(NamedTuple):
@@ -30,62 +29,62 @@ class Saving(NamedTuple):
         return cls(baseline, 1 - tokens / baseline, baseline / tokens if tokens else None)
 
     @property
-    def cells(self) -> list[str]:
-        return [
-            whole(self.baseline),
-            NOTHING if self.reduction is None else f"{self.reduction:.1%}",
-            NOTHING if self.ratio is None else f"{self.ratio:,.1f}x",
-        ]
+    def _times(self) -> str:
+        return NOTHING if self.ratio is None else Figure(f"{self.ratio:,.1f}x")
+
+    def cells(self, headers: Sequence[str] = GREP_COLUMNS) -> Cells:
+        reduction = NOTHING if self.reduction is None else Figure(f"{self.reduction:.1%}")
+        return dict(zip(headers, (whole(self.baseline), reduction, self._times), strict=True))
 
     def __str__(self) -> str:
         share = self.reduction or 0
-        return f"{abs(share):.1%} {'more' if share < 0 else 'fewer'} ({self.cells[2]})"
+        return f"{abs(share):.1%} {'more' if share < 0 else 'fewer'} ({self._times})"
 
 
 def returned_nothing(query: QueryResult) -> bool:
     return query.error is None and not query.hits
 
 
-def _cells(usage: Usage) -> list[str]:
-    return [
-        *map(whole, (usage.search_tokens, usage.fetch_tokens, usage.tokens)),
-        *Saving.of(usage.tokens, usage.grep_tokens).cells,
-        *Saving.of(usage.tokens, usage.read_all_tokens).cells,
-    ]
+def _fetches(result: Result) -> bool:
+    return any(repository.usage.fetch_tokens for repository in result.repositories)
 
 
-def _trimmed(table: Table, result: Result) -> Table:
-    fetches = any(repository.usage.fetch_tokens for repository in result.repositories)
-    return table.without(() if fetches else _STEP_COLUMNS).without_empty_columns()
+def _cells(usage: Usage, by_step: bool) -> Cells:
+    steps = {"search tokens": whole(usage.search_tokens), "fetch tokens": whole(usage.fetch_tokens)}
+    return {
+        **(steps if by_step else {}),
+        "tokens": whole(usage.tokens),
+        **Saving.of(usage.tokens, usage.grep_tokens).cells(),
+        **Saving.of(usage.tokens, usage.read_all_tokens).cells(_READ_ALL_COLUMNS),
+    }
 
 
 def savings_table(result: Result) -> Table | None:
     """By repository, with the total."""
-    if not any(r.usage.grep_tokens is not None or r.usage.fetch_tokens for r in result.repositories):
+    by_step = _fetches(result)
+    if not by_step and all(repository.usage.grep_tokens is None for repository in result.repositories):
         return None
-    rows = [[repository.id, *_cells(repository.usage)] for repository in result.repositories]
-    return _trimmed(
-        Table(["repository", *_COLUMNS], [*rows, ["total", *_cells(result.usage)]], _COLUMNS), result
-    )
+    usages = [*((repo.id, repo.usage) for repo in result.repositories), ("total", result.usage)]
+    return Table.of([{"repository": name, **_cells(usage, by_step)} for name, usage in usages], most=None)
 
 
-def query_table(result: Result) -> Table | None:
-    rows = [
-        [
-            repository.id,
-            Code(query.id),
-            str(query.observed_rank or "none") if query.is_labelled and query.error is None else NOTHING,
-            whole(query.usage.stable_tokens),
-            whole(query.usage.bytes if query.usage.tokens is None else None),
-            *_cells(query.usage),
-            "failed" if query.error is not None else "returned nothing" if returned_nothing(query) else "",
-        ]
+def query_table(result: Result) -> Table:
+    by_step = _fetches(result)
+    lines = [
+        {
+            "repository": repository.id,
+            "query": Code(query.id),
+            "rank": Figure(query.observed_rank or "none")
+            if query.is_labelled and query.error is None
+            else NOTHING,
+            "stable tokens": whole(query.usage.stable_tokens),
+            "bytes": whole(query.usage.bytes if query.usage.tokens is None else None),
+            **_cells(query.usage, by_step),
+            "status": "failed" if query.error is not None else "" if query.hits else "returned nothing",
+        }
         for repository, query in islice(result.rows(), MAX_ROWS)
     ]
-    numeric = ["rank", "stable tokens", "bytes", *_COLUMNS]
-    total = sum(len(repository.queries) for repository in result.repositories)
-    table = Table(["repository", "query", *numeric, "status"], rows, numeric, left_out=total - len(rows))
-    return _trimmed(table, result) if rows else None
+    return Table.of(lines, total=sum(len(repository.queries) for repository in result.repositories))
 
 
 def describe_savings(result: Result, *, stable: bool = False) -> str | None:

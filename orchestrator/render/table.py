@@ -17,6 +17,10 @@ class Code(str):
     """A name, path or command, shown in a fixed-width face."""
 
 
+class Figure(str):
+    """A number as it is shown. A column of them is aligned right."""
+
+
 class Phrase(str):
     """Plain text and `Code` in one line. Backticks in it are only backticks."""
 
@@ -39,10 +43,6 @@ class Lines(str):
         return cell
 
 
-def _is_blank(cell: str) -> bool:
-    return cell in ("", NOTHING)
-
-
 @dataclass(frozen=True)
 class Table:
     """Cells hold plain text, which each format escapes.
@@ -59,15 +59,14 @@ class Table:
 
     @classmethod
     def of(
-        cls, lines: Sequence[Cells], numeric: Collection[str] = (), wide: Collection[str] = (), total: int = 0
+        cls, lines: Sequence[Cells], wide: Collection[str] = (), most: int | None = MAX_ROWS, total: int = 0
     ) -> Table:
-        """The first `MAX_ROWS` lines, without empty columns. `total` counts the lines if only some were made."""
-        shown = lines[:MAX_ROWS]
-        headers = [
-            name for name in (shown[0] if shown else ()) if not all(_is_blank(line[name]) for line in shown)
-        ]
+        """The first `most` lines, without empty columns. `total` counts the lines if only some were made."""
+        shown = lines[:most]
+        headers = list(shown[0]) if shown else []
+        numeric = [name for name in headers if any(isinstance(line[name], Figure) for line in shown)]
         rows = [[line[name] for name in headers] for line in shown]
-        return cls(headers, rows, numeric, wide, max(total, len(lines)) - len(rows))
+        return cls(headers, rows, numeric, wide, max(total, len(lines)) - len(rows)).without_empty_columns()
 
     def __bool__(self) -> bool:
         """False for a table with nothing to show, which a template then leaves out."""
@@ -83,7 +82,7 @@ class Table:
 
     def without_empty_columns(self) -> Table:
         return self.with_columns(
-            [i for i in range(len(self.headers)) if not all(_is_blank(row[i]) for row in self.rows)]
+            [i for i in range(len(self.headers)) if any(row[i] not in ("", NOTHING) for row in self.rows)]
         )
 
     def first(self, count: int) -> Table:
@@ -91,18 +90,18 @@ class Table:
 
 
 def whole(value: int | None) -> str:
-    return NOTHING if value is None else f"{value:,}"
+    return NOTHING if value is None else Figure(f"{value:,}")
 
 
 def fraction(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:.3f}"
+    return NOTHING if value is None else Figure(f"{value:.3f}")
 
 
 def signed(value: float, digits: int = 0) -> str:
-    return "0" if round(value, digits) == 0 else f"{value:+,.{digits}f}"
+    return Figure("0" if round(value, digits) == 0 else f"{value:+,.{digits}f}")
 
 
 def duration(milliseconds: float | None) -> str:
     if milliseconds is None:
         return NOTHING
-    return f"{milliseconds / 1000:.2f} s" if milliseconds >= 1000 else f"{milliseconds:.1f} ms"
+    return Figure(f"{milliseconds / 1000:.2f} s" if milliseconds >= 1000 else f"{milliseconds:.1f} ms")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from orchestrator.render.table import NOTHING, duration
+from orchestrator.render.table import NOTHING, Cells, Figure, duration
 from orchestrator.results.model import RepositoryResult, Result
 
 STEPS = ("cold index", "warm index", "warm search")
@@ -68,5 +68,5 @@ def timings_of(result: Result, repository: RepositoryResult | None = None) -> di
     }
 
 
-def timing_cells(result: Result, repository: RepositoryResult | None = None) -> list[str]:
-    return [str(timed or NOTHING) for timed in timings_of(result, repository).values()]
+def timing_cells(result: Result, repository: RepositoryResult | None = None) -> Cells:
+    return {step: Figure(timed or NOTHING) for step, timed in timings_of(result, repository).items()}

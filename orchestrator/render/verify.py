@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
@@ -62,20 +61,19 @@ def _sweep_table(verification: Verification) -> Table:
     first, lines = verification.repeats.base, []
     metric = leading_metric(first)
     for tried in verification.sensitivities:
-        verdicts = Counter(row.verdict for row in tried.rows)
-        outcome = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
         figures = figures_in([metric], tried.result) if tried.result else {}
         before, after = first.usage.stable_tokens, tried.result.usage.stable_tokens if tried.result else None
         lines.append(
             {
                 "condition": Code(describe([tried.change, *tried.together])),
-                "rows moved": outcome or ("untested" if tried.obstacle else "none"),
+                "rows moved": row_tables.count_verdicts(tried.rows)
+                or ("untested" if tried.obstacle else "none"),
                 metric.title: metric_cell(metric, figures.get(metric.name)),
                 "token change": "" if before is None or after is None else signed(after - before),
                 "why untested": Lines(tried.obstacle) if tried.obstacle else "",
             }
         )
-    return Table.of(lines, [metric.title, "token change"], wide=["why untested"])
+    return Table.of(lines, wide=["why untested"])
 
 
 def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""A module for each condition that any tool may meet. The registry finds its `CONDITION`."""
+"""A module for each condition that any tool may meet. The registry finds the class that each defines."""

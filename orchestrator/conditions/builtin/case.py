@@ -44,6 +44,3 @@ class Case(Inimitable):
             if is_folded and by_code_point == [True, False]
             else None
         )
-
-
-CONDITION = Case()

@@ -14,6 +14,3 @@ class Collation(Condition):
         """macOS and Windows have collation of their own, which no variable shows."""
         is_known = seen.result.environment.os in ("linux", None) or self.name in seen.result.conditions
         return super().observe(seen) if is_known else None
-
-
-CONDITION = Collation()

@@ -31,6 +31,3 @@ class Cpu(Condition):
         if seen.result.environment.observed and self.name not in seen.result.environment.observed:
             return "Where the experiments run, the CPU's features cannot be chosen."
         return super().without_effect(value, seen)
-
-
-CONDITION = Cpu()

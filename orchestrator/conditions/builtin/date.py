@@ -34,6 +34,3 @@ class Date(Condition):
         if found is None or found in days:
             return None
         return "Where the experiments run, the tool's clock cannot be set: that takes a Python tool, or libfaketime."
-
-
-CONDITION = Date()

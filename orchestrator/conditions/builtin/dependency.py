@@ -46,6 +46,3 @@ class Dependency(Condition):
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
         return with_package_versions(tool, {self._package: value})
-
-
-CONDITION = Dependency()

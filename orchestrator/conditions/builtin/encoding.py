@@ -19,6 +19,3 @@ class Encoding(Condition):
 
     def observe(self, seen: Observation) -> str | None:
         return seen.result.environment.encoding
-
-
-CONDITION = Encoding()

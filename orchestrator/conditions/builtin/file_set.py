@@ -16,6 +16,3 @@ class FileSet(Condition):
 
     def observe(self, seen: Observation) -> None:
         return None
-
-
-CONDITION = FileSet()

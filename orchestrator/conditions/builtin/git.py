@@ -11,6 +11,3 @@ class Git(Condition):
 
     def observe(self, seen: Observation) -> str | None:
         return {True: "present", False: "absent", None: None}[seen.result.environment.git]
-
-
-CONDITION = Git()

@@ -20,6 +20,3 @@ class GitConfig(Condition):
 
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         return seen.result.environment.git is not False and super().is_worth_sweeping(value, seen)
-
-
-CONDITION = GitConfig()

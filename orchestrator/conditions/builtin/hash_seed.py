@@ -12,6 +12,3 @@ class HashSeed(Condition):
     def observe(self, seen: Observation) -> str | None:
         seed = seen.result.environment.hash_seed
         return super().observe(seen) or (None if seed is None else str(seed))
-
-
-CONDITION = HashSeed()

@@ -17,6 +17,3 @@ class IgnoreFile(Condition):
     def without_effect(self, value: str, seen: Observation) -> str | None:
         """One that was asked for is always written, but one that is there cannot be taken away."""
         return super().without_effect(value, seen) if value == self.default else None
-
-
-CONDITION = IgnoreFile()

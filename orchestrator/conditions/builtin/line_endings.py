@@ -11,6 +11,3 @@ class LineEndings(Condition):
 
     def observe(self, seen: Observation) -> str | None:
         return seen.result.environment.line_endings
-
-
-CONDITION = LineEndings()

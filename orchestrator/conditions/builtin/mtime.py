@@ -9,6 +9,3 @@ class FileTimes(Condition):
     default, sweep, guesses = "pinned", ("ascending", "descending"), ("ascending", "descending", "today")
     hint = "Keep file times out of ranks and caps: they tell when a clone wrote a file. Ask git for its age."
     advice = "Nothing is wrong on your side: the tool's answers depend on when each file was checked out."
-
-
-CONDITION = FileTimes()

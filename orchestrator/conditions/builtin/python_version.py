@@ -58,6 +58,3 @@ class PythonVersion(Condition):
 
     def on_platform(self, platform: Platform, value: str) -> Platform:
         return replace(platform, python=_interpreter(value) if platform.kind == "local" else f"python{value}")
-
-
-CONDITION = PythonVersion()

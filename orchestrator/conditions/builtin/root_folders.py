@@ -16,6 +16,3 @@ class RootFolders(Condition):
 
     def accepts(self, value: str) -> bool:
         return value == self.default or set(value.split("/")) <= set(TELLING_FOLDERS)
-
-
-CONDITION = RootFolders()

@@ -23,6 +23,3 @@ class RootPath(Condition):
         if value.isdigit() and (seen.repository.root_length or 0) > int(value):
             return f"Where the experiments run, the root cannot be as short as {value} characters."
         return None
-
-
-CONDITION = RootPath()

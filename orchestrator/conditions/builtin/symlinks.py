@@ -14,6 +14,3 @@ class Symlinks(Condition):
 
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         return self.observe(seen) == "links"
-
-
-CONDITION = Symlinks()

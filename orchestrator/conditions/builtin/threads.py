@@ -28,6 +28,3 @@ class Threads(Condition):
             if usable in (None, int(value))
             else f"Where the experiments run, the tool has {usable} cores."
         )
-
-
-CONDITION = Threads()

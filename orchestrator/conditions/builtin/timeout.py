@@ -20,6 +20,3 @@ class Timeout(Condition):
         repository = seen.repository
         times = [*repository.cold_index_ms, *(ms for query in repository.queries for ms in query.search_ms)]
         return super().is_unknown(seen, opposite) and max(times, default=_QUICK_MS) >= _QUICK_MS
-
-
-CONDITION = Timeout()

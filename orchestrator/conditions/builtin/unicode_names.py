@@ -25,6 +25,3 @@ class UnicodeNames(Condition):
     def without_echo(self, payload: str) -> str:
         unescaped = re.sub(r"\\u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), payload)
         return unicodedata.normalize("NFC", unescaped)
-
-
-CONDITION = UnicodeNames()

@@ -38,6 +38,3 @@ class WalkOrder(Condition):
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
         """The worker reads the order back, and fails the run if it is another."""
-
-
-CONDITION = WalkOrder()

@@ -43,6 +43,3 @@ class WindowsPaths(Inimitable):
         if lost and len(windows.query.hits) < len(elsewhere.query.hits) and all("/" in path for path in lost):
             return "path separators: Windows finds less, and only in subfolders"
         return None
-
-
-CONDITION = WindowsPaths()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from orchestrator.results.model import RepositoryResult, Result
 from orchestrator.results.tool_differences import model_differences, package_differences
@@ -159,7 +159,7 @@ def _tool_caveats(base: Result, other: Result) -> list[str]:
     return found
 
 
-def caveats(base: Result, other: Result) -> list[Any]:
+def caveats(base: Result, other: Result) -> list[Caveat]:
     theirs = {repository.id: repository for repository in other.repositories}
     both = [
         (r, theirs[r.id])

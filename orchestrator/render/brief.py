@@ -78,6 +78,7 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
             "comparison": replace(
                 comparison, notes=first_few(comparison.notes, sizes["conclusions"], "conclusion", "left out")
             ),
+            "checks": None,  # The finding names each.
             "platforms": [],
             "tie_ranges": None,
             "experiments": None,

@@ -7,7 +7,7 @@ from orchestrator.compare.effects import Effects
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, Comparison
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
-from orchestrator.render.row_tables import count_verdicts, rank_loss, row_cells
+from orchestrator.render.row_tables import check_table, count_verdicts, rank_loss, row_cells
 from orchestrator.render.table import MAX_ROWS, Phrase, Table
 from orchestrator.text import count_of
 
@@ -23,7 +23,7 @@ def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table:
 def describe_review(review: Comparison) -> str:
     """`review` compares a new reference with the one that it replaces."""
     (pair,) = review.pairs
-    if not (moved := count_verdicts(pair.rows)):
+    if not (moved := count_verdicts(row for row in pair.rows if row.verdict != "same")):
         return "Against the old reference, no row changed."
     is_real = any(row.verdict in CHANGED for row in pair.rows)
     effect = f"; {Effects(review.base, pair).describe()}" if is_real else ""
@@ -32,11 +32,13 @@ def describe_review(review: Comparison) -> str:
 
 
 def render_comment(comparison: Comparison) -> str:
+    assessment = assess(comparison)
     return render_blocks(
         "comment.j2",
         "markdown",
         comparison=comparison,
-        headline=Phrase(assess(comparison).finding),
+        headline=Phrase(assessment.finding),
+        checks=check_table(comparison, assessment),
         effects=effects_table(comparison),
         ratios=ratios_table(comparison),
         changed=changed_rows(comparison, _ROWS_IN_A_COMMENT),

@@ -102,6 +102,7 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
     return {
         **context,
         "comparison": comparison,
+        "checks": row_tables.check_table(comparison, assessment),
         "groups": row_tables.row_groups(comparison, assessment),
         "experiments": row_tables.experiment_table(comparison),
         "effects": effects_table(comparison),

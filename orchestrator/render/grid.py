@@ -10,7 +10,7 @@ from urllib.parse import quote
 from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.assessment import Assessment, row_key
 from orchestrator.compare.labels import label_comparison
-from orchestrator.compare.model import Comparison, Pair, Row, Verdict
+from orchestrator.compare.model import GRAVEST_FIRST, UNJUDGED, Comparison, Pair, Row, Verdict
 from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
 from orchestrator.render.row_tables import (
@@ -24,7 +24,7 @@ from orchestrator.render.row_tables import (
 from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 
-# Gravest first. A shape of its own for each, so that no verdict is told by colour alone.
+# A shape of its own for each, so that no verdict is told by colour alone.
 MARKS: dict[Verdict, str] = {
     "real-change": "✕",
     "undetermined": "?",
@@ -34,7 +34,6 @@ MARKS: dict[Verdict, str] = {
     "same-hits": "≈",
     "same": "✓",
 }
-_GRAVITY = {verdict: position for position, verdict in enumerate(MARKS)}
 # What a browser on a phone still opens at once.
 MAX_LINES = 2000
 MAX_LISTS = 1500
@@ -77,7 +76,7 @@ class GridLine:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        return sorted({row.verdict for row in self.cells if row}, key=_GRAVITY.__getitem__)
+        return sorted({row.verdict for row in self.cells if row}, key=GRAVEST_FIRST.index)
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _lines(comparison: Comparison) -> list[GridLine]:
 
 def _detail(name: str, row: Row, pair: Pair, base: Result, metrics: Sequence[Metric]) -> RowDetail:
     lists = excerpt = None
-    if row.base and row.other and row.verdict not in ("missing", "not-comparable", "same"):
+    if row.base and row.other and row.verdict not in (*UNJUDGED, "same"):
         terms = (base.suite.limit, score_tolerance(base, pair.result))
         lists = ranked_list(row.base, row.other, *terms), ranked_list(row.other, row.base, *terms)
         excerpt = first_difference(row.base, row.other) if row.verdict == "same-hits" else None
@@ -147,8 +146,10 @@ def _fill(grid: Grid, comparison: Comparison) -> None:
 def _gravity(rows: Sequence[Row | None], gated: Collection[tuple[str, str, str]]) -> tuple[object, ...]:
     """Sorts by the gravest of the rows: by gate, by verdict, and by what it cost the expected hit."""
     differing = (row for row in rows if row and row.verdict != "same")
-    keys = ((row_key(row) not in gated, _GRAVITY[row.verdict], rank_loss(row)) for row in differing)
-    return min(keys, default=(True, _GRAVITY["same"]))
+    keys = (
+        (row_key(row) not in gated, GRAVEST_FIRST.index(row.verdict), rank_loss(row)) for row in differing
+    )
+    return min(keys, default=(True, len(GRAVEST_FIRST)))
 
 
 def grid_of(comparison: Comparison, assessment: Assessment) -> Grid:
@@ -165,7 +166,7 @@ def grid_of(comparison: Comparison, assessment: Assessment) -> Grid:
     every = sorted(_lines(comparison), key=lambda line: _gravity(line.cells, gated))
     lines = every[:MAX_LINES]
     counts = Counter(verdict for line in lines for verdict in line.verdicts)
-    filters = {verdict: counts[verdict] for verdict in MARKS if counts[verdict]}
+    filters = {verdict: counts[verdict] for verdict in GRAVEST_FIRST if counts[verdict]}
     grid = Grid(base.name, [name for _, (name, _) in columns], lines, len(every) - len(lines), filters, gated)
     _fill(grid, comparison)
     return grid

@@ -48,6 +48,14 @@ def status_of(result: Result) -> str:
     return "incomplete index" if partly_indexed(result) else ""
 
 
+def _repository_status(repository: RepositoryResult) -> str:
+    if repository.error:
+        return "failed"
+    return _failures(repository.queries) or (
+        "incomplete index" if repository.indexed.complete is False else ""
+    )
+
+
 def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
     """Several tools stand side by side on each platform, each with its saving. Releases get a column too."""
     results = [result for _, result in named]
@@ -85,9 +93,7 @@ def repository_table(result: Result) -> Table:
             "files": whole(r.indexed.file_count),
             "symbols": whole(r.indexed.symbol_count),
             **figure_cells(metrics, result, r),
-            "status": "failed"
-            if r.error
-            else _failures(r.queries) or "incomplete index" * (r.indexed.complete is False),
+            "status": _repository_status(r),
         }
         for r in result.repositories
     ]

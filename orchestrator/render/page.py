@@ -13,7 +13,7 @@ from markupsafe import Markup
 from orchestrator import __version__
 from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.labels import listed
-from orchestrator.compare.model import Comparison
+from orchestrator.compare.model import GRAVEST_FIRST, Comparison
 from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.charts import timing_panels, token_panels
 from orchestrator.render.context import report_context, summary_context
@@ -61,7 +61,11 @@ def summary_page(comparison: Comparison, assessment: Assessment) -> str:
         unbroken=_unbroken,
         count_of=count_of,
         marks=MARKS,
-        counts={verdict: counts[verdict] for verdict in MARKS if counts[verdict] or verdict == "real-change"},
+        counts={
+            verdict: counts[verdict]
+            for verdict in GRAVEST_FIRST
+            if counts[verdict] or verdict == "real-change"
+        },
         grid=grid_of(comparison, assessment),
         gated=[reason.name for reason in assessment.reasons if reason.exit_code == EXIT_CHANGED],
         unjudged=unjudged_groups(comparison),

@@ -9,7 +9,7 @@ from orchestrator.render.context import report_context
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.effects import effects_table
 from orchestrator.render.engine import render_blocks, render_json
-from orchestrator.render.table import NOTHING, Code, Phrase, Table, whole
+from orchestrator.render.table import NOTHING, Cells, Code, Phrase, Table, whole
 from orchestrator.results.model import RepositoryResult, Result
 
 _SHORT_HEAD = 12
@@ -35,16 +35,16 @@ def _record(entries: dict[str, object]) -> str:
     return ", ".join(f"{name}: {_brief(value)}" for name, value in entries.items()) or NOTHING
 
 
-def _corpus_row(repository: RepositoryResult) -> list[str]:
+def _corpus_cells(repository: RepositoryResult) -> Cells:
     indexed = repository.indexed
-    return [
-        repository.id,
-        Code(repository.head[:_SHORT_HEAD]) if repository.head else "unknown",
-        {True: "yes", False: "no", None: "unknown"}[indexed.complete],
-        whole(indexed.file_count),
-        _record(indexed.skipped),
-        _record(indexed.capabilities),
-    ]
+    return {
+        "repository": repository.id,
+        "head": Code(repository.head[:_SHORT_HEAD]) if repository.head else "unknown",
+        "complete": {True: "yes", False: "no", None: "unknown"}[indexed.complete],
+        "files": whole(indexed.file_count),
+        "skipped": _record(indexed.skipped),
+        "capabilities": _record(indexed.capabilities),
+    }
 
 
 def _provenance_table(reference: Result) -> Table:
@@ -64,8 +64,7 @@ def render_reference(reference: Result, format: str, review: Comparison | None =
         return render_json(
             {**stamp, "provenance": reference.provenance, **report_data([reference]), "changes": changes}
         )
-    headers = ["repository", "head", "complete", "files", "skipped", "capabilities"]
-    corpora = Table(headers, list(map(_corpus_row, reference.repositories)), ["files"], headers[-2:])
+    corpora = list(map(_corpus_cells, reference.repositories))
     packages = [[each.name, each.version, Code(each.sha256)] for each in reference.tool.packages]
     return render_blocks(
         "reference.j2",
@@ -73,7 +72,7 @@ def render_reference(reference: Result, format: str, review: Comparison | None =
         **report_context([reference], ()),
         reference=reference,
         review=review and (Phrase(describe_review(review)), effects_table(review), changed_rows(review)),
-        corpora=corpora.without_empty_columns(),
+        corpora=Table.of(corpora, wide=["skipped", "capabilities"], most=None),
         provenance=_provenance_table(reference),
         packages=Table(
             ["package", "version", "SHA-256 of its files"], packages, wide=["SHA-256 of its files"]

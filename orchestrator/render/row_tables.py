@@ -9,7 +9,7 @@ from itertools import product
 
 from orchestrator.compare.assessment import Assessment, Tone, row_key
 from orchestrator.compare.labels import listed, names_by, pair_labels
-from orchestrator.compare.model import GRAVEST_FIRST, Cause, Comparison, Row, Tie
+from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Lines, Phrase, Table, signed, whole
@@ -77,7 +77,7 @@ def row_metrics(comparison: Comparison) -> list[Metric]:
 
 def metric_changes(row: Row, metrics: Sequence[Metric]) -> list[tuple[Metric, float, float]]:
     """Each metric that the row moved, with its value in the base and here."""
-    if row.base is None or row.other is None or row.verdict in ("missing", "not-comparable"):
+    if row.base is None or row.other is None or row.verdict in UNJUDGED:
         return []
     values = ((metric, metric.of(row.base) or 0, metric.of(row.other) or 0) for metric in metrics)
     return [(metric, before, after) for metric, before, after in values if before != after]
@@ -142,7 +142,7 @@ def row_cells(row: Row, changed_in: str = "") -> Cells:
 
 
 def count_verdicts(rows: Iterable[Row]) -> str:
-    counts = Counter(row.verdict for row in rows if row.verdict != "same")
+    counts = Counter(row.verdict for row in rows)
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in GRAVEST_FIRST if counts[verdict])
 
 
@@ -219,10 +219,21 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
         title = (
             "Other tie-breaks" if kind == "tie-break" and (fails, "walk-tie") in members else _TITLES[kind]
         )
-        if fails and (gate := failing[row_key(rows[0])].name) not in ("real-change", "undetermined"):
+        if fails and (gate := failing[row_key(rows[0])].name) not in CHANGED:
             title += f", failing on {gate}"
         groups.append(_group(title, "bad" if fails else "plain", rows, comparison))
     return groups + unjudged_groups(comparison)
+
+
+def check_table(comparison: Comparison, assessment: Assessment) -> Table:
+    """The checks that did not pass, but for those that the tables of rows show."""
+    failed = [check for check in assessment.reasons if not check.rows or check in comparison.checks]
+    lines = [
+        {"check": check.name, "state": check.state, "why": Lines(check.text)}
+        for check in (*failed, *assessment.unchecked)
+    ]
+    # With nothing to compare, the finding says it all.
+    return Table.of(lines if assessment.is_compared else [], wide=["why"])
 
 
 def experiment_table(comparison: Comparison) -> Table:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from orchestrator.render.engine import render_listing
-from orchestrator.render.table import NOTHING, Code, Table, whole
+from orchestrator.render.table import NOTHING, Code, Figure, Table, whole
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Payload, QueryResult, Result
 from orchestrator.results.targets import Targets
@@ -23,20 +23,19 @@ def _raw_output(payload: Payload) -> Table:
 
 def _parsed_hits(query: QueryResult) -> Table:
     targets = Targets(query)
-    rows = [
-        [
-            str(rank),
-            Code(hit.path),
-            NOTHING if hit.line is None else str(hit.line),
-            NOTHING if hit.end_line is None else str(hit.end_line),
-            NOTHING if hit.score is None else f"{hit.score:.9g}",
-            Code(hit.id or ""),
-            "yes" if targets.met_by(hit) else "",
-        ]
+    lines = [
+        {
+            "rank": Figure(rank),
+            "path": Code(hit.path),
+            "line": NOTHING if hit.line is None else Figure(hit.line),
+            "end line": NOTHING if hit.end_line is None else Figure(hit.end_line),
+            "score": NOTHING if hit.score is None else Figure(f"{hit.score:.9g}"),
+            "id": Code(hit.id or ""),
+            "expected": "yes" if targets.met_by(hit) else "",
+        }
         for rank, hit in enumerate(query.hits, 1)
     ]
-    headers = ["rank", "path", "line", "end line", "score", "id", "expected"]
-    return Table(headers, rows, numeric=["rank", "line", "end line", "score"]).without_empty_columns()
+    return Table.of(lines, most=None)
 
 
 def _advice(query: QueryResult) -> list[str]:

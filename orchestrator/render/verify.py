@@ -63,11 +63,11 @@ def _sweep_table(verification: Verification) -> Table:
     for tried in verification.sensitivities:
         figures = figures_in([metric], tried.result) if tried.result else {}
         before, after = first.usage.stable_tokens, tried.result.usage.stable_tokens if tried.result else None
+        outcome = row_tables.count_verdicts(tried.rows)
         lines.append(
             {
                 "condition": Code(describe([tried.change, *tried.together])),
-                "rows moved": row_tables.count_verdicts(tried.rows)
-                or ("untested" if tried.obstacle else "none"),
+                "rows moved": outcome or ("untested" if tried.obstacle else "none"),
                 metric.title: metric_cell(metric, figures.get(metric.name)),
                 "token change": "" if before is None or after is None else signed(after - before),
                 "why untested": Lines(tried.obstacle) if tried.obstacle else "",

@@ -1,0 +1,40 @@
+"""A check that did not pass is shown in every format."""
+
+from dataclasses import replace
+
+from orchestrator.compare.checks import Check
+from orchestrator.compare.rows import compare
+from orchestrator.render.changes import render_comment
+from orchestrator.render.summary import render_summary
+from tests.render.examples import Page, platform, row
+
+CHECKS = [
+    Check("floor", "passed", "MRR is above its floor"),
+    Check("reference", "unchecked", "reference.json is <not> used"),
+    Check("rounds", "broke", "a timed round crashed"),
+]
+
+
+def checked():
+    return replace(compare(platform("linux", row("a")), [platform("windows", row("a"))]), checks=CHECKS)
+
+
+def test_pages_list_the_checks_that_did_not_pass_gravest_first():
+    pages = [Page(render_summary(checked(), format), format) for format in ("markdown", "html")]
+    for page in [*pages, Page(render_comment(checked()))]:
+        assert page.tables("check") == [
+            [
+                {"check": "rounds", "state": "broke", "why": "a timed round crashed"},
+                {"check": "reference", "state": "unchecked", "why": "reference.json is <not> used"},
+            ]
+        ]
+    assert "reference  unchecked\n    reference.json is <not> used" in render_summary(checked(), "text")
+
+
+def test_a_project_whose_templates_do_not_know_of_checks_still_lists_them(tmp_path, monkeypatch):
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "samerun.toml").write_text("")
+    (tmp_path / "templates/summary.j2").write_text('{% include "overview.j2" %}')
+    monkeypatch.chdir(tmp_path)
+    (checks,) = Page(render_summary(checked(), "markdown")).tables("check")
+    assert [line["state"] for line in checks] == ["broke", "unchecked"]

@@ -29,7 +29,7 @@ def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:
     causes = [Cause(each.cause, detail=found) for each in BUILTIN.values() if (found := each.symptom(*sides))]
     if row.verdict == "missing":
         return causes
-    if row.base.other_round is not None or row.other.other_round is not None:
+    if row.base.is_flaky or row.other.is_flaky:
         causes.append(Cause("flaky", "confirmed", "the rounds of one run differ"))
     if differs_by_rounding(row):
         causes.append(Cause("float", detail=f"scores agree within {_FLOAT_NOISE:g}"))

@@ -7,8 +7,9 @@ from dataclasses import replace
 import msgspec
 
 from orchestrator.compare.answers import booked_to_tie
-from orchestrator.compare.model import Cause, Row, Tie, Verdict
+from orchestrator.compare.model import Cause, CheckOutcome, Row, Tie, Verdict
 from orchestrator.compare.rankings import sides
+from orchestrator.conditions.registry import WALK
 
 MAY_BE_TIES = ("tie-break", "undetermined")
 DIFFERING = ("same-hits", "real-change", *MAY_BE_TIES)
@@ -31,6 +32,7 @@ class RowEvidence(msgspec.Struct, omit_defaults=True):
     causes: list[Cause] = []
     note: str = ""
     ties: TieEvidence = msgspec.field(default_factory=TieEvidence)
+    walk_check: CheckOutcome | None = None
 
     @property
     def is_flaky(self) -> bool:
@@ -41,8 +43,22 @@ def is_worth_testing(row: Row) -> bool:
     return row.verdict in DIFFERING or any(cause.name == "counter" for cause in row.causes)
 
 
+def _walk_check(evidence: RowEvidence) -> CheckOutcome:
+    if evidence.walk_check is not None:
+        return evidence.walk_check
+    if evidence.is_flaky:
+        return CheckOutcome("flaky", "The tool disagrees with itself.")
+    # Older files do not record the outcome, but hold a proof only where the experiment ran.
+    is_proved = any(cause.name == WALK and cause.proof == "confirmed" for cause in evidence.causes)
+    return CheckOutcome("made" if is_proved else "not-run")
+
+
 def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
+    if row.is_confirmed_as("flaky") and not evidence.is_flaky:
+        return row  # The evidence is of an earlier run, whose rounds agreed.
     row, found = replace(row, causes=evidence.causes, note=evidence.note), evidence.ties
+    if row.walk_check is not None:
+        row = replace(row, walk_check=_walk_check(evidence))
     if row.verdict not in MAY_BE_TIES or row.base is None or row.other is None:
         return row
     if found.moved_with_walk:

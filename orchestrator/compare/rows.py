@@ -8,10 +8,13 @@ from dataclasses import replace
 from orchestrator.compare.answers import judge, score_tolerance
 from orchestrator.compare.causes import suspects, symptoms
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
+from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
-from orchestrator.compare.model import Comparison, Pair, Row
+from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity
 from orchestrator.conditions.base import Observation
+from orchestrator.conditions.registry import WALK
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
+from orchestrator.results.rounds import later_answers
 from orchestrator.text import numbered
 
 
@@ -27,6 +30,19 @@ def _why_missing(
     if other is None:
         return result.error or "This result has no such row."
     return "The base has no such row." if base is None else None
+
+
+def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
+    """A row is as grave as its gravest round. Tokens were counted only in the first."""
+    assert first.base is not None and first.other is not None
+    pairs = [(first.base, later) for later in later_answers(first.other)]
+    pairs += [(later, first.other) for later in later_answers(first.base)]
+    rounds = (judge(*pair, limit, tolerance, first.platform, first.repo) for pair in pairs)
+    row = max([first, *rounds], key=lambda candidate: gravity(candidate.verdict))
+    if row is first:
+        return first
+    reason = f"In a later round: {row.reason}"
+    return replace(row, reason=reason, real_tokens=first.real_tokens, tie_tokens=first.tie_tokens)
 
 
 def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Iterator[Row]:
@@ -46,7 +62,10 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
                 name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
             )
         elif base is not None and other is not None:
-            row = judge(base, other, limit, tolerance, name, repo)
+            row = _gravest_round(judge(base, other, limit, tolerance, name, repo), limit, tolerance)
+            if row.verdict in MAY_BE_TIES and any(cause.name == WALK for cause in recorded):
+                # A file cap can look like a tie, and only an experiment tells them apart.
+                row = replace(row, walk_check=CheckOutcome("not-run"))
             yield (
                 row
                 if row.verdict == "same"

@@ -18,7 +18,7 @@ Changes = tuple[Change, ...]
 
 @dataclass
 class CauseSearch:
-    """Its methods raise `Untried` for a run that is still to be made: call them through `runner.settle`."""
+    """The runs of one row, each made when it is first asked for. `control` imitates the base."""
 
     runner: ExperimentRunner
     key: RowKey
@@ -34,7 +34,8 @@ class CauseSearch:
         repository = self.runner.outcome(self.trial(changes, attempt, is_deep=is_deep)).repository
         query = next((each for each in repository.queries if each.id == self.key[1]), None)
         if query is None or query.error is not None:
-            raise Unmeasured((query and query.error) or repository.error or "The suite has no such query.")
+            reason = (query and query.error) or repository.error or "The suite has no such query."
+            raise Unmeasured(reason, repository.not_run or "broke")
         return query
 
     def answer_if_any(self, changes: Changes = (), *, is_deep: bool = False) -> QueryResult | None:

@@ -110,12 +110,7 @@ class Experiment:
         for line in self.plan():
             runner.say(line)
         results = self._comparison.results
-        timed = [
-            (r.id, query.id)
-            for result in results
-            for r, query in result.rows()
-            if query.other_round is not None
-        ]
+        timed = [(r.id, query.id) for result in results for r, query in result.rows() if query.is_flaky]
         found = None if timed else self._test_rows()
         if found is not None and self._locate:
             found = located(runner, self.rows, found)

@@ -11,6 +11,7 @@ from orchestrator.conditions.base import Change, Setup
 from orchestrator.conditions.registry import BUILTIN, conditions_of
 from orchestrator.explain.investigation import REPEATS, Unmeasured, investigate
 from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
+from orchestrator.results.rounds import disagree
 
 # Searching again is far cheaper than running again.
 _FEW_ROUNDS, _MOST_ROUNDS, _ROUNDS_MS = 2, 64, 10_000
@@ -26,8 +27,7 @@ def flaky_note(key: RowKey, why: str = "") -> str:
 
 def _many_rounds(runner: ExperimentRunner, trial: Trial) -> int:
     """As many as fit in a few seconds, going by a run with few."""
-    runner.run([timed := trial._replace(rounds=_FEW_ROUNDS)])
-    each_ms = (runner.outcomes[timed].repository.tool_ms or 1) / _FEW_ROUNDS
+    each_ms = (runner.outcome(trial._replace(rounds=_FEW_ROUNDS)).repository.tool_ms or 1) / _FEW_ROUNDS
     return max(_FEW_ROUNDS, min(_MOST_ROUNDS, int(_ROUNDS_MS / each_ms)))
 
 
@@ -48,12 +48,9 @@ def _agrees(
     measured = [runner.outcomes[trial].repository for trial in trials]
     for each in measured:
         if all(query.error for query in each.queries):
-            raise Unmeasured(each.error)
-    return all(
-        query.other_round is None and runner.comparer.same_ranking(answers[0], query)
-        for answers in zip(*(each.queries for each in measured), strict=True)
-        for query in answers
-    )
+            raise Unmeasured(each.error or "")
+    by_query = zip(*(repository.queries for repository in measured), strict=True)
+    return not any(disagree(answers, runner.comparer.tolerance) for answers in by_query)
 
 
 def _steadies(runner: ExperimentRunner, trial: Trial, change: Change) -> bool | None:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
+
+from orchestrator.compare.model import CheckOutcome
 
 C = TypeVar("C")  # A change.
 A = TypeVar("A")  # An answer.
@@ -16,6 +18,12 @@ REPEATS = 4
 
 class Unmeasured(Exception):
     """A run failed, or was not made. It proves nothing either way."""
+
+    def __init__(
+        self, reason: str, state: Literal["broke", "out-of-budget", "impossible", "flaky"] = "broke"
+    ) -> None:
+        super().__init__(reason)
+        self.outcome = CheckOutcome(state, reason)
 
 
 class _Flaky(Exception):
@@ -33,7 +41,7 @@ class Evidence(Generic[C]):
     ruled_out: list[C] = field(default_factory=list)
     is_controlled: bool = False
     flaky_under: tuple[C, ...] | None = None
-    obstacle: str | None = None
+    obstacle: Unmeasured | None = None
 
     @property
     def needed(self) -> list[C]:
@@ -125,13 +133,13 @@ class _Investigation(Generic[C, A]):
                 if self.reproduces((change,)):
                     self.confirm((change,))
             except Unmeasured as error:
-                self.evidence.obstacle = self.evidence.obstacle or str(error)
+                self.evidence.obstacle = self.evidence.obstacle or error
 
     def search(self) -> None:
         try:
             is_reproduced = self.reproduces(self.candidates)
         except Unmeasured as error:
-            is_reproduced, self.evidence.obstacle = False, str(error)
+            is_reproduced, self.evidence.obstacle = False, error
         if not is_reproduced:
             return self._search_each_alone()
         enough: tuple[C, ...] | None = self.candidates
@@ -170,5 +178,5 @@ def investigate(
     except _Flaky as flaky:
         return Evidence(flaky_under=flaky.args)
     except Unmeasured as error:
-        evidence.obstacle = evidence.obstacle or str(error)
+        evidence.obstacle = evidence.obstacle or error
     return evidence

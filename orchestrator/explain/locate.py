@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+import msgspec
+
 from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.model import ListingCall
 from orchestrator.conditions.base import Change
@@ -82,7 +84,7 @@ class _Locator:
             controls=0,
         )
         if not evidence.confirmed:
-            self.obstacle = (
+            self.obstacle = str(
                 evidence.obstacle or "The order does not reach it through Python's os module alone."
             )
         return [
@@ -145,5 +147,5 @@ def located(
         ]
         lacking = " and ".join(name for name, known in (("call", where), ("folder", within)) if not known)
         note = f"{each.note} No {lacking} was located. {locator.obstacle}".strip() if lacking else each.note
-        results[index] = RowEvidence(causes, note, each.ties)
+        results[index] = msgspec.structs.replace(each, causes=causes, note=note)
     return results

@@ -11,7 +11,7 @@ from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.model import Cause
 from orchestrator.conditions.registry import WALK
 from orchestrator.explain.cause_search import CauseSearch
-from orchestrator.explain.investigation import REPEATS, investigate
+from orchestrator.explain.investigation import investigate
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.results.model import QueryResult
@@ -20,11 +20,9 @@ from orchestrator.results.model import QueryResult
 def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
     """The control there, and the conditions that it could not be given."""
     there = replace(here, runner=runner)
-    runner.run([there.trial()])
     if there.failure():  # Not every platform can set a walk order, or has another Python.
         possible = [c for c in here.control if c.key != WALK and not c.condition.changes_installation]
         there = replace(there, control=possible)
-    runner.run(there.trial(attempt=attempt) for attempt in range(REPEATS))
     seen = there.observation()
     return there, [
         change.key
@@ -40,7 +38,6 @@ def tested_there(experiment: RowExperiment, found: RowEvidence, runner: Experime
         return found
     assert row.base is not None and row.other is not None
     there, untested = _as_the_base(here, runner)
-    here.runner.run(here.trial(attempt=attempt) for attempt in range(REPEATS))
 
     def answer(platforms: tuple[str, ...], attempt: int) -> QueryResult:
         return (there if platforms else here).answer((), attempt)

@@ -6,15 +6,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from orchestrator.compare.evidence import MAY_BE_TIES, RowEvidence
-from orchestrator.compare.model import Cause, Row
+from orchestrator.compare.evidence import MAY_BE_TIES, RowEvidence, TieEvidence
+from orchestrator.compare.model import Cause, CheckOutcome, Row
 from orchestrator.conditions.base import Change
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import RELEASE, WALK
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.comparer import Alike
-from orchestrator.explain.investigation import REPEATS, Evidence, investigate, movers
-from orchestrator.explain.tie_tests import tie_evidence
+from orchestrator.explain.investigation import REPEATS, Evidence, Unmeasured, investigate, movers
+from orchestrator.explain.tie_tests import look_for_a_cap, tie_evidence
 
 
 @dataclass
@@ -161,7 +161,6 @@ class RowExperiment:
         return sorted(causes, key=lambda cause: ("confirmed", "consistent", "ruled-out").index(cause.proof))
 
     def test(self) -> RowEvidence:
-        """To be called through `runner.settle`."""
         self._drop_what_cannot_be_had()
         row, search = self.row, self.search
         assert row.base is not None and row.other is not None
@@ -186,7 +185,30 @@ class RowExperiment:
         if not self.is_exact:  # What the hits did not need, the payload may.
             self.evidence = replace(self.evidence, ruled_out=[])
         found = RowEvidence(causes=self._causes(alike), note=self._note())
-        if row.verdict in MAY_BE_TIES and self.evidence.is_controlled:
-            walk = next((c for c in self.changes if c.key == WALK and c not in self.evidence.ruled_out), None)
-            found.ties = tie_evidence(search, row, walk, self.evidence)
+        if row.verdict in MAY_BE_TIES:
+            found.ties, found.walk_check = self._test_tie()
         return found
+
+    def _test_tie(self) -> tuple[TieEvidence, CheckOutcome]:
+        """What further runs show of a row that may be a tie, and how its walk-order experiment ended."""
+        row, evidence = self.row, self.evidence
+        walk = next((change for change in self.changes if change.key == WALK), None)
+        # Where other conditions are tried as well, a run that failed may have been theirs.
+        if evidence.obstacle and not (evidence.is_controlled and self.is_thorough):
+            outcome = evidence.obstacle.outcome
+        elif not evidence.is_controlled:
+            outcome = CheckOutcome("impossible", self._note())
+        elif walk is None:
+            outcome = CheckOutcome("impossible", "The recorded walk orders cannot be imitated.")
+        else:
+            outcome = CheckOutcome("made")
+        try:
+            if walk and evidence.is_controlled and (moved := look_for_a_cap(self.search, row, walk)):
+                return TieEvidence(moved_with_walk=moved), CheckOutcome("made")
+        except Unmeasured as error:
+            outcome = outcome if outcome.state == "broke" else error.outcome
+        if row.verdict == "undetermined" and evidence.confirmed:
+            return tie_evidence(
+                self.search, row, None if walk in evidence.ruled_out else walk, evidence
+            ), outcome
+        return TieEvidence(), outcome

@@ -71,6 +71,7 @@ class RunCache:
 
     def remember(self, seen: Observation) -> None:
         """A failure is not kept: its reason may be gone by the next time."""
-        if seen.repository.is_whole and seen.repository.id in self._pinned:
+        lacks_lists = self._plan.lists_past_limit and any(q.ranking is None for q in seen.repository.queries)
+        if seen.repository.is_whole and not lacks_lists and seen.repository.id in self._pinned:
             alone = msgspec.structs.replace(seen.result, repositories=[seen.repository])
             cache.remember("experiments", self._key(seen.repository.id), msgspec.json.encode(alone))

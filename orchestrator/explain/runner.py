@@ -15,10 +15,12 @@ from orchestrator.conditions.registry import BUILTIN
 from orchestrator.errors import InputError, SamerunError
 from orchestrator.explain import run_cache
 from orchestrator.explain.comparer import AnswerComparer
+from orchestrator.explain.driver import Driver
 from orchestrator.explain.repeat_command import repeat_command
 from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import Profile, RepositoryResult, Result
+from orchestrator.results.rounds import disagree
 from orchestrator.run.matrix import Report, quietly, run_once
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.text import count_of
@@ -43,10 +45,6 @@ class Trial(NamedTuple):
     rounds: int = 1
 
 
-class Untried(Exception):
-    """A search needs the trial in `args`, which has not run yet."""
-
-
 def check_platform(platform: Platform) -> None:
     if platform.vary:
         raise InputError(
@@ -55,7 +53,7 @@ def check_platform(platform: Platform) -> None:
         )
 
 
-class ExperimentRunner:
+class ExperimentRunner(Driver[Trial, Observation]):
     """`budget` limits the runs of any one repository; what the cache holds is free.
 
     `platform_spec` is the platform as it was typed, for commands. `flaky` gains each row that two runs under one
@@ -72,6 +70,7 @@ class ExperimentRunner:
         platform_spec: str | None = None,
         use_cache: bool = True,
     ) -> None:
+        super().__init__(self._run_trials)
         check_platform(platform)
         self.plan = dataclasses.replace(plan, profile=PROFILES["untimed"], baselines=False, shard=None)
         self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
@@ -79,7 +78,6 @@ class ExperimentRunner:
         self._report, self._platform_spec, self._use_cache = report, platform_spec, use_cache
         # A repeat only has to give the same answer, so it needs no list past the limit.
         self.runs_with_lists = 1
-        self.outcomes: dict[Trial, Observation] = {}
         self.flaky: dict[RowKey, Setup] = {}
         self.runs: Counter[str] = Counter()
         self._recalled = 0
@@ -120,11 +118,6 @@ class ExperimentRunner:
         """`control` with `changes` made, less what this platform has without imitating it."""
         return over(control, changes).difference(self._native)
 
-    def outcome(self, trial: Trial) -> Observation:
-        if trial not in self.outcomes:
-            raise Untried(trial)
-        return self.outcomes[trial]
-
     def result(self, trials: Sequence[Trial]) -> Result:
         """The outcomes of several repositories as one result."""
         self.run(trials)
@@ -134,52 +127,38 @@ class ExperimentRunner:
         return merged
 
     def settle(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
-        """Calls each search until it returns, running in between what they lack, so that rows share runs.
+        """What each search returns, with rows sharing their runs. None as soon as the tool has proved flaky."""
+        self.probe()  # Here, where it can be interrupted, and not inside a search.
+        return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
-        None as soon as the tool has proved flaky.
-        """
-        done: dict[int, T] = {}
-        while not self.flaky and len(done) < len(searches):
-            wanted: list[Trial] = []
-            for index in (index for index in range(len(searches)) if index not in done):
-                try:
-                    done[index] = searches[index]()
-                except Untried as untried:
-                    wanted += untried.args
-            self.run(wanted)
-        return None if self.flaky else [done[index] for index in range(len(searches))]
-
-    def run(self, trials: Iterable[Trial]) -> None:
-        """Gives every trial an outcome. One that could not be measured gets the reason as its `error`."""
+    def _run_trials(self, trials: Sequence[Trial]) -> dict[Trial, Observation]:
+        """A trial that could not be measured gets the reason as its `error`."""
+        outcomes: dict[Trial, Observation] = {}
         batches: dict[Trial, list[str]] = defaultdict(list)
-        for trial in dict.fromkeys(trials):
-            if trial not in self.outcomes:
-                batches[trial._replace(repo="")].append(trial.repo)
+        for trial in trials:
+            batches[trial._replace(repo="")].append(trial.repo)
         for batch, repos in batches.items():
             try:
                 found = self._run_batch(batch, repos)
                 reason = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
+                lacking = RepositoryResult(id="", error=reason, not_run="out-of-budget")
             except SamerunError as error:
-                found, reason = {}, str(error)
+                found, lacking = {}, RepositoryResult(id="", error=str(error))
             for repo in repos:
-                failure = Observation(self.probe(), RepositoryResult(id=repo, error=reason))
-                self._record(batch._replace(repo=repo), found.get(repo, failure))
+                failure = Observation(self.probe(), replace(lacking, id=repo))
+                outcomes[batch._replace(repo=repo)] = found.get(repo, failure)
+        for trial, outcome in outcomes.items():
+            first = trial._replace(attempt=0, is_deep=False, rounds=1)
+            earlier = self.outcomes.get(first) or outcomes.get(first, outcome)
+            self._note_flaky_rows(trial, earlier.repository, outcome.repository)
+        return outcomes
 
-    def _record(self, trial: Trial, outcome: Observation) -> None:
-        first = self.outcomes.get(trial._replace(attempt=0, is_deep=False, rounds=1), outcome).repository
-        self.outcomes[trial] = outcome
-        for query in outcome.repository.queries:
-            if query.other_round is not None:
-                self.flaky.setdefault((trial.repo, query.id), trial.setup)
+    def _note_flaky_rows(self, trial: Trial, first: RepositoryResult, again: RepositoryResult) -> None:
         # ZFS, for one, lists every copy of a folder in another order, and then the conditions are not equal.
-        if first.walk == outcome.repository.walk:
-            for one, another in zip(first.queries, outcome.repository.queries, strict=False):
-                if (
-                    one.error is None
-                    and another.error is None
-                    and not self.comparer.same_ranking(one, another)
-                ):
-                    self.flaky.setdefault((trial.repo, one.id), trial.setup)
+        runs = [first, again] if first.walk == again.walk and first.queries else [again]
+        for answers in zip(*(run.queries for run in runs), strict=False):
+            if disagree(answers, self.comparer.tolerance):
+                self.flaky.setdefault((trial.repo, answers[0].id), trial.setup)
 
     def _run_batch(self, batch: Trial, repos: list[str]) -> dict[str, Observation]:
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)

@@ -4,31 +4,48 @@ from __future__ import annotations
 
 from functools import partial
 
-from msgspec.structs import replace
-
 from orchestrator.compare.evidence import TieEvidence
 from orchestrator.compare.model import Row
 from orchestrator.conditions.base import Change
 from orchestrator.conditions.registry import BUILTIN
 from orchestrator.explain.cause_search import CauseSearch, Changes
-from orchestrator.explain.investigation import Evidence, investigate
+from orchestrator.explain.investigation import Evidence, Unmeasured, investigate
 from orchestrator.results.model import QueryResult
 
 
-def _moved_with_the_walk(search: CauseSearch, walk: Change) -> str | None:
+def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> QueryResult:
+    """An answer with its list past the limit, which is where a file cap shows."""
+    answer = search.answer(changes)
+    if answer.ranking is None and row.base is not None and row.base.ranking is not None:
+        raise Unmeasured("The search past the limit failed.")
+    return answer
+
+
+def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
     """What, beyond the order of ties, differs between the control and a run that only walks otherwise."""
-    comparer, control = search.runner.comparer, search.answer()
+    comparer = search.runner.comparer
+    control, answer = _whole_answer(search, row), _whole_answer(search, row, (walk,))
+    if BUILTIN["file-set"].difference(search.observation(), search.observation([walk])):
+        return "the tool indexes other files"
+    movement = comparer.candidates_moved(control, answer)
+    if movement and comparer.candidates_moved(control, search.answer(is_deep=True)):
+        raise Unmeasured("The candidates past the limit change from run to run.", "flaky")
+    return movement
+
+
+def look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
+    """What `walk`, the other side's order, does beyond reordering ties. Raises Unmeasured if that stays open."""
     # A cap that the tool does not report may drop the same files under both recorded orders.
-    may_hide_a_cap = search.observation().repository.indexed.files is None
-    for each in [walk, *(search.other_walks if may_hide_a_cap else ())]:
-        if (answer := search.answer_if_any((each,))) is None:
-            continue
-        if BUILTIN["file-set"].difference(search.observation(), search.observation([each])):
-            return "the tool indexes other files"
-        if movement := comparer.candidates_moved(control, answer):
-            # Unless the candidates move by themselves.
-            again = search.answer_if_any(is_deep=True)
-            return None if again is None or comparer.candidates_moved(control, again) else movement
+    lists_files = all(search.observation(made).repository.indexed.files is not None for made in ((), (walk,)))
+    obstacles = []
+    for order in [walk] if lists_files else [walk, *search.other_walks]:
+        try:
+            if movement := _moved_with(search, row, order):
+                return movement
+        except Unmeasured as error:
+            obstacles.append(error)
+    if obstacles:
+        raise max(obstacles, key=lambda error: error.outcome.state == "broke")
     return None
 
 
@@ -51,12 +68,12 @@ def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResu
 def tie_evidence(
     search: CauseSearch, row: Row, walk: Change | None, evidence: Evidence[Change]
 ) -> TieEvidence:
-    """`walk` is the other side's order, unless the sides share one or it was ruled out."""
+    """What longer lists show of an undetermined row that was reproduced.
+
+    `walk` is the other side's order, unless the sides share one or it was ruled out.
+    """
     assert row.base is not None and row.other is not None
     comparer = search.runner.comparer
-    found = TieEvidence(moved_with_walk=_moved_with_the_walk(search, walk) if walk else None)
-    if found.moved_with_walk or row.verdict != "undetermined" or not evidence.confirmed:
-        return found
     alike = comparer.same_ranking
     alone = investigate(
         search.answer,
@@ -68,11 +85,11 @@ def tie_evidence(
     ).confirmed
     has_scores = comparer.has_usable_scores(row.base, row.other)
     if not alone and not has_scores:
-        return found
+        return TieEvidence()
     deepest = _deepest(search, row, (alone or evidence.confirmed)[0])
     if alone and (movement := comparer.candidates_moved(*deepest)):
-        return replace(found, moved_with_walk=movement)
+        return TieEvidence(moved_with_walk=movement)
     if has_scores:
         deeper = comparer.row(*deepest)
-        return replace(found, deep_verdict=deeper.verdict, deep_reason=deeper.reason, deep_ties=deeper.ties)
-    return replace(found, same_members=comparer.exhaust_the_same_members(*deepest))
+        return TieEvidence(deep_verdict=deeper.verdict, deep_reason=deeper.reason, deep_ties=deeper.ties)
+    return TieEvidence(same_members=comparer.exhaust_the_same_members(*deepest))

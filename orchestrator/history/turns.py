@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import msgspec
 
+from orchestrator.compare.checks import Check
 from orchestrator.compare.model import Comparison
-from orchestrator.compare.rows import compare, compare_pair
+from orchestrator.compare.rows import compare
 from orchestrator.compare.timing_ratios import timing_ratios
 from orchestrator.errors import Interrupted
 from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import Result
+from orchestrator.results.rounds import record_rounds
 from orchestrator.run.matrix import Report, run_once
 from orchestrator.run.plan import Plan
 from orchestrator.text import count_of
@@ -42,27 +44,30 @@ def _with_timings_of(first: Result, later: Sequence[Result]) -> Result:
     return first
 
 
-def _note_other_rounds(first: Result, later: Sequence[Result]) -> set[tuple[str, str]]:
-    """Records in `first` what a later round ranked otherwise, and returns those rows."""
-    for row in (row for again in later for row in compare_pair(first, again).rows):
-        if row.base and row.other and row.verdict in ("real-change", "undetermined", "tie-break"):
-            row.base.other_round = row.other.hits
-    return {(repository.id, query.id) for repository, query in first.rows() if query.other_round is not None}
+def _record_later_rounds(first: Result, later: Sequence[Result]) -> None:
+    queries = {(repository.id, query.id): query for repository, query in first.rows()}
+    for repository, again in (row for result in later for row in result.rows() if row[1].error is None):
+        rounds = [again.hits, *again.other_rounds]
+        record_rounds(queries[repository.id, again.id], rounds, first.tool.score_tolerance)
 
 
-def _compared(rounds: Sequence[Round], tolerated: float, notes: list[str]) -> Comparison:
+def _compared(rounds: Sequence[Round], tolerated: float, *checks: Check) -> Comparison:
+    """`checks` say why the rounds ended early, if they did."""
     ratios, sides = timing_ratios(rounds[1:], tolerated), list(zip(*rounds, strict=True))
-    if flaky := {row for first, *later in sides for row in _note_other_rounds(first, later)}:
-        notes.append(
-            f"The tool is flaky: in {count_of(len(flaky), 'row')}, one version disagreed with itself."
-        )
+    for first, *later in sides:
+        _record_later_rounds(first, later)
     base, other = (_with_timings_of(first, later) for first, *later in sides)
     comparison = compare(base, [other], with_stored=False)
-    if failed := [side.first_error for pair in rounds[1:] for side in pair if not side.is_whole]:
-        notes.append(
-            f"Rounds in which something failed are left out of the ratios. The first said: {failed[0]}"
+    if errors := [side.first_error for pair in rounds[1:] for side in pair if not side.is_whole]:
+        text = f"the tool failed in {len(errors):,} of {count_of(2 * len(rounds[1:]), 'timed run')}"
+        comparison.checks.append(Check("timed-rounds", "broke", text, "timed rounds failed"))
+        comparison.notes.append(f"Rounds that failed are left out of the ratios. The first said: {errors[0]}")
+    if flaky := sum(row.is_confirmed_as("flaky") for row in comparison.rows):
+        comparison.notes.append(
+            f"The tool is flaky: in {count_of(flaky, 'row')}, one version disagreed with itself."
         )
-    return dataclasses.replace(comparison, notes=notes, timings=ratios)
+    comparison.checks += checks
+    return dataclasses.replace(comparison, timings=ratios)
 
 
 def take_turns(
@@ -76,7 +81,6 @@ def take_turns(
 ) -> Comparison:
     """A first round gives the verdicts and warms the machine. Each one after it starts with the other version."""
     done: list[Round] = []
-    notes: list[str] = []
 
     def wants_more() -> bool:
         if not plans[0].profile.timed or not all(side.is_whole for side in done[0]):
@@ -90,11 +94,12 @@ def take_turns(
             turn = (1, 0) if len(done) % 2 else (0, 1)
             results = {n: run_once(dataclasses.replace(plans[n], baselines=not done), platform) for n in turn}
             if done and any(results[n].is_whole and results[n].tool != done[0][n].tool for n in turn):
-                notes.append("The tool was changed while it was being measured, so the rounds stopped there.")
-                break
+                text = "the tool was changed while it was being measured, so the rounds stopped there"
+                return _compared(done, tolerated, Check("timed-rounds", "broke", text, "tool changed"))
             done.append((results[0], results[1]))
     except KeyboardInterrupt:
         if not done:
             raise
-        raise Interrupted(_compared(done, tolerated, ["The rounds were interrupted."])) from None
-    return _compared(done, tolerated, notes)
+        stopped = Check("timed-rounds", "unchecked", "the rounds were interrupted", "interrupted")
+        raise Interrupted(_compared(done, tolerated, stopped)) from None
+    return _compared(done, tolerated)

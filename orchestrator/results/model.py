@@ -124,8 +124,17 @@ class QueryResult(Model, kw_only=True):
     usage: Usage = msgspec.field(default_factory=Usage)
     ranking: Ranking | None = None
     other_round: list[Hit] | None = None  # Of a later timed search, if it ranked otherwise.
+    more_rounds: list[list[Hit]] = []  # Any further rankings that later searches gave.
     payloads: list[Payload] = []
     entries: list[Payload] = []
+
+    @property
+    def other_rounds(self) -> list[list[Hit]]:
+        return [] if self.other_round is None else [self.other_round, *self.more_rounds]
+
+    @property
+    def is_flaky(self) -> bool:
+        return self.other_round is not None
 
     @property
     def is_labelled(self) -> bool:

@@ -20,6 +20,7 @@ from orchestrator.results.model import (
     VolatileKind,
 )
 from orchestrator.results.payloads import find_volatile
+from orchestrator.results.rounds import record_rounds
 from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
 from orchestrator.run.events import QueryRecord, RepositoryRecord
 from orchestrator.run.job import evidence_depth
@@ -126,7 +127,7 @@ class Collector:
         query.entries = [self._payload("entry", each.entry(n + 1), n) for n, each in enumerate(shown)]
         query.usage.bytes = sum(len(each.encode()) for each in (answer, *row.fetched))
         rounds = (self._hits_in(places.apply(each), subfolder) for each in row.later_answers)
-        query.other_round = next((hits for hits in rounds if not self._is_same(query.hits, hits)), None)
+        record_rounds(query, rounds, self.tool.score_tolerance)
         kept = max(_UNLIMITED_DEPTH, self.tool.depth, self._depth or 0)
         if self._depth is None:
             cap = min(kept, self.tool.max_limit or kept)
@@ -153,14 +154,6 @@ class Collector:
             return [each.hit for each in read_hits(answer, self.tool.hits, subfolder)[: self.limit]]
         except UnreadableAnswer:
             return []
-
-    def _is_same(self, first: list[Hit], second: list[Hit]) -> bool:
-        floor = noise_floor(first)
-        return len(first) == len(second) and all(
-            one.location == another.location
-            and equal_scores(one.score, another.score, self.tool.score_tolerance)
-            for one, another in zip(without_noise(first, floor), without_noise(second, floor), strict=True)
-        )
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
         query.ranking, shown = ranking, len(query.hits)

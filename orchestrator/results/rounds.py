@@ -1,0 +1,58 @@
+"""The one rule for a flaky tool: two answers to a query, under equal conditions, that do not rank alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from orchestrator.results.model import Hit, QueryResult
+from orchestrator.results.scores import equal_scores, noise_floor, without_noise
+from orchestrator.results.targets import Targets
+
+
+def ranks_alike(first: Sequence[Hit], second: Sequence[Hit], tolerance: float) -> bool:
+    """The same places in the same order, with equal scores wherever both have one."""
+    floor = noise_floor(first)
+    return len(first) == len(second) and all(
+        one.location == another.location
+        and (None in (one.score, another.score) or equal_scores(one.score, another.score, tolerance))
+        for one, another in zip(without_noise(first, floor), without_noise(second, floor), strict=True)
+    )
+
+
+def disagree(answers: Sequence[QueryResult], tolerance: float) -> bool:
+    """Whether these runs of one query, or the rounds within any of them, show a flaky tool."""
+    given = [answer for answer in answers if answer.error is None]
+    return any(answer.is_flaky or not ranks_alike(given[0].hits, answer.hits, tolerance) for answer in given)
+
+
+def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: float) -> None:
+    """Stores in `query` each ranking among `rounds` that it does not hold yet."""
+    for hits in rounds:
+        if any(ranks_alike(known, hits, tolerance) for known in (query.hits, *query.other_rounds)):
+            continue
+        if query.other_round is None:
+            query.other_round = hits
+        else:
+            query.more_rounds.append(hits)
+
+
+def later_answers(query: QueryResult) -> list[QueryResult]:
+    """The query as each round that ranked otherwise answered it. Only their hits were kept."""
+    deep = query.ranking.hits if query.ranking else query.hits
+    scores = {hit.location: hit.score for hit in deep}
+    answers = []
+    for found in query.other_rounds:
+        # Some tools give scores only in the list past the limit.
+        hits = [replace(hit, score=scores.get(hit.location)) if hit.score is None else hit for hit in found]
+        # That list is the first round's. It also continues a round that only reordered ties.
+        ranking = None
+        if query.ranking and [hit.score for hit in hits] == [hit.score for hit in query.hits]:
+            shown = {hit.location for hit in hits}
+            ranking = replace(query.ranking, hits=hits + [hit for hit in deep if hit.location not in shown])
+        answer = replace(query, hits=hits, ranking=ranking, payloads=[], entries=[])
+        answer.top_hit = hits[0].location if hits else None
+        answer.observed_rank = Targets(query).first_rank(hits)
+        answers.append(answer)
+    return answers

@@ -133,7 +133,12 @@ def with_stored_evidence(comparison: Comparison) -> Comparison:
 
 def save_evidence(folder: Path, subjects: Sequence[str], evidence: StoredEvidence | None) -> None:
     """Replaces what is stored about the files named `subjects`."""
-    stored = read_evidence(folder)
+    try:
+        stored = read_evidence(folder)
+    except InputError:
+        if evidence is None:
+            return  # No command trusts a damaged file, so there is nothing to take back.
+        raise
     kept = [each for each in stored if not set(subjects).issubset(each.subjects)] + (
         [evidence] if evidence else []
     )

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, product
 from typing import Generic, NamedTuple, TypeVar
 
-Answer = TypeVar("Answer")
-RowKey = tuple[str, str]
+from orchestrator.explain.driver import Driver
+from orchestrator.explain.investigation import Unmeasured, investigate
+from orchestrator.explain.runner import RowKey
 
-# Both sides of a change are run this often, so that a coin of any bias passes for one less than once in 100.
-RUNS_OF_EACH_SIDE = 4
+Answer = TypeVar("Answer")
 
 
 class VersionRun(NamedTuple):
@@ -45,18 +46,20 @@ class VersionSearch(Generic[Answer]):
         measure: Callable[[Sequence[VersionRun]], Mapping[VersionRun, Mapping[str, Answer]]],
         differ: Callable[[Answer, Answer], bool],
     ) -> None:
-        self._measure, self._differ = measure, differ
-        self._answers: dict[VersionRun, Mapping[str, Answer]] = {}
-        self._unaffordable: set[VersionRun] = set()
+        self._differ = differ
+        # A run past the budget has None for its outcome.
+        self._driver: Driver[VersionRun, Mapping[str, Answer] | None] = Driver(
+            lambda runs: {**dict.fromkeys(runs), **measure(runs)}
+        )
         self.flaky: dict[RowKey, str] = {}
+        self._confirmed: set[tuple[RowKey, Boundary]] = set()
 
-    def _run(self, runs: Collection[VersionRun]) -> None:
-        if wanted := [run for run in dict.fromkeys(runs) if run not in self._answers]:
-            self._answers.update(self._measure(wanted))
-            self._unaffordable.update(set(wanted) - self._answers.keys())
+    def _run_ends(self, line: Sequence[str], rows: Collection[RowKey], attempt: int = 0) -> None:
+        self._driver.run(VersionRun(end, repo, attempt) for end in (line[0], line[-1]) for repo, _ in rows)
 
     def answer(self, row: RowKey, version: str, attempt: int = 0) -> Answer | None:
-        return self._answers.get(VersionRun(version, row[0], attempt), {}).get(row[1])
+        """Of a run that was already made."""
+        return (self._driver.outcomes.get(VersionRun(version, row[0], attempt)) or {}).get(row[1])
 
     def _boundaries(
         self, row: RowKey, line: Sequence[str], differ: Callable[[Answer, Answer], bool]
@@ -68,9 +71,10 @@ class VersionSearch(Generic[Answer]):
 
     def _next_run(self, repo: str, boundary: Boundary) -> VersionRun | None:
         runs = [VersionRun(version, repo) for version in boundary.candidates]
-        if self._unaffordable.intersection(runs):
+        outcomes = self._driver.outcomes
+        if any(outcomes.get(run, {}) is None for run in runs):
             return None
-        tried = [-1, *(at for at, run in enumerate(runs) if run in self._answers)]
+        tried = [-1, *(at for at, run in enumerate(runs) if run in outcomes)]
         low, high = max(pairwise(tried), key=lambda stretch: stretch[1] - stretch[0])
         # One failure is stepped round. Several suggest a broken stretch, which halving leaves sooner.
         middle = (len(runs) - 2) // 2 if len(tried) <= 3 else (low + high) // 2
@@ -83,7 +87,7 @@ class VersionSearch(Generic[Answer]):
         differ: Callable[[Answer, Answer], bool] | None = None,
     ) -> dict[RowKey, list[Boundary]]:
         """Halves every stretch of `line` whose ends differ, for all rows at once."""
-        self._run([VersionRun(version, repo) for version in (line[0], line[-1]) for repo, _ in rows])
+        self._run_ends(line, rows)
         while True:
             found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}
             wanted = [
@@ -91,24 +95,41 @@ class VersionSearch(Generic[Answer]):
             ]
             if not any(wanted):
                 return found
-            self._run(list(filter(None, wanted)))
+            self._driver.run(filter(None, wanted))
 
-    def repeat(self, versions: Mapping[RowKey, Collection[str]], runs: int = RUNS_OF_EACH_SIDE) -> None:
-        """Runs each row's versions until they have had `runs` runs, or the row has proved flaky."""
-        for attempt in range(1, runs):
-            open_ = [(row, version) for row in versions if row not in self.flaky for version in versions[row]]
-            self._run([VersionRun(version, row[0], attempt) for row, version in open_])
-            for row, version in open_:
-                first, again = self.answer(row, version), self.answer(row, version, attempt)
-                if first is not None and again is not None and self._differ(first, again):
-                    self.flaky.setdefault(row, version)
+    def _prove(self, row: RowKey, boundary: Boundary, differ: Callable[[Answer, Answer], bool]) -> None:
+        """The change of version is proved as any other change is."""
+
+        def run(changes: tuple[str, ...], attempt: int) -> Answer:
+            version = boundary.after if changes else boundary.before
+            self._driver.run([VersionRun(version, row[0], attempt)])
+            if (answer := self.answer(row, version, attempt)) is None:
+                raise Unmeasured(f"{version} gave no answer.")
+            return answer
+
+        evidence = investigate(
+            run,
+            [boundary.after],
+            is_control=lambda answer: not differ(run((), 0), answer),
+            reproduces=lambda answer: not differ(run((boundary.after,), 0), answer),
+            same=lambda one, another: not self._differ(one, another),
+        )
+        if evidence.flaky_under is not None:
+            self.flaky.setdefault(row, boundary.after if evidence.flaky_under else boundary.before)
+        elif evidence.confirmed:
+            self._confirmed.add((row, boundary))
 
     def is_confirmed(self, row: RowKey, boundary: Boundary) -> bool:
-        return row not in self.flaky and all(
-            self.answer(row, version, attempt) is not None
-            for version in (boundary.before, boundary.after)
-            for attempt in range(RUNS_OF_EACH_SIDE)
-        )
+        return (row, boundary) in self._confirmed
+
+    def _screen_ends(self, line: Sequence[str], rows: Collection[RowKey]) -> None:
+        """Runs both ends twice, so that no search is spent on a row that is plainly flaky."""
+        for attempt in (0, 1):
+            self._run_ends(line, rows, attempt)
+        for row, end in product(rows, (line[0], line[-1])):
+            first, again = self.answer(row, end), self.answer(row, end, 1)
+            if first is not None and again is not None and self._differ(first, again):
+                self.flaky.setdefault(row, end)
 
     def find(
         self,
@@ -122,11 +143,17 @@ class VersionSearch(Generic[Answer]):
         `drift` is a slighter difference, looked for where no single step is a change. `branch_of` gives the line
         that a merge brought in.
         """
-        self._run([VersionRun(version, repo) for version in (line[0], line[-1]) for repo, _ in rows])
-        self.repeat(dict.fromkeys(rows, (line[0], line[-1])), runs=2)
-        found = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)
-        found |= self.narrow(line, [row for row, boundaries in found.items() if not boundaries], drift)
-        self.repeat({row: [v for each in found[row] for v in (each.before, each.after)] for row in found})
+        self._screen_ends(line, rows)
+        steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)
+        drifts = self.narrow(line, [row for row, boundaries in steps.items() if not boundaries], drift)
+        found = steps | drifts
+        self._driver.side_by_side(
+            [
+                partial(self._prove, row, boundary, drift if drift and row in drifts else self._differ)
+                for row, boundaries in found.items()
+                for boundary in boundaries
+            ]
+        )
         return {row: boundaries for row, boundaries in found.items() if row not in self.flaky}
 
     def _through_merges(
@@ -138,7 +165,7 @@ class VersionSearch(Generic[Answer]):
             if not branch:
                 continue
             moved = [row for row in rows if merge in found[row]]
-            self._run([VersionRun(version, repo) for version in (branch[0], branch[-1]) for repo, _ in moved])
+            self._run_ends(branch, moved)
             # Otherwise the change needed both parents, and the merge itself made it.
             brought_in = [
                 row

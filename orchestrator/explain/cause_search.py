@@ -23,9 +23,11 @@ class CauseSearch:
     runner: ExperimentRunner
     key: RowKey
     control: Sequence[Change]
+    platform: ExperimentRunner | None = None
 
     def trial(self, changes: Iterable[Change] = (), attempt: int = 0, *, is_deep: bool = False) -> Trial:
-        return Trial(self.key[0], self.runner.setup(self.control, changes), attempt, is_deep)
+        setup = (self.platform or self.runner).setup(self.control, changes)
+        return Trial(self.key[0], setup, attempt, is_deep, platform=self.platform)
 
     def observation(self, changes: Iterable[Change] = ()) -> Observation:
         return self.runner.outcome(self.trial(changes))
@@ -53,7 +55,7 @@ class CauseSearch:
         return None
 
     def command(self, changes: Iterable[Change]) -> str:
-        return self.runner.command(self.trial(changes).setup)
+        return (self.platform or self.runner).command(self.trial(changes).setup)
 
     @property
     def other_walks(self) -> list[Change]:

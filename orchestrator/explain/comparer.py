@@ -53,6 +53,10 @@ class AnswerComparer:
         """The strictest first."""
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
+    def telling_apart(self, first: QueryResult, second: QueryResult) -> Alike:
+        """The ranking if the two differ in that, and otherwise the whole answer."""
+        return self.same_answer if self.same_ranking(first, second) else self.same_ranking
+
     def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
         """Proof that the two rank other candidates or score them otherwise, also past the limit."""
         one, another = self._sides(first, second)

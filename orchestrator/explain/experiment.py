@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from orchestrator.compare.evidence import DIFFERING, RowEvidence, is_worth_testing
 from orchestrator.compare.evidence_store import StoredEvidence, bound_to
@@ -115,7 +116,9 @@ class Experiment:
         if found is not None and self._locate:
             found = located(runner, self.rows, found)
         if found is not None and self._there is not None:
-            found = [tested_there(*each, self._there) for each in zip(self.rows, found, strict=True)]
+            self._there.probe()
+            tested = zip(self.rows, found, strict=True)
+            found = runner.settle([partial(tested_there, *row, self._there) for row in tested])
             notes.append(self._there.cost())
         if found is None:
             runner.run(

@@ -42,9 +42,9 @@ class _Locator:
         assert experiment.row.other is not None
         self._search, self._other, self._found = experiment.search, experiment.row.other, found
         self._context = tuple(change for change in found if change.key != WALK)
-        comparer = self._search.runner.comparer
-        moves_hits = not comparer.same_ranking(self._search.answer(self._context), self._other)
-        self._alike = comparer.same_ranking if moves_hits else comparer.same_answer
+        self._alike = self._search.runner.comparer.telling_apart(
+            self._search.answer(self._context), self._other
+        )
         self.obstacle = ""
 
     @cached_property

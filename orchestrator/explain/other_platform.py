@@ -19,7 +19,7 @@ from orchestrator.results.model import QueryResult
 
 def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
     """The control there, and the conditions that it could not be given."""
-    there = replace(here, runner=runner)
+    there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.
         possible = [c for c in here.control if c.key != WALK and not c.condition.changes_installation]
         there = replace(there, control=possible)
@@ -42,8 +42,7 @@ def tested_there(experiment: RowExperiment, found: RowEvidence, runner: Experime
     def answer(platforms: tuple[str, ...], attempt: int) -> QueryResult:
         return (there if platforms else here).answer((), attempt)
 
-    comparer = runner.comparer
-    alike = comparer.same_answer if comparer.same_ranking(row.base, row.other) else comparer.same_ranking
+    alike = runner.comparer.telling_apart(row.base, row.other)
     evidence = investigate(
         answer, [name], is_control=partial(alike, row.base), reproduces=partial(alike, row.other), same=alike
     )

@@ -35,7 +35,8 @@ DEEP_HITS = 20_000
 class Trial(NamedTuple):
     """One repository under one setup. Each `attempt` is a run of its own; a deep one asks for DEEP_HITS.
 
-    One of several `rounds` searches that many times, and is timed.
+    One of several `rounds` searches that many times, and is timed. `platform` is the runner of another platform,
+    for a search that compares two.
     """
 
     repo: str
@@ -43,6 +44,7 @@ class Trial(NamedTuple):
     attempt: int = 0
     is_deep: bool = False
     rounds: int = 1
+    platform: ExperimentRunner | None = None
 
 
 def check_platform(platform: Platform) -> None:
@@ -139,7 +141,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
             batches[trial._replace(repo="")].append(trial.repo)
         for batch, repos in batches.items():
             try:
-                found = self._run_batch(batch, repos)
+                found = (batch.platform or self)._run_batch(batch, repos)
                 reason = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
                 lacking = RepositoryResult(id="", error=reason, not_run="out-of-budget")
             except SamerunError as error:
@@ -158,7 +160,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         runs = [first, again] if first.walk == again.walk and first.queries else [again]
         for answers in zip(*(run.queries for run in runs), strict=False):
             if disagree(answers, self.comparer.tolerance):
-                self.flaky.setdefault((trial.repo, answers[0].id), trial.setup)
+                (trial.platform or self).flaky.setdefault((trial.repo, answers[0].id), trial.setup)
 
     def _run_batch(self, batch: Trial, repos: list[str]) -> dict[str, Observation]:
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)

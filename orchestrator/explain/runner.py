@@ -166,6 +166,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
         if probe.error is not None:
             raise SamerunError(probe.error)
+        plan = dataclasses.replace(plan, lists_past_limit=batch.attempt < self.runs_with_lists)
         if batch.rounds > 1:
             plan = dataclasses.replace(plan, profile=Profile("rounds", search_runs=batch.rounds, timed=True))
         cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep, batch.rounds))
@@ -177,15 +178,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
             again += f", {batch.rounds} searches" * (batch.rounds > 1)
             self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
             tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
-            result = run_once(
-                dataclasses.replace(
-                    plan,
-                    tool=tool,
-                    only=frozenset(to_run),
-                    lists_past_limit=batch.attempt < self.runs_with_lists,
-                ),
-                self.platform,
-            )
+            result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)
             for repository in result.repositories:
                 found[repository.id] = Observation(result, repository)
                 cache.remember(found[repository.id])

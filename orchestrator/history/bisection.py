@@ -14,11 +14,12 @@ from orchestrator.compare.labels import listed
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.compare.rows import compare
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK, InputError, SamerunError
+from orchestrator.explain.investigation import REPEATS
 from orchestrator.explain.runner import DEFAULT_BUDGET, ExperimentRunner, Trial
-from orchestrator.history.search import RUNS_OF_EACH_SIDE, Boundary, VersionRun, VersionSearch
+from orchestrator.history.search import Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
 from orchestrator.platforms.model import Platform
-from orchestrator.results.model import QueryResult, RepositoryResult
+from orchestrator.results.model import QueryResult
 from orchestrator.run.matrix import Report
 from orchestrator.run.plan import Plan
 from orchestrator.text import count_of
@@ -119,7 +120,7 @@ class Bisector:
 
     def plan(self) -> list[str]:
         line, repositories = self._line, count_of(len(self._plan.repositories), "repository", "repositories")
-        steps, repeats = math.ceil(math.log2(len(line.versions) - 1)), 2 * (RUNS_OF_EACH_SIDE - 1)
+        steps, repeats = math.ceil(math.log2(len(line.versions) - 1)), 2 * (REPEATS - 1)
         return [
             f"{count_of(len(line.versions), line.noun)}, from {line.short(line.versions[0])} to "
             f"{line.short(line.versions[-1])}. Both ends run on {repositories}, and again where a row changed.",
@@ -159,7 +160,7 @@ class Bisector:
             runner.run(trials.values())
             for run, trial in trials.items():
                 repository = runner.outcomes[trial].repository
-                if self._was_unaffordable(repository):
+                if repository.not_run == "out-of-budget":
                     self._is_spent = True
                     continue
                 answers[run] = {query.id: query for query in repository.queries if query.error is None}
@@ -167,9 +168,6 @@ class Bisector:
                     errors = [repository.error, *(query.error for query in repository.queries)]
                     self._failed.setdefault(version, f"{run.repo}: {next(filter(None, errors))}")
         return answers
-
-    def _was_unaffordable(self, repository: RepositoryResult) -> bool:
-        return not repository.queries and self._spent[repository.id] >= self._budget
 
     def _judge(self, before: QueryResult, after: QueryResult, repo: str = "") -> Row:
         limit, tolerance = self._plan.suite.suite.limit, self._plan.tool.tool.score_tolerance
@@ -182,7 +180,7 @@ class Bisector:
                 problem = f"{self._line.short(version)} cannot be measured: {self._unbuilt[version]}"
                 raise InputError(problem, "Both ends must build.")
             results.append(runner.result([Trial(each.id, frozenset()) for each in self._plan.repositories]))
-            self._is_spent |= any(self._was_unaffordable(each) for each in results[-1].repositories)
+            self._is_spent |= any(each.not_run == "out-of-budget" for each in results[-1].repositories)
         return compare(results[0], results[1:], with_stored=False)
 
     def run(self) -> Bisection:

@@ -9,11 +9,10 @@ from itertools import pairwise, product
 from typing import Generic, NamedTuple, TypeVar
 
 from orchestrator.explain.driver import Driver
-from orchestrator.explain.investigation import REPEATS, Unmeasured, investigate
+from orchestrator.explain.investigation import Unmeasured, investigate
 from orchestrator.explain.runner import RowKey
 
 Answer = TypeVar("Answer")
-RUNS_OF_EACH_SIDE = REPEATS
 
 
 class VersionRun(NamedTuple):

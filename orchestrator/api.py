@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar, get_args
 
@@ -14,13 +15,17 @@ from orchestrator.commands import matrix as matrices
 from orchestrator.commands import measure as measuring
 from orchestrator.commands import summarize as summarizing
 from orchestrator.commands import triage as triaging
-from orchestrator.compare import rows
-from orchestrator.compare.assessment import Assessment, assess, parse_gates
+from orchestrator.commands.compare import compare_in_order
+from orchestrator.commands.inputs import choose_gates
+from orchestrator.commands.options import Gating
+from orchestrator.compare import assessment, rows
+from orchestrator.compare.assessment import Assessment, parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
 from orchestrator.errors import InputError, SamerunError, suggest
 from orchestrator.explain.verify import Verification
 from orchestrator.history.bisection import Bisection
 from orchestrator.render.bisection import render_bisection
+from orchestrator.render.exports import EXPORT_FORMATS, render_export
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.render.triage import render_finding
 from orchestrator.render.verify import render_verification
@@ -96,12 +101,29 @@ def load(
 
 def compare(base: Result, *others: Result, reference: bool = False) -> Comparison:
     """Gives every row of `others` its verdict. With `reference`, tokens that moved outside ties count too."""
-    return rows.compare(base, others, against_reference=reference)
+    if reference:
+        return rows.compare(base, others, against_reference=True)
+    return compare_in_order([base, *others])
+
+
+def _gated(comparison: Comparison, fail_on: Iterable[str] = (), allow: Iterable[str] = ()) -> Comparison:
+    """A command's comparison keeps its gates, and gains these. Any other gets what `samerun compare` would use."""
+    given = Gating(fail_on=fail_on, allow=allow)
+    if comparison.gates:
+        return replace(
+            comparison, gates=comparison.gates | parse_gates(given.fail_on or (), given.allow or ())
+        )
+    return replace(comparison, gates=choose_gates(given))
+
+
+def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
+    """The exit code, the finding and its reasons. `gates` are further values of --fail-on."""
+    return assessment.assess(_gated(comparison), gates)
 
 
 def exit_code(comparison: Comparison, fail_on: Iterable[str] = (), allow: Sequence[str] = ()) -> int:
     """What `samerun compare` would exit with."""
-    return assess(comparison, parse_gates(fail_on, allow)).exit_code
+    return assessment.assess(_gated(comparison, fail_on, allow)).exit_code
 
 
 def render(
@@ -112,6 +134,12 @@ def render(
     """The summary of a comparison, the report of results, or what bisect, triage or verify found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
+    if isinstance(subject, Bisection) and subject.ends is not None:
+        subject = replace(subject, ends=_gated(subject.ends, fail_on))
+    elif isinstance(subject, Verification):
+        subject = replace(subject, gates=parse_gates(fail_on).union(subject.gates))
+    if isinstance(subject, Bisection | Finding | Verification) and format in EXPORT_FORMATS:
+        return render_export(subject, format)
     if isinstance(subject, Bisection):
         return render_bisection(subject, format)
     if isinstance(subject, Finding):
@@ -119,5 +147,5 @@ def render(
     if isinstance(subject, Verification):
         return render_verification(subject, format)
     if isinstance(subject, Comparison):
-        return render_summary(subject, format, parse_gates(fail_on))
+        return render_summary(_gated(subject, fail_on), format)
     return render_report([subject] if isinstance(subject, Result) else subject, format)

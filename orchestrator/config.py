@@ -18,6 +18,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     profile: str = "default"
     tool_options: dict[str, str | int | float | bool] = {}
     reference: str | None = None
+    reference_optional: bool = False
     out: str = "samerun-results"
     fail_on: list[str] = []
     allow: list[str] = []

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.inputs import absent_from, choose_gates
+from orchestrator.commands.reference_gate import reference_checks
 from orchestrator.commands.settings import CompareSettings
+from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.errors import InputError
+from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result, open_results, share_metrics
+
+
+def compare_in_order(results: Sequence[Result]) -> Comparison:
+    """Against the first. If that one failed, another stands in for it, so that a change between the others shows."""
+    base, *others = results
+    if len(others) > 1 and (not base.is_whole or not base.has_measurements or partly_indexed(base)):
+        return compare_platforms(results)
+    return compare(base, others)
 
 
 def compare_files(settings: CompareSettings) -> Comparison:
@@ -21,8 +33,9 @@ def compare_files(settings: CompareSettings) -> Comparison:
     share_metrics([*loaded, *filter(None, [base])])
     if reference is not None or paths[0].is_dir():
         comparison = compare_platforms(loaded, base)
+        comparison.checks.extend(reference_checks(comparison, settings))
     elif len(paths) > 1:
-        comparison = compare(loaded[0], loaded[1:])
+        comparison = compare_in_order(loaded)
     else:
         raise InputError(f"{paths[0]}: there is nothing to compare it with.", "Name a second result.")
     return replace(comparison, gates=gates, absent=absent_from(loaded, settings.expect))

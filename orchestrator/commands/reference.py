@@ -112,5 +112,11 @@ def reference(settings: ReferenceSettings) -> Publication:
         from_stored_result=result is not None,
     )
     _write(published, path, table, settings.progress)
+    if (
+        configured := settings.reference_or_configured(None)
+    ) is None or configured.resolve() != path.resolve():
+        settings.progress(
+            "warning", f"Nothing is gated against {path} until `reference` in the configuration names it."
+        )
     review = compare(replaced, [published], against_reference=True, with_stored=False) if replaced else None
     return Publication(published, table, review)

@@ -16,6 +16,7 @@ from orchestrator.commands.inputs import (
 )
 from orchestrator.commands.matrix import prove_and_summarize
 from orchestrator.commands.outputs import write_output
+from orchestrator.commands.reference_gate import gating_reference, reference_checks
 from orchestrator.commands.settings import SummarizeSettings
 from orchestrator.compare.evidence import is_worth_testing
 from orchestrator.compare.model import Comparison
@@ -27,7 +28,7 @@ from orchestrator.redact import public
 from orchestrator.render.engine import render_listing
 from orchestrator.render.summary import render_report
 from orchestrator.results.model import Result
-from orchestrator.results.opening import open_result, open_results, share_metrics
+from orchestrator.results.opening import open_results, share_metrics
 from orchestrator.results.store import load_results
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.suites.load import load_suite
@@ -85,8 +86,7 @@ def summarize(settings: SummarizeSettings) -> Comparison:
             load_suite(settings.suite)
         if settings.tool:
             choose_tool(settings)
-        gate = settings.reference_or_configured(settings.reference)
-        base = open_result(gate, metrics=settings.metrics) if gate else None
+        base = gating_reference(settings, settings.reference)
         share_metrics([*results, *filter(None, [base])])
         comparison = compare_platforms(results, base, with_stored=False)
     except SamerunError as error:
@@ -94,6 +94,7 @@ def summarize(settings: SummarizeSettings) -> Comparison:
             write_output(folder / name, page, settings.progress)
         raise
     comparison, runner = replace(comparison, gates=gates, absent=absent_from(results, expected)), None
+    comparison.checks.extend(reference_checks(comparison, settings))
     if settings.experiment and any(map(is_worth_testing, comparison.rows)):
         try:
             chosen = choose_tool(settings, tool_of(results[0], settings.tool or None))

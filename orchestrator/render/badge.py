@@ -9,7 +9,6 @@ from rich.cells import cell_len
 
 from orchestrator.compare.assessment import Assessment, Tone
 from orchestrator.compare.labels import marks_of, tool_labels
-from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import benchmarks
 from orchestrator.errors import InputError
 from orchestrator.render.engine import render_template
@@ -56,6 +55,6 @@ def report_badge(results: Sequence[Result], assessment: Assessment) -> str:
     return _badge(label, f"{figure} on {count_of(len(whole), 'platform')}", "plain", whole)
 
 
-def comparison_badge(comparison: Comparison, assessment: Assessment) -> str:
-    measured = [result for result in comparison.results if result.has_measurements]
-    return _badge("samerun", assessment.brief, assessment.tone, measured)
+def assessment_badge(assessment: Assessment, results: Sequence[Result]) -> str:
+    measured = [result for result in results if result.has_measurements]
+    return _badge("samerun", assessment.brief or "nothing compared", assessment.tone, measured)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from orchestrator.compare.assessment import Assessment, row_key
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import label_comparison, label_results
-from orchestrator.compare.model import Comparison, Pair
+from orchestrator.compare.model import Comparison, Pair, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.render.escape import visible
 from orchestrator.render.remarks import NO_RESULT
@@ -108,3 +108,16 @@ def comparison_junit(comparison: Comparison, assessment: Assessment) -> str:
     for (name, result), pair in zip(others, comparison.pairs, strict=True):
         suites.append(_suite(name, result, _pair_cases(name, pair, assessment)))
     return _document(suites, comparison.absent, assessment)
+
+
+def rows_junit(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]], assessment: Assessment) -> str:
+    """A test case for each row. With a row come the check that it fails, if any, and details for the message."""
+    cases = []
+    for row, reason, details in rows:
+        said = [
+            f"{row.verdict}: {row.reason}",
+            *(f"{key}: {value}" for key, value in details.items() if value),
+        ]
+        outcome = [_outcome(reason, row.verdict, " | ".join(said))] if reason else []
+        cases.append(_case(row.repo or "total", row.query or "total", row.other, *outcome))
+    return _document([_counted("testsuite", "rows", cases)], (), assessment)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import marks_of
-from orchestrator.compare.model import Comparison
+from orchestrator.compare.model import Comparison, Row
 from orchestrator.render import data
 from orchestrator.render.escape import spreadsheet_text
 from orchestrator.render.remarks import NO_RESULT
@@ -114,3 +115,13 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
         for n in comparison.absent
     ]
     return _csv(records, _ROW_COLUMNS)
+
+
+def rows_csv(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]]) -> str:
+    """A line for each row. With a row come the check that it fails, if any, and further columns."""
+    columns = ("repo", "query", "verdict", "reason")
+    records = [
+        {**{column: getattr(row, column) for column in columns}, **details, "fails": check and check.name}
+        for row, check, details in rows
+    ]
+    return _csv(records, columns)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from orchestrator.compare.assessment import Assessment, assess, assess_results
 from orchestrator.compare.model import Comparison
-from orchestrator.render.badge import comparison_badge, report_badge
+from orchestrator.render.badge import assessment_badge, report_badge
 from orchestrator.render.brief import render_brief
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.data import comparison_data, report_data
@@ -32,7 +32,7 @@ def render_assessed(comparison: Comparison, assessment: Assessment, format: str)
         case "junit":
             return comparison_junit(comparison, assessment)
         case "badge":
-            return comparison_badge(comparison, assessment)
+            return assessment_badge(assessment, comparison.results)
         case "html":
             return summary_page(comparison, assessment)
         case "brief":

@@ -1,0 +1,61 @@
+"""What `bisect`, `verify` and `triage` found, in the formats for other programs: CSV, JUnit and a badge."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from orchestrator.compare.assessment import Assessment, assess_checks, row_key
+from orchestrator.compare.checks import Check, CheckState
+from orchestrator.compare.model import Row
+from orchestrator.errors import EXIT_CHANGED, EXIT_OK
+from orchestrator.explain.verify import Verification
+from orchestrator.history.bisection import Bisection
+from orchestrator.render.badge import assessment_badge
+from orchestrator.render.junit import rows_junit
+from orchestrator.render.spreadsheet import rows_csv
+from orchestrator.results.model import Result
+from orchestrator.triage.finding import Finding
+
+EXPORT_FORMATS = ("csv", "junit", "badge")
+# A row, and what the command found out about it, by column.
+RowWithDetails = tuple[Row, dict[str, str]]
+
+
+def _rows_of(subject: Bisection | Verification | Finding) -> Sequence[RowWithDetails]:
+    if isinstance(subject, Finding):
+        return [(judged.row, {"outcome": judged.outcome}) for judged in subject.rows]
+    if isinstance(subject, Verification):
+        moved = [
+            (row, {"condition": tried.change.key}) for tried in subject.sensitivities for row in tried.rows
+        ]
+        return [*((row, {}) for row in subject.repeats.rows), *moved]
+    culprits = {
+        row_key(history.row): {"changed_in": ", ".join(map(subject.name_of, history.changes))}
+        for history in subject.rows
+    }
+    return [(row, culprits.get(row_key(row), {})) for row in (subject.ends.rows if subject.ends else ())]
+
+
+def _results_of(subject: Bisection | Verification | Finding) -> Sequence[Result]:
+    """Those whose marks, such as `simulated` or `provisional`, a badge must carry."""
+    if isinstance(subject, Finding):
+        return [subject.reference.result] if subject.reference.result else []
+    comparison = subject.repeats if isinstance(subject, Verification) else subject.ends
+    return [comparison.base] if comparison else []
+
+
+def _assess_finding(finding: Finding) -> Assessment:
+    outcome = finding.outcome
+    states: dict[int, CheckState] = {EXIT_OK: "passed", EXIT_CHANGED: "failed"}
+    rows = [judged.row for judged in finding.rows if judged.outcome == outcome]
+    return assess_checks([Check(outcome, states.get(finding.exit_code, "broke"), outcome, outcome, rows)])
+
+
+def render_export(subject: Bisection | Verification | Finding, format: str) -> str:
+    assessment = _assess_finding(subject) if isinstance(subject, Finding) else subject.assessment
+    if format == "badge":
+        return assessment_badge(assessment, _results_of(subject))
+    # By identity, because `verify` has several rows for one query.
+    failing = {id(row): check for check in reversed(assessment.reasons) for row in check.rows}
+    rows = [(row, failing.get(id(row)), details) for row, details in _rows_of(subject)]
+    return rows_csv(rows) if format == "csv" else rows_junit(rows, assessment)

@@ -66,6 +66,7 @@ def _warm_up():
 
 def _become_the_command(arguments, cwd, env, folder):
     from orchestrator.cli.main import main
+    from tests.faults import watch_steps
 
     for number, name in enumerate(_STREAMS):
         with Path(folder, name).open("ab" if number else "rb") as file:
@@ -73,6 +74,7 @@ def _become_the_command(arguments, cwd, env, folder):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    watch_steps()
     sys.argv = ["samerun", *arguments]
     sys.exit(main())
 

@@ -17,6 +17,7 @@ from orchestrator.explain import verify as verification
 from orchestrator.explain.definitions import suite_of, tool_of
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.runner import ExperimentRunner
+from orchestrator.redact import public
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result, share_metrics
 from orchestrator.results.trec import is_run_file
@@ -36,8 +37,8 @@ def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | N
     try:
         if folder is not None:
             save_evidence(folder, evidence.subjects, evidence)
-    except InputError as error:
-        proved.notes.append(f"The evidence was not stored. {error}")
+    except (InputError, OSError) as error:
+        proved.notes.append(f"The evidence was not stored. {public(str(error))}")
     return proved
 
 

@@ -15,8 +15,10 @@ from orchestrator.commands.inputs import (
     platform_names,
 )
 from orchestrator.commands.measure import measure_platforms, result_path
-from orchestrator.commands.outputs import write_summaries
+from orchestrator.commands.outputs import discard_outputs, write_summaries
 from orchestrator.commands.settings import MatrixSettings
+from orchestrator.compare.checks import Check
+from orchestrator.compare.evidence_store import FILE_NAME as EVIDENCE_FILE
 from orchestrator.compare.evidence_store import save_evidence
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare_platforms
@@ -31,17 +33,25 @@ from orchestrator.results.shards import restricted_to
 from orchestrator.run.matrix import Report, quietly
 
 
+def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: Report) -> None:
+    """An earlier experiment on these files must not speak for this one, nor a damaged file stand in its way."""
+    try:
+        save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)
+    except InputError:
+        discard_outputs([folder / EVIDENCE_FILE], progress)
+
+
 def prove_and_summarize(
     comparison: Comparison, runner: ExperimentRunner | None, folder: Path, progress: Report = quietly
 ) -> Comparison:
     """`comparison` is without stored evidence. Whatever happens to the experiment, the summaries are written."""
     write_summaries(comparison, folder, progress)
     try:
-        # An earlier experiment on these files must not speak for this one.
-        save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)
+        _forget_earlier_evidence(comparison, folder, progress)
         if runner is not None:
             comparison = with_proofs(comparison, Experiment(comparison, runner, walk_only=True), folder)
     except Exception as error:
+        comparison.checks.append(Check("walk-order", "broke", "the walk-order experiment failed", "broke"))
         comparison.notes.append(f"The walk-order experiment failed: {public(str(error))}")
     finally:
         write_summaries(comparison, folder, progress)

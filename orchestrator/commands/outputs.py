@@ -73,6 +73,19 @@ def write_output(path: Path, text: str, progress: Report, *, is_own: bool = Fals
     write_atomically(path, content)
 
 
+def discard_outputs(paths: Iterable[Path], progress: Report) -> None:
+    """Removes files that are about to be out of date, so that a failure cannot leave them beside new ones."""
+    for path in filter(Path.is_file, paths):
+        if not _was_written_by_samerun(path):
+            keep_copy(path, progress)
+        path.unlink()
+
+
 def write_summaries(comparison: Comparison, folder: Path, progress: Report = quietly) -> None:
-    for name, format in SUMMARIES.items():
-        write_output(folder / name, render_summary(comparison, format), progress)
+    """If one cannot be written, none is left: an earlier one may say that all is well."""
+    try:
+        for name, format in SUMMARIES.items():
+            write_output(folder / name, render_summary(comparison, format), progress)
+    except Exception:
+        discard_outputs((folder / name for name in SUMMARIES), progress)
+        raise

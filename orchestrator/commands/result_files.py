@@ -83,6 +83,11 @@ class ResultFiles:
         return earlier
 
     def save(self, result: Result) -> None:
+        self.clear_for(result)
+        save_result(result, self._paths[result.platform.name])
+
+    def clear_for(self, result: Result) -> None:
+        """Moves aside the earlier results that this one replaces."""
         with self._lock:
             if not self._has_saved:
                 self._has_saved = True
@@ -91,7 +96,6 @@ class ResultFiles:
             for name in [result.platform.name] if self._is_resuming else list(self._untouched):
                 if (path := self._untouched.pop(name, None)) is not None:
                     self._make_room(path, result)
-        save_result(result, self._paths[result.platform.name])
 
     def _is_input(self, path: Path) -> bool:
         return any(is_same_file(path, each) for each in self._inputs)

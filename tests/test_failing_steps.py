@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import sys
 
 import pytest
@@ -98,3 +99,27 @@ def test_a_summary_that_cannot_be_written_leaves_no_earlier_one(project):
     project.write("templates/summary.html.j2", "{{ 1 // 0 }}")
     assert project.samerun("summarize", "samerun-results", code=None).returncode != 0
     assert not list(project.folder.glob("samerun-results/summary.*"))
+
+
+def test_a_diff_that_fails_or_is_interrupted_keeps_what_it_measured_and_nothing_older(project):
+    plant_a_bad_commit(project)
+    folder, out = project.folder / "samerun-results", ["--out", "samerun-results"]
+    project.samerun("diff", "HEAD~2", "HEAD~1", "--profile", "untimed", *out)
+
+    project.write("templates/summary.j2", "{{ 1 // 0 }}")
+    project.samerun("diff", "HEAD~2", "HEAD", "--profile", "untimed", *out, code=2)
+    assert {path.name for path in folder.glob("*.*")} == {"base.json", "other.json"}
+    project.samerun("compare", folder / "base.json", folder / "other.json", "--format", "json", code=1)
+
+    shutil.rmtree("templates")
+    with project.start("diff", "HEAD~2", "HEAD", "--rounds", "500", *out) as process:
+        next(line for line in process.stderr if "round 1" in line)
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == 130
+    assert {path.name for path in folder.glob("*.*")} >= {
+        "base.json",
+        "other.json",
+        "summary.md",
+        "comment.md",
+    }

@@ -9,17 +9,24 @@ from pathlib import Path
 
 from orchestrator.commands.input_files import plan_files
 from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan
-from orchestrator.commands.outputs import SUMMARIES, refuse_overwriting, write_output, write_summaries
+from orchestrator.commands.outputs import (
+    SUMMARIES,
+    discard_outputs,
+    refuse_overwriting,
+    write_output,
+    write_summaries,
+)
 from orchestrator.commands.result_files import ResultFiles
 from orchestrator.commands.settings import BisectSettings, DiffSettings
 from orchestrator.compare.checks import Check
 from orchestrator.compare.model import Comparison
-from orchestrator.errors import InputError
+from orchestrator.errors import InputError, Interrupted
 from orchestrator.explain.runner import check_platform
 from orchestrator.history.bisection import Bisection, Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
+from orchestrator.results.model import Result
 from orchestrator.run.matrix import Report
 from orchestrator.tools.load import with_version
 from orchestrator.tools.model import ToolFile
@@ -28,14 +35,20 @@ from orchestrator.tools.revisions import revision_notes
 _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 
 
-def _write(comparison: Comparison, folder: Path, progress: Report) -> None:
-    for position, (name, result) in enumerate(zip(_RESULTS, comparison.results, strict=True)):
+def _save(measured: Comparison | Result, folder: Path, progress: Report) -> None:
+    """Clears the earlier diff away first, so that a failure cannot leave old and new files mixed."""
+    results = [measured] if isinstance(measured, Result) else measured.results
+    stores = [ResultFiles({results[0].platform.name: folder / name}, [], progress) for name in _RESULTS]
+    discard_outputs([folder / name for name in (*SUMMARIES, _COMMENT)], progress)
+    for store in stores:
+        store.clear_for(results[0])
+    for position, (store, result) in enumerate(zip(stores, results, strict=False)):
         result.platform.position = position
-        files = ResultFiles({result.platform.name: folder / name}, [], progress)
-        files.save(result)
-        files.finish(result)
-    write_summaries(comparison, folder, progress)
-    write_output(folder / _COMMENT, render_comment(comparison), progress)
+        store.save(result)
+        store.finish(result)
+    if isinstance(measured, Comparison):
+        write_summaries(measured, folder, progress)
+        write_output(folder / _COMMENT, render_comment(measured), progress)
 
 
 def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
@@ -65,13 +78,23 @@ def diff(settings: DiffSettings) -> Comparison:
     other = today if settings.other is None else with_version(today, settings.other)
     tools = with_version(today, settings.base), other
     plans = replace(plan, tool=tools[0]), replace(plan, tool=tools[1])
-    measured = take_turns(
-        plans, choose_platform(settings.platform), rounds, tolerated, progress, is_gated="slower" in gates
-    )
-    comparison = replace(measured, gates=gates, checks=[*measured.checks, *_definition_checks(tools)])
-    comparison.notes.extend(revision_notes(tools))
-    if out is not None:
-        _write(comparison, Path(out), progress)
+
+    def finish(measured: Comparison | Result) -> None:
+        if isinstance(measured, Comparison):
+            measured.gates = gates
+            measured.checks += _definition_checks(tools)
+            measured.notes += revision_notes(tools)
+        if out is not None:
+            _save(measured, Path(out), progress)
+
+    try:
+        comparison = take_turns(
+            plans, choose_platform(settings.platform), rounds, tolerated, progress, is_gated="slower" in gates
+        )
+    except Interrupted as interrupted:
+        finish(*interrupted.args)
+        raise
+    finish(comparison)
     return comparison
 
 

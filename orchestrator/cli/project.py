@@ -111,7 +111,7 @@ def lock(settings: ToolLockSettings, format: FormatOption = Format.text) -> None
       samerun tool lock --tool mytool
     """
     from orchestrator.commands.tool_lock import lock_tool
-    from orchestrator.render.tool_lock import render_tool_lock
+    from orchestrator.render.listings import render_tool_lock
 
     sys.stdout.write(render_tool_lock(lock_tool(settings), format.value))
 

@@ -1,4 +1,4 @@
-"""The short pages of `samerun doctor`, `list` and `cache`."""
+"""The short pages of `samerun doctor`, `list`, `cache` and `tool lock`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from orchestrator.render.engine import render_listing
 from orchestrator.render.table import NOTHING, Code, Table
 from orchestrator.run.doctor import Check
 from orchestrator.text import count_of
+from orchestrator.tools.lock import LockReport
+from orchestrator.tools.runners import RUNNER_PYTHON
 
 
 def render_doctor(checks: Sequence[Check], format: str) -> str:
@@ -47,3 +49,24 @@ def render_cache(sizes: Mapping[str, int], format: str) -> str:
     data = {"path": str(cache_root()), "bytes": sizes, "limit_bytes": cache_limit()}
     heading = f"The cache is at `{cache_root()}`, and is kept within {in_mib(cache_limit())}."
     return render_listing(format, data, [heading, table])
+
+
+def render_tool_lock(report: LockReport, format: str) -> str:
+    counts = [
+        count_of(len(packages), f"{kind} package")
+        for kind, packages in (("Python", report.python), ("npm", report.npm))
+        if packages
+    ]
+    blocks: list[str | Table] = [f"{report.tool} installs no packages, so there is nothing to lock."]
+    if report.lock_file is not None:
+        verb = "Locked" if report.changed else "Already locked:"
+        blocks = [f"{verb} {' and '.join(counts) or 'no packages'} of {report.tool} in {report.lock_file}."]
+    if report.without_wheel:
+        rows = [[name, f"no: {lack}" if lack else "yes"] for name, lack in report.without_wheel.items()]
+        blocks.append(Table(["Runner", f"Wheels for Python {RUNNER_PYTHON}"], rows))
+    if report.npm_not_found:
+        blocks.append(
+            f"The registry lacks these optional packages, so a platform that needs one cannot use this lock: "
+            f"{', '.join(report.npm_not_found)}."
+        )
+    return render_listing(format, {"lock": report}, blocks)

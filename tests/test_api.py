@@ -139,10 +139,13 @@ def test_a_failed_base_hides_no_change_between_the_others(project):
     project.samerun("compare", "results/broken.json", "results/a.json", code=3)
 
 
-def assert_every_format_agrees(subject, exit_code, **keywords):
-    pages = {format: samerun.render(subject, format, **keywords) for format in FORMATS}
+def assert_every_format_agrees(subject, exit_code):
+    pages = {format: samerun.render(subject, format) for format in FORMATS}
     assert pages["html"].lower().startswith("<!doctype html>")
-    assert json.loads(pages["json"])["exit_code"] == exit_code
+    if isinstance(subject, samerun.Finding):
+        assert json.loads(pages["json"])["outcome"] == subject.outcome
+    else:
+        assert json.loads(pages["json"])["exit_code"] == exit_code
     assert ElementTree.fromstring(pages["badge"]).tag.endswith("svg")
     assert (ElementTree.fromstring(pages["junit"]).get("failures") != "0") == (exit_code == 1)
     lines = list(csv.DictReader(io.StringIO(pages["csv"])))

@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
 from orchestrator.compare.comparability import result_obstacle
-from orchestrator.compare.model import Row
+from orchestrator.compare.model import UNJUDGED, Row
 from orchestrator.compare.rows import compare
 from orchestrator.results.grouping import grouped
-from orchestrator.results.model import Result
+from orchestrator.results.model import Result, ToolInfo
 
 
 @dataclass(frozen=True)
 class Step:
-    """One release, and the rows in which it differs from the last release that answered them."""
+    """One release, and the rows in which it differs from the last release that answered them.
+
+    `passed_over` holds, by repository and query, the releases between those two, any of which may have changed it.
+    """
 
     release: str
     result: Result
     changed: list[Row]
+    passed_over: Mapping[tuple[str, str], Sequence[str]]
+
+    def candidates(self, row: Row) -> list[str]:
+        return list(dict.fromkeys([*self.passed_over[row.repo, row.query], self.release]))
 
 
 @dataclass(frozen=True)
 class Trend:
-    """One tool on one platform, oldest release first."""
+    """One tool on one platform, oldest release first. Without `is_ordered`, some stand as they were measured."""
 
     tool: str
     steps: list[Step]
+    is_ordered: bool
 
 
 def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
@@ -61,27 +69,55 @@ def tool_names(results: Sequence[Result]) -> list[str]:
     return names
 
 
-def _oldest_first(results: Sequence[Result]) -> list[Result]:
-    by_date = sorted(results, key=lambda result: result.created_at or "")
+def _ages(tools: Sequence[ToolInfo]) -> list[tuple[object, ...]]:
+    """Sort keys, of whatever all of them record: their place in git's history, and then their version."""
     try:
-        return sorted(by_date, key=lambda result: Version(result.tool.version or result.tool.release or ""))
+        # What follows `+` names a build, and has no order.
+        versions = [Version(Version(tool.version or tool.release or "").public) for tool in tools]
     except InvalidVersion:
-        return by_date
+        versions = []
+    columns: list[Sequence[object]] = [
+        [tool.commit_depth for tool in tools],
+        [tool.committed_at for tool in tools],
+        versions,
+        [bool(tool.dirty) for tool in tools],
+    ]
+    return list(zip(*(column for column in columns if column and None not in column), strict=True))
 
 
-def _changed(earlier: Sequence[Result], result: Result) -> list[Row]:
+def _step(results: Sequence[Result], releases: Sequence[str], position: int) -> Step:
+    result = results[position]
     rows: dict[tuple[str, str], Row] = {}
-    unjudged = ("missing", "not-comparable")
-    for before in reversed(earlier):
-        for row in compare(before, [result]).rows:
-            if (
-                rows.setdefault((row.repo, row.query), row).verdict in unjudged
-                and row.verdict not in unjudged
-            ):
-                rows[row.repo, row.query] = row
-        if not any(row.verdict in unjudged and row.other and not row.other.error for row in rows.values()):
+    passed_over = {}
+    for earlier in reversed(range(position) if result.has_measurements else ()):
+        if not results[earlier].has_measurements:
+            continue
+        for row in compare(results[earlier], [result]).rows:
+            key = row.repo, row.query
+            if key not in rows or (rows[key].verdict in UNJUDGED and row.verdict not in UNJUDGED):
+                rows[key] = row
+                passed_over[key] = () if row.verdict in UNJUDGED else releases[earlier + 1 : position]
+        if not any(row.verdict in UNJUDGED and row.other and not row.other.error for row in rows.values()):
             break
-    return [row for row in rows.values() if row.verdict != "same"]
+    return Step(
+        releases[position], result, [row for row in rows.values() if row.verdict != "same"], passed_over
+    )
+
+
+def _trend(tool: str, results: Sequence[Result]) -> Trend:
+    # A failed run counts only as a release that was not measured otherwise.
+    measured = {(result.tool.commit, result.tool.release) for result in results if result.has_measurements}
+    members = [
+        result
+        for result in sorted(results, key=lambda result: result.created_at or "")
+        if result.has_measurements
+        or (result.tool.commit, result.tool.release) not in {*measured, (None, None)}
+    ]
+    ages = _ages([result.tool for result in members])
+    ordered = [members[position] for position in sorted(range(len(members)), key=ages.__getitem__)]
+    releases = releases_of(ordered)
+    steps = [_step(ordered, releases, position) for position in range(len(ordered)) if len(set(releases)) > 1]
+    return Trend(tool, steps, is_ordered=len(set(ages)) >= len(set(releases)))
 
 
 def trends(results: Sequence[Result]) -> list[Trend]:
@@ -89,13 +125,7 @@ def trends(results: Sequence[Result]) -> list[Trend]:
     series: dict[tuple[object, ...], list[Result]] = {}
     for position, benchmark in enumerate(benchmarks(results)):
         for tool, result in zip(tool_names(benchmark), benchmark, strict=True):
-            if result.has_measurements:
-                key = (tool, position, result.platform.label, *sorted(result.conditions.items()))
-                series.setdefault(key, []).append(result)
-    found = []
-    for (name, *_), members in series.items():
-        ordered = _oldest_first(members)
-        if len(set(releases := releases_of(ordered))) > 1:
-            steps = [Step(releases[n], each, _changed(ordered[:n], each)) for n, each in enumerate(ordered)]
-            found.append(Trend(str(name), steps))
-    return found
+            key = (tool, position, result.platform.label, *sorted(result.conditions.items()))
+            series.setdefault(key, []).append(result)
+    found = (_trend(str(tool), members) for (tool, *_), members in series.items())
+    return [trend for trend in found if any(step.result.has_measurements for step in trend.steps)]

@@ -367,3 +367,28 @@ def test_a_helper_that_an_older_commit_lacks_is_todays(history, project):
     found = samerun.diff("HEAD~1", tool="later", profile="untimed")
     assert verdicts(found) == ["real-change", "same", "same"]
     assert "today's tools/helper.py" in samerun.render(found, "text")
+
+
+def test_report_orders_revisions_by_history_and_names_one_that_failed(history, project):
+    broken, last = history.commit("syntax error"), history.commit(one=SWAPPED)
+    names = [commit[:10] for commit in history.commits]
+    for commit in (last, history.commits[0], broken):
+        samerun.measure(tool=f"mine@{commit}", profile="untimed", out=f"out/{commit}.json")
+
+    def check():
+        (trend,) = project.json("report", "out")["trends"]
+        assert [(step["release"], step["failed"]) for step in trend["releases"]] == [
+            (name, name == broken[:10]) for name in names
+        ]
+        assert [(row["query"], row["candidates"]) for row in trend["changes"]] == [("one", names[1:])]
+
+    (project.folder / ".git").rename(project.folder / "away")
+    check()
+    assert f"{names[1]} or {names[2]}" in project.samerun("report", "out").stdout
+    for path in (project.folder / "out").glob("*.json"):
+        older = project.read_json(path)
+        del older["tool"]["commit_depth"], older["tool"]["committed_at"]
+        project.write(path, older)
+    assert "in the order measured" in project.samerun("report", "out").stdout
+    (project.folder / "away").rename(project.folder / ".git")
+    check()

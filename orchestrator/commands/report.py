@@ -16,6 +16,7 @@ from orchestrator.files import write_atomically
 from orchestrator.render.readme import overview_block, read_markdown, with_block
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_results
+from orchestrator.tools.revisions import place_in_history
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ def report(settings: ReportSettings) -> StoredResults:
         metrics=settings.metrics,
         qrels=Path(settings.qrels) if settings.qrels else None,
     )
+    # Older results, and those from a shallow clone, do not record where their commit stands.
+    for tool in (result.tool for result in results if result.tool.commit_depth is None):
+        committed_at, tool.commit_depth = place_in_history(Path.cwd(), tool.commit)
+        tool.committed_at = tool.committed_at or committed_at
     return StoredResults(results, absent_from(results, settings.expect))
 
 

@@ -138,7 +138,7 @@ class Option(Condition):
         tool, name = self._tool.tool, self._option
         listed = [
             tool.options[name],
-            load_tool(str(self._tool.path)).options[name],
+            load_tool(str(self._tool.path)).options.get(name, tool.options[name]),
             *tool.choices.get(name, ()),
         ]
         listed += [
@@ -190,7 +190,8 @@ class Declared(Condition):
         return None if is_trusted else "If you trust that value, add it to the condition's `values`."
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
-        declared = tool.tool.conditions[self.name]
+        # An older revision may not declare it yet.
+        declared = self._declared or tool.tool.conditions[self.name]
         varied = with_options(tool, {declared.option: value} if declared.option else {})
         env, home_files = (
             {**own, **{key: text.replace("{value}", value) for key, text in added.items()}}

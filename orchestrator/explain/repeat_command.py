@@ -29,7 +29,7 @@ def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
     )
     words = ["samerun", "run", "--suite", _spec("suites", plan.suite.path), "--tool", tool]
     for name, value in varied.tool.options.items():
-        if value != defined.options[name] or value != plan.tool.options[name]:
+        if value != defined.options.get(name) or value != plan.tool.options.get(name):
             words += ["--tool-option", f"{name}={shown_options(varied.tool)[name]}"]
     if platform_spec is not None:
         words += ["--platform", platform_spec]

@@ -162,12 +162,20 @@ def _trend_data(trend: Trend) -> dict[str, Any]:
     return {
         "tool": trend.tool,
         "platform": trend.steps[0].result.platform.name,
+        "ordered": trend.is_ordered,
         "releases": [
-            {"release": step.release, **identity_data(step.result), **total_data(step.result)}
+            {
+                "release": step.release,
+                "failed": not step.result.has_measurements,
+                **identity_data(step.result),
+                **total_data(step.result),
+            }
             for step in trend.steps
         ],
         "changes": [
-            {"release": step.release, **row_data(row)} for step in trend.steps for row in step.changed
+            {"release": step.release, "candidates": step.candidates(row), **row_data(row)}
+            for step in trend.steps
+            for row in step.changed
         ],
     }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from orchestrator.compare.labels import label_of
-from orchestrator.compare.trend import Trend
+from orchestrator.compare.trend import Step, Trend
 from orchestrator.render.overview import figure_cells
 from orchestrator.render.row_tables import count_verdicts, row_cells
 from orchestrator.render.table import Table
@@ -20,22 +20,28 @@ class TrendTables:
 
 
 def trend_tables(trend: Trend) -> TrendTables:
-    first = trend.steps[0]
+    first = next(step for step in trend.steps if step.result.has_measurements)
+
+    def changes(step: Step) -> str:
+        if not step.result.has_measurements:
+            return "failed"
+        return "" if step is first else count_verdicts(step.changed) or "none"
+
     metrics = metrics_of(*(step.result for step in trend.steps))
     releases = [
         {
             "release": label_of(step.result, step.release),
             **figure_cells(metrics, step.result),
-            "rows changed": "" if step is first else count_verdicts(step.changed) or "none",
+            "rows changed": changes(step),
         }
         for step in trend.steps
     ]
     changed = [(row, step) for step in trend.steps for row in step.changed]
     # A release that adds a field moves every payload; those rows must not bury the changes in retrieval.
     changed.sort(key=lambda each: (each[0].verdict != "real-change", each[0].verdict == "same-hits"))
-    suite = first.result.suite
+    suite, order = first.result.suite, "" if trend.is_ordered else ", in the order measured"
     return TrendTables(
-        f"Trend of {trend.tool} on {first.result.platform.label}, {suite.id} v{suite.version}",
+        f"Trend of {trend.tool} on {first.result.platform.label}, {suite.id} v{suite.version}{order}",
         Table.of(releases, most=None),
-        Table.of([row_cells(row, step.release) for row, step in changed]),
+        Table.of([row_cells(row, " or ".join(step.candidates(row))) for row, step in changed]),
     )

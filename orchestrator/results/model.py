@@ -262,7 +262,10 @@ class Package(Model):
 
 
 class ToolInfo(Model):
-    """`disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them."""
+    """`disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them.
+
+    `committed_at` is the Unix time of `commit`, and `commit_depth` the number of commits that lead up to it.
+    """
 
     name: str
     kind: str = "command"
@@ -280,6 +283,8 @@ class ToolInfo(Model):
     models: dict[str, str] = {}
     commit: str | None = None
     dirty: bool | None = None
+    committed_at: int | None = None
+    commit_depth: int | None = None
 
     @property
     def short_commit(self) -> str | None:

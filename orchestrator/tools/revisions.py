@@ -90,6 +90,17 @@ def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
     return head.commit, any(map(changes_the_tool, git_records(head.top, "status", *flags)))
 
 
+def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int | None]:
+    """When the commit was made, and how many commits lead up to it, which a shallow clone cannot tell."""
+    if commit is None or not COMMIT.fullmatch(commit):
+        return None, None
+    if not (made := ask_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")):
+        return None, None
+    if run_git(folder, "rev-parse", "--is-shallow-repository") == "true":
+        return int(made), None
+    return int(made), int(run_git(folder, "rev-list", "--count", commit, "--"))
+
+
 def revision_notes(files: Iterable[ToolFile]) -> list[str]:
     """A sentence for each thing that some of these revisions took from the work tree."""
     commits: dict[str, list[str]] = {}

@@ -20,7 +20,7 @@ from orchestrator.tools.npm import NpmLock, node_platform, npm_packages_for
 from orchestrator.tools.own_package import npm_name, own_entry, package_name, released_entry
 from orchestrator.tools.packages import Resolution, packages_for
 from orchestrator.tools.resolving import resolve_packages
-from orchestrator.tools.revisions import commit_and_dirt
+from orchestrator.tools.revisions import commit_and_dirt, place_in_history, work_tree_of
 from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
 from orchestrator.worker.placeholders import fill
 
@@ -41,6 +41,8 @@ class Resolved:
     disk_files_sha256: str | None = None
     commit: str | None = None
     dirty: bool | None = None
+    committed_at: int | None = None
+    commit_depth: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def resolve_tool(file: ToolFile) -> Resolved:
     )
     python, npm, lock_sha256 = resolve_packages(file)
     disk_sha256 = None if disk_sha256 == files_sha256 else disk_sha256
-    return Resolved(files, python, files_sha256, npm, lock_sha256, disk_sha256, *commit_and_dirt(file))
+    commit, dirty = commit_and_dirt(file)
+    place = place_in_history(work_tree_of(file) or file.path.parent, commit)
+    return Resolved(files, python, files_sha256, npm, lock_sha256, disk_sha256, commit, dirty, *place)
 
 
 def _stated(value: object) -> object:
@@ -102,6 +106,8 @@ def tool_info(file: ToolFile, resolved: Resolved) -> ToolInfo:
         lock_sha256=resolved.lock_sha256,
         commit=resolved.commit,
         dirty=resolved.dirty,
+        committed_at=resolved.committed_at,
+        commit_depth=resolved.commit_depth,
         score_tolerance=tool.score_tolerance,
         scores_rounded=tool.scores_rounded,
     )

@@ -59,13 +59,13 @@ def _not_ignored(folder: Path) -> dict[str, Path]:
         is_submodule = mode == SUBMODULE_MODE
         if is_submodule and any(path.glob("*")):
             inner = _not_ignored(path) if (path / ".git").exists() else _on_disk(path)
-            found |= {f"{name}/{part}": file for part, file in inner.items()}
+            found |= {Path(name, part).as_posix(): file for part, file in inner.items()}
         elif is_submodule or (state == _SPARSE and not os.path.lexists(path)):
             absent.append(name)
     for name in absent:
         path = found[name] = Revision(top, run_git(top, "rev-parse", "HEAD")).locate(folder) / name
         if not path.is_symlink():
-            found |= {f"{name}/{part}": file for part, file in _on_disk(path).items()}
+            found |= {Path(name, part).as_posix(): file for part, file in _on_disk(path).items()}
     untracked = git_records(folder, "ls-files", "-z", "--others", "--exclude-standard")
     return found | {name: folder / name for name in untracked}
 

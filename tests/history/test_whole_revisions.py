@@ -142,6 +142,8 @@ def test_a_tool_that_is_a_submodule_follows_the_history_of_its_definition(projec
     old = plain_checkout(origin, commits[0], tmp_path / "plain")
     found = shipped(f"{origin}/tools/library.json@{commits[0]}")
     assert {f"vendor/library/{name}": text for name, text in found.items()}.items() < old.items()
+    git(tmp_path, "clone", "-q", origin.as_uri(), "bare")
+    assert shipped(f"{tmp_path}/bare/tools/library.json") == shipped(f"{origin}/tools/library.json")
     (origin / "vendor/library/inner/new.py").write_text("")
     resolved = resolve_tool(load_tool(f"{origin}/tools/library.json"))
     assert (resolved.commit, resolved.dirty) == (head, True)

@@ -4,6 +4,7 @@ comparison = samerun.compare(samerun.load("linux.json"), samerun.load("windows.j
 print(samerun.render(comparison, "markdown"))
 """
 
+# ruff: noqa: F405
 from __future__ import annotations
 
 import importlib
@@ -12,31 +13,7 @@ from typing import TYPE_CHECKING
 from orchestrator import __version__
 
 if TYPE_CHECKING:
-    from orchestrator.api import (
-        Assessment,
-        Bisection,
-        Cause,
-        Comparison,
-        Finding,
-        Result,
-        Row,
-        SamerunError,
-        Verification,
-        assess,
-        bisect,
-        compare,
-        diff,
-        exit_code,
-        explain,
-        load,
-        lock_tool,
-        matrix,
-        measure,
-        render,
-        summarize,
-        triage,
-        verify,
-    )
+    from orchestrator.api import *  # noqa: F403
 
 __all__ = [
     "Assessment",
@@ -63,7 +40,7 @@ __all__ = [
     "summarize",
     "triage",
     "verify",
-]  # fmt: skip
+]
 
 if not TYPE_CHECKING:
     # On demand, so that a noxfile can import `samerun.sessions` before samerun's dependencies are installed.

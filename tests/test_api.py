@@ -179,6 +179,8 @@ def test_a_verification_renders_in_every_format(project):
     assert verification.sensitivities == []
     assert_every_format_agrees(verification, 0)
     assert json.loads(samerun.render(verification, "json", fail_on=["unchecked"]))["exit_code"] == 1
+    project.write("samerun.toml", 'fail_on = ["unchecked"]')
+    project.samerun("verify", "--suite", "tiny", "--tool", "counter", "--repeats", "2", "--no-sweep", code=1)
 
 
 def test_triage_writes_the_reply_and_the_log(tmp_path, monkeypatch):

@@ -73,11 +73,10 @@ def verify(settings: VerifySettings) -> verification.Verification:
     repeats = verification.DEFAULT_REPEATS if settings.repeats is None else settings.repeats
     if repeats < 2:
         raise InputError(f"--repeats {repeats}: leaves nothing to compare.", "Use 2 or more.")
+    gates = parse_gates(settings.fail_on or settings.config.fail_on)
     plan, target = make_plan(settings, metrics=settings.metrics), choose_platform(settings.platform)
     runner = ExperimentRunner(
         plan, target, budget=10**6, report=settings.progress, platform_spec=settings.platform, use_cache=False
     )
     runner.runs_with_lists = 2  # So that a flaky tool's ties show as ties.
-    return verification.verify(
-        runner, repeats=repeats, with_sweep=settings.sweep, gates=parse_gates(settings.fail_on)
-    )
+    return verification.verify(runner, repeats=repeats, with_sweep=settings.sweep, gates=gates)

@@ -16,6 +16,7 @@ from orchestrator.commands.inputs import (
 )
 from orchestrator.commands.measure import measure_platforms, result_path
 from orchestrator.commands.outputs import discard_outputs, write_summaries
+from orchestrator.commands.reference_gate import gating_reference, reference_checks
 from orchestrator.commands.settings import MatrixSettings
 from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence_store import FILE_NAME as EVIDENCE_FILE
@@ -28,7 +29,7 @@ from orchestrator.explain.placement import platform_for_experiments
 from orchestrator.explain.runner import ExperimentRunner, check_platform
 from orchestrator.platforms.model import LocalPlatform
 from orchestrator.redact import public
-from orchestrator.results.opening import open_result, share_metrics
+from orchestrator.results.opening import share_metrics
 from orchestrator.results.shards import restricted_to
 from orchestrator.run.matrix import Report, quietly
 
@@ -68,8 +69,7 @@ def matrix(settings: MatrixSettings) -> Comparison:
     target = choose_platforms([experiment_platform])[0] if experiment_platform else None
     if target is not None:
         check_platform(target)
-    reference = settings.reference_or_configured(settings.reference)
-    base = open_result(reference) if reference else None
+    base = gating_reference(settings, settings.reference)
     inputs = [*named_files("platforms", [*names, experiment_platform]), *(base.files if base else ())]
     if base is not None and plan.shard is not None:
         base = restricted_to(base, {repository.id for repository in plan.repositories})
@@ -81,6 +81,7 @@ def matrix(settings: MatrixSettings) -> Comparison:
     )
     share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
+    comparison.checks.extend(reference_checks(comparison, settings))
     if outcome.interrupted:
         raise Interrupted(prove_and_summarize(comparison, None, folder, settings.progress))
     if target is None and (target := platform_for_experiments(chosen, outcome.results, comparison.base)):

@@ -10,8 +10,7 @@ import msgspec
 from packaging.requirements import InvalidRequirement, Requirement
 
 from orchestrator.cache import digest_of
-from orchestrator.catalog import builtin_folder
-from orchestrator.config import find_project
+from orchestrator.catalog import builtin_folder, search_path
 from orchestrator.documents import read_document
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
@@ -71,7 +70,7 @@ class LockReport(msgspec.Struct, frozen=True, kw_only=True):
 def lock_path(file: ToolFile) -> Path:
     """Beside the definition. That of a shipped definition is in the project, where it can be committed."""
     is_shipped = file.path.parent == builtin_folder("tools").absolute()
-    folder = find_project().root / "tools" if is_shipped else file.path.parent
+    folder = search_path("tools")[0] if is_shipped else file.path.parent
     return folder / f"{file.path.stem}.lock.json"
 
 

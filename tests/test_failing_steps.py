@@ -96,7 +96,7 @@ def test_a_hidden_cap_is_found_past_damaged_evidence_and_is_unchecked_without_th
 
 def test_a_summary_that_cannot_be_written_leaves_no_earlier_one(project):
     plant_in_stored_results(project)
-    project.write("templates/summary.html.j2", "{{ 1 // 0 }}")
+    project.write("templates/summary.html.j2", "{{ no_such_name.at_all }}")
     assert project.samerun("summarize", "samerun-results", code=None).returncode != 0
     assert not list(project.folder.glob("samerun-results/summary.*"))
 
@@ -106,7 +106,7 @@ def test_a_diff_that_fails_or_is_interrupted_keeps_what_it_measured_and_nothing_
     folder, out = project.folder / "samerun-results", ["--out", "samerun-results"]
     project.samerun("diff", "HEAD~2", "HEAD~1", "--profile", "untimed", *out)
 
-    project.write("templates/summary.j2", "{{ 1 // 0 }}")
+    project.write("templates/summary.j2", "{{ no_such_name.at_all }}")
     project.samerun("diff", "HEAD~2", "HEAD", "--profile", "untimed", *out, code=2)
     assert {path.name for path in folder.glob("*.*")} == {"base.json", "other.json"}
     project.samerun("compare", folder / "base.json", folder / "other.json", "--format", "json", code=1)

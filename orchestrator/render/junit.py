@@ -46,6 +46,8 @@ def _lacking(result: Result, message: str) -> Element:
 
 
 def _outcome(reason: Check, type: str, message: str) -> Element:
+    if reason.state == "unchecked":
+        return _element("skipped", message=message)
     if reason.exit_code == EXIT_OK:
         return _element("system-out", text=message)
     return _element("failure" if reason.exit_code == EXIT_CHANGED else "error", type=type, message=message)
@@ -62,22 +64,21 @@ def _result_cases(name: str, result: Result) -> Iterator[Element]:
         yield _case(f"{name}.{repository.id}", query.id, query, *outcome)
 
 
+def _row_outcome(row: Row, reason: Check | None, rounded: bool) -> Element:
+    if reason and reason.exit_code != EXIT_CHANGED:
+        return _outcome(reason, row.verdict, row.reason)
+    if reason is None and row.verdict == "missing":
+        return _element("skipped", message=row.reason)
+    tokens = f" Stable tokens {change}." if (change := token_change(row)) else ""
+    message = f"{row.verdict}: {' | '.join(describe_row(row, rounded).lines)}{tokens}"
+    return _outcome(reason, row.verdict, message) if reason else _element("system-out", text=message)
+
+
 def _pair_cases(name: str, pair: Pair, assessment: Assessment) -> Iterator[Element]:
-    reasons = assessment.reasons_by_row()
+    reasons, rounded = assessment.reasons_by_row(), pair.result.tool.scores_rounded
     for row in pair.rows:
-        outcome = []
-        if (reason := reasons.get(row_key(row))) or row.verdict != "same":
-            tokens = f" Stable tokens {change}." if (change := token_change(row)) else ""
-            what = describe_row(row, pair.result.tool.scores_rounded)
-            message = f"{row.verdict}: {' | '.join(what.lines)}{tokens}"
-            if reason:
-                outcome = [
-                    _outcome(reason, row.verdict, message if reason.exit_code == EXIT_CHANGED else row.reason)
-                ]
-            elif row.verdict == "missing":
-                outcome = [_element("skipped", message=row.reason)]
-            else:
-                outcome = [_element("system-out", text=message)]
+        reason = reasons.get(row_key(row))
+        outcome = [_row_outcome(row, reason, rounded)] if reason or row.verdict != "same" else []
         yield _case(f"{name}.{row.repo}", row.query, row.other, *outcome)
 
 
@@ -85,8 +86,10 @@ def _document(suites: list[Element], absent: Sequence[str], assessment: Assessme
     for name in absent:
         error = _element("error", type="missing", message=NO_RESULT)
         suites.append(_counted("testsuite", name, [_case(name, "platform", None, error)]))
-    if rowless := [reason for reason in assessment.reasons if not reason.rows]:
-        cases = (_case("samerun", each.name, None, _outcome(each, each.name, each.text)) for each in rowless)
+    if checks := [*(reason for reason in assessment.reasons if not reason.rows), *assessment.unchecked]:
+        cases = (
+            _case("samerun", check.name, None, _outcome(check, check.name, check.text)) for check in checks
+        )
         suites.append(_counted("testsuite", "finding", cases))
     suites[0].insert(
         0, _element("properties", [_element("property", name="finding", value=assessment.finding)])

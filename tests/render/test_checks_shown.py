@@ -1,6 +1,7 @@
 """A check that did not pass is shown in every format."""
 
 from dataclasses import replace
+from xml.etree import ElementTree
 
 from orchestrator.compare.checks import Check
 from orchestrator.compare.rows import compare
@@ -29,6 +30,11 @@ def test_pages_list_the_checks_that_did_not_pass_gravest_first():
             ]
         ]
     assert "reference  unchecked\n    reference.json is <not> used" in render_summary(checked(), "text")
+
+
+def test_junit_has_an_error_for_a_check_that_broke_and_skips_one_that_was_not_made():
+    suite = ElementTree.fromstring(render_summary(checked(), "junit")).find("testsuite[@name='finding']")
+    assert {case.get("name"): case[0].tag for case in suite} == {"rounds": "error", "reference": "skipped"}
 
 
 def test_a_project_whose_templates_do_not_know_of_checks_still_lists_them(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from orchestrator.compare.causes import differs_by_rounding
 from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence import DIFFERING, MAY_BE_TIES, conclude
 from orchestrator.compare.labels import listed
-from orchestrator.compare.model import UNJUDGED, Cause, Comparison, Pair, Row
+from orchestrator.compare.model import UNJUDGED, Cause, Comparison, Pair, Row, gravity
 from orchestrator.compare.rows import compare_pair
 from orchestrator.conditions.base import Change, Observation, compatible_groups
 from orchestrator.conditions.differences import Difference
@@ -264,9 +264,17 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
     )
 
 
-def _gravity(row: Row) -> tuple[int, bool]:
-    order = ("same", "not-comparable", "missing", "same-hits", "undetermined", "tie-break", "real-change")
-    return order.index(row.verdict), bool(row.real_tokens or "score" in row.fields)
+def _gravity(row: Row) -> tuple[bool, int, bool, bool]:
+    """A run that disagreed comes before one that failed, since it settles whether the tool is deterministic."""
+    # Later repeats keep no list past the limit, so their ties are `undetermined` and add nothing to a known tie.
+    lacks_list = row.verdict == "undetermined" and row.other is not None and row.other.ranking is None
+    moves_figures = bool(row.real_tokens or "score" in row.fields)
+    return (
+        row.verdict in DIFFERING,
+        gravity("tie-break" if lacks_list else row.verdict),
+        not lacks_list,
+        moves_figures,
+    )
 
 
 def _conclude(verification: Verification) -> None:

@@ -18,6 +18,7 @@ from orchestrator.results.model import Result
 from orchestrator.results.rounds import record_rounds
 from orchestrator.run.matrix import Report, run_once
 from orchestrator.run.plan import Plan
+from orchestrator.run.progress import Activity
 from orchestrator.text import count_of
 
 DEFAULT_ROUNDS = 6
@@ -81,6 +82,7 @@ def take_turns(
 ) -> Comparison:
     """A first round gives the verdicts and warms the machine. Each one after it starts with the other version."""
     done: list[Round] = []
+    results: dict[int, Result] = {}
 
     def wants_more() -> bool:
         if not plans[0].profile.timed or not all(side.is_whole for side in done[0]):
@@ -90,16 +92,19 @@ def take_turns(
 
     try:
         while not done or wants_more():
-            report("diff", f"round {len(done)}" if done else "measuring both versions")
+            report("diff", Activity(f"round {len(done)}" if done else "measuring both versions"))
             turn = (1, 0) if len(done) % 2 else (0, 1)
-            results = {n: run_once(dataclasses.replace(plans[n], baselines=not done), platform) for n in turn}
+            for side in turn:
+                results[side] = run_once(dataclasses.replace(plans[side], baselines=not done), platform)
             if done and any(results[n].is_whole and results[n].tool != done[0][n].tool for n in turn):
                 text = "the tool was changed while it was being measured, so the rounds stopped there"
                 return _compared(done, tolerated, Check("timed-rounds", "broke", text, "tool changed"))
             done.append((results[0], results[1]))
     except KeyboardInterrupt:
-        if not done:
+        if not results:
             raise
+        if not done:
+            raise Interrupted(results[0]) from None
         stopped = Check("timed-rounds", "unchecked", "the rounds were interrupted", "interrupted")
         raise Interrupted(_compared(done, tolerated, stopped)) from None
     return _compared(done, tolerated)

@@ -110,7 +110,7 @@ def test_a_later_round_of_a_timed_run_that_ranks_otherwise_is_recorded(project):
 def test_a_failed_experiment_does_not_cost_the_summary(project):
     broken = project.platform("broken", python=str(project.folder / "no-python"))
     command = matrix(project, one_query_suite(project), project.tool())
-    done = project.samerun(*command, "--experiment-platform", broken, "--format", "json")
+    done = project.samerun(*command, "--experiment-platform", broken, "--format", "json", code=3)
     row = row_of(json.loads(done.stdout))
     assert (row["verdict"], proofs(row)) == ("tie-break", {"walk-order": "consistent"})
     assert "could not run" in (project.folder / "samerun-results/summary.md").read_text(encoding="utf-8")

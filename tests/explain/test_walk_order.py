@@ -94,6 +94,29 @@ def test_a_cap_that_neither_recorded_order_shows_is_found_under_a_third(project)
     assert (row["verdict"], confirmed(row)) == ("real-change", {"walk-order"})
 
 
+def test_a_cap_is_found_beside_damaged_evidence_and_is_unchecked_without_the_budget(project):
+    files = dict.fromkeys(["a.py", "B.py", "z.py"], "handle")
+    common = ("--suite", one_query_suite(project, files), "--tool", project.tool(before=first_files_only(2)))
+    for order in ("sorted", "ntfs"):
+        common += ("--platform", project.platform(order, vary={"walk-order": order}))
+    command = ("matrix", "--profile", "untimed", *common)
+    data = project.json(*command, "--budget", "1")
+    assert data["unchecked"] and row_of(data)["walk_check"]["state"] == "out-of-budget"
+    project.write("samerun-results/evidence.jsonl", "{")
+    assert row_of(project.json(*command, code=1))["verdict"] == "real-change"
+
+
+@needs_tmpfs
+@needs_ripgrep
+def test_a_machine_that_cannot_set_the_walk_order_leaves_the_tie_unchecked(project, monkeypatch):
+    measure_both(
+        project, ("--suite", one_query_suite(project, tied_files(15)), "--tool", "ripgrep"), SORTED, REVERSED
+    )
+    monkeypatch.setenv("SAMERUN_TMPFS", str(project.folder / "absent"))
+    data = explain(project)
+    assert data["unchecked"] and row_of(data)["walk_check"]["state"] == "impossible"
+
+
 def test_a_tool_that_shuffles_is_flaky_and_nothing_else(project):
     common = ("--suite", one_query_suite(project, tied_files(30)), "--tool", project.tool(after=SHUFFLE))
     measure_both(project, common, SORTED, (*REVERSED, "--vary", "hash-seed=5"))

@@ -133,12 +133,7 @@ def with_stored_evidence(comparison: Comparison) -> Comparison:
 
 def save_evidence(folder: Path, subjects: Sequence[str], evidence: StoredEvidence | None) -> None:
     """Replaces what is stored about the files named `subjects`."""
-    try:
-        stored = read_evidence(folder)
-    except InputError:
-        if evidence is None:
-            return  # No command trusts a damaged file, so there is nothing to take back.
-        raise
+    stored = read_evidence(folder)
     kept = [each for each in stored if not set(subjects).issubset(each.subjects)] + (
         [evidence] if evidence else []
     )

@@ -392,3 +392,21 @@ def test_report_orders_revisions_by_history_and_names_one_that_failed(history, p
     assert "in the order measured" in project.samerun("report", "out").stdout
     (project.folder / "away").rename(project.folder / ".git")
     check()
+
+
+def test_diff_sees_a_bump_of_the_submodule_that_ranks(history, project):
+    library = project.repository("library", files={"search.py": SEARCH.format(rankings=START, extra="")})
+    git(
+        project.folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library["url"], "vendor"
+    )
+    search = ["{python}", "{tool_dir}/vendor/search.py", "{query}"]
+    project.write("tools/mine.json", {"source": "..", "search": search, "hits": {"score": "score"}})
+    history.commit()
+    project.write("vendor/search.py", SEARCH.format(rankings=START | {"one": SWAPPED}, extra=""))
+    git(project.folder / "vendor", "commit", "-qam", "Rank otherwise")
+    history.commit()
+    found = project.json("diff", "HEAD@{1}", "--profile", "untimed", "--same-definition", code=1)
+    assert ([row["verdict"] for row in found["rows"]], found["unchecked"]) == (
+        ["real-change", "same", "same"],
+        [],
+    )

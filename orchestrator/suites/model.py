@@ -12,6 +12,7 @@ from orchestrator.cache import digest_of
 from orchestrator.redact import public_source, without_login
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
+OptionValue = str | int | float | bool | list[str | int | float | bool]
 
 
 class Relevant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,6 +29,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     mode: Text = "auto"
     expected_hits: list[Text] = []
     relevant: list[Text | Relevant] = []
+    options: dict[str, OptionValue] = {}
     category: str = ""
     description: str = ""
 
@@ -39,7 +41,8 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def measured(self) -> list[object]:
         """Its part of the revision. A key that is not used adds nothing, so older suites keep theirs."""
         graded = sorted(map(msgspec.structs.astuple, self.graded))
-        return [self.id, self.text, self.mode, sorted(set(self.expected_hits)), *([graded] if graded else [])]
+        extras = [extra for extra in (graded, self.options) if extra]
+        return [self.id, self.text, self.mode, sorted(set(self.expected_hits)), *extras]
 
 
 class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -51,6 +54,7 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     package: Text | None = None
     sha256: str | None = None
     root: Text | None = None
+    options: dict[str, OptionValue] = {}
     language: str = ""
     description: str = ""
     queries: Annotated[list[Query], msgspec.Meta(min_length=1)]
@@ -86,6 +90,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 "pin": repository.pin,
                 "queries": [query.measured for query in repository.queries],
                 **({"root": repository.root} if repository.root else {}),
+                **({"options": repository.options} if repository.options else {}),
             }
             for repository in self.repositories
         }

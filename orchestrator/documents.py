@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -106,6 +108,9 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
+JSON_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
+
+
 def _quoted_line(text: str, message: str) -> str:
     """The line that a parser's message names, with look-alikes such as a no-break space spelled out."""
     found = re.search(r"line (\d+),? column (\d+)", message)
@@ -115,6 +120,18 @@ def _quoted_line(text: str, message: str) -> str:
     return f", in {line[max(0, column - 60) : column + 40]!a}"
 
 
+@contextmanager
+def syntax_errors(source: Path | str, text: str, language: str) -> Iterator[None]:
+    """Turns what the JSON or TOML parser raises for `text` into an error that quotes the line."""
+    try:
+        yield
+    except ValueError as error:
+        problem = f"{source}: is not valid {language}: {error}{_quoted_line(text, str(error))}."
+        raise InputError(problem, "Correct the syntax there.") from error
+    except RecursionError as error:
+        raise InputError(f"{source}: is nested too deeply.", "Check that it is the right file.") from error
+
+
 def read_document(path: Path, *, allow_list: bool = False, allow_empty: bool = False) -> Document:
     raw = read_bytes(path, limits.DOCUMENT_BYTES)
     text = decode(raw, str(path))
@@ -122,15 +139,9 @@ def read_document(path: Path, *, allow_list: bool = False, allow_empty: bool = F
         raise InputError(f"{path}: is empty.", "Check that it was saved.")
     suffix = path.suffix.lower()
     is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
-    language = "JSON" if is_json else "TOML"
-    try:
-        data = json.loads(text, object_pairs_hook=_without_repeated_keys) if is_json else tomli.loads(text)
+    with syntax_errors(path, text, "JSON" if is_json else "TOML"):
+        data = JSON_DECODER.decode(text) if is_json else tomli.loads(text)
         json.dumps(data, ensure_ascii=False, default=str).encode()  # Finds unpaired surrogates.
-    except ValueError as error:
-        problem = f"{path}: is not valid {language}: {error}{_quoted_line(text, str(error))}."
-        raise InputError(problem, "Correct the syntax there.") from error
-    except RecursionError as error:
-        raise InputError(f"{path}: is nested too deeply.", "Check that it is the right file.") from error
     if allow_list and isinstance(data, list):
         return Document(path, raw, text, {}, data)
     if not isinstance(data, dict):

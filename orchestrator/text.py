@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import gzip
+import io
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +14,8 @@ from typing import Literal
 
 from orchestrator.errors import InputError
 from orchestrator.limits import in_mib
+
+GZIP_START = b"\x1f\x8b"
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
@@ -31,6 +36,24 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if too_large or len(data) > limit:
         raise InputError(
             f"{path}: is larger than the limit of {in_mib(limit)}.", "Check that it is the right file."
+        )
+    return data
+
+
+def read_unpacked(path: Path, limit: int) -> bytes:
+    """The file's content, unpacked if it is gzipped. `limit` holds for the unpacked size too."""
+    data = read_bytes(path, limit)
+    if not data.startswith(GZIP_START):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path}: is a damaged gzip file ({error}).", "Pack or download it again."
+        ) from error
+    if len(data) > limit:
+        raise InputError(
+            f"{path}: unpacks to more than the limit of {in_mib(limit)}.", "Check that it is the right file."
         )
     return data
 

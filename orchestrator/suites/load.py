@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import hashlib
-import posixpath
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from orchestrator.cache import file_digest
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
+from orchestrator.errors import InputError, suggest
+from orchestrator.suites.data_files import format_of, read_data_file
 from orchestrator.suites.foreign import as_native_suite
-from orchestrator.suites.model import Query, Repository, Suite, SuiteFile
-from orchestrator.suites.places import parse_place
-
-# These are recognised however they are typed. Any other mode is the tool's own, and is passed as it stands.
-_USUAL_MODES = ("auto", "semantic", "lexical")
-_COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
-_SHA256 = re.compile("[0-9a-f]{64}")
-_RELEASE = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+")
+from orchestrator.suites.lock import with_locked_tags
+from orchestrator.suites.mapping import MappedFiles
+from orchestrator.suites.model import Repository, Suite, SuiteFile
+from orchestrator.suites.normalize import ErrorAt, normalized_query, normalized_repository
+from orchestrator.suites.swebench import is_instance_file, swebench_mapping
 
 
 def _refuse_repeats(document: Document, place: str, ids: Iterable[str]) -> None:
@@ -30,82 +29,81 @@ def _refuse_repeats(document: Document, place: str, ids: Iterable[str]) -> None:
             raise document.error(place, f"the id `{name}` is used {count} times.", "Give each its own id.")
 
 
-def _check_pin(document: Document, place: str, repository: Repository) -> None:
-    if (repository.url is None) == (repository.package is None):
-        raise document.error(
-            place, "needs one source.", "Give either `url` and `commit`, or `package` and `sha256`."
+def _error_at(document: Document, place: str) -> ErrorAt:
+    return lambda key, problem, remedy: document.error(f"{place}.{key}".rstrip("."), problem, remedy)
+
+
+def _written_repositories(document: Document, suite: Suite) -> list[Repository]:
+    if not suite.repositories and suite.repositories_from is None:
+        raise document.error("", "the key `repositories` is missing.", "Add it, or `repositories_from`.")
+    if suite.repositories_from is not None and suite.queries_from is None:
+        raise document.error("", "the key `queries_from` is missing.", "Say where the queries are, too.")
+    _refuse_repeats(document, "repositories", (repository.id for repository in suite.repositories))
+    repositories = []
+    for index, repository in enumerate(suite.repositories):
+        place = f"repositories[{index}]"
+        if not repository.queries and suite.queries_from is None:
+            raise document.error(place, "the key `queries` is missing.", "Add it, or `queries_from`.")
+        queries = [
+            normalized_query(query, _error_at(document, f"{place}.queries[{number}]"))
+            for number, query in enumerate(repository.queries)
+        ]
+        _refuse_repeats(document, f"{place}.queries", (query.id for query in queries))
+        repositories.append(
+            normalized_repository(replace(repository, queries=queries), _error_at(document, place))
         )
-    if repository.commit and (repository.package or repository.sha256):
-        raise document.error(place, "has two kinds of pin.", "Keep `commit` for git, `sha256` for a package.")
-    if repository.commit and not _COMMIT.fullmatch(repository.commit):
-        raise document.error(
-            f"{place}.commit",
-            f"`{repository.commit}` is not a full commit id, and a name or prefix can move.",
-            "Write the 40 digits that `git rev-parse` prints for it.",
+    return repositories
+
+
+def _subset(document: Document, repositories: list[Repository], patterns: Sequence[str]) -> list[Repository]:
+    """The queries whose id, or whose repository's id, is one of the patterns or matches one."""
+    if not patterns:
+        return repositories
+    ids = {repository.id for repository in repositories}
+    ids |= {query.id for repository in repositories for query in repository.queries}
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matching = {pattern} if pattern in ids else {name for name in ids if fnmatchcase(name, pattern)}
+        if not matching:
+            remedy = suggest(pattern, ids) if len(ids) < 30 else "Write an id, or a pattern such as `name-*`."
+            raise document.error("only", f"`{pattern}` matches no repository and no query.", remedy)
+        chosen |= matching
+    narrowed = (
+        replace(
+            repository, queries=[query for query in repository.queries if {repository.id, query.id} & chosen]
         )
-    if repository.package and not _RELEASE.fullmatch(repository.package):
-        raise document.error(f"{place}.package", "does not name one release.", "Write it as `name==version`.")
-    if (repository.package or repository.sha256) and not _SHA256.fullmatch(repository.sha256 or ""):
-        raise document.error(
-            f"{place}.sha256", "is not a SHA-256.", "Write the 64 digits that `pip hash FILE` prints."
-        )
+        for repository in repositories
+    )
+    return [repository for repository in narrowed if repository.queries]
 
 
-def _path(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip()).replace("\\", "/").removeprefix("./")
-
-
-def _hit(document: Document, place: str, text: str) -> str:
-    lines = parse_place(hit := _path(text)).lines
-    if lines is not None and lines[1] < lines[0]:
-        raise document.error(place, f"`{hit}` ends before it starts.", "Write it as `path:FIRST-LAST`.")
-    return hit
-
-
-def _root(document: Document, place: str, text: str | None) -> str | None:
-    root = posixpath.normpath(_path(text or "."))
-    if root.startswith("/") or root.split("/")[0] in ("..", ".git") or ":" in root:
-        remedy = "Name a folder from the repository's top, such as `src/lib`."
-        raise document.error(place, f"`{text}` is not a folder of the repository.", remedy)
-    return None if root == "." else root
-
-
-def _normalized(document: Document, place: str, query: Query) -> Query:
-    if not query.text.strip() or "\0" in query.text:
-        raise document.error(f"{place}.text", "is blank or holds a NUL.", "Write the text to search for.")
-    mode = unicodedata.normalize("NFKC", query.mode).strip().lower()
-    return replace(
-        query,
-        mode=mode if mode in _USUAL_MODES else query.mode,
-        expected_hits=[_hit(document, f"{place}.expected_hits", hit) for hit in query.expected_hits],
-        relevant=[replace(each, hit=_hit(document, f"{place}.relevant", each.hit)) for each in query.graded],
+def suite_in(document: Document, sha256: str) -> SuiteFile:
+    """The suite that the document describes, with every repository and query written out."""
+    data = as_native_suite(document)
+    if "queries_from" in data:
+        data = {"suite_id": document.path.stem, "suite_version": 1, **data}
+    suite = document.convert(Suite, data)
+    mapped = MappedFiles(document)
+    repositories = mapped.repositories(replace(suite, repositories=_written_repositories(document, suite)))
+    repositories = _subset(document, repositories, suite.only)
+    suite = replace(suite, repositories=repositories, repositories_from=None, queries_from=None, only=[])
+    return with_locked_tags(
+        SuiteFile(suite, document.path, sha256, tuple(mapped.files), tuple(mapped.warnings))
     )
 
 
-def _checked(document: Document, place: str, repository: Repository) -> Repository:
-    repository = replace(
-        repository,
-        commit=(repository.commit or "").strip().lower() or None,
-        sha256=(repository.sha256 or "").strip().lower().removeprefix("sha256:") or None,
-        root=_root(document, f"{place}.root", repository.root),
-        queries=[
-            _normalized(document, f"{place}.queries[{index}]", query)
-            for index, query in enumerate(repository.queries)
-        ],
-    )
-    _check_pin(document, place, repository)
-    _refuse_repeats(document, f"{place}.queries", (query.id for query in repository.queries))
-    return repository
+def _load_instances(path: Path) -> SuiteFile:
+    data = {"suite_id": "swe-bench", **swebench_mapping(path.name)}
+    return suite_in(Document(path, b"", "", data), file_digest(path))
 
 
 def load_suite(name_or_path: str) -> SuiteFile:
-    document = read_document(locate("suites", name_or_path), allow_list=True)
-    suite = document.convert(Suite, as_native_suite(document))
-    _refuse_repeats(document, "repositories", (repository.id for repository in suite.repositories))
-    repositories = [
-        _checked(document, f"repositories[{index}]", repository)
-        for index, repository in enumerate(suite.repositories)
-    ]
-    return SuiteFile(
-        replace(suite, repositories=repositories), document.path, hashlib.sha256(document.raw).hexdigest()
-    )
+    path = locate("suites", name_or_path)
+    if is_instance_file(path):
+        return _load_instances(path)
+    if format_of(path) in ("JSON Lines", "YAML", "CSV") or (format_of(path) and path.suffix == ".gz"):
+        read_data_file(path)  # If it is damaged, that is the first thing to say.
+        remedy = f"Write a suite that reads it with `samerun suite import {path}`."
+        raise InputError(f"{path}: is not a suite, which is a TOML or JSON file.", remedy)
+    document = read_document(path, allow_list=True)
+    return suite_in(document, hashlib.sha256(document.raw).hexdigest())

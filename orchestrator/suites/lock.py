@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from orchestrator.documents import read_document
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
-from orchestrator.suites.model import SuiteFile
+from orchestrator.suites.model import Repository, SuiteFile
 
 Revision = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
+Commit = Annotated[str, msgspec.Meta(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
+# The commit of each tag, by the repository's source and then by the tag's name.
+Tags = dict[str, dict[str, Commit]]
+# Asks a repository which commit its tag names now. Corpora are a layer above.
+ResolveTag = Callable[[SuiteFile, Repository], str]
 
 
-class Lock(msgspec.Struct, forbid_unknown_fields=True):
-    """Revisions by suite id and then by version. A renamed suite keeps the record of its old id."""
+class Lock(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """Revisions and tags by suite id and then by version. A renamed suite keeps the record of its old id."""
 
     revisions: dict[str, dict[int, Revision]]
+    tags: dict[str, dict[int, Tags]] = {}
 
 
 class LockState(msgspec.Struct, frozen=True):
@@ -38,7 +47,7 @@ class LockState(msgspec.Struct, frozen=True):
             return f"Version {self.suite_version} of {self.suite_id} is not locked."
         return (
             f"{self.lock_file}: version {self.suite_version} of {self.suite_id} was locked with other "
-            "queries, hits, pins, repositories or limit."
+            "queries, hits, pins, options, repositories or limit."
         )
 
     @property
@@ -48,8 +57,12 @@ class LockState(msgspec.Struct, frozen=True):
         return f"Undo the change, or set `suite_version` to {self.next_version} and run `samerun suite lock`."
 
 
+def lock_path_of(suite_path: Path) -> Path:
+    return suite_path.with_name(f"{suite_path.stem}.lock.json")
+
+
 def lock_path(file: SuiteFile) -> Path:
-    return file.path.with_name(f"{file.path.stem}.lock.json")
+    return lock_path_of(file.path)
 
 
 def _read_lock(path: Path) -> Lock:
@@ -71,14 +84,55 @@ def lock_state(file: SuiteFile) -> LockState:
     )
 
 
-def lock_suite(file: SuiteFile) -> LockState:
+def _with_commits(file: SuiteFile, tags: Tags) -> SuiteFile:
+    repositories = [
+        replace(repository, commit=tags.get(repository.source, {}).get(repository.tag))
+        if repository.tag
+        else repository
+        for repository in file.suite.repositories
+    ]
+    return dataclasses.replace(file, suite=replace(file.suite, repositories=repositories))
+
+
+def with_locked_tags(file: SuiteFile) -> SuiteFile:
+    """Gives each tag its locked commit. A version that is not locked yet keeps those of the one before it."""
+    suite = file.suite
+    if not any(repository.tag for repository in suite.repositories):
+        return file
+    versions = _read_lock(lock_path(file)).tags.get(suite.suite_id, {})
+    latest = max((version for version in versions if version <= suite.suite_version), default=0)
+    return _with_commits(file, versions.get(latest, {}))
+
+
+def lock_suite(file: SuiteFile, resolve_tag: ResolveTag | None = None) -> LockState:
     """Record the suite's version, unless it is there already. A recorded version is never overwritten."""
+    suite, path = file.suite, lock_path(file)
+    lock = _read_lock(path)
+    locked_tags = lock.tags.get(suite.suite_id, {}).get(suite.suite_version, {})
+    tags: Tags = {}
+    for repository in suite.repositories:
+        if repository.tag and resolve_tag:
+            commit = resolve_tag(file, repository)
+            if repository.tag in locked_tags.get(repository.source, {}):
+                refuse_moved_tag(file, repository, commit)
+            tags.setdefault(repository.source, {})[repository.tag] = commit
+    file = _with_commits(file, tags) if tags else file
     state = lock_state(file)
     if state.status == "changed":
         raise InputError(state.problem, state.remedy)
-    if state.status == "unlocked":
-        path = lock_path(file)
-        lock = _read_lock(path)
-        lock.revisions.setdefault(state.suite_id, {})[state.suite_version] = state.revision
+    if state.status == "unlocked" or (tags and tags != locked_tags):
+        lock.revisions.setdefault(suite.suite_id, {})[suite.suite_version] = state.revision
+        if tags:
+            lock.tags.setdefault(suite.suite_id, {})[suite.suite_version] = tags
         write_atomically(path, msgspec.json.format(msgspec.json.encode(lock), indent=2) + b"\n")
     return lock_state(file)
+
+
+def refuse_moved_tag(file: SuiteFile, repository: Repository, commit_now: str) -> None:
+    if repository.commit not in (None, commit_now):
+        raise InputError(
+            f"The tag `{repository.tag}` of {repository.source} has moved. It was locked at "
+            f"{repository.commit}, and now names {commit_now}.",
+            "To keep the old files, write the locked commit in place of the tag. To take the new ones, "
+            f"set `suite_version` to {lock_state(file).next_version} and run `samerun suite lock`.",
+        )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import builtins
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -46,18 +47,23 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Pinned by `url` and `commit`, by `package` and `sha256`, or by an archive's `url` and `sha256`."""
+    """Pinned by `url` and `commit`, by `package` and `sha256`, or by an archive's `url` and `sha256`.
+
+    A tag may be written as `commit` or as `tag`. Once loaded, it is in `tag`, and `commit` is the locked one.
+    """
 
     id: Text
     url: Text | None = None
     commit: str | None = None
+    tag: Text | None = None
     package: Text | None = None
     sha256: str | None = None
     root: Text | None = None
+    hide_origin: bool = False
     options: dict[str, OptionValue] = {}
     language: str = ""
     description: str = ""
-    queries: Annotated[list[Query], msgspec.Meta(min_length=1)]
+    queries: Annotated[list[Query], msgspec.Meta(min_length=1)] = []
 
     @property
     def pin(self) -> str | None:
@@ -69,6 +75,40 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
         return self.package or public_source(self.url or "")
 
 
+class RecordSource(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """`files` is a path or a pattern. Every other value is JMESPath, and `list` finds the records of a file."""
+
+    files: Text | builtins.list[Text]
+    options: dict[str, Text] = {}
+    list: Text | None = None
+    id: Text | None = None
+    description: Text | None = None
+
+
+class RepositoriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where the keys of each repository are, in the user's own files."""
+
+    url: Text | None = None
+    commit: Text | None = None
+    tag: Text | None = None
+    package: Text | None = None
+    sha256: Text | None = None
+    root: Text | None = None
+    hide_origin: Text | None = None
+    language: Text | None = None
+
+
+class QueriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Where the keys of each query are. `repository` is the id of the repository that it is asked of."""
+
+    text: Text
+    repository: Text | None = None
+    mode: Text | None = None
+    expected_hits: Text | None = None
+    relevant: Text | None = None
+    category: Text | None = None
+
+
 class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     suite_id: Text
     suite_version: Annotated[int, msgspec.Meta(ge=1)]
@@ -76,7 +116,10 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     description: str = ""
     limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
     metrics: list[Text] = []
-    repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)]
+    repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)] = []
+    repositories_from: RepositoriesFrom | None = None
+    queries_from: QueriesFrom | None = None
+    only: list[Text] = []
 
     @property
     def revision(self) -> str:
@@ -87,10 +130,11 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         repositories = {
             repository.id: {
                 "source": repository.package or without_login(repository.url or ""),
-                "pin": repository.pin,
+                "pin": repository.pin or repository.tag,
                 "queries": [query.measured for query in repository.queries],
                 **({"root": repository.root} if repository.root else {}),
                 **({"options": repository.options} if repository.options else {}),
+                **({"hide_origin": True} if repository.hide_origin else {}),
             }
             for repository in self.repositories
         }
@@ -99,6 +143,12 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 @dataclass(frozen=True)
 class SuiteFile:
+    """A loaded suite. `data_files` are the other files that its repositories and queries were read from."""
+
     suite: Suite
     path: Path
     sha256: str
+    data_files: tuple[Path, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The tags of each URL, asked for once, so that all runs of one command measure the same commit.
+    remote_tags: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from typing import Any
 
 import msgspec
 
 from orchestrator.documents import Document, read_document
-
-_ID_LENGTH = 60
+from orchestrator.suites.normalize import ids_from_texts
 
 
 class _SembleRepo(msgspec.Struct):
@@ -43,20 +40,16 @@ def _label(target: str | _Target) -> dict[str, Any]:
 
 def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
     """semble's queries have no ids, so their words stand in."""
-    used: Counter[str] = Counter()
-    queries = []
-    for each in annotations:
-        name = "-".join(re.findall(r"\w+", each.query))[:_ID_LENGTH].rstrip("-") or "query"
-        used[name] += 1
-        queries.append(
-            {
-                "id": name if used[name] == 1 else f"{name}.{used[name]}",
-                "text": each.query,
-                "category": each.category or "",
-                "relevant": [_label(target) for target in (*each.relevant, *each.secondary)],
-            }
-        )
-    return queries
+    ids = ids_from_texts(annotation.query for annotation in annotations)
+    return [
+        {
+            "id": query_id,
+            "text": annotation.query,
+            "category": annotation.category or "",
+            "relevant": [_label(target) for target in (*annotation.relevant, *annotation.secondary)],
+        }
+        for query_id, annotation in zip(ids, annotations, strict=True)
+    ]
 
 
 def semble_suite(document: Document) -> dict[str, Any]:

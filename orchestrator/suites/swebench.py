@@ -1,0 +1,57 @@
+"""A file of SWE-bench instances as a suite: the issue is the query, and the patch gives the labels."""
+
+from __future__ import annotations
+
+import gzip
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+from orchestrator import limits
+from orchestrator.suites.data_files import format_of
+from orchestrator.text import GZIP_START, decode
+
+INSTANCE_FIELDS = frozenset({"instance_id", "repo", "base_commit", "problem_statement", "patch"})
+# An instance's lists of tests can come before its id, and are long.
+_SNIFF_BYTES = 4 * limits.MIB
+
+
+def is_instance_file(path: Path) -> bool:
+    """Judged by its start, since such a file may be far larger than a suite can be."""
+    if format_of(path) not in ("JSON", "JSON Lines"):
+        return False
+    try:
+        with path.open("rb") as file:
+            start = (gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_START) else file).read(
+                _SNIFF_BYTES
+            )
+    except (OSError, EOFError, zlib.error):
+        return False  # Reading it in full will say why.
+    keys = set(
+        re.findall(r'"(instance_id|repositories|repositories_from)"\s*:', decode(start, "", "replace"))
+    )
+    return keys == {"instance_id"}
+
+
+def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
+    """Each instance is a repository with one query, because each has its own commit."""
+    return {
+        "metrics": ["recall@10", "mrr"],
+        "repositories_from": {
+            "files": files,
+            "id": "instance_id",
+            "url": "repo",
+            "commit": "base_commit",
+            # The fix is in the repository's later history, one `git fetch` away.
+            "hide_origin": "`true`",
+        },
+        "queries_from": {
+            "files": files,
+            "repository": "instance_id",
+            "id": "instance_id",
+            "text": "problem_statement",
+            "relevant": "changed_files(patch)",
+            "category": "repo",
+        },
+    }

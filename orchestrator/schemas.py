@@ -33,6 +33,11 @@ def schema_of(kind: str) -> dict[str, Any]:
         # As the loaders do: `name` defaults to the file's, and a platform's `kind` to local.
         defaulted = {"name", "kind"} if top["title"] == "LocalPlatform" else {"name"}
         top["required"] = [key for key in top["required"] if key not in defaulted]
+        if kind == "suite":
+            top["anyOf"] = [
+                {"required": [*top.pop("required"), "repositories"]},
+                {"required": ["queries_from"]},
+            ]
         top["properties"]["$schema"] = {"type": "string"}
     schema.pop("discriminator", None)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from orchestrator.corpus.archives import add_archive
 from orchestrator.corpus.contents import paths_in
 from orchestrator.corpus.git import add_checkout, default_head
 from orchestrator.corpus.releases import fetch_release
+from orchestrator.corpus.tags import commit_of_tag, commit_to_measure
 from orchestrator.errors import InputError
 from orchestrator.parcels import Parcel, ParcelWriter, cached_parcel
 from orchestrator.suites.model import Repository, SuiteFile
+from orchestrator.suites.records import search_folders
 
 _FETCHES_AT_ONCE = 4
 
@@ -26,40 +29,67 @@ class Corpus:
     head: str
 
 
-def _address(url: str, suite_path: Path) -> str:
-    """A relative path is read from the suite file's folder, or failing that from the current one."""
+def _address(suite: SuiteFile, repository: Repository) -> str:
+    """A relative path is looked for where the suite's data files are."""
+    url = repository.url or ""
     if not url or ":" in url or Path(url).is_absolute():
         return url
-    for path in (suite_path.parent / url, Path(url).expanduser()):
-        if path.exists():
-            return str(path.resolve())
-    return url
+    candidates = [*(folder / url for folder in search_folders(suite.path)), Path(url).expanduser()]
+    existing = [path for path in candidates if path.exists()]
+    # `.` exists beside any suite, but means the repository that holds it.
+    existing.sort(
+        key=lambda path: path.is_dir() and not any((path / name).exists() for name in (".git", "HEAD"))
+    )
+    return str(existing[0].resolve()) if existing else url
 
 
 def local_archives(suite: SuiteFile) -> list[Path]:
-    addresses = (_address(each.url or "", suite.path) for each in suite.suite.repositories if each.sha256)
+    addresses = (_address(suite, repository) for repository in suite.suite.repositories if repository.sha256)
     return [Path(address) for address in addresses if address and "://" not in address]
 
 
+@contextmanager
+def _naming(suite: SuiteFile, repository: Repository) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problem = f"{suite.path}, repository `{repository.id}`: {error.problem}"
+        raise InputError(problem, error.remedy) from error
+
+
+def resolve_tag(suite: SuiteFile, repository: Repository) -> str:
+    with _naming(suite, repository):
+        return commit_of_tag(suite, repository, _address(suite, repository))
+
+
 def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "lf") -> Corpus:
-    url = _address(repository.url or "", suite.path)
+    url = _address(suite, repository)
 
     def fill(writer: ParcelWriter) -> None:
         if repository.sha256:
             add_archive(writer, fetch_release(repository.package, url, repository.sha256), line_endings)
         else:
-            add_checkout(writer, url, head, line_endings)
+            fetched_with = [other.commit for other in suite.suite.repositories if other.url == repository.url]
+            add_checkout(
+                writer,
+                url,
+                head,
+                line_endings,
+                filter(None, fetched_with),
+                hide_origin=repository.hide_origin,
+            )
 
-    try:
-        head = repository.pin or default_head(url)
-        parcel = cached_parcel(["corpus", url, head, line_endings], repository.source, fill)
+    with _naming(suite, repository):
+        head = (
+            commit_to_measure(suite, repository, url)
+            if repository.tag
+            else repository.pin or default_head(url)
+        )
+        key = ["corpus", url, head, line_endings, *(["hide_origin"] if repository.hide_origin else [])]
+        parcel = cached_parcel(key, repository.source, fill)
         if (root := repository.root) and not any(path.startswith(f"{root}/") for path in paths_in(parcel)):
             raise InputError(f"has no folder `{root}` at its pin.", "Correct `root`; case matters.")
         return Corpus(parcel, head)
-    except InputError as error:
-        raise InputError(
-            f"{suite.path}, repository `{repository.id}`: {error.problem}", error.remedy
-        ) from error
 
 
 def fetch_corpora(

@@ -61,9 +61,8 @@ def _look_up(label: Relevant, sources: Mapping[str, str], root: str | None) -> t
 
 
 def _check_hits(repository: Repository, read_sources: ReadSources) -> list[HitCheck]:
-    paths = {parse_place(hit).path for query in repository.queries for hit in query.expected_hits}
+    paths = {parse_place(hit).path for query in repository.queries for hit in query.places}
     graded = [label for query in repository.queries for label in query.graded]
-    paths |= {parse_place(label.hit).path for label in graded}
     sources = read_sources(repository, None if any(label.suffix for label in graded) else paths)
     checks = []
     for query in repository.queries:
@@ -81,7 +80,7 @@ def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: boo
     lock = lock_state(file)
     hits, problems, errors = [], [], []
     for repository in file.suite.repositories:
-        if repository.pin is None:
+        if repository.pin is None and repository.tag is None:
             problems.append(f"`{repository.id}` has no pin to check its hits at. Give it a `commit`.")
             continue
         try:

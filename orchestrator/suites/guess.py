@@ -14,6 +14,7 @@ from orchestrator.suites.data_files import DataFile
 from orchestrator.suites.expressions import REPO, evaluate, key_expression
 from orchestrator.suites.fields import id_from_url
 from orchestrator.suites.guess_fields import Fields
+from orchestrator.suites.model import Suite
 from orchestrator.suites.records import find_files, records_in
 from orchestrator.suites.swebench import INSTANCE_FIELDS, swebench_mapping
 
@@ -27,6 +28,22 @@ class Guess:
     data: dict[str, Any] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Imported:
+    """A suite that was written from a guess. `suite` is what it holds, or else `error` says why it does not load."""
+
+    path: str
+    keys: dict[str, Any]
+    gaps: list[str]
+    notes: list[str]
+    suite: Suite | None = None
+    error: str | None = None
+
+    @property
+    def is_complete(self) -> bool:
+        return self.suite is not None and not self.gaps
 
 
 @dataclass

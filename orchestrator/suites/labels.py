@@ -43,7 +43,8 @@ def _items(record: Record, expression: str, value: Any) -> list[Any]:
         raise record.error(
             expression,
             f"{shown(text)} may be one path or several.",
-            f"In the suite, write split({expression}, {separator_literal(separator)}) for several, or [{expression}] for one.",
+            f"In the suite, write split({expression}, {separator_literal(separator)}) for several, "
+            f"or [{expression}] for one.",
         )
     return [text]
 

@@ -137,7 +137,7 @@ class MappedFiles:
             for key, value in asdict(repository).items():
                 if value != getattr(first, key) and key != "description":
                     raise record.error(
-                        expressions_of(source).get(key, key),
+                        expressions_of(source).get(key) or (source.commit if key == "tag" else None) or key,
                         f"gives `{repository.id}` the {key} {shown(value)}, but {first_record.place} "
                         f"gives it {shown(getattr(first, key))}.",
                         "Move options that differ to `queries_from`."

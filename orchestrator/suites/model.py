@@ -39,6 +39,11 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return [Relevant(each) if isinstance(each, str) else each for each in self.relevant]
 
     @property
+    def places(self) -> list[str]:
+        """The place of each of its labels."""
+        return [*self.expected_hits, *(label.hit for label in self.graded)]
+
+    @property
     def measured(self) -> list[object]:
         """Its part of the revision. A key that is not used adds nothing, so older suites keep theirs."""
         graded = sorted(map(msgspec.structs.astuple, self.graded))
@@ -152,3 +157,16 @@ class SuiteFile:
     warnings: tuple[str, ...] = ()
     # The tags of each URL, asked for once, so that all runs of one command measure the same commit.
     remote_tags: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
+
+    def warning_about_pin(self, repository: Repository) -> str | None:
+        if repository.pin is not None:
+            return None
+        if repository.tag is not None:
+            return (
+                f"{self.path}: {repository.id!r} is pinned by the tag `{repository.tag}`, which can move. "
+                "Fix its commit with `samerun suite lock`."
+            )
+        return (
+            f"{self.path}: {repository.id!r} has no `commit`, so its default branch is measured. "
+            "Add one to make the run repeatable."
+        )

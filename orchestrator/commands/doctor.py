@@ -25,7 +25,8 @@ def _open_suite(name: str) -> tuple[Check, SuiteFile | None]:
         return Check.failed("suite", name, error), None
     repositories = file.suite.repositories
     if unpinned := [repository.id for repository in repositories if repository.pin is None]:
-        return Check("suite", name, "warning", f"Not pinned: {', '.join(unpinned)}.", "Add `commit`."), file
+        remedy = "Add `commit`, or fix a tag with `samerun suite lock`."
+        return Check("suite", name, "warning", f"Not pinned: {', '.join(unpinned)}.", remedy), file
     queries = count_of(sum(len(repository.queries) for repository in repositories), "query", "queries")
     return Check(
         "suite", name, "ok", f"{count_of(len(repositories), 'repository', 'repositories')}, {queries}."

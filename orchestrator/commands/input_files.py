@@ -36,6 +36,7 @@ def plan_files(plan: Plan) -> list[Path]:
     return [
         *project_files(),
         *(plan.suite.path, suite_lock.lock_path(plan.suite), *local_archives(plan.suite)),
+        *plan.suite.data_files,
         *(plan.tool.path, tool_lock.lock_path(plan.tool), *files_read(plan.tool)),
         *([Path(walks)] if kind == "recorded" else []),
     ]

@@ -9,7 +9,7 @@ from orchestrator.catalog import defined_in_project
 from orchestrator.commands.settings import SuiteCheckSettings, SuiteSettings
 from orchestrator.config import Config
 from orchestrator.corpus.contents import read_texts
-from orchestrator.corpus.fetch import fetch_corpus
+from orchestrator.corpus.fetch import fetch_corpus, resolve_tag
 from orchestrator.results.metric_table import checked_metrics
 from orchestrator.suites.check import SuiteCheck, check_suite
 from orchestrator.suites.load import load_suite
@@ -24,7 +24,10 @@ def _choose_suites(settings: SuiteSettings) -> list[SuiteFile]:
         # The demo stands in only for a project that has no suite of its own.
         if not names or settings.config.suite != Config().suite:
             names.append(settings.config.suite)
-    return list({file.path.resolve(): file for file in map(load_suite, names)}.values())
+    files = list({file.path.resolve(): file for file in map(load_suite, names)}.values())
+    for warning in (warning for file in files for warning in file.warnings):
+        settings.progress("warning", warning)
+    return files
 
 
 def _read_sources(file: SuiteFile, repository: Repository, paths: Iterable[str] | None) -> dict[str, str]:
@@ -40,5 +43,17 @@ def check_suites(settings: SuiteCheckSettings) -> list[SuiteCheck]:
     ]
 
 
+def _lock(file: SuiteFile, settings: SuiteSettings) -> LockState:
+    state = lock_suite(file, resolve_tag)
+    for repository in file.suite.repositories:
+        if repository.tag and repository.commit not in (None, commit := resolve_tag(file, repository)):
+            settings.progress(
+                "warning",
+                f"The tag `{repository.tag}` of {repository.source} has moved since the earlier version, "
+                f"from {repository.commit} to {commit}. Check the labels with `samerun suite check`.",
+            )
+    return state
+
+
 def lock_suites(settings: SuiteSettings) -> list[LockState]:
-    return [lock_suite(file) for file in _choose_suites(settings)]
+    return [_lock(file, settings) for file in _choose_suites(settings)]

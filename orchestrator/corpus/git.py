@@ -5,22 +5,26 @@ from __future__ import annotations
 import contextlib
 import os
 import tarfile
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from orchestrator.cache import remembered_folder, scratch_folder
-from orchestrator.checkout import GitFailed, init_repository, origin_of, run_git, web_address
+from orchestrator.checkout import GitFailed, ask_git, init_repository, origin_of, run_git, web_address
 from orchestrator.corpus.archives import add_member, tar_members
 from orchestrator.errors import InputError
 from orchestrator.parcels import ParcelWriter
 from orchestrator.redact import public_source, without_credentials
 from orchestrator.worker.parcel import FOLDER
 
+# As many commit ids as fit on a Windows command line, with room to spare.
+_COMMITS_IN_ONE_FETCH = 400
+
 
 def _git(repository: Path, *arguments: str | Path, configured: bool = False) -> str:
     return run_git(Path(), "--git-dir", repository, *arguments, configured=configured)
 
 
-def _unreachable(url: str, error: GitFailed) -> InputError:
+def unreachable(url: str, error: GitFailed) -> InputError:
     return InputError(
         f"{without_credentials(url)} cannot be fetched ({error.reason}).",
         "Check `url`, and that `git clone` works for it.",
@@ -31,7 +35,7 @@ def default_head(url: str) -> str:
     try:
         listed = run_git(Path(), "ls-remote", "--", url, "HEAD")
     except GitFailed as error:
-        raise _unreachable(url, error) from error
+        raise unreachable(url, error) from error
     if not listed:
         raise InputError(
             f"{without_credentials(url)} has no default branch.", "Give the repository a `commit`."
@@ -60,27 +64,29 @@ def _check_commit(folder: Path, url: str, pin: str) -> None:
         )
 
 
-def _as_the_user_reaches(url: str) -> str:
+def as_the_user_reaches(url: str) -> str:
     """A suite names the project's own repository by HTTPS, for runners. Its maintainer may have only an SSH key."""
     origin = origin_of(Path.cwd())
     return origin if web_address(origin) == url else url
 
 
-def _fetch(folder: Path, url: str, commit: str) -> None:
-    url = _as_the_user_reaches(url)
-    init_repository(folder, commit, "--bare")
+def _fetch(folder: Path, url: str, commits: Sequence[str]) -> None:
+    url = as_the_user_reaches(url)
+    init_repository(folder, commits[0], "--bare")
     fetch = ["fetch", "--quiet", "--no-tags"]
     try:
-        _git(folder, *fetch, "--depth=1", "--", url, commit, configured=True)
+        _git(folder, *fetch, "--depth=1", "--", url, *commits, configured=True)
     except GitFailed:
         # Some servers give out only what a branch or tag names.
         try:
             refs = ("+refs/heads/*:refs/fetched/*", "+refs/tags/*:refs/tags/*")
             _git(folder, *fetch, "--", url, *refs, configured=True)
         except GitFailed as error:
-            raise _unreachable(url, error) from error
-    _check_commit(folder, url, commit)
-    _git(folder, "update-ref", "refs/heads/pin", commit)
+            raise unreachable(url, error) from error
+    for commit in commits:
+        # A wrong commit is reported when its own corpus is built. It must not cost the others.
+        with contextlib.suppress(GitFailed):
+            _git(folder, "update-ref", f"refs/heads/pin-{commit}", commit)
     # An export leaves files out and rewrites others; a checkout, which this stands in for, does not.
     (folder / "info").mkdir(exist_ok=True)
     (folder / "info" / "attributes").write_bytes(b"* -export-ignore -export-subst\n")
@@ -98,19 +104,24 @@ def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: st
                 add_member(writer, member)
 
 
-def _add_git_folder(writer: ParcelWriter, mirror: Path, url: str, commit: str, autocrlf: str) -> None:
+def _add_git_folder(
+    writer: ParcelWriter, mirror: Path, origin: str | None, commit: str, autocrlf: str
+) -> None:
+    """It holds the objects of this commit alone, whatever other commits the mirror has."""
     with scratch_folder() as scratch:
         folder = scratch / ".git"
         init_repository(folder, commit, "--bare")
-        _git(folder, "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1", mirror.as_uri(), "pin")
+        fetch = ["fetch", "--quiet", "--no-tags", "--depth=1", mirror.as_uri(), f"pin-{commit}"]
+        _git(folder, "-c", "fetch.unpackLimit=1", *fetch)
         _git(folder, "-c", "core.protectNTFS=false", "read-tree", commit)
         settings = {
             "core.bare": "false",
             "core.filemode": "false",
             "core.autocrlf": autocrlf,
-            "remote.origin.url": public_source(url),
-            "remote.origin.fetch": "+refs/heads/*:refs/remotes/origin/*",
         }
+        if origin is not None:
+            settings["remote.origin.url"] = public_source(origin)
+            settings["remote.origin.fetch"] = "+refs/heads/*:refs/remotes/origin/*"
         for name, value in settings.items():
             _git(folder, "config", "--", name, value)
         (folder / "HEAD").write_bytes(f"{commit}\n".encode())
@@ -120,13 +131,40 @@ def _add_git_folder(writer: ParcelWriter, mirror: Path, url: str, commit: str, a
         writer.add_files(scratch, folder.rglob("*"))
 
 
-def add_checkout(writer: ParcelWriter, url: str, commit: str, line_endings: str) -> None:
+def _mirror_with(url: str, commit: str, others: Iterable[str]) -> Path:
+    """Commits of one repository share most of their files, so a suite's are fetched together."""
+    commits = sorted({commit, *others})
+    start = commits.index(commit) // _COMMITS_IN_ONE_FETCH * _COMMITS_IN_ONE_FETCH
+    together = commits[start : start + _COMMITS_IN_ONE_FETCH]
+
+    def fetch(folder: Path) -> None:
+        _fetch(folder, url, together)
+        if len(together) == 1:
+            _check_commit(folder, url, commit)
+
+    mirror = remembered_folder("git", [url, together], fetch)
+    if ask_git(Path(), "--git-dir", mirror, "rev-parse", "--verify", f"refs/heads/pin-{commit}") == commit:
+        _check_commit(mirror, url, commit)
+        return mirror
+    # It was not there when the others were fetched, but may have been pushed since.
+    return _mirror_with(url, commit, ()) if len(together) > 1 else mirror
+
+
+def add_checkout(
+    writer: ParcelWriter,
+    url: str,
+    commit: str,
+    line_endings: str,
+    fetched_with: Iterable[str] = (),
+    *,
+    hide_origin: bool = False,
+) -> None:
     """What a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
     autocrlf = "true" if line_endings == "crlf" else "false"
     try:
-        mirror = remembered_folder("git", [url, commit], lambda folder: _fetch(folder, url, commit))
+        mirror = _mirror_with(url, commit, fetched_with)
         _add_work_tree(writer, mirror, commit, autocrlf)
-        _add_git_folder(writer, mirror, url, commit, autocrlf)
+        _add_git_folder(writer, mirror, None if hide_origin else url, commit, autocrlf)
     except GitFailed as error:
         raise InputError(
             f"{without_credentials(url)} could not be checked out ({error.reason}).",

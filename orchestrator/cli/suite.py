@@ -1,4 +1,4 @@
-"""`samerun suite check` and `samerun suite lock`."""
+"""The `samerun suite` commands."""
 
 from __future__ import annotations
 
@@ -8,9 +8,28 @@ import typer
 
 from orchestrator.cli.flags import with_settings
 from orchestrator.cli.showing import Format, FormatOption
-from orchestrator.commands.settings import SuiteCheckSettings, SuiteSettings
+from orchestrator.commands.settings import SuiteCheckSettings, SuiteImportSettings, SuiteSettings
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Check and lock suites.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, check and lock suites.")
+
+
+@app.command("import")
+@with_settings
+def import_files(settings: SuiteImportSettings, format: FormatOption = Format.text) -> None:
+    """Write a suite that reads your label files where they are, guessing which field is which.
+
+    \b
+    Exits with 1 if the suite still needs something that could not be guessed.
+    Example:
+      samerun suite import benchmarks/repos.csv benchmarks/queries.json
+    """
+    from orchestrator.commands.suite_import import import_suite
+    from orchestrator.errors import EXIT_CHANGED, EXIT_OK
+    from orchestrator.render.suite_import import render_import
+
+    imported = import_suite(settings)
+    sys.stdout.write(render_import(imported, format.value))
+    raise typer.Exit(EXIT_OK if imported.is_complete else EXIT_CHANGED)
 
 
 @app.command()
@@ -35,7 +54,7 @@ def check(settings: SuiteCheckSettings, format: FormatOption = Format.text) -> N
 @app.command()
 @with_settings
 def lock(settings: SuiteSettings, format: FormatOption = Format.text) -> None:
-    """Record the revision of the suite's version in NAME.lock.json, beside the suite.
+    """Record the revision of the suite's version, and the commit of each tag, in NAME.lock.json.
 
     \b
     A version that is already recorded is never overwritten: raise `suite_version` instead.

@@ -78,12 +78,9 @@ def make_plan(
         raise InputError(
             f"--shard {shard}: gets no repository.", f"Use at most {count} shards for this suite."
         )
-    for repository in plan.repositories:
-        if repository.pin is None:
-            sys.stderr.write(
-                f"warning: {plan.suite.path}: {repository.id!r} has no `commit`, so its default branch is measured. "
-                "Add one to make the run repeatable.\n"
-            )
+    for warning in (*plan.suite.warnings, *map(plan.suite.warning_about_pin, plan.repositories)):
+        if warning is not None:
+            sys.stderr.write(f"warning: {warning}\n")
     return plan
 
 

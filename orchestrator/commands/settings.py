@@ -249,5 +249,18 @@ class SuiteSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SuiteImportSettings(Settings):
+    files: Annotated[
+        Sequence[PathName],
+        Argument("FILE...", "JSON, JSON Lines, YAML, CSV or TOML files, gzipped or not, or folders of them."),
+    ]
+    out: Annotated[PathName | None, Flag("FILE", "The suite to write. [default: suites/NAME.toml]")] = None
+    only: Annotated[
+        Sequence[str],
+        Flag("ID", "Keep only this repository or query; `*` matches any text. Repeat it for each."),
+    ] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class SuiteCheckSettings(SuiteSettings):
     require_lock: Annotated[bool, switch("Also fail for a version that is not locked yet.")] = False

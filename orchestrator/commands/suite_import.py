@@ -60,7 +60,7 @@ def _own_repository(data: dict[str, Any], out: Path) -> dict[str, str] | None:
     commit = top and ask_git(top, "rev-parse", "--verify", "HEAD")
     if top is None or not commit:
         return None
-    url = public_source(web_address(origin_of(top)) or "") or _from_folder(top / "x", out.parent)[:-1] or "."
+    url = public_source(web_address(origin_of(top)) or "") or _from_folder(top, out.parent)
     repository = {"id": top.name, "url": url, "commit": commit}
     try:
         suite, _ = _load({**data, "repositories": [repository]}, out)
@@ -104,9 +104,10 @@ def import_suite(settings: SuiteImportSettings) -> Imported:
     refuse_overwriting([out], paths)
     if settings.out is None and out.exists():
         raise InputError(f"{out}: exists already.", "Choose a file with --out, which may also be that one.")
-    guess = guess_mapping(
-        {_from_folder(path, out.parent): read_data_file(path) for path in paths}, out.parent
-    )
+    files = {_from_folder(path, out.parent): read_data_file(path) for path in paths}
+    # The paths lead from this folder, and `suites/..` is no path until it exists.
+    out.parent.mkdir(parents=True, exist_ok=True)
+    guess = guess_mapping(files, out.parent)
     only = {"only": list(settings.only)} if settings.only else {}
     data = {"suite_id": out.stem, "suite_version": 1, **only, **guess.data}
     if "repositories_from" not in data:

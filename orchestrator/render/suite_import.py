@@ -36,7 +36,8 @@ def render_import(imported: Imported, format: str) -> str:
         ]
         for repo, query in queries[:_SHOWN_QUERIES]
     ]
-    counts = f"{count_of(len(queries), 'query', 'queries')} of {count_of(len(repositories), 'repository', 'repositories')}"
+    counts = count_of(len(queries), "query", "queries")
+    counts += f" of {count_of(len(repositories), 'repository', 'repositories')}"
     blocks: list[str | Table] = [
         f"Wrote {imported.path}, which {f'reads {counts}' if imported.suite else 'cannot be used yet'}.",
         _mapping_table(imported),

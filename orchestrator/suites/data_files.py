@@ -69,6 +69,8 @@ def _csv_header(cells: list[str], source: str) -> list[str]:
 
 def _csv_cells(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank. The delimiter is the one that the first of them has most of."""
+    # Some exports start with a line that tells Excel the delimiter.
+    text = re.sub(r"\Asep=.\n", "\n", text)
     first_row = re.sub('"[^"]*"', "", text.lstrip().partition("\n")[0])
     delimiter = max(_CSV_DELIMITERS, key=first_row.count)
     csv.field_size_limit(limits.DATA_FILE_BYTES)
@@ -121,6 +123,6 @@ def read_data_file(path: Path) -> DataFile:
         documents = yaml_documents(text, str(path))
         return DataFile(path, format, documents[0] if len(documents) == 1 else documents)
     rows = list(_csv_rows(text, path) if format == "CSV" else json_values(text, path))
-    if format == "JSON" and len(rows) == 1:
+    if len(rows) == 1 and (format == "JSON" or isinstance(rows[0][1], list)):
         return DataFile(path, format, rows[0][1])
     return DataFile(path, format, [value for _, value in rows], [line for line, _ in rows])

@@ -72,6 +72,8 @@ class Record:
             return "Give it a value."
         keys = [key_expression(key) for key in list(self.value)[:_SHOWN_KEYS]]
         hint = suggest(expression, keys)
+        if self.file.format == "CSV":
+            return f"Name a column of the file's first row, which must be its header. {hint}"
         return f"Add it, or name another field in the suite. {hint}" if keys else "Add it."
 
     def get(self, expression: str) -> Any:

@@ -83,7 +83,7 @@ def test_the_limit_holds_for_the_unpacked_size(tmp_path):
 
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_csv_as_spreadsheets_save_it(tmp_path, delimiter):
-    text = '\r\nid| text\r\n007|"a, b; ""c""\r\nd"\r\n|\r\n8|\r\n'.replace("|", delimiter)
+    text = 'sep=|\r\nid| text\r\n007|"a, b; ""c""\r\nd"\r\n|\r\n8|\r\n'.replace("|", delimiter)
     rows = [{"id": "007", "text": 'a, b; "c"\nd'}, {"id": "8", "text": None}]
     assert content_of(tmp_path, "a.CSV", text.encode("utf-8-sig")) == rows
 

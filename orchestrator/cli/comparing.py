@@ -13,7 +13,7 @@ import typer
 
 from orchestrator.cli import showing
 from orchestrator.cli.flags import with_settings
-from orchestrator.cli.showing import Format, FormatOption, FullOption, ResultFormat, ResultFormatOption
+from orchestrator.cli.showing import FormatOption, FullOption, ResultFormatOption
 from orchestrator.commands.settings import (
     BisectSettings,
     CompareSettings,
@@ -25,9 +25,7 @@ from orchestrator.commands.settings import (
 
 
 @with_settings
-def compare(
-    settings: CompareSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
-) -> None:
+def compare(settings: CompareSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Give every row of stored results its verdict. Runs nothing.
 
     \b
@@ -40,7 +38,7 @@ def compare(
     from orchestrator.commands.compare import compare_files
 
     gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
-    raise typer.Exit(showing.show_summary(compare_files(settings), format.value, full=full))
+    raise typer.Exit(showing.show_summary(compare_files(settings), format, full=full))
 
 
 @contextmanager
@@ -58,7 +56,7 @@ def _as_step_summary(summary: Path) -> Iterator[None]:
 
 @with_settings
 def summarize(
-    settings: SummarizeSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
+    settings: SummarizeSettings, format: ResultFormatOption = "text", full: FullOption = False
 ) -> None:
     """Do all that `matrix` does after measuring, for results that were measured elsewhere.
 
@@ -69,17 +67,15 @@ def summarize(
     """
     from orchestrator.commands.summarize import summarize
 
-    with _as_step_summary(Path(settings.folder, "summary.md")), showing.even_if_interrupted(format.value):
+    with _as_step_summary(Path(settings.folder, "summary.md")), showing.even_if_interrupted(format):
         comparison = showing.with_live_progress(summarize, settings)
-    code = showing.show_summary(comparison, format.value, full=full)
+    code = showing.show_summary(comparison, format, full=full)
     sys.stderr.write(f"Wrote summary.md and summary.html to {settings.folder}\n")
     raise typer.Exit(code)
 
 
 @with_settings
-def explain(
-    settings: ExplainSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
-) -> None:
+def explain(settings: ExplainSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Give every row its verdict, and test the causes by experiment.
 
     \b
@@ -89,15 +85,13 @@ def explain(
     """
     from orchestrator.commands.explain import explain
 
-    with showing.even_if_interrupted(format.value):
+    with showing.even_if_interrupted(format):
         comparison = explain(settings)
-    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))
+    raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
 @with_settings
-def diff(
-    settings: DiffSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
-) -> None:
+def diff(settings: DiffSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Measure two versions of the tool by turns: better or worse, slower or not.
 
     \b
@@ -107,13 +101,13 @@ def diff(
     """
     from orchestrator.commands.history import diff
 
-    with showing.even_if_interrupted(format.value):
+    with showing.even_if_interrupted(format):
         comparison = diff(settings)
-    raise typer.Exit(showing.show_summary(comparison, format.value, full=full))
+    raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
 @with_settings
-def bisect(settings: BisectSettings, format: FormatOption = Format.text) -> None:
+def bisect(settings: BisectSettings, format: FormatOption = "text") -> None:
     """Name the commits or releases that changed each row.
 
     \b
@@ -125,12 +119,12 @@ def bisect(settings: BisectSettings, format: FormatOption = Format.text) -> None
     from orchestrator.render.bisection import render_bisection
 
     bisection = bisect(settings)
-    sys.stdout.write(render_bisection(bisection, showing.for_stdout(format.value)))
+    sys.stdout.write(render_bisection(bisection, showing.for_stdout(format)))
     raise typer.Exit(bisection.assessment.exit_code)
 
 
 @with_settings
-def triage(settings: TriageSettings, format: FormatOption = Format.text) -> None:
+def triage(settings: TriageSettings, format: FormatOption = "text") -> None:
     """Judge an outsider's report against the reference, and draft the reply.
 
     \b
@@ -144,8 +138,8 @@ def triage(settings: TriageSettings, format: FormatOption = Format.text) -> None
     from orchestrator.triage.log import read_log
 
     if settings.report is None and settings.log is not None:
-        sys.stdout.write(render_log(read_log(Path(settings.log)), showing.for_stdout(format.value)))
+        sys.stdout.write(render_log(read_log(Path(settings.log)), showing.for_stdout(format)))
         return
     finding = triage(settings)
-    sys.stdout.write(render_finding(finding, showing.for_stdout(format.value)))
+    sys.stdout.write(render_finding(finding, showing.for_stdout(format)))
     raise typer.Exit(finding.exit_code)

@@ -8,7 +8,7 @@ import typer
 
 from orchestrator.cli import showing
 from orchestrator.cli.flags import with_settings
-from orchestrator.cli.showing import Format, FormatOption, FullOption, ResultFormat, ResultFormatOption
+from orchestrator.cli.showing import FormatOption, FullOption, ResultFormatOption
 from orchestrator.commands.settings import (
     DoctorSettings,
     MatrixSettings,
@@ -20,9 +20,7 @@ from orchestrator.commands.settings import (
 
 
 @with_settings
-def matrix(
-    settings: MatrixSettings, format: ResultFormatOption = ResultFormat.text, full: FullOption = False
-) -> None:
+def matrix(settings: MatrixSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Measure several platforms, and tell tie-breaks from real changes.
 
     \b
@@ -32,9 +30,9 @@ def matrix(
     """
     from orchestrator.commands.matrix import matrix
 
-    with showing.even_if_interrupted(format.value):
+    with showing.even_if_interrupted(format):
         comparison = showing.with_live_progress(matrix, settings)
-    code = showing.show_summary(comparison, format.value, full=full)
+    code = showing.show_summary(comparison, format, full=full)
     sys.stderr.write(
         f"Wrote the results, summary.md and summary.html to {comparison.results[-1].files[0].parent}\n"
     )
@@ -42,7 +40,7 @@ def matrix(
 
 
 @with_settings
-def run(settings: RunSettings, format: ResultFormatOption = ResultFormat.text) -> None:
+def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     """Measure one platform and write its result.
 
     \b
@@ -53,15 +51,15 @@ def run(settings: RunSettings, format: ResultFormatOption = ResultFormat.text) -
     from orchestrator.commands.measure import measure
     from orchestrator.compare.assessment import assess_results
 
-    with showing.even_if_interrupted(format.value):
+    with showing.even_if_interrupted(format):
         result = showing.with_live_progress(measure, settings)
-    showing.show_report([result], format.value)
+    showing.show_report([result], format)
     sys.stderr.write(f"Wrote {result.files[0]}\n")
     raise typer.Exit(assess_results([result]).exit_code)
 
 
 @with_settings
-def reference(settings: ReferenceSettings, format: FormatOption = Format.text) -> None:
+def reference(settings: ReferenceSettings, format: FormatOption = "text") -> None:
     """Write the reference to publish, with its Markdown table and provenance.
 
     It refuses, with exit code 3, unless every repository was indexed completely at its pin.
@@ -76,13 +74,13 @@ def reference(settings: ReferenceSettings, format: FormatOption = Format.text) -
 
     published = showing.with_live_progress(reference, settings)
     result = published.reference
-    sys.stdout.write(render_reference(result, showing.for_stdout(format.value), published.review))
+    sys.stdout.write(render_reference(result, showing.for_stdout(format), published.review))
     kind = "the provisional " if result.provisional else ""
     sys.stderr.write(f"Wrote {kind}{result.files[0]} and {published.table}\n")
 
 
 @with_settings
-def verify(settings: VerifySettings, format: FormatOption = Format.text) -> None:
+def verify(settings: VerifySettings, format: FormatOption = "text") -> None:
     """Check that the tool agrees with itself, and list the rows that other machines would move.
 
     \b
@@ -94,12 +92,12 @@ def verify(settings: VerifySettings, format: FormatOption = Format.text) -> None
     from orchestrator.render.verify import render_verification
 
     verification = verify(settings)
-    sys.stdout.write(render_verification(verification, showing.for_stdout(format.value)))
+    sys.stdout.write(render_verification(verification, showing.for_stdout(format)))
     raise typer.Exit(verification.assessment.exit_code)
 
 
 @with_settings
-def try_query(settings: TrySettings, format: FormatOption = Format.text) -> None:
+def try_query(settings: TrySettings, format: FormatOption = "text") -> None:
     """Try a tool definition on one query: its raw output, and the hits read from it.
 
     \b
@@ -111,12 +109,12 @@ def try_query(settings: TrySettings, format: FormatOption = Format.text) -> None
     from orchestrator.render.tried_query import render_tried_query
 
     result = try_query(settings)
-    sys.stdout.write(render_tried_query(result, showing.for_stdout(format.value)))
+    sys.stdout.write(render_tried_query(result, showing.for_stdout(format)))
     raise typer.Exit(assess_results([result]).exit_code)
 
 
 @with_settings
-def doctor(settings: DoctorSettings, format: FormatOption = Format.text) -> None:
+def doctor(settings: DoctorSettings, format: FormatOption = "text") -> None:
     """Check this machine, the suite, the tool and every platform, and say what to fix.
 
     \b
@@ -130,5 +128,5 @@ def doctor(settings: DoctorSettings, format: FormatOption = Format.text) -> None
     from orchestrator.run.doctor import exit_code
 
     checks = showing.with_live_progress(doctor, settings)
-    sys.stdout.write(render_doctor(checks, format.value))
+    sys.stdout.write(render_doctor(checks, format))
     raise typer.Exit(exit_code(checks))

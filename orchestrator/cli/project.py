@@ -3,33 +3,21 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import typer
 
 from orchestrator.cli import showing
 from orchestrator.cli.flags import with_settings
-from orchestrator.cli.showing import Format, FormatOption
+from orchestrator.cli.showing import FormatOption
 from orchestrator.commands.settings import ToolLockSettings
 
 tool_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Lock a tool's packages.")
 cache_app = typer.Typer(rich_markup_mode=None)
 
-
-class What(str, Enum):
-    suites = "suites"
-    tools = "tools"
-    platforms = "platforms"
-
-
-class Kind(str, Enum):
-    result = "result"
-    suite = "suite"
-    tool = "tool"
-    platform = "platform"
-    config = "config"
+Section = Literal["suites", "tools", "platforms"]
+FileKind = Literal["result", "suite", "tool", "platform", "config"]
 
 
 def init(
@@ -50,20 +38,18 @@ def init(
 
 
 def listing(
-    what: Annotated[What | None, typer.Argument(help="Only these.")] = None,
-    format: FormatOption = Format.text,
+    what: Annotated[Section | None, typer.Argument(help="Only these.")] = None,
+    format: FormatOption = "text",
 ) -> None:
     """List the suites, tools and platforms that can be named: the project's and the built-in ones."""
     from orchestrator.commands.listing import list_definitions
     from orchestrator.render.listings import render_definitions
 
-    found: dict[str, list[dict[str, str]]] = {
-        section.value: list_definitions(section.value) for section in ([what] if what else What)
-    }
-    sys.stdout.write(render_definitions(found, showing.for_stdout(format.value)))
+    found = {section: list_definitions(section) for section in ([what] if what else get_args(Section))}
+    sys.stdout.write(render_definitions(found, showing.for_stdout(format)))
 
 
-def schema(kind: Annotated[Kind, typer.Argument(help="The kind of file.")]) -> None:
+def schema(kind: Annotated[FileKind, typer.Argument(help="The kind of file.")]) -> None:
     """Print the JSON Schema of a kind of file, for an editor or a validator.
 
     \b
@@ -73,7 +59,7 @@ def schema(kind: Annotated[Kind, typer.Argument(help="The kind of file.")]) -> N
     from orchestrator.render.engine import render_json
     from orchestrator.schemas import schema_of
 
-    sys.stdout.write(render_json(schema_of(kind.value)))
+    sys.stdout.write(render_json(schema_of(kind)))
 
 
 def vocabulary(
@@ -102,7 +88,7 @@ def count(
 
 @tool_app.command()
 @with_settings
-def lock(settings: ToolLockSettings, format: FormatOption = Format.text) -> None:
+def lock(settings: ToolLockSettings, format: FormatOption = "text") -> None:
     """Fix the tool's Python and npm packages for every platform in NAME.lock.json, beside its definition.
 
     \b
@@ -113,17 +99,17 @@ def lock(settings: ToolLockSettings, format: FormatOption = Format.text) -> None
     from orchestrator.commands.tool_lock import lock_tool
     from orchestrator.render.listings import render_tool_lock
 
-    sys.stdout.write(render_tool_lock(lock_tool(settings), format.value))
+    sys.stdout.write(render_tool_lock(lock_tool(settings), format))
 
 
 @cache_app.callback(invoke_without_command=True)
-def cache(context: typer.Context, format: FormatOption = Format.text) -> None:
+def cache(context: typer.Context, format: FormatOption = "text") -> None:
     """Show where the cache is and what it holds. SAMERUN_CACHE_DIR moves it, and SAMERUN_CACHE_MIB bounds it."""
     from orchestrator.cache import section_sizes
     from orchestrator.render.listings import render_cache
 
     if context.invoked_subcommand is None:
-        sys.stdout.write(render_cache(section_sizes(), format.value))
+        sys.stdout.write(render_cache(section_sizes(), format))
 
 
 @cache_app.command()

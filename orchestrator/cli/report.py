@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,31 +13,14 @@ from orchestrator.cli.flags import with_settings
 from orchestrator.commands.settings import ReportSettings
 from orchestrator.errors import InputError
 
-
-class ReportFormat(str, Enum):
-    text = "text"
-    markdown = "markdown"
-    html = "html"
-    json = "json"
-    csv = "csv"
-    junit = "junit"
-    badge = "badge"
-    trec = "trec"
-    qrels = "qrels"
-
-
-class CsvLine(str, Enum):
-    platform = "platform"
-    repository = "repository"
-    query = "query"
+ReportFormat = Literal[showing.ResultFormat, "trec", "qrels"]
+CsvLine = Literal["platform", "repository", "query"]
 
 
 @with_settings
 def report(
     settings: ReportSettings,
-    format: Annotated[
-        ReportFormat, typer.Option(help="How to show it.", case_sensitive=False)
-    ] = ReportFormat.text,
+    format: Annotated[ReportFormat, typer.Option(help="How to show it.", case_sensitive=False)] = "text",
     by: Annotated[
         CsvLine | None, typer.Option(help="What a line of CSV stands for. [default: platform]")
     ] = None,
@@ -58,9 +40,9 @@ def report(
     from orchestrator.render.escape import visible
     from orchestrator.render.trec import export_warnings, render_trec
 
-    if settings.update is not None and format not in (ReportFormat.text, ReportFormat.markdown):
-        raise InputError(f"--update: writes Markdown, not {format.value}.", "Leave out --format.")
-    if by is not None and format is not ReportFormat.csv:
+    if settings.update is not None and format not in ("text", "markdown"):
+        raise InputError(f"--update: writes Markdown, not {format}.", "Leave out --format.")
+    if by is not None and format != "csv":
         raise InputError("--by: applies only to CSV.", "Add `--format csv`.")
     if settings.update is not None:
         update = update_table(settings, Path(settings.update))
@@ -68,9 +50,9 @@ def report(
         sys.stderr.write(f"{visible(update.assessment.finding)}\n")
         raise typer.Exit(update.assessment.exit_code)
     stored = report(settings)
-    if format in (ReportFormat.trec, ReportFormat.qrels):
-        sys.stdout.write(render_trec(stored.results, format.value))
+    if format in ("trec", "qrels"):
+        sys.stdout.write(render_trec(stored.results, format))
         sys.stderr.writelines(f"warning: {warning}\n" for warning in export_warnings(stored.results[0]))
     else:
-        showing.show_report(stored.results, format.value, stored.absent, (by or CsvLine.platform).value)
+        showing.show_report(stored.results, format, stored.absent, by or "platform")
     raise typer.Exit(stored.assessment.exit_code)

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from enum import Enum
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
@@ -21,24 +20,8 @@ if TYPE_CHECKING:
 S = TypeVar("S", bound=Settings)
 T = TypeVar("T")
 
-
-class Format(str, Enum):
-    text = "text"
-    markdown = "markdown"
-    html = "html"
-    json = "json"
-
-
-class ResultFormat(str, Enum):
-    text = "text"
-    markdown = "markdown"
-    html = "html"
-    json = "json"
-    csv = "csv"
-    junit = "junit"
-    badge = "badge"
-
-
+Format = Literal["text", "markdown", "html", "json"]
+ResultFormat = Literal[Format, "csv", "junit", "badge"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to show it.", case_sensitive=False)]
 ResultFormatOption = Annotated[
     ResultFormat, typer.Option("--format", help="How to show it.", case_sensitive=False)

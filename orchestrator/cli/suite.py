@@ -7,7 +7,7 @@ import sys
 import typer
 
 from orchestrator.cli.flags import with_settings
-from orchestrator.cli.showing import Format, FormatOption
+from orchestrator.cli.showing import FormatOption
 from orchestrator.commands.settings import SuiteCheckSettings, SuiteImportSettings, SuiteSettings
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, check and lock suites.")
@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, che
 
 @app.command("import")
 @with_settings
-def import_files(settings: SuiteImportSettings, format: FormatOption = Format.text) -> None:
+def import_files(settings: SuiteImportSettings, format: FormatOption = "text") -> None:
     """Write a suite that reads your label files where they are, guessing which field is which.
 
     \b
@@ -28,13 +28,13 @@ def import_files(settings: SuiteImportSettings, format: FormatOption = Format.te
     from orchestrator.render.suite_import import render_import
 
     imported = import_suite(settings)
-    sys.stdout.write(render_import(imported, format.value))
+    sys.stdout.write(render_import(imported, format))
     raise typer.Exit(EXIT_OK if imported.is_complete else EXIT_CHANGED)
 
 
 @app.command()
 @with_settings
-def check(settings: SuiteCheckSettings, format: FormatOption = Format.text) -> None:
+def check(settings: SuiteCheckSettings, format: FormatOption = "text") -> None:
     """Show the line of every expected hit at its pin, and check the suite against its lock.
 
     \b
@@ -47,13 +47,13 @@ def check(settings: SuiteCheckSettings, format: FormatOption = Format.text) -> N
     from orchestrator.suites.check import exit_code
 
     checks = check_suites(settings)
-    sys.stdout.write(render_checks(checks, format.value))
+    sys.stdout.write(render_checks(checks, format))
     raise typer.Exit(exit_code(checks))
 
 
 @app.command()
 @with_settings
-def lock(settings: SuiteSettings, format: FormatOption = Format.text) -> None:
+def lock(settings: SuiteSettings, format: FormatOption = "text") -> None:
     """Record the revision of the suite's version, and the commit of each tag, in NAME.lock.json.
 
     \b
@@ -64,4 +64,4 @@ def lock(settings: SuiteSettings, format: FormatOption = Format.text) -> None:
     from orchestrator.commands.suite import lock_suites
     from orchestrator.render.suites import render_locks
 
-    sys.stdout.write(render_locks(lock_suites(settings), format.value))
+    sys.stdout.write(render_locks(lock_suites(settings), format))

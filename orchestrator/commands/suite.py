@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from orchestrator.catalog import defined_in_project
+from orchestrator.catalog import defined_in_project, locate
 from orchestrator.commands.settings import SuiteCheckSettings, SuiteSettings
 from orchestrator.config import Config
 from orchestrator.corpus.contents import read_texts
 from orchestrator.corpus.fetch import fetch_corpus, resolve_tag
+from orchestrator.errors import InputError
 from orchestrator.results.metric_table import checked_metrics
 from orchestrator.suites.check import SuiteCheck, check_suite
 from orchestrator.suites.load import load_suite
@@ -17,14 +18,29 @@ from orchestrator.suites.lock import LockState, lock_suite
 from orchestrator.suites.model import Repository, SuiteFile
 
 
+def _project_suites() -> list[SuiteFile]:
+    """Those in the project's `suites` folder, which may also hold the label files that they read."""
+    files, errors = [], {}
+    for name in defined_in_project("suites"):
+        try:
+            files.append(load_suite(name))
+        except InputError as error:
+            errors[locate("suites", name).resolve()] = error
+    label_files = {path.resolve() for file in files for path in file.data_files}
+    for path in errors:
+        if path not in label_files:
+            raise errors[path]
+    return files
+
+
 def _choose_suites(settings: SuiteSettings) -> list[SuiteFile]:
-    names = [*settings.suites, *settings.suite]
-    if not names:
-        names = defined_in_project("suites")
+    files = [*map(load_suite, [*settings.suites, *settings.suite])]
+    if not files:
+        files = _project_suites()
         # The demo stands in only for a project that has no suite of its own.
-        if not names or settings.config.suite != Config().suite:
-            names.append(settings.config.suite)
-    files = list({file.path.resolve(): file for file in map(load_suite, names)}.values())
+        if not files or settings.config.suite != Config().suite:
+            files.append(load_suite(settings.config.suite))
+    files = list({file.path.resolve(): file for file in files}.values())
     for warning in (warning for file in files for warning in file.warnings):
         settings.progress("warning", warning)
     return files

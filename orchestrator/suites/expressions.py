@@ -38,7 +38,7 @@ class _Functions(functions.Functions):
 
     @functions.signature({"types": ["string", "null"]})
     def _func_changed_files(self, patch: str | None) -> list[str] | None:
-        return changed_files(patch or "") or None
+        return None if patch is None else changed_files(patch)
 
 
 _OPTIONS = jmespath.Options(custom_functions=_Functions())

@@ -94,17 +94,14 @@ def repository_in(record: Record, source: RepositoriesFrom) -> Repository:
     return normalized_repository(repository, _error_at(record, source))
 
 
-def query_in(record: Record, source: QueriesFrom) -> tuple[Query, bool]:
-    """The query whose id is the record's name, and whether the fields for its labels are absent or blank."""
-    expected = expected_hits_in(record, source.expected_hits) if source.expected_hits else None
-    relevant = relevant_in(record, source.relevant) if source.relevant else None
+def query_in(record: Record, source: QueriesFrom) -> Query:
+    """The record's name is the query's id."""
     query = Query(
         id=record.name or "",
         text=record.required_text(source.text),
-        expected_hits=expected or [],
-        relevant=relevant or [],
+        expected_hits=expected_hits_in(record, source.expected_hits) if source.expected_hits else [],
+        relevant=relevant_in(record, source.relevant) if source.relevant else [],
         options=_options(record, source),
         **_texts(record, source, _QUERY_TEXTS),
     )
-    lacks_labels = bool(source.expected_hits or source.relevant) and expected is None and relevant is None
-    return normalized_query(query, _error_at(record, source)), lacks_labels
+    return normalized_query(query, _error_at(record, source))

@@ -29,6 +29,8 @@ def separator_literal(separator: str) -> str:
 
 
 def _items(record: Record, expression: str, value: Any) -> list[Any]:
+    if value is None or value == "":
+        return []
     if isinstance(value, list):
         return value
     if not isinstance(value, str):
@@ -46,7 +48,7 @@ def _items(record: Record, expression: str, value: Any) -> list[Any]:
             f"In the suite, write split({expression}, {separator_literal(separator)}) for several, "
             f"or [{expression}] for one.",
         )
-    return [text]
+    return [value]
 
 
 def _place(record: Record, expression: str, item: Any) -> str:
@@ -70,19 +72,13 @@ def _target(record: Record, expression: str, item: Any) -> str | Relevant:
         raise record.error(expression, f"{shown(item)} is not a target ({error}).", "Correct it.") from error
 
 
-def expected_hits_in(record: Record, expression: str) -> list[str] | None:
-    """None if the field is absent or blank."""
-    value = record.get(expression)
-    if value in (None, ""):
-        return None
-    return [_place(record, expression, item) for item in _items(record, expression, value)]
+def expected_hits_in(record: Record, expression: str) -> list[str]:
+    return [_place(record, expression, item) for item in _items(record, expression, record.get(expression))]
 
 
-def relevant_in(record: Record, expression: str) -> list[str | Relevant] | None:
-    """Besides a list, this takes a table of grades by path. None if the field is absent or blank."""
+def relevant_in(record: Record, expression: str) -> list[str | Relevant]:
+    """Besides a list, this takes a table of grades by path."""
     value = record.get(expression)
-    if value in (None, ""):
-        return None
     if isinstance(value, dict) and all(isinstance(grade, int | float) for grade in value.values()):
         value = [{"hit": path, "grade": grade} for path, grade in value.items()]
     return [_target(record, expression, item) for item in _items(record, expression, value)]

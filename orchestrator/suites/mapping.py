@@ -152,6 +152,9 @@ class MappedFiles:
         """The records of each repository's queries, by its id."""
         ids = [repository.id for repository in repositories]
         if _names_repository(source):
+            if source.repository is not None:
+                problem = f"has both `repository` and `{REPO}`, which each say whose query a record is."
+                raise self._document.error("queries_from", problem, "Keep one of them.")
             return {repository_id: self._records(source, repository_id) for repository_id in ids}
         records = self._records(source)
         self._check_fields_exist(source, records)
@@ -182,9 +185,8 @@ class MappedFiles:
         for repository in repositories:
             queries = list(repository.queries)
             for record in _named(source, repository, records[repository.id]):
-                query, lacks_labels = query_in(record, source)
-                queries.append(query)
-                if lacks_labels:
+                queries.append(query_in(record, source))
+                if (source.expected_hits or source.relevant) and not queries[-1].places:
                     unlabelled.append(record)
             filled.append(replace(repository, queries=queries))
         if unlabelled:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import InputError, suggest
+from orchestrator.redact import without_credentials
 from orchestrator.suites.data_files import DataFile
 from orchestrator.suites.expressions import ExpressionError, evaluate, key_expression
 
@@ -22,7 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def shown(value: object) -> str:
     """A value for a message, cut short."""
     text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
-    text = " ".join(text[: 10 * _SHOWN_LENGTH].split())
+    text = " ".join(without_credentials(text[: 10 * _SHOWN_LENGTH]).split())
     return f"`{text}`" if len(text) <= _SHOWN_LENGTH else f"`{text[:_SHOWN_LENGTH]}...`"
 
 

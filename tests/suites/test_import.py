@@ -51,6 +51,8 @@ def test_labels_of_the_projects_own_files_pin_the_project(project):
     git(project.folder, "add", "-A")
     git(project.folder, "commit", "-qm", "Start")
     project.samerun("suite", "import", "cases.csv")
+    project.write("suites/labels.json", [{"query": "main", "file": "a.py"}])
+    project.samerun("suite", "import", "suites/labels.json", "--out", "suites/other.toml")
     assert "1 of 1 expected hit found" in project.samerun("suite", "check").stdout
     refused = project.samerun("run", "--suite", "cases", "--out", "cases.csv", code=2)
     assert "is an input" in refused.stderr

@@ -94,6 +94,7 @@ def test_a_bad_record_is_named_with_its_file_and_field(tmp_path, changes, parts)
         ({"list": "tasks"}, ["q.json", "field `tasks`: is missing"]),
         ({"list": "[?repo == 'x']"}, ["finds no records"]),
         ({"repository": None}, ["does not say whose query"]),
+        ({"list": "{repo}"}, ["both `repository` and `{repo}`"]),
         ({"txet": "query"}, ["Did you mean `text`?"]),
     ],
 )
@@ -110,8 +111,9 @@ def test_a_record_is_named_by_its_place_in_the_file(tmp_path):
         mapped(tmp_path, {"q.json": {"web-app": [TASKS[0], {}]}}, {"files": "q.json", "list": "{repo}"})
 
 
-def test_what_is_left_out_is_said(tmp_path):
-    file = mapped(tmp_path, {"q.json": with_second_task(expected_files=None)["q.json"][:2]})
+@pytest.mark.parametrize("nothing", [None, "", []])
+def test_what_is_left_out_is_said(tmp_path, nothing):
+    file = mapped(tmp_path, {"q.json": with_second_task(expected_files=nothing)["q.json"][:2]})
     unlabelled, without_queries = file.warnings
     assert "record 2 (`q2`), field `expected_files`: gives no labels" in unlabelled
     assert "finds no query for them: `2048`" in without_queries

@@ -38,15 +38,15 @@ def _build(sources: Mapping[str, bytes]) -> bytes:
         archive.writestr(zipfile.ZipInfo("__main__.py"), _MAIN)
         for name, source in sources.items():
             archive.writestr(zipfile.ZipInfo(name), source)
-            archive.writestr(zipfile.ZipInfo(f"{name}c"), _bytecode(name, source))
+            if name.endswith(".py"):
+                archive.writestr(zipfile.ZipInfo(f"{name}c"), _bytecode(name, source))
     return content.getvalue()
 
 
 @functools.cache
 def _content() -> bytes:
-    sources = {
-        f"samerun_worker/{file.name}": file.read_bytes() for file in sorted((PACKAGE / "worker").glob("*.py"))
-    }
+    files = sorted(file for file in (PACKAGE / "worker").iterdir() if file.suffix in (".py", ".js"))
+    sources = {f"samerun_worker/{file.name}": file.read_bytes() for file in files}
     key = [
         MAGIC_NUMBER.hex(),
         *(hashlib.sha256(each).hexdigest() for each in (_MAIN, *sources.values())),

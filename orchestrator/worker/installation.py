@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pkgutil
+import re
 import shlex
 import sys
 from collections.abc import Mapping
@@ -37,6 +38,9 @@ class Installation:
             ("sitecustomize.py", "startup_hook.py"),
             ("samerun_levers.py", "startup_levers.py"),
             ("samerun_host.py", "adapter_host.py"),
+            ("samerun_trace.py", "trace_python.py"),
+            ("samerun_branches.py", "trace_branches.py"),
+            ("samerun_trace.cjs", "trace_node.js"),
         ):
             (self.hook / name).write_bytes(pkgutil.get_data(str(__package__), source) or b"")
         for digest, target in ((tool["files"], self.files), (tool["binary"], self.bin)):
@@ -77,6 +81,18 @@ class Installation:
     @property
     def program_folders(self) -> list[Path]:
         return [self.bin, *([self.packages / "bin"] if self.packages else [])]
+
+    def own_code(self) -> list[str]:
+        """How the paths of the tool's own files start, as against those of the libraries that it uses."""
+        starts, own = [str(self.files)], self.tool["own_package"]
+        for record in self.packages.glob("*.dist-info/RECORD") if self.packages else ():
+            if re.sub(r"[-_.]+", "-", record.parent.name.partition("-")[0]).lower() == own:
+                lines = record.read_text(encoding="utf-8").splitlines()
+                names = {re.split("[/,]", line)[0] for line in lines}
+                starts += [str(record.parent.with_name(name)) for name in names if name.strip(".")]
+        if own and self._node_values:
+            starts.append(str(Path(self._node_values["node_modules"], own)))
+        return starts
 
     def command(self, template: list[str], values: Mapping[str, Any]) -> list[str]:
         argv = [fill(argument, values) for argument in template]

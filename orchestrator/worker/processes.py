@@ -152,6 +152,8 @@ class Supervisor:
         self.redactor = redactor or Redactor()
         self.output_limit = output_limit
         self.total_ms = 0.0
+        # Given the path of a program, returns the command under which it is to run, such as strace.
+        self.launcher: Callable[[str], list[str]] | None = None
         self._cancelled = cancelled
         self.scope = new_scope()
         self._numbers = itertools.count()
@@ -170,6 +172,8 @@ class Supervisor:
         consume: Callable[[Child, bytes], None],
         stdin: int = subprocess.PIPE,
     ) -> Child:
+        if self.launcher and (under := self.launcher(program := find_program(argv[0], env, cwd))):
+            argv = [*under, program, *argv[1:]]
         with self._lock, starting_in(self.scope):
             self.check()
             child = Child(argv, env, cwd, f"{self.scope}-{next(self._numbers)}.", consume, stdin)

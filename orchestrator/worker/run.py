@@ -24,11 +24,13 @@ from .measure import Measurement, Record
 from .processes import Supervisor, find_program
 from .redaction import Redactor
 from .relisting import calls_in, relist
-from .sandbox import Sandbox, path_without_git
+from .sandbox import Sandbox, path_without
 from .seals import file_digest
 from .staging import find_tmpfs, stage
 from .store import Store
+from .tracing import TracedDriver, traced_job
 from .tree import remove_tree
+from .withholding import withhold
 
 # A corpus takes more room as files than as a parcel, and the tool's index goes beside it.
 _ROOM_FACTOR = 3
@@ -100,7 +102,7 @@ class JobRunner:
         workdir = self._job["target"].get("workdir")
         folder = self._new_folder(Path(workdir).expanduser() if workdir else None)
         if self._conditions.get("git") == "absent":
-            self._path = path_without_git(self._path, folder / "path")
+            self._path = path_without(["git"], self._path, folder / "path")
         self.channel.send("progress", text="installing the tool")
         installation = Installation(self._job["tool"], self._store, folder)
         with self._supervised() as supervisor:
@@ -148,11 +150,20 @@ class JobRunner:
         )
 
     def _repository(self, repository: Record, installation: Installation, folder: Path) -> None:
+        record = self._pass(repository, installation, folder, is_traced=False)
+        try:
+            if self._job.get("trace"):
+                # In the same folder, so that the tool meets the same paths.
+                record["traced"] = self._pass(repository, installation, folder, is_traced=True)
+        finally:
+            self.channel.send("repository", **record)
+
+    def _pass(self, repository: Record, installation: Installation, folder: Path, is_traced: bool) -> Record:
         record: Record = {"id": repository["id"], "notes": [], "places": self.places()}
         try:
             with self._supervised() as supervisor:
                 supervisor.check()
-                self._measure(repository, installation, folder, supervisor, record)
+                self._measure(repository, installation, folder, supervisor, record, is_traced)
         except ToolAbsent:
             raise
         except Failure as failure:
@@ -160,7 +171,7 @@ class JobRunner:
             record["not_run"] = "impossible" if isinstance(failure, WalkOrderImpossible) else None
         finally:
             remove_tree(folder)
-        self.channel.send("repository", **record)
+        return record
 
     def _measure(
         self,
@@ -169,9 +180,10 @@ class JobRunner:
         folder: Path,
         supervisor: Supervisor,
         record: Record,
+        is_traced: bool,
     ) -> None:
         def progress(text: str) -> None:
-            self.channel.send("progress", text=f"{repository['id']}: {text}")
+            self.channel.send("progress", text=f"{repository['id']}: {'tracing' if is_traced else text}")
 
         progress("staging")
         name, subfolder = repository["folder"], repository.get("root") or ""
@@ -198,11 +210,15 @@ class JobRunner:
         call_log = (
             relist(sandbox, installation, repository["relisting"]) if repository.get("relisting") else None
         )
-        driver = Driver(installation, sandbox, supervisor, self._encoding)
+        withhold(sandbox, supervisor)
+        driver = (TracedDriver if is_traced else Driver)(installation, sandbox, supervisor, self._encoding)
+        job = traced_job(self._job) if is_traced else self._job
         try:
-            Measurement(self._job, repository["queries"], driver, record, progress).run(sandbox)
+            Measurement(job, repository["queries"], driver, record, progress).run(sandbox)
         finally:
             driver.end_session()
+            if isinstance(driver, TracedDriver):
+                record["trace"] = driver.trace()
             record["tool_ms"] = supervisor.total_ms
             record["observed"] = observe(sandbox, is_staged=True)
         if call_log is not None:

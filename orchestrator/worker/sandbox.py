@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -49,17 +49,17 @@ def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
     return {"LANG": "C", "LC_CTYPE": "en_US.UTF-8"} if system == "darwin" else {"LANG": "C.UTF-8"}
 
 
-def path_without_git(path: str, shadow: Path) -> str:
-    """PATH with git hidden. Its folder is usually /usr/bin, so links stand in for everything else there."""
+def path_without(programs: Collection[str], path: str, shadow: Path) -> str:
+    """PATH with these programs hidden. One is usually in /usr/bin, so links stand in for everything else there."""
     folders = []
     for index, folder in enumerate(path.split(os.pathsep)):
-        if not folder or shutil.which("git", path=folder) is None:
+        if not folder or not any(shutil.which(program, path=folder) for program in programs):
             folders.append(folder)
         elif sys.platform != "win32":
             stand_in = shadow / str(index)
             stand_in.mkdir(parents=True)
             for name in os.listdir(folder):
-                if name != "git" and not name.startswith("git-"):
+                if name not in programs and not ("git" in programs and name.startswith("git-")):
                     (stand_in / name).symlink_to(os.path.join(os.path.abspath(folder), name))
             folders.append(str(stand_in))
     return os.pathsep.join(folders)

@@ -1,0 +1,82 @@
+"""What a tool did in a traced pass over one repository. See docs/traces.md."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+from orchestrator import limits
+
+TracedStep = Literal["index", "search"]
+UseKind = Literal["program", "library", "file", "variable", "service"]
+Outcome = Literal[
+    "found", "missing", "unreadable", "set", "unset", "connected", "refused", "unreachable", "failing"
+]
+
+
+class Use(msgspec.Struct, omit_defaults=True, gc=False):
+    """A thing outside the corpus that the tool used or looked for, and how that ended.
+
+    `steps` is empty for a variable that the tool was given and was not seen to read. `is_background` marks what
+    differs between any two systems, such as the C library.
+    """
+
+    kind: UseKind
+    name: str
+    outcome: Outcome
+    steps: list[TracedStep] = []
+    sha256: str | None = None
+    version: str | None = None
+    is_background: bool = False
+
+    @property
+    def is_available(self) -> bool:
+        return self.outcome in ("found", "set", "connected")
+
+
+class CodeRun(msgspec.Struct, omit_defaults=True, gc=False):
+    """One of the tool's own files in one step: the `branches` that Python took, or what Node did `not_run`."""
+
+    file: str
+    step: TracedStep
+    sha256: str
+    branches: str = ""
+    not_run: str | None = None
+
+
+class Trace(msgspec.Struct, omit_defaults=True, gc=False):
+    """`watchers` are those that saw the tool: `python 3.11`, `node 20`, `strace`. `unusable` says why it is so."""
+
+    watchers: list[str] = []
+    uses: list[Use] = []
+    code: list[CodeRun] = []
+    unusable: str | None = None
+
+    @property
+    def unseen(self) -> str | None:
+        """What the watchers could not see of the tool."""
+        if not self.watchers:
+            return "It shows only the program that was started and the variables that it was given."
+        if self.watchers == ["strace"]:
+            return "It does not show which variables the tool read, nor its branches."
+        if "strace" not in self.watchers:
+            return "It does not show what compiled code did, nor the programs that the tool started."
+        return None
+
+    @property
+    def excess(self) -> str | None:
+        """The limit that it is over, if any. A trace may come from a stranger."""
+        texts = [*self.watchers, *(run.file for run in self.code)]
+        texts += [text for use in self.uses for text in (use.name, use.version or "")]
+        code_size = sum(len(run.branches) + len(run.not_run or "") for run in self.code)
+        sizes = (
+            (len(self.uses) + len(self.code), limits.TRACE_ENTRIES, "entries"),
+            (max(map(len, texts), default=0), limits.TRACE_NAME_CHARACTERS, "characters in a name"),
+            (code_size, limits.TRACE_CODE_CHARACTERS, "characters of branches"),
+        )
+        return next((f"It has more than {most:,} {what}." for size, most, what in sizes if size > most), None)
+
+    @property
+    def why_unusable(self) -> str | None:
+        return (self.unusable and self.unusable[: limits.TRACE_NAME_CHARACTERS]) or self.excess

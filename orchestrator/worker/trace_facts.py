@@ -1,0 +1,273 @@
+"""From the raw facts of a traced pass to the things that the tool used, under names that are fit to post.
+
+A fact is a kind and its fields: `file PATH`, `listing PATH`, `program NAME PATH`, `shell COMMAND PATH`,
+`runtime PATH VERSION`, `library NAME`, `loaded PATH VERSION`, `variable NAME STATE` or `service HOST PORT OUTCOME`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import site
+import sys
+import sysconfig
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import machine
+from .sandbox import Sandbox
+from .seals import file_digest
+from .trace_names import ABOVE, Names
+
+HASH_DIGITS = 12
+_LARGEST_HASHED = 256 << 20
+# When a thing had several outcomes, the one that comes last here counts.
+_OUTCOMES = (
+    "missing", "unreadable", "found", "unset", "set", "unreachable", "refused", "connected", "failing", "answered",
+)  # fmt: skip
+_SHELL_WORDS = (
+    "!",
+    "{",
+    "command",
+    "do",
+    "elif",
+    "else",
+    "env",
+    "exec",
+    "if",
+    "then",
+    "type",
+    "where",
+    "which",
+)
+_SHELL_BUILTINS = (
+    "cd",
+    "done",
+    "echo",
+    "esac",
+    "exit",
+    "export",
+    "false",
+    "fi",
+    "for",
+    "set",
+    "test",
+    "true",
+    "ver",
+)
+_PYTHONS_OWN = re.compile(
+    r"(pyvenv\.cfg|pybuilddir\.txt|\._pth|Setup\.local|[/\\]python3[\d.]*(\.zip|[/\\]os\.pyc?|[/\\]lib-dynload)?)$"
+)
+_SAMERUNS_VARIABLES = ("SAMERUN_", "NODE_OPTIONS", "NODE_V8_COVERAGE", "PYTHONPATH")
+# What every program meets, and what differs between any two systems.
+_BACKGROUND = {
+    "file": re.compile(
+        r"/etc/(ld\.so|passwd|group|nsswitch|host|resolv|gai|localtime|selinux|ssl)|.*/(locale|gconv|zoneinfo|ssl)\b"
+    ),
+    "library": re.compile(
+        r"ld-|lib(c|m|dl|rt|util|pthread|gcc_s|stdc\+\+|ffi|z|bz2|lzma|ssl|crypto|uuid|selinux|nss_\w+|python\d*)$"
+    ),
+    "program": re.compile(r"(sh|bash|dash|cmd|env|uname|ldconfig)$"),
+}
+
+
+def shell_programs(command: str) -> Iterator[str]:
+    """The programs that a command line names. Its arguments are left out, since they may hold secrets."""
+    words = shlex.shlex(command.replace("\\", "/"), posix=True, punctuation_chars="();<>|&\n")
+    words.whitespace, words.whitespace_split = " \t\r", True
+    starts_command = True
+    with contextlib.suppress(ValueError):
+        for word in words:
+            if word.startswith("<<"):  # What follows is a document.
+                return
+            if not word.strip("(;|&\n"):
+                starts_command = True
+            elif word.lower() == "/c":
+                yield from shell_programs(next(words, ""))
+            elif starts_command and not (word in _SHELL_WORDS or word.startswith("-") or "=" in word):
+                starts_command = False
+                if word not in _SHELL_BUILTINS and re.fullmatch(r"[\w./: +-]+", word):
+                    yield word
+
+
+@functools.cache
+def _hash(path: str, _changed_ns: int) -> str:
+    return file_digest(path)[:HASH_DIGITS]
+
+
+@functools.cache
+def _version(program: str, env: tuple[tuple[str, str], ...]) -> str | None:
+    """Only a compiled program that knows the flag is asked. A script might do its work instead."""
+    content = Path(program).read_bytes()
+    if content.startswith(b"#!") or program.lower().endswith((".bat", ".cmd")) or b"--version" not in content:
+        return None
+    found = re.search(r"(?<![\d.])\d{1,4}(\.\d{1,4}){1,2}", machine.ask(program, "--version", env=dict(env)))
+    return found[0] if found else None
+
+
+def _as_folders(paths: Collection[object]) -> tuple[str, ...]:
+    """Each ends with a separator, for `str.startswith`."""
+    spellings = {spell(str(path)) for path in paths if path for spell in (os.path.abspath, os.path.realpath)}
+    return tuple(os.path.join(path, "") for path in sorted(spellings))
+
+
+def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
+    """Those whose files samerun brought or made, or are Python's or the kernel's own."""
+    installation, python = sandbox.installation, sysconfig.get_paths()
+    shipped = installation.values.get("node_modules"), installation.packages, installation.files
+    own = sandbox.root, sandbox.home, sandbox.index, sandbox.env["TMPDIR"], installation.hook
+    pythons = python["stdlib"], python["platstdlib"], *site.getsitepackages()[sys.platform == "win32" :]
+    system = ["/proc", "/sys", "/dev/fd", "/dev/pts"] if sys.platform != "win32" else []
+    return _as_folders([*shipped, *own, *pythons, *system])
+
+
+class Uses:
+    """`started_ns` is when the pass began, by the clock of the file system. `hidden` are paths that a lever hides."""
+
+    def __init__(self, sandbox: Sandbox, started_ns: int, hidden: Collection[str]) -> None:
+        self._sandbox, self._started_ns = sandbox, started_ns
+        self._names, self._hidden = Names(sandbox), _as_folders(hidden)
+        self._env = {
+            name: value for name, value in sandbox.env.items() if not name.startswith(_SAMERUNS_VARIABLES)
+        }
+        self._unremarkable = unremarkable_folders(sandbox)
+        self._run_folders = _as_folders([sandbox.folder.parent, sandbox.installation.hook.parent])
+        self._program_folders = _as_folders(sandbox.env["PATH"].split(os.pathsep))
+        self._sought_upwards: set[str] = set()
+        self.found: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def _add(self, step: str, kind: str, name: str, outcome: str, **details: Any) -> None:
+        use = self.found.setdefault(
+            (kind, name), {"kind": kind, "name": name, "outcome": outcome, "steps": []}
+        )
+        use["outcome"] = max(use["outcome"], outcome, key=_OUTCOMES.index)
+        use["steps"] += [step] * (step not in ("", *use["steps"]))
+        if kind in _BACKGROUND and _BACKGROUND[kind].match(name):
+            use["is_background"] = True
+        digest = details.pop("sha256", None)
+        if digest:  # Several files may share a name.
+            use.setdefault("hashes", set()).add(digest)
+        use.update({key: value for key, value in details.items() if value})
+
+    def _file_hash(self, path: str) -> str | None:
+        """None for a file that the tool itself changed: what it found there is no longer known."""
+        status = os.stat(path)
+        if (
+            not os.path.isfile(path)
+            or status.st_size > _LARGEST_HASHED
+            or status.st_mtime_ns > self._started_ns
+        ):
+            return None
+        return _hash(path, status.st_mtime_ns)
+
+    def _listing_hash(self, path: str) -> str | None:
+        if os.stat(path).st_mtime_ns > self._started_ns:
+            return None
+        names = "\0".join(sorted(map(self._names.masked, os.listdir(path))))
+        return hashlib.sha256(os.fsencode(names)).hexdigest()[:HASH_DIGITS]
+
+    def _is_above(self, path: str) -> bool:
+        return any(str(folder) == path for folder in self._sandbox.root.parents)
+
+    def _file_name(self, path: str) -> str | None:
+        """None for a file that says nothing of the machine."""
+        inside = os.path.join(path, "")
+        if inside.startswith(self._unremarkable) or self._is_above(path) or _PYTHONS_OWN.search(path):
+            return None
+        # A tool that seeks a file in each folder above the corpus starts in one that samerun made.
+        for folder in (str(folder) for folder in self._sandbox.root.parents):
+            if path.startswith(os.path.join(folder, "")):
+                rest = os.path.relpath(path, folder).replace(os.sep, "/")
+                if folder == str(self._sandbox.root.parent):
+                    self._sought_upwards.add(rest)
+                if rest in self._sought_upwards:
+                    return ABOVE + self._names.masked(rest)
+        # Resolving a path looks at each folder on the way.
+        is_on_the_way = any(
+            folder.startswith(inside) for folder in (*self._unremarkable, *self._program_folders)
+        )
+        is_device = os.path.dirname(path) == "/dev"
+        if inside.startswith(self._run_folders) or is_on_the_way or is_device:
+            return None
+        return self._names.of_file(path)
+
+    def _file(self, step: str, path: str, *, is_listed: bool = False) -> None:
+        if os.path.join(os.path.dirname(path), "") in self._program_folders and not is_listed:
+            if not _PYTHONS_OWN.search(path) and not os.path.isdir(path):
+                self._program(step, path, "")
+            return
+        if (name := self._file_name(path)) is None:
+            return
+        try:
+            if os.path.join(path, "").startswith(self._hidden):
+                raise FileNotFoundError
+            digest = self._listing_hash(path) if is_listed else self._file_hash(path)
+        except PermissionError:
+            self._add(step, "file", name, "unreadable")
+        except (OSError, ValueError):
+            self._add(step, "file", name, "missing")
+        else:
+            self._add(step, "file", name, "found", sha256=digest)
+
+    def _program(self, step: str, given: str, path: str, version: str | None = None) -> None:
+        name = re.sub(r"(?i)\.(exe|com|bat|cmd|vbs|vbe|js|jse|wsf|wsh|msc)$", "", os.path.basename(given))
+        if re.fullmatch(r"python[\d.]*w?|", name) or re.search(r"\s", name):
+            return
+        found = shutil.which(str(self._sandbox.cwd / given) if os.path.dirname(given) else given, path=path)
+        details: dict[str, Any] = {"version": version}
+        # What samerun shipped is recorded with the tool.
+        shipped = (*self._unremarkable, *_as_folders([self._sandbox.installation.bin]))
+        with contextlib.suppress(OSError):
+            if found and not found.startswith(shipped) and (digest := self._file_hash(found)):
+                details.update(sha256=digest, version=version or _version(found, tuple(self._env.items())))
+        self._add(step, "program", self._names.masked(name), "found" if found else "missing", **details)
+
+    def _library(self, step: str, given: str, outcome: str, version: str | None = None) -> None:
+        if given.startswith(self._unremarkable) or ".cpython-" in given:
+            return
+        name = re.sub(r"(-[\d.]+)?\.(so|dylib|dll|\d).*", "", os.path.basename(given), flags=re.IGNORECASE)
+        digest = None
+        with contextlib.suppress(OSError):
+            digest = self._file_hash(given) if outcome == "found" and os.path.isabs(given) else None
+        self._add(step, "library", self._names.masked(name), outcome, sha256=digest, version=version)
+
+    def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
+        """The variables that samerun sets for every tool differ between systems, and so are background."""
+        if not name.startswith(_SAMERUNS_VARIABLES):
+            tool = self._sandbox.installation.tool
+            is_background |= name in self._env and name not in (*tool["pass_env"], *tool["env"])
+            self._add(step, "variable", self._names.masked(name), state, is_background=is_background)
+
+    def add(self, step: str, fact: Sequence[str]) -> None:
+        kind, subject, *rest = fact
+        if kind in ("file", "listing"):
+            self._file(step, subject, is_listed=kind == "listing")
+        elif kind in ("program", "shell"):
+            for program in shell_programs(subject) if kind == "shell" else [subject]:
+                self._program(step, program, rest[-1])
+        elif kind == "runtime":
+            self._program(step, subject, "", rest[0])
+        elif kind in ("library", "loaded"):
+            self._library(step, subject, "found" if kind == "loaded" else "missing", *rest)
+        elif kind == "variable":
+            self.variable(step, subject, rest[0])
+        elif kind == "service" and not subject.startswith(self._run_folders):
+            self._add(step, "service", self._names.of_service(subject, rest[0]), rest[1])
+
+    def as_records(self) -> list[Mapping[str, Any]]:
+        records = []
+        for use in self.found.values():
+            record = {key: value for key, value in use.items() if key != "hashes"}
+            if hashes := sorted(use.get("hashes", ())):
+                combined = hashlib.sha256("".join(hashes).encode()).hexdigest()[:HASH_DIGITS]
+                record["sha256"] = hashes[0] if len(hashes) == 1 else combined
+            records.append(
+                {**record, "outcome": "connected" if use["outcome"] == "answered" else use["outcome"]}
+            )
+        return records

@@ -60,6 +60,11 @@ class _Function:
         is_inline = code.co_name.startswith("<") and code.co_name != "<module>"
         self._notes_leaving = not is_inline and not code.co_flags & _SUSPENDS
 
+    def _note_branch(self, start: int, end: int) -> None:
+        self._taken.add(start << 24 | end)
+        if start != end and (end or self._notes_leaving):
+            self._note(f"{start}>{end}")
+
     def _note_choice(self, line: int, offset: int, arrival: int) -> None:
         jumps = self._open_choices.get(line, {})
         if jump := jumps.get(offset):
@@ -83,10 +88,8 @@ class _Function:
                 last_offset = -1
             if event == "line":
                 line = frame.f_lineno
-                if (branch := last_line << 24 | line) not in taken:
-                    taken.add(branch)
-                    if line != last_line:
-                        self._note(f"{last_line}>{line}")
+                if last_line << 24 | line not in taken:
+                    self._note_branch(last_line, line)
                 last_line = line
                 if (has_choice := line in open_choices) != frame.f_trace_opcodes:
                     frame.f_trace_opcodes = has_choice
@@ -94,9 +97,8 @@ class _Function:
                 if frame.f_lasti in open_choices.get(last_line, ()):
                     last_offset = frame.f_lasti
             elif event == "return":
-                if self._notes_leaving and last_line << 24 not in taken:
-                    taken.add(last_line << 24)
-                    self._note(f"{last_line}>0")
+                if last_line << 24 not in taken:
+                    self._note_branch(last_line, 0)
                 if on_leaving:
                     on_leaving()
             return trace

@@ -16,7 +16,7 @@ import shutil
 import site
 import sys
 import sysconfig
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -260,7 +260,7 @@ class Uses:
         elif kind == "service" and not subject.startswith(self._run_folders):
             self._add(step, "service", self._names.of_service(subject, rest[0]), rest[1])
 
-    def as_records(self) -> list[Mapping[str, Any]]:
+    def as_records(self) -> list[dict[str, Any]]:
         records = []
         for use in self.found.values():
             record = {key: value for key, value in use.items() if key != "hashes"}

@@ -1,0 +1,146 @@
+"""Leads: what differs between two traces, and not between repeats on one machine."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from orchestrator.conditions.partings import Parting, partings
+from orchestrator.results.model import Environment
+from orchestrator.results.trace import Trace, Use, UseKind
+
+MOST_LEADS = 5
+MOST_PARTINGS = 5
+_KINDS: tuple[UseKind, ...] = ("program", "service", "file", "variable", "library")
+
+
+class Strength(IntEnum):
+    """The likeliest first. A branch comes after what may have led to it, and before what may follow from it."""
+
+    LACKED_BY_ONE = 0
+    DIFFERENT = 1
+    BRANCH = 2
+    USED_BY_ONE = 3
+    BACKGROUND = 4
+
+
+class Lead(NamedTuple):
+    """`base` and `other` are each side's use of the thing, and None where that side never asked for it."""
+
+    kind: UseKind | Literal["code-path"]
+    strength: Strength
+    base: Use | None = None
+    other: Use | None = None
+    partings: tuple[Parting, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """What the two sides call the thing. A file or a service may be in another place on each."""
+        return list(dict.fromkeys(use.name for use in (self.base, self.other) if use))
+
+    @property
+    def is_lacked_by_one(self) -> bool:
+        return bool(self.base and self.other and self.base.is_available != self.other.is_available)
+
+
+def _likeness(use: Use) -> str | None:
+    """Uses with different names may be one thing if each is the only one of its side with this likeness."""
+    return {"file": use.name.rpartition("/")[2], "service": ""}.get(use.kind)
+
+
+def _paired(base: Trace, other: Trace) -> Iterator[tuple[Use | None, Use | None]]:
+    ours, theirs = ({(use.kind, use.name): use for use in trace.uses} for trace in (base, other))
+    yield from ((use, theirs[key]) for key, use in ours.items() if key in theirs)
+    alike: dict[object, tuple[list[Use], list[Use]]] = defaultdict(lambda: ([], []))
+    for side, (uses, opposite) in enumerate(((ours, theirs), (theirs, ours))):
+        for key, use in uses.items():
+            if key not in opposite:
+                likeness = _likeness(use)
+                alike[key if likeness is None else (use.kind, likeness)][side].append(use)
+    for only_ours, only_theirs in alike.values():
+        if len(only_ours) == len(only_theirs) == 1:
+            yield only_ours[0], only_theirs[0]
+        else:
+            yield from ((use, None) for use in only_ours)
+            yield from ((None, use) for use in only_theirs)
+
+
+def _is_different(ours: Use, theirs: Use, is_one_target: bool) -> bool:
+    if ours.version and theirs.version:
+        return ours.version != theirs.version
+    # Two systems never have the same build of a program or a library.
+    can_be_equal = is_one_target or ours.kind == "file"
+    return can_be_equal and None not in (ours.sha256, theirs.sha256) and ours.sha256 != theirs.sha256
+
+
+def _is_telling_alone(use: Use, sees_alike: bool) -> bool:
+    """Whether it says something that only this side asked for the thing."""
+    if use.is_background or not sees_alike:
+        return False
+    # A tool's own server has another port each time, and so only a failure counts.
+    return not use.is_available if use.kind == "service" else use.is_available
+
+
+def _use_leads(base: Trace, other: Trace, is_one_target: bool) -> Iterator[Lead]:
+    for ours, theirs in _paired(base, other):
+        if ours and theirs:
+            is_lacked = ours.is_available != theirs.is_available
+            if is_lacked or (ours.is_available and _is_different(ours, theirs, is_one_target)):
+                strength = Strength.LACKED_BY_ONE if is_lacked else Strength.DIFFERENT
+                is_background = ours.is_background or theirs.is_background
+                yield Lead(ours.kind, Strength.BACKGROUND if is_background else strength, ours, theirs)
+        elif use := ours or theirs:
+            # One side's watchers may have missed what the other's saw.
+            seen_by, opposite = (_watchers(trace) for trace in ((base, other) if ours else (other, base)))
+            sees_alike = seen_by <= opposite or (use.kind == "program" and bool(seen_by & opposite))
+            if _is_telling_alone(use, sees_alike):
+                yield Lead(use.kind, Strength.USED_BY_ONE, ours, theirs)
+
+
+def _watchers(trace: Trace) -> set[str]:
+    return {watcher.partition(" ")[0] for watcher in trace.watchers}
+
+
+def _order(lead: Lead) -> tuple[int, bool, int]:
+    """A row is a search's answer, so what searching used comes before what only indexing did."""
+    in_searching = any("search" in use.steps for use in (lead.base, lead.other) if use)
+    return lead.strength, not in_searching, _KINDS.index(lead.kind) if lead.kind in _KINDS else 0
+
+
+def is_one_target(base: Environment, other: Environment) -> bool:
+    return (base.os, base.arch) == (other.os, other.arch)
+
+
+def _unsteady(repeats: Iterable[Trace]) -> set[object]:
+    """The things and the lines that differ between repeats."""
+    found: set[object] = set()
+    for one, another in combinations(repeats, 2):
+        found |= {(lead.kind, name) for lead in _use_leads(one, another, True) for name in lead.names}
+        found |= {(parting.file, parting.line) for parting in partings(one, another)}
+    return found
+
+
+def find_leads(
+    base: Trace, other: Trace, *, is_one_target: bool = True, repeats: Sequence[Trace] = ()
+) -> list[Lead]:
+    """All the leads, the likeliest first. `is_one_target` says that the sides share a system and an architecture."""
+    if base.why_unusable or other.why_unusable:
+        return []
+    unsteady = _unsteady(trace for trace in repeats if not trace.why_unusable)
+    leads = [
+        lead
+        for lead in _use_leads(base, other, is_one_target)
+        if not any((lead.kind, name) in unsteady for name in lead.names)
+    ]
+    if lines := [parting for parting in partings(base, other) if parting[:2] not in unsteady]:
+        leads.append(Lead("code-path", Strength.BRANCH, partings=tuple(lines[:MOST_PARTINGS])))
+    return sorted(leads, key=_order)
+
+
+def shortlist(leads: Sequence[Lead]) -> list[Lead]:
+    """The few that are shown. The line at which the runs part is always among them."""
+    branch = [lead for lead in leads[MOST_LEADS:] if lead.partings]
+    return [*leads[: MOST_LEADS - len(branch)], *branch]

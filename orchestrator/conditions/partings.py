@@ -1,0 +1,92 @@
+"""The lines of a tool's own code at which two traced runs went different ways."""
+
+from __future__ import annotations
+
+import bisect
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from orchestrator.results.trace import CodeRun, Trace, TracedStep
+
+_BRANCH = re.compile(r"(?<!\S)(\d{1,7}(?:\.\d{1,4})?)>(\d{1,7}|[yn])(?!\S)", re.ASCII)
+_RANGE = re.compile(r"(?<!\S)(\d{1,7})\.(\d{1,9})([-~])(\d{1,7})\.(\d{1,9})(?!\S)", re.ASCII)
+
+Place = tuple[int, int]  # A line and a column.
+
+
+class Parting(NamedTuple):
+    """`sha256` is that of the file, which both sides had alike."""
+
+    file: str
+    line: int
+    step: TracedStep
+    sha256: str
+
+
+class _Found(NamedTuple):
+    """It `is_clear` if it leads to code that only one side ran, or if each side always went its own way."""
+
+    line: int
+    is_clear: bool
+
+
+class _Branches:
+    def __init__(self, run: CodeRun) -> None:
+        self.ways: dict[str, set[str]] = defaultdict(set)  # In the order in which they were first taken.
+        for start, end in _BRANCH.findall(run.branches):
+            self.ways[start].add(end)
+        self.reached = {"0", "y", "n", *self.ways, *(end for ends in self.ways.values() for end in ends)}
+
+
+def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iterator[_Found]:
+    ours, theirs = _Branches(base), _Branches(other)
+    reached_by_both = ours.reached & theirs.reached
+    for start, ends in ours.ways.items():
+        their_ends = theirs.ways.get(start)
+        if start == "0" or their_ends is None or ends == their_ends:
+            continue
+        leads_elsewhere = not (ends ^ their_ends) <= reached_by_both
+        # Each version of Python steps through the same lines in its own order, and has its own jumps.
+        if leads_elsewhere or is_one_python:
+            yield _Found(int(start.partition(".")[0]), leads_elsewhere or not ends & their_ends)
+
+
+def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:
+    """Each range that did not run, and whether it is a branch."""
+    found = _RANGE.findall(run.not_run or "")
+    return sorted(((int(a), int(b)), (int(c), int(d)), mark == "-") for a, b, mark, c, d in found)
+
+
+def _node_partings(base: CodeRun, other: CodeRun) -> Iterator[_Found]:
+    """Where a branch starts that one side skipped and the other ran."""
+    sides, lines = (_ranges(base), _ranges(other)), set()
+    for ours, theirs in (sides, sides[::-1]):
+        for start, _, is_branch in ours:
+            before = bisect.bisect_right(theirs, start, key=lambda entry: entry[0])
+            if is_branch and (before == 0 or theirs[before - 1][1] <= start):
+                lines.add(start[0])
+    return (_Found(line, is_clear=True) for line in sorted(lines))
+
+
+def _python(trace: Trace) -> set[str]:
+    return {watcher for watcher in trace.watchers if watcher.startswith("python")}
+
+
+def partings(base: Trace, other: Trace) -> list[Parting]:
+    """The likeliest first: clear ones, then those in searching, then the earliest. Each line is given once."""
+    theirs = {(run.file, run.step, run.sha256): run for run in other.code}
+    is_one_python = _python(base) == _python(other)
+    found: list[tuple[bool, Parting]] = []
+    for run in {(run.file, run.step): run for run in base.code}.values():
+        if (opposite := theirs.get((run.file, run.step, run.sha256))) is None:
+            continue
+        is_node = run.not_run is not None and opposite.not_run is not None
+        lines = _node_partings(run, opposite) if is_node else _python_partings(run, opposite, is_one_python)
+        found += [(is_clear, Parting(run.file, line, run.step, run.sha256)) for line, is_clear in lines]
+    found.sort(key=lambda entry: (not entry[0], entry[1].step != "search"))
+    first: dict[tuple[str, int], Parting] = {}
+    for _, parting in found:
+        first.setdefault((parting.file, parting.line), parting)
+    return list(first.values())

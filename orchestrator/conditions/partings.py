@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from orchestrator.results.trace import CodeRun, Trace, TracedStep
 
-_BRANCH = re.compile(r"(?<!\S)(\d{1,7}(?:\.\d{1,4})?)>(\d{1,7}|[yn])(?!\S)", re.ASCII)
+_BRANCH = re.compile(r"(?<!\S)(\d{1,7}(?:\.\d{1,4})?)>(\d{1,7}|[yn?])(?!\S)", re.ASCII)
 _RANGE = re.compile(r"(?<!\S)(\d{1,7})\.(\d{1,9})([-~])(\d{1,7})\.(\d{1,9})(?!\S)", re.ASCII)
 
 Place = tuple[int, int]  # A line and a column.
@@ -35,8 +35,12 @@ class _Found(NamedTuple):
 class _Branches:
     def __init__(self, run: CodeRun) -> None:
         self.ways: dict[str, set[str]] = defaultdict(set)  # In the order in which they were first taken.
+        self.partly_watched: set[str] = set()
         for start, end in _BRANCH.findall(run.branches):
-            self.ways[start].add(end)
+            if end == "?":
+                self.partly_watched.add(start)
+            else:
+                self.ways[start].add(end)
         self.reached = {"0", "y", "n", *self.ways, *(end for ends in self.ways.values() for end in ends)}
 
 
@@ -45,12 +49,18 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
     reached_by_both = ours.reached & theirs.reached
     for start, ends in ours.ways.items():
         their_ends = theirs.ways.get(start)
-        if start == "0" or their_ends is None or ends == their_ends:
+        if their_ends is None:
             continue
-        leads_elsewhere = not (ends ^ their_ends) <= reached_by_both
+        line = start.partition(".")[0]
+        # A side that was not watched to the end may have gone the other's way later.
+        only_ours = set() if line in theirs.partly_watched else ends - their_ends
+        only_theirs = set() if line in ours.partly_watched else their_ends - ends
+        is_opposite = not ends & their_ends
+        differing = ends | their_ends if is_opposite else only_ours | only_theirs
+        leads_elsewhere = not differing <= reached_by_both
         # Each version of Python steps through the same lines in its own order, and has its own jumps.
-        if leads_elsewhere or is_one_python:
-            yield _Found(int(start.partition(".")[0]), leads_elsewhere or not ends & their_ends)
+        if leads_elsewhere or (differing and is_one_python):
+            yield _Found(int(line), leads_elsewhere or is_opposite)
 
 
 def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:

@@ -82,4 +82,4 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def why_unusable(self) -> str | None:
-        return (self.unusable and self.unusable[: MOST_NAME_CHARACTERS]) or self.excess
+        return (self.unusable and self.unusable[:MOST_NAME_CHARACTERS]) or self.excess

@@ -1,7 +1,8 @@
 """Records the branches that a Python tool takes in its own code. It runs inside the tool, as `samerun_branches`.
 
-A branch is `8>11`, from line 8 to line 11. Line 0 stands for entering or leaving a function. A choice inside one
+A branch is `8>11`, from line 8 to line 11. Line 0 stands for leaving the function. A choice inside one
 line, as in `a if test else b`, is `8.1>y` or `8.1>n`: whether the line's first conditional jump was made.
+`8>?` says that line 8 was not watched to the end, because its function ran very often and did nothing new.
 """
 
 from __future__ import annotations
@@ -13,57 +14,88 @@ import threading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import CodeType, FrameType
     from typing import Any
 
     Tracer = Callable[[FrameType, str, Any], Any]
 
 _JUMPS = {code for name, code in dis.opmap.items() if "JUMP" in name and "_IF_" in name}
-_CACHE = dis.opmap.get("CACHE")
+_LOOP, _CACHE = dis.opmap["FOR_ITER"], dis.opmap.get("CACHE")
+# How many lines a function may run without a new branch. A few busy functions would take most of the time.
+_PATIENCE = 10_000
 _SUSPENDS = 0x20 | 0x80 | 0x200  # The flags of generators and coroutines.
 
 
-def _source_lines(path: str) -> list[bytes]:
-    try:
-        with open(path, "rb") as file:
-            return file.read().splitlines()
-    except OSError:
-        return []
+class _Source:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            with open(path, "rb") as file:
+                self.lines = file.read().splitlines()
+        except OSError:
+            self.lines = []
+        self.guarded_lines = set(self._guarded_lines())
 
-
-def _choices_inside_lines(code: CodeType, source: list[bytes]) -> dict[int, dict[int, tuple[str, int]]]:
-    """By line and by offset, each conditional jump's name and the offset that follows when it is not made."""
-    choices: dict[int, dict[int, tuple[str, int]]] = {}
-    operations, starts, line = code.co_code[::2], dict(dis.findlinestarts(code)), 0
-    for index, operation in enumerate(operations):
-        line = starts.get(2 * index) or line
-        # The line that follows tells which way the head of a block went.
-        if operation in _JUMPS and 0 < line <= len(source) and not source[line - 1].rstrip().endswith(b":"):
-            following = index + 1
-            while operations[following] == _CACHE:
-                following += 1
-            jumps = choices.setdefault(line, {})
-            jumps[2 * index] = f"{line}.{len(jumps) + 1}", 2 * following
-    return choices
+    def _guarded_lines(self) -> Iterator[int]:
+        """Those inside a `try`, where an exception is a branch. Parsing the file would take far longer."""
+        outer_indent = None
+        for number, line in enumerate(self.lines, 1):
+            if not (text := line.lstrip()) or text.startswith(b"#"):
+                continue
+            indent = len(line) - len(text)
+            if outer_indent is not None and indent > outer_indent:
+                yield number
+            elif text.startswith(b"try:") or (text.startswith(b"with ") and b"suppress(" in text):
+                outer_indent = indent
+                yield number
+            else:
+                outer_indent = None
 
 
 class _Function:
     """What was seen of one code object. Its tracer runs for every line, so it does as little as it can."""
 
-    def __init__(self, code: CodeType, source: list[bytes], note: Callable[[str], None]) -> None:
-        self._code, self._note = code, note  # Holding the code keeps its id from being reused.
+    def __init__(self, code: CodeType, source: _Source, note: Callable[..., None]) -> None:
+        self._code, self._source, self._note = code, source, note  # Holding the code keeps its id in use.
+        self.branching_lines: set[int] = set()
+        # By line and by offset, a conditional jump's name and the offset that follows when it is not made.
+        self._open_choices: dict[int, dict[int, tuple[str, int]]] = {}
+        self._find_branches()
         self._taken: set[int] = set()
-        self._open_choices = _choices_inside_lines(code, source)
+        self.patience = _PATIENCE
         self._ways: dict[int, set[str]] = {}
         # Whether a coroutine is suspended depends on timing, and a lambda's end says nothing of its line.
         is_inline = code.co_name.startswith("<") and code.co_name != "<module>"
         self._notes_leaving = not is_inline and not code.co_flags & _SUSPENDS
 
+    def _find_branches(self) -> None:
+        operations, starts, line = self._code.co_code[::2], dict(dis.findlinestarts(self._code)), 0
+        for index, operation in enumerate(operations):
+            line = starts.get(2 * index) or line
+            if operation in _JUMPS or operation == _LOOP or line in self._source.guarded_lines:
+                self.branching_lines.add(line)
+            # The line that follows tells which way the head of a block went.
+            if operation in _JUMPS and not b"".join(self._source.lines[line - 1 : line]).rstrip().endswith(
+                b":"
+            ):
+                following = index + 1
+                while operations[following] == _CACHE:
+                    following += 1
+                jumps = self._open_choices.setdefault(line, {})
+                jumps[2 * index] = f"{line}.{len(jumps) + 1}", 2 * following
+
     def _note_branch(self, start: int, end: int) -> None:
         self._taken.add(start << 24 | end)
-        if start != end and (end or self._notes_leaving):
-            self._note(f"{start}>{end}")
+        self.patience = _PATIENCE
+        if start in self.branching_lines and start != end and (end or self._notes_leaving):
+            self._note("branch", self._source.path, f"{start}>{end}")
+
+    def _give_up(self, frame: FrameType) -> None:
+        frame.f_trace_lines = frame.f_trace_opcodes = self._notes_leaving = False
+        for line in self.branching_lines:
+            self._note("branch", self._source.path, f"{line}>?")
+        self.branching_lines = set()
 
     def _note_choice(self, line: int, offset: int, arrival: int) -> None:
         jumps = self._open_choices.get(line, {})
@@ -71,36 +103,35 @@ class _Function:
             way, ways = "n" if arrival == jump[1] else "y", self._ways.setdefault(offset, set())
             if way not in ways:
                 ways.add(way)
-                self._note(f"{jump[0]}>{way}")
+                self._note("branch", self._source.path, f"{jump[0]}>{way}")
             # Watching single instructions is slow, so it ends once there is nothing left to learn.
             if len(ways) == 2 and jumps.pop(offset, None) and not jumps:
                 self._open_choices.pop(line, None)
 
-    def tracer(self, on_leaving: Callable[[], None] | None) -> Tracer:
+    def tracer(self, write_log: Callable[[], None]) -> Tracer:
         taken, open_choices = self._taken, self._open_choices
         last_line, last_offset = 0, -1
 
         def trace(frame: FrameType, event: str, _: Any) -> Tracer:
             nonlocal last_line, last_offset
-            if last_offset >= 0:
-                if event != "exception":
-                    self._note_choice(last_line, last_offset, frame.f_lasti)
-                last_offset = -1
+            if last_offset >= 0 and event != "exception":
+                self._note_choice(last_line, last_offset, frame.f_lasti)
+            last_offset = -1
             if event == "line":
                 line = frame.f_lineno
                 if last_line << 24 | line not in taken:
                     self._note_branch(last_line, line)
                 last_line = line
-                if (has_choice := line in open_choices) != frame.f_trace_opcodes:
-                    frame.f_trace_opcodes = has_choice
-            elif event == "opcode":
-                if frame.f_lasti in open_choices.get(last_line, ()):
-                    last_offset = frame.f_lasti
+                frame.f_trace_opcodes = line in open_choices
+                self.patience -= 1
+                if self.patience < 0:
+                    self._give_up(frame)
+            elif event == "opcode" and frame.f_lasti in open_choices.get(last_line, ()):
+                last_offset = frame.f_lasti
             elif event == "return":
                 if last_line << 24 not in taken:
                     self._note_branch(last_line, 0)
-                if on_leaving:
-                    on_leaving()
+                write_log()
             return trace
 
         return trace
@@ -108,21 +139,21 @@ class _Function:
 
 def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Callable[[], None]) -> None:
     """`own_code` holds the starts of the paths of the tool's own files."""
-    sources: dict[str, list[bytes] | None] = {}  # None for a file that is not the tool's own.
+    sources: dict[str, _Source | None] = {}  # None for a file that is not the tool's own.
     functions: dict[int, _Function] = {}
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> Tracer | None:
         code = frame.f_code
         if (name := code.co_filename) not in sources:
             path = name if name.startswith("<") else os.path.abspath(name)
-            sources[name] = _source_lines(path) if path.startswith(own_code) else None
+            sources[name] = _Source(path) if path.startswith(own_code) else None
         if (source := sources[name]) is None:
             return None
         if (function := functions.get(id(code))) is None:
-            path = os.path.abspath(name)
-            function = functions[id(code)] = _Function(code, source, lambda way: note("branch", path, way))
-        is_outermost = frame.f_back is None or frame.f_back.f_trace is None
-        return function.tracer(write_log if is_outermost else None)
+            function = functions[id(code)] = _Function(code, source, note)
+        if not function.branching_lines:
+            return None
+        return function.tracer(write_log)
 
     # Python 3.12 reports single instructions only if some frame asked for them before tracing began.
     sys._getframe().f_trace_opcodes = True

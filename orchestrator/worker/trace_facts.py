@@ -64,6 +64,8 @@ _SHELL_BUILTINS = (
 _PYTHONS_OWN = re.compile(
     r"(pyvenv\.cfg|pybuilddir\.txt|\._pth|Setup\.local|[/\\]python3[\d.]*(\.zip|[/\\]os\.pyc?|[/\\]lib-dynload)?)$"
 )
+# Folders in which the dynamic loader tries each library, and translations of messages.
+_LOADERS_GUESS = re.compile(r"/(glibc-hwcaps/[\w-]+|tls|x86_64|aarch64|haswell|avx512_1|atomics|\w+\.mo)$")
 _SAMERUNS_VARIABLES = ("SAMERUN_", "NODE_OPTIONS", "NODE_V8_COVERAGE", "PYTHONPATH")
 # What every program meets, and what differs between any two systems.
 _BACKGROUND = {
@@ -180,12 +182,11 @@ class Uses:
         inside = os.path.join(path, "")
         if inside.startswith(self._unremarkable) or self._is_above(path) or _PYTHONS_OWN.search(path):
             return None
-        # A tool that seeks a file in each folder above the corpus starts in one that samerun made.
-        for folder in (str(folder) for folder in self._sandbox.root.parents):
+        if _LOADERS_GUESS.search(path):
+            return None
+        for folder in map(str, self._sandbox.root.parents):
             if path.startswith(os.path.join(folder, "")):
                 rest = os.path.relpath(path, folder).replace(os.sep, "/")
-                if folder == str(self._sandbox.root.parent):
-                    self._sought_upwards.add(rest)
                 if rest in self._sought_upwards:
                     return ABOVE + self._names.masked(rest)
         # Resolving a path looks at each folder on the way.
@@ -244,7 +245,15 @@ class Uses:
             is_background |= name in self._env and name not in (*tool["pass_env"], *tool["env"])
             self._add(step, "variable", self._names.masked(name), state, is_background=is_background)
 
-    def add(self, step: str, fact: Sequence[str]) -> None:
+    def add(self, step: str, facts: Collection[Sequence[str]]) -> None:
+        # A tool that seeks a file in each folder above the corpus also looks in the one that samerun made.
+        start = os.path.join(self._sandbox.root.parent, "")
+        paths = (fact[1] for fact in facts if fact[0] in ("file", "listing") and fact[1].startswith(start))
+        self._sought_upwards.update(path[len(start) :].replace(os.sep, "/") for path in paths)
+        for fact in facts:
+            self._add_fact(step, fact)
+
+    def _add_fact(self, step: str, fact: Sequence[str]) -> None:
         kind, subject, *rest = fact
         if kind in ("file", "listing"):
             self._file(step, subject, is_listed=kind == "listing")

@@ -40,11 +40,11 @@ _HIDDEN, _REFUSED = _setting("HIDDEN"), _setting("REFUSED")
 
 def write_log() -> None:
     """Opens the log each time, because a daemon may close every descriptor."""
-    records = []
-    with contextlib.suppress(IndexError):
-        while True:
-            records.append(_unwritten.pop(0))
-    if records and _LOG_FOLDER:
+    if _unwritten and _LOG_FOLDER:
+        records = []
+        with contextlib.suppress(IndexError):  # One at a time, because other threads add and take too.
+            while True:
+                records.append(_unwritten.pop(0))
         name = os.path.join(_LOG_FOLDER, f"{os.getpid()}.facts")
         with contextlib.suppress(OSError), open(name, "ab") as log:
             log.write("".join(records).encode("utf-8", "replace"))

@@ -128,11 +128,8 @@ class TracedDriver(Driver):
         sandbox = self._sandbox
         uses, watchers = Uses(sandbox, self._started_ns, hidden_files(sandbox)), set()
         for step, facts in self._facts.items():
-            for fact in facts:
-                if fact[0] == "watcher":
-                    watchers.add(fact[1])
-                elif fact[0] != "branch":
-                    uses.add(step, fact)
+            watchers |= {fact[1] for fact in facts if fact[0] == "watcher"}
+            uses.add(step, facts)
         # Nothing shows which variables compiled code reads, so it may have read any that it is given.
         starts_programs = any(kind == "program" and name != "node" for kind, name in uses.found)
         for name in (name for name in self._tool["pass_env"] if ("variable", name) not in uses.found):

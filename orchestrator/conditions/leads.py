@@ -14,7 +14,7 @@ from orchestrator.results.trace import Trace, Use, UseKind
 
 MOST_LEADS = 5
 MOST_PARTINGS = 5
-_KINDS: tuple[UseKind, ...] = ("program", "service", "file", "variable", "library")
+LEAD_KINDS = ("program", "service", "file", "variable", "library", "code-path")  # The likeliest first.
 
 
 class Strength(IntEnum):
@@ -40,10 +40,6 @@ class Lead(NamedTuple):
     def names(self) -> list[str]:
         """What the two sides call the thing. A file or a service may be in another place on each."""
         return list(dict.fromkeys(use.name for use in (self.base, self.other) if use))
-
-    @property
-    def is_lacked_by_one(self) -> bool:
-        return bool(self.base and self.other and self.base.is_available != self.other.is_available)
 
 
 def _likeness(use: Use) -> str | None:
@@ -95,7 +91,7 @@ def _use_leads(base: Trace, other: Trace, is_one_target: bool) -> Iterator[Lead]
         elif use := ours or theirs:
             # One side's watchers may have missed what the other's saw.
             seen_by, opposite = (_watchers(trace) for trace in ((base, other) if ours else (other, base)))
-            sees_alike = seen_by <= opposite or (use.kind == "program" and bool(seen_by & opposite))
+            sees_alike = seen_by <= opposite or use.kind == "program"
             if _is_telling_alone(use, sees_alike):
                 yield Lead(use.kind, Strength.USED_BY_ONE, ours, theirs)
 
@@ -107,7 +103,7 @@ def _watchers(trace: Trace) -> set[str]:
 def _order(lead: Lead) -> tuple[int, bool, int]:
     """A row is a search's answer, so what searching used comes before what only indexing did."""
     in_searching = any("search" in use.steps for use in (lead.base, lead.other) if use)
-    return lead.strength, not in_searching, _KINDS.index(lead.kind) if lead.kind in _KINDS else 0
+    return lead.strength, not in_searching, LEAD_KINDS.index(lead.kind)
 
 
 def is_one_target(base: Environment, other: Environment) -> bool:

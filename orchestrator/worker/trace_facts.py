@@ -251,7 +251,9 @@ class Uses:
         paths = (fact[1] for fact in facts if fact[0] in ("file", "listing") and fact[1].startswith(start))
         self._sought_upwards.update(path[len(start) :].replace(os.sep, "/") for path in paths)
         for fact in facts:
-            self._add_fact(step, fact)
+            # A process that was killed may have left half a record, or a name may hold a separator.
+            with contextlib.suppress(ValueError, IndexError, TypeError):
+                self._add_fact(step, fact)
 
     def _add_fact(self, step: str, fact: Sequence[str]) -> None:
         kind, subject, *rest = fact

@@ -91,7 +91,7 @@ class TracedDriver(Driver):
         facts = self._facts[self._step]
         for log in sorted(self._logs.glob("*.facts"), key=lambda log: int(log.stem)):
             records = self._new_records(log, _RECORD_END).split(_RECORD_END.decode())
-            facts.update((tuple(record.split(SEPARATOR)), None) for record in records if record)
+            facts.update((tuple(record.split(SEPARATOR)), None) for record in records if SEPARATOR in record)
         # The hooks know a service by its name, where strace sees only its address.
         has_services = any(fact[0] == "service" for fact in facts)
         for log in sorted(self._logs.glob("*.strace"), key=lambda log: int(log.stem)):
@@ -113,7 +113,7 @@ class TracedDriver(Driver):
 
     def _code(self, step: str) -> Iterator[dict[str, str]]:
         branches: dict[str, list[str]] = defaultdict(list)
-        for _, path, branch in (fact for fact in self._facts[step] if fact[0] == "branch"):
+        for _, path, branch in (fact for fact in self._facts[step] if fact[0] == "branch" and len(fact) == 3):
             branches[path].append(branch)
         taken = {path: " ".join(ways) for path, ways in branches.items()}
         for key, by_path in (("branches", taken), ("not_run", self._coverage[step].not_run())):

@@ -1,0 +1,93 @@
+"""The leads of two traced results, as causes. They are suspects; only an experiment confirms one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from orchestrator.compare.model import Cause, ListingCall
+from orchestrator.conditions.base import Observation
+from orchestrator.conditions.leads import Lead, Strength, find_leads, is_one_target, shortlist
+from orchestrator.conditions.partings import Parting
+from orchestrator.results.trace import Trace, Use
+
+_STEP_NAMES = {"index": "indexing", "search": "searching"}
+_OUTCOMES = {
+    "found": "was found",
+    "missing": "is missing",
+    "unreadable": "cannot be read",
+    "set": "is set",
+    "unset": "is not set",
+    "connected": "took the connection",
+    "refused": "refused the connection",
+    "unreachable": "could not be connected to",
+    "failing": "took the connection but gave an error or no answer",
+}
+
+SideNames = tuple[str, str]
+
+
+def side_names(base: Observation, other: Observation) -> SideNames:
+    names = base.result.platform.name, other.result.platform.name
+    return names if names[0] != names[1] else ("the base", "the other side")
+
+
+def _how_they_differ(ours: Use, theirs: Use, sides: SideNames) -> str:
+    their_name = "" if theirs.name == ours.name else f"{theirs.name} "
+    if ours.outcome != theirs.outcome:
+        before, after = _OUTCOMES[ours.outcome], their_name + _OUTCOMES[theirs.outcome]
+    elif ours.version or theirs.version:
+        before, after = (f"is version {use.version or 'unknown'}" for use in (ours, theirs))
+    else:
+        before, after = "has one content", f"{their_name}has another"
+    return f"{ours.name} {before} on {sides[0]}, and {after} on {sides[1]}"
+
+
+def _use_detail(lead: Lead, sides: SideNames) -> str:
+    uses = [use for use in (lead.base, lead.other) if use]
+    if lead.base and lead.other:
+        detail = _how_they_differ(lead.base, lead.other, sides)
+    else:
+        side, use = sides[lead.base is None], uses[0]
+        detail = f"only {side} was seen to use {use.name}"
+        detail += "" if use.is_available else f", which {_OUTCOMES[use.outcome]}"
+    steps = [name for step, name in _STEP_NAMES.items() if any(step in use.steps for use in uses)]
+    return f"{detail} (in {' and '.join(steps)})" if steps else detail
+
+
+def _parting_detail(partings: Sequence[Parting], texts: Mapping[Parting, str]) -> str:
+    def place(parting: Parting) -> str:
+        return f"{parting.file}:{parting.line}" + (f" `{texts[parting]}`" if parting in texts else "")
+
+    places = (
+        f"in {_STEP_NAMES[step]} at {', '.join(map(place, in_step))}"
+        for step, in_step in groupby(partings, key=lambda parting: parting.step)
+    )
+    return f"the runs part {'; '.join(places)}"
+
+
+def lead_cause(lead: Lead, sides: SideNames, texts: Mapping[Parting, str] | None = None) -> Cause:
+    """`texts` holds the lines of code, which no trace does."""
+    if not lead.partings:
+        return Cause(lead.kind, detail=_use_detail(lead, sides))
+    where = tuple(ListingCall(parting.file, parting.line) for parting in lead.partings)
+    return Cause(lead.kind, detail=_parting_detail(lead.partings, texts or {}), where=where)
+
+
+def leads_between(
+    base: Observation, other: Observation, traces: Sequence[Trace | None], repeats: Sequence[Trace] = ()
+) -> list[Lead]:
+    """`traces` holds that of each side. There are no leads without both."""
+    ours, theirs = traces
+    if ours is None or theirs is None:
+        return []
+    is_alike = is_one_target(base.result.environment, other.result.environment)
+    return find_leads(ours, theirs, is_one_target=is_alike, repeats=repeats)
+
+
+def recorded_leads(base: Observation, other: Observation) -> tuple[list[Cause], list[Cause]]:
+    """The leads that are likelier than any recorded condition, and those that may only follow from one."""
+    leads = shortlist(leads_between(base, other, (base.repository.trace, other.repository.trace)))
+    causes = [lead_cause(lead, side_names(base, other)) for lead in leads]
+    strong = sum(lead.strength < Strength.BRANCH for lead in leads)
+    return causes[:strong], causes[strong:]

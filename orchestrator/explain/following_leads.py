@@ -1,0 +1,186 @@
+"""Following the leads of two traces, for the rows of one repository that its recorded differences do not explain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import msgspec
+
+from orchestrator.compare.evidence import RowEvidence
+from orchestrator.compare.leads import lead_cause, leads_between, side_names
+from orchestrator.compare.model import Cause
+from orchestrator.conditions.base import Change, Observation, Setup, over
+from orchestrator.conditions.differences import Difference
+from orchestrator.conditions.leads import LEAD_KINDS, Lead, Strength, shortlist
+from orchestrator.conditions.partings import Parting
+from orchestrator.explain.imitating_leads import Imitation, imitations
+from orchestrator.explain.repeat_command import repeat_command
+from orchestrator.explain.row_experiment import RowExperiment
+from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
+from orchestrator.explain.source_lines import line_texts
+from orchestrator.results.trace import Trace
+
+_BASE, _OTHER = 0, 1
+
+# The runners on the platforms of the base and of the other side, where those can be reached.
+Reachable = tuple[ExperimentRunner | None, ExperimentRunner | None]
+
+
+def _usable(trace: Trace | None) -> Trace | None:
+    return None if trace is None or trace.why_unusable else trace
+
+
+@dataclass
+class LeadSearch:
+    """`sides` are the base and the other side.
+
+    `follow` adds the leads that reproduce a row to its experiment, whose next test then names them as causes.
+    """
+
+    experiments: Sequence[RowExperiment]
+    sides: tuple[Observation, Observation]
+    reachable: Reachable
+    notes: list[str] = field(default_factory=list)
+    _leads: list[Lead] = field(default_factory=list)
+    _texts: dict[Parting, str] = field(default_factory=dict)
+    _tried_in_vain: dict[RowKey, list[Lead]] = field(default_factory=dict)
+
+    @property
+    def _runner(self) -> ExperimentRunner:
+        return self.experiments[0].search.runner
+
+    def _as_asked(self, side: int) -> Setup:
+        """What was chosen for that side's run, without what its machine has by itself."""
+        first, asked = self.experiments[0], self.sides[side].result.conditions
+        changes = over(first.search.control, first.changes if side == _OTHER else ())
+        return frozenset(
+            change for change in changes if not change.condition.is_varied or change.key in asked
+        )
+
+    def _gives_rows_of(self, side: int, trial: Trial) -> bool:
+        answers = {query.id: query for query in self._runner.outcome(trial).repository.queries}
+        for row in (experiment.row for experiment in self.experiments):
+            assert row.base is not None and row.other is not None
+            answer, alike = answers.get(row.query), self._runner.comparer.telling_apart(row.base, row.other)
+            if answer is None or answer.error is not None or not alike((row.base, row.other)[side], answer):
+                return False
+        return True
+
+    def _take_trace(self, side: int) -> Trace | None:
+        """A new trace stands for a side only if the run that it comes from gives that side's rows."""
+        search = self.experiments[0].search
+        here = search.trial(self.experiments[0].changes if side == _OTHER else ())
+        trials = [here] if self._gives_rows_of(side, here) else []
+        if there := self.reachable[side]:
+            trials.append(Trial(here.repo, self._as_asked(side), platform=there))
+        for trial in (trial._replace(is_traced=True) for trial in trials):
+            trace = _usable(self._runner.outcome(trial).repository.trace)
+            if trace and self._gives_rows_of(side, trial):
+                return trace
+        return None
+
+    def _trace(self, side: int) -> Trace | None:
+        recorded, name = self.sides[side].repository.trace, side_names(*self.sides)[side]
+        if trace := _usable(recorded) or self._take_trace(side):
+            if trace.unseen and not trace.code:
+                self.notes.append(f"The trace of {name} is partial. {trace.unseen}")
+        elif recorded is not None:
+            self.notes.append(f"The trace of {name} is unusable. {recorded.why_unusable}")
+        else:
+            command = repeat_command(self._runner.plan, self._as_asked(side), None, is_traced=True)
+            self.notes.append(
+                f"To see what the tool does on {name}, run this there, and explain its result: {command}"
+            )
+        return trace
+
+    def _own_traces(self) -> list[Trace]:
+        """Two, since what differs between them is no lead."""
+        control = self.experiments[0].search.trial()
+        trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
+        return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
+
+    def _with(self, experiment: RowExperiment, imitated: Sequence[Imitation]) -> RowExperiment:
+        # What is on record has been tried, and `git` is such a condition.
+        known = {difference.condition.name for difference in experiment.differences}
+        known |= {f"program:{name}" for name in known}
+        new = [imitation for imitation in imitated if imitation.other.key not in known]
+        control: list[Change] = [*experiment.search.control, *(made.base for made in new if made.base.value)]
+        added = [Difference(made.other.condition, self._cause(made.lead).detail, made.other) for made in new]
+        search = replace(experiment.search, control=control)
+        return replace(experiment, search=search, differences=[*added, *experiment.differences])
+
+    def _prove(self, imitated: Sequence[Imitation]) -> None:
+        """On copies, so that a lead that does not hold is not in the way of later guesses."""
+        copies = [self._with(experiment, imitated) for experiment in self.experiments]
+        self._runner.settle([copy.test for copy in copies])
+        for experiment, copy in zip(self.experiments, copies, strict=True):
+            if copy.evidence.confirmed:
+                experiment.search, experiment.differences = copy.search, copy.differences
+                experiment.evidence = copy.evidence
+            elif copy.evidence.is_controlled:
+                self._tried_in_vain[experiment.search.key] = [
+                    made.lead
+                    for made in imitated
+                    if made.other in copy.changes and not copy.search.failure((made.other,))
+                ]
+
+    def follow(self) -> None:
+        other = self._trace(_OTHER)
+        # With one trace nothing can be compared, so the base's is not taken in vain.
+        base = self._trace(_BASE) if other else None
+        if base is None or not leads_between(*self.sides, (base, other)):
+            return
+        own, runner = self._own_traces(), self._runner
+        self._leads = leads_between(*self.sides, (base, other), repeats=own)
+        environment, control = runner.probe().environment, self.experiments[0].search.trial().setup
+        partings = [parting for lead in self._leads for parting in lead.partings]
+        self._texts = line_texts(partings, runner.plan.under(control).tool, environment)
+        if own and (imitated := imitations(self._leads, own[0], runner.plan.tool.tool, environment.os)):
+            self._prove(imitated)
+
+    def _cause(self, lead: Lead) -> Cause:
+        return lead_cause(lead, side_names(*self.sides), self._texts)
+
+    def led_by_leads(self, experiment: RowExperiment, found: RowEvidence) -> RowEvidence:
+        """The evidence of a row that is still unexplained, with its leads before the other suspects."""
+        if not self._leads:
+            return found
+        in_vain = self._tried_in_vain.get(experiment.search.key, [])
+        leads = shortlist(sorted(self._leads, key=in_vain.__contains__))
+        likely = [lead for lead in leads if lead.strength < Strength.BACKGROUND and lead not in in_vain]
+        unlikely = [
+            replace(cause, detail=f"{cause.detail}; imitating that did not reproduce the row")
+            if lead in in_vain
+            else cause
+            for lead, cause in zip(leads, map(self._cause, leads), strict=True)
+            if lead not in likely
+        ]
+        suspects = [cause for cause in found.causes if cause.name not in LEAD_KINDS]
+        note = found.note
+        if likely and experiment.evidence.is_controlled and not experiment.evidence.obstacle:
+            note = f"Not proved, since it cannot be imitated here: {self._cause(likely[0]).detail}."
+        return msgspec.structs.replace(
+            found, causes=[*map(self._cause, likely), *suspects, *unlikely], note=note
+        )
+
+
+def _without_leads(found: RowEvidence) -> RowEvidence:
+    """Once a row is reproduced, what else differs between the traces follows from its cause, or does not matter."""
+    causes = [cause for cause in found.causes if cause.name not in LEAD_KINDS or cause.proof != "consistent"]
+    return msgspec.structs.replace(found, causes=causes)
+
+
+def with_leads(
+    searches: Sequence[LeadSearch], experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
+) -> list[RowEvidence]:
+    """The evidence of each experiment, with the leads that are still open."""
+    search_of = {id(experiment): search for search in searches for experiment in search.experiments}
+
+    def updated(experiment: RowExperiment, evidence: RowEvidence) -> RowEvidence:
+        if experiment.evidence.confirmed:
+            return _without_leads(evidence)
+        search = search_of.get(id(experiment))
+        return search.led_by_leads(experiment, evidence) if search and experiment.is_open else evidence
+
+    return [updated(*row) for row in zip(experiments, found, strict=True)]

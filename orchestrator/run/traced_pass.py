@@ -1,0 +1,36 @@
+"""From a worker's record of a traced pass to the trace that is stored."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from orchestrator.results.model import Indexed, QueryResult, RepositoryResult
+from orchestrator.results.rounds import ranks_alike
+from orchestrator.results.trace import Trace
+from orchestrator.run.collect import Collector
+from orchestrator.run.events import RepositoryRecord
+
+
+def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance: float) -> str | None:
+    """A query that failed in both passes is no obstacle: the trace may show why it fails."""
+    for query, again in zip(counted.queries, traced.queries, strict=True):
+        if again.error is not None and query.error is None:
+            return f"`{query.id}` failed in the traced pass. {again.error}"
+        if (again.error is None) != (query.error is None) or not ranks_alike(
+            query.hits, again.hits, tolerance
+        ):
+            return f"The traced pass answered `{query.id}` differently from the counted one."
+    return None
+
+
+def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
+    """`record` is the traced pass, whose answers are read only to compare them with those in `counted`."""
+    queries = [QueryResult(id=query.id, text=query.text) for query in counted.queries]
+    traced = replace(counted, notes=[], indexed=Indexed(), queries=queries)
+    dataclasses.replace(collector, served={}).fill(traced, record)
+    if record.trace is None:
+        return Trace(unusable=f"The traced pass did not start. {traced.error}")
+    reason = record.trace.excess or _why_unusable(counted, traced, collector.tool.score_tolerance)
+    return Trace(record.trace.watchers, unusable=reason) if reason else record.trace

@@ -36,10 +36,11 @@ def _how_they_differ(ours: Use, theirs: Use, sides: SideNames) -> str:
     their_name = "" if theirs.name == ours.name else f"{theirs.name} "
     if ours.outcome != theirs.outcome:
         before, after = _OUTCOMES[ours.outcome], their_name + _OUTCOMES[theirs.outcome]
-    elif ours.version or theirs.version:
+    elif ours.version != theirs.version:
         before, after = (f"is version {use.version or 'unknown'}" for use in (ours, theirs))
     else:
-        before, after = "has one content", f"{their_name}has another"
+        verb, noun = ("has", "content") if ours.kind == "file" else ("is", "build")
+        before, after = f"{verb} one {noun}", f"{their_name}{verb} another"
     return f"{ours.name} {before} on {sides[0]}, and {after} on {sides[1]}"
 
 

@@ -14,7 +14,7 @@ from orchestrator.results.trace import Trace, Use, UseKind
 
 MOST_LEADS = 5
 MOST_PARTINGS = 5
-LEAD_KINDS = ("program", "service", "file", "variable", "library", "code-path")  # The likeliest first.
+LEAD_KINDS = ("program", "variable", "service", "file", "library", "code-path")  # The likeliest first.
 
 
 class Strength(IntEnum):
@@ -24,7 +24,8 @@ class Strength(IntEnum):
     DIFFERENT = 1
     BRANCH = 2
     USED_BY_ONE = 3
-    BACKGROUND = 4
+    ANOTHER_BUILD = 4  # Of one version, or of something that every program uses.
+    BACKGROUND = 5
 
 
 class Lead(NamedTuple):
@@ -64,36 +65,43 @@ def _paired(base: Trace, other: Trace) -> Iterator[tuple[Use | None, Use | None]
             yield from ((None, use) for use in only_theirs)
 
 
-def _is_different(ours: Use, theirs: Use, is_one_target: bool) -> bool:
-    if ours.version and theirs.version:
-        return ours.version != theirs.version
+def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
+    """Of a thing that both sides asked for. None if it is the same on both."""
+    is_background, is_file = ours.is_background or theirs.is_background, ours.kind == "file"
+    if ours.is_available != theirs.is_available:
+        return Strength.BACKGROUND if is_background else Strength.LACKED_BY_ONE
+    has_versions = None not in (ours.version, theirs.version)
+    if has_versions and ours.version != theirs.version:
+        return Strength.ANOTHER_BUILD if is_background else Strength.DIFFERENT
     # Two systems never have the same build of a program or a library.
-    can_be_equal = is_one_target or ours.kind == "file"
-    return can_be_equal and None not in (ours.sha256, theirs.sha256) and ours.sha256 != theirs.sha256
+    if not (is_one_target or is_file) or None in (ours.sha256, theirs.sha256) or ours.sha256 == theirs.sha256:
+        return None
+    if is_background and is_file:
+        return Strength.BACKGROUND
+    return Strength.ANOTHER_BUILD if is_background or has_versions else Strength.DIFFERENT
 
 
 def _is_telling_alone(use: Use, sees_alike: bool) -> bool:
     """Whether it says something that only this side asked for the thing."""
-    if use.is_background or not sees_alike:
+    if use.is_background or not (sees_alike or use.kind == "program"):
         return False
-    # A tool's own server has another port each time, and so only a failure counts.
-    return not use.is_available if use.kind == "service" else use.is_available
+    if use.kind == "service":  # A tool's own server has another port each time, so only a failure counts.
+        return not use.is_available
+    # A file without a hash is a folder, or one that the tool wrote.
+    return use.is_available and (use.kind != "file" or use.sha256 is not None)
 
 
 def _use_leads(base: Trace, other: Trace, is_one_target: bool) -> Iterator[Lead]:
+    # One side's watchers may have missed what the other's saw.
+    base_watchers, other_watchers = _watchers(base), _watchers(other)
     for ours, theirs in _paired(base, other):
         if ours and theirs:
-            is_lacked = ours.is_available != theirs.is_available
-            if is_lacked or (ours.is_available and _is_different(ours, theirs, is_one_target)):
-                strength = Strength.LACKED_BY_ONE if is_lacked else Strength.DIFFERENT
-                is_background = ours.is_background or theirs.is_background
-                yield Lead(ours.kind, Strength.BACKGROUND if is_background else strength, ours, theirs)
-        elif use := ours or theirs:
-            # One side's watchers may have missed what the other's saw.
-            seen_by, opposite = (_watchers(trace) for trace in ((base, other) if ours else (other, base)))
-            sees_alike = seen_by <= opposite or use.kind == "program"
-            if _is_telling_alone(use, sees_alike):
-                yield Lead(use.kind, Strength.USED_BY_ONE, ours, theirs)
+            if (strength := _strength(ours, theirs, is_one_target)) is not None:
+                yield Lead(ours.kind, strength, ours, theirs)
+        elif ours and _is_telling_alone(ours, base_watchers <= other_watchers):
+            yield Lead(ours.kind, Strength.USED_BY_ONE, base=ours)
+        elif theirs and _is_telling_alone(theirs, other_watchers <= base_watchers):
+            yield Lead(theirs.kind, Strength.USED_BY_ONE, other=theirs)
 
 
 def _watchers(trace: Trace) -> set[str]:

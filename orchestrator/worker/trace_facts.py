@@ -1,7 +1,8 @@
 """From the raw facts of a traced pass to the things that the tool used, under names that are fit to post.
 
 A fact is a kind and its fields: `file PATH`, `listing PATH`, `program NAME PATH`, `shell COMMAND PATH`,
-`runtime PATH VERSION`, `library NAME`, `loaded PATH VERSION`, `variable NAME STATE` or `service HOST PORT OUTCOME`.
+`runtime PATH VERSION`, `library PATH`, `dlopen NAME`, `loaded PATH VERSION`, `variable NAME STATE` or
+`service HOST PORT OUTCOME`.
 """
 
 from __future__ import annotations
@@ -151,7 +152,7 @@ class Uses:
         use["outcome"] = max(use["outcome"], outcome, key=_OUTCOMES.index)
         use["steps"] += [step] * (step not in ("", *use["steps"]))
         if kind in _BACKGROUND and _BACKGROUND[kind].match(name):
-            use["is_background"] = True
+            use.setdefault("is_background", True)
         digest = details.pop("sha256", None)
         if digest:  # Several files may share a name.
             use.setdefault("hashes", set()).add(digest)
@@ -229,14 +230,16 @@ class Uses:
                 details.update(sha256=digest, version=version or _version(found, tuple(self._env.items())))
         self._add(step, "program", self._names.masked(name), "found" if found else "missing", **details)
 
-    def _library(self, step: str, given: str, outcome: str, version: str | None = None) -> None:
+    def _library(self, step: str, kind: str, given: str, version: str | None = None) -> None:
         if given.startswith(self._unremarkable) or ".cpython-" in given:
             return
         name = re.sub(r"(-[\d.]+)?\.(so|dylib|dll|\d).*", "", os.path.basename(given), flags=re.IGNORECASE)
-        digest = None
+        name, is_loaded, digest = self._names.masked(name), kind == "loaded", None
         with contextlib.suppress(OSError):
-            digest = self._file_hash(given) if outcome == "found" and os.path.isabs(given) else None
-        self._add(step, "library", self._names.masked(name), outcome, sha256=digest, version=version)
+            digest = self._file_hash(given) if is_loaded and os.path.isabs(given) else None
+        self._add(step, "library", name, "found" if is_loaded else "missing", sha256=digest, version=version)
+        if kind == "dlopen":  # The tool asked for it by name, however common it is.
+            self.found["library", name]["is_background"] = False
 
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
         """The variables that samerun sets for every tool differ between systems, and so are background."""
@@ -264,8 +267,8 @@ class Uses:
                 self._program(step, program, rest[-1])
         elif kind == "runtime":
             self._program(step, subject, "", rest[0])
-        elif kind in ("library", "loaded"):
-            self._library(step, subject, "found" if kind == "loaded" else "missing", *rest)
+        elif kind in ("library", "dlopen", "loaded"):
+            self._library(step, kind, subject, *rest)
         elif kind == "variable":
             self.variable(step, subject, rest[0])
         elif kind == "service" and not subject.startswith(self._run_folders):

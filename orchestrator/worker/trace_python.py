@@ -147,7 +147,7 @@ _AUDITED: dict[str, Callable[..., None]] = {
     "os.scandir": _on_listing,
     "os.rename": _on_rename,
     "sqlite3.connect": _on_database,
-    "ctypes.dlopen": lambda name: _note("library", os.fsdecode(name)) if name else None,
+    "ctypes.dlopen": lambda name: _note("dlopen", os.fsdecode(name)) if name else None,
     "subprocess.Popen": lambda program, arguments, _cwd, env: _note_start(program, arguments, env),
     "os.exec": _note_start,
     "os.posix_spawn": _note_start,
@@ -274,7 +274,7 @@ def _is_loaded(name: str) -> bool:
 
 
 def _note_libraries() -> None:
-    for _, name in [fact for fact in list(_noted) if fact[0] == "library"]:
+    for _, name in [fact for fact in list(_noted) if fact[0] == "dlopen"]:
         if _is_loaded(name):
             note_later("loaded", name, "")
     with contextlib.suppress(OSError), open("/proc/self/maps", errors="replace") as maps:

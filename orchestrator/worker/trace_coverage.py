@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bisect
 import contextlib
-import itertools
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from urllib.parse import unquote
 
 # The state of each character. Combining two processes is a bitwise or.
 _UNCALLED, _SKIPPED, _RAN = b"\0", b"\1", b"\3"
+_TEST = re.compile(r"[\s}]*((else )?if|while)\b|\s*(&&|\|\|)")
 
 
 def _path_of(url: str) -> str:
@@ -36,41 +36,51 @@ def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
     return int.from_bytes(states, "big")
 
 
+class _Script:
+    """V8 counts UTF-16 units, so each character that takes two is replaced by two."""
+
+    def __init__(self, path: str) -> None:
+        text = Path(path).read_bytes().decode("utf-8-sig", "replace")
+        self._text = re.sub("[\U00010000-\U0010ffff]", "??", text)
+        self._line_starts = [0, *(found.end() for found in re.finditer("\n", self._text))]
+        self._states = 0
+
+    def add(self, functions: Iterable[Mapping[str, Any]]) -> None:
+        self._states |= _states(functions, len(self._text))
+
+    def _place(self, offset: int) -> str:
+        line = bisect.bisect_right(self._line_starts, offset)
+        return f"{line}.{offset - self._line_starts[line - 1]}"
+
+    def _is_part_of_a_test(self, offset: int) -> bool:
+        """Such as `&& b` in `if (a && b)`. It decides nothing by itself, and often depends on timing."""
+        line_start = self._line_starts[bisect.bisect_right(self._line_starts, offset) - 1]
+        return self._text.startswith(("&&", "||"), offset) and bool(_TEST.match(self._text, line_start))
+
+    def not_run(self) -> str:
+        states = self._states.to_bytes(len(self._text), "big")
+        return " ".join(
+            self._place(run.start())
+            + ("-" if run[1] and not self._is_part_of_a_test(run.start()) else "~")
+            + self._place(run.end())
+            for run in re.finditer(rb"(\x01+)|\x00+", states)
+        )
+
+
 class Coverage:
     def __init__(self, is_own: Callable[[str], bool]) -> None:
         self._is_own = is_own
-        self._states: dict[str, int] = {}
-        self._line_ends: dict[str, list[int]] = {}
+        self._scripts: dict[str, _Script] = {}
 
     def add(self, report: Path) -> None:
         """A process that was killed leaves no report, or half of one."""
         with contextlib.suppress(OSError, ValueError):
             for script in json.loads(report.read_bytes())["result"]:
                 if self._is_own(path := _path_of(script["url"])) and os.path.isfile(path):
-                    states = _states(script["functions"], self._ends_of(path)[-1])
-                    self._states[path] = self._states.get(path, 0) | states
-
-    def _ends_of(self, path: str) -> list[int]:
-        """V8 counts UTF-16 units."""
-        if path not in self._line_ends:
-            lines = Path(path).read_bytes().decode("utf-8-sig", "replace").split("\n")
-            lengths = (len(line.encode("utf-16-le")) // 2 + 1 for line in lines)
-            self._line_ends[path] = [0, *itertools.accumulate(lengths)]
-        return self._line_ends[path]
-
-    def _place(self, path: str, offset: int) -> str:
-        ends = self._ends_of(path)
-        line = bisect.bisect_right(ends, offset)
-        return f"{line}.{offset - ends[line - 1]}"
+                    if path not in self._scripts:
+                        self._scripts[path] = _Script(path)
+                    self._scripts[path].add(script["functions"])
 
     def not_run(self) -> dict[str, str]:
-        """By file, ranges of LINE.COLUMN: `3.4-5.1` for a branch not taken, `3.4~5.1` for a function not called."""
-        found = {}
-        for path, combined in self._states.items():
-            # The last character stands for a line ending that the file does not have.
-            states = combined.to_bytes(self._ends_of(path)[-1], "big")[:-1]
-            found[path] = " ".join(
-                self._place(path, run.start()) + ("-" if run[1] else "~") + self._place(path, run.end())
-                for run in re.finditer(rb"(\x01+)|\x00+", states)
-            )
-        return found
+        """By file, ranges of LINE.COLUMN: `3.4-5.1` for a branch that was not taken, and `3.4~5.1` for the rest."""
+        return {path: script.not_run() for path, script in self._scripts.items()}

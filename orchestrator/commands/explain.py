@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
+from orchestrator.catalog import defined_in_project
 from orchestrator.commands.inputs import choose_gates, choose_platform, choose_tool, make_plan, make_runner
 from orchestrator.commands.settings import ExplainSettings, VerifySettings
 from orchestrator.compare.assessment import parse_gates
@@ -42,6 +45,15 @@ def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | N
     return proved
 
 
+def _runner_where_measured(settings: ExplainSettings, plan: Plan, result: Result) -> ExperimentRunner | None:
+    """On the project's own platform of the result's name, if it has one."""
+    name = result.platform.name
+    if name not in defined_in_project("platforms") and name not in (settings.config.platforms or ()):
+        return None
+    # The result says which conditions it was measured under.
+    return make_runner(settings, plan, msgspec.structs.replace(choose_platform(name), vary={}), name)
+
+
 def explain(settings: ExplainSettings) -> Comparison:
     """Gives every row its verdict, and tests the causes by experiment."""
     gates, target = choose_gates(settings), choose_platform(settings.platform)
@@ -62,7 +74,11 @@ def explain(settings: ExplainSettings) -> Comparison:
     elsewhere = settings.other_platform
     there = make_runner(settings, plan, choose_platform(elsewhere), elsewhere) if elsewhere else None
     here = make_runner(settings, plan, target, settings.platform)
-    experiment = Experiment(comparison, here, locate=settings.locate, there=there)
+    reachable = (
+        _runner_where_measured(settings, plan, base),
+        there or _runner_where_measured(settings, plan, other),
+    )
+    experiment = Experiment(comparison, here, locate=settings.locate, there=there, reachable=reachable)
     if settings.dry_run:
         return replace(compare(base, [other]), gates=gates, notes=experiment.plan())
     return with_proofs(comparison, experiment, next((file.parent for file in base.files), None))

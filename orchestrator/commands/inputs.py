@@ -85,7 +85,8 @@ def make_plan(
 
 
 def measuring_plan(settings: Measuring, shard: str | None = None) -> Plan:
-    return make_plan(settings, settings.profile, settings.vary, shard, settings.metrics)
+    plan = make_plan(settings, settings.profile, settings.vary, shard, settings.metrics)
+    return dataclasses.replace(plan, is_traced=settings.trace)
 
 
 def platform_names(settings: MatrixSettings | DoctorSettings) -> Sequence[str]:

@@ -159,6 +159,9 @@ class Measuring(Scoring, SuiteAndTool):
     vary: Conditions = None
     label: Annotated[str | None, Flag("NAME", "Another name for the one platform.")] = None
     resume: Annotated[bool, switch("Keep what an earlier run of the same plan measured.")] = False
+    trace: Annotated[
+        bool, switch("Also record what the tool does, in an untimed pass, so that differences can be traced.")
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from orchestrator.compare.causes import suspects, symptoms
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
 from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
+from orchestrator.compare.leads import recorded_leads
 from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity
 from orchestrator.conditions.base import Observation
 from orchestrator.conditions.registry import WALK
@@ -52,11 +54,14 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
     repo, recorded = ours.repository.id, suspects(ours, theirs)
     limit, tolerance = ours.result.suite.limit, score_tolerance(ours.result, theirs.result)
     base_queries, other_queries = ({q.id: q for q in each.repository.queries} for each in (ours, theirs))
+    leads = functools.cache(lambda: recorded_leads(ours, theirs))
     for id in {**base_queries, **other_queries}:
         base, other = base_queries.get(id), other_queries.get(id)
         if reason := _why_missing(base, other, theirs.result, obstacle):
             row = Row(name, repo, id, "missing", reason, base=base, other=other)
-            yield replace(row, causes=symptoms(row, ours, theirs)) if base and other else row
+            has_failed_on_one = base and other and (base.error is None) != (other.error is None)
+            causes = symptoms(row, ours, theirs) if base and other else []
+            yield replace(row, causes=[*leads()[0], *causes] if has_failed_on_one else causes)
         elif obstacle is not None:
             yield Row(
                 name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
@@ -69,7 +74,7 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
             yield (
                 row
                 if row.verdict == "same"
-                else replace(row, causes=[*recorded, *symptoms(row, ours, theirs)])
+                else replace(row, causes=[*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]])
             )
 
 

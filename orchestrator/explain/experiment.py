@@ -14,6 +14,7 @@ from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import WALK
 from orchestrator.explain.cause_search import CauseSearch
 from orchestrator.explain.flakiness import expose, flaky_note, why_flaky
+from orchestrator.explain.following_leads import LeadSearch, Reachable, with_leads
 from orchestrator.explain.investigation import REPEATS
 from orchestrator.explain.locate import located
 from orchestrator.explain.other_platform import tested_there
@@ -32,7 +33,8 @@ def _observation(result: Result, repo: str) -> Observation:
 class Experiment:
     """With `walk_only`, the other differences stay suspects. `locate` follows a walk order to its calls.
 
-    `there` runs on the other side's platform, for the rows that stay unexplained.
+    `there` runs on the other side's platform, for the rows that stay unexplained. `reachable` runs where the
+    base and the other side were measured, to take the traces that they lack.
     """
 
     def __init__(
@@ -43,8 +45,10 @@ class Experiment:
         walk_only: bool = False,
         locate: bool = False,
         there: ExperimentRunner | None = None,
+        reachable: Reachable = (None, None),
     ) -> None:
-        self._locate, self._there = locate, there
+        self._locate, self._there, self._reachable = locate, there, reachable
+        self._lead_searches: list[LeadSearch] = []
         self._comparison, self._runner, self._walk_only = comparison, runner, walk_only
         self._refusals: dict[str, None] = {}
         self.rows = [each for pair in comparison.pairs for each in self._rows_of(pair)]
@@ -79,10 +83,18 @@ class Experiment:
         for pair in self._comparison.pairs if not runner.flaky else ():
             own = [each for each in unexplained if each.row.platform == pair.name]
             for repo in dict.fromkeys(each.row.repo for each in own):
-                sides = (_observation(result, repo) for result in (self._comparison.base, pair.result))
-                rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
-                look_past_the_record([each for each in own if each.row.repo == repo], rows, *sides)
+                self._look_further(pair, [each for each in own if each.row.repo == repo])
         return runner.settle(tests)
+
+    def _look_further(self, pair: Pair, experiments: list[RowExperiment]) -> None:
+        """For the unexplained rows of one repository: first the leads of the traces, and then guesses."""
+        repo = experiments[0].row.repo
+        sides = _observation(self._comparison.base, repo), _observation(pair.result, repo)
+        self._lead_searches.append(leads := LeadSearch(experiments, sides, self._reachable))
+        leads.follow()
+        if (still_open := [each for each in experiments if each.is_open]) and not self._runner.flaky:
+            rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
+            look_past_the_record(still_open, rows, *sides)
 
     def plan(self) -> list[str]:
         """What is about to run, and what it costs."""
@@ -113,6 +125,9 @@ class Experiment:
         results = self._comparison.results
         timed = [(r.id, query.id) for result in results for r, query in result.rows() if query.is_flaky]
         found = None if timed else self._test_rows()
+        if found is not None:
+            found = with_leads(self._lead_searches, self.rows, found)
+            notes += dict.fromkeys(note for search in self._lead_searches for note in search.notes)
         if found is not None and self._locate:
             found = located(runner, self.rows, found)
         if found is not None and self._there is not None:

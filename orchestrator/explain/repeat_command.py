@@ -20,7 +20,7 @@ def _spec(section: Section, path: Path) -> str:
     return path.stem if known is not None and known.absolute() == path.absolute() else shown_path(path)
 
 
-def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
+def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None, *, is_traced: bool = False) -> str:
     varied = plan.under(setup)
     release = varied.tool.revision.commit if varied.tool.revision else varied.tool.tool.release
     defined = load_tool(str(plan.tool.path))
@@ -35,5 +35,6 @@ def repeat_command(plan: Plan, setup: Setup, platform_spec: str | None) -> str:
         words += ["--platform", platform_spec]
     for name, value in varied.conditions.items():
         words += ["--vary", f"{name}={value}"]
-    words += ["--profile", "untimed", "--out", "experiment.json"]
+    words += ["--profile", "untimed"]
+    words += ["--trace", "--out", "traced.json"] if is_traced else ["--out", "experiment.json"]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

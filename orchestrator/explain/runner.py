@@ -45,6 +45,7 @@ class Trial(NamedTuple):
     is_deep: bool = False
     rounds: int = 1
     platform: ExperimentRunner | None = None
+    is_traced: bool = False
 
 
 def check_platform(platform: Platform) -> None:
@@ -74,7 +75,9 @@ class ExperimentRunner(Driver[Trial, Observation]):
     ) -> None:
         super().__init__(self._run_trials)
         check_platform(platform)
-        self.plan = dataclasses.replace(plan, profile=PROFILES["untimed"], baselines=False, shard=None)
+        self.plan = dataclasses.replace(
+            plan, profile=PROFILES["untimed"], baselines=False, shard=None, is_traced=False
+        )
         self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
         self.comparer = AnswerComparer(plan.suite.suite.limit, plan.tool.tool.score_tolerance)
         self._report, self._platform_spec, self._use_cache = report, platform_spec, use_cache
@@ -150,7 +153,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
                 failure = Observation(self.probe(), replace(lacking, id=repo))
                 outcomes[batch._replace(repo=repo)] = found.get(repo, failure)
         for trial, outcome in outcomes.items():
-            first = trial._replace(attempt=0, is_deep=False, rounds=1)
+            first = trial._replace(attempt=0, is_deep=False, rounds=1, is_traced=False)
             earlier = self.outcomes.get(first) or outcomes.get(first, outcome)
             self._note_flaky_rows(trial, earlier.repository, outcome.repository)
         return outcomes
@@ -166,16 +169,18 @@ class ExperimentRunner(Driver[Trial, Observation]):
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
         if probe.error is not None:
             raise SamerunError(probe.error)
-        plan = dataclasses.replace(plan, lists_past_limit=batch.attempt < self.runs_with_lists)
+        plan = dataclasses.replace(
+            plan, lists_past_limit=batch.attempt < self.runs_with_lists, is_traced=batch.is_traced
+        )
         if batch.rounds > 1:
             plan = dataclasses.replace(plan, profile=Profile("rounds", search_runs=batch.rounds, timed=True))
-        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep, batch.rounds))
+        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep, batch.rounds, batch.is_traced))
         found = {repo: recalled for repo in repos if self._use_cache and (recalled := cache.recall(repo))}
         self._recalled += len(found)
         if to_run := [repo for repo in repos if repo not in found and self.runs[repo] < self.budget]:
             self.runs.update(to_run)
             again = ", deeper" if batch.is_deep else f", run {batch.attempt + 1}" if batch.attempt else ""
-            again += f", {batch.rounds} searches" * (batch.rounds > 1)
+            again += f", {batch.rounds} searches" * (batch.rounds > 1) + ", traced" * batch.is_traced
             self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
             tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
             result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)

@@ -12,6 +12,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from orchestrator.results.trace import Trace
+
 FORMAT_VERSION = 1
 
 PayloadStep = Literal["search", "fetch", "entry"]
@@ -193,6 +195,7 @@ class RepositoryResult(Model, kw_only=True):
     indexed: Indexed = msgspec.field(default_factory=Indexed)
     walk: Walk | None = None
     queries: list[QueryResult] = []
+    trace: Trace | None = None
 
     @property
     def is_whole(self) -> bool:

@@ -10,6 +10,7 @@ import msgspec
 from orchestrator import limits
 from orchestrator.errors import PlatformError
 from orchestrator.results.model import Walk
+from orchestrator.results.trace import Trace
 
 _EVENT_START = b'{"event"'
 _CHECK_THE_TARGET = "Check that nothing else on the target writes to the worker's output."
@@ -71,6 +72,8 @@ class RepositoryRecord(_Event, tag="repository"):
     description: str | None = None
     models: dict[str, str] = {}
     queries: list[QueryRecord] = []
+    traced: RepositoryRecord | None = None  # The traced pass, which alone has a `trace`.
+    trace: Trace | None = None
 
 
 class Done(_Event, tag="done"):

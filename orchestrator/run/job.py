@@ -68,6 +68,7 @@ def build_job(
         "limit": limit,
         "depth": evidence_depth(tool, limit) if plan.lists_past_limit or not is_plain else None,
         "reads_hits": is_plain and is_readable_on_target(tool.hits) and (tool.max_limit or limit) >= limit,
+        "trace": plan.is_traced,
         "output_limit": limits.TOOL_OUTPUT_BYTES,
         "conditions": {
             name: value for name, value in conditions.items() if name not in plan.tool.tool.conditions

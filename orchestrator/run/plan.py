@@ -46,6 +46,7 @@ class Plan:
     shard: Shard | None = None
     baselines: bool = True
     lists_past_limit: bool = True
+    is_traced: bool = False
 
     @property
     def repositories(self) -> list[Repository]:

@@ -29,6 +29,7 @@ from orchestrator.run.job import build_job
 from orchestrator.run.names import names_to_hide, own_names, without_printed_credentials
 from orchestrator.run.plan import Plan
 from orchestrator.run.progress import Activity
+from orchestrator.run.traced_pass import trace_of
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, ship, tool_info
@@ -144,6 +145,7 @@ class PlatformRun:
         heads = {name: corpus.head for name, corpus in self._corpora.items()}
         parts = [suite.suite_id, suite.suite_version, suite.revision, heads, self._tool.tool, self._resolved]
         parts += [plan.profile, plan.shard, self._conditions, dict(plan.walks), self._platform, __version__]
+        parts += ["traced"] * plan.is_traced
         return digest_of(msgspec.to_builtins(parts))
 
     def resume_from(self, earlier: model.Result) -> None:
@@ -212,9 +214,11 @@ class PlatformRun:
                 raise PlatformError("The target sent a record that was not asked for.", "Repeat the run.")
             event = without_printed_credentials(event, self._corpora[event.id].parcel)
             event.places.update(names_to_hide(self._started, event, self._corpora[event.id].parcel))
-            self._collector.fill(
-                next(each for each in self.result.repositories if each.id == event.id), event
-            )
+            repository = next(measured for measured in self.result.repositories if measured.id == event.id)
+            self._collector.fill(repository, event)
+            if event.traced is not None:
+                event.traced.places.update(event.places)
+                repository.trace = trace_of(repository, event.traced, self._collector)
             self._save()
         elif isinstance(event, events.Done) and event.error is not None:
             raise PlatformError(Placeholders(event.places).apply(event.error))

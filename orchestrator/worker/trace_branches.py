@@ -105,8 +105,10 @@ class _Function:
                 ways.add(way)
                 self._note("branch", self._source.path, f"{jump[0]}>{way}")
             # Watching single instructions is slow, so it ends once there is nothing left to learn.
-            if len(ways) == 2 and jumps.pop(offset, None) and not jumps:
-                self._open_choices.pop(line, None)
+            if len(ways) == 2:
+                jumps.pop(offset, None)
+                if not jumps:
+                    self._open_choices.pop(line, None)
 
     def tracer(self, write_log: Callable[[], None]) -> Tracer:
         taken, open_choices = self._taken, self._open_choices

@@ -82,6 +82,8 @@ def diff(settings: DiffSettings) -> Comparison:
     def finish(measured: Comparison | Result) -> None:
         if isinstance(measured, Comparison):
             measured.gates = gates
+            today_is = "your work tree" if measured.results[1].tool.commit else "the version in use"
+            measured.names = settings.base, settings.other or today_is
             measured.checks += _definition_checks(tools)
             measured.notes += revision_notes(tools)
         if out is not None:

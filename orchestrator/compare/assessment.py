@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check, CheckState
 from orchestrator.compare.effects import Effects
+from orchestrator.compare.finding import as_lines, compose, few
 from orchestrator.compare.labels import (
     LabelledResult,
     base_label,
@@ -18,7 +19,7 @@ from orchestrator.compare.labels import (
     pair_labels,
 )
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row
-from orchestrator.compare.odd_base import odd_base
+from orchestrator.compare.odd_base import where_base_is_odd
 from orchestrator.compare.unchecked import unmade_checks
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, suggest
 from orchestrator.results.model import Result
@@ -52,6 +53,7 @@ class Assessment:
     """`finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone.
 
     `reasons` are the checks that stand against a pass, gravest first, and `unchecked` those that were not made.
+    `details` are the lines that follow the finding. `at_fault` holds positions in the comparison's results.
     """
 
     exit_code: int
@@ -60,12 +62,15 @@ class Assessment:
     brief: str = ""
     is_compared: bool = True
     unchecked: Sequence[Check] = ()
+    details: Sequence[str] = ()
+    at_fault: Collection[int] = ()
+    is_slower: bool = False
 
     @property
     def tone(self) -> Tone:
         if self.exit_code == EXIT_CHANGED:
             return "bad"
-        if self.reasons or (self.unchecked and self.is_compared):
+        if self.reasons or self.is_slower or (self.unchecked and self.is_compared):
             return "warning"
         return "good" if self.is_compared else "plain"
 
@@ -77,24 +82,21 @@ class Assessment:
 def assess_checks(
     checks: Iterable[Check], gates: Collection[str] = (), remarks: Sequence[str] = ()
 ) -> Assessment:
-    """The one place where checks become an exit code. With nothing against a pass, the first that passed speaks.
+    """The one place where checks become an exit code.
 
-    Every check that was not made is named in the finding, and `remarks` end it.
+    The finding gives the gravest check, or else the first that passed, and then the `remarks` that fit.
     """
     ordered = sorted(checks, key=lambda check: get_args(CheckState).index(check.state))
     unchecked = [check for check in ordered if check.state == "unchecked"]
     reasons = [check for check in ordered if check.exit_code]
     if "unchecked" in gates and unchecked and not reasons:
-        text = f"{'; '.join(check.text for check in unchecked)} (--fail-on unchecked)"
-        reasons, named = [Check("unchecked", "failed", text, "not checked")], []
-    else:
-        named = unchecked
+        reasons = [Check("unchecked", "failed", "a check was not made (--fail-on unchecked)", "not checked")]
     first = (reasons or [check for check in ordered if check.state == "passed"] or unchecked)[0]
-    clauses = [check.text for check in (*(reasons or [first]), *(c for c in named if c is not first))]
-    advice = f"{_ADVICE[first.exit_code]}: " if reasons else ""
-    finding = f"{advice}{'; '.join([*clauses, *remarks])}."
+    lead = f"{_ADVICE[first.exit_code]}: {first.text}" if reasons else first.text
+    finding, left_over = compose(lead, remarks, [check for check in unchecked if check is not first])
+    details = as_lines([*(check.text for check in reasons[1:]), *left_over])
     is_compared = first.state != "unchecked"
-    return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked)
+    return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked, details)
 
 
 def row_key(row: Row) -> tuple[str, str, str]:
@@ -122,14 +124,11 @@ def partly_indexed(result: Result) -> list[str]:
     return [repository.id for repository in result.repositories if repository.indexed.complete is False]
 
 
-def _few(names: Sequence[str]) -> str:
-    return listed(names, 4 if len(set(names)) <= 4 else 2)
-
-
 def _row_check(comparison: Comparison, gate: str, state: CheckState, rows: list[Row], why: str = "") -> Check:
     labels, (clause, noun) = pair_labels(comparison), _WORDS[gate]
-    where = f"{count_of(len(rows), 'row')} on {_few([labels[row.platform] for row in rows])}"
-    text = clause.format(rows=where, base=base_label(comparison)) + (f" ({why})" if why else "")
+    names = few([labels[row.platform] for row in rows])
+    where = f"{count_of(len(rows), 'row')} {'of' if comparison.names else 'on'} {names}"
+    text = clause.format(rows=where, base=base_label(comparison)) + why
     brief = f"{len(rows):,} {noun.format(s='s' * (len(rows) > 1))}"
     return Check(gate, state, text, brief if state == "failed" else noun, rows)
 
@@ -138,36 +137,45 @@ def _default_gates(comparison: Comparison) -> set[str]:
     return {*CHANGED, *(["tokens"] if comparison.against_reference else [])}
 
 
+def _asked_for(comparison: Comparison, gate: str) -> str:
+    return "" if gate in _default_gates(comparison) else f" (--fail-on {gate})"
+
+
 def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Sequence[Row]) -> Iterator[Check]:
-    always = _default_gates(comparison)
-    in_force, excused = always.union(gates), set(map(row_key, allowed))
+    in_force, excused = _default_gates(comparison).union(gates), set(map(row_key, allowed))
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
         failing.setdefault(failed_gate(row, gates if row_key(row) in excused else in_force), []).append(row)
     for gate in filter(failing.__contains__, GATES):
-        why = "" if gate in always else f"--fail-on {gate}"
-        yield _row_check(comparison, gate, "failed", failing[gate], why)
+        yield _row_check(comparison, gate, "failed", failing[gate], _asked_for(comparison, gate))
     for timing in comparison.timings:
         if timing.is_slower and "slower" in gates:
             yield Check("slower", "failed", f"{timing} (--fail-on slower)", "slower")
 
 
-def _better_or_worse(comparison: Comparison, effects: dict[str, Effects]) -> list[str]:
-    """`effects` are those of the pairs in which something really changed."""
+def _better_or_worse(
+    comparison: Comparison, effects: dict[str, Effects], *, of_base: bool
+) -> tuple[list[str], list[str]]:
+    """The one figure for the finding, and the details. `effects` are of the pairs in which something changed."""
     labels = pair_labels(comparison)
-    said = names_by((labels[name], each.describe()) for name, each in effects.items())
-    return [text if len(said) == 1 else f"on {_few(names)}, {text}" for text, names in said.items()][:2]
+    worst_first = sorted(effects.items(), key=lambda item: item[1].change())
+    said = names_by((labels[name], (e.figure(of_base), e.counts(of_base))) for name, e in worst_first)
+    lines = []
+    for (figure, counts), names in said.items():
+        where = "" if len(said) == 1 else f"{'against' if of_base else 'on'} {few(names)}, "
+        lines += [where + text for text in (figure, counts) if text]
+    return lines[:1], lines[1:]
 
 
 def _lacking(names: Sequence[str], rows: Sequence[Row] = ()) -> Check:
-    text = f"there is no complete result from {_few(names) or 'any platform'}"
+    text = f"there is no complete result from {few(names) or 'any platform'}"
     return Check("missing", "broke", text, "incomplete", rows)
 
 
 def _incomplete_index(labelled: Sequence[LabelledResult], rows: Sequence[Row] = ()) -> Iterator[Check]:
     if names := [name for name, result in labelled if partly_indexed(result)]:
-        repositories = _few([id for _, result in labelled for id in partly_indexed(result)])
-        text = f"the tool's index of {repositories} is incomplete on {_few(names)}"
+        repositories = few([id for _, result in labelled for id in partly_indexed(result)])
+        text = f"the tool's index of {repositories} is incomplete on {few(names)}"
         yield Check("incomplete-index", "broke", text, "incomplete index", rows)
 
 
@@ -179,7 +187,7 @@ def _obstacles(comparison: Comparison) -> Iterator[Check]:
     yield from _incomplete_index(labelled, [row for row in blocked if "complete" in row.fields])
     if rows := [row for row in blocked if "complete" not in row.fields]:
         fields = listed([field for row in rows for field in row.fields])
-        yield _row_check(comparison, "not-comparable", "broke", rows, f"another {fields}")
+        yield _row_check(comparison, "not-comparable", "broke", rows, f" (another {fields})")
 
     is_measured = any(
         result.has_measurements for result in comparison.results[comparison.against_reference :]
@@ -197,14 +205,28 @@ def _obstacles(comparison: Comparison) -> Iterator[Check]:
     elif missing:
         yield _row_check(comparison, "missing", "broke", missing)
     if excused:
-        yield Check("optional-platform", "unchecked", f"no complete result from {_few(excused)} (optional)")
+        yield Check("optional-platform", "unchecked", f"no complete result from {few(excused)} (optional)")
 
 
-def _odd_base(comparison: Comparison, rows: Sequence[Row], *, if_always: bool = False) -> list[str]:
-    odd, differing = odd_base(comparison, rows)
-    some = "" if odd == differing else f" in {odd:,} of {differing:,} queries"
-    is_said = odd and not (some and if_always)
-    return [f"{base_label(comparison)} is the odd one out{some}, as the others agree"] if is_said else []
+def _with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], list[str]]:
+    """The gravest failure, laid at the base if that is the odd one out; the results at fault; and details."""
+    odd = where_base_is_odd(comparison, check.rows)
+    positions = {pair.name: position for position, pair in enumerate(comparison.pairs, 1)}
+    if comparison.against_reference:  # Platforms that agree with each other have all moved away from it.
+        details = ["the platforms agree with each other"] if odd and len(odd) == len(check.rows) else []
+        return check, {positions[row.platform] for row in check.rows}, details
+    odd_keys = set(map(row_key, odd))
+    rest = [row for row in check.rows if row_key(row) not in odd_keys]
+    at_fault = {positions[row.platform] for row in rest} | ({0} if odd else set())
+    if not odd:
+        return check, at_fault, []
+    queries = count_of(len({(row.repo, row.query) for row in odd}), "query", "queries")
+    text = f"{base_label(comparison)} is the odd one out in {queries}, where the others agree"
+    if len(odd) < len(rest):
+        return check, at_fault, [text]
+    # The rows that the base does not account for are still named.
+    details = [_row_check(comparison, check.name, "failed", rest).text] if rest else []
+    return replace(check, text=text + _asked_for(comparison, check.name)), at_fault, details
 
 
 def _rows_passed(comparison: Comparison, allowed: Sequence[Row]) -> Check:
@@ -215,23 +237,26 @@ def _rows_passed(comparison: Comparison, allowed: Sequence[Row]) -> Check:
         text = f"Only {base} was measured: add a platform or a reference to compare it with"
         return Check("comparison", "unchecked", text, "nothing compared")
     if allowed:
-        changed = _row_check(comparison, "real-change", "passed", list(allowed)).text
-        text = f"No worse: {changed}, and lowered no metric (--allow better)"
-        return Check("comparison", "passed", text, "changed, no worse")
-    clauses = [
+        text = f"No worse: {count_of(len(allowed), 'row')} changed against {base}, and lowered no metric"
+        return Check("comparison", "passed", f"{text} (--allow better)", "changed, no worse")
+    text = (
         f"No real change: {ties:,} of {count_of(compared, 'row')} {'differs' if ties == 1 else 'differ'} "
         f"from {base} only in how ties were broken"
         if ties
-        else f"No change in retrieval: the hits of {base} were reproduced in {count_of(compared, 'row')}",
-        *_odd_base(
-            comparison, [row for row in comparison.rows if row.verdict == "tie-break"], if_always=True
-        ),
-    ]
-    if counts["same-hits"]:
-        clauses.append(f"scores or payloads moved in {count_of(counts['same-hits'], 'row')}")
+        else f"No change in retrieval: the hits of {base} were reproduced in {count_of(compared, 'row')}"
+    )
     platforms = sum(result.has_measurements for result in comparison.results) - comparison.against_reference
-    brief = f"no real change on {count_of(platforms, 'platform')}"
-    return Check("comparison", "passed", "; ".join(clauses), brief)
+    return Check("comparison", "passed", text, f"no real change on {count_of(platforms, 'platform')}")
+
+
+def _about_a_pass(comparison: Comparison) -> list[str]:
+    details = []
+    ties = [row for row in comparison.rows if row.verdict == "tie-break"]
+    if ties and len(where_base_is_odd(comparison, ties)) == len(ties):
+        details.append(f"{base_label(comparison)} is the odd one out, as the others agree")
+    if moved := sum(row.verdict == "same-hits" for row in comparison.rows):
+        details.append(f"scores or other parts of the answer moved in {count_of(moved, 'row')}")
+    return details
 
 
 def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
@@ -241,17 +266,24 @@ def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
     effects = {pair.name: Effects(comparison.base, pair) for pair in changed}
     allowed = [row for each in effects.values() for row in each.no_worse()] if ALLOW_BETTER in gates else []
     failures = list(_failed_gates(comparison, gates, allowed))
-    checks = [*failures, *_obstacles(comparison), *comparison.checks]
-    checks += unmade_checks(comparison, gates.union(_default_gates(comparison)))
-    remarks = _better_or_worse(comparison, effects)
-    remarks += [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
+    others = [*_obstacles(comparison), *comparison.checks]
+    others += unmade_checks(comparison, gates)
+    at_fault: set[int] = set()
+    details: list[str] = []
     if failures:
-        remarks += _odd_base(comparison, failures[0].rows)
-    elif not any(check.exit_code for check in checks):
-        checks.insert(0, _rows_passed(comparison, allowed))
+        failures[0], at_fault, details = _with_blame(comparison, failures[0])
+    elif not any(check.exit_code for check in others):
+        others.insert(0, _rows_passed(comparison, allowed))
+        details = _about_a_pass(comparison)
     elif any(row.verdict not in UNJUDGED for row in comparison.rows):
-        remarks.append(f"nothing that was compared {'got worse' if allowed else 'really changed'}")
-    return assess_checks(checks, gates, remarks)
+        details = [f"nothing that was compared {'got worse' if allowed else 'really changed'}"]
+    figure, more = _better_or_worse(comparison, effects, of_base=at_fault == {0})
+    if 0 in at_fault and len(at_fault) > 1:  # The figure mixes the base's fault with another's.
+        figure, more = [], [*figure, *more]
+    slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
+    assessment = assess_checks([*failures, *others], gates, [*figure, *slower])
+    details = [*as_lines([*more, *details]), *assessment.details]
+    return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower))
 
 
 def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Assessment:
@@ -265,4 +297,4 @@ def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Ass
         return replace(assessment, reasons=[*assessment.reasons, *warnings])
     if warnings:
         return Assessment(EXIT_OK, f"{_ADVICE[EXIT_OK]}: {warnings[0].text}.", warnings, warnings[0].brief)
-    return Assessment(EXIT_OK, f"Measured on {_few(whole)}.", is_compared=False)
+    return Assessment(EXIT_OK, f"Measured on {few(whole)}.", is_compared=False)

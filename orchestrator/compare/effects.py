@@ -35,10 +35,6 @@ class Effect:
     p: float
 
     @property
-    def direction(self) -> str:
-        return "better" if self.delta > 0 else "worse" if self.delta < 0 else "level"
-
-    @property
     def digits(self) -> int:
         return 3 if self.metric.measure.is_fraction else 1
 
@@ -73,7 +69,7 @@ class Effects:
 
     def __init__(self, base: Result, pair: Pair) -> None:
         self.metrics = metrics_of(base, pair.result)
-        self._headline = next(iter(chosen_metrics(base, pair.result)), MRR).key
+        self._leading = next(iter(chosen_metrics(base, pair.result)), MRR)
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
         self._differing = [row for row in judged if row.verdict != "same"]
         self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)
@@ -107,40 +103,56 @@ class Effects:
         return [self._of(index) for index in range(len(self.metrics)) if self._queries]
 
     def headline(self) -> Effect | None:
-        """Of the first chosen metric, or MRR; if no row moved that, of the first that one did move."""
+        """Of the leading metric; if no row moved that, of the first that one did move."""
         moved = [
             index for index in range(len(self.metrics)) if any(each.changes[index] for each in self.shifts)
         ]
-        preferred = [index for index in moved if self.metrics[index].key == self._headline]
+        preferred = [index for index in moved if self.metrics[index].key == self._leading.key]
         return self._of((preferred or moved)[0]) if moved else None
 
-    def describe(self) -> str:
-        """A clause for the finding."""
+    def change(self) -> float:
+        effect = self.headline()
+        return effect.delta if effect else 0.0
+
+    def figure(self, of_base: bool = False) -> str:
+        """A clause for the finding: how the other result stands against the base or, `of_base`, the reverse."""
         if not self._queries:
             return "no labels say whether that is better or worse"
         if (effect := self.headline()) is None:
-            return "no row is known to have moved a metric" + self._for_ties(dict.fromkeys(self.metrics, 0.0))
-        moved = sum(any(shift.changes) for shift in self.shifts)
+            return self._for_ties(dict.fromkeys(self.metrics, 0.0)) + "no metric is known to have changed"
         if effect.wins + effect.losses < _FEWEST_THAT_TELL:
-            certainty = "too few queries to tell that from chance"
+            certainty = "too few queries to tell"
         else:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
-            certainty = p if effect.p < SIGNIFICANT else f"which may be chance ({p})"
-        change = f" by {abs(effect.delta):.{effect.digits}f}" if effect.delta else ""
-        change += self._for_ties({effect.metric: effect.delta})
-        return (
-            f"{count_of(moved, 'row')} moved a metric, and {effect.metric.title} is {effect.direction}{change} "
-            f"({effect.wins:,} up, {effect.losses:,} down), {certainty}"
+            certainty = p if effect.p < SIGNIFICANT else f"may be chance, {p}"
+        delta = -effect.delta if of_base else effect.delta
+        change = (
+            f"{'better' if delta > 0 else 'worse'} by {abs(delta):.{effect.digits}f}" if delta else "level"
         )
+        text = f"{'its ' * of_base}{effect.metric.title} is {change} ({certainty})"
+        if effect.metric.key != self._leading.key:
+            text = f"{self._leading.title} is unchanged, but {text}"
+        return self._for_ties({effect.metric: effect.delta}) + text
+
+    def counts(self, of_base: bool = False) -> str:
+        """A clause for the details, or nothing if no metric moved."""
+        if (effect := self.headline()) is None:
+            return ""
+        up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
+        moved = count_of(sum(any(shift.changes) for shift in self.shifts), "row")
+        return f"{moved} moved a metric: {effect.metric.title} went up in {up:,} and down in {down:,}"
+
+    def describe(self) -> str:
+        return "; ".join(filter(None, [self.figure(), self.counts()]))
 
     def _for_ties(self, deltas: dict[Metric, float]) -> str:
-        """Words to add where the overview shows another change than the finding gives."""
+        """Words to put first where the overview shows another change than the finding gives."""
         answers = ((row.base, row.other) for row in self._differing if row.base and row.other)
         both = [(a, b) for a, b in answers if (targets := Targets(a)).finds(a.hits) != targets.finds(b.hits)]
         for metric, delta in deltas.items():
             observed = math.fsum((metric.of(other) or 0) - (metric.of(base) or 0) for base, other in both)
             if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):
-                return " with ties at their expected value"
+                return "apart from tie order, "
         return ""
 
 

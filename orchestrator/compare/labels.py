@@ -75,6 +75,11 @@ def label_results(results: Sequence[Result]) -> list[LabelledResult]:
 
 def _compared_names(comparison: Comparison) -> list[str]:
     results = comparison.results
+    if comparison.names:
+        return numbered(
+            f"{name} on {label_of(result)}" if any(marks_of(result).values()) else name
+            for name, result in zip(comparison.names, results, strict=True)
+        )
     if comparison.against_reference:  # Its role alone tells it from the platform that measured it.
         base, others = label_of(comparison.base), _told_apart(results[1:])
     else:

@@ -120,6 +120,7 @@ class Comparison:
 
     `gates` are those of --fail-on and --allow, with which the command was run. Only `diff` measures `timings`.
     `checks` says how the steps of a command ended, where the rows cannot show that.
+    `names` are what the user called the versions that were measured, the base first.
     """
 
     base: Result
@@ -130,6 +131,7 @@ class Comparison:
     gates: frozenset[str] = frozenset()
     timings: list[TimingRatio] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    names: Sequence[str] = ()
 
     @property
     def rows(self) -> Iterator[Row]:

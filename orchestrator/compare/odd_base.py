@@ -5,21 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 from orchestrator.compare.answers import judge, score_tolerance
 from orchestrator.compare.model import UNJUDGED, Comparison, Row, gravity
 
 
-class OddBase(NamedTuple):
-    """Of the `differing` queries, the base is the odd one out in `odd`."""
-
-    odd: int
-    differing: int
-
-
-def odd_base(comparison: Comparison, differing: Sequence[Row]) -> OddBase:
-    """A platform with no usable answer to a query has no say in it."""
+def where_base_is_odd(comparison: Comparison, differing: Sequence[Row]) -> list[Row]:
+    """Those of the rows in which it is. A platform with no usable answer to a query has no say in it."""
     results = {pair.name: pair.result for pair in comparison.pairs}
     answers = Counter((row.repo, row.query) for row in comparison.rows if row.verdict not in UNJUDGED)
     by_query: dict[tuple[str, str], list[Row]] = defaultdict(list)
@@ -35,8 +27,9 @@ def odd_base(comparison: Comparison, differing: Sequence[Row]) -> OddBase:
         is_slighter = gravity(between.verdict) < min(gravity(one.verdict), gravity("undetermined"))
         return is_slighter and (one.verdict == "real-change" or not between.real_tokens)
 
-    odd = sum(
-        len(rows) == answers[query] > 1 and all(agree(*two) for two in combinations(rows, 2))
+    return [
+        row
         for query, rows in by_query.items()
-    )
-    return OddBase(odd, len(by_query))
+        if len(rows) == answers[query] > 1 and all(agree(*two) for two in combinations(rows, 2))
+        for row in rows
+    ]

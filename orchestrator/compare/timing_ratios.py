@@ -31,6 +31,14 @@ class TimingRatio:
     def is_undecided(self) -> bool:
         return self.interval[0] <= self.tolerated < self.interval[1]
 
+    @property
+    def answer(self) -> str:
+        """Whether it is slower, in words."""
+        low, high = self.interval
+        if self.is_slower or self.is_undecided:
+            return "slower" if self.is_slower else "too noisy or too close to tell"
+        return "faster" if high < 1 else "slightly slower, within the tolerance" if low > 1 else "not slower"
+
     def __str__(self) -> str:
         return f"{self.step} takes {self.ratio:.2f} times as long ({self.interval[0]:.2f} to {self.interval[1]:.2f})"
 

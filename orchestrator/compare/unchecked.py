@@ -30,18 +30,19 @@ def _walk_order(comparison: Comparison) -> Iterator[Check]:
         yield Check("walk-order", "broke" if state == "broke" else "unchecked", text, "not checked")
 
 
-def _may_hide_moved_tokens(row: Row) -> bool:
+def _may_hide_moved_tokens(row: Row, is_asked: bool) -> bool:
     """Without a count on both sides, only equal answers show that the tokens are equal."""
     if row.verdict in UNJUDGED or row.base is None or row.other is None:
         return False
     sides = row.base, row.other
     counted = [side.usage.stable_tokens is not None for side in sides]
     stored = [bool(side.payloads) for side in sides]
-    return not all(counted) and any(counted + stored) and not (all(stored) and row.verdict == "same")
+    has_tokens = is_asked or any(counted + stored)
+    return has_tokens and not all(counted) and not (all(stored) and row.verdict == "same")
 
 
-def _tokens(comparison: Comparison) -> Iterator[Check]:
-    if rows := list(filter(_may_hide_moved_tokens, comparison.rows)):
+def _tokens(comparison: Comparison, is_asked: bool) -> Iterator[Check]:
+    if rows := [row for row in comparison.rows if _may_hide_moved_tokens(row, is_asked)]:
         text = f"tokens were not checked in {count_of(len(rows), 'row')}, where one side has no count"
         yield Check("tokens", "unchecked", text)
 
@@ -55,9 +56,9 @@ def _speed(comparison: Comparison) -> Iterator[Check]:
 
 
 def unmade_checks(comparison: Comparison, gates: Collection[str]) -> Iterator[Check]:
-    """`gates` are all those in force."""
+    """Against a reference, tokens are gated even if `gates` does not ask for that."""
     yield from _walk_order(comparison)
-    if "tokens" in gates:
-        yield from _tokens(comparison)
+    if "tokens" in gates or comparison.against_reference:
+        yield from _tokens(comparison, is_asked="tokens" in gates)
     if "slower" in gates:
         yield from _speed(comparison)

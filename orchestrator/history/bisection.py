@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.compare.answers import judge
 from orchestrator.compare.assessment import Assessment, assess
-from orchestrator.compare.labels import listed
+from orchestrator.compare.finding import as_lines, compose, few
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.compare.rows import compare
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK, InputError, SamerunError
@@ -75,26 +75,34 @@ class Bisection:
         of_ends = assess(self.ends)
         if not self.rows:
             return of_ends
-        good, bad = (self.line.short(self.line.versions[end]) for end in (0, -1))
-        changes = [change for each in self.rows for change in each.changes]
-        culprits = Counter(map(self.name_of, changes))
-        clauses = []
-        if culprits:
-            named = listed([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
-            changed = count_of(sum(bool(each.changes) for each in self.rows), "row")
-            clauses.append(f"{changed} changed, in {count_of(len(culprits), self.line.noun)}: {named}")
-        if doubtful := sum(each.row.verdict == "undetermined" for each in self.rows if each.changes):
-            clauses.append(f"{doubtful:,} of them may be only ties broken another way")
-        if not all(change.is_confirmed for change in changes):
-            clauses.append("not every change could be repeated")
-        if flaky := sum(each.flaky_at is not None for each in self.rows):
-            clauses.append(
-                f"the tool is flaky in {count_of(flaky, 'row')}, for which no {self.line.noun} is to blame"
+        line = self.line
+        good, bad = (
+            line.short(version) if version.startswith(name) else name
+            for name, version in zip(
+                line.ends or ("", ""), (line.versions[0], line.versions[-1]), strict=True
             )
-        if unplaced := sum(not each.changes and each.flaky_at is None for each in self.rows):
-            clauses.append(f"no single {self.line.noun} accounts for {count_of(unplaced, 'row')}")
-        clauses += [reason.text for reason in of_ends.reasons if reason.exit_code != EXIT_CHANGED]
-        return dataclasses.replace(of_ends, finding=f"From {good} to {bad}, {'; '.join(clauses)}.")
+        )
+        first, *remarks = self._clauses()
+        remarks += [reason.text for reason in of_ends.reasons if reason.exit_code != EXIT_CHANGED]
+        if of_ends.exit_code == EXIT_OK:
+            remarks.insert(0, "the gate allows that")
+        finding, left_over = compose(f"From {good} to {bad}, {first}", remarks, of_ends.unchecked)
+        return dataclasses.replace(of_ends, finding=finding, details=as_lines(left_over))
+
+    def _clauses(self) -> Iterator[str]:
+        noun, changes = self.line.noun, [change for history in self.rows for change in history.changes]
+        if culprits := Counter(map(self.name_of, changes)):
+            named = few([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
+            changed = count_of(sum(bool(history.changes) for history in self.rows), "row")
+            yield f"{changed} changed, in {count_of(len(culprits), noun)}: {named}"
+        if doubtful := sum(history.row.verdict == "undetermined" for history in self.rows if history.changes):
+            yield f"{doubtful:,} of them may be only ties broken another way"
+        if not all(change.is_confirmed for change in changes):
+            yield "not every change could be repeated"
+        if flaky := sum(history.flaky_at is not None for history in self.rows):
+            yield f"the tool is flaky in {count_of(flaky, 'row')}, for which no {noun} is to blame"
+        if unplaced := sum(not history.changes and history.flaky_at is None for history in self.rows):
+            yield f"no single {noun} accounts for {count_of(unplaced, 'row')}"
 
 
 class Bisector:

@@ -19,10 +19,11 @@ _NAME_THEM = "Name the releases that lie between with --between."
 
 @dataclass(frozen=True)
 class VersionLine:
-    """Oldest first. `top` is the work tree, if they are commits."""
+    """Oldest first. `top` is the work tree, if they are commits. `ends` are the two ends as the user named them."""
 
     versions: list[str]
     top: Path | None = None
+    ends: tuple[str, str] | None = None
 
     @property
     def noun(self) -> str:
@@ -91,4 +92,4 @@ def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = (
     if len(named) < 2:
         remedy = "Name the older one first. In a shallow clone, run `git fetch --unshallow`."
         raise InputError(f"{good} does not come before {bad}.", remedy if top else remedy.partition(" In")[0])
-    return VersionLine(named, top)
+    return VersionLine(named, top, (good, bad))

@@ -83,6 +83,7 @@ def render_bisection(bisection: Bisection, format: str) -> str:
         format,
         bisection=bisection,
         headline=Phrase(bisection.assessment.finding),
+        details=list(map(Phrase, bisection.assessment.details)),
         assessment=bisection.assessment,
         tone=bisection.assessment.tone,
         changes=Table.of(changes, wide=["what"]),

@@ -20,6 +20,7 @@ MAX_LINES = 39
 # Room is given out in this order: each step lets one part grow, up to that many items.
 _STEPS = (
     ("rows", 1),
+    ("details", 3),
     ("ratios", 1),
     ("platforms", 8),
     ("notes", 1),
@@ -78,7 +79,7 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
             "comparison": replace(
                 comparison, notes=first_few(comparison.notes, sizes["conclusions"], "conclusion", "left out")
             ),
-            "checks": None,  # The finding names each.
+            "details": first_few(whole["details"], sizes["details"], "detail", "left out"),
             "platforms": [],
             "tie_ranges": None,
             "experiments": None,

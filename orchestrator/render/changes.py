@@ -7,7 +7,7 @@ from orchestrator.compare.effects import Effects
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, Comparison
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
-from orchestrator.render.row_tables import check_table, count_verdicts, rank_loss, row_cells
+from orchestrator.render.row_tables import count_verdicts, rank_loss, row_cells
 from orchestrator.render.table import MAX_ROWS, Phrase, Table
 from orchestrator.text import count_of
 
@@ -38,7 +38,7 @@ def render_comment(comparison: Comparison) -> str:
         "markdown",
         comparison=comparison,
         headline=Phrase(assessment.finding),
-        checks=check_table(comparison, assessment),
+        details=list(map(Phrase, assessment.details)),
         effects=effects_table(comparison),
         ratios=ratios_table(comparison),
         changed=changed_rows(comparison, _ROWS_IN_A_COMMENT),

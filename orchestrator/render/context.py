@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,14 +48,15 @@ class PlatformSection:
     breakdown: Table | None
 
 
-def benchmark_sections(named: Sequence[LabelledResult]) -> list[Benchmark]:
+def benchmark_sections(named: Sequence[LabelledResult], at_fault: Collection[int] = ()) -> list[Benchmark]:
+    faults = {named[position].name: "differs" if position else "odd one out" for position in at_fault}
     names = {id(result): name for name, result in named}
     sections = []
     for group in benchmarks([result for _, result in named]):
         members = [LabelledResult(names[id(result)], result) for result in group]
         measured = [result for result in group if result.has_measurements] or group
         description = overview.describe_benchmark(measured, tool_labels(measured))
-        table = overview.overview_table(members)
+        table = overview.overview_table(members, faults)
         sections.append(Benchmark(members, Phrase(description), table))
     return sections
 
@@ -77,8 +78,9 @@ def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: 
     return {
         "assessment": assessment,
         "headline": Phrase(assessment.finding),
+        "details": list(map(Phrase, assessment.details)),
         "tone": assessment.tone,
-        "benchmarks": benchmark_sections(named),
+        "benchmarks": benchmark_sections(named, assessment.at_fault),
         "notes": remarks(named, absent) + timing_remarks(named),
         "tie_ranges": tie_ranges(named),
         "platforms": [_platform_section(name, result) for name, result in named if result.has_measurements],
@@ -102,7 +104,6 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
     return {
         **context,
         "comparison": comparison,
-        "checks": row_tables.check_table(comparison, assessment),
         "groups": row_tables.row_groups(comparison, assessment),
         "experiments": row_tables.experiment_table(comparison),
         "effects": effects_table(comparison),

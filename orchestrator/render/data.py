@@ -186,7 +186,12 @@ def assessment_data(assessment: Assessment) -> dict[str, Any]:
         for each in assessment.reasons
     ]
     unchecked = [{"name": check.name, "text": check.text} for check in assessment.unchecked]
-    return {"finding": assessment.finding, "reasons": reasons, "unchecked": unchecked}
+    return {
+        "finding": assessment.finding,
+        "details": assessment.details,
+        "reasons": reasons,
+        "unchecked": unchecked,
+    }
 
 
 def report_data(results: Sequence[Result], absent: Sequence[str] = ()) -> dict[str, Any]:

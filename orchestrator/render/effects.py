@@ -40,6 +40,7 @@ def ratios_table(comparison: Comparison) -> Table:
     lines = [
         {
             "timing": timing.step,
+            "answer": timing.answer,
             "before": duration(timing.base_ms),
             "after": duration(timing.other_ms),
             "ratio": Figure(f"{timing.ratio:.2f}"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from orchestrator.compare.assessment import partly_indexed
@@ -56,8 +56,11 @@ def _repository_status(repository: RepositoryResult) -> str:
     )
 
 
-def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
-    """Several tools stand side by side on each platform, each with its saving. Releases get a column too."""
+def overview_table(named: Sequence[tuple[str, Result]], faults: Mapping[str, str] | None = None) -> Table:
+    """Several tools stand side by side on each platform, each with its saving. Releases get a column too.
+
+    `faults` holds, by name, a word for each result that the finding blames.
+    """
     results = [result for _, result in named]
     metrics = metrics_of(*results)
     tools, has_rivals = tool_labels(results), len(set(tool_names(results))) > 1
@@ -65,7 +68,7 @@ def overview_table(named: Sequence[tuple[str, Result]]) -> Table:
         {
             "platform": name.replace(with_tool(tool), "", 1) if has_rivals else name,
             "tool": tool,
-            "status": status_of(result),
+            "status": ", ".join(filter(None, [(faults or {}).get(name), status_of(result)])),
             "os": result.environment.os or NOTHING,
             "arch": result.environment.arch or NOTHING,
             **figure_cells(metrics, result),

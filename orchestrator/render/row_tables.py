@@ -225,17 +225,6 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
     return groups + unjudged_groups(comparison)
 
 
-def check_table(comparison: Comparison, assessment: Assessment) -> Table:
-    """The checks that did not pass, but for those that the tables of rows show."""
-    failed = [check for check in assessment.reasons if not check.rows or check in comparison.checks]
-    lines = [
-        {"check": check.name, "state": check.state, "why": Lines(check.text)}
-        for check in (*failed, *assessment.unchecked)
-    ]
-    # With nothing to compare, the finding says it all.
-    return Table.of(lines if assessment.is_compared else [], wide=["why"])
-
-
 def experiment_table(comparison: Comparison) -> Table:
     """Each command that repeats an experiment, once, with what it showed."""
     tried = Counter(

@@ -111,6 +111,7 @@ def render_verification(verification: Verification, format: str) -> str:
         verification=verification,
         assessment=verification.assessment,
         finding=Phrase(verification.assessment.finding),
+        details=list(map(Phrase, verification.assessment.details)),
         notes=_notes(verification),
         unsteady=_rows_table(verification.unsteady),
         unjudged=row_tables.unjudged_groups(repeats),

@@ -12,6 +12,7 @@ from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
+from tests import results_support
 from tests.render.examples import CHANGED, RANKED, SWAPPED, Page, platform, row, store
 
 OPENINGS = {0: ("No real change", "No change in retrieval", "Only "), 1: "Do not publish", 3: "Measure again"}
@@ -67,9 +68,9 @@ def test_a_failed_base_is_at_fault_even_if_optional():
 @pytest.mark.parametrize(
     ("mac", "windows", "remark"),
     [
-        ((CHANGED, RANKED), (CHANGED, RANKED), "; linux is the odd one out, as the others agree."),
-        ((SWAPPED, RANKED), (SWAPPED, RANKED), "; linux is the odd one out, as the others agree."),
-        ((CHANGED, CHANGED), (CHANGED, RANKED), "; linux is the odd one out in 1 of 2 queries, as"),
+        ((CHANGED, RANKED), (CHANGED, RANKED), ": linux is the odd one out in 1 query,"),
+        ((SWAPPED, RANKED), (SWAPPED, RANKED), "linux is the odd one out, as the others agree."),
+        ((CHANGED, CHANGED), (CHANGED, RANKED), ": linux is the odd one out in 1 query,"),
         ((SWAPPED, SWAPPED), (SWAPPED, RANKED), None),
         ((CHANGED, RANKED), (RANKED[1:], RANKED), None),
         ((CHANGED, RANKED), (RANKED, CHANGED), None),
@@ -79,8 +80,25 @@ def test_a_failed_base_is_at_fault_even_if_optional():
 def test_the_base_is_the_odd_one_only_if_all_the_others_agree(mac, windows, remark):
     lists = {"linux": (RANKED, RANKED), "mac": mac, "windows": windows}
     results = [platform(name, row("one", one), row("two", two)) for name, (one, two) in lists.items()]
-    finding = assess(compare_platforms(results)).finding
-    assert remark in finding if remark else "odd" not in finding
+    assessment = assess(compare_platforms(results))
+    said = " ".join([assessment.finding, *assessment.details])
+    assert remark in said if remark else "odd" not in said
+
+
+def test_a_wrong_base_leads_the_finding_and_is_marked_in_the_overview():
+    good, bad = ([("wanted", 2.0), ("other", 1.0)], [("other", 2.0), ("wanted", 1.0)])
+    lists = {"linux": bad, "mac": good, "windows": good}
+    results = [
+        results_support.result(results_support.query(hits, expected_hits=["wanted"]))
+        for hits in lists.values()
+    ]
+    for name, measured in zip(lists, results, strict=True):
+        measured.platform.name = name
+    comparison = compare_platforms(results)
+    assert assess(comparison).finding.startswith("Do not publish yet: linux is the odd one out")
+    assert "its MRR is worse" in assess(comparison).finding
+    (overview, *_) = Page(render_summary(comparison, "markdown")).tables("platform")
+    assert [line["status"] for line in overview] == ["odd one out", "", ""]
 
 
 def made_up_result(chance, name):
@@ -128,6 +146,22 @@ def test_the_exit_code_follows_the_documented_rules():
             assert all(each.verdict != "not-comparable" for each in rows)
         if all(each.verdict in ("same", "same-hits", "tie-break") for each in rows) and rows and code == 3:
             assert comparison.absent
+
+
+def test_every_finding_has_at_most_35_words_and_drops_no_check():
+    chance = random.Random(35)
+    for _ in range(600):
+        names = ["linux-x86_64", "macos-arm64", "windows", "linux-arm64", "old-mac", "alpine"]
+        base, *others = (made_up_result(chance, name) for name in names[: chance.randint(1, 6)])
+        for result in others:
+            result.platform.emulated = result.provisional = chance.random() < 0.3
+        comparison = compare(base, others, against_reference=bool(others) and chance.random() < 0.3)
+        comparison.timings = [TimingRatio("warm search", 10, 15, 1.5, (chance.choice([1, 1.4]), 1.6), 6, 1.2)]
+        gates = [gate for gate in (*GATES, "slower", "unchecked", ALLOW_BETTER) if chance.random() < 0.2]
+        assessment = assess(comparison, gates)
+        assert len(assessment.finding.split()) <= 35, assessment.finding
+        said = " ".join([assessment.finding, *assessment.details])
+        assert all(check.text in said for check in (*assessment.reasons, *assessment.unchecked))
 
 
 def junit_code(text):

@@ -30,7 +30,8 @@ def test_every_mix_of_checks_gives_the_documented_exit_code(gates):
             assert assessment.exit_code == (1 if "failed" in states else 3)
         else:
             assert assessment.exit_code == (1 if gates and "unchecked" in states else 0)
-        assert all(check.text in assessment.finding for check in checks if check.state != "passed")
+        said = " ".join([assessment.finding, *assessment.details])
+        assert all(check.text in said for check in checks if check.state != "passed")
         assert list(assessment.unchecked) == [check for check in checks if check.state == "unchecked"]
         assert (assessment.tone == "good") == (set(states) == {"passed"})
 

@@ -45,7 +45,7 @@ def test_an_effect_counts_wins_and_losses_over_every_labelled_query():
     ("before", "after", "words"),
     [
         ([2] * 8, [1] * 8, ["8 rows moved a metric", "MRR is better by 0.500", "p = 0.008"]),
-        ([1] * 8, [2] * 8, ["MRR is worse by 0.500 (0 up, 8 down)"]),
+        ([1] * 8, [2] * 8, ["MRR is worse by 0.500", "up in 0 and down in 8"]),
         ([2, 2, 1], [1, 1, 1], ["2 rows moved a metric", "better", "too few queries"]),
         ([2, 2, 2, 2, 1, 1, 1], [1, 1, 1, 1, 2, 2, 2], ["may be chance"]),
     ],
@@ -53,7 +53,8 @@ def test_an_effect_counts_wins_and_losses_over_every_labelled_query():
 def test_the_finding_says_which_way_and_how_surely(before, after, words):
     assessment = assess(compare(at_ranks(*before), [at_ranks(*after)]))
     assert assessment.exit_code == 1
-    assert all(each in assessment.finding for each in words), assessment.finding
+    said = " ".join([assessment.finding, *assessment.details])
+    assert all(each in said for each in words), said
 
 
 @given(st.lists(st.sampled_from([1.0, 2.0, 3.0]), min_size=2, max_size=7), st.data())
@@ -74,7 +75,7 @@ def test_luck_among_ties_is_never_an_effect(scores, data):
         (0, 0, 0, 1)
     }
     is_lucky = base.quality.mrr != other.quality.mrr
-    assert ("a metric with ties at their expected value" in assess(comparison).finding) == is_lucky
+    assert ("apart from tie order" in assess(comparison).finding) == is_lucky
     assert (assess(comparison).exit_code, assess(comparison, ALLOWED).exit_code) == (1, 0)
 
 
@@ -83,9 +84,7 @@ def test_winning_a_tie_gains_the_same_wherever_the_walk_had_put_the_hit(order):
     base = result(query([(name, 1.0) for name in order], expected_hits=["wanted"]))
     other = result(query([("wanted", 2.0), ("rival", 1.0)], expected_hits=["wanted"]))
     assert mrr_effect(base, other)["delta"] == 0.25
-    assert (
-        order[0] == "wanted" or "0.250 with ties at their expected" in assess(compare(base, [other])).finding
-    )
+    assert order[0] == "wanted" or "apart from tie order" in assess(compare(base, [other])).finding
 
 
 @pytest.mark.parametrize(("other_walk", "wins"), [("one", 1), ("another", 0)])

@@ -20,16 +20,10 @@ def checked():
     return replace(compare(platform("linux", row("a")), [platform("windows", row("a"))]), checks=CHECKS)
 
 
-def test_pages_list_the_checks_that_did_not_pass_gravest_first():
+def test_pages_name_the_checks_that_did_not_pass_gravest_first():
     pages = [Page(render_summary(checked(), format), format) for format in ("markdown", "html")]
     for page in [*pages, Page(render_comment(checked()))]:
-        assert page.tables("check") == [
-            [
-                {"check": "rounds", "state": "broke", "why": "a timed round crashed"},
-                {"check": "reference", "state": "unchecked", "why": "reference.json is <not> used"},
-            ]
-        ]
-    assert "reference  unchecked\n    reference.json is <not> used" in render_summary(checked(), "text")
+        assert "Measure again: a timed round crashed; reference.json is <not> used." in page.text
 
 
 def test_junit_has_an_error_for_a_check_that_broke_and_skips_one_that_was_not_made():
@@ -42,5 +36,5 @@ def test_a_project_whose_templates_do_not_know_of_checks_still_lists_them(tmp_pa
     (tmp_path / "samerun.toml").write_text("")
     (tmp_path / "templates/summary.j2").write_text('{% include "overview.j2" %}')
     monkeypatch.chdir(tmp_path)
-    (checks,) = Page(render_summary(checked(), "markdown")).tables("check")
-    assert [line["state"] for line in checks] == ["broke", "unchecked"]
+    comparison = replace(checked(), checks=[*CHECKS, Check("other", "broke", "another step crashed")])
+    assert "another step crashed" in Page(render_summary(comparison, "markdown")).text

@@ -1,0 +1,40 @@
+"""Fitting a finding into one short sentence. What does not fit follows it on lines of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from orchestrator.compare.checks import Check
+from orchestrator.compare.labels import listed
+
+MOST_WORDS = 35
+_WORDS_OF_NAMES = 7
+
+
+def _fits(*clauses: str) -> bool:
+    return sum(len(clause.split()) for clause in clauses) <= MOST_WORDS
+
+
+def few(names: Sequence[str]) -> str:
+    """As many of the names as a finding has room for."""
+    lists = (listed(names, most) for most in (4, 2))
+    return next((text for text in lists if len(text.split()) <= _WORDS_OF_NAMES), listed(names, 1))
+
+
+def as_lines(clauses: Iterable[str]) -> list[str]:
+    """A clause may begin with a platform's name, so its first letter stays as it is."""
+    return [f"{clause}." for clause in dict.fromkeys(clauses)]
+
+
+def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tuple[str, list[str]]:
+    """The sentence, and the clauses that are left over. It always says that checks were not made."""
+    names = [check.name.replace("-", " ") for check in unchecked]
+    mention = [f"not checked: {listed(names, 2)}"] if unchecked else []
+    clauses = [lead]
+    left_over: list[str] = []
+    for remark in remarks:
+        (clauses if _fits(*clauses, remark, *mention) else left_over).append(remark)
+    in_full = [check.text for check in unchecked]
+    if _fits(*clauses, *in_full):
+        return f"{'; '.join([*clauses, *in_full])}.", left_over
+    return f"{'; '.join([*clauses, *mention])}.", [*left_over, *in_full]

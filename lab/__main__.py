@@ -20,8 +20,8 @@ from lab.engine import arm64_emulation, docker_engine
 from lab.images import IMAGES, image_archive
 from lab.sshd import Sshd
 from lab.system import LabError, run, say
-from lab.windows_controller import COMPILER, controller_packages, run_python
-from lab.wine import prefix_template, running_wine
+from lab.windows_controller import controller_packages, run_python
+from lab.wine import COMPILER, prefix_template, running_wine
 
 # Each Debian package, and a program of it that shows whether it is installed.
 PACKAGES = {

@@ -11,14 +11,15 @@ from pathlib import Path
 from lab.system import LabError, cached, run
 
 IMAGES = {"amd64": "samerun-lab:amd64", "arm64": "samerun-lab:arm64"}
-PACKAGES = "python3,git,dash,coreutils"
+# Compiled wheels such as numpy's take libstdc++ from the system, as the manylinux standard allows.
+PACKAGES = "python3,git,dash,coreutils,libstdc++6,ripgrep"
 # Unpacking runs no package scripts. Without bytecode, every start of an emulated Python takes seconds.
 FINISH = 'mkdir -p -m 1777 "$1/tmp" && /usr/bin/python3 -m compileall -q -s "$1" -p / "$1"/usr/lib/python3.*'
 
 
 def image_archive(arch: str) -> Path:
     """An archive for `docker load`. Unlike an import, it can name its architecture."""
-    return cached(f"image-{arch}-1", lambda folder: _build(arch, folder)) / "image.tar"
+    return cached(f"image-{arch}-2", lambda folder: _build(arch, folder)) / "image.tar"
 
 
 def _build(arch: str, folder: Path) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -16,14 +15,6 @@ from lab.system import cached, run
 from lab.wine import PYTHON_FOLDER, PYTHON_VERSION, Wine
 
 ROOT = Path(__file__).resolve().parents[1]
-COMPILER = "x86_64-w64-mingw32-gcc"
-
-# Programs built with Rust take their random numbers from a library that Wine 8 lacks.
-_RANDOM_LIBRARY = "bcryptprimitives.dll"
-_RANDOM_SOURCE = """
-unsigned char SystemFunction036(void *, unsigned long);
-__declspec(dllexport) int ProcessPrng(void *data, unsigned long long size) { return SystemFunction036(data, size); }
-"""
 
 
 def windows_path(path: Path | str) -> str:
@@ -31,8 +22,6 @@ def windows_path(path: Path | str) -> str:
 
 
 def _build(folder: Path) -> None:
-    (source := folder / "random.c").write_text(_RANDOM_SOURCE)
-    run(COMPILER, "-shared", "-o", folder / _RANDOM_LIBRARY, source, "-ladvapi32")
     site, project = folder / PYTHON_FOLDER / "site-packages", ROOT / "pyproject.toml"
     target = ["--python-platform=x86_64-pc-windows-msvc", f"--python-version={PYTHON_VERSION}"]
     wanted = [f"--requirement={project}", f"--group={project}:test", f"--target={site}"]
@@ -49,9 +38,6 @@ def controller_packages() -> Path:
 def controller_variables(wine: Wine) -> dict[str, str]:
     """With these, `wine python -m samerun` runs this checkout."""
     packages = controller_packages()
-    library = wine.prefix / "drive_c" / "windows" / "system32" / _RANDOM_LIBRARY
-    if not library.exists():
-        shutil.copy(packages / _RANDOM_LIBRARY, library)
     return wine.variables | {
         "PYTHONUSERBASE": windows_path(packages),
         "PYTHONPATH": windows_path(ROOT),

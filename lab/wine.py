@@ -16,6 +16,14 @@ from lab.system import cached, run
 # Python 3.12 crashes in platform.machine() under Wine 8.
 PYTHON_VERSION = "3.11"
 PYTHON_FOLDER = "Python311"
+COMPILER = "x86_64-w64-mingw32-gcc"
+
+# Programs built with Rust take their random numbers from a library that Wine 8 lacks.
+_RANDOM_LIBRARY = "bcryptprimitives.dll"
+_RANDOM_SOURCE = """
+unsigned char SystemFunction036(void *, unsigned long);
+__declspec(dllexport) int ProcessPrng(void *data, unsigned long long size) { return SystemFunction036(data, size); }
+"""
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Wine:
 
 def prefix_template() -> Path | None:
     """The cached prefix, or None if there is no micromamba to fetch Windows CPython with."""
-    return cached("wine-prefix-1", _build) if shutil.which("micromamba") else None
+    return cached("wine-prefix-2", _build) if shutil.which("micromamba") else None
 
 
 def _build(prefix: Path) -> None:
@@ -60,6 +68,9 @@ def _build(prefix: Path) -> None:
     wine.call("wineserver", "--wait")
     target = ["--platform", "win-64", "--prefix", str(prefix / "drive_c" / PYTHON_FOLDER)]
     run("micromamba", "create", "--yes", *target, "--channel", "conda-forge", f"python={PYTHON_VERSION}")
+    (source := prefix / "random.c").write_text(_RANDOM_SOURCE)
+    library = prefix / "drive_c" / "windows" / "system32" / _RANDOM_LIBRARY
+    run(COMPILER, "-shared", "-o", library, source, "-ladvapi32")
 
 
 @contextlib.contextmanager

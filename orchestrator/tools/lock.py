@@ -27,7 +27,7 @@ Hash = Annotated[str, msgspec.Meta(pattern=r"^\w+:[0-9a-f]{32,128}\Z")]
 class PythonLock(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`packages` maps exact requirements to their files' hashes. Projects named by path are not in it."""
 
-    oldest_python: Annotated[str, msgspec.Meta(pattern=r"^3\.\d+\Z")]
+    oldest_python: Annotated[str, msgspec.Meta(pattern=r"^3\.\d+(\.\d+)?\Z")]
     packages: dict[str, list[Hash]]
 
 

@@ -6,6 +6,7 @@ import configparser
 import hashlib
 import re
 import sys
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,13 +24,15 @@ from orchestrator.tools.lock import PythonLock
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.own_package import is_local, package_name, without_extras
 from orchestrator.tools.sources import local_project
-from orchestrator.tools.uv import UvFailed, WheelTarget, run_uv, wheel_target
+from orchestrator.tools.uv import UvFailed, WheelTarget, refresh_flags, run_uv, wheel_target
 from orchestrator.tools.wheels import needs_of, wheel_of
 
 # The installer writes these, with paths of the controller in some.
 _INSTALLER_FILES = re.compile(r"\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$")
 # From the oldest that a target may have.
 _PYTHONS = [f"3.{minor}" for minor in range(9, max(sys.version_info.minor, 14) + 1)]
+# No series of Python 3 has come near this many patch releases.
+_LAST_PATCH = 64
 
 
 class PackageSet(msgspec.Struct, frozen=True):
@@ -120,27 +123,46 @@ def resolve(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLo
     return Resolution(requirements, versions.decode())
 
 
+def _oldest_python(failure_from: Callable[[str], UvFailed | None]) -> str:
+    """The oldest Python from which the packages resolve, such as `3.10` or `3.12.1`."""
+    failures = {}
+    for minor in _PYTHONS:
+        failure = failure_from(f"{minor}.{_LAST_PATCH}")
+        if failure is None:
+            break
+        failures[minor] = failure
+    else:
+        raise failures[f"3.{sys.version_info.minor}"]
+    if failure_from(minor) is None:
+        return minor
+    patch = bisect_left(range(_LAST_PATCH), True, lo=1, key=lambda n: failure_from(f"{minor}.{n}") is None)
+    return f"{minor}.{patch}"
+
+
 def lock_python(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> PythonLock:
     """Resolves for every platform, and for every Python from the oldest that the requirements allow."""
     requirements = [entry.requirement for entry in entries]
     by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}
-    failures = []
+    resolved: dict[str, str] = {}
+
+    def failure_from(python: str) -> UvFailed | None:
+        # Once one resolution has refreshed uv's cache, the later ones can use it.
+        flags = ["--generate-hashes", f"--python-version={python}", *([] if resolved else refresh_flags())]
+        try:
+            resolved[python] = _compile(requirements, preferred, *flags).decode()
+        except UvFailed as failure:
+            return failure
+        return None
+
     with _resolving(file):
-        for python in _PYTHONS:
-            flags = ["--generate-hashes", "--refresh", f"--python-version={python}"]
-            try:
-                text = _compile(requirements, preferred, *flags).decode()
-            except UvFailed as failure:
-                failures.append(failure)
-                continue
-            lines = (line.split("--hash=") for line in re.sub(r"\\\r?\n", "", text).splitlines())
-            packages = {
-                pin.strip(): sorted(map(str.strip, hashes))
-                for pin, *hashes in lines
-                if package_name(pin) not in {"", *by_path}
-            }
-            return PythonLock(python, packages)
-        raise failures[_PYTHONS.index(f"3.{sys.version_info.minor}")]
+        oldest = _oldest_python(failure_from)
+    lines = (line.split("--hash=") for line in re.sub(r"\\\r?\n", "", resolved[oldest]).splitlines())
+    packages = {
+        pin.strip(): sorted(map(str.strip, hashes))
+        for pin, *hashes in lines
+        if package_name(pin) not in {"", *by_path}
+    }
+    return PythonLock(oldest, packages)
 
 
 def locked_resolution(entries: Sequence[InstallEntry], lock: PythonLock) -> Resolution:

@@ -58,7 +58,9 @@ def wheel_target(environment: Environment) -> WheelTarget:
     release = re.match(r"\d+\.\d+", environment.os_version or "") if environment.os == "macos" else None
     # A Python built for macOS 10 is told 10.16 by every later release.
     macos = release[0] if release and release[0] != "10.16" else None
-    return WheelTarget(_triple(environment), ".".join((environment.python or "").split(".")[:2]), macos)
+    # uv takes 3.12 for 3.12.0, so the patch number matters. A suffix such as `rc1` or `+` does not.
+    python = re.match(r"\d+(\.\d+){1,2}", environment.python or "")
+    return WheelTarget(_triple(environment), python[0] if python else "", macos)
 
 
 @functools.cache
@@ -74,6 +76,12 @@ def _index_settings() -> dict[str, str]:
         return {}
     mirror = os.environ.get("PIP_INDEX_URL") or _pip_mirror()
     return {"UV_DEFAULT_INDEX": mirror} if mirror else {}
+
+
+def refresh_flags() -> list[str]:
+    """Makes uv ask the index again, unless the user has told it to work from its cache."""
+    is_offline = os.environ.get("UV_OFFLINE", "").lower() in {"1", "true", "t", "yes", "y", "on"}
+    return [] if is_offline else ["--refresh"]
 
 
 def run_uv(*arguments: str | Path, cwd: Path, variables: Mapping[str, str] | None = None) -> None:

@@ -183,3 +183,41 @@ def test_npm_packages_are_locked_by_integrity_without_their_addresses(project):
     project.write("tools/mine.lock.json", {**lock, "npm": {"": locked[""]}})
     with pytest.raises(PlatformError, match=r"ms@2\S+, which the tool's lock does not hold"):
         installed()
+
+
+def on_python(version):
+    return Environment(os="linux", arch="x86_64", libc="glibc 2.39", python=version)
+
+
+def test_a_tool_that_needs_a_patch_release_is_locked_from_it_and_installs_on_it(project, index):
+    index.release("patched", "1.0", FINDER, script="find", python=">=3.12.1")
+    define(project, install=["patched"])
+
+    report = samerun.lock_tool("mine")
+
+    assert project.read_json("tools/mine.lock.json")["python"]["oldest_python"] == "3.12.1"
+    assert set(report.without_wheel.values()) == {None}
+    for python in ("3.12.1", "3.13.0rc1", "3.12.4+"):
+        assert versions(environment=on_python(python)) == {"patched": "1.0"}
+    with pytest.raises(PlatformError, match=r"need Python 3\.12\.1 or newer"):
+        installed(environment=on_python("3.12.0"))
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_a_stock_macs_python_gets_a_package_that_refuses_only_the_first_patch_releases(
+    project, index, is_locked
+):
+    index.release("cipher", "1.0", FINDER, script="find", python=">=3.8, !=3.9.0, !=3.9.1")
+    define(project, install=["cipher"])
+    if is_locked:
+        samerun.lock_tool("mine")
+    mac = Environment(os="macos", arch="arm64", os_version="15.0", python="3.9.6")
+    assert versions(environment=mac) == {"cipher": "1.0"}
+
+
+def test_locking_works_offline_from_what_uv_can_reach(project, index, tmp_path, monkeypatch):
+    wheels = write_wheel(tmp_path / "wheels", "stored", "1.0").parent
+    define(project, install=["stored"])
+    monkeypatch.setenv("UV_FIND_LINKS", str(wheels))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    assert samerun.lock_tool("mine").python == ["stored==1.0"]

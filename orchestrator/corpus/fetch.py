@@ -20,6 +20,9 @@ from orchestrator.suites.records import search_folders
 
 _FETCHES_AT_ONCE = 4
 
+# Raised when the same pin is staged differently, so that older parcels in the cache are not used.
+_LAYOUT = 2
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -85,7 +88,7 @@ def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "
             if repository.tag
             else repository.pin or default_head(url)
         )
-        key = ["corpus", url, head, line_endings, *(["hide_origin"] if repository.hide_origin else [])]
+        key = ["corpus", _LAYOUT, url, head, line_endings, repository.hide_origin]
         parcel = cached_parcel(key, repository.source, fill)
         if (root := repository.root) and not any(path.startswith(f"{root}/") for path in paths_in(parcel)):
             raise InputError(f"has no folder `{root}` at its pin.", "Correct `root`; case matters.")

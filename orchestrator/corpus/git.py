@@ -18,6 +18,8 @@ from orchestrator.worker.parcel import FOLDER
 
 # As many commit ids as fit on a Windows command line, with room to spare.
 _COMMITS_IN_ONE_FETCH = 400
+# `git init` writes these on macOS and Windows, to describe the disk that it ran on.
+_DISK_SETTINGS = ("core.ignorecase", "core.symlinks", "core.precomposeunicode")
 
 
 def _git(repository: Path, *arguments: str | Path, configured: bool = False) -> str:
@@ -94,7 +96,8 @@ def _fetch(folder: Path, url: str, commits: Sequence[str]) -> None:
 
 def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: str) -> None:
     settings = [f"core.autocrlf={autocrlf}", "core.eol=lf", f"core.attributesFile={os.devnull}"]
-    settings += ["core.protectNTFS=false", "core.protectHFS=false"]
+    # With ignorecase, the patterns of .gitattributes would match more files on a Mac than on Linux.
+    settings += ["core.protectNTFS=false", "core.protectHFS=false", "core.ignorecase=false"]
     flags = [flag for setting in settings for flag in ("-c", setting)]
     with scratch_folder() as scratch, (scratch / "tree.tar").open("w+b") as file:
         run_git(Path(), "--git-dir", mirror, *flags, "archive", commit, configured=False, output=file)
@@ -107,10 +110,13 @@ def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: st
 def _add_git_folder(
     writer: ParcelWriter, mirror: Path, origin: str | None, commit: str, autocrlf: str
 ) -> None:
-    """It holds the objects of this commit alone, whatever other commits the mirror has."""
+    """It holds the objects of this commit alone, and is the same whichever machine makes it."""
     with scratch_folder() as scratch:
         folder = scratch / ".git"
         init_repository(folder, commit, "--bare")
+        for name in _DISK_SETTINGS:
+            with contextlib.suppress(GitFailed):  # It was not set.
+                _git(folder, "config", "--unset", name)
         fetch = ["fetch", "--quiet", "--no-tags", "--depth=1", mirror.as_uri(), f"pin-{commit}"]
         _git(folder, "-c", "fetch.unpackLimit=1", *fetch)
         _git(folder, "-c", "core.protectNTFS=false", "read-tree", commit)

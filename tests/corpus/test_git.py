@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 from tests.support import TIED_FILES, git, posix_only
@@ -118,3 +119,33 @@ def test_runs_at_once_share_an_empty_cache(project, tmp_path):
     assert len({project.read_json(f"{n}.json")["repositories"][0]["parcel"] for n in range(4)}) == 1
     (mirror,) = (tmp_path / "cache" / "git").iterdir()
     assert git(mirror, "fsck", "--no-dangling") == ""
+
+
+# What `git init` does on a disk that ignores case and has no symlinks.
+GIT_ON_ANOTHER_DISK = """#!/bin/sh
+{git} "$@" || exit
+case " $* " in *" init "*) ;; *) exit 0;; esac
+for folder; do :; done
+printf '[core]\\nignorecase = true\\nsymlinks = false\\nprecomposeunicode = true\\n' >> "$folder/config"
+"""
+
+
+@posix_only
+def test_the_controllers_disk_leaves_no_trace_in_the_corpus(project):
+    files = {".gitattributes": "*.BAT eol=crlf\n", "a.py": "a\n", "run.bat": "a\n"}
+    suite = project.suite(project.repository(files=files))
+    wrapper = project.write("bin/git", GIT_ON_ANOTHER_DISK.format(git=shutil.which("git")))
+    wrapper.chmod(0o755)
+    read_settings = 'answer["settings"] = ask("config", "--local", "--list")'
+    tool = project.tool(after=f"{INSPECT}    {read_settings}\n")
+    variables = {
+        "PATH": f"{wrapper.parent}{os.pathsep}{os.environ['PATH']}",
+        "SAMERUN_CACHE_DIR": str(project.folder / "another-cache"),
+    }
+
+    results = [project.run("--suite", suite, "--tool", tool, env=env) for env in ({}, variables)]
+
+    here, there = (json.loads(run["repositories"][0]["queries"][0]["payloads"][0]["text"]) for run in results)
+    assert there["files"] == here["files"] == files
+    assert there["settings"] == here["settings"]
+    assert "ignorecase" not in there["settings"]

@@ -26,6 +26,8 @@ from .surroundings import GIT_SETTINGS, ignore_patterns, telling_folders
 _DAY = 86400
 _PINNED_TIME = 1_577_836_800  # 2020-01-01
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "GOMAXPROCS")
+# A result from a large machine must not make a tool start thousands of workers on a small one.
+_MOST_PRETENDED_CORES = 256
 _FAKETIME = ("/usr/lib*/faketime", "/usr/lib/*/faketime", "/usr/local/lib/faketime")
 # A subcommand that outlasted the delay has no timeout to trip, and is not delayed again.
 _SLOW_GIT = """#!/bin/sh
@@ -60,14 +62,15 @@ def _set_encoding(sandbox: Sandbox, encoding: str) -> None:
     sandbox.env.update(SAMERUN_ENCODING=encoding, PYTHONIOENCODING=encoding, PYTHONUTF8="0")
 
 
-def _set_cores(sandbox: Sandbox, count: str) -> None:
-    sandbox.env.update(dict.fromkeys((*_THREAD_VARIABLES, "SAMERUN_LEVER_CORES"), count))
+def _set_cores(sandbox: Sandbox, asked: str) -> None:
+    count = min(int(asked), max(os.cpu_count() or 1, _MOST_PRETENDED_CORES))
+    sandbox.env.update(dict.fromkeys((*_THREAD_VARIABLES, "SAMERUN_LEVER_CORES"), str(count)))
     if sys.platform == "linux":
         # For this thread and all that it starts. Runs at the same time should not all take the first core.
         cores = sorted(os.sched_getaffinity(0))
         first = os.getpid() % len(cores)
         with contextlib.suppress(OSError):
-            os.sched_setaffinity(0, (cores[first:] + cores[:first])[: int(count)])
+            os.sched_setaffinity(0, (cores[first:] + cores[:first])[:count])
 
 
 def _cores(_: Sandbox) -> str | None:

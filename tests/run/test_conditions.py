@@ -81,7 +81,7 @@ def test_the_environment_is_allow_listed_and_the_home_is_fresh(project):
 @pytest.mark.parametrize(
     ("vary", "expression", "expected"),
     [
-        ("hash-seed=7", 'os.environ["PYTHONHASHSEED"]', "7"),
+        ("hash-seed=4000000000", 'os.environ["PYTHONHASHSEED"]', "4000000000"),
         ("git=absent", 'shutil.which("git")', None),
         pytest.param("git=absent", 'bool(shutil.which("sh"))', True, marks=posix_only),
         ("encoding=cp1252", 'pathlib.Path(root, "a.py").read_text()', "Ã©"),

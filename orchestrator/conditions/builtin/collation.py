@@ -5,7 +5,7 @@ class Collation(Condition):
     """The locale by which text is sorted."""
 
     name, noun, rank = "locale", "collation", 32
-    pattern, accepted = r"C|[a-z]{2,3}_[A-Z]{2}\.UTF-8", "C, or a locale such as en_US.UTF-8"
+    pattern, accepted = r"C|[a-z]{2,3}_[A-Z]{2}\.(UTF|utf)-?8", "C, or a locale such as en_US.UTF-8"
     default, sweep, masks = "C", ("en_US.UTF-8",), ("encoding",)
     hint = "Compare paths by code point: no `localeCompare` or `strcoll`, and LC_ALL=C for `sort`."
     advice = "To get the published figures, run with `LC_COLLATE=C`."

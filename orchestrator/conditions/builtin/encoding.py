@@ -7,7 +7,7 @@ class Encoding(Condition):
     """The encoding of text for which a program names none."""
 
     name, noun, rank, is_reserved = "encoding", "default encoding", 23, True
-    pattern, accepted, sweep = r"[\w-]+", "the name of an encoding, such as cp1252", ("cp1252",)
+    pattern, accepted, sweep = r"[\w.-]+", "the name of an encoding, such as cp1252", ("cp1252",)
     hint = "Name the encoding wherever a file is opened or text is printed."
     advice = "To get the published figures, run with UTF-8 as the default encoding, for Python with `PYTHONUTF8=1`."
 

@@ -5,7 +5,7 @@ class Threads(Condition):
     """How many cores the tool may use."""
 
     name, noun, rank, is_intrusive = "threads", "number of cores", 30, True
-    pattern, accepted = r"[1-9]\d?|1[0-2]\d", "a number of cores from 1 to 129"
+    pattern, accepted = r"[1-9][0-9]{0,3}", "a number of cores from 1 to 9999"
     sweep, steadying = ("1",), "1"
     hint = "Sort what threads return before using it, and split the work in a way that ignores the number of cores."
     advice = "Nothing is wrong on your side: the tool's answers depend on how many cores it may use."

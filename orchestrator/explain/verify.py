@@ -106,7 +106,9 @@ class Verification:
         rows = [*self.unsteady, *(row for each in self.sensitivities for row in each.rows)]
         for gate in dict.fromkeys(filter(None, (failed_gate(row, self.gates) for row in rows))):
             yield Check(gate, "failed", f"a change of conditions moves rows (--fail-on {gate})", gate)
-        agreed = "hits and stable tokens" if self.repeats.base.tokenizer else "hits and payloads"
+        agreed = "hits"
+        if any(query.payloads for _, query in self.repeats.base.rows()):
+            agreed += " and stable tokens" if self.repeats.base.tokenizer else " and payloads"
         text = f"The tool agreed in {count_of(self.runs, 'run')}, with the same {agreed} in {total}"
         yield Check("repeats", "passed", text, f"agreed in {self.runs} runs")
         if not self.sensitivities:

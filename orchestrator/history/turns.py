@@ -35,6 +35,7 @@ def _with_timings_of(first: Result, later: Sequence[Result]) -> Result:
     for repository, *again in zip(first.repositories, *(each.repositories for each in later), strict=True):
         repository.cold_index_ms = [ms for each in again for ms in each.cold_index_ms]
         repository.warm_index_ms = [ms for each in again for ms in each.warm_index_ms]
+        repository.batch_ms = [ms for each in again for ms in each.batch_ms]
         for query, *repeats in zip(repository.queries, *(each.queries for each in again), strict=True):
             query.search_ms = [ms for each in repeats for ms in each.search_ms]
     counts = ("cold_index_runs", "warm_index_runs", "search_runs")

@@ -77,10 +77,13 @@ def _tie_ranges(result: Result) -> dict[str, Any] | None:
 
 def _figures(result: Result, repository: RepositoryResult | None = None) -> dict[str, Any]:
     scope, timings = repository or result, timings_of(result, repository)
+    means = msgspec.structs.asdict(scope.timing)
+    if timings["batch"] is None:  # So that every other tool's CSV keeps its columns.
+        del timings["batch"], means["batch_ms"]
     return {
         **_metrics(result, figures_in(_every_name(result), scope)),
         **_usage(scope.usage),
-        **msgspec.structs.asdict(scope.timing),
+        **means,
         **{f"{step.replace(' ', '_')}_stdev_ms": t and t.deviation for step, t in timings.items()},
         "unstable_timings": any(timed.is_unstable for timed in timings.values() if timed),
     }

@@ -10,7 +10,7 @@ from statistics import fmean
 from orchestrator.render.table import NOTHING, Cells, Figure, duration
 from orchestrator.results.model import RepositoryResult, Result
 
-STEPS = ("cold index", "warm index", "warm search")
+STEPS = ("cold index", "warm index", "warm search", "batch")
 # The share of the mean past which repeats disagree too much for the mean to be quoted.
 UNSTABLE_SPREAD = 0.10
 
@@ -56,11 +56,12 @@ def timings_of(result: Result, repository: RepositoryResult | None = None) -> di
     """For each of STEPS, over the whole result or one of its repositories."""
     parts = result.repositories if repository is None else [repository]
     timing = (repository or result).timing
-    means = (timing.cold_index_ms, timing.warm_index_ms, timing.warm_search_ms)
+    means = (timing.cold_index_ms, timing.warm_index_ms, timing.warm_search_ms, timing.batch_ms)
     deviations = (
         _average([_deviation(part.cold_index_ms) for part in parts]),
         _average([_deviation(part.warm_index_ms) for part in parts]),
         _average([_average([_deviation(query.search_ms) for query in part.queries]) for part in parts]),
+        _average([_deviation(part.batch_ms) for part in parts]),
     )
     return {
         step: None if mean is None else MeanTime(mean, deviation, result.platform.emulated)

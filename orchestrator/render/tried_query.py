@@ -18,7 +18,7 @@ def _raw_output(payload: Payload) -> Table:
     rows: list[list[str]] = [[Code(line)] for line in lines] or [["(nothing)"]]
     if lines != payload.text.splitlines():
         rows.append(["(cut short; --format json has all of it)"])
-    return Table([f"raw {payload.step} output"], rows)
+    return Table([f"raw {'batch' if payload.step == 'entry' else payload.step} output"], rows)
 
 
 def _parsed_hits(query: QueryResult) -> Table:
@@ -66,7 +66,8 @@ def render_tried_query(result: Result, format: str) -> str:
     ]
     facts += [f"Indexed {count_of(indexed.file_count, 'file')}."] if indexed.file_count is not None else []
     facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
-    blocks: list[str | Table] = [" ".join(facts), *map(_raw_output, query.payloads)]
+    # A batch tool has no payloads. Its run stands in `entries`, whose tokens are not counted.
+    blocks: list[str | Table] = [" ".join(facts), *map(_raw_output, query.payloads or query.entries)]
     blocks += [_parsed_hits(query)] if query.hits else []
     hints = definition_hints(result)
     data = {

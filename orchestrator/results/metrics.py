@@ -48,6 +48,7 @@ def derive_figures(result: Result) -> None:
             _mean(repository.cold_index_ms),
             _mean(repository.warm_index_ms),
             _mean(_mean(query.search_ms) for query in repository.queries),
+            _mean(repository.batch_ms),
         )
     queries = [query for _, query in result.rows()]
     result.quality = quality_of(queries)
@@ -56,4 +57,5 @@ def derive_figures(result: Result) -> None:
         _mean(repository.timing.cold_index_ms for repository in result.repositories),
         _mean(repository.timing.warm_index_ms for repository in result.repositories),
         _mean(repository.timing.warm_search_ms for repository in result.repositories),
+        _mean(repository.timing.batch_ms for repository in result.repositories),
     )

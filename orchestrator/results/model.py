@@ -95,6 +95,7 @@ class Timing(Model):
     cold_index_ms: float | None = None
     warm_index_ms: float | None = None
     warm_search_ms: float | None = None
+    batch_ms: float | None = None  # Of all a repository's queries in one call.
 
 
 class Usage(Model):
@@ -186,6 +187,7 @@ class RepositoryResult(Model, kw_only=True):
     usage: Usage = msgspec.field(default_factory=Usage)
     cold_index_ms: list[float] = []
     warm_index_ms: list[float] = []
+    batch_ms: list[float] = []
     tool_ms: float | None = None
     baseline_files: Literal["indexed", "staged"] | None = None
     file_system: str | None = None

@@ -25,7 +25,8 @@ from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, 
 from orchestrator.run.events import QueryRecord, RepositoryRecord
 from orchestrator.run.job import evidence_depth
 from orchestrator.tools.answers import Subfolder, UnreadableAnswer, read_hits, read_index_facts
-from orchestrator.tools.model import Tool
+from orchestrator.tools.batch_answers import BatchAnswers, read_batch
+from orchestrator.tools.model import Hits, Tool
 
 # For a tool that takes no limit, the depth to which its whole answer is kept as evidence.
 _UNLIMITED_DEPTH = 5000
@@ -35,17 +36,22 @@ _UNREADABLE_KEPT = 64 * 1024
 
 @dataclasses.dataclass
 class Collector:
-    """`scrub` takes the target's names out of a message. `served` gains each row's payloads as they came."""
+    """`scrub` takes the target's names out of a message. `served` gains each row's payloads as they came.
+
+    A batch's run is not stored, unless `keeps_run` asks for it in order to show it.
+    """
 
     tool: Tool
     limit: int
     timed: bool
     scrub: Callable[[str], str]
     served: dict[tuple[str, str], list[str]]
+    keeps_run: bool = False
 
     def __post_init__(self) -> None:
         tool = self.tool
         self._depth = evidence_depth(tool, self.limit)
+        self._most_kept = max(_UNLIMITED_DEPTH, tool.depth, self._depth or 0)
         kinds: dict[VolatileKind, list[str]] = {
             "clock": [*tool.volatile, *tool.volatile_patterns],
             "counter": tool.counters,
@@ -65,11 +71,27 @@ class Collector:
             repository.warm_index_ms = _rounded(record.warm_index_ms)
             repository.tool_ms = record.tool_ms and round(record.tool_ms, 3)
         root, parcel = repository.root, repository.parcel
-        subfolder = Subfolder(root, paths_in(Parcel(parcel))) if root and parcel else Subfolder()
+        needs_files = root or record.batch
+        subfolder = Subfolder(root or "", paths_in(Parcel(parcel))) if needs_files and parcel else Subfolder()
         notes = [*record.notes, *self._read_description(repository, record, places, subfolder)]
         if repository.indexed.complete is None and not self.tool.indexed.complete:
             repository.indexed.completeness_unknown = self.tool.indexed.completeness_unknown
-        rows = {row.id: row for row in record.queries}
+        if record.batch is None or record.error:
+            notes += self._fill_rows(repository, record, places, subfolder)
+        else:
+            notes += self._fill_from_batch(repository, record.batch, places, subfolder)
+        repository.notes += [self.scrub(places.apply(note)) for note in notes[:_NOTES_KEPT]]
+        if len(notes) > _NOTES_KEPT:
+            repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
+
+    def _fill_rows(
+        self,
+        repository: RepositoryResult,
+        record: RepositoryRecord,
+        places: Placeholders,
+        subfolder: Subfolder,
+    ) -> list[str]:
+        rows, notes = {row.id: row for row in record.queries}, []
         for query in repository.queries:
             row = rows.get(query.id)
             if row is None or row.answer is None or row.error is not None:
@@ -82,9 +104,47 @@ class Collector:
             except UnreadableAnswer as error:
                 query.error = self.scrub(str(error))
                 query.payloads = [Payload("search", places.apply(row.answer)[:_UNREADABLE_KEPT])]
-        repository.notes += [self.scrub(places.apply(note)) for note in notes[:_NOTES_KEPT]]
-        if len(notes) > _NOTES_KEPT:
-            repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
+        return notes
+
+    def _fill_from_batch(
+        self, repository: RepositoryResult, batch: QueryRecord, places: Placeholders, subfolder: Subfolder
+    ) -> list[str]:
+        """The rows get hits, but no payloads and no times: those are of the whole run."""
+        asked = [query.id for query in repository.queries]
+
+        def read(text: str | None, rule: Hits = self.tool.hits) -> BatchAnswers:
+            return read_batch(places.apply(text or ""), rule, asked, subfolder)
+
+        repository.batch_ms = _rounded(batch.search_ms) if self.timed else []
+        counted, later_rounds = read(batch.answer), list(map(read, batch.later_answers))
+        for query in repository.queries:
+            if query.id in counted.errors:
+                query.error = self.scrub(counted.errors[query.id])
+                continue
+            query.error, query.hits = None, counted.hits[query.id][: self.limit]
+            rounds = (later.hits.get(query.id, [])[: self.limit] for later in later_rounds)
+            record_rounds(query, rounds, self.tool.score_tolerance)
+        if self.keeps_run or counted.errors:
+            shown = next(query for query in repository.queries if query.error or not counted.errors)
+            shown.entries = [Payload("entry", places.apply(batch.answer or "")[:_UNREADABLE_KEPT])]
+        problem = batch.deep_error
+        if self._depth is None:
+            self._rank_batch(repository, counted, counted)
+        elif batch.deep_answer is not None:
+            deep = read(batch.deep_answer, self.tool.evidence_hits or self.tool.hits)
+            self._rank_batch(repository, counted, deep)
+            problem = next((error for id, error in deep.errors.items() if id in counted.hits), None)
+        return [*counted.notes, *([f"Lists past the limit are missing. {problem}"] if problem else [])]
+
+    def _rank_batch(self, repository: RepositoryResult, counted: BatchAnswers, deep: BatchAnswers) -> None:
+        depth = self._depth or min(self._most_kept, self.tool.max_limit or self._most_kept)
+        # A script may have a limit of its own, unless it has shown that it gives as many hits as it is asked for.
+        obeys_limit = self._depth is not None and not self.limit <= deep.longest <= counted.longest
+        cut_at = depth if obeys_limit or self.tool.max_limit else min(depth, deep.longest)
+        for query in repository.queries:
+            if query.error is None and (hits := deep.hits.get(query.id)) is not None:
+                kept = hits[: self._most_kept if self._depth else depth]
+                self._rank(query, Ranking(kept, depth, exhausted=not hits or len(hits) < cut_at))
 
     def _read_description(
         self,
@@ -128,7 +188,7 @@ class Collector:
         query.usage.bytes = sum(len(each.encode()) for each in (answer, *row.fetched))
         rounds = (self._hits_in(places.apply(each), subfolder) for each in row.later_answers)
         record_rounds(query, rounds, self.tool.score_tolerance)
-        kept = max(_UNLIMITED_DEPTH, self.tool.depth, self._depth or 0)
+        kept = self._most_kept
         if self._depth is None:
             cap = min(kept, self.tool.max_limit or kept)
             # Exactly as many hits as the limit suggests that the tool has a limit of its own.

@@ -72,6 +72,7 @@ class RepositoryRecord(_Event, tag="repository"):
     description: str | None = None
     models: dict[str, str] = {}
     queries: list[QueryRecord] = []
+    batch: QueryRecord | None = None  # The answers to all queries in one, from a tool with that step.
     traced: RepositoryRecord | None = None  # The traced pass, which alone has a `trace`.
     trace: Trace | None = None
 

@@ -17,12 +17,14 @@ from orchestrator.run.plan import Plan, Relisting
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import Tool
 from orchestrator.tools.shipment import Shipment
-from orchestrator.tools.validate import is_readable_on_target, placeholders_in
+from orchestrator.tools.steps import placeholders_in
+from orchestrator.tools.validate import is_readable_on_target
 
 
 def evidence_depth(tool: Tool, limit: int) -> int | None:
     """How many hits the evidence search asks for; None for a tool that takes no limit and prints them all."""
-    if tool.kind != "python" and tool.evidence is None and "limit" not in placeholders_in(tool.search):
+    takes_limit = "limit" in placeholders_in(tool.search or tool.batch)
+    if tool.kind != "python" and tool.evidence is None and not takes_limit:
         return None
     depth = max(tool.depth, 2 * limit)
     return min(depth, tool.max_limit or depth)
@@ -70,6 +72,7 @@ def build_job(
         "reads_hits": is_plain and is_readable_on_target(tool.hits) and (tool.max_limit or limit) >= limit,
         "trace": plan.is_traced,
         "output_limit": limits.TOOL_OUTPUT_BYTES,
+        "run_file_limit": limits.BATCH_RUN_BYTES,
         "conditions": {
             name: value for name, value in conditions.items() if name not in plan.tool.tool.conditions
         },
@@ -79,10 +82,12 @@ def build_job(
                 "id": repository.id,
                 "folder": _folder_name(repository),
                 "root": repository.root,
+                "options": repository.options,
                 "parcel": corpora[repository.id].parcel.digest,
                 "bytes": corpora[repository.id].parcel.path.stat().st_size,
                 "queries": [
-                    {"id": query.id, "text": query.text, "mode": query.mode} for query in repository.queries
+                    {"id": query.id, "text": query.text, "mode": query.mode, "options": query.options}
+                    for query in repository.queries
                 ],
                 **_walk(plan, repository, conditions.get("walk-order")),
             }

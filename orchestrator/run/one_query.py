@@ -30,7 +30,7 @@ def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mo
     repository, query = next(rows, (candidates[0], Query(id="trial", text=wanted or "")))
     only = replace(repository, queries=[replace(query, mode=mode or query.mode)])
     suite = dataclasses.replace(plan.suite, suite=replace(plan.suite.suite, repositories=[only]))
-    return dataclasses.replace(plan, suite=suite, baselines=False)
+    return dataclasses.replace(plan, suite=suite, baselines=False, keeps_run=True)
 
 
 def drop_advice_to_try(result: Result) -> None:

@@ -46,6 +46,7 @@ class Plan:
     shard: Shard | None = None
     baselines: bool = True
     lists_past_limit: bool = True
+    keeps_run: bool = False  # For showing what a batch step wrote.
     is_traced: bool = False
 
     @property

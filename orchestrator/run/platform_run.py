@@ -113,7 +113,7 @@ class PlatformRun:
         self._conditions = plan.conditions_on(platform)
         self._tool = tool_under(plan.tool, self._conditions)
         self._collector = Collector(
-            self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}
+            self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}, plan.keeps_run
         )
         self._started = events.Started("", "")
         self._transport: Transport | None = None

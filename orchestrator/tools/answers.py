@@ -65,12 +65,12 @@ class Subfolder(NamedTuple):
 _WHOLE = Subfolder()
 
 
-def _unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
+def unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
     start = f"it began {text.strip()[:120]!r}" if text.strip() else "it was empty"
     return UnreadableAnswer(f"The tool's answer {problem}; {start}. Compare it with [{table}].{TRY_IT}")
 
 
-def _pick(expression: str | None, value: Any) -> Any:
+def pick(expression: str | None, value: Any) -> Any:
     if expression is None:
         return None
     # Deep lists make this the controller's hottest loop, and most expressions are one key.
@@ -79,14 +79,14 @@ def _pick(expression: str | None, value: Any) -> Any:
     return jmespath.search(expression, value)
 
 
-def _parse_json(text: str, table: str, *, lines: bool = False) -> Any:
+def parse_json(text: str, table: str, *, lines: bool = False) -> Any:
     try:
         body = text.removeprefix("\ufeff")
         value = [json.loads(line) for line in body.split("\n") if line.strip()] if lines else json.loads(body)
         if "\\ud" in text or "\\uD" in text:  # An unpaired surrogate could not be stored.
             value = json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
     except (ValueError, RecursionError) as error:
-        raise _unreadable(f"is not JSON ({error})", text, table) from error
+        raise unreadable(f"is not JSON ({error})", text, table) from error
     return value
 
 
@@ -116,8 +116,8 @@ def _hit(values: Iterator[Any], rule: Hits, subfolder: Subfolder) -> Hit:
 
 
 def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
-    document = _parse_json(text, "hits", lines=rule.json_lines)
-    items = _pick(rule.list, document)
+    document = parse_json(text, "hits", lines=rule.json_lines)
+    items = pick(rule.list, document)
     # Go prints an empty list as null.
     if items is None and (document is None or (isinstance(document, dict) and rule.list in document)):
         return
@@ -125,7 +125,7 @@ def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
         raise ValueError(f"`{rule.list}` is not a list")
     expressions = [getattr(rule, name) for name in _HIT_FIELDS]
     for item in items:
-        yield Found(_hit((_pick(each, item) for each in expressions), rule, subfolder), item)
+        yield Found(_hit((pick(each, item) for each in expressions), rule, subfolder), item)
 
 
 def _matched_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
@@ -146,9 +146,9 @@ def read_hits(text: str, rule: Hits, subfolder: Subfolder = _WHOLE) -> list[Foun
     except (ValueError, TypeError, OverflowError, JMESPathError) as error:
         if says_empty:
             return []
-        raise _unreadable(f"does not fit the definition ({str(error)[:200]})", text) from error
+        raise unreadable(f"does not fit the definition ({str(error)[:200]})", text) from error
     if rule.pattern and not found and text.strip() and not says_empty:
-        raise _unreadable("matches neither `pattern` nor `empty`", text)
+        raise unreadable("matches neither `pattern` nor `empty`", text)
     if rule.sort:
         found.sort(key=lambda each: each.hit.score or 0.0, reverse=rule.sort == "descending")
     return found
@@ -171,14 +171,14 @@ def read_index_facts(
     elif rule.pattern:
         match = re.search(rule.pattern, text, re.MULTILINE)
         if match is None:
-            raise _unreadable("about its index does not match `pattern`", text, "indexed")
+            raise unreadable("about its index does not match `pattern`", text, "indexed")
         facts = match.groupdict()
     elif any(expressions.values()):
-        document = _parse_json(text, "indexed")
+        document = parse_json(text, "indexed")
         try:
-            facts = {name: _pick(expression, document) for name, expression in expressions.items()}
+            facts = {name: pick(expression, document) for name, expression in expressions.items()}
         except JMESPathError as error:
-            raise _unreadable(f"does not fit the definition ({error})", text, "indexed") from error
+            raise unreadable(f"does not fit the definition ({error})", text, "indexed") from error
     files = facts.get("files")
     listed = (
         sorted({subfolder.relative_path(str(path)) for path in files}) if isinstance(files, list) else None

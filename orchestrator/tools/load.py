@@ -22,7 +22,8 @@ from orchestrator.tools.model import STEPS, Call, OptionValue, Tool, ToolFile, o
 from orchestrator.tools.own_package import npm_name, package_name, released_entry
 from orchestrator.tools.revisions import COMMIT, own_revision, revision_named, work_tree_of
 from orchestrator.tools.sources import existing_path, later_helpers
-from orchestrator.tools.validate import placeholders_in, validate
+from orchestrator.tools.steps import placeholders_in
+from orchestrator.tools.validate import validate
 
 T = TypeVar("T")
 
@@ -53,6 +54,11 @@ def _with_adapter_steps(document: Document, file: ToolFile) -> ToolFile:
         existing_path(file, "adapter", tool.adapter) if file.revision else file.path.parent / tool.adapter
     )
     defined = _names_defined_in(document, adapter)
+    # A tool has `search` or `batch`. Beside the one, a function named like the other is only a helper.
+    if tool.batch is not None:
+        defined.discard("search")
+    elif tool.search is not None or "search" in defined:
+        defined.discard("batch")
     return file.changed(
         **{step: Call(call=step) for step in STEPS if step in defined and step not in tool.steps}
     )
@@ -101,7 +107,11 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
 def _read_definition(source: Path, path: Path, revision: Revision | None = None) -> ToolFile:
     """The definition in `source`, whose paths start from the folder of `path`."""
     document = read_document(source)
-    tool = _with_shorthands_expanded(document.convert(Tool, {"name": path.stem, **document.data}))
+    defaults = {"name": path.stem}
+    if document.data.get("kind") == "http":
+        # A server may keep its index in memory, and a new one would then find nothing.
+        defaults["session"] = "repository"
+    tool = _with_shorthands_expanded(document.convert(Tool, {**defaults, **document.data}))
     file = ToolFile(tool, path, revision=revision)
     if tool.kind == "python":
         file = _with_adapter_steps(document, file)

@@ -17,12 +17,13 @@ Command = Annotated[list[str], msgspec.Meta(min_length=1)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 OptionValue = str | int | float | bool
 
-STEPS = ("version", "warmup", "index", "reindex", "search", "evidence", "fetch", "describe")
+STEPS = ("version", "warmup", "index", "reindex", "search", "batch", "evidence", "fetch", "describe")
 INDEX_FACTS = ("files", "symbols", "complete", "head", "capabilities", "skipped")
 _TIMEOUT_FALLBACKS = {
     "version": "start",
     "warmup": "setup",
     "reindex": "index",
+    "batch": "index",
     "evidence": "search",
     "fetch": "search",
     "describe": "index",
@@ -34,17 +35,29 @@ class DefinitionTable(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
 
 
 class Call(DefinitionTable, frozen=True, kw_only=True):
-    """A tool of an MCP server, or a function of a Python adapter."""
+    """A tool of an MCP server or a function of a Python adapter, named by `call`; or else an HTTP request."""
 
-    call: str
+    call: str | None = None
     arguments: dict[str, Any] = {}
+
+    get: str | None = None
+    post: str | None = None
+    put: str | None = None
+    delete: str | None = None
+    params: dict[str, OptionValue | list[OptionValue]] = {}
+    json: Any = None
+    headers: dict[str, str] = {}
+    ok_statuses: list[Annotated[int, msgspec.Meta(ge=100, le=599)]] = []
 
 
 Step = Command | Call
 
 
 class Hits(DefinitionTable, frozen=True, kw_only=True):
-    """How to read a search's answer: JMESPath expressions, or `pattern` with groups of the same names."""
+    """How to read a search's answer: JMESPath expressions, or `pattern` with groups of the same names.
+
+    `answers` and `query` take apart what `batch` wrote.
+    """
 
     list: str = "@"
     path: str = "path"
@@ -57,6 +70,8 @@ class Hits(DefinitionTable, frozen=True, kw_only=True):
     pattern: str | None = None
     empty: str | None = None
     sort: Literal["descending", "ascending"] | None = None
+    answers: str | None = None
+    query: str | None = None
 
 
 class IndexFacts(DefinitionTable, frozen=True, kw_only=True):
@@ -82,6 +97,7 @@ class Timeouts(DefinitionTable, frozen=True, kw_only=True):
     version: Seconds | None = None
     warmup: Seconds | None = None
     reindex: Seconds | None = None
+    batch: Seconds | None = None
     evidence: Seconds | None = None
     fetch: Seconds | None = None
     describe: Seconds | None = None
@@ -107,7 +123,7 @@ class DeclaredCondition(DefinitionTable, frozen=True, kw_only=True):
 
 class Tool(DefinitionTable, frozen=True, kw_only=True):
     name: Annotated[str, msgspec.Meta(min_length=1)]
-    kind: Literal["command", "python", "mcp"] = "command"
+    kind: Literal["command", "python", "mcp", "http"] = "command"
     description: str = ""
 
     install: list[str] = []
@@ -121,7 +137,8 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
     setup: dict[str, list[Command]] = {}
     adapter: str | None = None
     server: Command | None = None
-    session: Literal["round", "query"] = "round"
+    ready: str | None = None
+    session: Literal["round", "query", "repository"] = "round"
     shorthands: dict[str, Command] = {}
 
     version: Step | None = None
@@ -129,6 +146,7 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
     index: Step | None = None
     reindex: Step | None = None
     search: Step | None = None
+    batch: Step | None = None
     evidence: Step | None = None
     fetch: Step | None = None
     describe: Step | None = None
@@ -167,7 +185,16 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
     @property
     def program(self) -> Command | None:
         """The command that answers searches; None for an adapter."""
-        return self.search if isinstance(self.search, list) else self.server
+        step = self.search or self.batch
+        return step if isinstance(step, list) and self.kind != "http" else self.server
+
+    @property
+    def step_timeouts(self) -> dict[str, float]:
+        """The evidence step of a batch tool is a batch, and gets as long."""
+        seconds = self.timeouts.by_step
+        if self.batch is not None and self.timeouts.evidence is None:
+            seconds["evidence"] = seconds["batch"]
+        return seconds
 
 
 def option_text(value: OptionValue) -> str:

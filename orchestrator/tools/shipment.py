@@ -161,10 +161,22 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
     job = {
         **{
             key: getattr(tool, key)
-            for key in ("server", "cwd", "env", "pass_env", "home_files", "index_paths", "models")
+            for key in (
+                "kind",
+                "server",
+                "ready",
+                "cwd",
+                "env",
+                "pass_env",
+                "home_files",
+                "index_paths",
+                "models",
+            )
         },
-        **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "session", "hits", "steps")},
-        "timeouts": tool.timeouts.by_step,
+        **{key: getattr(tool, key) for key in ("ok_exit_codes", "fetch_count", "session", "steps")},
+        "hits": tool.hits,
+        "evidence_hits": tool.evidence_hits,
+        "timeouts": tool.step_timeouts,
         "describes_on_stderr": tool.indexed.stderr,
         "release": tool.release or "",
         "options": file.options,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import json
 import re
 from pathlib import PurePosixPath
 
@@ -13,21 +11,13 @@ from jmespath.exceptions import JMESPathError
 
 from orchestrator.documents import Document
 from orchestrator.errors import suggest
-from orchestrator.tools.model import INDEX_FACTS, Call, Hits, Tool
+from orchestrator.tools.model import INDEX_FACTS, Hits, Tool
 from orchestrator.tools.npm import NPM_PACKAGE
 from orchestrator.tools.own_package import own_entry
-from orchestrator.worker.placeholders import PLACEHOLDER
+from orchestrator.tools.steps import WITH_NPM, check_steps, placeholders_in, reserved_names
 
-_EVERYWHERE = ("root", "home", "index", "python", "tool_dir", "bin", "cache", "exe", "release")
-_WITH_NPM = ("node_modules", "node_platform")
-_IN_SEARCHES = ("query", "any_term", "mode", "limit")
-_IN_FETCH = ("id", "path", "line")
 _TARGET_KEY = re.compile(r"default|(linux|macos|windows)(-(x86_64|arm64))?")
 _DOTTED_PATH = re.compile(r"@|\w+(\.\w+)*")
-
-
-def placeholders_in(template: object) -> set[str]:
-    return {found[2] for found in PLACEHOLDER.finditer(json.dumps(msgspec.to_builtins(template))) if found[2]}
 
 
 def _check_pattern(document: Document, place: str, pattern: str | None) -> set[str]:
@@ -47,38 +37,23 @@ def _check_expressions(document: Document, place: str, table: msgspec.Struct, na
             raise document.error(f"{place}.{name}", problem, "Correct it.") from error
 
 
-def _check_hits(document: Document, place: str, hits: Hits) -> None:
-    _check_expressions(document, place, hits, ("list", "path", "line", "end_line", "id", "score"))
+def _check_hits(document: Document, place: str, hits: Hits, tool: Tool) -> None:
+    expressions = ("list", "path", "line", "end_line", "id", "score", "answers", "query")
+    _check_expressions(document, place, hits, expressions)
     _check_pattern(document, f"{place}.empty", hits.empty)
     groups = _check_pattern(document, f"{place}.pattern", hits.pattern)
     if hits.pattern is not None and "path" not in groups:
         raise document.error(f"{place}.pattern", "has no group named `path`.", "Add (?P<path>...).")
+    if tool.batch is None and (hits.answers or hits.query):
+        key = "answers" if hits.answers else "query"
+        raise document.error(f"{place}.{key}", "is only for `batch`.", "Remove it.")
+    if tool.batch is not None and hits.pattern is not None and "query" not in groups:
+        remedy = "Add (?P<query>...) for the id of the query that a hit answers."
+        raise document.error(f"{place}.pattern", "has no group named `query`.", remedy)
     if (hits.end_line or "end_line" in groups) and not (hits.line or "line" in groups):
         raise document.error(place, "has `end_line` without `line`.", "Say where a hit starts, too.")
-    if hits.sort and not (hits.score or "score" in groups):
+    if hits.sort and not (hits.score or "score" in groups or tool.batch):
         raise document.error(f"{place}.sort", "needs scores.", "Say where `score` is.")
-
-
-def _check_steps(document: Document, tool: Tool) -> None:
-    if tool.search is None:
-        remedy = "Define `search` in the adapter." if tool.kind == "python" else "Add it."
-        raise document.error("", "the key `search` is missing.", remedy)
-    if tool.kind == "mcp" and tool.server is None:
-        raise document.error("", "the key `server` is missing.", "Give the command that starts the server.")
-    if tool.reindex is not None and tool.index is None:
-        raise document.error("reindex", "needs `index`.", "Add the step that builds the index.")
-    for name, step in tool.steps.items():
-        if isinstance(step, Call) and tool.kind == "command":
-            raise document.error(name, "is a call.", 'Write a list of arguments, or set `kind` to "mcp".')
-        known = [*_EVERYWHERE, *_WITH_NPM, *tool.options]
-        known += _IN_SEARCHES if name in ("search", "evidence", "fetch") else ()
-        known += _IN_FETCH if name == "fetch" else ()
-        for used in sorted(placeholders_in(step) - set(known)):
-            # Any other word in braces is taken for the tool's own syntax, as in a glob or a script.
-            if difflib.get_close_matches(used.lower(), known, cutoff=0.75):
-                raise document.error(name, f"unknown placeholder `{{{used}}}`.", suggest(used, known))
-    if tool.kind != "python" and not placeholders_in(tool.search) & {"query", "any_term"}:
-        raise document.error("search", "never passes the query.", "Add the argument `{query}`.")
 
 
 def is_readable_on_target(hits: Hits) -> bool:
@@ -118,7 +93,7 @@ def _check_names(document: Document, tool: Tool) -> None:
 
 
 def _check_options(document: Document, tool: Tool) -> None:
-    for name in tool.options.keys() & {*_EVERYWHERE, *_WITH_NPM, *_IN_SEARCHES, *_IN_FETCH}:
+    for name in tool.options.keys() & reserved_names(tool):
         raise document.error("options", f"`{name}` is a built-in placeholder.", "Choose another name.")
     for name in tool.choices.keys() - tool.options.keys():
         raise document.error("choices", f"`{name}` is not among [options].", suggest(name, tool.options))
@@ -133,18 +108,18 @@ def _check_packages(document: Document, tool: Tool) -> None:
         remedy = suggest(tool.package, [*tool.install, *tool.npm])
         raise document.error("package", f"`{tool.package}` is not in `install` or `npm`.", remedy)
     used = placeholders_in([tool.steps, tool.server, tool.setup, tool.env])
-    for name in () if tool.npm else used.intersection(_WITH_NPM):
+    for name in () if tool.npm else used.intersection(WITH_NPM):
         raise document.error("", f"`{{{name}}}` needs `npm`.", "List the tool's npm packages there.")
 
 
 def validate(document: Document, tool: Tool) -> None:
-    _check_steps(document, tool)
+    check_steps(document, tool)
     _check_names(document, tool)
     _check_options(document, tool)
     _check_packages(document, tool)
-    _check_hits(document, "hits", tool.hits)
+    _check_hits(document, "hits", tool.hits, tool)
     if tool.evidence_hits is not None:
-        _check_hits(document, "evidence_hits", tool.evidence_hits)
+        _check_hits(document, "evidence_hits", tool.evidence_hits, tool)
     if tool.fetch is not None:
         _check_fetch(document, tool)
     _check_expressions(document, "indexed", tool.indexed, INDEX_FACTS)

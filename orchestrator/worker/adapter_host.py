@@ -38,9 +38,17 @@ def _call(adapter: ModuleType, name: str, offered: dict[str, Any]) -> dict[str, 
     return {"content": [{"type": "text", "text": text}], "samerun_ms": elapsed}
 
 
-def _describe(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}, line {frame.lineno})"
+def _describe(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}".rstrip() + where
+
+
+def _describe_with_causes(error: BaseException) -> str:
+    chain = [error]
+    while (cause := chain[-1].__cause__) is not None and cause not in chain:
+        chain.append(cause)
+    return "\nCaused by: ".join(map(_describe, chain))
 
 
 def serve(path: str) -> None:
@@ -59,7 +67,7 @@ def serve(path: str) -> None:
             if request["method"] == "tools/call":
                 answer["result"] = _call(adapter, request["params"]["name"], request["params"]["arguments"])
         except Exception as error:
-            answer = {"id": request["id"], "error": {"message": _describe(error)}}
+            answer = {"id": request["id"], "error": {"message": _describe_with_causes(error)}}
         answers.write(json.dumps(answer).encode() + b"\n")
         answers.flush()
 

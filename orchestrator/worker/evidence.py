@@ -19,7 +19,7 @@ class EvidenceSearch:
         self._job, self._driver = job, driver
         # An untimed run has a repository on each core already, and a session answers one call at a time.
         repositories = 1 if job["profile"]["timed"] else len(job["repositories"])
-        is_command = isinstance(job["tool"]["steps"]["search"], list)
+        is_command = isinstance(job["tool"]["steps"]["search"], list) and job["tool"]["kind"] != "http"
         self._at_once = max(1, (os.cpu_count() or 1) // repositories) if is_command else 1
 
     def _ask(self, asked: Asked) -> None:

@@ -22,5 +22,9 @@ class WalkOrderImpossible(Failure):
         )
 
 
+class RepositoryFailure(Failure):
+    """No other query of this repository can be answered either."""
+
+
 class Cancelled(BaseException):
     """The controller has gone or has given up."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import pkgutil
 import re
@@ -11,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .placeholders import fill
+from .placeholders import fill_command
 from .processes import Supervisor
 from .starting import CAPTURED, start_process
 from .store import COMPILED_MARK, Store
@@ -47,6 +48,7 @@ class Installation:
             if digest:
                 store.unpack_tool(digest, target)
         self.packages = store.packages(tool["packages"]) if tool["packages"] else None
+        self._repository_values: dict[str, str] = {}
         self._node_values = {}
         if tool["node_modules"]:
             node_modules = store.packages(tool["node_modules"]) / "node_modules"
@@ -65,6 +67,16 @@ class Installation:
             launcher.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, str(script)])} "$@"\n')
             launcher.chmod(0o755)
 
+    def for_repository(self, repository: Mapping[str, Any]) -> Installation:
+        """The same files, with `{repo}` and with the repository's options over the tool's own."""
+        view, options = copy.copy(self), repository.get("options") or {}
+        view.tool = {
+            **self.tool,
+            **{key: {**self.tool[key], **options} for key in ("options", "typed_options")},
+        }
+        view._repository_values = {"repo": repository["id"]}
+        return view
+
     @property
     def values(self) -> dict[str, Any]:
         return {
@@ -75,6 +87,7 @@ class Installation:
             "exe": ".exe" if sys.platform == "win32" else "",
             "release": self.tool["release"],
             **self._node_values,
+            **self._repository_values,
             **self.tool["options"],
         }
 
@@ -95,7 +108,7 @@ class Installation:
         return starts
 
     def command(self, template: list[str], values: Mapping[str, Any]) -> list[str]:
-        argv = [fill(argument, values) for argument in template]
+        argv = fill_command(template, values)
         return [sys.executable, str(self.scripts[argv[0]]), *argv[1:]] if argv[0] in self.scripts else argv
 
     def set_up(self, supervisor: Supervisor) -> None:

@@ -46,6 +46,7 @@ class Lease:
     def __init__(self, cache: Path) -> None:
         self.cache = cache
         self.path = cache / LOCKS / f"{_host()}-{os.urandom(8).hex()}{_SUFFIX}"
+        self.folders: list[Path] = []
         self._descriptor: int | None = None
 
     def _note(self, kind: str, value: str) -> None:
@@ -64,6 +65,7 @@ class Lease:
 
     def note_folder(self, folder: Path) -> None:
         self._note("folder", str(folder))
+        self.folders.append(folder)
 
     def note_scope(self, scope: str) -> None:
         self._note("scope", scope)

@@ -6,9 +6,10 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from .batch import BatchSearch
 from .driver import Driver
 from .evidence import Asked, EvidenceSearch
-from .failure import Failure, ToolAbsent
+from .failure import Failure, RepositoryFailure, ToolAbsent
 from .levers import reading_the_clock
 from .models import model_digests
 from .placeholders import any_term_regex
@@ -20,6 +21,13 @@ Record = dict[str, Any]
 
 # Untimed repositories are measured at once, and would otherwise all download into one `{cache}`.
 _ONE_WARMUP = threading.Lock()
+
+
+def _keep_answer(row: Record, answer: Output) -> None:
+    """The first round's answer, and those of later rounds that differ from it."""
+    row["search_ms"].append(answer.ms)
+    if answer.text != row.setdefault("answer", answer.text):
+        row.setdefault("later_answers", []).append(answer.text)
 
 
 class Measurement:
@@ -48,17 +56,10 @@ class Measurement:
                 self._driver.perform("warmup")
         if self._driver.has("index"):
             self._index(sandbox)
-        for round_number in range(self._profile["search_runs"]):
-            self._progress("searching")
-            # A tool that caches answers in memory would otherwise time, and count, its cache.
-            self._driver.end_session()
-            self._each_query(self._search if round_number else self._first_search)
-        self._progress("gathering evidence")
-        if self._job["depth"]:
-            asked: list[Asked] = []
-            self._each_query(lambda values, row: asked.append((values, row)))
-            with reading_the_clock(sandbox):
-                EvidenceSearch(self._job, self._driver).gather(asked)
+        if self._driver.has("batch"):
+            self._search_in_batches(sandbox)
+        else:
+            self._search_one_by_one(sandbox)
         if self._driver.has("describe"):
             try:
                 self._record["description"] = self._driver.description_in(self._driver.perform("describe"))
@@ -77,13 +78,46 @@ class Measurement:
         ):
             samples = self._record[f"{kind}_index_ms"] = []
             for _ in range(self._profile[f"{kind}_index_runs"]):
-                self._driver.end_session()
                 if kind == "cold":
+                    self._driver.end_session()
                     sandbox.remove_index()
+                else:
+                    self._driver.renew_session()
                 output = self._driver.perform(step)
                 samples.append(output.ms)
                 if kind == "cold" and not self._driver.has("describe"):
                     self._record["description"] = self._driver.description_in(output)
+
+    def _search_one_by_one(self, sandbox: Sandbox) -> None:
+        for round_number in range(self._profile["search_runs"]):
+            self._progress("searching")
+            # A tool that caches answers in memory would otherwise time, and count, its cache.
+            self._driver.renew_session()
+            self._each_query(self._search if round_number else self._first_search)
+        self._progress("gathering evidence")
+        if self._job["depth"]:
+            asked: list[Asked] = []
+            self._each_query(lambda values, row: asked.append((values, row)))
+            with reading_the_clock(sandbox):
+                EvidenceSearch(self._job, self._driver).gather(asked)
+
+    def _search_in_batches(self, sandbox: Sandbox) -> None:
+        """The answers of all queries make one record, which the controller takes apart."""
+        search = BatchSearch(self._job, self._driver, sandbox, [query for query, _ in self._queries])
+        batch: Record = {"id": "batch", "search_ms": []}
+        for _ in range(self._profile["search_runs"]):
+            self._progress("searching")
+            self._driver.renew_session()
+            _keep_answer(batch, search.ask("batch", self._job["limit"]))
+        self._record["batch"] = batch
+        self._progress("gathering evidence")
+        if self._job["depth"]:
+            step = "evidence" if self._driver.has("evidence") else "batch"
+            try:
+                with reading_the_clock(sandbox):
+                    batch["deep_answer"] = search.ask(step, self._job["depth"]).text
+            except Failure as failure:
+                batch["deep_error"] = str(failure)
 
     def _each_query(self, action: Callable[[Record, Record], object]) -> None:
         for query, row in self._queries:
@@ -93,10 +127,11 @@ class Measurement:
                     "any_term": any_term_regex(query["text"]),
                     "mode": query["mode"],
                     "limit": self._job["limit"],
+                    "options": query.get("options"),
                 }
                 try:
                     action(values, row)
-                except ToolAbsent:
+                except (ToolAbsent, RepositoryFailure):
                     raise
                 except Failure as failure:
                     row["error"] = str(failure)
@@ -104,9 +139,7 @@ class Measurement:
     def _search(self, values: Record, row: Record) -> Output:
         self._driver.make_cold_for(values["query"])
         answer = self._driver.perform("search", **values)
-        row["search_ms"].append(answer.ms)
-        if answer.text != row.setdefault("answer", answer.text):
-            row.setdefault("later_answers", []).append(answer.text)
+        _keep_answer(row, answer)
         return answer
 
     def _first_search(self, values: Record, row: Record) -> None:

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+# The keys of a step that hold the path of a request.
+HTTP_METHODS = ("get", "post", "put", "delete")
 PLACEHOLDER = re.compile(r"\{\{([A-Za-z_][\w-]*)\}\}|\{([A-Za-z_][\w-]*)\}")
 
 
-def fill(template: str, values: Mapping[str, Any]) -> str:
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(as_text, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def fill(template: str, values: Mapping[str, Any], spell: Callable[[Any], str] = as_text) -> str:
     """Braces around anything but a known name are left alone; `{{name}}` gives a literal `{name}`."""
 
     def replace(found: re.Match[str]) -> str:
         if found[1] in values:
             return f"{{{found[1]}}}"
-        value = values.get(found[2], found[0])
-        return str(value).lower() if isinstance(value, bool) else str(value)
+        return spell(values[found[2]]) if found[2] in values else found[0]
 
     return PLACEHOLDER.sub(replace, template)
 
@@ -31,6 +39,17 @@ def fill_arguments(template: Any, values: Mapping[str, Any]) -> Any:
         return template
     whole = PLACEHOLDER.fullmatch(template)
     return values[whole[2]] if whole and whole[2] in values else fill(template, values)
+
+
+def fill_command(template: Sequence[str], values: Mapping[str, Any]) -> list[str]:
+    """An argument that is one placeholder for a list becomes an argument for each item."""
+    filled = (fill_arguments(argument, values) for argument in template)
+    return [as_text(item) for value in filled for item in (value if isinstance(value, list) else [value])]
+
+
+def names_in(template: Any) -> set[str]:
+    """The names of the placeholders anywhere in a JSON value."""
+    return {found[2] for found in PLACEHOLDER.finditer(json.dumps(template)) if found[2]}
 
 
 def any_term_regex(text: str) -> str:

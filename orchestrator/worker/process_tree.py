@@ -105,6 +105,10 @@ if sys.platform == "win32":
             with contextlib.suppress(OSError):
                 self._process.kill()
 
+        def terminate(self) -> None:
+            """Windows has no gentler way that reaches a process without a console."""
+            self.kill()
+
         def has_members(self) -> bool:
             # JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, whose ActiveProcesses is the eleventh word.
             accounting = (ctypes.c_uint32 * 12)()
@@ -126,6 +130,10 @@ else:
         def kill(self) -> None:
             with contextlib.suppress(OSError):
                 os.killpg(self._group, signal.SIGKILL)
+
+        def terminate(self) -> None:
+            with contextlib.suppress(OSError):
+                os.killpg(self._group, signal.SIGTERM)
 
         def has_members(self) -> bool:
             try:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
+import errno
 import itertools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -16,6 +19,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from .failure import TRY_IT, Cancelled, Failure, ToolAbsent
+from .last_words import LIBRARY_ADVICE, LastWords, Transcript, read_last_words
 from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked, kill_scopes, new_scope, starting_in
 from .redaction import Redactor
 from .starting import start_process
@@ -23,6 +27,10 @@ from .starting import start_process
 _STDERR_KEPT_BYTES = 4096
 # How long output may go on arriving after a process has ended, from children that it left running.
 _DRAIN_SECONDS = 2.0
+# From here on, exit codes are those of a shell or of Windows for a program that crashed or could not start.
+_FIRST_ABNORMAL_CODE = 126
+_WINDOWS_DLL_NOT_FOUND = 0xC0000135
+_WINDOWS_COMMAND_TOO_LONG = 206
 
 
 class Output(NamedTuple):
@@ -55,7 +63,7 @@ def _pump(stream: IO[bytes] | None, consume: Callable[[bytes], None]) -> threadi
 
 
 class Child:
-    """One running process. `consume` gets its stdout in pieces, then an empty piece."""
+    """One running process. `consume` gets its stdout in pieces, then an empty piece; and if asked, its stderr too."""
 
     def __init__(
         self,
@@ -65,13 +73,14 @@ class Child:
         mark: str,
         consume: Callable[[Child, bytes], None],
         stdin: int,
+        consume_stderr: bool,
     ) -> None:
         program = find_program(argv[0], env, cwd)
         if sys.platform == "win32" and program.lower().endswith((".bat", ".cmd")):
             _refuse_batch_syntax(argv)
         self.stopped_because: str | None = None
         self._mark = mark
-        self.stderr_tail = b""
+        self.stderr = Transcript()
         try:
             self.process, self.started = start_process(
                 [program, *argv[1:]],
@@ -84,17 +93,39 @@ class Child:
                 creationflags=CREATION_FLAGS,
             )
         except (OSError, ValueError) as error:
-            raise Failure(
-                f"`{argv[0]}` could not be started ({error}). Check that it was built for this platform."
-            ) from error
+            raise Failure(f"`{argv[0]}` could not be started ({error}). {_start_advice(error)}") from error
         self.tree = ProcessTree(self.process)
+
+        def keep_stderr(chunk: bytes) -> None:
+            self.stderr.add(chunk)
+            if consume_stderr:
+                consume(self, chunk)
+
         self._pumps = [
             _pump(self.process.stdout, lambda chunk: consume(self, chunk)),
-            _pump(self.process.stderr, self._keep_stderr),
+            _pump(self.process.stderr, keep_stderr),
         ]
 
-    def _keep_stderr(self, chunk: bytes) -> None:
-        self.stderr_tail = (self.stderr_tail + chunk)[-_STDERR_KEPT_BYTES:]
+    @property
+    def stderr_tail(self) -> bytes:
+        return self.stderr.end(_STDERR_KEPT_BYTES)
+
+    @property
+    def ending(self) -> str:
+        """How it ended, as the rest of a sentence."""
+        code = self.process.returncode
+        return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+
+    @property
+    def ending_advice(self) -> str:
+        code = self.process.returncode
+        if code == _WINDOWS_DLL_NOT_FOUND:
+            return LIBRARY_ADVICE
+        if code >= 0:
+            return ""
+        if code == -signal.SIGILL:
+            return "It was built for another kind of processor."
+        return "It may have run out of memory." if code == -getattr(signal, "SIGKILL", 0) else "It crashed."
 
     def close_stdin(self) -> None:
         if self.process.stdin is not None:
@@ -109,8 +140,12 @@ class Child:
     def stop(self, reason: str) -> None:
         if self.stopped_because is None:
             self.stopped_because = reason
-            self.tree.kill()
-            kill_marked([self._mark])
+            self.kill()
+
+    def kill(self) -> None:
+        """With all that it started."""
+        self.tree.kill()
+        kill_marked([self._mark])
 
     @contextlib.contextmanager
     def deadline(self, step: str, seconds: float) -> Iterator[None]:
@@ -122,6 +157,16 @@ class Child:
             yield
         finally:
             timer.cancel()
+
+
+def _start_advice(error: Exception) -> str:
+    is_too_long = (
+        getattr(error, "errno", None) == errno.E2BIG
+        or getattr(error, "winerror", None) == _WINDOWS_COMMAND_TOO_LONG
+    )
+    if is_too_long or isinstance(error, ValueError):
+        return "If the query does not fit on a command line, pass it as `{query_file}`."
+    return "Check that it was built for this platform."
 
 
 def _too_slow(step: str, seconds: float) -> str:
@@ -171,12 +216,15 @@ class Supervisor:
         cwd: Path,
         consume: Callable[[Child, bytes], None],
         stdin: int = subprocess.PIPE,
+        *,
+        consume_stderr: bool = False,
     ) -> Child:
         if self.launcher and (under := self.launcher(program := find_program(argv[0], env, cwd))):
             argv = [*under, program, *argv[1:]]
         with self._lock, starting_in(self.scope):
             self.check()
-            child = Child(argv, env, cwd, f"{self.scope}-{next(self._numbers)}.", consume, stdin)
+            mark = f"{self.scope}-{next(self._numbers)}."
+            child = Child(argv, env, cwd, mark, consume, stdin, consume_stderr)
             self._trees.add(child.tree)
         return child
 
@@ -185,6 +233,12 @@ class Supervisor:
         child.process.wait()
         elapsed = (time.perf_counter() - child.started) * 1000
         self.total_ms += elapsed
+        self.reap(child)
+        return elapsed
+
+    def reap(self, child: Child) -> None:
+        """Waits for the child to end, and for the last of its output."""
+        child.process.wait()
         child.drain()
         # Forget a finished group at once: its number could be given to a stranger before `close`.
         if not child.tree.has_members():
@@ -192,12 +246,12 @@ class Supervisor:
                 self._trees.discard(child.tree)
             if sys.platform == "win32":
                 child.tree.kill()
-        return elapsed
 
-    def last_words(self, child: Child) -> str:
-        # Secrets go first: a part of one would not be recognised.
-        said = self.redactor.text(child.stderr_tail.decode(errors="replace"))
-        return " ".join([line.strip() for line in said.splitlines() if line.strip()][-3:])[-500:]
+    def last_words(self, child: Child, stdout: Transcript | None = None) -> LastWords:
+        """From its standard error. Its standard output counts if that alone says what went wrong."""
+        said = [stream.text(self.redactor) for stream in (child.stderr, stdout) if stream is not None]
+        spoken = [read_last_words(text) for text in said if text.strip()] or [read_last_words("")]
+        return next((words for words in spoken if words.is_crash), spoken[0])
 
     def run(
         self,
@@ -207,9 +261,10 @@ class Supervisor:
         cwd: Path,
         timeout: float,
         *,
-        ok_exit_codes: Sequence[int] = (0,),
+        ok_exit_codes: Sequence[int] | None = None,
         encoding: str = "utf-8",
     ) -> Output:
+        """`ok_exit_codes` is None for a step to which that key does not apply."""
         stdout = bytearray()
 
         def collect(child: Child, chunk: bytes) -> None:
@@ -225,19 +280,16 @@ class Supervisor:
         self.check()
         if child.stopped_because:
             raise Failure(f"The {step} command {child.stopped_because}")
-        if child.process.returncode < 0:
-            raise Failure(
-                f"The {step} command was killed by signal {-child.process.returncode}: "
-                f"{self.last_words(child) or 'no message'}. It crashed, or ran out of memory.{TRY_IT}"
-            )
-        if child.process.returncode not in ok_exit_codes:
-            printed = self.redactor.text(_decode(bytes(stdout), encoding))
-            said = self.last_words(child) or printed[-300:].strip() or "no message"
-            raise Failure(
-                f"The {step} command exited with code {child.process.returncode}: {said}. "
-                f"If that code means success, add it to `ok_exit_codes`.{TRY_IT}"
-            )
-        return Output(_decode(bytes(stdout), encoding), elapsed, _decode(child.stderr_tail, encoding))
+        if child.process.returncode not in (ok_exit_codes or (0,)):
+            printed = Transcript()
+            printed.add(decode_output(bytes(stdout), encoding).encode())
+            words, advice = self.last_words(child, printed), child.ending_advice
+            if ok_exit_codes and not words.is_crash and 0 <= child.process.returncode < _FIRST_ABNORMAL_CODE:
+                advice = "If that code means success, add it to `ok_exit_codes`."
+            raise Failure(words.after(f"The {step} command {child.ending}", advice + TRY_IT))
+        return Output(
+            decode_output(bytes(stdout), encoding), elapsed, decode_output(child.stderr_tail, encoding)
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -247,8 +299,9 @@ class Supervisor:
         kill_scopes([self.scope])
 
 
-def _decode(data: bytes, fallback: str) -> str:
+def decode_output(data: bytes, fallback: str) -> str:
+    """UTF-8, or UTF-16 with its mark, as PowerShell writes it; anything else is in the platform's encoding."""
     try:
-        return data.decode("utf-8")
+        return data.decode("utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8")
     except UnicodeDecodeError:
         return data.decode(fallback, errors="replace")

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from .failure import TRY_IT, Failure
+from .last_words import read_last_words
+from .mcp_lists import as_list_of_hits
 from .processes import Child, Output, Supervisor, too_large
 
 _HANDSHAKE_REVISION = "2025-06-18"
@@ -90,8 +92,11 @@ class RpcSession:
         reason = self._child.stopped_because
         self.close()
         self._supervisor.check()
-        said = self._supervisor.last_words(self._child) or "no message"
-        raise Failure(f"The {step} call {reason or f'ended the tool: {said}.{TRY_IT}'}")
+        if reason:
+            raise Failure(f"The {step} call {reason}")
+        words = self._supervisor.last_words(self._child)
+        event = f"The {step} call ended the tool, which {self._child.ending}"
+        raise Failure(words.after(event, self._child.ending_advice + TRY_IT))
 
     def _request(
         self, step: str, method: str, params: Mapping[str, Any], timeout: float
@@ -124,9 +129,17 @@ class RpcSession:
         else:
             self._send({"method": "notifications/initialized"})
 
-    def call(self, step: str, name: str, arguments: Mapping[str, Any], timeout: float) -> Output:
+    def call(
+        self,
+        step: str,
+        name: str,
+        arguments: Mapping[str, Any],
+        timeout: float,
+        hits: Mapping[str, Any] | None = None,
+    ) -> Output:
+        """`hits` is the table that will read the answer, if it is a search's."""
         result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
-        text = _text_of(step, result)
+        text = _text_of(step, result, None if result.get("isError") else hits)
         if result.get("isError"):
             raise _call_failed(step, self._supervisor.redactor.text(text))
         # The adapter host times the function itself, which leaves out the pipe.
@@ -143,7 +156,7 @@ class RpcSession:
         impatience.cancel()
 
 
-def _text_of(step: str, result: Mapping[str, Any]) -> str:
+def _text_of(step: str, result: Mapping[str, Any], hits: Mapping[str, Any] | None) -> str:
     """An answer that cannot be read as text fails, so that it is never taken for one without hits."""
     if result.get("resultType", "complete") != "complete":
         raise _call_failed(
@@ -152,6 +165,10 @@ def _text_of(step: str, result: Mapping[str, Any]) -> str:
     parts = [part for part in result.get("content") or [] if isinstance(part, dict)]
     holders = [part["resource"] if isinstance(part.get("resource"), dict) else part for part in parts]
     texts = [str(holder["text"]) for holder in holders if "text" in holder]
+    if hits is not None and isinstance(result.get("content"), list) and len(texts) == len(parts):
+        listed = as_list_of_hits(texts, result.get("structuredContent"), hits)
+        if listed is not None:
+            return listed
     if not texts and result.get("structuredContent") is not None:
         return json.dumps(result["structuredContent"], separators=(",", ":"))
     if (parts and not texts) or not isinstance(result.get("content"), list):
@@ -160,5 +177,5 @@ def _text_of(step: str, result: Mapping[str, Any]) -> str:
     return "\n".join(texts)
 
 
-def _call_failed(step: str, message: object) -> Failure:
-    return _ErrorAnswer(f"The {step} call failed: {str(message)[:600]}.{TRY_IT}")
+def _call_failed(step: str, message: str) -> Failure:
+    return _ErrorAnswer(read_last_words(message).after(f"The {step} call failed", TRY_IT))

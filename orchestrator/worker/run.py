@@ -56,7 +56,7 @@ class JobRunner:
             supervisor.close()
 
     def remove_folders(self) -> None:
-        for folder in self._folders:
+        for folder in self._store.lease.folders:
             remove_tree(folder)
 
     def close(self) -> None:
@@ -186,11 +186,14 @@ class JobRunner:
             self.channel.send("progress", text=f"{repository['id']}: {'tracing' if is_traced else text}")
 
         progress("staging")
+        installation = installation.for_repository(repository)
         name, subfolder = repository["folder"], repository.get("root") or ""
         sandbox = Sandbox(folder, name, installation, self._conditions, self._path, apply_levers, subfolder)
         record["places"].update(
             {"<root>": str(sandbox.root), "<home>": str(sandbox.home), "<work>": str(folder)}
         )
+        if sandbox.temp.is_symlink():
+            record["places"]["<work>/tmp"] = str(sandbox.temp)
         staged, hook_listings = stage(
             self._store.parcel(repository["parcel"]),
             sandbox.root,

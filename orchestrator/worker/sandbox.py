@@ -15,7 +15,8 @@ from typing import Any
 
 from .failure import Failure
 from .installation import Installation
-from .placeholders import fill
+from .leases import RUN_FOLDER_PREFIX, Lease
+from .placeholders import fill, names_in
 from .tree import remove_tree
 from .walk_order import Listings
 
@@ -27,6 +28,8 @@ _INHERITED = (
 _NO_TELEMETRY = {"DO_NOT_TRACK": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "ANONYMIZED_TELEMETRY": "False"}
 # Folders are padded to one length, so that moving a run to tmpfs does not change the size of its paths.
 _FOLDER_LENGTH = 40
+# A Unix socket's path has at most 104 bytes on macOS, and programs add up to half of that to TMPDIR.
+_LONGEST_TEMP = 48
 
 
 def _root_folder(folder: Path, name: str, conditions: Mapping[str, str]) -> Path:
@@ -36,6 +39,19 @@ def _root_folder(folder: Path, name: str, conditions: Mapping[str, str]) -> Path
     wanted = int(root_path) - len(name) - 1 if root_path else _FOLDER_LENGTH
     padding = max(1, wanted - len(str(folder)) - 1)
     return folder.joinpath(*re.findall(".{1,200}", "r" * (padding - (padding - 1) // 201)), name)
+
+
+def _short_path_to(temp: Path, lease: Lease) -> Path:
+    """`temp` itself, or a link to it if a socket there could have no name. The files stay on the run's disk."""
+    if sys.platform == "win32" or len(os.fsencode(temp)) <= _LONGEST_TEMP:
+        return temp
+    link = Path("/tmp", RUN_FOLDER_PREFIX + os.urandom(6).hex())
+    lease.note_folder(link)
+    try:
+        link.symlink_to(temp)
+    except OSError:
+        return temp
+    return link
 
 
 def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
@@ -86,7 +102,7 @@ class Sandbox:
         self.is_python: bool = installation.tool["is_python"]
         self.root = _root_folder(folder, name, conditions)
         self._given = self.root / subfolder
-        self.home, self.index, self._temp = folder / "home", folder / "index", folder / "tmp"
+        self.home, self.index, temp = folder / "home", folder / "index", folder / "tmp"
         self._walk_plan = folder / "walk"
         self.installation = installation
         self._app_data = {
@@ -94,8 +110,9 @@ class Sandbox:
             for name, part in (("APPDATA", "Roaming"), ("LOCALAPPDATA", "Local"))
             if sys.platform == "win32"
         }
-        for made in (self.root, self.home, self.index, self._temp, *self._app_data.values()):
+        for made in (self.root, self.home, self.index, temp, *self._app_data.values()):
             made.mkdir(parents=True, exist_ok=True)
+        self.temp = _short_path_to(temp, installation.store.lease)
         own = {"root": str(self._given), "home": str(self.home), "index": str(self.index)}
         self.values: dict[str, Any] = {**own, **installation.values}
         self.cwd = self._given / fill(installation.tool["cwd"], self.values)
@@ -107,13 +124,24 @@ class Sandbox:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(fill(content, self.values).encode())
 
+    def define(self, **values: Any) -> None:
+        """Adds placeholders that were not known at first, to the definition's variables and home files too."""
+        self.values.update(values)
+        tool = self.installation.tool
+        for name, template in tool["env"].items():
+            if names_in(template) & values.keys():
+                self.env[name] = fill(template, self.values)
+        for relative, content in tool["home_files"].items():
+            if names_in(content) & values.keys():
+                (self.home / relative).write_bytes(fill(content, self.values).encode())
+
     def _environment(self, conditions: Mapping[str, str], path: str) -> dict[str, str]:
         installation = self.installation
         return {
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
             **_NO_TELEMETRY,
             **dict.fromkeys(("HOME", "USERPROFILE"), str(self.home)),
-            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temp)),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)),
             # `getpass.getuser()` fails without one on Windows, and for a container's unnamed user.
             **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "samerun"),
             **{name: str(folder) for name, folder in self._app_data.items()},

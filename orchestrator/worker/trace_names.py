@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterable
 
+from .placeholders import as_text
 from .sandbox import Sandbox
 
 ABOVE = "<above>/"
@@ -60,7 +61,7 @@ class Names:
         self._places = sorted(
             (place for place in named if place[1] not in _SHARED_PREFIXES), key=lambda place: -len(place[1])
         )
-        given = [*self._variables.values(), *tool["env"].values(), *tool["options"].values()]
+        given = [*self._variables.values(), *tool["env"].values(), *map(as_text, tool["options"].values())]
         self._secrets = re.compile(_any_of(value for value in given if len(value) >= _SHORTEST_SECRET))
         self._account = re.compile(rf"(?<![A-Za-z0-9])(?:{_any_of(_account_names())})(?![A-Za-z0-9])", re.I)
 

@@ -73,7 +73,7 @@ class TracedDriver(Driver):
     def has(self, step: str) -> bool:
         return step != "describe" and super().has(step)
 
-    def perform(self, step: str, **given: Any) -> Output:
+    def perform(self, step: str, /, **given: Any) -> Output:
         if self._step == "index" and step not in _INDEXING:
             self._read_logs()
             self._step = "search"

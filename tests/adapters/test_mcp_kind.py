@@ -1,7 +1,10 @@
 """Against a server that misbehaves as real ones do, and against the official SDK's."""
 
+import msgspec
 import pytest
 
+from orchestrator.tools.model import Hits
+from orchestrator.worker.mcp_lists import as_list_of_hits
 from tests.adapters.support import paths, rows, texts
 
 SERVER = """
@@ -131,3 +134,65 @@ def test_a_server_that_never_answers_is_ended(project):
     silent = ["{python}", "-c", "import time; time.sleep(600)"]
     result = run_server(project, server=silent, timeouts={"start": 0.5}, code=3)
     assert "raise `start` under [timeouts]" in rows(result)[0]["error"]
+
+
+LISTING_SERVER = """
+try:
+    from mcp.server.mcpserver import MCPServer
+except ImportError:
+    from mcp.server.fastmcp import FastMCP as MCPServer
+server = MCPServer("finder")
+
+@server.tool()
+def untyped(count: str):
+    return [{"path": f"{number}.py"} for number in range(int(count))]
+
+@server.tool()
+def typed(count: str) -> list[dict]:
+    return untyped(count)
+
+server.run()
+"""
+
+
+@pytest.mark.parametrize("sdk", ["1.30.0", "2.4.1"])
+def test_a_list_from_the_official_sdk_with_none_one_and_two_hits(project, sdk):
+    project.write("tools/sdk.py", LISTING_SERVER)
+    call = {"arguments": {"count": "{query}"}}
+    definition = {
+        "kind": "mcp",
+        "install": [f"mcp=={sdk}"],
+        "server": ["{python}", "{tool_dir}/sdk.py"],
+        "search": {"call": "untyped", **call},
+        "evidence": {"call": "typed", **call},
+    }
+    project.write("tools/listing.json", definition)
+    suite = project.suite(project.repository(queries=[{"id": count, "text": count} for count in "012"]))
+    answered = rows(project.run("--suite", suite, "--tool", "listing"))
+    wanted = [[], ["0.py"], ["0.py", "1.py"]]
+    assert [paths(row) for row in answered] == [paths(row["ranking"]) for row in answered] == wanted
+
+
+HIT = '{"path": "a.py"}'
+
+
+@pytest.mark.parametrize(
+    ("blocks", "structured", "hits", "text"),
+    [
+        ([], {"result": []}, {"list": "result"}, '{"result":[]}'),
+        ([HIT], {"result": [{"path": "a.py"}]}, {"list": "result"}, f'{{"result":[{HIT}]}}'),
+        ([HIT, HIT], None, {"list": "[?path]"}, f"[{HIT},{HIT}]"),
+        (["a.py", "1"], {"result": ["a.py", "1"]}, {"path": "@"}, '["a.py","1"]'),
+        ([], {"result": []}, {"pattern": "(?P<path>.+)"}, ""),
+        # These are read as they came.
+        ([f"[{HIT}]"], None, {}, None),
+        (['{"result": []}'], {"result": []}, {"list": "result"}, None),
+        (['{"results": []}'], None, {"list": "results"}, None),
+        ([HIT, HIT], None, {"json_lines": True}, None),
+        ([""], None, {}, None),
+        (["The index is locked."], None, {}, None),
+        ([], {"error": "locked"}, {}, None),
+    ],
+)
+def test_a_list_takes_the_shape_that_the_definition_reads(blocks, structured, hits, text):
+    assert as_list_of_hits(blocks, structured, msgspec.to_builtins(Hits(**hits))) == text

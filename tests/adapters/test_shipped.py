@@ -7,8 +7,11 @@ import sys
 
 import pytest
 
+from orchestrator.tools.load import load_tool
+from orchestrator.tools.shipment import Resolved, tool_info
 from tests.adapters.support import paths, rows, texts
-from tests.support import posix_only
+from tests.explain.experiments import confirmed
+from tests.support import needs_tmpfs, posix_only
 
 FILES = {
     "app/routes.py": 'def register_route(path):\n    """Add a route."""\n    return path\n',
@@ -149,3 +152,20 @@ def test_probe_against_a_stand_in_gets_a_reference_that_admits_what_is_unknown(p
     assert rows(reference)[0]["hits"][0] == {"path": "app/session.py", "line": 4, "end_line": 5, "score": 2.5}
     assert (reference["provisional"], reference["repositories"][0]["indexed"]["complete"]) == (False, None)
     assert "is not known: probe has no index" in (project.folder / "reference.md").read_text("utf-8")
+
+
+@needs_tmpfs
+@pytest.mark.skipif(shutil.which("meilisearch") is None, reason="needs meilisearch")
+def test_meilisearch_breaks_its_ties_by_walk_order(project):
+    platforms = [project.platform(order, vary={"walk-order": order}) for order in ("sorted", "ntfs")]
+    arguments = ["--suite", project.suite(), "--tool", "meilisearch", "--profile", "untimed"]
+    tied, unique = project.json("matrix", *arguments, *(f"--platform={name}" for name in platforms))["rows"]
+    assert (tied["verdict"], confirmed(tied), unique["verdict"]) == ("tie-break", {"walk-order"}, "same")
+
+
+@pytest.mark.parametrize(
+    ("tool", "released"),
+    [("ripgrep", "63f3f835d899e6c2"), ("bm25s", "f735281757e422af"), ("jcodemunch-mcp", "37776ee8fd7535fa")],
+)
+def test_a_definition_of_each_kind_keeps_its_released_hash(tool, released):
+    assert tool_info(load_tool(tool), Resolved(None, None, None)).definition_sha256.startswith(released)

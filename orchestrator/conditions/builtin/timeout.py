@@ -18,5 +18,6 @@ class Timeout(Condition):
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
         """A timed run whose every step was quick has waited for nothing."""
         repository = seen.repository
-        times = [*repository.cold_index_ms, *(ms for query in repository.queries for ms in query.search_ms)]
+        searches = [ms for query in repository.queries for ms in query.search_ms]
+        times = [*repository.cold_index_ms, *repository.batch_ms, *searches]
         return super().is_unknown(seen, opposite) and max(times, default=_QUICK_MS) >= _QUICK_MS

@@ -1,0 +1,25 @@
+"""The order of the documents in a staged corpus of documents, which is one JSON Lines file."""
+
+from __future__ import annotations
+
+import hashlib
+from itertools import accumulate
+from pathlib import Path
+
+CORPUS_FILE = "corpus.jsonl"
+AS_IN_THE_FILE = "file"
+
+
+def _shuffled(count: int, seed: str) -> list[int]:
+    # Unlike `random`, a hash gives the same order in every version of Python.
+    return sorted(range(count), key=lambda number: hashlib.sha256(f"{int(seed)} {number}".encode()).digest())
+
+
+def reorder(corpus: Path, order: str) -> None:
+    """`order` is `reversed` or `shuffle:SEED`. Each line is a document, and the last one ends like the others."""
+    with corpus.open("rb") as file:
+        starts = [0, *accumulate(map(len, file))]
+    count, content = len(starts) - 1, memoryview(corpus.read_bytes())
+    numbers = reversed(range(count)) if order == "reversed" else _shuffled(count, order.partition(":")[2])
+    with corpus.open("wb") as file:
+        file.writelines(content[starts[number] : starts[number + 1]] for number in numbers)

@@ -43,7 +43,8 @@ def locate(section: Section, name_or_path: str) -> Path:
     if name_or_path in known:
         return known[name_or_path]
     for path in (Path(name_or_path), find_project().root / name_or_path):
-        if path.is_file():
+        # A suite may be a BEIR folder.
+        if path.is_file() or (section == "suites" and name_or_path and path.is_dir()):
             return path
     noun = section.removesuffix("s")
     if Path(name_or_path).suffix.lower() in _SUFFIXES or Path(name_or_path).name != name_or_path:

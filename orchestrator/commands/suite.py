@@ -9,9 +9,11 @@ from orchestrator.catalog import defined_in_project, locate
 from orchestrator.commands.settings import SuiteCheckSettings, SuiteSettings
 from orchestrator.config import Config
 from orchestrator.corpus.contents import read_texts
+from orchestrator.corpus.document_sets import read_documents
 from orchestrator.corpus.fetch import fetch_corpus, resolve_tag
 from orchestrator.errors import InputError
 from orchestrator.results.metric_table import checked_metrics
+from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.check import SuiteCheck, check_suite
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.lock import LockState, lock_suite
@@ -47,7 +49,11 @@ def _choose_suites(settings: SuiteSettings) -> list[SuiteFile]:
 
 
 def _read_sources(file: SuiteFile, repository: Repository, paths: Iterable[str] | None) -> dict[str, str]:
-    return dict(read_texts(fetch_corpus(file, repository).parcel, paths))
+    parcel = fetch_corpus(file, repository).parcel
+    if isinstance(repository, DocumentSet):
+        wanted = set(paths or ())
+        return {name: text for name, text in read_documents(parcel) if name in wanted}
+    return dict(read_texts(parcel, paths))
 
 
 def check_suites(settings: SuiteCheckSettings) -> list[SuiteCheck]:

@@ -92,7 +92,8 @@ def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) 
 def add_baselines(result: Result) -> None:
     """For each counted repository that lacks them and whose corpus is in this machine's cache."""
     for repository in result.repositories:
-        if repository.baseline_files or repository.usage.tokens is None:
+        # Nobody greps a corpus of documents, or reads its one file.
+        if repository.baseline_files or repository.usage.tokens is None or repository.has_documents:
             continue
         parcel = Parcel(repository.parcel or "")
         if re.fullmatch("[0-9a-f]{64}", parcel.digest) and parcel.is_intact() and (count := token_counter()):

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from orchestrator.errors import EXIT_BAD_INPUT, EXIT_CHANGED, EXIT_OK, InputError
+from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.lock import LockState, lock_state
 from orchestrator.suites.model import Relevant, Repository, SuiteFile
 from orchestrator.suites.places import parse_place
@@ -16,7 +17,7 @@ from orchestrator.text import count_of
 
 # The text of each of the given paths that a repository has at its pin, or of all. Corpora are a layer above.
 ReadSources = Callable[[Repository, Iterable[str] | None], Mapping[str, str]]
-HitStatus = Literal["ok", "no-file", "no-line", "blank-line", "outside-root", "repeated"]
+HitStatus = Literal["ok", "no-file", "no-line", "blank-line", "outside-root", "repeated", "no-document"]
 
 _MAX_SHOWN_LINE = 200
 
@@ -60,7 +61,20 @@ def _look_up(label: Relevant, sources: Mapping[str, str], root: str | None) -> t
     return "ok" if text else "blank-line", text
 
 
+def _check_documents(documents: DocumentSet, read_sources: ReadSources) -> list[HitCheck]:
+    labels = [(query.id, name) for query in documents.queries for name in query.places]
+    texts = read_sources(documents, {name for _, name in labels})
+    return [
+        HitCheck(documents.id, query_id, name, "ok", " ".join(texts[name][:_MAX_SHOWN_LINE].split()))
+        if name in texts
+        else HitCheck(documents.id, query_id, name, "no-document", None)
+        for query_id, name in labels
+    ]
+
+
 def _check_hits(repository: Repository, read_sources: ReadSources) -> list[HitCheck]:
+    if isinstance(repository, DocumentSet):
+        return _check_documents(repository, read_sources)
     paths = {parse_place(hit).path for query in repository.queries for hit in query.places}
     graded = [label for query in repository.queries for label in query.graded]
     sources = read_sources(repository, None if any(label.suffix for label in graded) else paths)
@@ -92,6 +106,8 @@ def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: boo
         problems.append(f"The tool is not given {count_of(outside, 'expected hit')}. Widen `root`.")
     if repeated := statuses.pop("repeated", 0):
         problems.append(f"A query lists a target again in {count_of(repeated, 'place')}. List each once.")
+    if absent := statuses.pop("no-document", 0):
+        problems.append(f"The corpus lacks the document of {count_of(absent, 'label')}, which no tool can find.")
     if wrong := statuses.total() - statuses["ok"]:
         problems.append(
             f"{count_of(wrong, 'expected hit')} cannot be found at the pin. "

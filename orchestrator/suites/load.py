@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,12 +15,14 @@ from orchestrator.cache import file_digest
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
+from orchestrator.suites.beir import BEIR_METRICS, beir_folder_and_split, chosen_split, read_beir
 from orchestrator.suites.data_files import format_of, read_data_file
 from orchestrator.suites.foreign import as_native_suite
 from orchestrator.suites.lock import with_locked_tags
 from orchestrator.suites.mapping import MappedFiles
 from orchestrator.suites.model import Repository, Suite, SuiteFile
 from orchestrator.suites.normalize import ErrorAt, normalized_query, normalized_repository
+from orchestrator.suites.records import search_folders
 from orchestrator.suites.swebench import is_instance_file, swebench_mapping
 
 
@@ -77,9 +80,27 @@ def _subset(document: Document, repositories: list[Repository], patterns: Sequen
     return [repository for repository in narrowed if repository.queries]
 
 
+def _beir_suite(document: Document, data: dict[str, Any], sha256: str) -> SuiteFile:
+    suite = document.convert(Suite, {"suite_id": document.path.stem, "suite_version": 1, **data})
+    assert suite.beir is not None
+    for key in sorted(data.keys() & {"repositories", "repositories_from", "queries_from", "score_by"}):
+        raise document.error(key, "does not go with `beir`, whose hits are documents.", "Remove it.")
+    folders = [folder / suite.beir.folder for folder in search_folders(document.path)]
+    folder = next((folder for folder in folders if folder.is_dir()), None)
+    if folder is None:
+        remedy = "Give the path from the suite's folder, or from the project's."
+        raise document.error("beir.folder", f"there is no folder `{suite.beir.folder}`.", remedy)
+    documents, files = read_beir(folder, chosen_split(folder, suite.beir.split))
+    repositories = _subset(document, [documents], suite.only)
+    suite = replace(suite, repositories=repositories, metrics=suite.metrics or BEIR_METRICS, beir=None, only=[])
+    return SuiteFile(suite, document.path, sha256, files)
+
+
 def suite_in(document: Document, sha256: str) -> SuiteFile:
     """The suite that the document describes, with every repository and query written out."""
     data = as_native_suite(document)
+    if data.get("beir") is not None:
+        return _beir_suite(document, data, sha256)
     if "queries_from" in data:
         data = {"suite_id": document.path.stem, "suite_version": 1, **data}
     suite = document.convert(Suite, data)
@@ -97,8 +118,21 @@ def _load_instances(path: Path) -> SuiteFile:
     return suite_in(Document(path, b"", "", data), file_digest(path))
 
 
+def _load_beir(path: Path, folder: Path, split: str | None) -> SuiteFile:
+    split = chosen_split(folder, split)
+    documents, files = read_beir(folder, split)
+    suite = Suite(suite_id=f"beir-{split}", suite_version=1, metrics=BEIR_METRICS, repositories=[documents])
+    # The lock is named after the path, and `.` has no name.
+    return SuiteFile(suite, path if path.name not in ("", "..") else path.resolve(), suite.revision, files)
+
+
 def load_suite(name_or_path: str) -> SuiteFile:
     path = locate("suites", name_or_path)
+    if beir := beir_folder_and_split(path):
+        return _load_beir(path, *beir)
+    if path.is_dir():
+        remedy = f"Name a suite file, or write one for the labels in it with `samerun suite import {path}`."
+        raise InputError(f"{path}: is a folder, but has no corpus.jsonl and qrels as a BEIR folder has.", remedy)
     if is_instance_file(path):
         return _load_instances(path)
     if format_of(path) in ("JSON Lines", "YAML", "CSV") or (format_of(path) and path.suffix == ".gz"):

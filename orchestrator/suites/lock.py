@@ -58,7 +58,8 @@ class LockState(msgspec.Struct, frozen=True):
 
 
 def lock_path_of(suite_path: Path) -> Path:
-    return suite_path.with_name(f"{suite_path.stem}.lock.json")
+    name = suite_path.name if suite_path.is_dir() else suite_path.stem
+    return suite_path.with_name(f"{name}.lock.json")
 
 
 def lock_path(file: SuiteFile) -> Path:

@@ -10,11 +10,13 @@ from pathlib import Path
 
 from orchestrator.corpus.archives import add_archive
 from orchestrator.corpus.contents import paths_in
+from orchestrator.corpus.document_sets import add_documents
 from orchestrator.corpus.git import add_checkout, default_head
 from orchestrator.corpus.releases import fetch_release
 from orchestrator.corpus.tags import commit_of_tag, commit_to_measure
 from orchestrator.errors import InputError
 from orchestrator.parcels import Parcel, ParcelWriter, cached_parcel
+from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.model import Repository, SuiteFile
 from orchestrator.suites.records import search_folders
 
@@ -69,7 +71,9 @@ def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "
     url = _address(suite, repository)
 
     def fill(writer: ParcelWriter) -> None:
-        if repository.sha256:
+        if isinstance(repository, DocumentSet):
+            add_documents(writer, repository, line_endings)
+        elif repository.sha256:
             add_archive(writer, fetch_release(repository.package, url, repository.sha256), line_endings)
         else:
             fetched_with = [other.commit for other in suite.suite.repositories if other.url == repository.url]

@@ -10,7 +10,10 @@ def _write_documents(corpus, index):
     """A document is one chunk, named by its id. They keep the order of the file."""
     with corpus.open(encoding="utf-8", newline="\n") as file:
         chunks = [
-            {"path": str(record["_id"]), "text": f"{record.get('title') or ''} {record.get('text') or ''}".strip()}
+            {
+                "path": str(record["_id"]),
+                "text": f"{record.get('title') or ''} {record.get('text') or ''}".strip(),
+            }
             for record in map(json.loads, file)
         ]
     # Without the texts, which every search would have to load again.

@@ -176,6 +176,7 @@ class RepositoryResult(Model, kw_only=True):
     source: str = ""
     language: str = ""
     root: str | None = None
+    has_documents: bool = False  # Whether its hits and labels are ids of documents, and not places in files.
     pin: str | None = None
     head: str | None = None
     parcel: str | None = None

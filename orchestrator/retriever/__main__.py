@@ -29,7 +29,8 @@ def build_parser() -> argparse.ArgumentParser:
     find.add_argument("--ties", choices=["walk", "id"], default="walk", help="the order of equal scores")
     find.add_argument("--k1", type=saturation, default=1.2, help="term saturation, 0 to 1000")
     find.add_argument("--b", type=fraction, default=0.75, help="length normalisation, 0 to 1")
-    find.add_argument("query")
+    find.add_argument("--from-file", action="store_true", help="QUERY names a UTF-8 file that holds it")
+    find.add_argument("query", metavar="QUERY")
     return parser
 
 
@@ -51,6 +52,14 @@ def within(value: float, low: int, high: int) -> float:
     return value
 
 
+def query_of(options: argparse.Namespace) -> str:
+    if not options.from_file:
+        # argparse before Python 3.13 turns the query "--" into an empty list.
+        return options.query or ""
+    with open(options.query, encoding="utf-8", errors="replace") as file:
+        return file.read()
+
+
 def answer(options: argparse.Namespace) -> object:
     if options.command == "index":
         # Searches are timed with their start-up, so they do not pay for compiling the scanners.
@@ -59,8 +68,7 @@ def answer(options: argparse.Namespace) -> object:
         return build_index(options.root, options.index, options.max_files)
     started = time.perf_counter()
     ranking = Ranking(options.mode, options.ties, options.k1, options.b)
-    # argparse before Python 3.13 turns the query "--" into an empty list.
-    results = search(read_index(options.index), options.query or "", ranking, options.limit)
+    results = search(read_index(options.index), query_of(options), ranking, options.limit)
     return {"results": results, "timing_ms": round((time.perf_counter() - started) * 1000, 1)}
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
 from orchestrator.corpus.contents import paths_in
+from orchestrator.corpus.document_sets import document_ids
 from orchestrator.parcels import Parcel
 from orchestrator.redact import Placeholders
 from orchestrator.results.model import (
@@ -70,9 +71,7 @@ class Collector:
             repository.cold_index_ms = _rounded(record.cold_index_ms)
             repository.warm_index_ms = _rounded(record.warm_index_ms)
             repository.tool_ms = record.tool_ms and round(record.tool_ms, 3)
-        root, parcel = repository.root, repository.parcel
-        needs_files = root or record.batch
-        subfolder = Subfolder(root or "", paths_in(Parcel(parcel))) if needs_files and parcel else Subfolder()
+        subfolder = _subfolder(repository, needs_files=bool(repository.root or record.batch))
         notes = [*record.notes, *self._read_description(repository, record, places, subfolder)]
         if repository.indexed.complete is None and not self.tool.indexed.complete:
             repository.indexed.completeness_unknown = self.tool.indexed.completeness_unknown
@@ -80,6 +79,8 @@ class Collector:
             notes += self._fill_rows(repository, record, places, subfolder)
         else:
             notes += self._fill_from_batch(repository, record.batch, places, subfolder)
+        if repository.has_documents:
+            notes += _check_documents(repository, subfolder.files)
         repository.notes += [self.scrub(places.apply(note)) for note in notes[:_NOTES_KEPT]]
         if len(notes) > _NOTES_KEPT:
             repository.notes.append(f"and {len(notes) - _NOTES_KEPT:,} more notes like these")
@@ -234,6 +235,29 @@ class Collector:
             needed = end_of_tie(scored, shown - 1, self.tool.score_tolerance) + 1
             ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
             del ranking.hits[needed:]
+
+
+def _subfolder(repository: RepositoryResult, *, needs_files: bool) -> Subfolder:
+    if repository.parcel and repository.has_documents:
+        return Subfolder(files=document_ids(Parcel(repository.parcel)), has_documents=True)
+    if repository.parcel and needs_files:
+        return Subfolder(repository.root or "", paths_in(Parcel(repository.parcel)))
+    return Subfolder()
+
+
+def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[str]:
+    """Notes hits that are no documents. If all are, the queries fail, since a score of 0 would mislead."""
+    names = [hit.path for query in repository.queries for hit in query.hits]
+    unknown = [name for name in names if name not in ids]
+    if not unknown:
+        return []
+    advice = f"The first is `{unknown[0][:120]}`. Give each document's `_id` as `path` or `id` under [hits]."
+    if len(unknown) < len(names):
+        return [f"{len(unknown):,} of {len(names):,} hits name no document of the corpus. {advice}"]
+    for query in repository.queries:
+        query.error = query.error or f"No hit names a document of the corpus. {advice}"
+        query.hits, query.ranking = [], None
+    return []
 
 
 def _led_by(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:

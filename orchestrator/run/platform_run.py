@@ -30,6 +30,7 @@ from orchestrator.run.names import names_to_hide, own_names, without_printed_cre
 from orchestrator.run.plan import Plan
 from orchestrator.run.progress import Activity
 from orchestrator.run.traced_pass import trace_of
+from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.model import Repository
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, ship, tool_info
@@ -61,11 +62,12 @@ def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResul
         source=public(repository.source),
         language=repository.language,
         root=repository.root,
+        has_documents=isinstance(repository, DocumentSet),
         pin=repository.pin,
         head=corpus.head,
         parcel=corpus.parcel.digest,
         error=NOT_MEASURED,
-        notes=[] if repository.pin else ["is not pinned: give it a `commit` in the suite"],
+        notes=[] if repository.pin else ["is not pinned: give it a `commit` in the suite, or lock its tag"],
         queries=[
             model.QueryResult(
                 id=q.id,

@@ -60,7 +60,9 @@ def chosen_split(folder: Path, split: str | None) -> str:
         raise InputError(f"{folder}: has no qrels/SPLIT.tsv.", "Name the folder that holds `qrels`.")
     split = split or (next(iter(splits)) if len(splits) == 1 else _USUAL_SPLIT)
     if split not in splits:
-        remedy = f"{suggest(split, splits)} Choose one by naming its file, as in {folder / 'qrels' / 'NAME.tsv'}."
+        remedy = (
+            f"{suggest(split, splits)} Choose one by naming its file, as in {folder / 'qrels' / 'NAME.tsv'}."
+        )
         raise InputError(f"{folder}: has no split `{split}`.", remedy)
     return split
 
@@ -72,7 +74,9 @@ def corpus_blocks(file: Path) -> Iterator[bytes]:
         with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as content:
             while block := content.read(_BLOCK_BYTES):
                 if (size := size + len(block)) > limits.ARCHIVE_FILE_BYTES:
-                    problem = f"{file}: is larger than the limit of {limits.in_mib(limits.ARCHIVE_FILE_BYTES)}."
+                    problem = (
+                        f"{file}: is larger than the limit of {limits.in_mib(limits.ARCHIVE_FILE_BYTES)}."
+                    )
                     raise InputError(problem, "Use a smaller corpus.")
                 yield block
     except (OSError, EOFError, zlib.error) as error:
@@ -105,7 +109,9 @@ def _queries(file: Path, qrels: Path) -> list[Query]:
         if not (text := record.required_text("text")).strip() or "\0" in text:
             raise record.error("text", "is blank or holds a NUL.", "Write the text to search for.")
         # A negative grade marks a document as not relevant, as 0 does.
-        labels: list[str | Relevant] = [Relevant(name, max(grade, 0)) for name, grade in grades[query_id].items()]
+        labels: list[str | Relevant] = [
+            Relevant(name, max(grade, 0)) for name, grade in grades[query_id].items()
+        ]
         queries.append(Query(id=query_id, text=text, relevant=labels))
     return queries
 
@@ -115,6 +121,10 @@ def read_beir(folder: Path, split: str) -> tuple[DocumentSet, tuple[Path, ...]]:
     corpus, queries = (_plain_or_gzipped(folder / name) for name in (CORPUS_FILE, "queries.jsonl"))
     qrels = _splits(folder)[split]
     documents = DocumentSet(
-        id="corpus", url=CORPUS_FILE, sha256=_corpus_digest(corpus), file=corpus, queries=_queries(queries, qrels)
+        id="corpus",
+        url=CORPUS_FILE,
+        sha256=_corpus_digest(corpus),
+        file=corpus,
+        queries=_queries(queries, qrels),
     )
     return documents, (corpus, queries, qrels)

@@ -107,7 +107,9 @@ def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: boo
     if repeated := statuses.pop("repeated", 0):
         problems.append(f"A query lists a target again in {count_of(repeated, 'place')}. List each once.")
     if absent := statuses.pop("no-document", 0):
-        problems.append(f"The corpus lacks the document of {count_of(absent, 'label')}, which no tool can find.")
+        problems.append(
+            f"The corpus lacks the document of {count_of(absent, 'label')}, which no tool can find."
+        )
     if wrong := statuses.total() - statuses["ok"]:
         problems.append(
             f"{count_of(wrong, 'expected hit')} cannot be found at the pin. "

@@ -92,7 +92,9 @@ def _beir_suite(document: Document, data: dict[str, Any], sha256: str) -> SuiteF
         raise document.error("beir.folder", f"there is no folder `{suite.beir.folder}`.", remedy)
     documents, files = read_beir(folder, chosen_split(folder, suite.beir.split))
     repositories = _subset(document, [documents], suite.only)
-    suite = replace(suite, repositories=repositories, metrics=suite.metrics or BEIR_METRICS, beir=None, only=[])
+    suite = replace(
+        suite, repositories=repositories, metrics=suite.metrics or BEIR_METRICS, beir=None, only=[]
+    )
     return SuiteFile(suite, document.path, sha256, files)
 
 
@@ -132,7 +134,9 @@ def load_suite(name_or_path: str) -> SuiteFile:
         return _load_beir(path, *beir)
     if path.is_dir():
         remedy = f"Name a suite file, or write one for the labels in it with `samerun suite import {path}`."
-        raise InputError(f"{path}: is a folder, but has no corpus.jsonl and qrels as a BEIR folder has.", remedy)
+        raise InputError(
+            f"{path}: is a folder, but has no corpus.jsonl and qrels as a BEIR folder has.", remedy
+        )
     if is_instance_file(path):
         return _load_instances(path)
     if format_of(path) in ("JSON Lines", "YAML", "CSV") or (format_of(path) and path.suffix == ".gz"):

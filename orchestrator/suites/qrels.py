@@ -49,7 +49,9 @@ def _labels(text: str, source: str) -> Iterator[tuple[str, str, str, int]]:
             continue
         place, fields = f"{source}, line {number}", _table_cells(line) if is_table else line.split()
         if len(fields) != (3 if is_table else 4) or not all(fields) or (grade := _grade(fields[-1])) is None:
-            lacks_header = " BEIR's three columns need the header `query-id corpus-id score`." * (len(fields) == 3)
+            lacks_header = " BEIR's three columns need the header `query-id corpus-id score`." * (
+                len(fields) == 3
+            )
             remedy = _BEIR_REMEDY if is_table else _TREC_REMEDY + lacks_header
             raise InputError(f"{place}: is not a TREC label.", remedy)
         yield place, fields[0], fields[-2], grade

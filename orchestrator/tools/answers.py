@@ -44,13 +44,19 @@ class Found(NamedTuple):
 
 
 class Subfolder(NamedTuple):
-    """The part of a repository that the tool was given, and the repository's files. By default, all of it."""
+    """The part of a repository that the tool was given, and the repository's files. By default, all of it.
+
+    With `has_documents`, `files` are the ids of a corpus's documents, and a hit names one exactly.
+    """
 
     path: str = ""
     files: Container[str] = ()
+    has_documents: bool = False
 
     def relative_path(self, printed: str) -> str:
         """From the repository's top, however the tool printed it."""
+        if self.has_documents:
+            return printed
         _, is_absolute, path = printed.replace("\\", "/").rpartition(f"{ROOT}/")
         while path.startswith("./"):
             path = path[2:]
@@ -96,8 +102,16 @@ def _line(value: Any, rule: Hits) -> int | None:
     return None if value is None else int(value) + 1 - rule.first_line
 
 
+def _document_id(path: Any, id: Any, subfolder: Subfolder) -> str | None:
+    """A tool may give it as either, and the other may be the corpus's file or a chunk's id."""
+    names = [str(value) for value in (path, id) if type(value) in (str, int)]
+    return next((name for name in names if name in subfolder.files), next(iter(names), None))
+
+
 def _hit(values: Iterator[Any], rule: Hits, subfolder: Subfolder) -> Hit:
     path, line, end_line, id, score = values
+    if subfolder.has_documents:
+        path, line, id = _document_id(path, id, subfolder), None, None
     if not isinstance(path, str) or not path:
         raise ValueError("a hit has no path")
     hit = Hit(

@@ -95,7 +95,7 @@ def read_batch(text: str, rule: Hits, asked: Collection[str], subfolder: Subfold
             f"such as `{silent[0]}`. That counts as finding nothing."
         )
     paths = [hit.path for hits in read.hits.values() for hit in hits]
-    if paths and not any(path in subfolder.files for path in paths):
+    if paths and not subfolder.has_documents and not any(path in subfolder.files for path in paths):
         read.notes.append(
             f"No hit of the run names a file of the repository; the first is `{paths[0][:120]}`."
         )
@@ -196,7 +196,7 @@ def _trec_parts(
 
 def _plain_hit(document: str, score: float, subfolder: Subfolder) -> dict[str, Any]:
     """A document is a path, with `:LINE` or `:START-END` if it is a part of the file."""
-    path, lines = parse_place(document)
+    path, lines = (document, None) if subfolder.has_documents else parse_place(document)
     # TREC has no room for a space in a name, so some scripts escape it.
     if "%" in path and not _is_file(path, subfolder) and _is_file(unquote(path), subfolder):
         path = unquote(path)

@@ -14,7 +14,11 @@ from tests.support import Project
 IDS = ["doc", "doc:12", "./a\\b", "e\u0301", "100%~", "#7", "x:9-2", "007"]
 DOCUMENTS = [{"_id": name, "title": "", "text": f"common word{number}"} for number, name in enumerate(IDS)]
 QUERIES = [{"_id": "q%1", "text": "common"}, {"_id": "q2", "text": "word1"}, {"_id": "q3", "text": "word6"}]
-LABELS = [*(("q%1", name, number % 3) for number, name in enumerate(IDS)), ("q2", "doc", 1), ("q2", "doc:12", 2)]
+LABELS = [
+    *(("q%1", name, number % 3) for number, name in enumerate(IDS)),
+    ("q2", "doc", 1),
+    ("q2", "doc:12", 2),
+]
 
 # Ties stay in the order of the file.
 SEARCH = """
@@ -53,7 +57,9 @@ def write_tool(project, script=SEARCH):
 def test_the_split_is_test_unless_another_is_named(tmp_path):
     folder = write_folder(tmp_path / "set")
     Project(tmp_path).write("dev.toml", 'beir = { folder = "set", split = "dev" }')
-    test, dev, by_file = (load_suite(str(path)).suite for path in (folder, folder / "qrels/dev.tsv", tmp_path / "dev.toml"))
+    test, dev, by_file = (
+        load_suite(str(path)).suite for path in (folder, folder / "qrels/dev.tsv", tmp_path / "dev.toml")
+    )
     assert [query.id for query in test.repositories[0].queries] == ["q%1", "q2"]
     (query,) = dev.repositories[0].queries
     assert [(label.hit, label.grade) for label in query.graded] == [("x:9-2", 1), ("an id", 0)]
@@ -105,7 +111,9 @@ def test_the_export_scores_the_same_against_the_original_qrels(project):
         measures.values(), [ir_measures.Qrel(*label) for label in LABELS], ir_measures.read_trec_run(run)
     )
     ours = project.json("report", "result.json")["results"][0]["metrics"]
-    assert {name: ours[name] for name in measures} == {n: pytest.approx(theirs[m]) for n, m in measures.items()}
+    assert {name: ours[name] for name in measures} == {
+        n: pytest.approx(theirs[m]) for n, m in measures.items()
+    }
 
 
 def test_document_order_is_proved_to_break_the_ties(project):

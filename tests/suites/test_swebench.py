@@ -69,6 +69,14 @@ def test_the_labels_are_the_files_that_git_says_the_patch_changes(project):
     assert sorted(changed_files(git(folder, "diff", "--cached"))) == sorted(before.keys() - {"untouched.py"})
 
 
+def test_the_embedded_tool_takes_an_issue_that_no_command_line_holds(project):
+    repository = project.repository()
+    text = "Traceback, line 1\n" * 10_000 + "unique_name"
+    one = instance(1, repo=repository["url"], base_commit=repository["commit"], problem_statement=text)
+    (measured,) = project.run("--suite", project.write("dev.jsonl", json_lines([one])))["repositories"]
+    assert measured["queries"][0]["hits"][0]["path"] == "pkg/only.py"
+
+
 LOOK_AT_GIT = """
 import subprocess, sys
 def ask(*arguments):

@@ -11,7 +11,7 @@ import pytest
 
 from orchestrator.results.store import load_result
 from orchestrator.worker.seals import read_sealed
-from tests.support import posix_only
+from tests.support import git, posix_only
 
 # .ci/run asks for 100.
 KILLS = int(os.environ.get("SAMERUN_KILLS", "10"))
@@ -37,7 +37,15 @@ def assert_whole(out, cache):
     for path in (*cache.glob("tokens/[!.]*"), *cache.glob("grep/[!.]*")):
         json.loads(read_sealed(path))
     for mirror in cache.glob("git/*"):
-        subprocess.run(["git", "--git-dir", mirror, "archive", "pin"], check=True, capture_output=True)
+        git(
+            cache,
+            "--git-dir",
+            mirror,
+            "archive",
+            "--output",
+            os.devnull,
+            git(mirror, "rev-parse", "--branches"),
+        )
 
 
 @posix_only

@@ -84,7 +84,7 @@ def _python(trace: Trace) -> set[str]:
     return {watcher for watcher in trace.watchers if watcher.startswith("python")}
 
 
-def partings(base: Trace, other: Trace) -> list[Parting]:
+def partings(base: Trace, other: Trace, *, only_clear: bool = False) -> list[Parting]:
     """The likeliest first: clear ones, then those in searching, then the earliest. Each line is given once."""
     theirs = {(run.file, run.step, run.sha256): run for run in other.code}
     is_one_python = _python(base) == _python(other)
@@ -97,6 +97,7 @@ def partings(base: Trace, other: Trace) -> list[Parting]:
         found += [(is_clear, Parting(run.file, line, run.step, run.sha256)) for line, is_clear in lines]
     found.sort(key=lambda entry: (not entry[0], entry[1].step != "search"))
     first: dict[tuple[str, int], Parting] = {}
-    for _, parting in found:
-        first.setdefault((parting.file, parting.line), parting)
+    for is_clear, parting in found:
+        if is_clear or not only_clear:
+            first.setdefault((parting.file, parting.line), parting)
     return list(first.values())

@@ -79,22 +79,35 @@ class Experiment:
             or not (unexplained := [each for each in self.rows if each.is_open])
         ):
             return found
-        expose(runner, [each.search.trial() for each in unexplained])
-        for pair in self._comparison.pairs if not runner.flaky else ():
-            own = [each for each in unexplained if each.row.platform == pair.name]
-            for repo in dict.fromkeys(each.row.repo for each in own):
-                self._look_further(pair, [each for each in own if each.row.repo == repo])
+        groups = [
+            (pair, self._lead_search(pair, repo))
+            for pair in self._comparison.pairs
+            for repo in dict.fromkeys(
+                experiment.row.repo for experiment in unexplained if experiment.row.platform == pair.name
+            )
+        ]
+        self._lead_searches = [leads for _, leads in groups]
+        for leads in self._lead_searches:
+            leads.follow()
+        expose(runner, [experiment.search.trial() for experiment in unexplained if experiment.is_open])
+        for pair, leads in groups:
+            if (
+                still_open := [experiment for experiment in leads.experiments if experiment.is_open]
+            ) and not runner.flaky:
+                repo = still_open[0].row.repo
+                rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
+                with leads.checking_guesses():
+                    look_past_the_record(still_open, rows, *leads.sides)
         return runner.settle(tests)
 
-    def _look_further(self, pair: Pair, experiments: list[RowExperiment]) -> None:
-        """For the unexplained rows of one repository: first the leads of the traces, and then guesses."""
-        repo = experiments[0].row.repo
+    def _lead_search(self, pair: Pair, repo: str) -> LeadSearch:
+        own = [
+            experiment
+            for experiment in self.rows
+            if (experiment.row.platform, experiment.row.repo) == (pair.name, repo) and experiment.is_open
+        ]
         sides = _observation(self._comparison.base, repo), _observation(pair.result, repo)
-        self._lead_searches.append(leads := LeadSearch(experiments, sides, self._reachable))
-        leads.follow()
-        if (still_open := [each for each in experiments if each.is_open]) and not self._runner.flaky:
-            rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
-            look_past_the_record(still_open, rows, *sides)
+        return LeadSearch(own, sides, self._reachable)
 
     def plan(self) -> list[str]:
         """What is about to run, and what it costs."""

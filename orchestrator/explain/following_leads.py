@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -10,10 +12,10 @@ import msgspec
 from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.leads import lead_cause, leads_between, side_names
 from orchestrator.compare.model import Cause
-from orchestrator.conditions.base import Change, Observation, Setup, over
+from orchestrator.conditions.base import Change, Observation, Setup, describe, over
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.leads import LEAD_KINDS, Lead, Strength, shortlist
-from orchestrator.conditions.partings import Parting
+from orchestrator.conditions.partings import Parting, partings
 from orchestrator.explain.imitating_leads import Imitation, imitations
 from orchestrator.explain.repeat_command import repeat_command
 from orchestrator.explain.row_experiment import RowExperiment
@@ -43,6 +45,9 @@ class LeadSearch:
     reachable: Reachable
     notes: list[str] = field(default_factory=list)
     _leads: list[Lead] = field(default_factory=list)
+    _known_pairs: list[tuple[Trace, Trace]] = field(
+        default_factory=list
+    )  # The two sides, and the two repeats.
     _texts: dict[Parting, str] = field(default_factory=dict)
     _tried_in_vain: dict[RowKey, list[Lead]] = field(default_factory=dict)
 
@@ -129,15 +134,47 @@ class LeadSearch:
         other = self._trace(_OTHER)
         # With one trace nothing can be compared, so the base's is not taken in vain.
         base = self._trace(_BASE) if other else None
-        if base is None or not leads_between(*self.sides, (base, other)):
+        if base is None or other is None or not leads_between(*self.sides, (base, other)):
             return
         own, runner = self._own_traces(), self._runner
         self._leads = leads_between(*self.sides, (base, other), repeats=own)
         environment, control = runner.probe().environment, self.experiments[0].search.trial().setup
-        partings = [parting for lead in self._leads for parting in lead.partings]
-        self._texts = line_texts(partings, runner.plan.under(control).tool, environment)
+        self._known_pairs = [(base, other), *itertools.combinations(own, 2)]
+        lines = [parting for lead in self._leads for parting in lead.partings]
+        self._texts = line_texts(lines, runner.plan.under(control).tool, environment)
         if own and (imitated := imitations(self._leads, own[0], runner.plan.tool.tool, environment.os)):
             self._prove(imitated)
+
+    def _strays_at(self, experiment: RowExperiment) -> Parting | None:
+        """A line at which the experiment's changes make the tool leave the way that both sides went."""
+        trials = (experiment.search.trial(made)._replace(is_traced=True) for made in ((), experiment.changes))
+        control, guessed = (_usable(self._runner.outcome(trial).repository.trace) for trial in trials)
+        if control is None or guessed is None:
+            return None
+        known = {parting[:2] for pair in self._known_pairs for parting in partings(*pair)}
+        return next(
+            (line for line in partings(control, guessed, only_clear=True) if line[:2] not in known), None
+        )
+
+    @contextlib.contextmanager
+    def checking_guesses(self) -> Iterator[None]:
+        """Takes back a guess that is added meanwhile, if it reproduces the row in another way than the traces show.
+
+        A command that times out gives the same answer as one that is never started, for example.
+        """
+        before = [replace(experiment) for experiment in self.experiments]
+        yield
+        if not any(lead.partings for lead in self._leads):
+            return
+        for experiment, earlier in zip(self.experiments, before, strict=True):
+            guesses = [change for change in experiment.changes if change not in earlier.changes]
+            has_same_control = experiment.search.control == earlier.search.control
+            if guesses and has_same_control and (line := self._strays_at(experiment)):
+                experiment.differences = earlier.differences
+                self.notes.append(
+                    f"{describe(guesses)} gives the other side's row too, but is not blamed: with it the tool "
+                    f"takes a branch at {line.file}:{line.line} that neither side took."
+                )
 
     def _cause(self, lead: Lead) -> Cause:
         return lead_cause(lead, side_names(*self.sides), self._texts)

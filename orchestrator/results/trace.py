@@ -6,10 +6,7 @@ from typing import Literal
 
 import msgspec
 
-# The limits of one repository's trace.
-MOST_ENTRIES = 10_000
-MOST_NAME_CHARACTERS = 1000
-MOST_CODE_CHARACTERS = 4_000_000
+from orchestrator import limits
 
 TracedStep = Literal["index", "search"]
 UseKind = Literal["program", "library", "file", "variable", "service"]
@@ -74,12 +71,12 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
         texts += [text for use in self.uses for text in (use.name, use.version or "")]
         code_size = sum(len(run.branches) + len(run.not_run or "") for run in self.code)
         sizes = (
-            (len(self.uses) + len(self.code), MOST_ENTRIES, "entries"),
-            (max(map(len, texts), default=0), MOST_NAME_CHARACTERS, "characters in a name"),
-            (code_size, MOST_CODE_CHARACTERS, "characters of branches"),
+            (len(self.uses) + len(self.code), limits.TRACE_ENTRIES, "entries"),
+            (max(map(len, texts), default=0), limits.TRACE_NAME_CHARACTERS, "characters in a name"),
+            (code_size, limits.TRACE_CODE_CHARACTERS, "characters of branches"),
         )
         return next((f"It has more than {most:,} {what}." for size, most, what in sizes if size > most), None)
 
     @property
     def why_unusable(self) -> str | None:
-        return (self.unusable and self.unusable[:MOST_NAME_CHARACTERS]) or self.excess
+        return (self.unusable and self.unusable[: limits.TRACE_NAME_CHARACTERS]) or self.excess

@@ -278,7 +278,7 @@ def _note_libraries() -> None:
         if _is_loaded(name):
             note_later("loaded", name, "")
     with contextlib.suppress(OSError), open("/proc/self/maps", errors="replace") as maps:
-        for path in (line[line.index("/") :].strip() for line in maps if "/" in line and ".so" in line):
+        for path in sorted(line[line.index("/") :].strip() for line in maps if "/" in line and ".so" in line):
             note_later("loaded", path, "")
     # Some systems build it into Python, and its file's name never tells its version.
     if sqlite := sys.modules.get("_sqlite3"):

@@ -7,7 +7,8 @@ import pytest
 from orchestrator.conditions.leads import MOST_LEADS, find_leads, shortlist
 from orchestrator.conditions.partings import partings
 from orchestrator.explain.imitating_leads import imitations
-from orchestrator.results.trace import MOST_ENTRIES, CodeRun, Trace, Use
+from orchestrator.limits import TRACE_ENTRIES
+from orchestrator.results.trace import CodeRun, Trace, Use
 from orchestrator.tools.model import Tool
 from orchestrator.worker.strace import facts_in
 from orchestrator.worker.trace_facts import shell_programs
@@ -88,7 +89,7 @@ def test_what_differs_between_repeats_is_no_lead():
 
 
 def test_an_unusable_or_oversized_trace_gives_no_lead():
-    oversized = trace(NO_RG, *(Use("file", str(n), "missing") for n in range(MOST_ENTRIES)))
+    oversized = trace(NO_RG, *(Use("file", str(n), "missing") for n in range(TRACE_ENTRIES)))
     assert oversized.why_unusable == "It has more than 10,000 entries."
     assert find_leads(trace(RG), oversized) == find_leads(trace(RG), Trace([], [NO_RG], unusable="So.")) == []
 
@@ -171,7 +172,7 @@ def test_reading_strace():
         return '"' + "".join(f"\\x{byte:02x}" for byte in plain.encode()) + '"'
 
     log = f"""7 openat(AT_FDCWD, {text("/etc/a = b")}, O_RDONLY <unfinished ...>
-8 connect(3, {{sa_family=AF_INET, sin_port=htons(81), sin_addr=inet_addr({text("127.0.0.1")})}}, 16) = -1 EINPROGRESS (x)
+8 connect(3, {{sin_port=htons(81), sin_addr=inet_addr({text("127.0.0.1")})}}, 16) = -1 EINPROGRESS (x)
 7 <... openat resumed>) = 3
 8 getsockopt(3, SOL_SOCKET, SO_ERROR, [ECONNREFUSED], [4]) = 0
 7 openat(AT_FDCWD, {text("/var/log/x")}, O_WRONLY|O_CREAT) = 4

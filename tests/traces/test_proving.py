@@ -72,6 +72,22 @@ def test_a_branch_is_named_with_its_text_and_what_follows_from_it_is_not_blamed(
     assert not [cause for cause in data["rows"][0]["causes"] if cause["proof"] == "confirmed"]
 
 
+def test_a_guess_that_gives_the_row_by_another_branch_is_not_blamed(project):
+    code = """
+        import os, subprocess
+        has_history = False
+        if os.environ["SYSTEM"] != "windows":
+            try:
+                has_history = subprocess.run(["true"], timeout=60).returncode == 0
+            except subprocess.TimeoutExpired:
+                pass
+    """
+    tool = python_tool(project, "has_history", code, pass_env=["SYSTEM"])
+    data = explain(project, common(project, tool), {"SYSTEM": "linux"}, {"SYSTEM": "windows"})
+    assert first_cause(data)[:2] == ("code-path", "consistent")
+    assert any(note.startswith("timeout=all gives the other side's row too, but") for note in data["notes"])
+
+
 def test_a_missing_trace_is_taken_where_the_platform_can_be_reached_and_otherwise_asked_for(project):
     other_python = project.folder / "other"
     venv.create(other_python, symlinks=True)
@@ -82,7 +98,7 @@ def test_a_missing_trace_is_taken_where_the_platform_can_be_reached_and_otherwis
     platform = project.platform("laptop", python=str(other_python / "bin" / "python"))
     project.run(*arguments, out="a.json")
     project.run(*arguments, "--platform", platform, out="b.json")
-    command = ["explain", "a.json", "b.json", *arguments, "--budget", "14"]
+    command = ["explain", "a.json", "b.json", *arguments, "--budget", "10"]
     name, _, detail = first_cause(project.json(*command, code=1))
     assert (name, detail) == (
         "file",
@@ -107,7 +123,7 @@ def test_a_strangers_trace_can_set_no_variable_that_the_definition_does_not_list
     query = forged["repositories"][0]["queries"][0]
     query["hits"][0]["score"], query["ranking"] = 99, None
     project.write("b.json", forged)
-    data = project.json("explain", "a.json", "b.json", *arguments, "--budget", "14", code=1)
+    data = project.json("explain", "a.json", "b.json", *arguments, "--budget", "10")
     assert first_cause(data)[:2] == ("variable", "consistent") and not marker.exists()
     refused = project.samerun("run", *arguments, "--vary", "variable:DEBUG=set", "--out", "c.json", code=None)
     assert "List it under `pass_env`" in refused.stdout + refused.stderr and not marker.exists()

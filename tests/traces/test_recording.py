@@ -61,9 +61,12 @@ def test_a_python_tool_on_the_oldest_python(project, python39):
 
 def test_no_counted_step_is_watched_and_the_traced_pass_is_not_counted(project):
     log = project.write("steps.log", "")
-    code = f"import sys\nprint(sys.gettrace() is not None, 'TracerPid:\\t0' not in STATUS, file=open({str(log)!r}, 'a'))"
-    status = "import os\nSTATUS = open('/proc/self/status').read() if os.path.exists('/proc') else 'TracerPid:\\t0'\n"
-    tool = python_tool(project, "False", status + code)
+    code = f"""
+        import os, sys
+        under_strace = os.path.exists("/proc") and "TracerPid:\\t0" not in open("/proc/self/status").read()
+        print(sys.gettrace() is not None, under_strace, file=open({str(log)!r}, "a"))
+    """
+    tool = python_tool(project, "False", code)
     project.samerun("run", *common(project, tool), "--profile", "default", "--trace", "--out", "result.json")
     *counted, traced = log.read_text().splitlines()
     assert set(counted) == {"False False"} and traced.startswith("True")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from orchestrator.compare.answers import booked_to_tie
-from orchestrator.compare.model import Cause, CheckOutcome, Row, Tie, Verdict
+from orchestrator.compare.model import Cause, CheckOutcome, Row, Tie, Verdict, likeliest_first
 from orchestrator.compare.rankings import sides
 from orchestrator.conditions.registry import WALK
 
@@ -56,7 +56,7 @@ def _walk_check(evidence: RowEvidence) -> CheckOutcome:
 def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
     if row.is_confirmed_as("flaky") and not evidence.is_flaky:
         return row  # The evidence is of an earlier run, whose rounds agreed.
-    row, found = replace(row, causes=evidence.causes, note=evidence.note), evidence.ties
+    row, found = replace(row, causes=likeliest_first(evidence.causes), note=evidence.note), evidence.ties
     if row.walk_check is not None:
         row = replace(row, walk_check=_walk_check(evidence))
     if row.verdict not in MAY_BE_TIES or row.base is None or row.other is None:

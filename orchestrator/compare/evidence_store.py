@@ -25,7 +25,10 @@ FILE_NAME = "evidence.jsonl"
 
 
 class StoredEvidence(msgspec.Struct, kw_only=True):
-    """One line of the file. `rows` are by digest, and `notes` hold only for the comparison with this `digest`."""
+    """One line of the file. `rows` are by digest, and `notes` hold only for the comparison with this `digest`.
+
+    `says_what_was_tried` is false in older files, whose suspects may or may not have been tested.
+    """
 
     format: Literal["samerun-evidence"] = "samerun-evidence"
     format_version: Literal[1] = 1
@@ -33,6 +36,14 @@ class StoredEvidence(msgspec.Struct, kw_only=True):
     digest: str
     rows: dict[str, RowEvidence]
     notes: list[str]
+    says_what_was_tried: bool = False
+
+    def __post_init__(self) -> None:
+        for evidence in () if self.says_what_was_tried else self.rows.values():
+            evidence.causes = [
+                replace(cause, tried="inconclusive") if cause.proof == "consistent" else cause
+                for cause in evidence.causes
+            ]
 
 
 def _digest(value: object) -> str:
@@ -85,6 +96,7 @@ def bound_to(
         digest=_whole_digest(comparison, digests),
         rows={digests[id(row)]: evidence for row, evidence in rows},
         notes=notes,
+        says_what_was_tried=True,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -14,6 +14,8 @@ Verdict = Literal[
     "missing", "not-comparable", "same", "same-hits", "real-change", "undetermined", "tie-break"
 ]
 Proof = Literal["consistent", "confirmed", "ruled-out"]
+# What came of trying a suspect. `reproduced` is no proof: something else gave the row too, or varied with it.
+Tried = Literal["reproduced", "inconclusive", "moved", "no-effect"]
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 CHANGED: tuple[Verdict, ...] = ("real-change", "undetermined")
@@ -39,7 +41,8 @@ class ListingCall:
 class Cause:
     """`command` repeats the experiment that confirmed the cause or ruled it out.
 
-    `where` and `folders` are what `explain --locate` found of a walk order.
+    `where` and `folders` are what `explain --locate` found of a walk order. For `code-path`, `where` holds the
+    lines at which two traces part. A `consistent` cause without `tried` was not tested.
     """
 
     name: str
@@ -48,12 +51,34 @@ class Cause:
     command: str | None = None
     where: tuple[ListingCall, ...] = ()
     folders: tuple[str, ...] = ()
+    tried: Tried | None = None
 
     @property
     def location(self) -> str:
+        if self.name == "code-path":  # Its detail gives the lines, with their text.
+            return ""
         calls = ", ".join(f"{call.file}:{call.line}" for call in self.where)
         folders = ", ".join(f"{folder}/" for folder in self.folders)
         return ", ".join([f"listed at {calls}"] * bool(calls) + [f"the order of {folders}"] * bool(folders))
+
+
+def likeliest_first(causes: Iterable[Cause]) -> list[Cause]:
+    """Proofs, then open suspects in the order given, then those that were tried in vain or ruled out."""
+
+    def place(cause: Cause) -> tuple[int, bool, bool]:
+        by_proof = ("confirmed", "consistent", "ruled-out").index(cause.proof)
+        return by_proof, cause.tried == "no-effect", cause.tried == "moved"
+
+    return sorted(causes, key=place)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolWarning:
+    """A line that the tool printed on only one side of a row."""
+
+    side: Literal["base", "other"]
+    source: Literal["stderr", "answer"]
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +124,7 @@ class Row:
     base: QueryResult | None = None
     other: QueryResult | None = None
     walk_check: CheckOutcome | None = None
+    warnings: Sequence[ToolWarning] = ()
 
     def is_confirmed_as(self, cause: str) -> bool:
         return any(each.name == cause and each.proof == "confirmed" for each in self.causes)

@@ -12,7 +12,7 @@ from orchestrator.compare.comparability import Obstacle, caveats, repository_obs
 from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
 from orchestrator.compare.leads import recorded_leads
-from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity
+from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity, likeliest_first
 from orchestrator.conditions.base import Observation
 from orchestrator.conditions.registry import WALK
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
@@ -71,11 +71,10 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
             if row.verdict in MAY_BE_TIES and any(cause.name == WALK for cause in recorded):
                 # A file cap can look like a tie, and only an experiment tells them apart.
                 row = replace(row, walk_check=CheckOutcome("not-run"))
-            yield (
-                row
-                if row.verdict == "same"
-                else replace(row, causes=[*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]])
-            )
+            if row.verdict != "same":
+                causes = [*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]]
+                row = replace(row, causes=likeliest_first(causes))
+            yield row
 
 
 def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.model import Cause
+from orchestrator.compare.model import Cause, Tried
 from orchestrator.conditions.base import Change, Observation, describe
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, WALK
@@ -81,14 +81,35 @@ class CauseSearch:
         reasons = (c.condition.without_effect(c.value, self.observation(run)) for c, run in asked if c.value)
         return next(filter(None, reasons), None)
 
+    def _tried(self, change: Change | None, evidence: Evidence[Change], made: Changes) -> Tried | None:
+        """Going only by the runs that were made. None if the change was in none of them."""
+        if change is None or not evidence.is_controlled:
+            return None
+        answers = (
+            self.answer_if_any(changes)
+            for changes in ((change,), made)
+            if self.trial(changes) in self.runner.outcomes
+        )
+        if (answer := next(filter(None, answers), None)) is None:
+            return None
+        if change not in evidence.tried_in_vain:
+            return "inconclusive"
+        if self.trial([change]) not in self.runner.outcomes:  # It was narrowed away with others.
+            return "no-effect"
+        return "no-effect" if self.runner.comparer.same_ranking(self.answer(), answer) else "moved"
+
     def _cause(self, difference: Difference, evidence: Evidence[Change], made: Changes) -> Cause:
         condition, detail, change, obstacle = difference
         if found := next((changes for changes in evidence.confirmed if change in changes), None):
             return Cause(condition.cause, "confirmed", detail, self.command(found))
         if change is not None and evidence.is_controlled and self.answer_if_any(made):
             obstacle = self._without_effect(change, made)
-        if obstacle or change not in evidence.ruled_out:
-            return Cause(condition.cause, detail=f"{detail}; untested. {obstacle}" if obstacle else detail)
+        elif change is not None and change in evidence.tried_in_vain:
+            obstacle = self._without_effect(change, (change,))
+        if obstacle:
+            return Cause(condition.cause, detail=f"{detail}; untested. {obstacle}")
+        if change not in evidence.ruled_out:
+            return Cause(condition.cause, detail=detail, tried=self._tried(change, evidence, made))
         return Cause(condition.tried, "ruled-out", detail, self.command(evidence.confirmed[0]))
 
     def causes(self, differences: Sequence[Difference], evidence: Evidence[Change]) -> list[Cause]:

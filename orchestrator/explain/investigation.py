@@ -34,7 +34,8 @@ class _Flaky(Exception):
 class Evidence(Generic[C]):
     """Each of `confirmed` reproduces the row, and none of its members can be left out.
 
-    `flaky_under` holds the changes under which two runs disagreed. `obstacle` is why a run was not had.
+    `tried_in_vain` were run, and did not reproduce it. `flaky_under` holds the changes under which two runs
+    disagreed. `obstacle` is why a run was not had.
     """
 
     confirmed: list[tuple[C, ...]] = field(default_factory=list)
@@ -42,6 +43,7 @@ class Evidence(Generic[C]):
     is_controlled: bool = False
     flaky_under: tuple[C, ...] | None = None
     obstacle: Unmeasured | None = None
+    tried_in_vain: list[C] = field(default_factory=list)
 
     @property
     def needed(self) -> list[C]:
@@ -132,6 +134,8 @@ class _Investigation(Generic[C, A]):
             try:
                 if self.reproduces((change,)):
                     self.confirm((change,))
+                else:
+                    self.evidence.tried_in_vain.append(change)
             except Unmeasured as error:
                 self.evidence.obstacle = self.evidence.obstacle or error
 
@@ -147,6 +151,7 @@ class _Investigation(Generic[C, A]):
             self.confirm(enough)
             enough = self._without_those_found()
         self.evidence.ruled_out = [each for each in self.candidates if each not in self.evidence.needed]
+        self.evidence.tried_in_vain = list(self.evidence.ruled_out)
         return None
 
 

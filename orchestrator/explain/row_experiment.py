@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from orchestrator.compare.evidence import MAY_BE_TIES, RowEvidence, TieEvidence
-from orchestrator.compare.model import Cause, CheckOutcome, Row
+from orchestrator.compare.model import Cause, CheckOutcome, Row, likeliest_first
 from orchestrator.conditions.base import Change
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, RELEASE, WALK
@@ -238,9 +238,10 @@ class RowExperiment:
             causes += self.search.walk_acquittal(self.evidence.confirmed[0], partial(alike, self.row.other))
         suspects = self._suspects
         proved = {cause.name for cause in causes if cause.proof == "confirmed"}
-        causes += [cause for cause in self.row.causes if cause not in suspects and cause.name not in proved]
-        causes += self.guessed.rivals if self.guessed and not self.evidence.confirmed else []
-        return sorted(causes, key=lambda cause: ("confirmed", "consistent", "ruled-out").index(cause.proof))
+        others = [cause for cause in self.row.causes if cause not in suspects and cause.name not in proved]
+        rivals = self.guessed.rivals if self.guessed and not self.evidence.confirmed else []
+        # What the row itself points to is likelier than a difference that is merely on record.
+        return likeliest_first([*(replace(cause, tried="reproduced") for cause in rivals), *others, *causes])
 
     def test(self) -> RowEvidence:
         self._drop_what_cannot_be_had()

@@ -38,6 +38,7 @@ class Installation:
         for name, source in (
             ("sitecustomize.py", "startup_hook.py"),
             ("samerun_levers.py", "startup_levers.py"),
+            ("samerun_steadying.py", "startup_steadying.py"),
             ("samerun_host.py", "adapter_host.py"),
             ("samerun_trace.py", "trace_python.py"),
             ("samerun_branches.py", "trace_branches.py"),

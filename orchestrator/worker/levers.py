@@ -19,7 +19,7 @@ from datetime import date, datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
-from . import cpu_features, machine
+from . import cpu_features, machine, steadying
 from .sandbox import Sandbox
 from .surroundings import GIT_SETTINGS, ignore_patterns, telling_folders
 
@@ -227,6 +227,8 @@ LEVERS = {
     "date": Lever(_set_date, observe_staged=_date),
     "git-config": Lever(_set_git_config, _git_config),
     "timeout": Lever(_set_timeout, _timeout),
+    "clock": Lever(steadying.steady_the_clock, observe_staged=steadying.observed_clock),
+    "random": Lever(steadying.seed_randomness, observe_staged=steadying.observed_seed),
     "mtime": Lever(
         observe=lambda sandbox: sandbox.conditions.get("mtime", "pinned"),
         set_staged=_set_file_times,

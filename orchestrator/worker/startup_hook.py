@@ -1,7 +1,7 @@
 """Runs as `sitecustomize` in a tool's Python processes. It imports next to nothing, because they are timed.
 
 It swaps the machine's site-packages for the tool's own, and imitates a walk order or a default encoding.
-The other levers are in `startup_levers.py`, and tracing is in `trace_python.py`.
+The other levers are in `startup_levers.py` and `startup_steadying.py`, and tracing is in `trace_python.py`.
 """
 
 import os
@@ -151,6 +151,8 @@ if __name__ == "sitecustomize":
     ):
         if _variable in os.environ:
             _apply(os.environ[_variable])
+    if "SAMERUN_STEADIED" in os.environ:
+        __import__("samerun_steadying")
     if any(_variable.startswith("SAMERUN_LEVER_") for _variable in os.environ):
         __import__("samerun_levers")
     if "SAMERUN_TRACE" in os.environ or "SAMERUN_HIDDEN" in os.environ:

@@ -243,7 +243,9 @@ def test_a_python_that_cannot_be_had_keeps_no_other_causes_from_being_proved(too
 @pytest.mark.parametrize(
     ("system", "hits", "error", "cause"),
     [
-        ("windows", [], None, "paths"),
+        ("windows", [], None, None),
+        ("windows", ["src/a.py"], None, None),
+        ("windows", ["top.py"], None, "paths"),
         ("windows", [], "FileNotFoundError: [Errno 2] No such file or directory", "paths"),
         ("windows", [], "[WinError 206] The filename or extension is too long", "paths"),
         ("windows", [], "out of memory", None),

@@ -1,4 +1,30 @@
+import re
+
 from orchestrator.conditions.base import Condition, Observation
+from orchestrator.results.model import Environment
+
+# Windows gives a family and a model number, and Linux on Arm a part number. Elsewhere it is a brand name.
+_NUMBERED = (re.compile(r"\bFamily \w+ Model \w+"), re.compile(r"^0x[0-9a-f]+$"))
+_VENDORS = ("intel", "amd", "apple", "qualcomm")
+
+
+def _spelling(name: str) -> str:
+    return "".join(re.sub(r"\((r|tm)\)", "", name.lower()).split())
+
+
+def _vendor(name: str) -> str | None:
+    # Windows starts with the architecture, as in "AMD64 Family 6 ..., GenuineIntel".
+    return next((vendor for vendor in _VENDORS if vendor in name.lower().rpartition(",")[2]), None)
+
+
+def _are_different_processors(base: Environment, other: Environment) -> bool:
+    """Whether the names show that. Two names of different kinds may be of one processor."""
+    if not base.cpu or not other.cpu or _spelling(base.cpu) == _spelling(other.cpu):
+        return False
+    if all(bool(kind.search(base.cpu)) == bool(kind.search(other.cpu)) for kind in _NUMBERED):
+        return True
+    vendors = {_vendor(base.cpu), _vendor(other.cpu)} - {None}
+    return len(vendors) == 2 or base.arch != other.arch
 
 
 class Cpu(Condition):
@@ -10,18 +36,17 @@ class Cpu(Condition):
     hint = 'Sort with a stable algorithm (numpy: kind="stable"), and round scores before comparing them.'
     advice = "Nothing is wrong on your side: the tool's answers depend on the instruction sets of the CPU."
 
-    def _other_model(self, base: Observation, other: Observation) -> str | None:
-        before, after = (side.result.environment.cpu for side in (base, other))
-        return f"{before} -> {after}" if before and after and before != after else None
-
     def difference(self, base: Observation, other: Observation) -> str | None:
-        return super().difference(base, other) or self._other_model(base, other)
+        before, after = base.result.environment, other.result.environment
+        models = f"{before.cpu} -> {after.cpu}" if _are_different_processors(before, after) else None
+        return super().difference(base, other) or models
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
         """OpenBLAS and MKL go by the model too, so an equal level does not settle which routines ran."""
         own, theirs = self.values(seen, opposite)
         is_asked = self.name in seen.result.conditions
-        return own is None or (own == theirs and not is_asked and bool(self._other_model(seen, opposite)))
+        names = {side.result.environment.cpu for side in (seen, opposite)} - {None}
+        return own is None or (own == theirs and not is_asked and len(names) == 2)
 
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         found = self.observe(seen)

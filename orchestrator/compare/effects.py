@@ -148,7 +148,7 @@ class Effects:
     def _for_ties(self, deltas: dict[Metric, float]) -> str:
         """Words to put first where the overview shows another change than the finding gives."""
         answers = ((row.base, row.other) for row in self._differing if row.base and row.other)
-        both = [(a, b) for a, b in answers if (targets := Targets(a)).finds(a.hits) != targets.finds(b.hits)]
+        both = [(a, b) for a, b in answers if Targets(a).outcome(a.hits) != Targets(a).outcome(b.hits)]
         for metric, delta in deltas.items():
             observed = math.fsum((metric.of(other) or 0) - (metric.of(base) or 0) for base, other in both)
             if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from orchestrator.compare.model import Pair
 from orchestrator.results.metric_table import metrics_of
-from orchestrator.results.targets import Find, Targets
+from orchestrator.results.targets import Outcome, Targets
 
 _SHARE_OF = {"tie-break": "ties", "same": "real", "same-hits": "real", "real-change": "real"}
 _SHARES = ("ties", "real", "unknown")
@@ -28,35 +28,27 @@ class Movement:
         return self.ties + self.real + self.unknown
 
 
-# The finds of one ranking.
-_Finds = tuple[Find, ...]
-
-
 def movements(pair: Pair) -> list[Movement]:
     """The score is split before it is rounded. Empty if the sides have nothing in common."""
     rows = [(row, row.base, row.other) for row in pair.rows if row.base is not None and row.other is not None]
     if all(row.verdict in ("missing", "not-comparable") for row, _, _ in rows):
         return []
     # Many rows move alike, so that the exact arithmetic is done once for each kind.
-    moves: Counter[tuple[str, tuple[int, ...], _Finds, _Finds]] = Counter()
+    moves: Counter[tuple[str, Outcome, Outcome]] = Counter()
     tokens = dict.fromkeys(_SHARES, 0)
     for row, base, other in rows:
         share = _SHARE_OF.get(row.verdict, "unknown")
         if base.is_labelled and row.verdict not in ("same", "same-hits"):
             targets = Targets(base)
-            moves[
-                share, targets.grades, tuple(targets.finds(base.hits)), tuple(targets.finds(other.hits))
-            ] += 1
+            moves[share, targets.outcome(base.hits), targets.outcome(other.hits)] += 1
         tokens["ties"] += row.tie_tokens
         tokens["unknown" if share == "unknown" else "real"] += row.real_tokens
     labelled = sum(base.is_labelled for _, base, _ in rows)
     found = []
     for metric in metrics_of(pair.result) if labelled else ():
         moved = dict.fromkeys(_SHARES, Fraction(0))
-        for (share, grades, before, after), count in moves.items():
-            moved[share] += count * (
-                Fraction(metric.value(after, grades)) - Fraction(metric.value(before, grades))
-            )
+        for (share, before, after), count in moves.items():
+            moved[share] += count * (Fraction(metric.value(*after)) - Fraction(metric.value(*before)))
         found.append(Movement(metric.name, *(float(moved[share] / labelled) for share in _SHARES)))
     if any(
         base.usage.stable_tokens is not None and other.usage.stable_tokens is not None

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from orchestrator.results.metric_table import Metric
+from orchestrator.results.metric_table import Counts, Metric
 from orchestrator.results.targets import Find
 
 # The exact search takes about a tenth of a second for this many steps.
-_MAX_STEPS = 50_000
-_SAMPLED_ORDERS = 200
+MAX_STEPS = 50_000
+SAMPLED_ORDERS = 200
 
 # The numbers of the targets that one hit meets.
 Met = tuple[int, ...]
@@ -89,46 +89,69 @@ def _pool_of(tie: TiedHits, grades: Sequence[int]) -> _Pool:
     return _Pool(tuple(sorted(alike.items())), tuple(hit for hit in tie.useful if hit[0] in sharing))
 
 
-# By what is left to place and the number of finds so far: the chance of that, and the least and most credit.
-_States = dict[tuple[_Pool, int], tuple[float, float, float]]
+_State = TypeVar("_State")
+# The chance of reaching a state, and the least and the most credit with which it can be reached.
+_Reached = tuple[float, float, float]
+States = dict[_State, _Reached]
 
 
-def _reach(states: _States, state: tuple[_Pool, int], chance: float, least: float, most: float) -> None:
+def reach(states: States[_State], state: _State, chance: float, least: float, most: float) -> None:
     known = states.get(state, (0.0, least, most))
     states[state] = known[0] + chance, min(known[1], least), max(known[2], most)
 
 
+def range_of_endings(
+    metric: Metric,
+    grades: Sequence[int],
+    endings: Sequence[tuple[tuple[int, int, int], _Reached]],
+    expected_credit: float,
+) -> Range:
+    """From each way in which a ranking can end: its numbers of finds, of targets met and of hits returned."""
+    if of_counts := metric.measure.of_counts:
+        values = [float(of_counts(Counts(*counts, len(grades)))) for counts, _ in endings]
+        worst, best = min(values), max(values)
+        expected = sum(value * chance for value, (_, (chance, _, _)) in zip(values, endings, strict=True))
+        return Range(worst, min(max(expected, worst), best), best)
+    worst, best = min(least for _, (_, least, _) in endings), max(most for _, (_, _, most) in endings)
+    ideal = metric.measure.ideal(grades, metric.depth)
+    return Range(worst / ideal, min(max(expected_credit, worst), best) / ideal, best / ideal)
+
+
 def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
     """Places one hit after another, merging the orders that leave the same hits. None if that takes too long."""
-    states: _States = {(_Pool((), ()), 0): (1.0, 0.0, 0.0)}
+    # A state is what is left to place, the number of finds so far, and the number of targets that they meet.
+    states: States[tuple[_Pool, int, int]] = {(_Pool((), ()), 0, 0): (1.0, 0.0, 0.0)}
     expected, steps = 0.0, 0
-    for tie in (each for each in ranking.ties if each.start < cutoff):
+    for tie in (tie for tie in ranking.ties if tie.start < cutoff):
         whole = _pool_of(tie, ranking.grades)
-        states = {(whole, earlier): reached for (_, earlier), reached in states.items()}
+        states = {(whole, earlier, met): reached for (_, earlier, met), reached in states.items()}
         for rank in range(tie.start + 1, min(tie.start + tie.size, cutoff) + 1):
             before, states, left = states, {}, tie.start + tie.size - rank + 1
-            for (pool, earlier), (chance, least, most) in before.items():
+            for (pool, earlier, met), (chance, least, most) in before.items():
                 useless = left
                 for count, grades, rest in pool.draws(ranking.grades):
                     credit = float(metric.measure.credit(Find(rank, grades, earlier)))
                     expected += chance * count / left * credit
-                    _reach(states, (rest, earlier + 1), chance * count / left, least + credit, most + credit)
+                    after = rest, earlier + 1, met + len(grades)
+                    reach(states, after, chance * count / left, least + credit, most + credit)
                     useless, steps = useless - count, steps + 1
                 if useless:
-                    _reach(states, (pool, earlier), chance * useless / left, least, most)
-                if steps > _MAX_STEPS:
+                    reach(states, (pool, earlier, met), chance * useless / left, least, most)
+                if steps > MAX_STEPS:
                     return None
-    ideal = metric.measure.ideal(ranking.grades, metric.depth)
-    worst, best = min(each[1] for each in states.values()), max(each[2] for each in states.values())
-    return Range(worst / ideal, min(max(expected, worst), best) / ideal, best / ideal)
+    endings = [((finds, met, cutoff), reached) for (_, finds, met), reached in states.items()]
+    return range_of_endings(metric, ranking.grades, endings, expected)
 
 
-def _value(metric: Metric, ranking: TiedRanking, found: Sequence[tuple[int, Sequence[int]]]) -> float:
+def _value(
+    metric: Metric, ranking: TiedRanking, found: Sequence[tuple[int, Sequence[int]]], returned: int
+) -> float:
     finds = (Find(rank, tuple(grades), earlier) for earlier, (rank, grades) in enumerate(found))
-    return float(metric.value((find for find in finds if find.rank <= ranking.shown), ranking.grades))
+    shown = [find for find in finds if find.rank <= ranking.shown]
+    return float(metric.value(shown, ranking.grades, returned))
 
 
-def _upper_bound(metric: Metric, ranking: TiedRanking) -> float:
+def upper_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
     """As if each tie began with a find for every target, best first, each as full as its fullest hit."""
     found = []
     for tie in ranking.ties:
@@ -138,21 +161,21 @@ def _upper_bound(metric: Metric, ranking: TiedRanking) -> float:
             targets, per_hit, room = tie.targets, max(map(len, tie.useful), default=1), tie.size
         grades = sorted((ranking.grades[target] for target in targets), reverse=True)
         found += [(tie.start + n + 1, grades[n : n + per_hit]) for n in range(min(len(grades), room))]
-    return _value(metric, ranking, found)
+    return _value(metric, ranking, found, returned)
 
 
-def _bounded(metric: Metric, worst: float, expected: float, best: float) -> Range:
+def bounded(metric: Metric, worst: float, expected: float, best: float) -> Range:
     return Range(worst, expected, min(best, 1.0) if metric.measure.is_fraction else best, is_exact=False)
 
 
-def _lower_bound(metric: Metric, ranking: TiedRanking) -> float:
+def lower_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
     """As if each tie ended with as few finds as can meet its targets, worst first, each of one target."""
     found = []
     for tie in ranking.ties:
         grades = sorted(ranking.grades[target] for target in tie.targets)
         fewest = -(-len(grades) // max(map(len, tie.useful), default=1))
         found += [(tie.start + tie.size - fewest + n + 1, [grades[n]]) for n in range(fewest)]
-    return _value(metric, ranking, found)
+    return _value(metric, ranking, found, returned)
 
 
 def _sampled(metric: Metric, ranking: TiedRanking, chance: random.Random) -> float:
@@ -163,7 +186,7 @@ def _sampled(metric: Metric, ranking: TiedRanking, chance: random.Random) -> flo
             if new := set(hit) - met:
                 found.append((rank, [ranking.grades[target] for target in new]))
                 met |= new
-    return _value(metric, ranking, found)
+    return _value(metric, ranking, found, ranking.shown)
 
 
 def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
@@ -172,18 +195,20 @@ def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
     if exact := _exact(metric, ranking, min(ranking.shown, metric.depth or ranking.shown)):
         return exact
     chance = random.Random(0)
-    expected = fmean(_sampled(metric, ranking, chance) for _ in range(_SAMPLED_ORDERS))
-    return _bounded(metric, _lower_bound(metric, ranking), expected, _upper_bound(metric, ranking))
+    expected = fmean(_sampled(metric, ranking, chance) for _ in range(SAMPLED_ORDERS))
+    worst, best = (bound(metric, ranking, ranking.shown) for bound in (lower_bound, upper_bound))
+    return bounded(metric, worst, expected, best)
 
 
 @lru_cache(maxsize=4096)
 def range_over_orders(metric: Metric, ranking: TiedRanking) -> Range:
     """`expected` takes every order of a tie to be equally likely; of an open tie, every order of what is known."""
     recorded = _closed_range(metric, ranking._replace(open_end=None))
-    if ranking.open_end is None:
+    if ranking.open_end is None or (metric.depth is not None and metric.depth <= ranking.ties[-1].start):
         return recorded
     above = ranking._replace(ties=ranking.ties[:-1], open_end=None)
-    best = _upper_bound(metric, ranking)
-    if best == _upper_bound(metric, above):  # Nothing in the open tie can earn credit.
+    best = upper_bound(metric, ranking, ranking.shown)
+    adds_no_credit = not metric.measure.of_counts and best == upper_bound(metric, above, ranking.shown)
+    if best == 0 or adds_no_credit:
         return recorded
-    return _bounded(metric, _closed_range(metric, above).worst, recorded.expected, best)
+    return bounded(metric, _closed_range(metric, above).worst, recorded.expected, best)

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, range_over_file_orders
 from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
 from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
-from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import end_of_tie
 from orchestrator.results.targets import Targets
 
@@ -32,35 +33,55 @@ class QualityRanges:
         return next(each for metric, each in self.by_metric if metric.key == wanted.key)
 
 
-def _tied_ranking(query: QueryResult, limit: int, tolerance: float) -> TiedRanking | None:
-    """None if the scores do not show the ties."""
-    side, targets = Side("", query, limit, tolerance), Targets(query)
-    if query.hits and (not side.is_coherent or side.direction is None):
-        return None
-    # A run file is all that there is to order, wherever its system cut the list.
-    is_closed = side.exhausted or (query.ranking is not None and query.ranking.depth == 0)
+def _tied_ranking(side: Side, targets: Targets, is_closed: bool) -> TiedRanking:
     ties: list[TiedHits] = []
     unmet, start = set(range(len(targets.grades))), 0
-    while unmet and start < len(query.hits):
-        end = end_of_tie(side.deep, start, tolerance)
+    while unmet and start < len(side.hits):
+        end = end_of_tie(side.deep, start, side.tolerance)
         useful = [tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet)]
         tie = TiedHits(start, end - start, tuple(sorted(useful)))
         if end == len(side.deep) and not is_closed:
             open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)
-            return TiedRanking(targets.grades, len(query.hits), (*ties, tie), open_end)
+            return TiedRanking(targets.grades, len(side.hits), (*ties, tie), open_end)
         if tie.useful:
             ties.append(tie)
             unmet -= tie.targets
         start = end
-    return TiedRanking(targets.grades, len(query.hits), tuple(ties))
+    return TiedRanking(targets.grades, len(side.hits), tuple(ties))
+
+
+def _file_ranking(side: Side, targets: Targets, is_closed: bool) -> FileRanking:
+    ties: list[TiedFiles] = []
+    unmet, seen, start = set(range(len(targets.grades))), set[str](), 0
+    open_end = None
+    while start < len(side.hits):
+        end = end_of_tie(side.deep, start, side.tolerance)
+        if end == len(side.deep) and not is_closed:
+            open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)
+        hits_in = Counter(hit.path for hit in side.deep[start:end] if hit.path not in seen)
+        files = sorted(
+            TiedFile(tuple(sorted(targets.met_by(Hit(path)) & unmet)), hits) for path, hits in hits_in.items()
+        )
+        ties.append(TiedFiles(start, end - start, tuple(files)))
+        unmet.difference_update(*(file.meets for file in files))
+        seen.update(hits_in)
+        start = end
+    return FileRanking(targets.grades, len(side.hits), tuple(ties), open_end)
 
 
 def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolerance: float) -> list[Range]:
     """Of a labelled row, never rounded. Without usable scores it is taken as observed, which is not exact."""
-    if (ranking := _tied_ranking(query, limit, tolerance)) is not None:
-        return [range_over_orders(metric, ranking) for metric in metrics]
-    observed = (metric.of(query) or 0.0 for metric in metrics)
-    return [Range(value, value, value, is_exact=False) for value in observed]
+    side, targets = Side("", query, limit, tolerance), Targets(query)
+    if query.hits and (not side.is_coherent or side.direction is None):
+        observed = (metric.of(query) or 0.0 for metric in metrics)
+        return [Range(value, value, value, is_exact=False) for value in observed]
+    # A run file is all that there is to order, wherever its system cut the list.
+    is_closed = side.exhausted or (query.ranking is not None and query.ranking.depth == 0)
+    if query.score_by == "file":
+        files = _file_ranking(side, targets, is_closed)
+        return [range_over_file_orders(metric, files) for metric in metrics]
+    ranking = _tied_ranking(side, targets, is_closed)
+    return [range_over_orders(metric, ranking) for metric in metrics]
 
 
 def _mean(metric: Metric, ranges: Sequence[Range]) -> Range:

@@ -51,7 +51,8 @@ def qrels_text(result: Result) -> str:
         targets = Targets(query)
         grades = dict(zip(_target_names(targets, result), targets.grades, strict=True))
         for label in query.relevant:
-            grades.setdefault(_field(label.hit, result), label.grade)
+            if label.grade <= 0:
+                grades.setdefault(_field(label.hit, result), label.grade)
         lines += [f"{id} 0 {name} {grade}\n" for name, grade in grades.items()]
     return "".join(lines)
 
@@ -62,13 +63,13 @@ def run_text(result: Result) -> str:
     for id, query in _rows(result):
         targets = Targets(query)
         names, first_met = _target_names(targets, result), dict(targets.first_met(query.hits))
-        taken = set(names)
-        for rank, hit in enumerate(query.hits, 1):
+        taken, ranked = set(names), targets.ranked(query.hits)
+        for rank, hit in enumerate(ranked, 1):
             if rank in first_met:
                 name = names[max(sorted(first_met[rank]), key=targets.grades.__getitem__)]
             else:
                 name = _new_name(_field(hit.location, result), taken)
-            lines.append(f"{id} Q0 {name} {rank} {len(query.hits) - rank + 1} {tag}\n")
+            lines.append(f"{id} Q0 {name} {rank} {len(ranked) - rank + 1} {tag}\n")
     return "".join(lines)
 
 

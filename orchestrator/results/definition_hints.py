@@ -1,4 +1,4 @@
-"""Signs that a low figure comes from how a tool's hits are read, and the key of [hits] to set."""
+"""Signs that a figure comes from how a tool's hits are read or scored, and the key to set."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
+from orchestrator.results.metric_table import chosen_metrics, figures_of, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import direction_of, noise_floor, without_noise
 from orchestrator.results.targets import Targets
@@ -99,6 +102,34 @@ def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[
         )
 
 
+def _about_chunks(result: Result) -> Iterator[str]:
+    labelled = [query for _, query in result.rows() if query.is_labelled]
+    if is_run_file(result) or any(query.score_by == "file" for query in labelled):
+        return
+    if any(parse_place(place).lines for query in labelled for place in query.wanted):
+        return
+    if not (repeating := sum(len({hit.path for hit in query.hits}) < len(query.hits) for query in labelled)):
+        return
+    metrics = [*chosen_metrics(result), *metrics_of(result)]
+    by_hit = figures_of(metrics, labelled)
+    by_file = figures_of(metrics, (replace(query, score_by="file") for query in labelled))
+    if metric := next((metric for metric in metrics if by_hit[metric.name] != by_file[metric.name]), None):
+        yield (
+            f"The labels name files, and in {_queries(repeating)} several hits are in one file, each taking a "
+            f'rank. With `score_by = "file"` in the suite, {metric.title} would be {by_file[metric.name]:.3f} '
+            f"instead of {by_hit[metric.name]:.3f}."
+        )
+
+
+def _about_accuracy(result: Result) -> Iterator[str]:
+    for metric in chosen_metrics(result):
+        if metric.name.lower().startswith("acc"):
+            yield (
+                f"`{metric.name}` is a hit rate, shown as {metric.title}: 1 if any target is met. "
+                f"To ask for all of them, as SWE-bench's Acc@K does, use `all@{metric.depth}`."
+            )
+
+
 def label_hints(result: Result) -> list[str]:
     """Why hits may be failing to meet their targets."""
     if is_run_file(result):
@@ -109,4 +140,5 @@ def label_hints(result: Result) -> list[str]:
 
 def definition_hints(result: Result) -> list[str]:
     queries = [query for _, query in result.rows()]
-    return [*label_hints(result), *_about_scores(queries, result.tool.score_tolerance)]
+    scores = _about_scores(queries, result.tool.score_tolerance)
+    return [*label_hints(result), *scores, *_about_chunks(result), *_about_accuracy(result)]

@@ -9,29 +9,43 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from orchestrator.errors import InputError, suggest
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.targets import Find, Targets
 
 
+class Counts(NamedTuple):
+    """Down to a depth: the finds, the targets that they meet, and the hits returned. Then all the targets."""
+
+    finds: int
+    met: int
+    returned: int
+    targets: int
+
+
 @dataclass(frozen=True, eq=False)
 class Measure:
     """A metric at any depth. A query's value is the `credit` of its finds down to that depth, over `ideal`.
 
-    `ideal` gets the grades of all the targets, and the depth. The bounds over ties take it that a value
-    never falls when a find is added, moves up, has more or better grades, or swaps with a worse one above it.
+    `ideal` gets the grades of all the targets, and the depth. A measure that ignores order gives `of_counts`
+    instead. The bounds over ties assume that a value never falls when a find is added, moves up, has more or
+    better grades, or swaps with a worse one above it, nor when fewer hits are returned.
+    `needs_one_find` says that only the first find matters, and `counts_returned` that the number of hits does.
     `spellings` is a pattern for the name without its depth. `bare_depth` is what the name alone means.
     """
 
     name: str
     title: str
     spellings: str
-    credit: Callable[[Find], Fraction | float]
+    credit: Callable[[Find], Fraction | float] = lambda find: 0
     ideal: Callable[[Sequence[int], int | None], float] = lambda grades, depth: 1
     bare_depth: int | Literal["all", "refused"] = "all"
     is_fraction: bool = True
+    of_counts: Callable[[Counts], Fraction] | None = None
+    needs_one_find: bool = False
+    counts_returned: bool = False
 
 
 def _discounted(grade: int, rank: int) -> float:
@@ -49,6 +63,17 @@ def _reciprocal_rank(find: Find) -> Fraction:
 
 def _composite(find: Find) -> Fraction | float:
     return 0 if find.earlier else 50 * (find.rank == 1) + 20 * (find.rank <= 3) + 30 * _reciprocal_rank(find)
+
+
+def _set_precision(counts: Counts) -> Fraction:
+    return Fraction(counts.finds, counts.returned or 1)
+
+
+def _f1(counts: Counts) -> Fraction:
+    if not counts.finds:
+        return Fraction(0)
+    precision, recall = _set_precision(counts), Fraction(counts.met, counts.targets)
+    return 2 * precision * recall / (precision + recall)
 
 
 MEASURES = (
@@ -81,9 +106,32 @@ MEASURES = (
         "hit[ _-]?rate|hits?|success(?:[ _-]rate)?|acc(?:uracy)?(?= ?@)|top",
         credit=lambda find: 0 if find.earlier else 1,
         bare_depth="refused",
+        needs_one_find=True,
     ),
-    Measure("mrr", "MRR", "mrr|mean reciprocal rank|rr(?= ?@)", credit=_reciprocal_rank, bare_depth=10),
-    Measure("recip_rank", "recip_rank", "recip_rank|rr", credit=_reciprocal_rank),
+    Measure(
+        "all",
+        "all",
+        "all(?= ?@)",
+        of_counts=lambda counts: Fraction(0 < counts.targets <= counts.met),
+        bare_depth="refused",
+    ),
+    Measure("f1", "F1", "f1(?![0-9])|set_?f", of_counts=_f1, counts_returned=True),
+    Measure(
+        "set_precision",
+        "set precision",
+        "set_precision|set_?p",
+        of_counts=_set_precision,
+        counts_returned=True,
+    ),
+    Measure(
+        "mrr",
+        "MRR",
+        "mrr|mean reciprocal rank|rr(?= ?@)",
+        credit=_reciprocal_rank,
+        bare_depth=10,
+        needs_one_find=True,
+    ),
+    Measure("recip_rank", "recip_rank", "recip_rank|rr", credit=_reciprocal_rank, needs_one_find=True),
     Measure(
         "map",
         "MAP",
@@ -91,7 +139,9 @@ MEASURES = (
         credit=lambda find: len(find.grades) * (find.earlier + 1) / find.rank,
         ideal=lambda grades, depth: len(grades),
     ),
-    Measure("score", "score", "score", credit=_composite, bare_depth=10, is_fraction=False),
+    Measure(
+        "score", "score", "score", credit=_composite, bare_depth=10, is_fraction=False, needs_one_find=True
+    ),
 )
 
 _DEPTH = r"(?: ?@ ?|[ _]at[ _]|[ _]cut[ _.]|[_.-]|(?<=top) |)(?P<depth>[1-9][0-9]{0,5})"
@@ -127,17 +177,24 @@ class Metric:
     def _at_depth(self) -> str:
         return "" if self.depth is None else f"@{self.depth}"
 
-    def value(self, finds: Iterable[Find], grades: Sequence[int]) -> Fraction | float:
-        """Of one ranking, given the grades of all its query's targets. Exact where the credit is."""
-        credit = sum(self.measure.credit(f) for f in finds if self.depth is None or f.rank <= self.depth)
+    def value(self, finds: Iterable[Find], grades: Sequence[int], returned: int = 0) -> Fraction | float:
+        """Of one ranking with `returned` hits, given the grades of all its query's targets. Exact where it can be.
+
+        A `returned` below the number of finds stands for that number.
+        """
+        counted = [find for find in finds if self.depth is None or find.rank <= self.depth]
+        if self.measure.of_counts:
+            returned = max(len(counted), min(returned, self.depth or returned))
+            met = sum(len(find.grades) for find in counted)
+            return self.measure.of_counts(Counts(len(counted), met, returned, len(grades)))
+        credit = sum(map(self.measure.credit, counted))
         return credit and credit / self.measure.ideal(grades, self.depth)
 
     def of(self, query: QueryResult) -> float | None:
         """A row's value, never rounded. None without labels; 0 for a failed query, which has no hits."""
         if not query.is_labelled:
             return None
-        targets = Targets(query)
-        return float(self.value(targets.finds(query.hits[: self.depth]), targets.grades))
+        return float(self.value(*Targets(query).outcome(query.hits)))
 
     def mean(self, queries: Iterable[QueryResult]) -> float | None:
         """The figure of some rows. A failed one counts as a miss, so that failing never raises a figure."""
@@ -156,7 +213,7 @@ def figures_of(
     if all(query.error is not None for query in labelled):
         return {}
     # Most rows find the same grades at the same ranks as some other, so each kind is worked out once.
-    kinds = Counter((tuple(t.finds(query.hits)), t.grades) for query in labelled for t in [Targets(query)])
+    kinds = Counter(Targets(query).outcome(query.hits) for query in labelled)
     figures = {}
     for metric in metrics:
         total = sum(Fraction(metric.value(*kind)) * count for kind, count in kinds.items())

@@ -119,6 +119,7 @@ class QueryResult(Model, kw_only=True):
     category: str = ""
     expected_hits: list[str] = []
     relevant: list[Label] = []
+    score_by: Literal["hit", "file"] = "hit"
     error: str | None = None
     hits: list[Hit] = []
     top_hit: str | None = None

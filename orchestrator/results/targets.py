@@ -20,22 +20,42 @@ class Find(NamedTuple):
     earlier: int
 
 
+class Outcome(NamedTuple):
+    """All that a metric needs of one ranking: its finds, the grades of all targets, and its number of ranks."""
+
+    finds: tuple[Find, ...]
+    grades: tuple[int, ...]
+    returned: int
+
+
 _Numbered = list[tuple[int, Place]]
+
+
+def _one_for_each_file(labels: Sequence[Label]) -> list[Label]:
+    """The label with the highest grade in each file."""
+    best: dict[tuple[str, bool], Label] = {}
+    for label in labels:
+        file = parse_place(label.hit).path, label.suffix
+        if file not in best or label.grade > best[file].grade:
+            best[file] = label
+    return list(best.values())
 
 
 @lru_cache(maxsize=16_384)  # Every platform has the same labels.
 def _index(
-    expected: tuple[str, ...], graded: tuple[tuple[Any, ...], ...]
+    expected: tuple[str, ...], graded: tuple[tuple[Any, ...], ...], by_file: bool
 ) -> tuple[list[list[Label]], tuple[int, ...], dict[str, _Numbered], _Numbered]:
     """The labels and the grade of each target, and their places by path and by suffix."""
     targets = [[Label(hit) for hit in expected]] if expected else []
-    targets += [[Label(hit, grade, suffix)] for hit, grade, suffix in graded if grade > 0]
+    relevant = [Label(hit, grade, suffix) for hit, grade, suffix in graded if grade > 0]
+    targets += [[label] for label in (_one_for_each_file(relevant) if by_file else relevant)]
     by_path: dict[str, _Numbered] = {}
     by_suffix: _Numbered = []
     for number, labels in enumerate(targets):
         for label in labels:
             # A file's name, or a TREC document's, may itself look like `path:LINE`.
-            for place in {parse_place(label.hit), Place(label.hit)}:
+            named = parse_place(label.hit)
+            for place in {Place(named.path) if by_file else named, Place(label.hit)}:
                 by_path.setdefault(place.path, []).append((number, place))
                 if label.suffix:
                     by_suffix.append((number, place))
@@ -43,11 +63,17 @@ def _index(
 
 
 class Targets:
-    """A query's targets, numbered from 0: all of `expected_hits` as one, then each label with a grade."""
+    """A query's targets, numbered from 0: all of `expected_hits` as one, then each label with a grade.
+
+    Where the query is scored by file, a target is its whole file, and ranks count files.
+    """
 
     def __init__(self, query: QueryResult) -> None:
         graded = tuple(map(astuple, query.relevant))
-        self.labels, self.grades, self._by_path, self._by_suffix = _index(tuple(query.expected_hits), graded)
+        self._by_file = query.score_by == "file"
+        self.labels, self.grades, self._by_path, self._by_suffix = _index(
+            tuple(query.expected_hits), graded, self._by_file
+        )
 
     @property
     def most_in_one_file(self) -> int:
@@ -67,10 +93,14 @@ class Targets:
             return frozenset()
         return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
 
+    def ranked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
+        """The hits that take a rank: all of them, or each file once."""
+        return list(map(Hit, dict.fromkeys(hit.path for hit in hits))) if self._by_file else hits
+
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:
         """Each rank at which targets are met for the first time, and their numbers."""
         met: set[int] = set()
-        for rank, hit in enumerate(hits, 1):
+        for rank, hit in enumerate(self.ranked(hits), 1):
             if len(met) == len(self.grades):
                 return
             if new := self.met_by(hit) - met:
@@ -83,6 +113,9 @@ class Targets:
             Find(rank, tuple(self.grades[number] for number in new), earlier)
             for earlier, (rank, new) in enumerate(self.first_met(hits))
         ]
+
+    def outcome(self, hits: Sequence[Hit]) -> Outcome:
+        return Outcome(tuple(self.finds(hits)), self.grades, len(self.ranked(hits)))
 
     def first_rank(self, hits: Sequence[Hit]) -> int | None:
         return next((rank for rank, _ in self.first_met(hits)), None)

@@ -56,7 +56,7 @@ def _suite_info(plan: Plan) -> model.SuiteInfo:
     )
 
 
-def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResult:
+def _unmeasured(repository: Repository, corpus: Corpus, plan: Plan) -> model.RepositoryResult:
     return model.RepositoryResult(
         id=repository.id,
         source=public(repository.source),
@@ -76,6 +76,7 @@ def _unmeasured(repository: Repository, corpus: Corpus) -> model.RepositoryResul
                 category=q.category,
                 expected_hits=q.expected_hits,
                 relevant=[model.Label(each.hit, each.grade, each.suffix) for each in q.graded],
+                score_by=plan.suite.suite.score_by,
                 error=NOT_MEASURED,
             )
             for q in repository.queries
@@ -138,7 +139,7 @@ class PlatformRun:
             tool=self._installed,
             profile=plan.profile,
             repositories=[
-                _unmeasured(repository, corpora[repository.id]) for repository in plan.repositories
+                _unmeasured(repository, corpora[repository.id], plan) for repository in plan.repositories
             ],
         )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -121,6 +121,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     description: str = ""
     limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
     metrics: list[Text] = []
+    score_by: Literal["hit", "file"] = "hit"
     repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)] = []
     repositories_from: RepositoriesFrom | None = None
     queries_from: QueriesFrom | None = None
@@ -143,7 +144,8 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             }
             for repository in self.repositories
         }
-        return digest_of({"limit": self.limit, "repositories": repositories})
+        scoring = {} if self.score_by == "hit" else {"score_by": self.score_by}
+        return digest_of({"limit": self.limit, "repositories": repositories, **scoring})
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import random
 from statistics import fmean
@@ -5,12 +6,14 @@ from statistics import fmean
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from orchestrator.compare import tie_orders
+from orchestrator.compare import file_orders, tie_orders
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import quality_ranges, row_ranges
 from orchestrator.results.metric_table import MEASURES, MRR, SCORE, TOP1, TOP3, Metric, metric_named
 from orchestrator.results.model import Hit, Label, QueryResult, Ranking
+from orchestrator.results.targets import Targets
 from tests.results_support import query, result
 
 
@@ -65,14 +68,31 @@ def test_several_queries_agree_with_brute_force(rows):
     assert_as_brute_force(rows, 4)
 
 
-def chunk_rows(count):
+EITHER_SCORING = pytest.mark.parametrize("score_by", ["hit", "file"])
+
+
+@functools.cache
+def chunk_cases(score_by):
+    return list(chunk_rows(100, score_by))
+
+
+def chunk_rows(count, score_by):
     """Ties of chunks that may meet several graded spans, or one that another chunk meets; and each order's row."""
     chance = random.Random(14)
+    paths = "ab" if score_by == "hit" else ["a", "b", "c", "d", "x/a"]
     for _ in range(count):
-        spans = [(chance.choice("ab"), chance.randint(1, 6)) for _ in range(chance.randint(1, 4))]
-        labels = [Label(f"{path}:{line}-{line + 1}", chance.randint(1, 3)) for path, line in spans]
+        spans = [(chance.choice(paths), chance.randint(1, 6)) for _ in range(chance.randint(1, 4))]
+        labels = [
+            Label(f"{path}:{line}-{line + 1}", chance.randint(1, 3), chance.random() < 0.3)
+            for path, line in spans
+        ]
+        keys = {
+            "relevant": labels,
+            "expected_hits": chance.sample(paths, chance.choice([0, 0, 2])),
+            "score_by": score_by,
+        }
         scores = [-tie for tie, most in enumerate((3, 4)) for _ in range(chance.randint(1, most))]
-        starts = chance.sample([(path, line) for path in "ab" for line in range(1, 9)], len(scores))
+        starts = chance.sample([(path, line) for path in paths for line in range(1, 9)], len(scores))
         ranked = [
             (Hit(path, line, None, score, line + chance.choice([0, 0, 1, 4])), score)
             for (path, line), score in zip(starts, scores, strict=True)
@@ -80,37 +100,46 @@ def chunk_rows(count):
         limit = chance.randint(1, len(ranked))
         orders = ([hit for hit, _ in order] for order in every_order(ranked))
         rows = [
-            QueryResult(id="q", relevant=labels, hits=hits[:limit], ranking=Ranking(hits, 250, True))
+            QueryResult(id="q", hits=hits[:limit], ranking=Ranking(hits, 250, True), **keys)
             for hits in orders
         ]
+        outcomes = [Targets(row).outcome(row.hits) for row in rows]
         for measure in MEASURES:
             metric = Metric("", measure, chance.randint(1, limit))
-            yield metric, limit, rows[0], [metric.of(row) for row in rows]
+            values = {outcome: float(metric.value(*outcome)) for outcome in set(outcomes)}
+            yield metric, limit, rows[0], [values[outcome] for outcome in outcomes]
 
 
-def test_every_metric_agrees_with_brute_force():
-    for metric, limit, row, values in chunk_rows(100):
+@EITHER_SCORING
+def test_every_metric_agrees_with_brute_force(score_by):
+    for metric, limit, row, values in chunk_cases(score_by):
         (found,) = row_ranges([metric], row, limit, 0)
         wanted = (min(values), fmean(values), max(values), True)
         assert (found.worst, found.expected, found.best, found.is_exact) == pytest.approx(wanted)
 
 
-def test_bounds_hold_when_the_exact_search_is_too_long(monkeypatch):
-    monkeypatch.setattr(tie_orders, "_MAX_STEPS", 0)
-    monkeypatch.setattr(tie_orders, "_SAMPLED_ORDERS", 2)
+@EITHER_SCORING
+def test_bounds_hold_when_the_exact_search_is_too_long(monkeypatch, score_by):
+    monkeypatch.setattr(tie_orders, "MAX_STEPS", 0)
+    monkeypatch.setattr(tie_orders, "SAMPLED_ORDERS", 2)
     monkeypatch.setattr(
         "orchestrator.compare.tie_ranges.range_over_orders", tie_orders.range_over_orders.__wrapped__
     )
-    for metric, limit, row, values in chunk_rows(100):
+    monkeypatch.setattr(
+        "orchestrator.compare.tie_ranges.range_over_file_orders",
+        file_orders.range_over_file_orders.__wrapped__,
+    )
+    for metric, limit, row, values in chunk_cases(score_by):
         (found,) = row_ranges([metric], row, limit, 0)
         assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
         assert not found.is_exact or max(values) == 0
 
 
-def test_bounds_hold_when_the_last_tie_is_cut_short():
-    for metric, limit, row, values in chunk_rows(100):
-        row.ranking = Ranking(row.hits, limit, exhausted=False)
-        (found,) = row_ranges([metric], row, limit, 0)
+@EITHER_SCORING
+def test_bounds_hold_when_the_last_tie_is_cut_short(score_by):
+    for metric, limit, row, values in chunk_cases(score_by):
+        cut = replace(row, ranking=Ranking(row.hits, limit, exhausted=False))
+        (found,) = row_ranges([metric], cut, limit, 0)
         assert found.worst - 1e-9 <= min(values) <= max(values) <= found.best + 1e-9
         if found.is_exact:
             assert (found.worst, found.best) == pytest.approx((min(values), max(values)))

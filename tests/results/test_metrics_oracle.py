@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.render.trec import qrels_text, run_text
-from orchestrator.results.metric_table import MEASURES, Metric
+from orchestrator.results.metric_table import MEASURES, Metric, metric_named
 from orchestrator.results.model import Hit, Label, QueryResult
 from orchestrator.results.trec import label_run, parse_qrels, parse_run
 from tests.results_support import result
@@ -13,7 +13,7 @@ from tests.results_support import result
 pytestmark = pytest.mark.slow
 
 LIMIT = 14
-# ir_measures' name for each. It has no composite score.
+# ir_measures' name for each. It has no composite score, and no `all`.
 ORACLES = {
     "ndcg": "nDCG",
     "recall": "R",
@@ -23,6 +23,7 @@ ORACLES = {
     "recip_rank": "RR",
     "map": "AP",
 }
+WHOLE_LIST_ORACLES = {"f1": "SetF", "set_precision": "SetP"}
 
 FILES = [f"file {number}.py" for number in range(8)]
 HITS = st.builds(
@@ -44,6 +45,7 @@ def labelled_rows(draw):
         "hits": draw(st.lists(HITS, max_size=LIMIT)),
         "expected_hits": places[:split],
         "relevant": relevant,
+        "score_by": draw(st.sampled_from(["hit", "file"])),
     }
 
 
@@ -60,9 +62,12 @@ def test_the_metrics_agree(rows, depth):
             ORACLES[measure.name] + (f"@{cut}" if cut else "")
         )
         for measure in MEASURES
-        if measure.is_fraction
+        if measure.name in ORACLES
         for cut in (depth, None)
         if cut or measure.name in ("ndcg", "recip_rank", "map")
+    }
+    oracles |= {
+        metric_named(name): ir_measures.parse_measure(oracle) for name, oracle in WHOLE_LIST_ORACLES.items()
     }
     scored = list(ir_measures.read_trec_run(run)) if run else []
     expected = ir_measures.calc_aggregate(set(oracles.values()), ir_measures.read_trec_qrels(qrels), scored)

@@ -1,0 +1,157 @@
+"""A metric's range over the orders of the ties, when a file counts once, at its first hit.
+
+It is the hits that are shuffled and cut at the limit, so a file with more hits in a tie tends to come earlier,
+and the number of files within the limit can depend on the order.
+"""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+from statistics import fmean
+from typing import NamedTuple
+
+from orchestrator.compare import tie_orders
+from orchestrator.compare.tie_orders import Met, OpenEnd, Range, TiedHits, TiedRanking
+from orchestrator.results.metric_table import Metric
+from orchestrator.results.targets import Find
+
+
+class TiedFile(NamedTuple):
+    """A file that first appears in a tie: the unmet targets that it meets, and its number of hits there."""
+
+    meets: Met
+    hits: int
+
+
+class TiedFiles(NamedTuple):
+    """`size` hits of one score after `start` others. Those not among `files` repeat a file from above."""
+
+    start: int
+    size: int
+    files: tuple[TiedFile, ...]
+
+
+class FileRanking(NamedTuple):
+    """Every tie that starts within the `shown` hits."""
+
+    grades: tuple[int, ...]
+    shown: int
+    ties: tuple[TiedFiles, ...]
+    open_end: OpenEnd | None = None
+
+
+class _Progress(NamedTuple):
+    """The files of the current tie that have not appeared, and what has been ranked, found and met so far."""
+
+    waiting: tuple[TiedFile, ...] = ()
+    ranked: int = 0
+    finds: int = 0
+    met: int = 0
+
+    def next_files(self) -> Iterator[tuple[int, Met, _Progress]]:
+        """For each kind of file that can appear next: its number of hits, what it meets, and what follows."""
+        for file, count in Counter(self.waiting).items():
+            others = list(self.waiting)
+            others.remove(file)
+            if file.meets:
+                others = sorted(
+                    TiedFile(tuple(target for target in other.meets if target not in file.meets), other.hits)
+                    for other in others
+                )
+            finds, met = self.finds + bool(file.meets), self.met + len(file.meets)
+            yield file.hits * count, file.meets, _Progress(tuple(others), self.ranked + 1, finds, met)
+
+
+def _exact(metric: Metric, ranking: FileRanking) -> Range | None:
+    """Places one hit after another, merging the orders that leave the same files. None if that takes too long."""
+    states: tie_orders.States[_Progress] = {_Progress(): (1.0, 0.0, 0.0)}
+    expected, steps = 0.0, 0
+    for tie in ranking.ties:
+        before, states = states, {}
+        for state, reached in before.items():
+            tie_orders.reach(states, state._replace(waiting=tie.files), *reached)
+        for placed in range(min(tie.size, ranking.shown - tie.start)):
+            before, states, left = states, {}, tie.size - placed
+            for state, (chance, least, most) in before.items():
+                repeats = left
+                for hits, meets, after in state.next_files() if state.ranked != metric.depth else ():
+                    find = Find(after.ranked, tuple(ranking.grades[target] for target in meets), state.finds)
+                    credit = float(metric.measure.credit(find)) if meets else 0.0
+                    expected += chance * hits / left * credit
+                    tie_orders.reach(states, after, chance * hits / left, least + credit, most + credit)
+                    repeats, steps = repeats - hits, steps + 1 + len(state.waiting) // 8
+                if repeats:
+                    tie_orders.reach(states, state, chance * repeats / left, least, most)
+                if steps > tie_orders.MAX_STEPS:
+                    return None
+    endings = [((state.finds, state.met, state.ranked), reached) for state, reached in states.items()]
+    return tie_orders.range_of_endings(metric, ranking.grades, endings, expected)
+
+
+def _sampled(metric: Metric, ranking: FileRanking, chance: random.Random) -> float:
+    finds: list[Find] = []
+    met, ranked = set[int](), 0
+    for tie in ranking.ties:
+        hits = [number for number, file in enumerate(tie.files) for _ in range(file.hits)]
+        drawn = chance.sample(range(tie.size), min(tie.size, ranking.shown - tie.start))
+        for number in dict.fromkeys(hits[index] for index in drawn if index < len(hits)):
+            ranked += 1
+            if new := set(tie.files[number].meets) - met:
+                finds.append(Find(ranked, tuple(ranking.grades[target] for target in new), len(finds)))
+                met |= new
+    return float(metric.value(finds, ranking.grades, ranked))
+
+
+def _files_within_limit(ranking: FileRanking) -> tuple[int, int]:
+    """The fewest and the most files that the shown hits can name. Only the last tie can be cut."""
+    *above, last = ranking.ties
+    earlier, room = sum(len(tie.files) for tie in above), ranking.shown - last.start
+    if ranking.open_end:
+        return max(earlier, 1), earlier + room
+    sizes = sorted((file.hits for file in last.files), reverse=True)
+    fewest = sum(filled < room for filled in accumulate(sizes, initial=last.size - sum(sizes)))
+    return earlier + fewest, earlier + min(room, len(sizes))
+
+
+def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
+    """Those of a list with one hit for each file, as short and as long as the limit can leave it."""
+    ties, start = [], 0
+    for tie in ranking.ties:
+        ties.append(TiedHits(start, len(tie.files), tuple(file.meets for file in tie.files if file.meets)))
+        start += len(tie.files)
+    fewest, most = _files_within_limit(ranking)
+    certain = TiedRanking(ranking.grades, fewest, tuple(ties[:-1] if ranking.open_end else ties))
+    possible = TiedRanking(ranking.grades, most, tuple(ties), ranking.open_end)
+    return tie_orders.lower_bound(metric, certain, most), tie_orders.upper_bound(metric, possible, fewest)
+
+
+def _is_settled_above(metric: Metric, ranking: FileRanking, open_end: OpenEnd) -> bool:
+    """Whether nothing that the open tie holds can change the metric."""
+    if metric.depth is not None and metric.depth <= sum(len(tie.files) for tie in ranking.ties[:-1]):
+        return True
+    if metric.measure.counts_returned:
+        return False
+    has_find = any(file.meets for tie in ranking.ties[:-1] for file in tie.files)
+    return not open_end.unmet or (has_find and metric.measure.needs_one_find)
+
+
+@lru_cache(maxsize=4096)
+def range_over_file_orders(metric: Metric, ranking: FileRanking) -> Range:
+    """`expected` takes every order of a tie's hits to be equally likely; of an open tie, of those recorded."""
+    if not ranking.ties:
+        return Range(0.0, 0.0, 0.0)
+    if ranking.open_end and _is_settled_above(metric, ranking, ranking.open_end):
+        ranking = ranking._replace(open_end=None)
+    if (recorded := _exact(metric, ranking)) is None:
+        chance = random.Random(0)
+        expected = fmean(_sampled(metric, ranking, chance) for _ in range(tie_orders.SAMPLED_ORDERS))
+    elif ranking.open_end is None:
+        return recorded
+    else:
+        expected = recorded.expected
+    worst, best = _bounds(metric, ranking)
+    return Range(0.0, 0.0, 0.0) if best == 0 else tie_orders.bounded(metric, worst, expected, best)

@@ -6,14 +6,13 @@ In `paragraph` and `bullets`, text between backticks is shown as code.
 from __future__ import annotations
 
 import html
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from orchestrator.compare.assessment import Tone
 from orchestrator.render.escape import markdown_code, markdown_text, visible
-from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table
+from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table, with_code
 from orchestrator.text import count_of
 
 
@@ -41,8 +40,7 @@ def left_out(count: int, noun: str = "row") -> str:
 def _spans(text: str) -> Sequence[str]:
     if isinstance(text, (Phrase, Code)):
         return text.parts if isinstance(text, Phrase) else [text]
-    parts = re.split("`([^`]+)`", visible(text))
-    return [Code(part) if index % 2 else part for index, part in enumerate(parts) if part]
+    return with_code(visible(text)).parts
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from orchestrator.render.escape import visible
 from orchestrator.render.grid import MARKS, grid_of
 from orchestrator.render.markup import Html
 from orchestrator.render.row_tables import unjudged_groups
+from orchestrator.render.table import Code, with_code
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
@@ -33,6 +34,14 @@ def _already_escaped(block: Callable[..., str]) -> Callable[..., Markup]:
 def _unbroken(text: str) -> Markup:
     """Lets a line break between a path and its line number, and never inside the number."""
     return Markup(re.sub(r":\d+(?:-\d+)?", r'<span class="whole">\g<0></span>', html.escape(visible(text))))
+
+
+def _message(text: str) -> Markup:
+    parts = with_code(text).parts
+    return Markup("").join(
+        Markup("<code>{}</code>").format(_unbroken(part)) if isinstance(part, Code) else _unbroken(part)
+        for part in parts
+    )
 
 
 def _page(template: str, results: Sequence[Result], context: dict[str, Any], **more: Any) -> str:
@@ -59,6 +68,7 @@ def summary_page(comparison: Comparison, assessment: Assessment) -> str:
         summary_context(comparison, assessment),
         **script_context("copy.js.j2", "grid.js.j2"),
         unbroken=_unbroken,
+        message=_message,
         count_of=count_of,
         marks=MARKS,
         counts={

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from orchestrator.compare.labels import LabelledResult, listed, names_by
 from orchestrator.render.savings import savings_remarks
-from orchestrator.render.table import Code, Phrase
+from orchestrator.render.table import Code, Phrase, with_code
 from orchestrator.render.timings import timings_of
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Result
@@ -37,7 +37,9 @@ def _errors(result: Result) -> list[str]:
             errors.setdefault(repository.error, f"{repository.id}: {repository.error}")
         for query in repository.queries:
             if query.error is not None and query.error not in errors:
-                errors[query.error] = Phrase(f"{repository.id} ", Code(query.id), f": {query.error}")
+                errors[query.error] = Phrase(
+                    f"{repository.id} ", Code(query.id), ": ", *with_code(query.error).parts
+                )
     return first_few(list(errors.values()), _MOST_OF_A_KIND, "error")
 
 

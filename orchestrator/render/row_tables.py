@@ -12,7 +12,18 @@ from orchestrator.compare.labels import listed, names_by, pair_labels
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Cause, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Lines, Phrase, Table, signed, whole
+from orchestrator.render.table import (
+    MAX_ROWS,
+    NOTHING,
+    Cells,
+    Code,
+    Lines,
+    Phrase,
+    Table,
+    signed,
+    whole,
+    with_code,
+)
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metric_spelled
 from orchestrator.text import count_of
 
@@ -197,7 +208,7 @@ def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
         reasons = Counter((row.platform, row.reason) for row in comparison.rows if row.verdict == verdict)
         lines = [
-            {"platform": labels[name], "rows": whole(count), "why": Lines(why)}
+            {"platform": labels[name], "rows": whole(count), "why": Lines(with_code(why))}
             for (name, why), count in reasons.items()
         ]
         if table := Table.of(lines, wide=["why"]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -30,6 +31,14 @@ class Phrase(str):
         phrase = super().__new__(cls, "".join(parts))
         phrase.parts = parts
         return phrase
+
+
+def with_code(message: str) -> Phrase:
+    """A message in which `quoted` words become code. If its backticks do not pair up, they stay as they are."""
+    parts = re.split("`([^`]+)`", message)
+    if "``" in message or any("`" in part for part in parts):
+        return Phrase(message)
+    return Phrase(*(Code(part) if index % 2 else part for index, part in enumerate(parts) if part))
 
 
 class Lines(str):

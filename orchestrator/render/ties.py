@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from orchestrator.compare.labels import LabelledResult, listed, names_by
 from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
-from orchestrator.render.table import Phrase, Table, fraction
+from orchestrator.render.table import Phrase, Table
 from orchestrator.text import count_of
 
 _BOUNDS = ["worst", "expected", "best"]
@@ -45,8 +46,9 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
         who = "all" if len(names) == len(named) > 1 else listed(names, 3)
         notes.append(Phrase(_note(ranges) if len(names) == len(named) else f"{who}: {_note(ranges)}"))
         for metric, each in ranges.by_metric if ranges.tied else ():
-            expected = fraction(each.expected) if metric.measure.is_fraction else f"{each.expected:.1f}"
-            worst, best = metric_cell(metric, each.worst), metric_cell(metric, each.best)
-            rows.append([who, metric.title, worst, expected, best])
+            # Rounded alike, so that the expected value never seems to lie outside the other two.
+            expected = each.expected if metric.measure.is_fraction else math.floor(each.expected + 0.5)
+            figures = (metric_cell(metric, value) for value in (each.worst, expected, each.best))
+            rows.append([who, metric.title, *figures])
     table = Table(["platform", "metric", *_BOUNDS], rows, _BOUNDS) if rows else None
     return TieRanges(table, list(notes)) if notes else None

@@ -1,4 +1,4 @@
-"""Headless Chromium, kept from the network."""
+"""Headless Chromium and Firefox, kept from the network."""
 
 import os
 import shutil
@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 _FLAGS = (
     "--headless",
@@ -21,13 +23,31 @@ _FLAGS = (
 DESKTOP, PHONE = 1280, 390
 
 
+def _give_up(reason):
+    (pytest.fail if os.environ.get("SAMERUN_LAB_REQUIRED") == "1" else pytest.skip)(reason)
+
+
+@contextmanager
+def firefox():
+    binary = shutil.which("firefox-esr") or shutil.which("firefox")
+    driver = os.environ.get("SAMERUN_GECKODRIVER") or shutil.which("geckodriver")
+    if not (binary and driver):
+        _give_up("needs Firefox, and geckodriver on the PATH or in SAMERUN_GECKODRIVER")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = binary
+    options.add_argument("--headless")
+    # Every name resolves to this machine.
+    options.set_preference("network.dns.native-is-localhost", True)
+    with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
+        yield browser
+
+
 @contextmanager
 def chromium(profile):
     binary = shutil.which("chromium") or shutil.which("chromium-browser")
     driver = shutil.which("chromedriver")
     if not (binary and driver):
-        give_up = pytest.fail if os.environ.get("SAMERUN_LAB_REQUIRED") == "1" else pytest.skip
-        give_up("needs chromium and chromedriver on the PATH")
+        _give_up("needs chromium and chromedriver on the PATH")
     options = webdriver.ChromeOptions()
     options.binary_location = binary
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
@@ -50,3 +70,21 @@ def visit(browser, path, *, width=DESKTOP, scheme="light", scripts=True):
     for log in ("browser", "performance"):
         browser.get_log(log)
     browser.get(path.as_uri())
+
+
+def every(within, selector):
+    return within.find_elements(By.CSS_SELECTOR, selector)
+
+
+def until(browser, condition):
+    WebDriverWait(browser, 10, poll_frequency=0.05).until(lambda _: condition())
+
+
+def is_in_sight(browser, element):
+    """Whether nothing covers it, and no scrolling is needed to see it."""
+    return browser.execute_script(
+        """const box = arguments[0].getBoundingClientRect();
+        return [[box.left + 3, box.top + 3], [box.right - 3, box.bottom - 3]]
+          .every(([x, y]) => arguments[0].contains(document.elementFromPoint(x, y)))""",
+        element,
+    )

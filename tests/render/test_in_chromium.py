@@ -6,7 +6,6 @@ import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
 import samerun
 from orchestrator.compare.model import Cause, ListingCall
@@ -19,7 +18,7 @@ from orchestrator.render.bisection import render_bisection
 from orchestrator.render.escape import visible
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
-from tests.render.browser import DESKTOP, PHONE, chromium, visit
+from tests.render.browser import DESKTOP, PHONE, chromium, every, is_in_sight, until, visit
 from tests.render.examples import (
     AWKWARD,
     CHANGED,
@@ -48,10 +47,6 @@ def show(browser, tmp_path):
         visit(browser, path, **options)
 
     return show
-
-
-def every(within, selector):
-    return within.find_elements(By.CSS_SELECTOR, selector)
 
 
 def shown_queries(browser):
@@ -117,10 +112,6 @@ def view(browser):
     )
 
 
-def until(browser, condition):
-    WebDriverWait(browser, 10, poll_frequency=0.05).until(lambda _: condition())
-
-
 def test_the_address_holds_the_view_through_reload_and_back(browser, show):
     show(mixed(extra=3))
     every(browser, "label[for=show-tie-break]")[0].click()
@@ -139,16 +130,6 @@ def test_the_address_holds_the_view_through_reload_and_back(browser, show):
         step()
         until(browser, lambda wanted=wanted: view(browser) == wanted)
     assert len(shown_queries(browser)) == 4
-
-
-def is_in_sight(browser, element):
-    """Whether nothing covers it, and no scrolling is needed to see it."""
-    return browser.execute_script(
-        """const box = arguments[0].getBoundingClientRect();
-        return [[box.left + 3, box.top + 3], [box.right - 3, box.bottom - 3]]
-          .every(([x, y]) => arguments[0].contains(document.elementFromPoint(x, y)))""",
-        element,
-    )
 
 
 @pytest.mark.parametrize("width", [PHONE, DESKTOP])

@@ -16,11 +16,12 @@ from orchestrator.commands import measure as measuring
 from orchestrator.commands import summarize as summarizing
 from orchestrator.commands import triage as triaging
 from orchestrator.commands.compare import compare_in_order
-from orchestrator.commands.inputs import choose_gates
-from orchestrator.commands.options import Gating
+from orchestrator.commands.inputs import choose_gates, thresholds_of
+from orchestrator.commands.options import Gating, Thresholds
 from orchestrator.compare import assessment, rows
 from orchestrator.compare.assessment import Assessment, parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
+from orchestrator.compare.thresholds import Gate
 from orchestrator.errors import InputError, SamerunError, suggest
 from orchestrator.explain.verify import Verification
 from orchestrator.history.bisection import Bisection
@@ -106,38 +107,60 @@ def compare(base: Result, *others: Result, reference: bool = False) -> Compariso
     return compare_in_order([base, *others])
 
 
-def _gated(comparison: Comparison, fail_on: Iterable[str] = (), allow: Iterable[str] = ()) -> Comparison:
+def _gated(comparison: Comparison, given: Gating) -> Comparison:
     """A command's comparison keeps its gates, and gains these. Any other gets what `samerun compare` would use."""
-    given = Gating(fail_on=fail_on, allow=allow)
     if comparison.gates:
-        return replace(
-            comparison, gates=comparison.gates | parse_gates(given.fail_on or (), given.allow or ())
-        )
+        added: list[Gate] = [*parse_gates(given.fail_on or (), given.allow or ()), *thresholds_of(given)]
+        return replace(comparison, gates=comparison.gates.union(added))
     return replace(comparison, gates=choose_gates(given))
 
 
-def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
+def assess(
+    comparison: Comparison,
+    gates: Collection[str] = (),
+    *,
+    allow: Sequence[str] = (),
+    min: Thresholds = None,
+    min_each: Thresholds = None,
+    max_drop: Thresholds = None,
+) -> Assessment:
     """The exit code, the finding and its reasons. `gates` are further values of --fail-on."""
-    return assessment.assess(_gated(comparison), gates)
+    given = Gating(allow=allow, min=min, min_each=min_each, max_drop=max_drop)
+    return assessment.assess(_gated(comparison, given), gates)
 
 
-def exit_code(comparison: Comparison, fail_on: Iterable[str] = (), allow: Sequence[str] = ()) -> int:
+def exit_code(
+    comparison: Comparison,
+    fail_on: Iterable[str] = (),
+    allow: Sequence[str] = (),
+    *,
+    min: Thresholds = None,
+    min_each: Thresholds = None,
+    max_drop: Thresholds = None,
+) -> int:
     """What `samerun compare` would exit with."""
-    return assessment.assess(_gated(comparison, fail_on, allow)).exit_code
+    given = Gating(fail_on=fail_on, allow=allow, min=min, min_each=min_each, max_drop=max_drop)
+    return assessment.assess(_gated(comparison, given)).exit_code
 
 
 def render(
     subject: Comparison | Bisection | Finding | Verification | Result | Sequence[Result],
     format: Format = "markdown",
     fail_on: Iterable[str] = (),
+    *,
+    allow: Sequence[str] = (),
+    min: Thresholds = None,
+    min_each: Thresholds = None,
+    max_drop: Thresholds = None,
 ) -> str:
     """The summary of a comparison, the report of results, or what bisect, triage or verify found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
+    given = Gating(fail_on=fail_on, allow=allow, min=min, min_each=min_each, max_drop=max_drop)
     if isinstance(subject, Bisection) and subject.ends is not None:
-        subject = replace(subject, ends=_gated(subject.ends, fail_on))
+        subject = replace(subject, ends=_gated(subject.ends, given))
     elif isinstance(subject, Verification):
-        subject = replace(subject, gates=parse_gates(fail_on).union(subject.gates))
+        subject = replace(subject, gates=parse_gates(given.fail_on or ()).union(subject.gates))
     if isinstance(subject, Bisection | Finding | Verification) and format in EXPORT_FORMATS:
         return render_export(subject, format)
     if isinstance(subject, Bisection):
@@ -147,5 +170,5 @@ def render(
     if isinstance(subject, Verification):
         return render_verification(subject, format)
     if isinstance(subject, Comparison):
-        return render_summary(_gated(subject, fail_on), format)
+        return render_summary(_gated(subject, given), format)
     return render_report([subject] if isinstance(subject, Result) else subject, format)

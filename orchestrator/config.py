@@ -22,6 +22,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     out: str = "samerun-results"
     fail_on: list[str] = []
     allow: list[str] = []
+    min: dict[str, float] | list[str] = {}
+    min_each: dict[str, float] | list[str] = {}
+    max_drop: dict[str, float] | list[str] = {}
     slower_ratio: float = 1.2
     metrics: list[str] = []
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args, get_origin
@@ -38,6 +38,8 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 def _parsed_type(annotation: Any) -> Any:
     """What the parser makes of a field's text: a path, number, switch or string, or a list of those."""
     types = set(_types_in(annotation))
+    if Mapping in types:  # Written as NAME=VALUE.
+        return list[str]
     single: Any = Path if os.PathLike in types else next(iter(types & {bool, int, float}), str)
     return list[single] if types & {Sequence, Iterable} else single
 

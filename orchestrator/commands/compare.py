@@ -12,6 +12,7 @@ from orchestrator.commands.settings import CompareSettings
 from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare, compare_platforms
+from orchestrator.compare.thresholds import thresholds_in
 from orchestrator.errors import InputError
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result, open_results, share_metrics
@@ -34,8 +35,11 @@ def compare_files(settings: CompareSettings) -> Comparison:
     if reference is not None or paths[0].is_dir():
         comparison = compare_platforms(loaded, base)
         comparison.checks.extend(reference_checks(comparison, settings))
-    elif len(paths) > 1:
+    elif len(paths) > 1 or any(threshold.kind != "max-drop" for threshold in thresholds_in(gates)):
         comparison = compare_in_order(loaded)
     else:
-        raise InputError(f"{paths[0]}: there is nothing to compare it with.", "Name a second result.")
+        raise InputError(
+            f"{paths[0]}: there is nothing to compare it with.",
+            "Name a second result, or a floor with --min.",
+        )
     return replace(comparison, gates=gates, absent=absent_from(loaded, settings.expect))

@@ -60,7 +60,7 @@ def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
 def diff(settings: DiffSettings) -> Comparison:
     """Measures two revisions or releases of the tool by turns."""
     plan = make_plan(settings, settings.profile or "ci", metrics=settings.metrics)
-    gates, out, progress = choose_gates(settings), settings.out, settings.progress
+    gates, out, progress = choose_gates(settings, plan), settings.out, settings.progress
     rounds = DEFAULT_ROUNDS if settings.rounds is None else settings.rounds
     tolerated = settings.config.slower_ratio if settings.slower_ratio is None else settings.slower_ratio
     if rounds < 2:
@@ -103,7 +103,7 @@ def diff(settings: DiffSettings) -> Comparison:
 def bisect(settings: BisectSettings) -> Bisection:
     """Names the commits or releases that changed each row."""
     plan, target = make_plan(settings, metrics=settings.metrics), choose_platform(settings.platform)
-    gates = choose_gates(settings)
+    gates = choose_gates(settings, plan)
     plan = replace(plan, tool=replace(plan.tool, same_definition=settings.same_definition))
     line = line_between(plan.tool, settings.good, settings.bad, settings.between or ())
     check_platform(target)

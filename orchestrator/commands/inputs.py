@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from orchestrator.commands.options import Experimenting, Gating, Measuring, SuiteAndTool, ToolChoice
 from orchestrator.commands.settings import DoctorSettings, MatrixSettings
-from orchestrator.compare.assessment import parse_gates
+from orchestrator.compare.assessment import check_allowance, parse_gates
+from orchestrator.compare.thresholds import THRESHOLD_KINDS, Gate, Threshold, check_depths, parse_thresholds
+from orchestrator.config import Config
 from orchestrator.errors import InputError
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.platforms.load import load_platform
@@ -111,9 +113,29 @@ def choose_platform(name: str | None, label: str | None = None) -> Platform:
     return choose_platforms([name or "local"], label)[0]
 
 
-def choose_gates(settings: Gating) -> frozenset[str]:
-    config = settings.config
-    return parse_gates(settings.fail_on or config.fail_on, list(settings.allow or config.allow))
+def thresholds_of(source: Gating | Config) -> list[Threshold]:
+    thresholds = []
+    for kind in THRESHOLD_KINDS:
+        key = kind.replace("-", "_")
+        place = f"The project's configuration, at {key}" if isinstance(source, Config) else f"--{kind}"
+        thresholds += parse_thresholds(kind, getattr(source, key), place)
+    return thresholds
+
+
+def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
+    """A threshold that is given replaces only the configured one of its kind and metric.
+
+    With a `plan`, a metric that its suite cannot give is refused before the run, which may be long.
+    """
+    config, given = settings.config, thresholds_of(settings)
+    replaced = {(threshold.kind, threshold.metric.key) for threshold in given}
+    configured = [kept for kept in thresholds_of(config) if (kept.kind, kept.metric.key) not in replaced]
+    named = parse_gates(settings.fail_on or config.fail_on, settings.allow or config.allow)
+    gates = frozenset[Gate]([*named, *given, *configured])
+    check_allowance(gates)
+    if plan is not None:
+        check_depths(gates, plan.suite.suite.limit)
+    return gates
 
 
 def make_runner(

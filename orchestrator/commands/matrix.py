@@ -62,7 +62,7 @@ def prove_and_summarize(
 def matrix(settings: MatrixSettings) -> Comparison:
     """Measures several platforms, and tells tie-breaks from real changes."""
     plan, names = measuring_plan(settings, settings.shard), platform_names(settings)
-    chosen, gates = choose_platforms(names, settings.label), choose_gates(settings)
+    chosen, gates = choose_platforms(names, settings.label), choose_gates(settings, plan)
     experiment_platform = settings.experiment_platform
     if experiment_platform and not settings.experiment:
         raise InputError("--no-experiment and --experiment-platform contradict each other.", "Give only one.")

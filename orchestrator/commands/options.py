@@ -5,7 +5,7 @@ An option is one field of a frozen settings class. The command's flag, its help 
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -72,6 +72,10 @@ WithExperiment = Annotated[
 ]
 
 
+# Each as METRIC=VALUE, or the values by metric.
+Thresholds = Iterable[str] | Mapping[str, float] | None
+
+
 def _ignore_progress(_name: str, _text: str) -> None:
     pass
 
@@ -85,7 +89,9 @@ class Settings:
     def __post_init__(self) -> None:
         # A generator could be read only once, and the caller could change a list.
         for field in fields(self):
-            if isinstance(value := getattr(self, field.name), Iterable) and not isinstance(value, str):
+            if isinstance(value := getattr(self, field.name), Mapping):
+                object.__setattr__(self, field.name, tuple(f"{key}={item}" for key, item in value.items()))
+            elif isinstance(value, Iterable) and not isinstance(value, str):
                 object.__setattr__(self, field.name, tuple(value))
 
     @cached_property
@@ -139,7 +145,7 @@ class Scoring(Settings):
         Sequence[str] | None,
         Flag(
             "NAME",
-            "Also report this: ndcg@K, recall@K, precision@K, hit@K, mrr@K or map. Repeat it for each.",
+            "Also report this: ndcg@K, recall@K, precision@K, hit@K, all@K, mrr@K, map or f1. Repeat it for each.",
             "--metric",
         ),
     ] = None
@@ -176,7 +182,16 @@ class Gating(Scoring):
         ),
     ] = None
     allow: Annotated[
-        Iterable[str] | None, Flag("better", "Pass real changes that lower no metric of their row.")
+        Iterable[str] | None,
+        Flag(
+            "better|changes",
+            "Pass real changes that lower no metric of their row; or any, if --min and --max-drop are met.",
+        ),
+    ] = None
+    min: Annotated[Thresholds, Flag("METRIC=VALUE", "Exit 1 if the metric's mean is below this.")] = None
+    min_each: Annotated[Thresholds, Flag("METRIC=VALUE", "Exit 1 if any query is below this.")] = None
+    max_drop: Annotated[
+        Thresholds, Flag("METRIC=VALUE", "Exit 1 if the metric's mean fell by more than this.")
     ] = None
 
 

@@ -21,6 +21,7 @@ from orchestrator.commands.settings import SummarizeSettings
 from orchestrator.compare.evidence import is_worth_testing
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare_platforms
+from orchestrator.compare.thresholds import check_depths
 from orchestrator.errors import InputError, RefusalError, SamerunError
 from orchestrator.explain.definitions import suite_of, tool_of
 from orchestrator.explain.runner import check_platform
@@ -86,6 +87,7 @@ def summarize(settings: SummarizeSettings) -> Comparison:
             load_suite(settings.suite)
         if settings.tool:
             choose_tool(settings)
+        check_depths(gates, min(result.suite.limit for result in results))
         base = gating_reference(settings, settings.reference)
         share_metrics([*results, *filter(None, [base])])
         comparison = compare_platforms(results, base, with_stored=False)

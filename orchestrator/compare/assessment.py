@@ -20,6 +20,9 @@ from orchestrator.compare.labels import (
 )
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row
 from orchestrator.compare.odd_base import where_base_is_odd
+from orchestrator.compare.peers import disagreement_checks, later_versions, steady_rows
+from orchestrator.compare.threshold_checks import drop_checks, floor_checks
+from orchestrator.compare.thresholds import Gate, Threshold, thresholds_in
 from orchestrator.compare.unchecked import unmade_checks
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK, InputError, suggest
 from orchestrator.results.model import Result
@@ -39,8 +42,8 @@ _WORDS = {
 }
 # Gravest first. Moved tokens are a change too, so they follow the verdicts that are.
 GATES = (*CHANGED, "tokens", *(verdict for verdict in GRAVEST_FIRST if verdict not in (*CHANGED, "same")))
-# Stored with the --fail-on values, but relaxes the check.
-ALLOW_BETTER = "allow better"
+# Stored with the --fail-on values, but they relax the check.
+ALLOW_BETTER, ALLOW_CHANGES = "allow better", "allow changes"
 _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure again", EXIT_OK: "Take care"}
 
 
@@ -80,7 +83,7 @@ class Assessment:
 
 
 def assess_checks(
-    checks: Iterable[Check], gates: Collection[str] = (), remarks: Sequence[str] = ()
+    checks: Iterable[Check], gates: Collection[Gate] = (), remarks: Sequence[str] = ()
 ) -> Assessment:
     """The one place where checks become an exit code.
 
@@ -108,12 +111,21 @@ def parse_gates(values: Iterable[str], allow: Iterable[str] = ()) -> frozenset[s
     known = (*GATES, "slower", "unchecked")
     for gate in gates.difference(known):
         raise InputError(f"--fail-on {gate}: is not something to fail on.", suggest(gate, known))
-    for allowed in set(allow) - {"better"}:
-        raise InputError(f"--allow {allowed}: is not something to allow.", "Only `better` is.")
-    return gates.union(ALLOW_BETTER for _ in allow)
+    allowances = {name.strip() for value in allow for name in value.split(",")}
+    for name in allowances - {"better", "changes"}:
+        raise InputError(f"--allow {name}: is not something to allow.", "Use `better` or `changes`.")
+    return gates.union(f"allow {name}" for name in allowances)
 
 
-def failed_gate(row: Row, gates: Collection[str]) -> str | None:
+def check_allowance(gates: Collection[Gate]) -> None:
+    if ALLOW_CHANGES in gates and not thresholds_in(gates):
+        raise InputError(
+            "--allow changes: would let any change pass.",
+            "Add --min, --min-each or --max-drop to decide instead, such as `--max-drop mrr=0.02`.",
+        )
+
+
+def failed_gate(row: Row, gates: Collection[Gate]) -> str | None:
     """The gravest of `gates` that the row fails."""
     met = (row.verdict, "tokens") if row.real_tokens else (row.verdict,)
     return next((gate for gate in GATES if gate in met and gate in gates), None)
@@ -141,8 +153,8 @@ def _asked_for(comparison: Comparison, gate: str) -> str:
     return "" if gate in _default_gates(comparison) else f" (--fail-on {gate})"
 
 
-def _failed_gates(comparison: Comparison, gates: Collection[str], allowed: Sequence[Row]) -> Iterator[Check]:
-    in_force, excused = _default_gates(comparison).union(gates), set(map(row_key, allowed))
+def _failed_gates(comparison: Comparison, gates: Collection[Gate], allowed: Sequence[Row]) -> Iterator[Check]:
+    in_force, excused = {*_default_gates(comparison), *gates}, set(map(row_key, allowed))
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
         failing.setdefault(failed_gate(row, gates if row_key(row) in excused else in_force), []).append(row)
@@ -229,13 +241,16 @@ def _with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], 
     return replace(check, text=text + _asked_for(comparison, check.name)), at_fault, details
 
 
-def _rows_passed(comparison: Comparison, allowed: Sequence[Row]) -> Check:
+def _rows_passed(comparison: Comparison, allowed: Sequence[Row], gates: Collection[Gate]) -> Check:
     """What is said if no check stands against a pass."""
     counts, base = Counter(row.verdict for row in comparison.rows), base_label(comparison)
     compared, ties = counts.total() - counts["missing"], counts["tie-break"]
     if not compared:
         text = f"Only {base} was measured: add a platform or a reference to compare it with"
         return Check("comparison", "unchecked", text, "nothing compared")
+    if allowed and ALLOW_CHANGES in gates:
+        text = f"Within the limits: {count_of(len(allowed), 'row')} changed against {base}"
+        return Check("comparison", "passed", f"{text} (--allow changes)", "changed, within limits")
     if allowed:
         text = f"No worse: {count_of(len(allowed), 'row')} changed against {base}, and lowered no metric"
         return Check("comparison", "passed", f"{text} (--allow better)", "changed, no worse")
@@ -259,30 +274,73 @@ def _about_a_pass(comparison: Comparison) -> list[str]:
     return details
 
 
-def assess(comparison: Comparison, gates: Collection[str] = ()) -> Assessment:
-    """`gates` are those of --fail-on and --allow, besides the comparison's own."""
+def _threshold_checks(
+    comparison: Comparison, thresholds: Sequence[Threshold]
+) -> tuple[list[Check], list[str]]:
+    """The checks, and notes on them. A reference or an earlier version is not held to a floor."""
+    labels, later = pair_labels(comparison), later_versions(comparison)
+    held = [LabelledResult(labels[pair.name], pair.result) for pair in comparison.pairs]
+    if not later or len(later) < len(comparison.pairs):
+        held.insert(0, LabelledResult(base_label(comparison), comparison.base))
+    floors = floor_checks(held, thresholds)
+    drops = drop_checks(comparison.base, {labels[pair.name]: pair for pair in later}, thresholds)
+    return [*floors.checks, *drops.checks], [*floors.notes, *drops.notes]
+
+
+def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iterable[Effects]) -> list[Row]:
+    """The rows that would fail, but for --allow."""
+    if ALLOW_CHANGES in gates:
+        return [
+            row
+            for pair in later_versions(comparison)
+            for row in steady_rows(pair)
+            if failed_gate(row, _default_gates(comparison))
+        ]
+    return [row for effect in effects for row in effect.no_worse()] if ALLOW_BETTER in gates else []
+
+
+def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Sequence[Check]) -> list[Check]:
+    """--allow changes leaves the decision to the thresholds, so it passes nothing while one is unchecked."""
+    if not allowed or all(check.state != "unchecked" for check in held):
+        return []
+    text = (
+        f"{count_of(len(allowed), 'row')} changed against {base_label(comparison)}, "
+        "and --allow changes needs every limit to be checked"
+    )
+    return [Check("undecided-changes", "failed", text, "changed, not checked", allowed)]
+
+
+def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
+    """`gates` are those of --fail-on, --allow and the thresholds, besides the comparison's own."""
     gates = comparison.gates.union(gates)
+    check_allowance(gates)
     changed = [pair for pair in comparison.pairs if any(row.verdict in CHANGED for row in pair.rows)]
     effects = {pair.name: Effects(comparison.base, pair) for pair in changed}
-    allowed = [row for each in effects.values() for row in each.no_worse()] if ALLOW_BETTER in gates else []
+    allowed = _allowed_rows(comparison, gates, effects.values())
+    held, notes = _threshold_checks(comparison, thresholds_in(gates))
     failures = list(_failed_gates(comparison, gates, allowed))
-    others = [*_obstacles(comparison), *comparison.checks]
-    others += unmade_checks(comparison, gates)
+    others = list(disagreement_checks(comparison)) if ALLOW_CHANGES in gates else []
+    others += [*held, *_obstacles(comparison), *comparison.checks, *unmade_checks(comparison, gates)]
+    if ALLOW_CHANGES in gates and not any(check.exit_code for check in [*failures, *others]):
+        others += _undecided_changes(comparison, allowed, held)
     at_fault: set[int] = set()
     details: list[str] = []
     if failures:
         failures[0], at_fault, details = _with_blame(comparison, failures[0])
     elif not any(check.exit_code for check in others):
-        others.insert(0, _rows_passed(comparison, allowed))
+        others.insert(0, _rows_passed(comparison, allowed, gates))
         details = _about_a_pass(comparison)
-    elif any(row.verdict not in UNJUDGED for row in comparison.rows):
+    elif any(row.verdict not in UNJUDGED for row in comparison.rows) and not (
+        allowed and ALLOW_CHANGES in gates
+    ):
         details = [f"nothing that was compared {'got worse' if allowed else 'really changed'}"]
     figure, more = _better_or_worse(comparison, effects, of_base=at_fault == {0})
     if 0 in at_fault and len(at_fault) > 1:  # The figure mixes the base's fault with another's.
         figure, more = [], [*figure, *more]
     slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower])
-    details = [*as_lines([*more, *details]), *assessment.details]
+    met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
+    details = [*as_lines([*more, *details]), *assessment.details, *as_lines([*met, *notes])]
     return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower))
 
 

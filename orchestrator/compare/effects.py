@@ -73,8 +73,7 @@ class Effects:
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
         self._differing = [row for row in judged if row.verdict != "same"]
         self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)
-        walks = [{(r.id, r.walk.digest) for r in each.repositories if r.walk} for each in (base, pair.result)]
-        walked_alike = {repo for repo, _ in walks[0] & walks[1]}
+        walked_alike = repositories_walked_alike(base, pair.result)
         rules = base.suite.limit, score_tolerance(base, pair.result)
         self.shifts = [
             RowShift(
@@ -82,14 +81,14 @@ class Effects:
                 list(zip(*(row_ranges(self.metrics, q, *rules) for q in (row.base, row.other)), strict=True)),
             )
             for row in judged
-            if row.base and row.other and row.base.is_labelled and _is_no_luck(row, row.repo in walked_alike)
+            if row.base and row.other and row.base.is_labelled and is_no_luck(row, row.repo in walked_alike)
         ]
 
     def _of(self, index: int) -> Effect:
         metric, changes = self.metrics[index], [shift.changes[index] for shift in self.shifts]
         wins, losses = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
         changes += [0.0] * (self._queries - len(changes))
-        (low, high), most = interval_of_mean(changes), 1.0 if metric.measure.is_fraction else 100.0
+        (low, high), most = interval_of_mean(changes), metric.measure.highest
         delta = mean if abs(mean := fmean(changes)) > _ROUNDING else 0.0
         interval = max(low, -most), min(high, most)
         return Effect(metric, self._queries, wins, losses, delta, interval, randomisation_p(changes))
@@ -156,7 +155,14 @@ class Effects:
         return ""
 
 
-def _is_no_luck(row: Row, walked_alike: bool) -> bool:
+def repositories_walked_alike(base: Result, other: Result) -> set[str]:
+    ours, theirs = (
+        {(r.id, r.walk.digest) for r in result.repositories if r.walk} for result in (base, other)
+    )
+    return {repo for repo, _ in ours & theirs}
+
+
+def is_no_luck(row: Row, walked_alike: bool) -> bool:
     """Scores that moved may have made or broken a tie. An undetermined row may be one that the walk broke."""
     if row.is_confirmed_as("flaky"):
         return False

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check
+from orchestrator.compare.thresholds import Gate
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import QueryResult, Result
 
@@ -144,9 +145,10 @@ class Pair:
 class Comparison:
     """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary.
 
-    `gates` are those of --fail-on and --allow, with which the command was run. Only `diff` measures `timings`.
+    `gates` are the command's --fail-on, --allow and thresholds. Only `diff` measures `timings`.
     `checks` says how the steps of a command ended, where the rows cannot show that.
     `names` are what the user called the versions that were measured, the base first.
+    `is_matrix` says that the results, apart from a reference, were given as the platforms of one run.
     """
 
     base: Result
@@ -154,10 +156,11 @@ class Comparison:
     against_reference: bool = False
     absent: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    gates: frozenset[str] = frozenset()
+    gates: frozenset[Gate] = frozenset()
     timings: list[TimingRatio] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     names: Sequence[str] = ()
+    is_matrix: bool = False
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -116,4 +116,5 @@ def compare_platforms(
         ),
     )
     others = results if reference else [result for result in results if result is not base]
-    return compare(base, others, against_reference=reference is not None, with_stored=with_stored)
+    comparison = compare(base, others, against_reference=reference is not None, with_stored=with_stored)
+    return replace(comparison, is_matrix=True)

@@ -24,12 +24,16 @@ Met = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Range:
-    """Unless it is exact, `worst` and `best` are bounds that no order need reach, and `expected` an estimate."""
+    """Unless it is exact, `worst` and `best` are bounds that no order need reach, and `expected` an estimate.
+
+    If it `is_observed`, the scores do not show the ties, and all three are the value of the order that was seen.
+    """
 
     worst: float
     expected: float
     best: float
     is_exact: bool = field(default=True, compare=False)
+    is_observed: bool = field(default=False, compare=False)
 
 
 class TiedHits(NamedTuple):
@@ -165,7 +169,7 @@ def upper_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
 
 
 def bounded(metric: Metric, worst: float, expected: float, best: float) -> Range:
-    return Range(worst, expected, min(best, 1.0) if metric.measure.is_fraction else best, is_exact=False)
+    return Range(worst, expected, min(best, metric.measure.highest), is_exact=False)
 
 
 def lower_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:

@@ -74,7 +74,7 @@ def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
     side, targets = Side("", query, limit, tolerance), Targets(query)
     if query.hits and (not side.is_coherent or side.direction is None):
         observed = (metric.of(query) or 0.0 for metric in metrics)
-        return [Range(value, value, value, is_exact=False) for value in observed]
+        return [Range(value, value, value, is_exact=False, is_observed=True) for value in observed]
     # A run file is all that there is to order, wherever its system cut the list.
     is_closed = side.exhausted or (query.ranking is not None and query.ranking.depth == 0)
     if query.score_by == "file":

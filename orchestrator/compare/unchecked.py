@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import UNJUDGED, Comparison, Row
+from orchestrator.compare.thresholds import Gate
 from orchestrator.text import count_of
 
 _WHY_NOT_MADE = {
@@ -55,7 +56,7 @@ def _speed(comparison: Comparison) -> Iterator[Check]:
         yield Check("speed", "unchecked", text)
 
 
-def unmade_checks(comparison: Comparison, gates: Collection[str]) -> Iterator[Check]:
+def unmade_checks(comparison: Comparison, gates: Collection[Gate]) -> Iterator[Check]:
     """Against a reference, tokens are gated even if `gates` does not ask for that."""
     yield from _walk_order(comparison)
     if "tokens" in gates or comparison.against_reference:

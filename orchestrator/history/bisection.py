@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.compare.answers import judge
-from orchestrator.compare.assessment import Assessment, assess
+from orchestrator.compare.assessment import GATES, Assessment, assess
 from orchestrator.compare.finding import as_lines, compose, few
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.compare.rows import compare
@@ -83,7 +83,12 @@ class Bisection:
             )
         )
         first, *remarks = self._clauses()
-        remarks += [reason.text for reason in of_ends.reasons if reason.exit_code != EXIT_CHANGED]
+        # The clauses above already speak of the rows that changed.
+        remarks += [
+            reason.text
+            for reason in of_ends.reasons
+            if reason.exit_code != EXIT_CHANGED or reason.name not in GATES
+        ]
         if of_ends.exit_code == EXIT_OK:
             remarks.insert(0, "the gate allows that")
         finding, left_over = compose(f"From {good} to {bad}, {first}", remarks, of_ends.unchecked)

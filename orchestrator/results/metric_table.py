@@ -47,6 +47,10 @@ class Measure:
     needs_one_find: bool = False
     counts_returned: bool = False
 
+    @property
+    def highest(self) -> float:
+        return 1.0 if self.is_fraction else 100.0
+
 
 def _discounted(grade: int, rank: int) -> float:
     return grade / math.log2(rank + 1)

@@ -245,3 +245,10 @@ def test_on_the_oldest_python(project, python39):
     platform = project.platform("oldest", python=python39)
     result = project.run("--suite", project.suite(), "--tool", http_tool(project), "--platform", platform)
     assert paths(rows(result)[1]) == ["pkg/only.py"]
+
+
+def test_a_traced_pass_has_its_own_server_and_takes_a_suites_options(project):
+    suite = project.suite({**project.repository(), "options": {"depth": 3, "languages": ["go"]}})
+    result = project.run("--suite", suite, "--tool", http_tool(project), "--trace")
+    assert not result["repositories"][0]["trace"].get("unusable") and len(starts(project)) == 2
+    assert_nothing_runs(project)

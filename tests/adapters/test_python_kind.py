@@ -130,3 +130,17 @@ def test_a_declared_heap_may_reorder_equal_scores_and_nothing_else(project, decl
     project.run(*run, "--tool-option", "flip=true", out="other.json")
     found = project.json("compare", "base.json", "other.json", code=int(verdict != "tie-break"))
     assert {row["verdict"] for row in found["rows"]} == {verdict}
+
+
+def test_an_import_error_leads_with_the_loaders_line_and_not_with_the_librarys_advice(project):
+    more = """
+    try:
+        raise ImportError("libstdc++.so.6: cannot open shared object file")
+    except ImportError as error:
+        advice = "Please read the guide to installing.\\n" * 40
+        raise ImportError(f"\\n\\nIMPORTANT\\n{advice}Original error was: {error}\\n") from error
+    """
+    tool = adapter_tool(project, more)
+    error = project.run("--suite", project.suite(), "--tool", tool, code=3)["repositories"][0]["error"]
+    assert "libstdc++.so.6: cannot open" in error[:100] and "system library" in error
+    assert "IMPORTANT" in error and "\n" not in error

@@ -126,11 +126,12 @@ def test_the_server_that_indexed_answers_every_round_and_only_requests_are_timed
         ("return self.reply({'error': 'no such field'}, 400)", '400 Bad Request: {"error": "no such field"}'),
         ("return self.reply({}, 307, Location='/search/')", "a redirect to /search/"),
         ("return self.reply({'hits': []}, **{'Content-Length': 99})", "no whole answer (IncompleteRead)"),
+        ("print('KeyError: 3', flush=True); return self.reply('oops', 500)", "Error: KeyError: 3."),
         ("time.sleep(600)", "raise `search` under [timeouts]"),
     ],
 )
 def test_a_failed_request_costs_only_its_query_even_if_the_index_was_lost(project, fault, said):
-    timeouts = {"search": 2} if "sleep" in fault else {}
+    timeouts = {"search": 4} if "sleep" in fault else {}
     failed, answered = rows(run_server(project, "", fault, code=3, timeouts=timeouts))
     assert said in failed["error"]
     assert paths(answered) == ["pkg/only.py"]
@@ -143,10 +144,10 @@ def test_a_failed_request_costs_only_its_query_even_if_the_index_was_lost(projec
         ("sys.exit()", {}, ["code 0 before it was ready", "foreground"]),
         (
             "print('loading a model', flush=True); time.sleep(600)",
-            {"timeouts": {"start": 2}, "index": None},
-            ["not ready after 2 s (nothing listened", "loading a model", "raise `start`"],
+            {"timeouts": {"start": 5}, "index": None},
+            ["not ready after 5 s (nothing listened", "loading a model", "raise `start`"],
         ),
-        ("", {"ready": "/helth", "timeouts": {"start": 3}}, ["GET /helth got 503"]),
+        ("", {"ready": "/helth", "timeouts": {"start": 5}}, ["GET /helth got 503"]),
     ],
 )
 def test_a_server_that_never_gets_ready_fails_its_repository_once(project, at_start, keys, said):
@@ -252,3 +253,19 @@ def test_a_traced_pass_has_its_own_server_and_takes_a_suites_options(project):
     result = project.run("--suite", suite, "--tool", http_tool(project), "--trace")
     assert not result["repositories"][0]["trace"].get("unusable") and len(starts(project)) == 2
     assert_nothing_runs(project)
+
+
+def test_a_server_that_loads_an_index_from_disk_may_be_renewed_for_each_query(project):
+    at_start = (
+        "texts = json.load(open('texts.json'))\n"
+        "assert open(os.path.expanduser('~/port.conf')).read() == str(port)"
+    )
+    keys = {
+        "cwd": "{index}",
+        "index": ["{python}", "-c", "open('texts.json', 'w').write('{\"a.py\": \"unique_name\"}')"],
+        "home_files": {"port.conf": "{port}"},
+        "session": "query",
+        "search": {**DEFINITION["search"], "ok_statuses": [404]},
+    }
+    result = run_server(project, at_start, "return self.reply({'hits': []}, 404)", **keys)
+    assert (list(map(paths, rows(result))), len(starts(project))) == ([[], ["a.py"]], 2)

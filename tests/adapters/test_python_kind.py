@@ -144,3 +144,19 @@ def test_an_import_error_leads_with_the_loaders_line_and_not_with_the_librarys_a
     error = project.run("--suite", project.suite(), "--tool", tool, code=3)["repositories"][0]["error"]
     assert "libstdc++.so.6: cannot open" in error[:100] and "system library" in error
     assert "IMPORTANT" in error and "\n" not in error
+
+
+def test_an_index_in_memory_is_built_again_after_a_crash(project):
+    more = """
+    files = []
+    def index():
+        files.append("pkg/only.py")
+        return {}
+    def search(query):
+        if query == "handle":
+            os._exit(1)
+        return [{"path": name} for name in files]
+    """
+    tool = adapter_tool(project, more, session="repository")
+    failed, answered = rows(project.run("--suite", project.suite(), "--tool", tool, code=3))
+    assert "ended the tool" in failed["error"] and paths(answered) == ["pkg/only.py"]

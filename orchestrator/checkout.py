@@ -93,3 +93,9 @@ def web_address(url: str) -> str | None:
 
 def origin_of(folder: Path) -> str:
     return ask_git(folder, "--work-tree=.", "config", "remote.origin.url")
+
+
+def published_address(folder: Path, commit: str) -> str | None:
+    """The web address of `origin`, if the commit has been pushed there, so that others can fetch it."""
+    is_pushed = ask_git(folder, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
+    return web_address(without_credentials(origin_of(folder))) if is_pushed else None

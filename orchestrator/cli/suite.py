@@ -8,9 +8,14 @@ import typer
 
 from orchestrator.cli.flags import with_settings
 from orchestrator.cli.showing import FormatOption
-from orchestrator.commands.settings import SuiteCheckSettings, SuiteImportSettings, SuiteSettings
+from orchestrator.commands.mine_settings import SuiteMineSettings
+from orchestrator.commands.settings import (
+    SuiteCheckSettings,
+    SuiteImportSettings,
+    SuiteSettings,
+)
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, check and lock suites.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, mine, check and lock suites.")
 
 
 @app.command("import")
@@ -30,6 +35,21 @@ def import_files(settings: SuiteImportSettings, format: FormatOption = "text") -
     imported = import_suite(settings)
     sys.stdout.write(render_import(imported, format))
     raise typer.Exit(EXIT_OK if imported.is_complete else EXIT_CHANGED)
+
+
+@app.command()
+@with_settings
+def mine(settings: SuiteMineSettings, format: FormatOption = "text") -> None:
+    """Write a suite from git history: a commit's message is the query, and the code it changed is the answer.
+
+    \b
+    Example:
+      samerun suite mine . pallets/click --queries 100 --out suites/mined.toml
+    """
+    from orchestrator.commands.suite_mine import mine_suite
+    from orchestrator.render.suite_mine import render_mined
+
+    sys.stdout.write(render_mined(mine_suite(settings), format))
 
 
 @app.command()

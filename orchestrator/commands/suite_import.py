@@ -20,7 +20,7 @@ from orchestrator.suites.load import suite_in
 from orchestrator.suites.model import Suite
 from orchestrator.suites.places import parse_place
 from orchestrator.suites.records import find_files
-from orchestrator.suites.writing import suite_text
+from orchestrator.suites.writing import path_from_folder, suite_text
 
 
 def _files_named(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
@@ -35,13 +35,6 @@ def _files_named(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
             raise InputError(f"{name}: names no data file.", f"Give files that end in {', '.join(FORMATS)}.")
         paths += found
     return list(dict.fromkeys(paths))
-
-
-def _from_folder(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-    except ValueError:  # It is on another drive.
-        return path.resolve().as_posix()
 
 
 def _default_name(paths: Sequence[Path]) -> str:
@@ -60,7 +53,7 @@ def _own_repository(data: dict[str, Any], out: Path) -> dict[str, str] | None:
     commit = top and ask_git(top, "rev-parse", "--verify", "HEAD")
     if top is None or not commit:
         return None
-    url = public_source(web_address(origin_of(top)) or "") or _from_folder(top, out.parent)
+    url = public_source(web_address(origin_of(top)) or "") or path_from_folder(top, out.parent)
     repository = {"id": top.name, "url": url, "commit": commit}
     try:
         suite, _ = _load({**data, "repositories": [repository]}, out)
@@ -104,7 +97,7 @@ def import_suite(settings: SuiteImportSettings) -> Imported:
     refuse_overwriting([out], paths)
     if settings.out is None and out.exists():
         raise InputError(f"{out}: exists already.", "Choose a file with --out, which may also be that one.")
-    files = {_from_folder(path, out.parent): read_data_file(path) for path in paths}
+    files = {path_from_folder(path, out.parent): read_data_file(path) for path in paths}
     # The paths lead from this folder, and `suites/..` is no path until it exists.
     out.parent.mkdir(parents=True, exist_ok=True)
     guess = guess_mapping(files, out.parent)

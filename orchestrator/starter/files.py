@@ -69,4 +69,8 @@ def write_starter(survey: Survey) -> Iterator[str]:
             f"suites/{survey.name}.toml names this repository by its path, because the pinned commit is not on an "
             "origin with a web address. For others to run it, put a URL there."
         )
+    yield (
+        f"The queries in suites/{survey.name}.toml are placeholders. For a benchmark made from commit messages, "
+        "run `samerun suite mine .`, or name other repositories in place of the dot."
+    )
     yield f"Next: put your tool's command in tools/{survey.name}.toml, then run `samerun try` and `samerun matrix`."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from orchestrator.checkout import ask_git, origin_of, top_of, web_address
+from orchestrator.checkout import ask_git, published_address, top_of
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.worker.machine import has_git
@@ -62,8 +62,7 @@ def survey(source: str | None) -> Survey:
             f"{Path.cwd()}: is not in a git repository with a commit, to which the starter suite is pinned.",
             "Run it in your tool's repository, or `git init` and commit first.",
         )
-    # Others can fetch the commit from origin only once it has been pushed.
-    is_pushed = ask_git(root, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
-    origin = web_address(without_credentials(origin_of(root))) if is_pushed else None
     name = re.sub(r"[^a-z0-9]+", "-", root.name.lower()).strip("-") or "mytool"
-    return Survey(root, name, commit, origin, _definitions(root), source or _own_source())
+    return Survey(
+        root, name, commit, published_address(root, commit), _definitions(root), source or _own_source()
+    )

@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+
+
+def path_from_folder(path: Path, folder: Path) -> str:
+    """How a suite in `folder` names the path."""
+    try:
+        return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
+    except ValueError:  # It is on another drive.
+        return path.resolve().as_posix()
 
 
 def suite_text(data: Mapping[str, Any], path: Path) -> str:

@@ -1,0 +1,80 @@
+"""From a commit's message to the text of a query."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+MAX_QUERY_LENGTH = 500
+# What follows could not reach the query, and a pasted log of megabytes would be slow to clean.
+_MAX_MESSAGE_LENGTH = 10 * MAX_QUERY_LENGTH
+
+_TRAILER = re.compile(
+    r"""^[ \t*]*(?:
+        (?:[a-z]+(?:-[a-z]+)+ | cc | bug | refs? | see | link | issues? | pr | author | reviewers? | differential\ revision
+           | fixe[sd] | close[sd] | resolve[sd])[ \t]*:[ \t].*(?:\n[ \t]+\S.*)*
+        | \(cherry[ ]picked[ ]from.*
+        | -{3,}[ \t]*
+    )$""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_PERSON_IN_TRAILER = re.compile(r"^[ \t*]*(?:[\w-]+-by|cc):[ \t]*([^<\n]+)", re.IGNORECASE | re.MULTILINE)
+# What a pull request's template leaves in a message: comments, headings and check boxes.
+_FORM = re.compile(r"<!--(?s:.*?)-->|^ *(?:#+ .*|\*\*.*\*\*:? *|[-*] \[[ xX]\].*)$", re.MULTILINE)
+# The `fix(router):` of Conventional Commits. The scope says where the change is, so it stays.
+_TYPE = re.compile(r"^(?:feat|feature|fix|bugfix|perf|refactor|chore)(?:\(([^)]*)\))?!?:\s*", re.IGNORECASE)
+_URL = r"(?:\b[a-z][a-z+]{1,10}://|\bwww\.)[^\s)>\]]+"
+_ISSUE = rf"""(?:
+    {_URL}
+    | (?:\b[\w.-]+/[\w.-]+|\b(?i:gh|pr|issue|bug))?\#\d+\b
+    | (?<!\w)!\d+\b
+    | \b(?i:gh|bpo|issues?|pr|pull\ request|ticket|bug)[-\ ]?\d+\b
+    | \b(?!(?:UTF|UCS|SHA|ISO|RFC|PEP|AES|RSA|CRC|IEEE|HTTP|TLS|ECMA|BASE)-)[A-Z]{{2,10}}-\d+(?:-\d+)?\b
+    | \b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{{7,64}}\b
+)"""
+_REFERENCE = re.compile(
+    rf"""(?:\b(?i:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related\ to)\b:?\ *)?
+         (?:\b(?i:issue|pr|pull\ request|bug|commit)\ +)?{_ISSUE}""",
+    re.VERBOSE,
+)
+# Not `package@2.0.1`.
+_EMAIL = re.compile(r"<?(?<![\w.+-])[\w.+\[\]-]+@(?![\d.]+(?![\w-]))[\w-]+(?:\.[\w-]+)*>?")
+# Not a decorator in backticks, `@app.route`, `@cached_property` or `@scope/package`.
+_MENTION = re.compile(r"(?<![\w`])@[A-Za-z0-9][A-Za-z0-9-]*(?![\w(/-]|\.\w)")
+_CREDIT = re.compile(
+    r"""\b(?i:thanks(?:\ to)?|thank\ you|thx|kudos\ to|credits?\ to|courtesy\ of|patch\ (?:by|from)
+        |(?:reported|suggested|contributed|spotted|noticed|reviewed|submitted)\ by)\b[,:]?
+        (?:\s+(?:and\s+)?[A-ZÀ-Þ][\w'-]*,?)*""",
+    re.VERBOSE,
+)
+_LEFTOVERS = re.compile(r"\[(?:skip ci|ci skip)\]|(?<!\S)[(\[<][\s,;]*[)\]>]|(?<!\S)[*,.;:-]+(?!\S)")
+
+
+def _without_names(text: str, people: Iterable[str]) -> str:
+    """A name of one word is removed only after `by`, `from` or `with`: it may be `Mark`, or `root`."""
+    for name in sorted(
+        (name for name in people if name and name in text), key=lambda name: (-len(name), name)
+    ):
+        before = "" if " " in name else r"(?:by|from|with) "
+        text = re.sub(rf"(?<!\w){before}{re.escape(name)}(?:'s)?(?!\w)", "", text)
+    return text
+
+
+def subject_of(message: str) -> str:
+    return message.strip().partition("\n")[0].strip()
+
+
+def query_text(message: str, people: Iterable[str] = ()) -> str:
+    """The message on one line, without trailers, names, addresses and references to issues or commits."""
+    subject, _, body = message.strip().replace("\r", "").partition("\n")
+    named = [name.strip() for name in _PERSON_IN_TRAILER.findall(body)]
+    subject = _TYPE.sub(lambda found: f"{found[1]}: " if found[1] else "", subject)
+    body = _FORM.sub("", _TRAILER.sub("", body[:_MAX_MESSAGE_LENGTH]))
+    text = " ".join(f"{subject[:_MAX_MESSAGE_LENGTH]} {body}".split())
+    text = "".join(filter(str.isprintable, text))
+    text = _without_names(_EMAIL.sub("", _REFERENCE.sub("", text)), [*people, *named])
+    for pattern in (_CREDIT, _MENTION, _LEFTOVERS):
+        text = pattern.sub("", text)
+    # A tool could take a leading dash for a flag.
+    return textwrap.shorten(text, MAX_QUERY_LENGTH, placeholder="", break_on_hyphens=False).lstrip("- ")

@@ -47,14 +47,14 @@ _MECHANICAL = re.compile(
             | (?:run|apply|use)\ black\b | format\ (?:the\ )?code
         )
     )
-    | \b(?:typos?|spelling|misspell\w*|grammar|reformat\w*|go\ ?fmt|gofumpt|rustfmt|clang-format|prettier|isort|pyupgrade
-        |lint(?:s|ers?|ing)?|golint|golangci|eslint|flake8|pylint|ruff|clippy|pre.commit|code\ style|regenerate[sd]?
-        |(?:trailing|fix)\ whitespace$|unused\ imports?)\b""",
+    | \b(?:typos?|spelling|misspell\w*|grammar|reformat\w*|go\ ?fmt|gofumpt|rustfmt|clang-format|prettier
+        |isort|pyupgrade|lint(?:s|ers?|ing)?|golint|golangci|eslint|flake8|pylint|ruff|clippy|pre.commit
+        |code\ style|regenerate[sd]?|(?:trailing|fix)\ whitespace$|unused\ imports?)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _VERSION_LINE = re.compile(r"(?:version\w*\W+v?\d+\.\d|copyright\b)", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(?://|/\*|\*/|[#*](?:\s|$))")
-_LAYOUT = re.compile(r"[\s'\",;]")
+_STRING_OR_LAYOUT = re.compile(r"""(["'])(.*?)\1|[\s,;]""")
 
 
 def reverted_by(commits: Iterable[Commit]) -> set[str]:
@@ -78,7 +78,7 @@ def reason_to_drop(commit: Commit) -> Drop | None:
 
 def _substance(lines: Iterable[str]) -> str:
     code = (line for line in lines if not _COMMENT.match(line) and not _VERSION_LINE.search(line))
-    return _LAYOUT.sub("", "".join(code))
+    return _STRING_OR_LAYOUT.sub(r"\2", "\n".join(code))
 
 
 def is_mechanical(hunks: Sequence[Hunk]) -> bool:

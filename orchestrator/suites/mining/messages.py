@@ -12,8 +12,8 @@ _MAX_MESSAGE_LENGTH = 10 * MAX_QUERY_LENGTH
 
 _TRAILER = re.compile(
     r"""^[ \t*]*(?:
-        (?:[a-z]+(?:-[a-z]+)+ | cc | bug | refs? | see | link | issues? | pr | author | reviewers? | differential\ revision
-           | fixe[sd] | close[sd] | resolve[sd])[ \t]*:[ \t].*(?:\n[ \t]+\S.*)*
+        (?:[a-z]+(?:-[a-z]+)+ | cc | bug | refs? | see | link | issues? | pr | author
+           | reviewers? | differential\ revision | fixe[sd] | close[sd] | resolve[sd])[ \t]*:[ \t].*(?:\n[ \t]+\S.*)*
         | \(cherry[ ]picked[ ]from.*
         | -{3,}[ \t]*
     )$""",
@@ -23,7 +23,8 @@ _PERSON_IN_TRAILER = re.compile(r"^[ \t*]*(?:[\w-]+-by|cc):[ \t]*([^<\n]+)", re.
 # What a pull request's template leaves in a message: comments, headings and check boxes.
 _FORM = re.compile(r"<!--(?s:.*?)-->|^ *(?:#+ .*|\*\*.*\*\*:? *|[-*] \[[ xX]\].*)$", re.MULTILINE)
 # The `fix(router):` of Conventional Commits. The scope says where the change is, so it stays.
-_TYPE = re.compile(r"^(?:feat|feature|fix|bugfix|perf|refactor|chore)(?:\(([^)]*)\))?!?:\s*", re.IGNORECASE)
+_TYPES = "(?:feat|feature|fix|bug|bugfix|perf|refactor|chore)"
+_TYPE = re.compile(rf"^(?:{_TYPES}(?:\(([^)]*)\))?!?:|\[{_TYPES}\])\s*", re.IGNORECASE)
 _URL = r"(?:\b[a-z][a-z+]{1,10}://|\bwww\.)[^\s)>\]]+"
 _ISSUE = rf"""(?:
     {_URL}
@@ -35,7 +36,7 @@ _ISSUE = rf"""(?:
 )"""
 _REFERENCE = re.compile(
     rf"""(?:\b(?i:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related\ to)\b:?\ *)?
-         (?:\b(?i:issue|pr|pull\ request|bug|commit)\ +)?{_ISSUE}""",
+         (?:\b(?i:issue|pr|pull\ request|bug|commit)\ +)?{_ISSUE}(?:(?:,|,?\ and)\ {_ISSUE})*""",
     re.VERBOSE,
 )
 # Not `package@2.0.1`.
@@ -48,7 +49,10 @@ _CREDIT = re.compile(
         (?:\s+(?:and\s+)?[A-ZÀ-Þ][\w'-]*,?)*""",
     re.VERBOSE,
 )
-_LEFTOVERS = re.compile(r"\[(?:skip ci|ci skip)\]|(?<!\S)[(\[<][\s,;]*[)\]>]|(?<!\S)[*,.;:-]+(?!\S)")
+# Marks where something was taken out, so that its brackets can go too, while `return []` keeps them.
+_GAP = "\0"
+_LEFTOVERS = re.compile(r"\[(?:skip ci|ci skip)\]|[(\[<][ ,;]*\0[ ,;\0]*[)\]>]|\0")
+_LONE_PUNCTUATION = re.compile(r"(?<!\S)[*,.;:-]+(?!\S)")
 
 
 def _without_names(text: str, people: Iterable[str]) -> str:
@@ -57,7 +61,7 @@ def _without_names(text: str, people: Iterable[str]) -> str:
         (name for name in people if name and name in text), key=lambda name: (-len(name), name)
     ):
         before = "" if " " in name else r"(?:by|from|with) "
-        text = re.sub(rf"(?<!\w){before}{re.escape(name)}(?:'s)?(?!\w)", "", text)
+        text = re.sub(rf"(?<!\w){before}{re.escape(name)}(?:'s)?(?!\w)", _GAP, text)
     return text
 
 
@@ -65,16 +69,24 @@ def subject_of(message: str) -> str:
     return message.strip().partition("\n")[0].strip()
 
 
+def _without_repeats(lines: Iterable[str]) -> list[str]:
+    """A squashed commit lists its parts, and the first is usually its subject again."""
+    first_seen: dict[str, str] = {}
+    for line in lines:
+        line = _TYPE.sub(lambda found: f"{found[1]}: " if found[1] else "", line.strip().removeprefix("* "))
+        first_seen.setdefault(_REFERENCE.sub("", line).strip(" ().").casefold(), line)
+    return list(first_seen.values())
+
+
 def query_text(message: str, people: Iterable[str] = ()) -> str:
     """The message on one line, without trailers, names, addresses and references to issues or commits."""
-    subject, _, body = message.strip().replace("\r", "").partition("\n")
-    named = [name.strip() for name in _PERSON_IN_TRAILER.findall(body)]
-    subject = _TYPE.sub(lambda found: f"{found[1]}: " if found[1] else "", subject)
-    body = _FORM.sub("", _TRAILER.sub("", body[:_MAX_MESSAGE_LENGTH]))
-    text = " ".join(f"{subject[:_MAX_MESSAGE_LENGTH]} {body}".split())
-    text = "".join(filter(str.isprintable, text))
-    text = _without_names(_EMAIL.sub("", _REFERENCE.sub("", text)), [*people, *named])
-    for pattern in (_CREDIT, _MENTION, _LEFTOVERS):
-        text = pattern.sub("", text)
+    named = [name.strip() for name in _PERSON_IN_TRAILER.findall(message)]
+    subject, _, body = message.strip()[:_MAX_MESSAGE_LENGTH].replace("\r", "").partition("\n")
+    lines = _without_repeats([subject, *_FORM.sub("", _TRAILER.sub("", body)).split("\n")])
+    text = "".join(filter(str.isprintable, " ".join(" ".join(lines).split())))
+    text = _without_names(_EMAIL.sub(_GAP, _REFERENCE.sub(_GAP, text)), [*people, *named])
+    text = _MENTION.sub(_GAP, _CREDIT.sub(_GAP, text))
+    text = _LONE_PUNCTUATION.sub("", _LEFTOVERS.sub(" ", text))
+    text = textwrap.shorten(text, MAX_QUERY_LENGTH, placeholder="", break_on_hyphens=False)
     # A tool could take a leading dash for a flag.
-    return textwrap.shorten(text, MAX_QUERY_LENGTH, placeholder="", break_on_hyphens=False).lstrip("- ")
+    return text.lstrip("- ").rstrip(",:;")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from orchestrator.cache import scratch_folder
 from orchestrator.checkout import GitFailed, ask_git, published_address, run_git, top_of, web_address
 from orchestrator.commands.mine_settings import SuiteMineSettings
 from orchestrator.commands.outputs import write_output
+from orchestrator.compare.power import FEWEST_THAT_TELL
 from orchestrator.corpus.git import as_the_user_reaches
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
@@ -22,8 +24,7 @@ from orchestrator.suites.mining.suite import MinedSuite, NamedRepository, suite_
 from orchestrator.suites.writing import path_from_folder, suite_text
 from orchestrator.text import count_of
 
-# With fewer, no comparison could reach p < 0.05 even if every query moved the same way.
-_FEWEST_QUERIES = 6
+_REPOSITORIES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _refuse_short_history(source: _Source, history: History, mined: MinedReposit
             f"{source.shown}: is a shallow clone, whose history {gives}.",
             "Run `git fetch --unshallow` there, or name the repository by its URL.",
         )
-    if found < min(wanted, _FEWEST_QUERIES):
+    if found < min(wanted, FEWEST_THAT_TELL):
         reasons = "; ".join(f"{reason.value} ({count})" for reason, count in mined.dropped.most_common())
         raise InputError(
             f"{source.shown}: its history of {count_of(len(history.main_line()), 'commit')} is too short: "
@@ -151,10 +152,13 @@ def mine_suite(settings: SuiteMineSettings) -> MinedSuite:
             f"Two of the repositories are named `{repeated[0]}`.", "Name each once, or mine them separately."
         )
     out = _output_path(settings, ids)
-    repositories = []
-    for source in sources:
+
+    def mine(source: _Source) -> NamedRepository:
         settings.progress(source.id, "reading its history")
         mined = _mine(source, settings.queries)
-        repositories.append(NamedRepository(source.id, _url_in_suite(source, mined.pin, out), mined))
+        return NamedRepository(source.id, _url_in_suite(source, mined.pin, out), mined)
+
+    with ThreadPoolExecutor(_REPOSITORIES_AT_ONCE) as pool:
+        repositories = list(pool.map(mine, sources))
     write_output(out, suite_text(suite_keys(repositories), out), settings.progress)
     return MinedSuite(str(out), settings.queries, repositories)

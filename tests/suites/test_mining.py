@@ -48,7 +48,9 @@ def test_a_mined_suite_checks_and_runs_and_accounts_for_every_commit(project, ap
     app.git("mv", "core.py", "naïve name.py")
     app.git("commit", "-q", "-m", "Give the module another name")
     app.git("checkout", "-q", "-b", "side")
-    used.append(app.change("render", "naïve name.py", "Let core.py render\n\nSigned-off-by: A <a@example.com>"))
+    used.append(
+        app.change("render", "naïve name.py", "Let core.py render\n\nSigned-off-by: A <a@example.com>")
+    )
     app.git("checkout", "-q", "-")
     app.git("merge", "-q", "--no-ff", "-m", "Take the side branch", "side")
     app.commit("Start a new core module", "core.py", "", "LIMIT = 1\n")
@@ -69,7 +71,7 @@ def test_a_mined_suite_checks_and_runs_and_accounts_for_every_commit(project, ap
     assert len(used) + sum(dropped.values()) == int(app.git("rev-list", "--count", f"{app.first}..HEAD"))
     assert "too short for 100" in said["notes"][0]
     project.samerun("suite", "check", "app-mined")
-    assert project.run("--suite", "app-mined")["totals"]["quality"]["mrr"] == 1
+    assert project.run("--suite", "app-mined")["quality"]["mrr"] == 1
 
 
 def test_the_pin_is_recent_and_comes_before_every_commit_used(project, app):

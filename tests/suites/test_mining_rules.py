@@ -198,6 +198,7 @@ namespace App
         (PYTHON, "import os", "import sys", []),
         (PYTHON, "def close", "def fresh():\n    pass\n\ndef close", []),
         (CSHARP, "return 1", "return 2", [(5, 7)]),
+        ("func find() {\nwalk: // The outer loop.\n\tstep(1)\n}", "(1)", "(2)", [(1, 3)]),
     ],
 )
 def test_a_label_runs_from_the_declaration_to_the_change(source, old, new, spans):

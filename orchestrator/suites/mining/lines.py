@@ -24,8 +24,8 @@ _CONTAINER = re.compile(
 )
 _IMPORT = re.compile(r"\s*(?:import|from \S+ import|using|use|package|#\s*include)\s|.*\brequire\(")
 _COMMENT_OR_DECORATOR = re.compile(r"\s*(?:#|//|/\*|\*|--|@)")
-# The end of a signature that spans lines, a brace on its own line, or a label such as `public:`.
-_CONTINUATION = re.compile(r"\s*(?:[)\]}{]|where\b|(?:public|private|protected):)")
+# The end of a signature that spans lines, a brace on its own line, or a label such as `public:` or `retry:`.
+_CONTINUATION = re.compile(r"\s*(?:[)\]}{]|where\b|(?!try|else|except|finally)\w+:\s*(?://|$))")
 
 
 def _indent(line: str) -> int:

@@ -37,6 +37,7 @@ def schema_of(kind: str) -> dict[str, Any]:
             top["anyOf"] = [
                 {"required": [*top.pop("required"), "repositories"]},
                 {"required": ["queries_from"]},
+                {"required": ["beir"]},
             ]
         top["properties"]["$schema"] = {"type": "string"}
     schema.pop("discriminator", None)

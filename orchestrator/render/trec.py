@@ -14,11 +14,19 @@ from orchestrator.text import count_of
 
 # What would split a field or start a comment, and the signs that this module gives a meaning.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f%~]|^#")
+_SPACE = re.compile(r"\s")
+
+
+def _has_documents(result: Result) -> bool:
+    return bool(result.repositories) and result.repositories[0].has_documents
 
 
 def _field(text: str, result: Result) -> str:
     if is_run_file(result):
         return text
+    if _has_documents(result):
+        # The original qrels name each document as it is. Only a space cannot stand in a TREC line.
+        return _SPACE.sub(lambda found: quote(found[0]), text)
     return _UNSAFE.sub(lambda found: "%7E" if found[0] == "~" else quote(found[0]), text) or "-"
 
 
@@ -93,5 +101,11 @@ def export_warnings(result: Result) -> list[str]:
         warnings.append(
             f"In {count_of(shared, 'query', 'queries')} one hit meets several targets. A TREC line names only "
             "one, so recall and MAP will be lower there."
+        )
+    ids = (name for query in labelled for name in (query.id, *query.wanted))
+    if _has_documents(result) and (spaced := next(filter(_SPACE.search, ids), None)):
+        warnings.append(
+            f"A TREC line cannot hold the space in an id such as `{spaced[:80]}`, so it is escaped and will not "
+            "match the original qrels. Score the run against those of `--format qrels`."
         )
     return warnings

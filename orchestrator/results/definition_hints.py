@@ -106,6 +106,8 @@ def _about_chunks(result: Result) -> Iterator[str]:
     labelled = [query for _, query in result.rows() if query.is_labelled]
     if is_run_file(result) or any(query.score_by == "file" for query in labelled):
         return
+    if any(repository.has_documents for repository in result.repositories):
+        return
     if any(parse_place(place).lines for query in labelled for place in query.wanted):
         return
     if not (repeating := sum(len({hit.path for hit in query.hits}) < len(query.hits) for query in labelled)):
@@ -132,7 +134,7 @@ def _about_accuracy(result: Result) -> Iterator[str]:
 
 def label_hints(result: Result) -> list[str]:
     """Why hits may be failing to meet their targets."""
-    if is_run_file(result):
+    if is_run_file(result) or any(repository.has_documents for repository in result.repositories):
         return []
     labelled = [query for _, query in result.rows() if query.is_labelled and query.hits]
     return [*_about_paths(labelled), *_about_lines(labelled)]

@@ -9,12 +9,10 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
-
 from orchestrator import limits
 from orchestrator.errors import InputError, suggest
 from orchestrator.suites.data_files import read_data_file
-from orchestrator.suites.model import Query, Relevant, Repository, Text
+from orchestrator.suites.model import Query, Relevant, Repository
 from orchestrator.suites.qrels import parse_grades
 from orchestrator.suites.records import Record, records_in, shown
 from orchestrator.text import decode, read_unpacked
@@ -23,13 +21,6 @@ from orchestrator.worker.document_order import CORPUS_FILE
 BEIR_METRICS = ["ndcg@10", "recall@10", "mrr"]
 _USUAL_SPLIT = "test"
 _BLOCK_BYTES = 1 << 20
-
-
-class BeirFolder(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A folder with corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
-
-    folder: Text
-    split: Text | None = None
 
 
 class DocumentSet(Repository, frozen=True, kw_only=True):

@@ -15,7 +15,7 @@ from orchestrator.cache import file_digest
 from orchestrator.catalog import locate
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
-from orchestrator.suites.beir import BEIR_METRICS, BeirFolder, beir_folder_and_split, chosen_split, read_beir
+from orchestrator.suites.beir import BEIR_METRICS, beir_folder_and_split, chosen_split, read_beir
 from orchestrator.suites.data_files import format_of, read_data_file
 from orchestrator.suites.foreign import as_native_suite
 from orchestrator.suites.lock import with_locked_tags
@@ -81,9 +81,9 @@ def _subset(document: Document, repositories: list[Repository], patterns: Sequen
 
 
 def _beir_suite(document: Document, data: dict[str, Any], sha256: str) -> SuiteFile:
-    data = {"suite_id": document.path.stem, "suite_version": 1, **data}
-    beir = document.convert(BeirFolder, data.pop("beir"), "beir")
-    suite = document.convert(Suite, data)
+    suite = document.convert(Suite, {"suite_id": document.path.stem, "suite_version": 1, **data})
+    beir = suite.beir
+    assert beir is not None
     for key in sorted(data.keys() & {"repositories", "repositories_from", "queries_from", "score_by"}):
         raise document.error(key, "does not go with `beir`, whose hits are documents.", "Remove it.")
     folders = [folder / beir.folder for folder in search_folders(document.path)]
@@ -93,7 +93,9 @@ def _beir_suite(document: Document, data: dict[str, Any], sha256: str) -> SuiteF
         raise document.error("beir.folder", f"there is no folder `{beir.folder}`.", remedy)
     documents, files = read_beir(folder, chosen_split(folder, beir.split))
     repositories = _subset(document, [documents], suite.only)
-    suite = replace(suite, repositories=repositories, metrics=suite.metrics or BEIR_METRICS, only=[])
+    suite = replace(
+        suite, repositories=repositories, metrics=suite.metrics or BEIR_METRICS, beir=None, only=[]
+    )
     return SuiteFile(suite, document.path, sha256, files)
 
 

@@ -114,6 +114,13 @@ class QueriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields
     category: Text | None = None
 
 
+class BeirFolder(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A folder with corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
+
+    folder: Text
+    split: Text | None = None
+
+
 class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     suite_id: Text
     suite_version: Annotated[int, msgspec.Meta(ge=1)]
@@ -125,6 +132,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     repositories: Annotated[list[Repository], msgspec.Meta(min_length=1)] = []
     repositories_from: RepositoriesFrom | None = None
     queries_from: QueriesFrom | None = None
+    beir: BeirFolder | None = None
     only: list[Text] = []
 
     @property

@@ -37,7 +37,10 @@ def is_instance_file(path: Path) -> bool:
 def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
     """Each instance is a repository with one query, because each has its own commit."""
     return {
-        "metrics": ["recall@10", "mrr"],
+        # Ten files, even from a tool that returns several chunks of each.
+        "limit": 50,
+        "score_by": "file",
+        "metrics": ["all@1", "all@5", "all@10", "recall@10"],
         "repositories_from": {
             "files": files,
             "id": "instance_id",

@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import cpu_features, machine, steadying
+from .document_order import AS_IN_THE_FILE, CORPUS_FILE, reorder
 from .sandbox import Sandbox
 from .surroundings import GIT_SETTINGS, ignore_patterns, telling_folders
 
@@ -158,6 +159,19 @@ def _set_file_times(sandbox: Sandbox, order: str) -> None:
             os.utime(path, (start + step * number,) * 2, follow_symlinks=follows)
 
 
+def _has_documents(sandbox: Sandbox) -> bool:
+    return sandbox.staged_paths[1:] == [str(sandbox.root / CORPUS_FILE)]
+
+
+def _set_document_order(sandbox: Sandbox, order: str) -> None:
+    if _has_documents(sandbox):
+        reorder(sandbox.root / CORPUS_FILE, order)
+
+
+def _document_order(sandbox: Sandbox) -> str | None:
+    return sandbox.conditions.get("document-order", AS_IN_THE_FILE) if _has_documents(sandbox) else None
+
+
 def _names(sandbox: Sandbox) -> set[str]:
     git_data = str(sandbox.root / ".git")
     paths = (path for path in sandbox.staged_paths[1:] if not (path + os.sep).startswith(git_data + os.sep))
@@ -229,6 +243,8 @@ LEVERS = {
     "timeout": Lever(_set_timeout, _timeout),
     "clock": Lever(steadying.steady_the_clock, observe_staged=steadying.observed_clock),
     "random": Lever(steadying.seed_randomness, observe_staged=steadying.observed_seed),
+    # Before the file's time is set.
+    "document-order": Lever(set_staged=_set_document_order, observe_staged=_document_order),
     "mtime": Lever(
         observe=lambda sandbox: sandbox.conditions.get("mtime", "pinned"),
         set_staged=_set_file_times,

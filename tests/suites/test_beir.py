@@ -2,6 +2,7 @@ import gzip
 import json
 import shutil
 
+import ir_measures
 import pytest
 
 from orchestrator.errors import InputError
@@ -98,6 +99,30 @@ def test_every_order_keeps_every_document(tmp_path):
         orders.append((tmp_path / "corpus").read_bytes().splitlines(keepends=True))
         assert orders[-1] != lines and sorted(orders[-1]) == sorted(lines)
     assert orders[0] == lines[::-1] and orders[3] == orders[1] != orders[2]
+
+
+def test_the_export_scores_the_same_against_the_original_qrels(project):
+    write_folder(project.folder / "set")
+    result = project.run("--suite", "set", "--tool", write_tool(project))
+    assert [hit["path"] for hit in result["repositories"][0]["queries"][0]["hits"]] == IDS
+    run = project.samerun("report", "result.json", "--format", "trec").stdout
+    measures = {"ndcg@10": ir_measures.nDCG @ 10, "recall@10": ir_measures.R @ 10}
+    theirs = ir_measures.calc_aggregate(
+        measures.values(), [ir_measures.Qrel(*label) for label in LABELS], ir_measures.read_trec_run(run)
+    )
+    ours = project.json("report", "result.json")["platforms"][0]["metrics"]
+    assert {name: ours[name] for name in measures} == {
+        n: pytest.approx(theirs[m]) for n, m in measures.items()
+    }
+
+
+def test_document_order_is_proved_to_break_the_ties(project):
+    write_folder(project.folder / "set")
+    arguments = ("--suite", "set", "--tool", write_tool(project))
+    project.run(*arguments, out="base.json")
+    project.run(*arguments, "--vary", "document-order=reversed", "--label", "other", out="other.json")
+    shown = project.samerun("explain", "base.json", "other.json", *arguments).stdout
+    assert "document-order" in shown and "confirmed" in shown
 
 
 def test_hits_that_are_no_documents_do_not_pass_for_a_score_of_0(project):

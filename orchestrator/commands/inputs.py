@@ -22,6 +22,7 @@ from orchestrator.results.metric_table import checked_metrics
 from orchestrator.results.model import Result
 from orchestrator.results.opening import metric_names
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
+from orchestrator.run.suite_options import check_suite_options
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
 from orchestrator.tools.load import load_tool, split_release, with_configured_options, with_options
@@ -80,6 +81,7 @@ def make_plan(
         raise InputError(
             f"--shard {shard}: gets no repository.", f"Use at most {count} shards for this suite."
         )
+    check_suite_options(plan, parse_pairs(settings.tool_options or (), "--tool-option"))
     for warning in (*plan.suite.warnings, *map(plan.suite.warning_about_pin, plan.repositories)):
         if warning is not None:
             sys.stderr.write(f"warning: {warning}\n")

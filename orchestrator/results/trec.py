@@ -15,6 +15,7 @@ from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.suites.places import parse_place
+from orchestrator.suites.qrels import parse_grades
 from orchestrator.text import read_text
 
 Qrels = Mapping[str, list[model.Label]]
@@ -26,8 +27,6 @@ _RUN_START = re.compile(
     r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s{\[#]\S*[ \t]+(?:[Qq]0[ \t]|(?:\S+[ \t]+){2}\d+[ \t]+[-+.\d])"
 )
 _RUN_LINE = "Write each line as `QUERY Q0 DOCUMENT RANK SCORE TAG`."
-_QRELS_LINE = "Write each line as `QUERY 0 DOCUMENT GRADE`, with a whole number as the grade."
-_BEIR_HEADER = ["query-id", "corpus-id", "score"]
 
 
 def is_run_file(result: model.Result) -> bool:
@@ -107,19 +106,7 @@ def read_qrels(path: Path) -> Qrels:
 
 def parse_qrels(text: str, source: str) -> Qrels:
     """Also BEIR's table, which has a header and no second field."""
-    grades: dict[str, dict[str, int]] = {}
-    width = 4
-    for place, fields in _lines(text, source):
-        if fields == _BEIR_HEADER and not grades:
-            width = 3
-            continue
-        if len(fields) != width or not (grade := _number(fields[-1])).is_integer() or abs(grade) > 1e6:
-            raise InputError(f"{place}: is not a TREC label.", _QRELS_LINE)
-        query, document = fields[0], fields[-2]
-        if grades.setdefault(query, {}).setdefault(document, int(grade)) != grade:
-            raise InputError(f"{place}: gives {document} a second grade for {query}.", "Keep one of them.")
-    if not grades:
-        raise InputError(f"{source}: holds no labels.", _QRELS_LINE)
+    grades = parse_grades(text, source)
     return {query: [model.Label(*each) for each in judged.items()] for query, judged in grades.items()}
 
 

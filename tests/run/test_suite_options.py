@@ -61,3 +61,9 @@ def test_an_option_that_would_be_missing_or_passed_over_is_refused(
 ):
     with pytest.raises(InputError, match=message):
         check(tmp_path, tool, of_repository, of_queries)
+
+
+def test_a_flag_that_the_suite_always_overrules_is_refused(project):
+    suite = project.suite({**project.repository(), "options": {"k1": 2}})
+    refused = project.samerun("run", "--suite", suite, "--tool-option", "k1=1", code=2)
+    assert "--tool-option k1: has no effect" in refused.stderr

@@ -27,6 +27,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     max_drop: dict[str, float] | list[str] = {}
     slower_ratio: float = 1.2
     metrics: list[str] = []
+    token_saving: bool = True
 
 
 class Project(msgspec.Struct, frozen=True):

@@ -75,6 +75,7 @@ def make_plan(
         conditions=conditions,
         walks=recorded_walks(conditions),
         shard=parse_shard(shard) if shard else None,
+        baselines=config.token_saving,
     )
     if not plan.repositories:
         count = len(plan.suite.suite.repositories)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from orchestrator.compare.labels import LabelledResult, marks_of, tool_labels
 from orchestrator.render.savings import Saving
 from orchestrator.render.timings import STEPS, MeanTime, timings_of
+from orchestrator.results.content import gives_only_places
 from orchestrator.results.model import Result, Usage
 
 _MOST_REPOSITORIES = 8
@@ -83,7 +84,7 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
 
 def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
     """Each tool's total on the first platform that has one; for a single tool, its repositories too."""
-    counted = [each for each in named if each.result.usage.grep_tokens]
+    counted = [each for each in named if each.result.usage.grep_tokens and not gives_only_places(each.result)]
     firsts: dict[str, LabelledResult] = {}
     for tool, each in zip(tool_labels([result for _, result in counted]), counted, strict=True):
         firsts.setdefault(tool, each)

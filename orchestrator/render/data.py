@@ -18,7 +18,7 @@ from orchestrator.compare.trend import Trend, trends
 from orchestrator.render.effects import effects_data
 from orchestrator.render.overview import slowest_queries, top1_misses
 from orchestrator.render.quality import figures_in
-from orchestrator.render.savings import Saving, returned_nothing
+from orchestrator.render.savings import returned_nothing, savings_of
 from orchestrator.render.timings import timed_samples, timings_of
 from orchestrator.results.breakdown import FACETS, mean_over_languages, queries_by
 from orchestrator.results.definition_hints import definition_hints
@@ -26,8 +26,8 @@ from orchestrator.results.metric_table import STANDARD, Metric, chosen_metrics, 
 from orchestrator.results.model import QueryResult, RepositoryResult, Result, Usage
 
 
-def _usage(usage: Usage) -> dict[str, Any]:
-    grep, ceiling = (Saving.of(usage.tokens, each) for each in (usage.grep_tokens, usage.read_all_tokens))
+def _usage(result: Result, usage: Usage) -> dict[str, Any]:
+    grep, ceiling = savings_of(result, usage)
     return {
         **msgspec.structs.asdict(usage),
         "grep_reduction": grep.reduction,
@@ -82,7 +82,7 @@ def _figures(result: Result, repository: RepositoryResult | None = None) -> dict
         del timings["batch"], means["batch_ms"]
     return {
         **_metrics(result, figures_in(_every_name(result), scope)),
-        **_usage(scope.usage),
+        **_usage(result, scope.usage),
         **means,
         **{f"{step.replace(' ', '_')}_stdev_ms": t and t.deviation for step, t in timings.items()},
         "unstable_timings": any(timed.is_unstable for timed in timings.values() if timed),
@@ -132,7 +132,7 @@ def query_data(result: Result, query: QueryResult) -> dict[str, Any]:
         "rank": query.observed_rank,
         "metrics": {metric.name: metric.of(query) for metric in chosen_metrics(result)},
         "top_hit": query.top_hit,
-        **_usage(query.usage),
+        **_usage(result, query.usage),
         "returned_nothing": returned_nothing(query),
         "warm_search_ms": timed and timed.mean,
         "warm_search_stdev_ms": timed and timed.deviation,

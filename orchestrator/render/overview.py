@@ -10,7 +10,7 @@ from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.labels import listed, names_by, tool_labels, with_tool
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
-from orchestrator.render.savings import GREP_COLUMNS, Saving
+from orchestrator.render.savings import GREP_COLUMNS, savings_of
 from orchestrator.render.table import NOTHING, Cells, Code, Figure, Table, whole
 from orchestrator.render.timings import timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
@@ -72,7 +72,7 @@ def overview_table(named: Sequence[tuple[str, Result]], faults: Mapping[str, str
             "os": result.environment.os or NOTHING,
             "arch": result.environment.arch or NOTHING,
             **figure_cells(metrics, result),
-            **Saving.of(result.usage.tokens, result.usage.grep_tokens).cells(),
+            **savings_of(result, result.usage)[0].cells(),
         }
         for tool, (name, result) in zip(tools, named, strict=True)
     ]

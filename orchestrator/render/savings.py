@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from orchestrator.compare.labels import listed
 from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Figure, Table, whole
+from orchestrator.results.content import gives_only_places
 from orchestrator.results.definition_hints import label_hints
 from orchestrator.results.model import QueryResult, Result, Usage
 from orchestrator.results.trec import is_run_file
@@ -41,6 +42,17 @@ class Saving(NamedTuple):
         return f"{abs(share):.1%} {'more' if share < 0 else 'fewer'} ({self._times})"
 
 
+def savings_of(result: Result, usage: Usage, *, stable: bool = False) -> tuple[Saving, Saving]:
+    """Against grep-top-3 and read-all, for the result or a part of it.
+
+    Both baselines pay for code, so answers that only name places have no saving against them.
+    """
+    tokens = usage.stable_tokens if stable else usage.tokens
+    if usage.read_all_tokens is not None and gives_only_places(result):
+        tokens = None
+    return Saving.of(tokens, usage.grep_tokens), Saving.of(tokens, usage.read_all_tokens)
+
+
 def returned_nothing(query: QueryResult) -> bool:
     return query.error is None and not query.hits
 
@@ -49,13 +61,14 @@ def _fetches(result: Result) -> bool:
     return any(repository.usage.fetch_tokens for repository in result.repositories)
 
 
-def _cells(usage: Usage, by_step: bool) -> Cells:
+def _cells(result: Result, usage: Usage, by_step: bool) -> Cells:
+    grep, ceiling = savings_of(result, usage)
     steps = {"search tokens": whole(usage.search_tokens), "fetch tokens": whole(usage.fetch_tokens)}
     return {
         **(steps if by_step else {}),
         "tokens": whole(usage.tokens),
-        **Saving.of(usage.tokens, usage.grep_tokens).cells(),
-        **Saving.of(usage.tokens, usage.read_all_tokens).cells(_READ_ALL_COLUMNS),
+        **grep.cells(),
+        **ceiling.cells(_READ_ALL_COLUMNS),
     }
 
 
@@ -65,7 +78,9 @@ def savings_table(result: Result) -> Table | None:
     if not by_step and all(repository.usage.grep_tokens is None for repository in result.repositories):
         return None
     usages = [*((repo.id, repo.usage) for repo in result.repositories), ("total", result.usage)]
-    return Table.of([{"repository": name, **_cells(usage, by_step)} for name, usage in usages], most=None)
+    return Table.of(
+        [{"repository": name, **_cells(result, usage, by_step)} for name, usage in usages], most=None
+    )
 
 
 def query_table(result: Result) -> Table:
@@ -79,7 +94,7 @@ def query_table(result: Result) -> Table:
             else NOTHING,
             "stable tokens": whole(query.usage.stable_tokens),
             "bytes": whole(query.usage.bytes if query.usage.tokens is None else None),
-            **_cells(query.usage, by_step),
+            **_cells(result, query.usage, by_step),
             "status": "failed" if query.error is not None else "" if query.hits else "returned nothing",
         }
         for repository, query in islice(result.rows(), MAX_ROWS)
@@ -90,7 +105,7 @@ def query_table(result: Result) -> Table:
 def describe_savings(result: Result, *, stable: bool = False) -> str | None:
     usage = result.usage
     tokens = usage.stable_tokens if stable else usage.tokens
-    grep, ceiling = (Saving.of(tokens, each) for each in (usage.grep_tokens, usage.read_all_tokens))
+    grep, ceiling = savings_of(result, usage, stable=stable)
     if grep.reduction is None or ceiling.reduction is None:
         return None
     # A saving is worth quoting only beside answers that are right.
@@ -110,6 +125,8 @@ def savings_remarks(result: Result) -> list[str]:
     if is_run_file(result):
         return []
     remarks = []
+    if result.usage.read_all_tokens is not None and gives_only_places(result):
+        remarks.append("No token saving is given: the answers name places, and hold no code.")
     if staged := [r.id for r in result.repositories if r.baseline_files == "staged"]:
         where = "" if len(staged) == len(result.repositories) else f" of {listed(staged)}"
         remarks.append(

@@ -54,6 +54,16 @@ def _correct_version(tool: ToolInfo) -> None:
         tool.version, tool.release = own if tool.version == tool.release else tool.version, own
 
 
+def _forget_baselines(result: Result) -> None:
+    """In memory only. Without them, no format has a saving to show."""
+    usages = [result.usage, *(query.usage for _, query in result.rows())]
+    for repository in result.repositories:
+        repository.baseline_files = None
+        usages.append(repository.usage)
+    for usage in usages:
+        usage.grep_tokens = usage.read_all_tokens = None
+
+
 def open_results(
     paths: Sequence[Path],
     *,
@@ -70,6 +80,8 @@ def open_results(
     for result in results:
         count_tokens(result)
         _correct_version(result.tool)
+        if result.tokenizer is not None and not find_project().config.token_saving:
+            _forget_baselines(result)
         suite, is_labelled = result.suite, any(query.is_labelled for _, query in result.rows())
         if metrics and is_run_file(result) and not is_labelled:
             raise InputError(

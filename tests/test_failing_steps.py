@@ -113,7 +113,7 @@ def test_a_diff_that_fails_or_is_interrupted_keeps_what_it_measured_and_nothing_
 
     shutil.rmtree("templates")
     with project.start("diff", "HEAD~2", "HEAD", "--rounds", "500", *out) as process:
-        next(line for line in process.stderr if "round 1" in line)
+        next(line for line in process.stderr if "timing both" in line)
         process.send_signal(signal.SIGINT)
         process.communicate()
     assert process.returncode == 130

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from orchestrator.render.escape import visible
@@ -13,15 +13,24 @@ from orchestrator.run.matrix import Report
 from orchestrator.run.progress import Activity, Finished
 
 
-def say(name: str, text: str) -> None:
-    if name or not isinstance(text, Finished):
+def as_log() -> Report:
+    """Writes a line for each step, and none for its further rounds."""
+    logged: set[tuple[str, Hashable]] = set()
+
+    def report(name: str, text: str) -> None:
+        if isinstance(text, Activity):
+            if (name, text.step) in logged or (isinstance(text, Finished) and not name):
+                return
+            logged.add((name, text.step))
         sys.stderr.write(visible(f"[{name or 'samerun'}] {text}") + "\n")
+
+    return report
 
 
 @contextmanager
 def showing_progress() -> Iterator[Report]:
     if not sys.stderr.isatty() or os.environ.get("CI") or os.environ.get("TERM") == "dumb":
-        yield say
+        yield as_log()
         return
 
     from rich.console import Console

@@ -23,6 +23,7 @@ from orchestrator.results.model import Profile, RepositoryResult, Result
 from orchestrator.results.rounds import disagree
 from orchestrator.run.matrix import Report, quietly, run_once
 from orchestrator.run.plan import PROFILES, Plan
+from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
 
 T = TypeVar("T")
@@ -60,7 +61,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
     """`budget` limits the runs of any one repository; what the cache holds is free.
 
     `platform_spec` is the platform as it was typed, for commands. `flaky` gains each row that two runs under one
-    setup ranked differently.
+    setup ranked differently. Whoever plans the runs gives `pace` their number.
     """
 
     def __init__(
@@ -85,6 +86,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         self.runs_with_lists = 1
         self.flaky: dict[RowKey, Setup] = {}
         self.runs: Counter[str] = Counter()
+        self.pace = Pace(is_estimate=True)
         self._recalled = 0
         self._probes: dict[Setup, Result] = {}
         self._commands: dict[Setup, str] = {}
@@ -165,6 +167,14 @@ class ExperimentRunner(Driver[Trial, Observation]):
             if disagree(answers, self.comparer.tolerance):
                 (trial.platform or self).flaky.setdefault((trial.repo, answers[0].id), trial.setup)
 
+    def _announce(self, batch: Trial, repos: list[str]) -> None:
+        how = [f"with {describe(batch.setup)}"] if batch.setup else []
+        how += ["for longer lists"] * batch.is_deep + ["with a trace"] * batch.is_traced
+        how += [f"with {batch.rounds} searches of each query"] * (batch.rounds > 1)
+        step = " ".join([f"running {', '.join(repos)}{' again' * bool(batch.attempt)}", *how])
+        pace = self.pace.describe(self.runs.total(), "runs")
+        self._report("experiment", Activity(f"{step} ({pace})", step))
+
     def _run_batch(self, batch: Trial, repos: list[str]) -> dict[str, Observation]:
         probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
         if probe.error is not None:
@@ -178,10 +188,8 @@ class ExperimentRunner(Driver[Trial, Observation]):
         found = {repo: recalled for repo in repos if self._use_cache and (recalled := cache.recall(repo))}
         self._recalled += len(found)
         if to_run := [repo for repo in repos if repo not in found and self.runs[repo] < self.budget]:
+            self._announce(batch, to_run)
             self.runs.update(to_run)
-            again = ", deeper" if batch.is_deep else f", run {batch.attempt + 1}" if batch.attempt else ""
-            again += f", {batch.rounds} searches" * (batch.rounds > 1) + ", traced" * batch.is_traced
-            self.say(f"{', '.join(to_run)}: {describe(batch.setup) or 'as it is'}{again}")
             tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
             result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)
             for repository in result.repositories:

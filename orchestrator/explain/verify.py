@@ -62,7 +62,10 @@ class Sensitivity:
 
 @dataclass
 class Verification:
-    """`repeats` holds, for each row, the two runs under equal conditions that differed most."""
+    """`repeats` holds, for each row, the two runs under equal conditions that differed most.
+
+    Of the `runs`, `extra_runs` were not asked for with --repeats, but were needed for a proof.
+    """
 
     repeats: Comparison
     runs: int
@@ -70,6 +73,7 @@ class Verification:
     sensitivities: list[Sensitivity] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     statement: str | None = None
+    extra_runs: int = 0
 
     @property
     def unjudged(self) -> list[Row]:
@@ -109,7 +113,9 @@ class Verification:
         agreed = "hits"
         if any(query.payloads for _, query in self.repeats.base.rows()):
             agreed += " and stable tokens" if self.repeats.base.tokenizer else " and payloads"
-        text = f"The tool agreed in {count_of(self.runs, 'run')}, with the same {agreed} in {total}"
+        extra = f" ({self.runs - self.extra_runs} asked for, {self.extra_runs} more for proofs)"
+        runs = count_of(self.runs, "run") + (extra if self.extra_runs else "")
+        text = f"The tool agreed in {runs}, with the same {agreed} in {total}"
         yield Check("repeats", "passed", text, f"agreed in {self.runs} runs")
         if not self.sensitivities:
             yield Check("conditions", "unchecked", "no change of conditions was tried")
@@ -302,6 +308,9 @@ def verify(
     verifier, changes = _Verifier(runner), sweep(runner.plan.tool) if with_sweep else []
     then = f", and under up to {count_of(len(changes), 'condition')}, repeating what moves" if changes else ""
     runner.say(f"Plan: run the suite {count_of(repeats, 'time')} on {runner.platform.name}{then}.")
+    # Each walk order has a run of its own, and the other changes share a few.
+    runs = repeats + sum(change.key == WALK for change in changes) + len(list(compatible_groups(changes)))
+    runner.pace.total = runs * len(runner.plan.repositories)
     # Some runs come after the sweep, or a tool that drifts would seem to be moved by it.
     verifier.repeat(max(2, repeats - 2) if changes else repeats)
     verification, swept = Verification(*verifier.repeats()), []
@@ -310,6 +319,7 @@ def verify(
         verifier.repeat(repeats)
         verification = Verification(*verifier.repeats())
     verification.gates, verification.notes = gates, verifier.notes
+    verification.extra_runs = max(0, verification.runs - repeats)
     if changes and runner.flaky:
         _explain_flakiness(runner, verification)
     verification.sensitivities = [] if runner.flaky else swept

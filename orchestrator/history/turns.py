@@ -18,7 +18,7 @@ from orchestrator.results.model import Result
 from orchestrator.results.rounds import record_rounds
 from orchestrator.run.matrix import Report, run_once
 from orchestrator.run.plan import Plan
-from orchestrator.run.progress import Activity
+from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
 
 DEFAULT_ROUNDS = 6
@@ -84,6 +84,7 @@ def take_turns(
     """A first round gives the verdicts and warms the machine. Each one after it starts with the other version."""
     done: list[Round] = []
     results: dict[int, Result] = {}
+    pace = Pace(rounds)
 
     def wants_more() -> bool:
         if not plans[0].profile.timed or not all(side.is_whole for side in done[0]):
@@ -93,7 +94,8 @@ def take_turns(
 
     try:
         while not done or wants_more():
-            report("diff", Activity(f"round {len(done)}" if done else "measuring both versions"))
+            timing = f"timing both versions ({pace.describe(len(done) - 1, 'rounds')})" if done else ""
+            report("diff", Activity(timing or "measuring both versions", step=bool(done)))
             turn = (1, 0) if len(done) % 2 else (0, 1)
             for side in turn:
                 results[side] = run_once(dataclasses.replace(plans[side], baselines=not done), platform)

@@ -28,7 +28,7 @@ from orchestrator.run.collect import Collector
 from orchestrator.run.job import build_job
 from orchestrator.run.names import names_to_hide, own_names, without_printed_credentials
 from orchestrator.run.plan import Plan
-from orchestrator.run.progress import Activity
+from orchestrator.run.progress import Activity, Pace
 from orchestrator.run.traced_pass import trace_of
 from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.model import Repository
@@ -118,7 +118,7 @@ class PlatformRun:
         self._collector = Collector(
             self._tool.tool, plan.suite.suite.limit, plan.profile.timed, self._scrub, {}, plan.keeps_run
         )
-        self._started = events.Started("", "")
+        self._started, self._pace = events.Started("", ""), Pace()
         self._transport: Transport | None = None
         self._job: dict[str, Any] = {}
         self._parcels: list[Path] = []
@@ -205,10 +205,9 @@ class PlatformRun:
         if isinstance(event, events.Started):
             self._started = event
         elif isinstance(event, events.Progress):
-            total = len(self.result.repositories)
-            self.report(
-                Activity(f"{total - len(self.waiting)}/{total} {event.text}" if total else event.text)
-            )
+            self._pace.total = total = len(self.result.repositories)
+            pace = f" ({self._pace.describe(total - len(self.waiting), 'repositories')})" * (total > 1)
+            self.report(Activity(event.text + pace, step=event.text))
         elif isinstance(event, events.ToolSeen):
             self._note_tool(event)
         elif isinstance(event, events.RepositoryRecord):

@@ -3,10 +3,51 @@
 Text of neither kind is a line for the user to read, such as a warning.
 """
 
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+# A shorter wait is not worth announcing.
+_NOTICEABLE_SECONDS = 5
+
 
 class Activity(str):
-    """What a platform is doing now. Its next activity replaces it."""
+    """What a platform is doing now. Its next activity replaces it.
+
+    The rounds of one piece of work share a `step`, and a log shows only the first of them.
+    """
+
+    step: Hashable
+
+    def __new__(cls, text: str, step: Hashable = None) -> Activity:
+        activity = super().__new__(cls, text)
+        activity.step = text if step is None else step
+        return activity
 
 
 class Finished(Activity):
     """A platform's last activity."""
+
+
+@dataclass
+class Pace:
+    """How far a piece of work is, and about how long is left if it goes on as it began."""
+
+    total: int = 0
+    is_estimate: bool = False
+    clock: Callable[[], float] = time.monotonic
+    _first: tuple[int, float] | None = field(default=None, init=False)
+
+    def describe(self, done: int, noun: str) -> str:
+        """To be called as each part begins, with the number of `noun` that are done."""
+        now = self.clock()
+        done_before, start = self._first = self._first or (done, now)
+        if done >= self.total:
+            return f"{done:,} {noun} done"
+        text = f"{done:,} of {'about ' * self.is_estimate}{self.total:,} {noun} done"
+        left = (now - start) / (done - done_before) * (self.total - done) if done > done_before else 0
+        if left < _NOTICEABLE_SECONDS:
+            return text
+        return f"{text}, about {f'{left / 60:.0f} min' if left >= 90 else f'{round(left / 5) * 5} s'} left"

@@ -142,23 +142,22 @@ else:
                 return False
             return True
 
-    def _environments() -> dict[int, bytes]:
+    def _environments() -> Iterator[tuple[int, bytes]]:
+        """One process at a time, so that memory does not grow with the number of processes."""
         if not os.path.isdir("/proc/self"):
-            listing = subprocess.run(
-                ["/bin/ps", "-xwwE", "-o", "pid=,command="], capture_output=True, check=False
-            )
-            rows = (line.split(None, 1) for line in listing.stdout.splitlines())
-            return {int(row[0]): row[-1] for row in rows if row and row[0].isdigit()}
-        found = {}
+            command = ["/bin/ps", "-xwwE", "-o", "pid=,command="]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as listing:
+                rows = (line.split(None, 1) for line in listing.stdout or ())
+                yield from ((int(row[0]), row[-1]) for row in rows if row and row[0].isdigit())
+            return
         for name in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(OSError), open(f"/proc/{name}/environ", "rb") as file:
-                found[int(name)] = file.read()
-        return found
+                yield int(name), file.read()
 
     def kill_marked(marks: Collection[str]) -> None:
         """Ends every process whose mark starts with one of these."""
         needles = [f"{MARK}={mark}".encode() for mark in marks]
-        for pid, environment in _environments().items():
+        for pid, environment in _environments():
             if any(needle in environment for needle in needles):
                 with contextlib.suppress(OSError):
                     os.kill(pid, signal.SIGKILL)

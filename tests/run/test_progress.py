@@ -1,25 +1,50 @@
-"""Progress is told apart by its type, never by its words."""
+import subprocess
+import sys
+import tracemalloc
 
-from orchestrator.cli.progress import say
-from orchestrator.run.progress import Activity, Finished
-from orchestrator.worker.unpack import Misfit, misfits_in
+import pytest
 
-
-def test_only_the_controllers_last_event_is_left_unsaid(capsys):
-    say("", Finished("ready"))
-    say("", Activity("done"))
-    say("linux", Finished("done"))
-    assert capsys.readouterr().err == "[samerun] done\n[linux] done\n"
+from orchestrator.cli.progress import as_log
+from orchestrator.run.progress import Activity, Pace
+from orchestrator.worker.process_tree import kill_marked
 
 
-def test_the_staging_notes_of_a_released_result_are_recognised():
-    notes = [
-        "a: b.py: left out, because its path is too long",
-        "Docs: merged with a folder whose name differs only by case",
-        "too long.py: a symlink, staged as a text file",
-        "The tool said: the names differ only by case",
+def test_the_time_left_follows_from_the_parts_that_are_done():
+    times = iter([100, 101, 160, 400, 500])
+    pace = Pace(12, clock=lambda: next(times))
+    assert [pace.describe(done, "runs") for done in (2, 2, 4, 11, 13)] == [
+        "2 of 12 runs done",
+        "2 of 12 runs done",
+        "4 of 12 runs done, about 4 min left",
+        "11 of 12 runs done, about 35 s left",
+        "13 runs done",
     ]
-    assert misfits_in(notes, Misfit.PATH_TOO_LONG, Misfit.FOLDER_MERGED) == {
-        "a: b.py": Misfit.PATH_TOO_LONG,
-        "Docs": Misfit.FOLDER_MERGED,
-    }
+
+
+def test_a_log_has_a_line_for_each_step_and_not_for_each_round(capsys):
+    report = as_log()
+    for name in ("linux", "mac"):
+        for round in range(3):
+            report(name, Activity(f"searching, round {round}", step="searching"))
+    report("linux", "A warning.")
+    assert capsys.readouterr().err.splitlines() == [
+        "[linux] searching, round 0",
+        "[mac] searching, round 0",
+        "[linux] A warning.",
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_finding_a_tools_processes_does_not_hold_every_environment():
+    others = [subprocess.Popen(["/bin/sleep", "600"], env={"FILLER": "x" * 100_000}) for _ in range(60)]
+    try:
+        tracemalloc.start()
+        kill_marked(["no-such-mark"])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        for process in others:
+            process.kill()
+            process.wait()
+    assert peak < 3_000_000

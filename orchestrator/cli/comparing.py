@@ -22,6 +22,7 @@ from orchestrator.commands.settings import (
     SummarizeSettings,
     TriageSettings,
 )
+from orchestrator.errors import EXIT_INTERRUPTED, Interrupted
 
 
 @with_settings
@@ -86,7 +87,7 @@ def explain(settings: ExplainSettings, format: ResultFormatOption = "text", full
     from orchestrator.commands.explain import explain
 
     with showing.even_if_interrupted(format):
-        comparison = explain(settings)
+        comparison = showing.with_live_progress(explain, settings)
     raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
@@ -102,7 +103,7 @@ def diff(settings: DiffSettings, format: ResultFormatOption = "text", full: Full
     from orchestrator.commands.history import diff
 
     with showing.even_if_interrupted(format):
-        comparison = diff(settings)
+        comparison = showing.with_live_progress(diff, settings)
     raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
@@ -112,15 +113,20 @@ def bisect(settings: BisectSettings, format: FormatOption = "text") -> None:
 
     \b
     Examples:
-      samerun bisect v1.2.0 HEAD
+      samerun bisect v1.2.0 HEAD --moved-only
+      samerun bisect v1.2.0 HEAD --min mrr=0.55
       samerun bisect 1.108.385 1.108.399 --tool jcodemunch --suite token-efficiency
     """
     from orchestrator.commands.history import bisect
     from orchestrator.render.bisection import render_bisection
 
-    bisection = bisect(settings)
+    try:
+        bisection = showing.with_live_progress(bisect, settings)
+        code = bisection.assessment.exit_code
+    except Interrupted as interrupted:
+        bisection, code = interrupted.args[0], EXIT_INTERRUPTED
     sys.stdout.write(render_bisection(bisection, showing.for_stdout(format)))
-    raise typer.Exit(bisection.assessment.exit_code)
+    raise typer.Exit(code)
 
 
 @with_settings

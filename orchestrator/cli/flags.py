@@ -68,14 +68,14 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def parsed(**values: Any) -> None:
-        from orchestrator.cli.progress import say
+        from orchestrator.cli.progress import as_log
 
         given = {}
         for field in options:
             value = values.pop(field.name)
             if value is not None and value is not False:
                 given[field.name] = not field.default if value is True else value
-        command(first.annotation(progress=say, **given), **values)
+        command(first.annotation(progress=as_log(), **given), **values)
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
     parsed.__signature__ = inspect.Signature([*map(_parameter, options), *keywords])  # type: ignore[attr-defined]

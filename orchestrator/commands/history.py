@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.input_files import plan_files
-from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan
+from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan, thresholds_of
 from orchestrator.commands.outputs import (
     SUMMARIES,
     discard_outputs,
@@ -22,7 +22,8 @@ from orchestrator.compare.checks import Check
 from orchestrator.compare.model import Comparison
 from orchestrator.errors import InputError, Interrupted
 from orchestrator.explain.runner import check_platform
-from orchestrator.history.bisection import Bisection, Bisector
+from orchestrator.history.bisection import Bisection
+from orchestrator.history.bisector import Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
@@ -110,8 +111,15 @@ def bisect(settings: BisectSettings) -> Bisection:
     bisector = Bisector(plan, line, target, settings.budget, settings.progress, use_cache=settings.use_cache)
     if settings.dry_run:
         return Bisection(line, notes=bisector.plan())
-    bisection = bisector.run()
-    tools = [with_version(plan.tool, version) for version in bisection.measured]
-    if (ends := bisection.ends) is not None:
-        ends = replace(ends, gates=gates, checks=[*ends.checks, *_definition_checks(tools)])
-    return replace(bisection, ends=ends, notes=[*bisection.notes, *revision_notes(tools)])
+
+    def finish(bisection: Bisection) -> Bisection:
+        tools = [with_version(plan.tool, version) for version in bisection.measured]
+        if (ends := bisection.ends) is not None:
+            ends = replace(ends, gates=gates, checks=[*ends.checks, *_definition_checks(tools)])
+        return replace(bisection, ends=ends, notes=[*bisection.notes, *revision_notes(tools)])
+
+    floors = [threshold for threshold in thresholds_of(settings) if threshold.kind != "max-drop"]
+    try:
+        return finish(bisector.run(floors, moved_only=settings.moved_only))
+    except Interrupted as interrupted:
+        raise Interrupted(finish(*interrupted.args)) from None

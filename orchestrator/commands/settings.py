@@ -140,6 +140,7 @@ class BisectSettings(Revisions, Experimenting, Gating, OnePlatform, SuiteAndTool
         Sequence[str] | None,
         Flag("VERSION", "Each version to search, oldest first. [default: ask git or the package index]"),
     ] = None
+    moved_only: Annotated[bool, switch("Search only for the rows that moved a metric.")] = False
     dry_run: DryRun = False
 
 

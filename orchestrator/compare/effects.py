@@ -109,6 +109,11 @@ class Effects:
         preferred = [index for index in moved if self.metrics[index].key == self._leading.key]
         return self._of((preferred or moved)[0]) if moved else None
 
+    def leading_change(self, shift: RowShift) -> float:
+        """How far one row moved the first chosen metric, or else MRR."""
+        changes = zip(self.metrics, shift.changes, strict=True)
+        return next((change for metric, change in changes if metric.key == self._leading.key), 0.0)
+
     def change(self) -> float:
         effect = self.headline()
         return effect.delta if effect else 0.0

@@ -5,22 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.history.bisection import Bisection, RowChange, RowHistory
+from orchestrator.history.bisection import Bisection, FirstMiss, RowChange, RowHistory
 from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
 from orchestrator.render.table import Cells, Code, Lines, Phrase, Table
 
 
-def _change_data(change: RowChange) -> dict[str, Any]:
+def _step_data(change: RowChange | FirstMiss) -> dict[str, Any]:
     return {
         "version": change.version,
         "previous": change.previous,
         "candidates": change.candidates,
         "subject": change.subject,
         "confirmed": change.is_confirmed,
-        **{key: row_data(change.row)[key] for key in ("verdict", "reason", "base", "other")},
     }
+
+
+def _change_data(change: RowChange) -> dict[str, Any]:
+    row = row_data(change.row)
+    return {**_step_data(change), **{key: row[key] for key in ("verdict", "reason", "base", "other")}}
 
 
 def _data(bisection: Bisection) -> dict[str, Any]:
@@ -34,6 +38,8 @@ def _data(bisection: Bisection) -> dict[str, Any]:
         "measured": bisection.measured,
         "skipped": [{"version": version, "reason": reason} for version, reason in bisection.skipped.items()],
         "notes": bisection.notes,
+        "first_miss": bisection.first_miss
+        and {"floor": bisection.first_miss.floor, **_step_data(bisection.first_miss)},
         "rows": [
             {
                 **{key: getattr(each.row, key) for key in ("repo", "query", "verdict")},

@@ -22,7 +22,7 @@ from orchestrator.suites.mining.history import History
 from orchestrator.suites.mining.miner import MinedRepository, mine_history
 from orchestrator.suites.mining.suite import MinedSuite, NamedRepository, suite_id_for, suite_keys
 from orchestrator.suites.writing import path_from_folder, suite_text
-from orchestrator.text import count_of
+from orchestrator.text import count_of, numbered
 
 _REPOSITORIES_AT_ONCE = 4
 
@@ -129,6 +129,13 @@ def _url_in_suite(source: _Source, pin: str, out: Path) -> str:
     return source.shown
 
 
+def _distinct_ids(sources: list[_Source]) -> list[str]:
+    for location, count in Counter(source.shown for source in sources).items():
+        if count > 1:
+            raise InputError(f"{location}: is named more than once.", "Name each repository once.")
+    return numbered(source.id for source in sources)
+
+
 def _output_path(settings: SuiteMineSettings, ids: list[str]) -> Path:
     if settings.out is None:
         out = Path(os.path.relpath(settings.project.root / "suites" / f"{suite_id_for(ids)}.toml"))
@@ -146,19 +153,15 @@ def _output_path(settings: SuiteMineSettings, ids: list[str]) -> Path:
 def mine_suite(settings: SuiteMineSettings) -> MinedSuite:
     """Writes nothing unless every repository could be mined."""
     sources = list(map(_parse_source, settings.repositories))
-    ids = [source.id for source in sources]
-    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
-        raise InputError(
-            f"Two of the repositories are named `{repeated[0]}`.", "Name each once, or mine them separately."
-        )
+    ids = _distinct_ids(sources)
     out = _output_path(settings, ids)
 
-    def mine(source: _Source) -> NamedRepository:
-        settings.progress(source.id, "reading its history")
+    def mine(name: str, source: _Source) -> NamedRepository:
+        settings.progress(name, "reading its history")
         mined = _mine(source, settings.queries)
-        return NamedRepository(source.id, _url_in_suite(source, mined.pin, out), mined)
+        return NamedRepository(name, _url_in_suite(source, mined.pin, out), mined)
 
     with ThreadPoolExecutor(_REPOSITORIES_AT_ONCE) as pool:
-        repositories = list(pool.map(mine, sources))
+        repositories = list(pool.map(mine, ids, sources))
     write_output(out, suite_text(suite_keys(repositories), out), settings.progress)
     return MinedSuite(str(out), settings.queries, repositories)

@@ -118,7 +118,7 @@ def test_what_cannot_be_mined_is_refused_and_nothing_is_written(project, app):
         "has no commit `v9`": [f"{app.folder}@v9"],
         "is no folder": ["absent"],
         "cannot be read": [(project.folder / "absent").as_uri()],
-        "Two of the repositories": [app.folder, app.folder],
+        "more than once": [app.folder, app.folder],
         ".toml or .json": [app.folder, "--queries", 1, "--out", "suites/mined.txt"],
     }
     for words, arguments in refusals.items():

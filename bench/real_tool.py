@@ -34,3 +34,18 @@ def jcodemunch(folder: Path) -> Iterator[Line]:
             f"at most {ratio:.2f}x",
             seconds <= ratio * theirs if theirs else None,
         )
+
+
+def trace(folder: Path) -> Iterator[Line]:
+    def run(*flags: str) -> float:
+        arguments = ["--suite", "smoke", "--tool", "jcodemunch@1.108.399", "--profile", "untimed", *flags]
+        return timed([SAMERUN, "run", *arguments, "--out", folder / "r.json"]).seconds
+
+    traced, plain = side_by_side(3, partial(run, "--trace"), run)
+    yield Line(
+        "`smoke` with jcodemunch 1.108.399, `untimed`, with `--trace`",
+        f"{traced:.1f} s ({traced / plain:.2f}x)",
+        f"{plain:.1f} s, without",
+        "at most 3x",
+        traced <= 3 * plain,
+    )

@@ -23,9 +23,10 @@ class Strength(IntEnum):
     LACKED_BY_ONE = 0
     DIFFERENT = 1
     BRANCH = 2
-    USED_BY_ONE = 3
-    ANOTHER_BUILD = 4  # Of one version, or of something that every program uses.
-    BACKGROUND = 5
+    GIVEN_TO_ONE = 3  # A variable that only compiled code can have read.
+    USED_BY_ONE = 4
+    ANOTHER_BUILD = 5  # Of one version, or of something that every program uses.
+    BACKGROUND = 6
 
 
 class Lead(NamedTuple):
@@ -69,7 +70,9 @@ def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
     """Of a thing that both sides asked for. None if it is the same on both."""
     is_background, is_file = ours.is_background or theirs.is_background, ours.kind == "file"
     if ours.is_available != theirs.is_available:
-        return Strength.BACKGROUND if is_background else Strength.LACKED_BY_ONE
+        if is_background:
+            return Strength.BACKGROUND if ours.steps or theirs.steps else Strength.GIVEN_TO_ONE
+        return Strength.LACKED_BY_ONE
     has_versions = None not in (ours.version, theirs.version)
     if has_versions and ours.version != theirs.version:
         return Strength.ANOTHER_BUILD if is_background else Strength.DIFFERENT
@@ -98,6 +101,8 @@ def _use_leads(base: Trace, other: Trace, is_one_target: bool) -> Iterator[Lead]
         if ours and theirs:
             if (strength := _strength(ours, theirs, is_one_target)) is not None:
                 yield Lead(ours.kind, strength, ours, theirs)
+        elif not is_one_target and any(use and use.kind == "library" for use in (ours, theirs)):
+            continue  # Each system has libraries of its own.
         elif ours and _is_telling_alone(ours, base_watchers <= other_watchers):
             yield Lead(ours.kind, Strength.USED_BY_ONE, base=ours)
         elif theirs and _is_telling_alone(theirs, other_watchers <= base_watchers):

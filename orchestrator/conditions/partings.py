@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from orchestrator.results.trace import CodeRun, Trace, TracedStep
 
-_BRANCH = re.compile(r"(?<!\S)(\d{1,7}(?:\.\d{1,4})?)>(\d{1,7}|[yn?])(?!\S)", re.ASCII)
+_BRANCH = re.compile(r"(?<!\S)(\d{1,7}(?:\.\d{1,7})?)>(\d{1,7}|[yn?])(?!\S)", re.ASCII)
 _RANGE = re.compile(r"(?<!\S)(\d{1,7})\.(\d{1,9})([-~])(\d{1,7})\.(\d{1,9})(?!\S)", re.ASCII)
+
+_ASKS_THE_SYSTEM = "0"
 
 Place = tuple[int, int]  # A line and a column.
 
@@ -51,7 +53,11 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
         their_ends = theirs.ways.get(start)
         if their_ends is None:
             continue
-        line = start.partition(".")[0]
+        line, _, choice = start.partition(".")
+        if choice == _ASKS_THE_SYSTEM:
+            # The answer may only be logged, so any branch comes first.
+            yield from [_Found(int(line), is_clear=False)] * (ends != their_ends)
+            continue
         # A side that was not watched to the end may have gone the other's way later.
         only_ours = set() if line in theirs.partly_watched else ends - their_ends
         only_theirs = set() if line in ours.partly_watched else their_ends - ends

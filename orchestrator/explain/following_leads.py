@@ -11,7 +11,7 @@ import msgspec
 
 from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.leads import lead_cause, leads_between, side_names
-from orchestrator.compare.model import Cause
+from orchestrator.compare.model import Cause, Tried
 from orchestrator.conditions.base import Change, Observation, Setup, describe, over
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.leads import LEAD_KINDS, Lead, Strength, shortlist
@@ -49,7 +49,7 @@ class LeadSearch:
         default_factory=list
     )  # The two sides, and the two repeats.
     _texts: dict[Parting, str] = field(default_factory=dict)
-    _tried_in_vain: dict[RowKey, list[Lead]] = field(default_factory=dict)
+    _tried: dict[RowKey, list[tuple[Lead, Tried]]] = field(default_factory=dict)
 
     @property
     def _runner(self) -> ExperimentRunner:
@@ -124,11 +124,26 @@ class LeadSearch:
                 experiment.search, experiment.differences = copy.search, copy.differences
                 experiment.evidence = copy.evidence
             elif copy.evidence.is_controlled:
-                self._tried_in_vain[experiment.search.key] = [
-                    made.lead
-                    for made in imitated
-                    if made.other in copy.changes and not copy.search.failure((made.other,))
-                ]
+                tried = (made for made in imitated if made.other in copy.changes)
+                self._tried[copy.search.key] = [(made.lead, self._outcome(copy, made)) for made in tried]
+
+    def _outcome(self, experiment: RowExperiment, made: Imitation) -> Tried:
+        """Of a lead that did not reproduce the row. It counts against the lead only if the imitation was faithful."""
+        search, changed = experiment.search, made.other if made.other.value else made.base
+        before, after = search.answer_if_any(), search.answer_if_any((made.other,))
+        # The other side's value of a variable is unknown.
+        if (
+            not (before and after and self._runner.comparer.same_answer(before, after))
+            or changed.value == "set"
+        ):
+            return "inconclusive"
+        # No lever reaches every way to start a program or to connect.
+        trial = search.trial([changed])._replace(is_traced=True)
+        trace = _usable(self._runner.outcome(trial).repository.trace)
+        has_held = trace and not any(
+            f"{use.kind}:{use.name}" == changed.key and use.is_available for use in trace.uses
+        )
+        return "no-effect" if has_held else "inconclusive"
 
     def follow(self) -> None:
         other = self._trace(_OTHER)
@@ -183,23 +198,19 @@ class LeadSearch:
         """The evidence of a row that is still unexplained, with its leads before the other suspects."""
         if not self._leads:
             return found
-        in_vain = self._tried_in_vain.get(experiment.search.key, [])
-        leads = shortlist(sorted(self._leads, key=in_vain.__contains__))
-        likely = [lead for lead in leads if lead.strength < Strength.BACKGROUND and lead not in in_vain]
-        unlikely = [
-            replace(cause, detail=f"{cause.detail}; imitating that did not reproduce the row")
-            if lead in in_vain
-            else cause
-            for lead, cause in zip(leads, map(self._cause, leads), strict=True)
-            if lead not in likely
-        ]
+        outcomes = self._tried.get(experiment.search.key, [])
+        in_vain = [lead for lead, outcome in outcomes if outcome == "no-effect"]
+        likely: list[Cause] = []
+        unlikely: list[Cause] = []
+        for lead in shortlist(sorted(self._leads, key=in_vain.__contains__)):
+            outcome = next((outcome for tried, outcome in outcomes if tried is lead), None)
+            is_likely = lead.strength < Strength.BACKGROUND and lead not in in_vain
+            (likely if is_likely else unlikely).append(replace(self._cause(lead), tried=outcome))
         suspects = [cause for cause in found.causes if cause.name not in LEAD_KINDS]
         note = found.note
         if likely and experiment.evidence.is_controlled and not experiment.evidence.obstacle:
-            note = f"Not proved, since it cannot be imitated here: {self._cause(likely[0]).detail}."
-        return msgspec.structs.replace(
-            found, causes=[*map(self._cause, likely), *suspects, *unlikely], note=note
-        )
+            note = f"Unexplained: no experiment here reproduces it. The traces show that {likely[0].detail}."
+        return msgspec.structs.replace(found, causes=[*likely, *suspects, *unlikely], note=note)
 
 
 def _without_leads(found: RowEvidence) -> RowEvidence:

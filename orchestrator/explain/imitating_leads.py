@@ -62,7 +62,7 @@ def imitations(leads: Sequence[Lead], own: Trace, tool: Tool, system: str | None
     imitable = (
         lead
         for lead in leads
-        if lead.strength == Strength.LACKED_BY_ONE
+        if lead.strength in (Strength.LACKED_BY_ONE, Strength.GIVEN_TO_ONE)
         or (lead.strength == Strength.USED_BY_ONE and lead.kind == "program" and not has_branch)
     )
     return list(filter(None, (_imitation(lead, own, tool, system) for lead in imitable)))[:_MOST_TRIED]

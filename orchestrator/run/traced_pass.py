@@ -25,7 +25,7 @@ def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance
     return None
 
 
-def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
+def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
     """`record` is the traced pass, whose answers are read only to compare them with those in `counted`."""
     queries = [QueryResult(id=query.id, text=query.text) for query in counted.queries]
     traced = replace(counted, notes=[], indexed=Indexed(), queries=queries)
@@ -34,3 +34,16 @@ def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Col
         return Trace(unusable=f"The traced pass did not start. {traced.error}")
     reason = record.trace.excess or _why_unusable(counted, traced, collector.tool.score_tolerance)
     return Trace(record.trace.watchers, unusable=reason) if reason else record.trace
+
+
+def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
+    """The trace to store. `counted` gains a note if it is of little or no use."""
+    trace = _checked(counted, record, collector)
+    if trace.unusable:
+        counted.notes.append(f"Its trace is unusable. {trace.unusable}")
+    elif not trace.watchers:
+        counted.notes.append(
+            f"Its trace is partial: the tool is neither Python nor Node, and strace could not be run. "
+            f"{trace.unseen}"
+        )
+    return trace

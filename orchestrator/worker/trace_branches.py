@@ -2,13 +2,17 @@
 
 A branch is `8>11`, from line 8 to line 11. Line 0 stands for leaving the function. A choice inside one
 line, as in `a if test else b`, is `8.1>y` or `8.1>n`: whether the line's first conditional jump was made.
+`8.0>N` says that line 8 asked `platform` about the machine, and N is a checksum of the answer.
 `8>?` says that line 8 was not watched to the end, because its function ran very often and did nothing new.
 """
 
 from __future__ import annotations
 
+import binascii
 import dis
+import functools
 import os
+import platform
 import sys
 import threading
 
@@ -61,13 +65,13 @@ class _Function:
         self.branching_lines: set[int] = set()
         # By line and by offset, a conditional jump's name and the offset that follows when it is not made.
         self._open_choices: dict[int, dict[int, tuple[str, int]]] = {}
+        self._is_inline = code.co_name.startswith("<") and code.co_name != "<module>"
         self._find_branches()
         self._taken: set[int] = set()
         self.patience = _PATIENCE
         self._ways: dict[int, set[str]] = {}
         # Whether a coroutine is suspended depends on timing, and a lambda's end says nothing of its line.
-        is_inline = code.co_name.startswith("<") and code.co_name != "<module>"
-        self._notes_leaving = not is_inline and not code.co_flags & _SUSPENDS
+        self._notes_leaving = not self._is_inline and not code.co_flags & _SUSPENDS
 
     def _find_branches(self) -> None:
         operations, starts, line = self._code.co_code[::2], dict(dis.findlinestarts(self._code)), 0
@@ -83,7 +87,9 @@ class _Function:
                 while operations[following] == _CACHE:
                     following += 1
                 jumps = self._open_choices.setdefault(line, {})
-                jumps[2 * index] = f"{line}.{len(jumps) + 1}", 2 * following
+                # A lambda or a comprehension shares its line with other code, and numbers its jumps apart.
+                number = len(jumps) + 1 + 100 * (len(operations) % 10_000) * self._is_inline
+                jumps[2 * index] = f"{line}.{number}", 2 * following
 
     def _note_branch(self, start: int, end: int) -> None:
         self._taken.add(start << 24 | end)
@@ -139,6 +145,19 @@ class _Function:
         return trace
 
 
+def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> None:
+    """An answer about the machine may choose an entry of a table, which takes no branch."""
+
+    def ask(real: Callable[[], str]) -> str:
+        answer, caller = real(), sys._getframe(1)
+        if (path := os.path.abspath(caller.f_code.co_filename)).startswith(own_code):
+            note("branch", path, f"{caller.f_lineno}.0>{binascii.crc32(str(answer).encode()) % 10**7}")
+        return answer
+
+    for name in ("system", "machine", "processor"):
+        setattr(platform, name, functools.partial(ask, getattr(platform, name)))
+
+
 def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Callable[[], None]) -> None:
     """`own_code` holds the starts of the paths of the tool's own files."""
     sources: dict[str, _Source | None] = {}  # None for a file that is not the tool's own.
@@ -157,6 +176,7 @@ def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Calla
             return None
         return function.tracer(write_log)
 
+    _watch_questions(own_code, note)
     # Python 3.12 reports single instructions only if some frame asked for them before tracing began.
     sys._getframe().f_trace_opcodes = True
     threading.settrace(on_call)

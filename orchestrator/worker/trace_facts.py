@@ -1,8 +1,8 @@
 """From the raw facts of a traced pass to the things that the tool used, under names that are fit to post.
 
 A fact is a kind and its fields: `file PATH`, `listing PATH`, `program NAME PATH`, `shell COMMAND PATH`,
-`runtime PATH VERSION`, `library PATH`, `dlopen NAME`, `loaded PATH VERSION`, `variable NAME STATE` or
-`service HOST PORT OUTCOME`.
+`runtime PATH VERSION`, `library PATH`, `dlopen NAME`, `loaded PATH VERSION`,
+`module NAME PATH VERSION`, `variable NAME STATE` or `service HOST PORT OUTCOME`.
 """
 
 from __future__ import annotations
@@ -62,6 +62,7 @@ _SHELL_BUILTINS = (
     "true",
     "ver",
 )
+_DATA_ENDINGS = (".cfg", ".conf", ".ini", ".json", ".toml", ".txt", ".yaml", ".yml")
 _PYTHONS_OWN = re.compile(
     r"(pyvenv\.cfg|pybuilddir\.txt|\._pth|Setup\.local|[/\\]python3[\d.]*(\.zip|[/\\]os\.pyc?|[/\\]lib-dynload)?)$"
 )
@@ -110,8 +111,17 @@ def _version(program: str, env: tuple[tuple[str, str], ...]) -> str | None:
     content = Path(program).read_bytes()
     if content.startswith(b"#!") or program.lower().endswith((".bat", ".cmd")) or b"--version" not in content:
         return None
-    found = re.search(r"(?<![\d.])\d{1,4}(\.\d{1,4}){1,2}", machine.ask(program, "--version", env=dict(env)))
+    return _version_in(machine.ask(program, "--version", env=dict(env)))
+
+
+def _version_in(text: str) -> str | None:
+    found = re.search(r"(?<![\d.])\d{1,4}(\.\d{1,4}){1,2}", text)
     return found[0] if found else None
+
+
+def _site_packages() -> list[str]:
+    """On Windows, `site` lists the whole prefix as well."""
+    return [folder for folder in site.getsitepackages() if folder.endswith("-packages")]
 
 
 def _as_folders(paths: Collection[object]) -> tuple[str, ...]:
@@ -125,7 +135,7 @@ def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
     installation, python = sandbox.installation, sysconfig.get_paths()
     shipped = installation.values.get("node_modules"), installation.packages, installation.files
     own = sandbox.root, sandbox.home, sandbox.index, sandbox.env["TMPDIR"], installation.hook
-    pythons = python["stdlib"], python["platstdlib"], *site.getsitepackages()[sys.platform == "win32" :]
+    pythons = python["stdlib"], python["platstdlib"], *_site_packages()
     system = ["/proc", "/sys", "/dev/fd", "/dev/pts"] if sys.platform != "win32" else []
     return _as_folders([*shipped, *own, *pythons, *system])
 
@@ -200,7 +210,13 @@ class Uses:
         return self._names.of_file(path)
 
     def _file(self, step: str, path: str, *, is_listed: bool = False) -> None:
-        if os.path.join(os.path.dirname(path), "") in self._program_folders and not is_listed:
+        folder = os.path.dirname(path)
+        is_among_programs = os.path.join(folder, "") in self._program_folders or (
+            os.path.basename(folder) in ("bin", "sbin") and "." not in os.path.basename(path)
+        )
+        # A settings file may lie among programs too.
+        is_data = os.path.splitext(path)[1].lower() in _DATA_ENDINGS
+        if is_among_programs and not is_listed and not is_data:
             if not _PYTHONS_OWN.search(path) and not os.path.isdir(path):
                 self._program(step, path, "")
             return
@@ -241,6 +257,17 @@ class Uses:
         if kind == "dlopen":  # The tool asked for it by name, however common it is.
             self.found["library", name]["is_background"] = False
 
+    def _module(self, step: str, name: str, path: str, version: str) -> None:
+        """Of Python's modules, only those count that the machine has installed by itself, or that are missing."""
+        if not path:
+            # Python's own modules try those of other systems.
+            if name not in getattr(sys, "stdlib_module_names", ()):
+                self._add(step, "library", self._names.masked(name), "missing")
+        elif path.startswith(_as_folders(_site_packages())):
+            with contextlib.suppress(OSError):
+                details = {"sha256": self._file_hash(path), "version": _version_in(version)}
+                self._add(step, "library", self._names.masked(name), "found", **details)
+
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
         """The variables that samerun sets for every tool differ between systems, and so are background."""
         if not name.startswith(_SAMERUNS_VARIABLES):
@@ -269,6 +296,8 @@ class Uses:
             self._program(step, subject, "", rest[0])
         elif kind in ("library", "dlopen", "loaded"):
             self._library(step, kind, subject, *rest)
+        elif kind == "module":
+            self._module(step, subject, *rest)
         elif kind == "variable":
             self.variable(step, subject, rest[0])
         elif kind == "service" and not subject.startswith(self._run_folders):

@@ -25,6 +25,7 @@ _FILE_CHECKS = (
     (os.path, ("exists", "lexists", "isfile", "isdir")),
 )
 _STILL_CONNECTING = (errno.EINPROGRESS, errno.EALREADY, errno.EWOULDBLOCK, 10035)
+_MODULES_AT_START = set(sys.modules)
 _noted: set[tuple[str, ...]] = set()
 _unwritten: list[str] = []
 
@@ -273,7 +274,26 @@ def _is_loaded(name: str) -> bool:
         return False
 
 
+class _MissingModules:
+    """The last finder on `sys.meta_path`, which is asked only for what no other one found."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if "." not in name:
+            _note("module", name, "", "")
+
+
+def _note_modules() -> None:
+    for name, module in list(sys.modules.items()):
+        # Not `getattr`, which would make a lazy module load.
+        facts = object.__getattribute__(module, "__dict__") if isinstance(module, type(sys)) else {}
+        if "." not in name and name not in _MODULES_AT_START and isinstance(facts.get("__file__"), str):
+            version = facts.get("__version__")
+            note_later("module", name, facts["__file__"], version if isinstance(version, str) else "")
+
+
 def _note_libraries() -> None:
+    _note_modules()
     for _, name in [fact for fact in list(_noted) if fact[0] == "dlopen"]:
         if _is_loaded(name):
             note_later("loaded", name, "")
@@ -298,6 +318,7 @@ def _start() -> None:
     if _LOG_FOLDER:
         _note("watcher", "python {}.{}".format(*sys.version_info))
         _watch_variables()
+        sys.meta_path.append(_MissingModules)
         atexit.register(_note_libraries)
         _wrap(os, "_exit", _exit_at_once)
         __import__("samerun_branches").watch(_OWN_CODE, note_later, write_log)

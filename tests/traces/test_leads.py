@@ -70,7 +70,9 @@ def test_what_only_strace_could_see_is_no_lead_against_a_side_without_it():
 
 def test_a_branch_comes_after_its_causes_and_is_always_shown():
     def side(outcome, way, *more):
-        variable = Use("variable", "LANG", "set" if outcome == "found" else "unset", is_background=True)
+        variable = Use(
+            "variable", "LANG", "set" if outcome == "found" else "unset", ["search"], is_background=True
+        )
         return trace(
             variable, *(Use("file", f"/f{n}", outcome) for n in range(9)), *more, branches=f"8>{way}"
         )

@@ -2,6 +2,8 @@
 
 import getpass
 import json
+import os
+import venv
 
 import pytest
 
@@ -81,6 +83,7 @@ def test_a_pass_that_answers_differently_is_unusable(project):
     assert (
         "uses" not in trace_in(result) and result["repositories"][0]["queries"][0]["top_hit"] == "alpha.py:1"
     )
+    assert result["repositories"][0]["notes"][-1].startswith("Its trace is unusable.")
 
 
 def test_no_secret_reaches_a_trace(project, tmp_path):
@@ -141,6 +144,48 @@ def test_a_kept_file_that_was_damaged(project):
     name, proof, detail = first_cause(data)
     assert (name, proof) == ("file", "consistent")
     assert detail.endswith("kept/index.db has one content on a, and has another on b (in searching)")
+
+
+def test_a_module_that_only_one_machine_has(project):
+    platforms = []
+    for name in ("full", "bare"):
+        venv.create(project.folder / name, symlinks=True)
+        platforms.append(project.platform(name, python=str(project.folder / name / "bin" / "python")))
+    project.write(next(project.folder.glob("full/lib/*/site-packages")) / "stemmer.py", "__version__ = '2.2'")
+    code = "try:\n    import stemmer\nexcept ImportError:\n    stemmer = None"
+    arguments = [*common(project, python_tool(project, "stemmer", code)), "--trace"]
+    results = [project.run(*arguments, "--platform", name, out=f"{name}.json") for name in platforms]
+    assert uses_in(results[0], "library")["stemmer"]["version"] == "2.2"
+    name, _, detail = first_cause(project.json("compare", "full.json", "bare.json", code=1))
+    assert (name, detail) == ("library", "stemmer was found on full, and is missing on bare (in searching)")
+
+
+def test_a_processor_that_chooses_from_a_table(project):
+    # It imitates the other processor before the tool starts.
+    hook = project.write(
+        "other/sitecustomize.py", "import os, platform\nplatform.machine = lambda: os.environ['CPU']"
+    )
+    tool = project.tool(
+        before="import platform\nskipped = {'arm64': 1}.get(platform.machine(), 0)",
+        after="answer = {'results': results[skipped:]}",
+        pass_env=["CPU"],
+        env={"PYTHONPATH": str(hook.parent)},
+    )
+    cause = compare_runs(project, tool, {"CPU": "x86_64"}, {"CPU": "arm64"})["rows"][0]["causes"][0]
+    assert (cause["name"], cause["where"]) == ("code-path", [{"file": "counter.py", "line": 2}])
+
+
+@pytest.mark.lab
+def test_a_python_tool_in_a_container_and_on_windows(project, lab_windows, dock):
+    code = "import os, shutil\nsystem = 'windows' if os.name == 'nt' else 'posix'\nshutil.which('git')"
+    arguments = [*common(project, python_tool(project, "system == 'windows'", code)), "--trace"]
+    dock.platform("container", arch="amd64")
+    project.platform("windows", **lab_windows.platform_keys(), os="windows", ssh_config=os.devnull)
+    for name in ("container", "windows"):
+        project.run(*arguments, "--platform", name, out=f"{name}.json")
+    causes = project.json("compare", "container.json", "windows.json", code=1)["rows"][0]["causes"]
+    assert causes[0]["detail"] == "git was found on container, and is missing on windows (in searching)"
+    assert next(cause for cause in causes if cause["name"] == "code-path")["where"][0]["line"] == 2
 
 
 def test_a_service_that_answers_with_an_error(project):

@@ -8,7 +8,7 @@ from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import listed
 
 MOST_WORDS = 35
-_WORDS_OF_NAMES = 7
+MOST_WORDS_OF_NAMES = 7
 
 
 def _fits(*clauses: str) -> bool:
@@ -18,7 +18,7 @@ def _fits(*clauses: str) -> bool:
 def few(names: Sequence[str]) -> str:
     """As many of the names as a finding has room for."""
     lists = (listed(names, most) for most in (4, 2))
-    return next((text for text in lists if len(text.split()) <= _WORDS_OF_NAMES), listed(names, 1))
+    return next((text for text in lists if len(text.split()) <= MOST_WORDS_OF_NAMES), listed(names, 1))
 
 
 def as_lines(clauses: Iterable[str]) -> list[str]:

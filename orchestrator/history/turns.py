@@ -98,7 +98,9 @@ def take_turns(
             report("diff", Activity(timing or "measuring both versions", step=bool(done)))
             turn = (1, 0) if len(done) % 2 else (0, 1)
             for side in turn:
-                results[side] = run_once(dataclasses.replace(plans[side], baselines=not done), platform)
+                results[side] = run_once(
+                    dataclasses.replace(plans[side], baselines=plans[side].baselines and not done), platform
+                )
             if done and any(results[n].is_whole and results[n].tool != done[0][n].tool for n in turn):
                 text = "the tool was changed while it was being measured, so the rounds stopped there"
                 return _compared(done, tolerated, Check("timed-rounds", "broke", text, "tool changed"))

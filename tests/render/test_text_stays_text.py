@@ -9,12 +9,20 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from orchestrator.compare import finding
 from orchestrator.render.engine import blocks_of
 from orchestrator.render.escape import visible
 from orchestrator.render.markup import Markdown
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.render.table import Code, Lines, Phrase, Table
 from tests.render.examples import AWKWARD, FORMATS, Page, holding
+
+
+@pytest.fixture(autouse=True)
+def findings_of_any_length(monkeypatch):
+    """A name of many words would move a clause out of the finding, and so change the page's structure."""
+    monkeypatch.setattr(finding, "MOST_WORDS", 1000)
+    monkeypatch.setattr(finding, "MOST_WORDS_OF_NAMES", 1000)
 
 
 def pages(text, format):

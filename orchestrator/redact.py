@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from orchestrator.worker.redaction import SECRET
+from orchestrator.worker.trace_names import without_tokens
 
 ROOT = "<root>"
 
@@ -27,6 +28,11 @@ _SECRET_PARAMETER = re.compile(
 _PLAIN_PARAMETERS = ("ref", "ref_type", "sha", "at", "path", "format", "raw", "download", "version")
 _SSH_SOURCE = re.compile(
     r"(?P<scheme>[a-z+]*ssh[a-z+]*://)[^/]+|[^/\\:]{2,}(?=:(?!//|:))|[^/\\]*@\[[^]]*]", re.I
+)
+_LABELLED_SECRET = re.compile(
+    r"""((?:secret|passw(?:or)?d|credentials?|(?:api|access|auth|private)[_ -]?(?:key|token)|(?<![a-z])token)"""
+    r"""["']?\s*[=:]\s*["']?|\bBearer\s+|\bAuthorization:\s*\w+\s+)[^\s"',;]+""",
+    re.IGNORECASE,
 )
 _PUBLIC_LOGINS = ("git@github.com", "git@gitlab.com", "git@bitbucket.org", "git@codeberg.org")
 
@@ -53,6 +59,11 @@ def without_credentials(text: str, is_public: Callable[[str], bool] = lambda _: 
         return _PARAMETER.sub(parameter, url)
 
     return _URL.sub(cleaned, text) if ":/" in text or ":\\/" in text else text
+
+
+def without_likely_secrets(text: str) -> str:
+    """For a tool's log, which may hold secrets that samerun was never given: labelled ones, and long tokens."""
+    return without_tokens(_LABELLED_SECRET.sub(lambda found: found[1] + SECRET, text))
 
 
 def public_source(url: str) -> str:

@@ -13,7 +13,8 @@ from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
 from orchestrator.compare.leads import recorded_leads
 from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity, likeliest_first
-from orchestrator.conditions.base import Observation
+from orchestrator.compare.tool_warnings import one_sided_warnings
+from orchestrator.conditions.base import Answer, Observation
 from orchestrator.conditions.registry import WALK
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.results.rounds import later_answers
@@ -47,6 +48,11 @@ def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
     return replace(row, reason=reason, real_tokens=first.real_tokens, tie_tokens=first.tie_tokens)
 
 
+def _with_warnings(row: Row, base: Observation, other: Observation) -> Row:
+    assert row.base is not None and row.other is not None
+    return replace(row, warnings=one_sided_warnings(Answer(base, row.base), Answer(other, row.other)))
+
+
 def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Iterator[Row]:
     obstacle = result_obstacle(ours.result, theirs.result) or repository_obstacle(
         ours.repository, theirs.repository
@@ -61,7 +67,8 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
             row = Row(name, repo, id, "missing", reason, base=base, other=other)
             has_failed_on_one = base and other and (base.error is None) != (other.error is None)
             causes = symptoms(row, ours, theirs) if base and other else []
-            yield replace(row, causes=[*leads()[0], *causes] if has_failed_on_one else causes)
+            row = replace(row, causes=[*leads()[0], *causes] if has_failed_on_one else causes)
+            yield _with_warnings(row, ours, theirs) if has_failed_on_one else row
         elif obstacle is not None:
             yield Row(
                 name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
@@ -73,7 +80,7 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
                 row = replace(row, walk_check=CheckOutcome("not-run"))
             if row.verdict != "same":
                 causes = [*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]]
-                row = replace(row, causes=likeliest_first(causes))
+                row = _with_warnings(replace(row, causes=likeliest_first(causes)), ours, theirs)
             yield row
 
 

@@ -146,7 +146,8 @@ class Experiment:
         if found is not None and self._there is not None:
             self._there.probe()
             tested = zip(self.rows, found, strict=True)
-            found = runner.settle([partial(tested_there, *row, self._there) for row in tested])
+            base = self._comparison.base.environment
+            found = runner.settle([partial(tested_there, *row, self._there, base) for row in tested])
             notes.append(self._there.cost())
         if found is None:
             runner.run(

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
+from orchestrator.compare.labels import names_by
 from orchestrator.compare.model import Cause
-from orchestrator.conditions.base import Change, Setup
+from orchestrator.conditions.base import Change, Setup, describe
 from orchestrator.conditions.registry import BUILTIN, conditions_of
+from orchestrator.explain.cause_search import Changes
 from orchestrator.explain.investigation import REPEATS, Unmeasured, investigate
 from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
 from orchestrator.results.rounds import disagree
 
 # Searching again is far cheaper than running again.
 _FEW_ROUNDS, _MOST_ROUNDS, _ROUNDS_MS = 2, 64, 10_000
-_ELSEWHERE = "look for a random seed, the order of a hash map, or a clock"
+_STEADY_RUNS = 12
+_ELSEWHERE = "look for a hash map, a random seed or a clock in compiled code, or for a service that it calls"
 
 
 def flaky_note(key: RowKey, why: str = "") -> str:
@@ -38,67 +43,117 @@ def expose(runner: ExperimentRunner, trials: Iterable[Trial]) -> None:
             runner.run([trial._replace(rounds=_many_rounds(runner, trial))])
 
 
-def _agrees(
-    runner: ExperimentRunner, first: Trial, runs: int, changes: tuple[Change, ...], batch: int
-) -> bool:
-    """Whether a fresh batch of runs, and all their rounds, ranked every query alike."""
+def _agree(runner: ExperimentRunner, first: Trial, changes: Changes, attempts: range) -> bool:
+    """Whether these runs, and all their rounds, ranked every query alike."""
     setup = runner.setup(first.setup, changes)
-    trials = [first._replace(setup=setup, attempt=batch * runs + number) for number in range(runs)]
+    trials = [first._replace(setup=setup, attempt=attempt) for attempt in attempts]
     runner.run(trials)
-    measured = [runner.outcomes[trial].repository for trial in trials]
-    for each in measured:
-        if all(query.error for query in each.queries):
-            raise Unmeasured(each.error or "")
-    by_query = zip(*(repository.queries for repository in measured), strict=True)
+    outcomes = [runner.outcomes[trial] for trial in trials]
+    for repository in (outcome.repository for outcome in outcomes):
+        if all(query.error for query in repository.queries):
+            raise Unmeasured(repository.error or repository.queries[0].error or "")
+    for change in changes:
+        if reason := change.condition.without_effect(change.value or "", outcomes[0]):
+            raise Unmeasured(reason, "impossible")
+    by_query = zip(*(outcome.repository.queries for outcome in outcomes), strict=True)
     return not any(disagree(answers, runner.comparer.tolerance) for answers in by_query)
 
 
-def _steadies(runner: ExperimentRunner, trial: Trial, change: Change) -> bool | None:
-    """None if that stayed open. The answer that is proved is whether a batch agrees.
+def _batch_agrees(runner: ExperimentRunner, first: Trial, size: int, changes: Changes, batch: int) -> bool:
+    return _agree(runner, first, changes, range(batch * size, (batch + 1) * size))
 
-    A tool that seldom disagrees gets a second, larger size of batch. Two chances of 1 in 256 stay under 1%.
+
+def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Changes:
+    """Those of `changes` that are proved to steady the tool; none if it disagrees with itself under them too.
+
+    The answer that is proved is whether a batch of runs agrees. A tool that seldom disagrees gets a second,
+    larger size of batch. Raises Unmeasured if the question stays open.
     """
-    for runs in (2, 3):
-        rounds = _FEW_ROUNDS if runs == 2 else _many_rounds(runner, trial)
-        agrees = partial(_agrees, runner, trial._replace(rounds=rounds), runs)
-        try:
-            if not agrees((change,), 0):
-                return False
-        except Unmeasured:
-            return None
+    short = trial._replace(rounds=_FEW_ROUNDS)
+    for size in (2, 3):
+        first = short if size == 2 else trial._replace(rounds=_many_rounds(runner, trial))
+        agrees = partial(_batch_agrees, runner, first, size)
+        if not agrees(changes, 0):
+            return ()
         found = investigate(
-            agrees, [change], is_control=operator.not_, reproduces=bool, same=operator.eq, controls=0
+            agrees, changes, is_control=operator.not_, reproduces=bool, same=operator.eq, controls=0
         )
-        if found.confirmed or found.flaky_under:
-            return bool(found.confirmed)
-    return None
+        if found.confirmed:
+            # Batches can each agree by luck. This many runs with one answer between them hardly can.
+            return (
+                found.confirmed[0] if _agree(runner, short, found.confirmed[0], range(_STEADY_RUNS)) else ()
+            )
+        if found.obstacle:
+            raise found.obstacle
+        if found.flaky_under:
+            return ()
+    raise Unmeasured("The tool disagrees with itself too seldom to tell.", "flaky")
+
+
+@dataclass
+class _Steadying:
+    """What came of steadying one repository: the sets of changes that did it, those that did not, and the rest."""
+
+    proved: list[Changes] = field(default_factory=list)
+    in_vain: list[Change] = field(default_factory=list)
+    untested: dict[Change, str] = field(default_factory=dict)
+
+    @property
+    def sentence(self) -> str:
+        if self.proved:
+            hints = " ".join(change.condition.hint for change in self.proved[0])
+            return f"It is steady with {describe(self.proved[0])}. {hints}"
+        tried = " or ".join(map(str, self.in_vain))
+        sentences = [f"It disagrees with itself with {tried} too: {_ELSEWHERE}."] if tried else []
+        for reason, names in names_by((change.key, why) for change, why in self.untested.items()).items():
+            sentences.append(f"Not tested: {', '.join(names)}. {reason}")
+        return " ".join(sentences)
+
+
+def _steady(runner: ExperimentRunner, trial: Trial, changes: Iterable[Change]) -> _Steadying:
+    """Tries each change in turn, and then all together, for a tool that is flaky in two ways."""
+    found = _Steadying()
+    for change in (change for change in changes if runner.setup(trial.setup, [change]) != trial.setup):
+        try:
+            if proved := _steadied_by(runner, trial, (change,)):
+                found.proved.append(proved)
+            else:
+                found.in_vain.append(change)
+        except Unmeasured as error:
+            found.untested[change] = str(error)
+    if not found.proved and len(found.in_vain) > 1:
+        with suppress(Unmeasured):
+            found.proved += filter(None, [_steadied_by(runner, trial, tuple(found.in_vain))])
+    return found
+
+
+def _steadying_changes(runner: ExperimentRunner) -> Iterator[Change]:
+    for name, condition in conditions_of(runner.plan.tool).items():
+        value = BUILTIN.get(name, condition).steadying
+        # A definition's own condition of that name takes the built-in one's place, if it lists the value.
+        if value and (condition is BUILTIN.get(name) or value in condition.sweep):
+            yield Change(condition, value)
+
+
+def _causes(runner: ExperimentRunner, trial: Trial, changes: Changes) -> list[Cause]:
+    detail = (
+        f"with {describe(changes)} it gave one answer in {_STEADY_RUNS} runs; "
+        f"without, it disagreed with itself in each of {REPEATS} batches of runs"
+    )
+    command = runner.command(runner.setup(trial.setup, changes))
+    return [Cause(change.cause, "confirmed", detail, command) for change in changes]
 
 
 def why_flaky(
     runner: ExperimentRunner, rows: Mapping[RowKey, Setup]
 ) -> tuple[dict[RowKey, list[Cause]], str]:
-    """The cause of each row's disagreeing under its setup, where a condition steadies it, and a sentence."""
+    """The causes of each row's disagreeing under its setup, where conditions steady it, and a sentence."""
     rows = dict(rows)  # The runs below may add to the runner's.
     causes: dict[RowKey, list[Cause]] = {}
-    sentences: list[str] = []
-    # A definition's own condition of that name takes the built-in one's place, if it lists the value.
-    changes = [
-        Change(condition, value)
-        for name, condition in conditions_of(runner.plan.tool).items()
-        if (value := BUILTIN.get(name, condition).steadying) in condition.sweep
-    ]
+    outcomes = []
     for trial in {repo: Trial(repo, setup) for (repo, _), setup in reversed(rows.items())}.values():
-        for change in (c for c in changes if runner.setup(trial.setup, [c]) != trial.setup):
-            is_steadied = _steadies(runner, trial, change)
-            if is_steadied:
-                detail = (
-                    f"with {change} it agreed with itself in {REPEATS} batches of runs, and in none without"
-                )
-                cause = Cause(
-                    change.cause, "confirmed", detail, runner.command(runner.setup(trial.setup, [change]))
-                )
-                causes |= {key: [cause] for key in (*rows, *runner.flaky) if key[0] == trial.repo}
-                sentences.insert(0, f"It is steady with {change}. {change.condition.hint}")
-            elif is_steadied is not None:
-                sentences.append(f"It disagrees with itself with {change} too: {_ELSEWHERE}.")
-    return causes, next(iter(sentences), "")
+        outcomes.append(found := _steady(runner, trial, _steadying_changes(runner)))
+        if proved := [cause for changes in found.proved for cause in _causes(runner, trial, changes)]:
+            causes |= {key: proved for key in (*rows, *runner.flaky) if key[0] == trial.repo}
+    best = max(outcomes, key=lambda found: bool(found.proved), default=_Steadying())
+    return causes, best.sentence

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import msgspec
 
 from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.model import Cause
+from orchestrator.conditions.leads import LEAD_KINDS, is_one_target
 from orchestrator.conditions.registry import WALK
 from orchestrator.explain.cause_search import CauseSearch
 from orchestrator.explain.investigation import investigate
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
-from orchestrator.results.model import QueryResult
+from orchestrator.results.model import Environment, QueryResult
 
 
 def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
@@ -31,8 +33,30 @@ def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSear
     ]
 
 
-def tested_there(experiment: RowExperiment, found: RowEvidence, runner: ExperimentRunner) -> RowEvidence:
-    """`runner` is on the other side's platform. The change that is tested is running there."""
+def _are_two_systems(one: Environment, another: Environment) -> bool:
+    has_musl = {(environment.libc or "").startswith("musl") for environment in (one, another)}
+    return not is_one_target(one, another) or len(has_musl) == 2
+
+
+def _with_the_machine(found: RowEvidence, detail: str, command: str) -> RowEvidence:
+    """Two machines of one system differ in something that one of them has, which only a lead can name."""
+    cause = Cause("machine", detail=detail, command=command, tried="reproduced")
+    note = f"Something on that machine gives its answer, but it is not shown to be its kind of system. {found.note}"
+    return msgspec.structs.replace(found, causes=_after_leads(cause, found.causes), note=note.strip())
+
+
+def _after_leads(cause: Cause, causes: list[Cause]) -> list[Cause]:
+    leads = list(takewhile(lambda known: known.name in LEAD_KINDS, causes))
+    return [*leads, cause, *causes[len(leads) :]]
+
+
+def tested_there(
+    experiment: RowExperiment, found: RowEvidence, runner: ExperimentRunner, base: Environment
+) -> RowEvidence:
+    """`runner` is on the other side's platform, and `base` is where the base was measured.
+
+    The change that is tested is running there.
+    """
     row, here, name = experiment.row, experiment.search, runner.platform.name
     if not experiment.is_open or not experiment.evidence.is_controlled:
         return found
@@ -49,10 +73,14 @@ def tested_there(experiment: RowExperiment, found: RowEvidence, runner: Experime
     if evidence.confirmed:
         detail = f"set up as the base was, {name} still gives its own answer"
         detail += f"; untested there: {', '.join(untested)}" if untested else ""
-        cause = Cause("system", "consistent" if untested else "confirmed", detail, there.command(()))
-        return msgspec.structs.replace(
-            found, causes=[cause, *found.causes], note=found.note if untested else ""
-        )
+        theirs, command = runner.probe().environment, there.command(())
+        if not all(_are_two_systems(ours, theirs) for ours in (base, here.runner.probe().environment)):
+            return _with_the_machine(found, detail, command)
+        if untested:
+            cause = Cause("system", detail=detail, command=command, tried="reproduced")
+            return msgspec.structs.replace(found, causes=_after_leads(cause, found.causes))
+        cause = Cause("system", "confirmed", detail, command)
+        return msgspec.structs.replace(found, causes=[cause, *found.causes], note="")
     if evidence.obstacle or evidence.flaky_under is not None:
         outcome = f"gave no steady answer. {evidence.obstacle or ''}".strip()
     elif alike(row.base, there.answer()):

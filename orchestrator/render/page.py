@@ -15,6 +15,7 @@ from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import GRAVEST_FIRST, Comparison
 from orchestrator.errors import EXIT_CHANGED
+from orchestrator.render.causes import standing, warning_lines
 from orchestrator.render.charts import timing_panels, token_panels
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.engine import blocks_of, render_template, script_context
@@ -69,6 +70,8 @@ def summary_page(comparison: Comparison, assessment: Assessment) -> str:
         **script_context("copy.js.j2", "grid.js.j2"),
         unbroken=_unbroken,
         message=_message,
+        standing=standing,
+        warning_lines=warning_lines,
         count_of=count_of,
         marks=MARKS,
         counts={

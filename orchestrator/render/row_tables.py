@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 from orchestrator.compare.assessment import Assessment, Tone, row_key
 from orchestrator.compare.labels import listed, names_by, pair_labels
-from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Cause, Comparison, Row, Tie
+from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
+from orchestrator.render.causes import cause_clauses, standing, warning_lines
 from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import (
     MAX_ROWS,
@@ -48,20 +49,8 @@ class RowGroup:
     causes: Sequence[str] = ()
 
 
-def _causes(row: Row) -> list[str]:
-    causes = [_describe_cause(cause) for cause in row.causes if cause.proof != "ruled-out"]
-    if ruled_out := [cause.name for cause in row.causes if cause.proof == "ruled-out"]:
-        causes.append(f"ruled-out: {', '.join(dict.fromkeys(ruled_out))}")
-    return [*causes, *filter(None, [row.note])]
-
-
-def _describe_cause(cause: Cause) -> str:
-    detail = "; ".join(filter(None, [cause.detail, cause.location]))
-    return f"{cause.name} {cause.proof}" + (f" ({detail})" if detail else "")
-
-
 def describe_causes(row: Row) -> str:
-    return "; ".join(_causes(row))
+    return "; ".join(cause_clauses(row))
 
 
 def _describe_tie(tie: Tie, rounded: bool) -> str:
@@ -117,7 +106,8 @@ def describe_row(
     )
     if row.fields and not is_said:
         lines.append(f"{'Also moved' if row.verdict == 'tie-break' else 'Moved'}: {listed(row.fields)}.")
-    if causes := [cause for cause in _causes(row) if cause not in said_elsewhere]:
+    lines += [line for line in warning_lines(row) if line not in said_elsewhere]
+    if causes := [cause for cause in cause_clauses(row) if cause not in said_elsewhere]:
         lines.append(f"Causes: {'; '.join(causes)}")
     return Lines(*lines)
 
@@ -157,11 +147,12 @@ def count_verdicts(rows: Iterable[Row]) -> str:
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in GRAVEST_FIRST if counts[verdict])
 
 
-def _shared_causes(rows: Iterable[Row]) -> dict[str, list[str]]:
-    shared: dict[str, list[str]] = {}
+def _shared(rows: Iterable[Row], said_of: Callable[[Row], Sequence[str]]) -> dict[str, Sequence[str]]:
+    """By platform, what is said of every one of its rows."""
+    shared: dict[str, Sequence[str]] = {}
     for row in rows:
         if shared.get(row.platform) != []:
-            own = _causes(row)
+            own = said_of(row)
             shared[row.platform] = [cause for cause in shared.get(row.platform, own) if cause in own]
     return shared
 
@@ -183,22 +174,25 @@ def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
 
 
 def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Comparison) -> RowGroup:
-    labels, shared, metrics = pair_labels(comparison), _shared_causes(members), row_metrics(comparison)
+    labels, metrics = pair_labels(comparison), row_metrics(comparison)
+    shared, warnings = _shared(members, cause_clauses), _shared(members, warning_lines)
+    said_once = {name: [*warnings[name], *shared[name]] for name in shared}
     rounded = {pair.name: pair.result.tool.scores_rounded for pair in comparison.pairs}
     lines = [
         {
             "platform": labels[row.platform],
             **row_cells(row),
-            "what": describe_row(row, rounded[row.platform], shared[row.platform], metrics),
+            "what": describe_row(row, rounded[row.platform], said_once[row.platform], metrics),
         }
         for row in _in_turns(sorted(members, key=rank_loss), MAX_ROWS)
     ]
     platforms_of = names_by((labels[name], "; ".join(causes)) for name, causes in shared.items())
+    causes = [Phrase(f"{', '.join(names)}: {text}") for text, names in platforms_of.items() if text]
     return RowGroup(
         f"{title} ({len(members):,})",
         tone,
         Table.of(lines, wide=["what"], total=len(members)).without(["verdict"]),
-        [Phrase(f"{', '.join(names)}: {causes}") for causes, names in platforms_of.items() if causes],
+        [*dict.fromkeys(line for said in warnings.values() for line in said), *causes],
     )
 
 
@@ -239,7 +233,7 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
 def experiment_table(comparison: Comparison) -> Table:
     """Each command that repeats an experiment, once, with what it showed."""
     tried = Counter(
-        (cause.proof, cause.name, cause.command)
+        (standing(cause), cause.name, cause.command)
         for row in comparison.rows
         for cause in row.causes
         if cause.command

@@ -12,6 +12,7 @@ from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.render import data
+from orchestrator.render.causes import warning_lines
 from orchestrator.render.escape import spreadsheet_text
 from orchestrator.render.remarks import NO_RESULT
 from orchestrator.render.row_tables import describe_causes
@@ -108,6 +109,7 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
                     "causes": describe_causes(row),
                     "reason": row.reason,
                     "fails": failing.get(row_key(row)),
+                    "warnings": " | ".join(warning_lines(row, comparison.base.platform.name)),
                 }
             )
     records += [

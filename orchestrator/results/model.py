@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from orchestrator.results.stderr import Stderr
 from orchestrator.results.trace import Trace
 
 FORMAT_VERSION = 1
@@ -200,6 +201,7 @@ class RepositoryResult(Model, kw_only=True):
     walk: Walk | None = None
     queries: list[QueryResult] = []
     trace: Trace | None = None
+    stderr: Stderr | None = None  # None where it was not recorded.
 
     @property
     def is_whole(self) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from orchestrator.corpus.contents import paths_in
 from orchestrator.corpus.document_sets import document_ids
 from orchestrator.parcels import Parcel
-from orchestrator.redact import Placeholders
+from orchestrator.redact import Placeholders, without_likely_secrets
 from orchestrator.results.model import (
     Hit,
     Payload,
@@ -66,7 +66,9 @@ class Collector:
         repository.not_run = record.not_run
         repository.walk, repository.file_system = record.walk, record.file_system
         repository.symlinks, repository.root_length = record.symlinks, record.root_length
-        repository.observed = record.observed
+        repository.observed, repository.stderr = record.observed, record.stderr
+        for said in (record.stderr.shared, *record.stderr.queries.values()) if record.stderr else ():
+            said.lines = [without_likely_secrets(self.scrub(places.apply(line))) for line in said.lines]
         if self.timed:
             repository.cold_index_ms = _rounded(record.cold_index_ms)
             repository.warm_index_ms = _rounded(record.warm_index_ms)

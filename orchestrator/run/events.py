@@ -10,6 +10,7 @@ import msgspec
 from orchestrator import limits
 from orchestrator.errors import PlatformError
 from orchestrator.results.model import Walk
+from orchestrator.results.stderr import Stderr
 from orchestrator.results.trace import Trace
 
 _EVENT_START = b'{"event"'
@@ -70,6 +71,7 @@ class RepositoryRecord(_Event, tag="repository"):
     warm_index_ms: list[float] = []
     tool_ms: float | None = None
     description: str | None = None
+    stderr: Stderr | None = None
     models: dict[str, str] = {}
     queries: list[QueryRecord] = []
     batch: QueryRecord | None = None  # The answers to all queries in one, from a tool with that step.

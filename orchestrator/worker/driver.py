@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .failure import Failure, RepositoryFailure, ToolAbsent
 from .installation import Installation
+from .messages import MessageLog
 from .placeholders import HTTP_METHODS, fill_arguments, names_in
 from .processes import Output, Supervisor
 from .rpc import RpcSession
@@ -35,6 +36,8 @@ class Driver:
         self._supervisor = supervisor
         self.encoding = encoding
         self.redactor = supervisor.redactor
+        # What was printed for the whole repository, which includes all that its sessions print.
+        self.shared_log = MessageLog(self.redactor)
         self._rpc: RpcSession | None = None
         self._server: HttpServer | None = None
         self._lasting_failure: RepositoryFailure | None = None
@@ -119,6 +122,7 @@ class Driver:
         session = self._server or self._rpc
         if session is not None and session.is_open:
             return
+        self.shared_log.add(session.stderr if session else None)
         self._server = self._rpc = None
         try:
             if session is not None and self._may_hold_the_index and step not in _BEFORE_SEARCHES:
@@ -177,6 +181,7 @@ class Driver:
         """The next call or request starts a new process, with nothing cached in memory."""
         if session := self._server or self._rpc:
             session.close()
+            self.shared_log.add(session.stderr)
         self._server = self._rpc = None
         self._asked.clear()
 

@@ -190,6 +190,10 @@ class HttpServer:
         )
         return words.after(event, advice + TRY_IT)
 
+    @property
+    def stderr(self) -> Transcript:
+        return self._child.stderr
+
     def close(self) -> None:
         """Asks it to exit, so that it can save its index, and then ends all that it started."""
         if not self.is_open:

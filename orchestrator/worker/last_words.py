@@ -66,7 +66,7 @@ class Transcript:
 
     def __init__(self) -> None:
         self._head, self._tail = b"", b""
-        self._has_gap = False
+        self.has_gap = False
         self._lock = threading.Lock()
 
     @property
@@ -78,14 +78,14 @@ class Transcript:
             room = _KEPT_BYTES - len(self._head)
             self._head += chunk[:room]
             tail = self._tail + chunk[room:]
-            self._has_gap = self._has_gap or len(tail) > _KEPT_BYTES
+            self.has_gap = self.has_gap or len(tail) > _KEPT_BYTES
             self._tail = tail[-_KEPT_BYTES:]
 
     def end(self, size: int) -> bytes:
         return (self._head + self._tail)[-size:]
 
     def text(self, redactor: Redactor) -> str:
-        if not self._has_gap:
+        if not self.has_gap:
             return redactor.text((self._head + self._tail).decode(errors="replace"))
         head, tail = (redactor.text(part.decode(errors="replace")) for part in (self._head, self._tail))
         return f"{head[:-_MARGIN]}\n...\n{tail[_MARGIN:]}"
@@ -114,7 +114,7 @@ def read_last_words(output: str) -> LastWords:
     if not lines:
         return LastWords("no message")
     crash = _crash_in(lines)
-    cause = _start_of(crash or _likeliest_line(lines), _CAUSE_LENGTH)
+    cause = start_of(crash or _likeliest_line(lines), _CAUSE_LENGTH)
     advice = next((advice for pattern, advice in _ADVICE if pattern.search(cause)), "")
     # Python's heading says nothing, and in samerun's output it would read as a crash of samerun.
     whole = _LINE_BREAK.join(line.strip() for line in lines if _PYTHON_TRACEBACK not in line)
@@ -135,7 +135,7 @@ def _crash_in(lines: Sequence[str]) -> str | None:
     message, root = _message_at(lines, headlines[-1]), _root_cause(lines, headlines)
     if root is None or root in message:
         return message
-    return f"{_start_of(message, _CAUSE_LENGTH // 2).rstrip('.')}, caused by {root}"
+    return f"{start_of(message, _CAUSE_LENGTH // 2).rstrip('.')}, caused by {root}"
 
 
 def _headlines(lines: Sequence[str]) -> list[int]:
@@ -195,7 +195,7 @@ def _likeliest_line(lines: Sequence[str]) -> str:
     return (complaints or not_warnings)[-1].strip()
 
 
-def _start_of(text: str, length: int) -> str:
+def start_of(text: str, length: int) -> str:
     """Cut between words where it can be: the controller recognises only whole paths and addresses."""
     if len(text) <= length:
         return text
@@ -206,4 +206,4 @@ def _both_ends(text: str) -> str:
     if len(text) <= 2 * _END_LENGTH:
         return text
     end = text[-_END_LENGTH:]
-    return f"{_start_of(text, _END_LENGTH)} {end.partition(' ')[2] or end}"
+    return f"{start_of(text, _END_LENGTH)} {end.partition(' ')[2] or end}"

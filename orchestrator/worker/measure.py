@@ -11,6 +11,7 @@ from .driver import Driver
 from .evidence import Asked, EvidenceSearch
 from .failure import Failure, RepositoryFailure, ToolAbsent
 from .levers import reading_the_clock
+from .messages import MessageLog
 from .models import model_digests
 from .placeholders import any_term_regex
 from .processes import Output
@@ -48,6 +49,7 @@ class Measurement:
         self._progress = progress
         record["queries"] = [{"id": query["id"], "search_ms": []} for query in queries]
         self._queries = list(zip(queries, record["queries"]))
+        self._printed_by_query: dict[str, Record] = {}
 
     def run(self, sandbox: Sandbox) -> None:
         if self._driver.has("warmup"):
@@ -69,6 +71,9 @@ class Measurement:
             self._record["models"] = model_digests(templates, sandbox.values, sandbox.cwd)
             if not self._record["models"]:
                 self._record["notes"].append("No file matches `models`, so no model's hash is recorded.")
+        self._driver.end_session()
+        shared = self._driver.shared_log.as_record()
+        self._record["stderr"] = {"shared": shared, "queries": self._printed_by_query}
 
     def _index(self, sandbox: Sandbox) -> None:
         self._progress("indexing")
@@ -85,6 +90,9 @@ class Measurement:
                     self._driver.renew_session()
                 output = self._driver.perform(step)
                 samples.append(output.ms)
+                # Only what every profile runs, so that a timed result compares with an untimed one.
+                if kind == "cold" and len(samples) == 1:
+                    self._driver.shared_log.add(output.transcript)
                 if kind == "cold" and not self._driver.has("describe"):
                     self._record["description"] = self._driver.description_in(output)
 
@@ -108,7 +116,9 @@ class Measurement:
         for _ in range(self._profile["search_runs"]):
             self._progress("searching")
             self._driver.renew_session()
-            _keep_answer(batch, search.ask("batch", self._job["limit"]))
+            _keep_answer(batch, output := search.ask("batch", self._job["limit"]))
+            if len(batch["search_ms"]) == 1:
+                self._driver.shared_log.add(output.transcript)
         self._record["batch"] = batch
         self._progress("gathering evidence")
         if self._job["depth"]:
@@ -144,6 +154,10 @@ class Measurement:
 
     def _first_search(self, values: Record, row: Record) -> None:
         answer = self._search(values, row)
+        log = MessageLog(self._driver.redactor)
+        log.add(answer.transcript)
+        if log.lines:
+            self._printed_by_query[row["id"]] = log.as_record()
         if self._driver.has("fetch"):
             hits = self._driver.hits_in(answer.text)[
                 : min(self._job["limit"], self._job["tool"]["fetch_count"])

@@ -37,6 +37,7 @@ class Output(NamedTuple):
     text: str
     ms: float
     stderr: str = ""
+    transcript: Transcript | None = None  # Of a command's standard error, of which `stderr` is only the end.
 
 
 def find_program(name: str, env: Mapping[str, str], cwd: Path) -> str:
@@ -287,9 +288,8 @@ class Supervisor:
             if ok_exit_codes and not words.is_crash and 0 <= child.process.returncode < _FIRST_ABNORMAL_CODE:
                 advice = "If that code means success, add it to `ok_exit_codes`."
             raise Failure(words.after(f"The {step} command {child.ending}", advice + TRY_IT))
-        return Output(
-            decode_output(bytes(stdout), encoding), elapsed, decode_output(child.stderr_tail, encoding)
-        )
+        stderr = decode_output(child.stderr_tail, encoding)
+        return Output(decode_output(bytes(stdout), encoding), elapsed, stderr, child.stderr)
 
     def close(self) -> None:
         with self._lock:

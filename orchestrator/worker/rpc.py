@@ -46,6 +46,7 @@ class RpcSession:
         self._envelope: dict[str, Any] = {}
         self.is_open = True
         self._child = supervisor.start(argv, env, cwd, self._split_lines)
+        self.stderr = self._child.stderr
 
     def _split_lines(self, child: Child, chunk: bytes) -> None:
         self._received += len(chunk)

@@ -22,6 +22,10 @@ _TOKEN = re.compile(r"(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{20,}|[0-9a-f]{12
 _PLAIN_WORDS = re.compile(r"[a-z]{1,12}\d{0,3}([_-]([a-z]{1,12}\d{0,3}|\d{1,3}))*", re.IGNORECASE)
 
 
+def without_tokens(text: str) -> str:
+    return _TOKEN.sub(lambda found: found[0] if _PLAIN_WORDS.fullmatch(found[0]) else "*", text)
+
+
 def _account_names() -> list[str]:
     try:
         login = getpass.getuser()
@@ -66,8 +70,7 @@ class Names:
         self._account = re.compile(rf"(?<![A-Za-z0-9])(?:{_any_of(_account_names())})(?![A-Za-z0-9])", re.I)
 
     def masked(self, text: str) -> str:
-        text = self._account.sub("*", self._secrets.sub("*", text))
-        return _TOKEN.sub(lambda found: found[0] if _PLAIN_WORDS.fullmatch(found[0]) else "*", text)
+        return without_tokens(self._account.sub("*", self._secrets.sub("*", text)))
 
     def of_file(self, path: str) -> str:
         for name, place in self._places:

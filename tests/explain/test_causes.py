@@ -112,6 +112,54 @@ def test_another_model_of_cpu_leaves_its_routines_open(tool_that):
     assert confirmed(only_row(tool.explain(*sides))) == {"cpu"}
 
 
+XEON, INTEL_ON_WINDOWS = (
+    "Intel(R) Xeon(R) CPU E5-2673 v4",
+    "Intel64 Family 6 Model 79 Stepping 1, GenuineIntel",
+)
+
+
+@pytest.mark.parametrize(
+    ("one", "another", "is_offered"),
+    [
+        (XEON, INTEL_ON_WINDOWS, False),
+        (XEON, "Intel Xeon CPU  E5-2673 v4", False),
+        ("AMD EPYC 7763 64-Core Processor", "AMD64 Family 25 Model 1 Stepping 1, AuthenticAMD", False),
+        ("Apple M1", "0x000", False),
+        ("AMD EPYC 7763 64-Core Processor", INTEL_ON_WINDOWS, True),
+        (INTEL_ON_WINDOWS, INTEL_ON_WINDOWS.replace("79", "106"), True),
+        ("0xd0c", "0xd49", True),
+    ],
+)
+def test_two_names_of_one_processor_are_no_difference(tool_that, one, another, is_offered):
+    tool = tool_that(moved_by("odd"))
+    sides = tool.measure({}), forged(tool, {"odd": "1"})
+    sides[0].environment.cpu, sides[1].environment.cpu = one, another
+    assert ("cpu" in proofs_of(only_row(compare(sides[0], sides[1:])))) == is_offered
+
+
+def test_suspects_that_were_tried_in_vain_come_last(tool_that):
+    tool = tool_that(lambda c: {"q": [(f"{'odd' in c} {'git' in c}", 1.0)]})
+    recorded = {"hash-seed": "1", "git": "absent", "locale": "en_US.UTF-8"}
+    sides = tool.measure({}), tool.measure({**recorded, "odd": "1"})
+    del sides[1].conditions["odd"]
+    tool.lacks = ["locale"]
+    assert {cause.tried for cause in only_row(compare(sides[0], sides[1:])).causes} == {None}
+    causes = only_row(tool.explain(*sides)).causes
+    assert [(c.name, c.tried) for c in causes] == [
+        ("locale", None),
+        ("git", "moved"),
+        ("hash-seed", "no-effect"),
+    ]
+    assert {cause.proof for cause in causes} == {"consistent"}
+
+
+def test_a_suspect_that_the_budget_left_out_is_not_called_tried(tool_that):
+    tool = tool_that(moved_by("odd"))
+    sides = tool.measure({}), tool.measure({"hash-seed": "1", "odd": "1"})
+    del sides[1].conditions["odd"]
+    assert [cause.tried for cause in only_row(tool.explain(*sides, budget=2)).causes] == [None]
+
+
 def test_a_timed_run_that_was_quick_is_not_blamed_on_a_timeout(tool_that):
     tool = tool_that(moved_by("timeout"))
     other = forged(tool, {"timeout": "all"})
@@ -120,20 +168,30 @@ def test_a_timed_run_that_was_quick_is_not_blamed_on_a_timeout(tool_that):
         assert confirmed(only_row(tool.explain({}, other))) == causes
 
 
-@pytest.mark.parametrize("is_the_system", [True, False])
-def test_the_other_platform_shows_whether_the_system_is_what_remains(tool_that, monkeypatch, is_the_system):
+@pytest.mark.parametrize(
+    ("system", "moves_there", "causes"),
+    [
+        ("windows", True, {"system": "confirmed"}),
+        ("windows", False, {}),
+        (None, True, {"machine": "consistent"}),
+    ],
+)
+def test_the_other_platform_shows_whether_the_system_is_what_remains(
+    tool_that, monkeypatch, system, moves_there, causes
+):
     tool = tool_that(moved_by("system"))
     comparison = compare(tool.measure({}), [forged(tool, {"system": "1"})])
 
     def run_once(plan, platform):
-        is_there = is_the_system and platform.name == "windows"
+        is_there = moves_there and platform.name == "windows"
         return forged(tool, {"system": "1"}) if is_there else tool.measure(plan.conditions)
 
     monkeypatch.setattr(runner, "run_once", run_once)
     there = runner.ExperimentRunner(tool.plan, LocalPlatform(name="windows"), use_cache=False)
+    there.probe().environment.os = system
     row = only_row(with_evidence(comparison, [Experiment(comparison, tool.runner(), there=there).run()]))
-    assert confirmed(row) == ({"system"} if is_the_system else set())
-    assert ("the system alone is not the cause" in row.note) != is_the_system
+    assert proofs_of(row) == causes
+    assert ("the system alone is not the cause" in row.note) != moves_there
 
 
 def test_rival_guesses_confirm_nothing(tool_that):
@@ -171,23 +229,45 @@ def test_a_lever_without_effect_is_untested_and_not_ruled_out(tool_that):
 
 
 @pytest.mark.parametrize("odds", [0.5, 0.07])
-def test_a_tool_that_is_steady_on_one_core_is_flaky_by_threads(tool_that, odds):
+@pytest.mark.parametrize("cause", ["threads", "clock", "random"])
+def test_a_flaky_tool_gets_the_cause_that_steadies_it(tool_that, cause, odds):
     generator = random.Random(3)
     tool = tool_that(moved_by("odd"))
     sides = tool.measure({}), forged(tool, {"odd": "1"})
-    tool.rank = lambda c: moved_by("odd")(
-        {"odd": 1} if "threads" not in c and generator.random() < odds else {}
+    tool.rank = lambda c: moved_by("odd")({"odd": 1} if cause not in c and generator.random() < odds else {})
+    assert proofs_of(only_row(tool.explain(*sides))) == {"flaky": "confirmed", cause: "confirmed"}
+
+
+def test_a_tool_that_is_flaky_in_two_ways_gets_both_causes(tool_that):
+    generator = random.Random(3)
+    tool = tool_that(
+        lambda c: {"q": [("a" if c.keys() >= {"clock", "random"} else str(generator.random()), 1.0)]}
     )
-    assert proofs_of(only_row(tool.explain(*sides))) == {"flaky": "confirmed", "threads": "confirmed"}
+    assert confirmed(verify(tool.runner(), repeats=5, with_sweep=True).unsteady[0]) == {
+        "flaky",
+        "clock",
+        "random",
+    }
+
+
+def test_batches_that_each_agree_on_another_answer_prove_nothing(tool_that):
+    generator = random.Random(3)
+
+    def rank(conditions):
+        batch = sum("clock" in run for run in tool.runs[:-1]) // 2
+        return {"q": [(str(batch if "clock" in conditions else generator.random()), 1.0)]}
+
+    tool = tool_that(rank)
+    assert confirmed(verify(tool.runner(), repeats=5, with_sweep=True).unsteady[0]) == {"flaky"}
 
 
 @pytest.mark.parametrize("odds", [0.5, 0.1, 0.01])
-def test_a_tool_that_is_random_on_any_number_of_cores_is_not_blamed_on_threads(tool_that, odds):
+def test_a_tool_that_nothing_steadies_gets_no_cause_by_luck(tool_that, odds):
     generator = random.Random(4)
     tool = tool_that(moved_by("odd"))
     sides = tool.measure({}), forged(tool, {"odd": "1"})
     tool.rank = lambda _: moved_by("odd")({"odd": 1} if generator.random() < odds else {})
-    assert not any("threads" in confirmed(only_row(tool.explain(*sides))) for _ in range(15))
+    assert all(confirmed(only_row(tool.explain(*sides))) <= {"flaky"} for _ in range(15))
 
 
 def test_a_row_that_first_disagrees_while_threads_are_tested_gets_that_cause_too(tool_that):

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
 
-from orchestrator.compare.model import Cause
+from orchestrator.compare.model import Cause, ToolWarning
 from orchestrator.compare.rows import compare
 from orchestrator.results import model
 from orchestrator.results.metrics import derive_figures
@@ -123,7 +123,7 @@ def holding(text):
 
     comparison = compare(side("one", "1", False), [side("one", "2", True)])
     (pair,) = comparison.pairs
-    pair.rows = [
-        replace(r, causes=[Cause("walk-order", "confirmed", text, text)], note=text) for r in pair.rows
-    ]
+    causes = [Cause("program", detail=text), Cause("walk-order", "confirmed", text, text)]
+    warnings = [ToolWarning("other", "stderr", f"warning: {text}")]
+    pair.rows = [replace(r, causes=causes, note=text, warnings=warnings) for r in pair.rows]
     return comparison

@@ -81,7 +81,7 @@ def test_what_rows_share_is_said_once_and_what_one_has_stays_with_it():
     text = render_summary(comparison, "text")
     assert "Tie-breaks confirmed as directory walk (3)" in text
     assert "Other tie-breaks (1)" in text
-    for once in ("walk-order confirmed", "--vary walk-order=ntfs", "Causes: ruled-out: git, hash-seed"):
+    for once in ("walk-order confirmed", "--vary walk-order=ntfs", "Causes: ruled out: git, hash-seed"):
         assert text.count(once) == 1
 
 

@@ -1,0 +1,96 @@
+"""What a tool said on only one side of a row, on standard error or in its answer."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from orchestrator.compare.model import ToolWarning
+from orchestrator.conditions.base import Answer
+from orchestrator.results.model import QueryResult
+from orchestrator.results.payloads import pinned
+from orchestrator.results.stderr import Messages
+from orchestrator.worker.messages import LINE_LENGTH, MOST_LINES, distinct_lines, is_warning, steady_part
+
+_MOST_OF_A_SIDE = 3
+_MESSAGE_KEY = re.compile(
+    r"warn|error|notice|(?<![a-z])notes?$|message|(?<![a-z])msg|hint|degraded|fallback|diagnostic",
+    re.IGNORECASE,
+)
+_ANNOUNCED = re.compile(r"\W{0,4}(⚠|([\w.-]+: )?(\w*warning|warn|error|note|notice)[:\]])", re.IGNORECASE)
+
+
+def _said_in_json(value: object, key: str = "", *, is_message: bool = False) -> Iterator[str]:
+    """Lists hold the hits, whose text is the corpus's, so one is entered only under a key such as `warnings`."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            # A key that is no identifier may be the path of a hit, such as errors.py.
+            is_message_key = name.isidentifier() and _MESSAGE_KEY.search(name) is not None
+            yield from _said_in_json(item, name, is_message=is_message or is_message_key)
+    elif isinstance(value, list):
+        for item in value if is_message else ():
+            yield from _said_in_json(item, key, is_message=True)
+    elif isinstance(value, str):
+        is_sentence = " " in value and "\n" not in value and len(value) <= LINE_LENGTH
+        if value.strip() and (is_message or (is_sentence and is_warning(value))):
+            yield f"{key}: {' '.join(value.split())}"
+    elif is_message and value:
+        yield f"{key}: {json.dumps(value)}"
+
+
+def _said_in_answer(query: QueryResult) -> Messages:
+    answer = next((pinned(payload) for payload in query.payloads if payload.step == "search"), None)
+    if answer is None:
+        return Messages(kept="some")
+    try:
+        lines = list(_said_in_json(json.loads(answer.removeprefix("\ufeff"))))
+    except (ValueError, RecursionError):
+        of_hits = {line.strip() for entry in query.entries for line in entry.text.splitlines()}
+        lines = [
+            line for line in answer.splitlines() if _ANNOUNCED.match(line) and line.strip() not in of_hits
+        ]
+    return Messages(distinct_lines(lines))
+
+
+def _said_on_stderr(side: Answer) -> list[Messages]:
+    """For the whole repository, and for this query. Older results, and failed searches, record nothing."""
+    stderr, unknown = side.seen.repository.stderr, Messages(kept="some")
+    if stderr is None:
+        return [unknown, unknown]
+    own = stderr.queries.get(side.query.id, unknown if side.query.error else Messages())
+    # A result may be a stranger's, and need not have kept to the limits.
+    return [
+        Messages(
+            distinct_lines(said.lines[:MOST_LINES]), "some" if len(said.lines) > MOST_LINES else said.kept
+        )
+        for said in (stderr.shared, own)
+    ]
+
+
+def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
+    """A line counts only if the other side would have kept it, had it been printed there."""
+    known = {steady_part(line) for said in theirs for line in said.lines}
+    for said, opposite in zip(ours, theirs, strict=True):
+        for line in said.lines:
+            would_be_kept = opposite.kept == "all" or (opposite.kept == "warnings" and is_warning(line))
+            if would_be_kept and steady_part(line) not in known:
+                yield line
+
+
+def one_sided_warnings(base: Answer, other: Answer) -> list[ToolWarning]:
+    """A few of each side, those that read as warnings first."""
+    sides: dict[Literal["base", "other"], Answer] = {"other": other, "base": base}
+    stderr = {name: _said_on_stderr(side) for name, side in sides.items()}
+    answers = {name: [_said_in_answer(side.query)] for name, side in sides.items()}
+    warnings = []
+    for name, opposite in zip(sides, reversed(sides), strict=True):
+        found = [ToolWarning(name, "stderr", line) for line in _only_in(stderr[name], stderr[opposite])]
+        found += [ToolWarning(name, "answer", line) for line in _only_in(answers[name], answers[opposite])]
+        warnings += sorted(dict.fromkeys(found), key=_is_plain_line)[:_MOST_OF_A_SIDE]
+    return sorted(warnings, key=_is_plain_line)
+
+
+def _is_plain_line(warning: ToolWarning) -> bool:
+    return not is_warning(warning.text)

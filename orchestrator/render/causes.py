@@ -1,0 +1,80 @@
+"""Why a row differs, in words: its causes, what the tool said, and the pointers at the top of a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from orchestrator.compare.labels import base_label, pair_labels
+from orchestrator.compare.model import Cause, Comparison, Row, Tried, gravity
+from orchestrator.conditions.leads import LEAD_KINDS
+from orchestrator.render.table import Code, Phrase
+from orchestrator.text import count_of
+from orchestrator.worker.messages import is_warning
+
+_TRIED: dict[Tried, str] = {
+    "reproduced": "reproduces the row, but is not proved",
+    "inconclusive": "differs, but is not proved",
+    "moved": "was tried, and moved the row, but did not reproduce it",
+    "no-effect": "was tried, and did not reproduce the row",
+}
+# These are read from the answers, and are nothing in which two machines differ.
+_SYMPTOMS = ("flaky", "float")
+_SOURCES = {"stderr": "printed", "answer": "answered"}
+
+
+def standing(cause: Cause) -> str:
+    """What is known of a cause, as the words that follow its name."""
+    if cause.proof != "consistent":
+        return cause.proof.replace("-", " ")
+    if cause.tried:
+        return _TRIED[cause.tried]
+    return f"{'is suspected' if cause.name in _SYMPTOMS else 'differs'}, but was not tested"
+
+
+def _describe_cause(cause: Cause) -> str:
+    detail = "; ".join(filter(None, [cause.detail, cause.location]))
+    return f"{cause.name} {standing(cause)}" + (f" ({detail})" if detail else "")
+
+
+def cause_clauses(row: Row) -> list[str]:
+    clauses = [_describe_cause(cause) for cause in row.causes if cause.proof != "ruled-out"]
+    if ruled_out := [cause.name for cause in row.causes if cause.proof == "ruled-out"]:
+        clauses.append(f"ruled out: {', '.join(dict.fromkeys(ruled_out))}")
+    return [*clauses, *filter(None, [row.note])]
+
+
+def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phrase]:
+    """The tool's words are `Code`, so that no format reads them as markup."""
+    names = {"base": base, "other": other or row.platform}
+    return [
+        Phrase(f"Only on {names[warning.side]}, the tool {_SOURCES[warning.source]}: ", Code(warning.text))
+        for warning in row.warnings
+    ]
+
+
+def _pointer(row: Row) -> str | None:
+    """The row's located line, or else its first cause if that is a lead."""
+    if located := next((cause for cause in row.causes if cause.location), None):
+        return f"{located.name} is located: {located.location}"
+    first = next(iter(row.causes), None)
+    if (
+        first is None
+        or first.name not in LEAD_KINDS
+        or first.proof == "ruled-out"
+        or first.tried == "no-effect"
+    ):
+        return None
+    return f"the {'confirmed cause' if first.proof == 'confirmed' else 'first lead'} is that {first.detail}"
+
+
+def pointers(comparison: Comparison) -> Iterator[Phrase]:
+    """Where to look first: the best pointer and the first warning, each from the gravest row that has one."""
+    rows = [row for row in comparison.rows if row.causes or row.warnings]
+    rows.sort(key=lambda row: -gravity(row.verdict))
+    labels = pair_labels(comparison)
+    pointed = [(labels[row.platform], text) for row in rows if (text := _pointer(row))]
+    if pointed:
+        platform, text = pointed[0]
+        yield Phrase(f"For {count_of(pointed.count(pointed[0]), 'row')} of {platform}, {text}.")
+    if warned := next((row for row in rows if row.warnings and is_warning(row.warnings[0].text)), None):
+        yield warning_lines(warned, base_label(comparison), labels[warned.platform])[0]

@@ -1,0 +1,21 @@
+"""What a tool printed on standard error, as a result stores it. See docs/results.md."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+
+class Messages(msgspec.Struct, omit_defaults=True, gc=False):
+    """Distinct lines, the warnings first. `kept` says which of those that were printed are sure to be here."""
+
+    lines: list[str] = []
+    kept: Literal["all", "warnings", "some"] = "all"
+
+
+class Stderr(msgspec.Struct, omit_defaults=True, gc=False):
+    """`shared` is from indexing, a batch or a server. `queries` holds, by id, each search that printed something."""
+
+    shared: Messages = msgspec.field(default_factory=Messages)
+    queries: dict[str, Messages] = {}

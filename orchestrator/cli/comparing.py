@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -130,7 +131,13 @@ def bisect(settings: BisectSettings, format: FormatOption = "text") -> None:
 
 
 @with_settings
-def triage(settings: TriageSettings, format: FormatOption = "text") -> None:
+def triage(
+    settings: TriageSettings,
+    format: FormatOption = "text",
+    no_confirm: Annotated[
+        bool, typer.Option("--no-confirm", help="Ask nothing, even on a terminal.")
+    ] = False,
+) -> None:
     """Judge an outsider's report against the reference, and draft the reply.
 
     \b
@@ -139,13 +146,15 @@ def triage(settings: TriageSettings, format: FormatOption = "text") -> None:
       samerun triage attachments/ --reference reference.json --replay --format markdown
       samerun triage --log reproductions.jsonl
     """
+    from orchestrator.cli import confirming
     from orchestrator.commands.triage import triage
     from orchestrator.render.triage import render_finding, render_log
-    from orchestrator.triage.log import read_log
+    from orchestrator.results.reproduction_log import read_log
 
     if settings.report is None and settings.log is not None:
         sys.stdout.write(render_log(read_log(Path(settings.log)), showing.for_stdout(format)))
         return
-    finding = triage(settings)
+    may_ask = confirming.can_ask() and not no_confirm and format != "json"
+    finding = triage(settings, confirming.ask if may_ask else None)
     sys.stdout.write(render_finding(finding, showing.for_stdout(format)))
     raise typer.Exit(finding.exit_code)

@@ -200,7 +200,17 @@ class TriageSettings(Experimenting, OnePlatform, SuiteAndTool):
     reference_column: Annotated[str, Flag("NAME|N", "The same for the reference.")] = ""
     measure: Annotated[str, Flag("NAME", "What a figure is, where the report does not say.")] = ""
     reporter: Annotated[str, Flag("LOGIN", "Who the reporter is, in a thread.")] = ""
-    lines: Annotated[str, Flag("N-M,...", "The lines with the reporter's figures; read no others.")] = ""
+    lines: Annotated[str, Flag("N-M,...", "Confirm that these lines hold the reporter's figures.")] = ""
+    read: Annotated[
+        Sequence[str], Flag("N=WHAT", "Correct a line's owner, row or metric: 7=ours, 7.2=MRR. Repeatable.")
+    ] = ()
+    require: Annotated[
+        str, Flag("hits|confirmed", "Call a report that rests on anything less not comparable.")
+    ] = ""
+    known: Annotated[
+        Sequence[PathName], Flag("FILE", "Another release's result or table, to recognise its figures.")
+    ] = ()
+    solved: Annotated[bool, switch("The reporter has solved it, so the reply asks for nothing.")] = False
     qrels: QrelsFile = None
     repos: Annotated[
         Sequence[str], Flag("ID", "The row of figures that name none; repeat it for each table.", "--repo")

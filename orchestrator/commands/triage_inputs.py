@@ -1,24 +1,99 @@
-"""The maintainer's own suite and tool as the reference measured them: for --replay, and for the reply's command."""
+"""The maintainer's own side of triage: the reference, other releases, and the suite and tool that it measured."""
 
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from orchestrator.catalog import Section, available, builtin_folder, locate
+from orchestrator.checkout import ask_git, run_git
 from orchestrator.commands.inputs import choose_tool
 from orchestrator.commands.options import SuiteAndTool
+from orchestrator.commands.settings import TriageSettings
 from orchestrator.errors import InputError
 from orchestrator.explain.definitions import suite_of, tool_of
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
 from orchestrator.tools.load import load_tool, split_release, with_release
-from orchestrator.triage.figure_matcher import keys_in
 from orchestrator.triage.figures import Key
-from orchestrator.triage.runs import ReportedRun
+from orchestrator.triage.readers import read_report
+from orchestrator.triage.readers.environment import add_version
+from orchestrator.triage.replay import keys_in
+from orchestrator.triage.report import Hints, Statement
+from orchestrator.triage.runs import ReportedRun, runs_in
+
+_EARLIER_COMMITS = 10
+
+
+def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) -> ReportedRun:
+    """It may be in any form that a report may be in. `tool`, from --tool, names what the reference does not."""
+    name, release = split_release(tool)
+    report = read_report(path, replace(hints, is_reference=True, tool=Path(name).stem))
+    runs = runs_in(report, _published(report.statements), None, repos)
+    if not runs:
+        remarks = "".join(f" Passed over: {remark}." for remark in report.passed_over[:3])
+        raise InputError(
+            f"{report.name}: holds no figures to compare with.{remarks}",
+            "Give --reference the file that `samerun reference` wrote, or the published table.",
+        )
+    run = replace(runs[0], report=report)
+    run.set_aside = [f"In the reference: every platform but {run.name}"] * (len(runs) > 1)
+    run.stated.tool = run.stated.tool or Path(name).stem
+    if run.result is None:
+        run.table.volatile &= _volatile_in(run, tool)
+    if release and not run.version:
+        run.stated.versions = []
+        add_version(release, run.stated)
+    return run
+
+
+def _published(statements: list[Statement]) -> list[Statement]:
+    """Of each measure, what is labelled as published, if anything is. A row's first figure counts."""
+    named = [each for each in statements if each.measure not in ("", "unreadable") and not each.remark]
+    if len({each.method for each in named if each.is_result} - {""}) == 1:
+        named = [replace(each, method="") for each in named]  # It is the tool's name.
+    labelled = {each.measure for each in named if each.owner == "published" and each.figure}
+    named = [each for each in named if each.owner == "published" or each.measure not in labelled]
+    return sorted(named, key=lambda each: each.owner == "cited")
+
+
+def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
+    """A table does not say whether the answers hold a clock or a counter; the tool's definition does."""
+    if tool or run.stated.tool in available("tools"):
+        defined = load_tool(split_release(tool)[0] or run.stated.tool).tool
+        declared = {"clock": defined.volatile or defined.volatile_patterns, "counter": defined.counters}
+        return {kind for kind, fields in declared.items() if fields}
+    rows = [row for row in run.table.entries.values() if row.value("tokens") and row.value("stable_tokens")]
+    is_steady = rows and all(row.value("tokens") == row.value("stable_tokens") for row in rows)
+    return {"clock"} if is_steady else {"clock", "counter"}
+
+
+def known_releases(reference: Path, settings: TriageSettings) -> Iterable[ReportedRun]:
+    """The figures of --known, and then of the reference's earlier commits, each named as a reply would name it."""
+    given = [(Path(name), open_reference(Path(name), "", Hints(), settings.repos)) for name in settings.known]
+    named = [_named(run, f"`{path.name}`") for path, run in given]
+    return chain(named, _earlier_commits(reference, settings))
+
+
+def _named(run: ReportedRun, otherwise: str) -> ReportedRun:
+    return replace(run, name=f"version {run.version}" if run.version else otherwise)
+
+
+def _earlier_commits(reference: Path, settings: TriageSettings) -> Iterator[ReportedRun]:
+    folder, path = reference.parent, f"./{reference.name}"
+    for commit in ask_git(folder, "log", f"-{_EARLIER_COMMITS}", "--format=%h", "--", path).split():
+        # An older file may hold no figures, or have them in other columns.
+        with suppress(InputError), TemporaryDirectory() as scratch:
+            with (copy := Path(scratch, "reference")).open("wb") as output:
+                run_git(folder, "show", f"{commit}:{path}", output=output)
+            run = open_reference(copy, "", Hints(column=settings.reference_column), settings.repos)
+            yield _named(run, f"`{reference.name}` as of commit {commit}")
 
 
 def suite_for(reference: ReportedRun, settings: SuiteAndTool) -> SuiteFile:
@@ -74,7 +149,7 @@ def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
             words += ["--tool-option", f"{option}={value}"]
     for condition, value in (result.conditions if result else {}).items():
         words += ["--vary", f"{condition}={value}"] if "/" not in value else []
-    return shlex.join([*words, "--profile", "untimed", "--out", "result.json"])
+    return shlex.join([*words, "--profile", "untimed", "--trace", "--out", "result.json"])
 
 
 def _shareable(root: Path, section: Section, path: Path) -> str:

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from orchestrator.compare.model import Cause
-from orchestrator.compare.rankings import Side
+from orchestrator.compare.model import Cause, Row
+from orchestrator.compare.rankings import Side, sides
 from orchestrator.results.model import Payload, QueryResult
 from orchestrator.results.payloads import pinned
 from orchestrator.results.scores import equal_scores
 
 LINE_ORDER = "order of lines"
+# Three digits make a token, so a counter of up to 15 digits adds at most four to an answer.
+COUNTER_WIDTH = 4
 _ABSENT = object()
 _NUMBER = re.compile(r"((?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w|\.\d))", re.ASCII)
 # The tokenizer takes digits in threes, and a sign together with the mark before it.
@@ -132,3 +134,16 @@ def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[C
 def _shape(value: str) -> str:
     """Digits are tokenized in threes whatever they are, so only a value's shape changes its cost."""
     return "".join("0" if character.isdigit() else character for character in value)
+
+
+def counts_follow_the_answers(row: Row, limit: int, tolerance: float) -> bool:
+    """False if a file was edited: equal answers differ in tokens only by what is volatile in them."""
+    assert row.base is not None and row.other is not None
+    kinds = [span.kind for payload in row.base.payloads for span in payload.volatile]
+    side = sides(row.base, row.other, limit, tolerance)[0]
+    noise, ours, theirs = moved_in_payloads(row.base, row.other, side)[1], row.base.usage, row.other.usage
+    counts = (
+        (ours.tokens, theirs.tokens, len(kinds)),
+        (ours.stable_tokens, theirs.stable_tokens, kinds.count("stamp")),
+    )
+    return all(a is None or b is None or abs(b - a - noise) <= COUNTER_WIDTH * n for a, b, n in counts)

@@ -85,6 +85,11 @@ class Guessing:
             for search in self.searches
         )
 
+    def explains_all(self, changes: Changes) -> bool:
+        """Tries these changes ahead of the search."""
+        self._try(changes)
+        return self.scores.pop(changes) == len(self.searches)
+
     def best(self, guesses: Sequence[Change]) -> list[Changes]:
         """The smallest set that reproduces the most rows, and then the sets of other conditions that do as well."""
         runner, whole = self.searches[0].runner, len(self.searches)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from orchestrator.compare.model import Cause
 from orchestrator.conditions.base import Change, Observation
 from orchestrator.conditions.differences import Difference, differences
-from orchestrator.conditions.registry import WALK
+from orchestrator.conditions.registry import RELEASE, WALK
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.flakiness import flaky_note
 from orchestrator.explain.guessing import Guessing, Predicate, rival_causes
@@ -21,13 +22,17 @@ from orchestrator.text import count_of
 
 @dataclass
 class Replayed:
-    """`needs` is minimal, and empty if the control already reproduces the row."""
+    """`needs` is minimal, and empty if the control already reproduces the row.
+
+    With `has_rivals`, other changes give the row too and nothing decides between them, so none is `confirmed`.
+    """
 
     reproduced: bool = False
     needs: Changes = ()
     causes: list[Cause] = field(default_factory=list)
     control: QueryResult | None = None
     measured: QueryResult | None = None
+    has_rivals: bool = False
 
 
 @dataclass
@@ -39,21 +44,38 @@ class Replay:
     notes: list[str] = field(default_factory=list)
 
 
-def _test(
-    search: CauseSearch, best: Sequence[Changes], reproduces: Callable[[QueryResult], bool]
-) -> Replayed:
-    changes, *rivals = best
+class _Choice(NamedTuple):
+    """The changes to prove, and other sets that gave as many rows. `is_picked` if they won among several."""
+
+    changes: Changes
+    rivals: Sequence[Changes] = ()
+    is_decided: bool = True
+    is_picked: bool = True
+
+
+def _choose(guessing: Guessing, guesses: Sequence[Change], indicated: Collection[Change]) -> _Choice:
+    releases = [change for change in guesses if change.key == RELEASE and change in indicated]
+    for release in releases:
+        if guessing.explains_all((release,)):
+            return _Choice((release,), is_picked=len(releases) > 1)
+
+    def support(changes: Changes) -> int:
+        return sum(change in indicated for change in changes)
+
+    first, *rivals = sorted(guessing.best(guesses), key=support, reverse=True)
+    return _Choice(first, rivals, is_decided=not rivals or support(first) > support(rivals[0]))
+
+
+def _test(search: CauseSearch, choice: _Choice, reproduces: Callable[[QueryResult], bool]) -> Replayed:
+    changes = choice.changes
     row = Replayed(control=search.answer(), measured=search.answer_if_any(changes))
     if row.measured is None or not reproduces(row.measured):
-        return row
-    if rivals:
-        row.causes = rival_causes(best)
         return row
     same = search.runner.comparer.same_ranking
     evidence = investigate(
         search.answer,
         changes,
-        is_picked=True,
+        is_picked=choice.is_picked,
         is_control=lambda answer: not reproduces(answer),
         reproduces=reproduces,
         same=same,
@@ -65,7 +87,18 @@ def _test(
         row.measured, sides = search.answer(row.needs), (search.observation(), search.observation(changes))
         tried = [Difference(c.condition, c.condition.difference(*sides) or str(c), c) for c in changes]
         row.causes = search.causes(tried, evidence)
-        if all(change.key != WALK for change in changes):
+        rivals = [
+            rival
+            for rival in choice.rivals
+            if not {*row.needs} <= {*rival} and (answer := search.answer_if_any(rival)) and reproduces(answer)
+        ]
+        if rivals and not choice.is_decided:
+            row.causes, row.has_rivals = rival_causes([row.needs, *rivals]), True
+            return row
+        named = {cause.name for cause in row.causes}
+        detail = "it gives these figures too, but the report points to the confirmed cause"
+        row.causes += [Cause(c.name, detail=detail) for c in rival_causes(rivals) if c.name not in named]
+        if all(change.key != WALK for tried in (changes, *rivals) for change in tried):
             row.causes += search.walk_acquittal(row.needs, reproduces)
     return row
 
@@ -83,8 +116,13 @@ def replay(
     reproduces: Predicate,
     guesses: Sequence[Change],
     base: Result | None = None,
+    indicated: Collection[Change] = (),
 ) -> Replay:
-    """`guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`."""
+    """`guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`.
+
+    `indicated` are the guesses that the report points to. They decide between rivals, and a release among them
+    that gives every row spares the search.
+    """
     found = Replay(rows={key: Replayed() for key in rows})
     repos = dict.fromkeys(repo for repo, _ in rows)
     controls = {repo: _control_for(base, repo, runner, found.notes) if base else [] for repo in repos}
@@ -108,12 +146,12 @@ def replay(
     if open_rows and not runner.flaky:
         affected = {search.key[0] for search in open_rows}
         guessing = Guessing([search for search in measured if search.key[0] in affected], reproduces)
-        best = guessing.best(guesses)
+        choice = _choose(guessing, guesses, indicated)
         tested = runner.settle(
-            [partial(_test, each, best, partial(reproduces, each.key)) for each in open_rows]
+            [partial(_test, each, choice, partial(reproduces, each.key)) for each in open_rows]
         )
         found.rows.update(zip((search.key for search in open_rows), tested or (), strict=False))
-        found.changes, found.notes = best[0] if tested else (), found.notes + guessing.obstacles
+        found.changes, found.notes = choice.changes if tested else (), found.notes + guessing.obstacles
     for search in open_rows if runner.flaky else ():
         found.rows[search.key].causes = [search.flaky_cause()]
     found.notes = list(dict.fromkeys([*found.notes, *map(flaky_note, list(runner.flaky)[:1]), runner.cost()]))

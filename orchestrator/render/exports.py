@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.compare.assessment import Assessment, assess_checks, row_key
-from orchestrator.compare.checks import Check, CheckState
+from orchestrator.compare.assessment import row_key
 from orchestrator.compare.model import Row
-from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.explain.verify import Verification
 from orchestrator.history.bisection import Bisection
 from orchestrator.render.badge import assessment_badge
 from orchestrator.render.junit import rows_junit
 from orchestrator.render.spreadsheet import rows_csv
+from orchestrator.render.triage_wording import assess_finding
 from orchestrator.results.model import Result
 from orchestrator.triage.finding import Finding
 
@@ -44,15 +43,8 @@ def _results_of(subject: Bisection | Verification | Finding) -> Sequence[Result]
     return [comparison.base] if comparison else []
 
 
-def _assess_finding(finding: Finding) -> Assessment:
-    outcome = finding.outcome
-    states: dict[int, CheckState] = {EXIT_OK: "passed", EXIT_CHANGED: "failed"}
-    rows = [judged.row for judged in finding.rows if judged.outcome == outcome]
-    return assess_checks([Check(outcome, states.get(finding.exit_code, "broke"), outcome, outcome, rows)])
-
-
 def render_export(subject: Bisection | Verification | Finding, format: str) -> str:
-    assessment = _assess_finding(subject) if isinstance(subject, Finding) else subject.assessment
+    assessment = assess_finding(subject) if isinstance(subject, Finding) else subject.assessment
     if format == "badge":
         return assessment_badge(assessment, _results_of(subject))
     # By identity, because `verify` has several rows for one query.

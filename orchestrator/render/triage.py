@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,16 +9,18 @@ from typing import Any
 
 from orchestrator.conditions.base import Condition
 from orchestrator.conditions.registry import conditions_of
+from orchestrator.render import triage_questions as questions
 from orchestrator.render import triage_wording as wording
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
 from orchestrator.render.table import NOTHING, Code, Table, signed
-from orchestrator.triage.finding import WORST_FIRST, Difference, Finding, JudgedRow
-from orchestrator.triage.log import LogEntry
-from orchestrator.triage.measures import COUNTS, RATIOS, title_of
+from orchestrator.results.reproduction_log import LogEntry
+from orchestrator.triage.finding import CHECK_STATES, Difference, Finding, JudgedRow
+from orchestrator.triage.measures import title_of
 
 _ROWS_IN_A_REPLY = 20
 _ROWS_AS_EXAMPLES = 3
+_LINES_SHOWN = 10
 _ROWS_SHOWN = 200
 _REMARKS_SHOWN = 30
 # These move with the others, and are shown only where nothing else moved.
@@ -34,7 +35,8 @@ _VERDICTS = {
 
 def render_reply(finding: Finding) -> str:
     max_rows = _ROWS_AS_EXAMPLES if finding.outcome == "reproduced" else _ROWS_IN_A_REPLY
-    return render_blocks("reply.j2", "markdown", **_context(finding, max_rows))
+    context = _context(finding, max_rows) | {"assessment": wording.assess_finding(finding, for_reply=True)}
+    return render_blocks("reply.j2", "markdown", **context)
 
 
 def render_finding(finding: Finding, format: str) -> str:
@@ -43,10 +45,11 @@ def render_finding(finding: Finding, format: str) -> str:
         return reply
     if format == "json":
         return render_json(_finding_data(finding, reply))
-    remarks = {name: _some(getattr(finding, name)) for name in ("understood", "passed_over", "experiments")}
-    context = _context(finding, _ROWS_SHOWN) | {
-        "doubts": _some(wording.doubt_sentences(finding, with_places=True))
-    }
+    remarks = {name: _some(getattr(finding, name)) for name in ("passed_over", "experiments")}
+    remarks["understood"] = _some(finding.report.understood)
+    context = _context(finding, _ROWS_SHOWN) | {"doubts": _some(questions.notes(finding))}
+    if format == "html":  # A page shows the outcome in its banner.
+        context["outcome"] = wording.outcome_label(finding.outcome, finding.basis)
     return render_blocks("triage.j2", format, **context, **remarks, reply=reply)
 
 
@@ -58,13 +61,24 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
             " ".join(filter(None, (entry.os, entry.arch))) or NOTHING,
             entry.version or NOTHING,
             entry.reference_version or NOTHING,
-            entry.outcome,
+            wording.outcome_label(entry.outcome, entry.basis),
             f"{entry.reproduced} of {entry.rows}",
             ", ".join(f"{name} ({proof})" for name, proof in sorted(entry.causes.items())) or NOTHING,
+            entry.basis or NOTHING,
         ]
         for entry in entries
     ]
-    headers = ["date", "source", "system", "version", "reference", "outcome", "rows reproduced", "causes"]
+    headers = [
+        "date",
+        "source",
+        "system",
+        "version",
+        "reference",
+        "outcome",
+        "rows matching",
+        "causes",
+        "basis",
+    ]
     return render_listing(
         format, {"entries": entries}, [Table(headers, rows) if rows else "The log is empty."]
     )
@@ -77,13 +91,29 @@ def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
     # Rows that moved only with the clock or the counter are worth a line when nothing else moved.
     shown = [judged for judged in differing if judged.outcome != "reproduced"] or differing
     shown = [judged for judged in shown if judged.row.verdict != "not-comparable"]
-    shown.sort(key=lambda judged: (WORST_FIRST.index(judged.outcome), -_gravity(judged)))
+    shown.sort(key=lambda judged: ([*CHECK_STATES].index(judged.outcome), -_gravity(judged)))
     counts, conditions = Counter(judged.outcome for judged in rows), conditions_of(None).values()
+    lines = (
+        wording.matching_lines(finding)
+        if (finding.outcome, finding.basis) == ("reproduced", "figures")
+        else []
+    )
     return {
         "outcome": finding.outcome,
+        "basis": finding.basis,
+        "matches": finding.outcome == "reproduced",
+        "lines": lines[:_LINES_SHOWN]
+        + [f"and {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN),
+        "may_be_quoted": bool(lines) and not any(said.edition for said in finding.figures),
+        "lookalikes": questions.lookalikes(finding),
+        "missing": questions.missing(finding),
+        "is_stale": any(judged.is_stale for judged in rows),
+        "has_rivals": any(judged.has_rivals for judged in rows),
+        "is_solved": finding.report.is_solved,
+        "may_be_solved": finding.report.may_be_solved,
         "assessment": wording.assess_finding(finding),
         "total": len(rows),
-        "counts": {outcome: counts[outcome] for outcome in WORST_FIRST},
+        "counts": {outcome: counts[outcome] for outcome in CHECK_STATES},
         "verdicts": Counter(judged.row.verdict for judged in rows),
         "compared": wording.compared(finding),
         "uncompared": wording.uncompared(finding),
@@ -94,7 +124,7 @@ def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
         "nouns": {each.cause: each.noun for each in conditions},
         "advice": {each.cause: each.advice for each in conditions} | {"": Condition.advice},
         "obstacles": _some(finding.obstacles),
-        "doubts": wording.doubt_sentences(finding)[:5],
+        "doubts": questions.questions(finding),
         "caveats": _some(finding.caveats),
         "reporters_caveats": _some(wording.reporters_caveats(finding)),
         "has_hits": bool(finding.runs) and all(each.run.result for each in finding.runs),
@@ -148,11 +178,10 @@ def _figures(difference: Difference) -> list[str]:
     """On the report's own scale, and to as many places as it printed."""
     measure, base, printed = difference.measure, difference.reference, difference.printed
     name = title_of(measure) + " (your rows, added up)" * (printed.source == "sum")
+    name += " (ours is a bound)" * difference.is_bound
     if isinstance(base, str):
         return [name, Code(base[:80]), Code(str(difference.reported[0])[:80]), ""]
-    scale, unit = (100, "%") if printed.is_percent else (1, "x" * (measure in RATIOS))
-    places = round(-math.log10(2 * printed.slack * scale)) if printed.slack else 3
-    digits = 0 if measure in COUNTS or (measure == "score" and not printed.slack) else min(max(places, 0), 4)
+    scale, digits, unit = wording.digits_of(printed, measure)
     spread = [float(value) for value in dict.fromkeys((difference.reported[0], difference.reported[-1]))]
     if 0 < abs(spread[0] - base) * scale < 10**-digits:
         digits += 2
@@ -160,13 +189,15 @@ def _figures(difference: Difference) -> list[str]:
     def figure(value: float) -> str:
         return "not found" if measure == "rank" and not value else f"{value * scale:,.{digits}f}{unit}"
 
-    change = " to ".join(signed((value - base) * scale, digits) for value in spread)
-    return [name, figure(base), " to ".join(map(figure, spread)), change * (measure != "rank")]
+    change = " to ".join(dict.fromkeys(signed((value - base) * scale, digits) for value in spread))
+    return [name, figure(base), " to ".join(dict.fromkeys(map(figure, spread))), change * (measure != "rank")]
 
 
 def _describe(judged: JudgedRow) -> str:
     """Empty where the figures say it all."""
     row = judged.row
+    if judged.is_stale:
+        return "our own run gives yours"
     if row.reason and (row.verdict in ("missing", "same") or not (row.base or row.inferred)):
         return row.reason[:200]
     what = _VERDICTS.get(row.verdict, "") if row.base or row.inferred else ""
@@ -177,9 +208,16 @@ def _describe(judged: JudgedRow) -> str:
 def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
     return {
         "outcome": finding.outcome,
+        "basis": finding.basis,
+        "lines": [
+            {"source": said.source, "line": said.line, "measure": said.measure, "figure": said.text}
+            for said in finding.figures
+        ],
+        "lookalikes": questions.lookalikes(finding),
+        "solved": finding.report.is_solved,
         **assessment_data(wording.assess_finding(finding)),
         "obstacles": finding.obstacles,
-        "doubts": wording.doubt_sentences(finding, with_places=True),
+        "doubts": questions.notes(finding),
         "caveats": finding.caveats,
         "uncompared": list(dict.fromkeys(each.measure for each in finding.uncompared)),
         "causes": _causes_data(finding),
@@ -187,7 +225,7 @@ def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
         "experiments": finding.experiments,
         "command": finding.command,
         "reported": [{"platform": each.run.name, **vars(each.run.stated)} for each in finding.runs],
-        "understood": finding.understood,
+        "understood": finding.report.understood,
         "passed_over": finding.passed_over,
         "rows": [
             {
@@ -195,6 +233,7 @@ def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
                 "repo": judged.row.repo or None,
                 "query": judged.row.query or None,
                 "outcome": judged.outcome,
+                "stale": judged.is_stale,
                 "differences": [
                     {"measure": each.measure, "reference": each.reference, "reported": each.reported}
                     for each in judged.differences

@@ -2,71 +2,125 @@
 
 from __future__ import annotations
 
-import re
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from orchestrator.compare.assessment import Assessment, Reason
+from orchestrator.compare.assessment import Assessment
 from orchestrator.text import count_of
-from orchestrator.triage.finding import Finding
-from orchestrator.triage.measures import BASELINES, title_of
-from orchestrator.triage.report import Stated
+from orchestrator.triage.figures import Key
+from orchestrator.triage.finding import Finding, JudgedRow
+from orchestrator.triage.measures import BASELINES, COUNTS, RATIOS, title_of
+from orchestrator.triage.report import Figure, Stated, Statement
 
 _SYSTEMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
-_TIMINGS = re.compile(r"(?i): columns .*(time|latency|p\d\d|\bms\b)")
-_DOUBTS = {
-    "screenshot": "We cannot read figures from a screenshot.",
-    "attachment": "We have not opened the attached or linked file.",
-    "unread": "We could not read the figures in `{text}`.",
-    "complaint": "We found no figures of yours to go with `{text}`.",
-    "measure": "We could not tell which of our metrics {figure} belongs to.",
-    "row": "The reference has nothing to set {figure} against.",
-    "owner": "We took {figure} for somebody else's figure, but it is not what the reference has.",
-}
 
 
-def assess_finding(finding: Finding) -> Assessment:
-    outcome, code = finding.outcome, finding.exit_code
-    rows = [judged.row for judged in finding.rows if judged.outcome == outcome]
-    sentence = _headline(finding)
-    return Assessment(
-        code, sentence, [Reason(outcome, code, sentence, outcome, rows)] if code else [], outcome
-    )
+def outcome_label(outcome: str, basis: str) -> str:
+    """The outcome as people are shown it. Figures that nobody vouched for do not show that anything was run."""
+    return "figures match" if (outcome, basis) == ("reproduced", "figures") else outcome
+
+
+def assess_finding(finding: Finding, *, for_reply: bool = False) -> Assessment:
+    """The finding's assessment, in the words of triage."""
+    assessment, sentence = finding.assessment, _headline(finding)
+    if finding.outcome == "unexplained" and not any(judged.is_stale for judged in finding.rows):
+        # To its reporter, the label would read as a reproach.
+        sentence = sentence[0].upper() + sentence[1:] if for_reply else f"Unexplained: {sentence}"
+    reasons = [replace(check, text=sentence) for check in assessment.reasons[:1]]
+    label = outcome_label(finding.outcome, finding.basis)
+    return replace(assessment, finding=sentence, reasons=reasons, brief=label)
+
+
+def row_name(key: Key) -> str:
+    return " ".join(filter(None, key)).replace("`", "")[:80] or "the whole run"
+
+
+def digits_of(printed: Figure, measure: str) -> tuple[int, int, str]:
+    """The scale, the decimal places and the unit with which a report printed a figure."""
+    scale, unit = (100, "%") if printed.is_percent else (1, "x" * (measure in RATIOS))
+    places = round(-math.log10(2 * printed.slack * scale)) if printed.slack else 3
+    is_whole = measure in COUNTS or (measure == "score" and not printed.slack)
+    return scale, 0 if is_whole else min(max(places, 0), 4), unit
+
+
+def printed_like(ours: Figure, said: Statement) -> str:
+    """On the scale of the reporter's figure, and to the places that we published."""
+    is_percent = bool(said.figure and said.figure.is_percent)
+    scale, digits, unit = digits_of(replace(ours, is_percent=is_percent), said.measure)
+    return f"{ours.value * scale:,.{digits}f}{unit}"
+
+
+def _subject(chosen: Sequence[JudgedRow], total: int, verb: str, verbs: str) -> str:
+    """Such as "2 of 8 rows differ", or "your MRR for gorilla/mux differs" if the report has one row of figures."""
+    if total > 1 or "hits" in chosen[0].measures:
+        return f"{len(chosen):,} of {count_of(total, 'row')} {verbs if len(chosen) == 1 else verb}"
+    (judged,) = chosen
+    moved = [difference.measure for difference in judged.differences if judged.outcome != "reproduced"]
+    names, key = moved or judged.measures, Key(judged.row.repo, judged.row.query)
+    measures = listed(map(title_of, names), 4)
+    what = f"your {measures} for {row_name(key)}" if any(key) else f"your overall {measures}"
+    return f"{what} {verbs if len(names) == 1 and not measures.endswith('tokens') else verb}"
 
 
 def _headline(finding: Finding) -> str:
     rows, outcome = list(finding.rows), finding.outcome
-    counts, total = Counter(judged.outcome for judged in rows), count_of(len(rows), "row")
-
-    def some(count: int, verb: str, verbs: str) -> str:
-        is_total = len(rows) == 1 and not rows[0].row.repo and not rows[0].row.query
-        return (
-            f"your overall result {verbs}"
-            if is_total
-            else f"{count:,} of {total} {verbs if count == 1 else verb}"
-        )
-
-    differing = len(rows) - counts["reproduced"]
+    ours = "the reference" if finding.basis == "hits" else "what we published"
+    differing = [judged for judged in rows if judged.outcome != "reproduced"]
+    if outcome == "not-comparable":
+        return _why_not_comparable(finding, rows, ours)
     if outcome == "reproduced":
         is_exact = not any(judged.differences for judged in rows)
         but = "" if is_exact else ", apart from tokens that say nothing about retrieval"
-        return f"Reproduced: {some(len(rows), 'match', 'matches')} the reference{but}."
+        label = "These figures match" if finding.basis == "figures" else "Reproduced"
+        return f"{label}: {_subject(rows, len(rows), 'agree', 'agrees')} with {ours}{but}."
     if outcome == "explained":
-        is_ties = sum(judged.row.verdict == "tie-break" for judged in rows) == differing
+        is_ties = all(judged.row.verdict == "tie-break" for judged in differing)
         why = "only in how ties were broken" if is_ties else "and we know why"
-        return f"Explained: {some(differing, 'differ', 'differs')} from the reference, {why}."
-    if outcome == "unexplained":
-        what = some(counts[outcome], "differ", "differs")
-        return f"Unexplained: {what} from the reference, and we do not know why yet."
+        if any(judged.has_rivals for judged in differing):
+            why = "and more than one condition gives those figures"
+        return f"Explained: {_subject(differing, len(rows), 'differ', 'differs')} from {ours}, {why}."
+    if not (unexplained := [judged for judged in rows if judged.outcome == outcome]):
+        return f"your figures differ from {ours}, but we need to know which row they are for."
+    if stale := sum(judged.is_stale for judged in unexplained):
+        where = f" in {stale:,} of the {len(unexplained):,} rows that differ" * (len(unexplained) > 1)
+        return f"Our own run gives your result{where}, not {ours}. Our figures may be stale or mistyped."
+    why = (
+        ""
+        if finding.report.may_be_solved or finding.report.is_solved or finding.lookalikes
+        else ", and we do not know why yet"
+    )
+    return f"{_subject(unexplained, len(rows), 'differ', 'differs')} from {ours}{why}."
+
+
+def _why_not_comparable(finding: Finding, rows: list[JudgedRow], ours: str) -> str:
+    kinds, outcomes = {doubt.kind for doubt in finding.doubts}, Counter(judged.outcome for judged in rows)
+    if "copy" in kinds:
+        return "This is a copy of what we published, so it does not tell us what a run of yours gives."
+    if finding.lacks_basis:
+        needed = "a result file with the hits" if finding.required == "hits" else "to confirm whose they are"
+        return f"We cannot tell from figures alone: we need {needed}."
     if finding.obstacles:
         return "Not comparable: this run did not measure what the reference did."
-    if counts[outcome]:
-        return f"Not comparable: {some(counts[outcome], 'failed', 'failed')}."
-    if rows:
-        return "We cannot tell yet: there is more to this report than the figures that we could compare."
-    if any(doubt.kind == "screenshot" for doubt in finding.doubts):
-        return "We need the figures as data: a screenshot cannot be compared."
-    return "We need your figures as data: we found none that can be set against the reference."
+    if failed := outcomes["not-comparable"]:
+        return f"Not comparable: {failed:,} of {count_of(len(rows), 'row')} failed."
+    if rows and outcomes["reproduced"] == len(rows):
+        agreement = _subject(rows, len(rows), "agree", "agrees")
+        return f"We have a question before we can tell, although {agreement} with {ours}."
+    if rows or kinds & {"measure", "row", "which-row", "owner"}:
+        return "We have a question before we can compare."
+    if "screenshot" in kinds:
+        return "We need the figures as text: a screenshot cannot be compared."
+    return "We need the figures from your own run to compare with ours."
+
+
+def matching_lines(finding: Finding) -> list[str]:
+    """The report's lines on which a match of figures rests."""
+    uncompared = set(finding.uncompared)
+    figures = (said for said in finding.figures if said not in uncompared)
+    lines = dict.fromkeys(finding.report.line_of(said) or said.text for said in figures)
+    return [f"`{' '.join(line[:600].replace('`', '').split())[:160]}`" for line in lines]
 
 
 def compared(finding: Finding) -> str:
@@ -76,17 +130,18 @@ def compared(finding: Finding) -> str:
     moved = {each.measure for judged in rows if judged.outcome != "reproduced" for each in judged.differences}
     for name in {each.measure for each in finding.uncompared} - moved:
         measures.pop(name, None)
-    if not measures:
+    # The headline names the measures of a single row, unless only some of them differ.
+    if not measures or (len(rows) == 1 and "hits" not in measures and moved in (set(), set(measures))):
         return ""
     queries = {(judged.row.repo, judged.row.query) for judged in rows if judged.row.query}
     totals = [judged.row.repo[:80] or "the whole run" for judged in rows if not judged.row.query]
-    where = _listed([count_of(len(queries), "query", "queries")] * bool(queries) + totals, 4)
-    sentence = f"We compared {_listed([*map(title_of, measures)], 6)} for {where}."
+    where = listed([count_of(len(queries), "query", "queries")] * bool(queries) + totals, 4)
+    sentence = f"We compared {listed([*map(title_of, measures)], 6)} for {where}."
     if not (odd := [judged for judged in rows if judged.outcome != "reproduced"]):
         return sentence
     is_by_figures = all(judged.differences and "hits" not in judged.measures for judged in odd)
     if is_by_figures and (steady := [title_of(name) for name in measures if name not in moved]):
-        sentence += f" There is no difference in {_listed(steady, 6)}."
+        sentence += f" There is no difference in {listed(steady, 6)}."
     if matching := len(rows) - len(odd):
         others = "this one does not" if len(odd) == 1 else "these do not, the furthest off first"
         sentence += f" {count_of(matching, 'row matches', 'rows match')}; {others}:"
@@ -94,21 +149,19 @@ def compared(finding: Finding) -> str:
 
 
 def uncompared(finding: Finding) -> str:
-    names = _listed((title_of(each.measure) for each in finding.uncompared), 8)
-    sentences = [f"We could not compare {names} with the reference, which does not give that."] * bool(names)
-    if any(finding.rows) and any(_TIMINGS.search(remark) for remark in finding.passed_over):
+    names = listed((title_of(said.measure) for said in finding.uncompared), 4)
+    sentences = [f"We did not compare {names}, which we do not publish."] * bool(names)
+    if any(finding.rows) and finding.report.has_timings:
         sentences.append("Timings depend on the machine, so we did not compare them.")
     return " ".join(sentences)
 
 
 def reporters_caveats(finding: Finding) -> list[str]:
-    """Without what the reply says elsewhere, and what only tells the maintainer how sure a match is."""
-    idle = ["The tool version is", "Completeness is", "Only one side has"]
-    idle += ["The indexed commit is" if finding.outcome == "reproduced" else "Totals were compared"]
-    return [] if finding.obstacles else [each for each in finding.caveats if not each.startswith(tuple(idle))]
+    """Those about what was measured. The others only tell the maintainer how sure a match is."""
+    return [caveat for caveat in finding.caveats if caveat.kind == "other" and not finding.obstacles]
 
 
-def _listed(names: Iterable[str], most: int) -> str:
+def listed(names: Iterable[str], most: int) -> str:
     *firsts, last = [*dict.fromkeys(names)] or [""]
     if len(firsts) >= most:
         firsts, last = firsts[: most - 1], f"{len(firsts) + 2 - most:,} more"
@@ -116,7 +169,7 @@ def _listed(names: Iterable[str], most: int) -> str:
 
 
 def setting(finding: Finding) -> str:
-    """What the report says of its system and version, beside the reference's."""
+    """What the report says of its system and version, where that is not the reference's."""
     tool = finding.reference.stated.tool
 
     def described(stated: Stated) -> str:
@@ -126,21 +179,14 @@ def setting(finding: Finding) -> str:
         endings = f" with {stated.line_endings.upper()} line ends" * (stated.line_endings in ("lf", "crlf"))
         return what + f" on {system}{endings}" * bool(system)
 
-    theirs = [each for run in finding.runs if (each := described(run.run.stated)) != "it"]
-    theirs = theirs or [each for each in [described(finding.stated)] if each != "it"]
-    ours = described(finding.reference.stated)
-    if not theirs or ours == "it":
-        return f"You ran {_listed(theirs, 3)}." if theirs else ""
-    return f"You ran {_listed(theirs, 3)}" + (", as we did." if theirs == [ours] else f"; we ran {ours}.")
-
-
-def doubt_sentences(finding: Finding, *, with_places: bool = False) -> list[str]:
-    """A place names the maintainer's own files, so the reply has none."""
-    sentences = []
-    for kind, said in finding.doubts:
-        text = " ".join(said.text[:400].replace("`", "").split()).rstrip(".:;")
-        text = text if len(text) <= 100 else f"{text[:97]}..."
-        row = " ".join(filter(None, (said.method, said.repo, said.query))).replace("`", "")[:80]
-        figure = f"`{title_of(said.measure)[:40]} {text}`".replace("` ", "`", 1) + f" for `{row}`" * bool(row)
-        sentences.append(f"{said.place}: " * with_places + _DOUBTS[kind].format(text=text, figure=figure))
-    return list(dict.fromkeys(sentences))
+    ours, facts = finding.reference.stated, ("versions", "os", "arch", "line_endings")
+    theirs = [
+        described(stated)
+        for stated in [run.run.stated for run in finding.runs] or [finding.report.stated]
+        if any(
+            getattr(stated, fact) != getattr(ours, fact)
+            for fact in facts
+            if getattr(stated, fact) and getattr(ours, fact)
+        )
+    ]
+    return f"You ran {listed(theirs, 3)}; we ran {described(ours)}." if theirs else ""

@@ -257,6 +257,16 @@ def is_within(metric: Metric, limit: int) -> bool:
     return metric.depth is None or metric.depth <= limit or metric in STANDARD
 
 
+def at_best(metric: Metric, query: QueryResult, limit: int) -> float:
+    """A metric that looks deeper than the hits go, if all that they missed came right after them."""
+    targets = Targets(query)
+    met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}
+    missed = sorted((grade for number, grade in enumerate(targets.grades) if number not in met), reverse=True)
+    finds = targets.finds(query.hits)
+    finds += [Find(limit + 1 + n, (grade,), len(finds) + n) for n, grade in enumerate(missed)]
+    return float(metric.value(finds, targets.grades))
+
+
 def checked_metrics(names: Iterable[str], limit: int, place: str = "--metric") -> list[Metric]:
     metrics = [metric_named(name, place) for name in dict.fromkeys(names)]
     for metric in metrics:

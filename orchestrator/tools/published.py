@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -50,3 +51,20 @@ def published_releases(file: ToolFile) -> dict[Version, str]:
         with suppress(InvalidVersion):
             releases[Version(text)] = text
     return dict(sorted(releases.items()))
+
+
+def neighbouring_releases(file: ToolFile, versions: Sequence[str]) -> list[str]:
+    """The release before and the one after each of `versions`."""
+    known = [version for version in versions if re.fullmatch(r"\d+(\.\d+)*", version)]
+    published = []
+    with suppress(InputError):  # Where the package index does not say, the numbers are guessed.
+        published = [one for one in published_releases(file) if not one.is_prerelease] if known else []
+    found = []
+    for version in known:
+        if published:
+            found += [str(release) for release in published if release < Version(version)][-1:]
+            found += [str(release) for release in published if release > Version(version)][:1]
+        else:
+            head, dot, last = version.rpartition(".")
+            found += [f"{head}{dot}{number}" for number in (int(last) - 1, int(last) + 1) if number >= 0]
+    return [version for version in dict.fromkeys(found) if version not in versions]

@@ -1,51 +1,39 @@
-"""Which of a report's statements are the reporter's last word, and under which of the reference's names."""
+"""Whose figure each statement is, of which metric and for which of the reference's rows.
 
-from collections.abc import Iterable, Iterator, Sequence
+What a report leaves open is settled by the names in it and by which published figures its numbers equal, which
+works in any language. What stays open is marked as a `guess`, to be asked about.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from orchestrator.results.metric_table import MRR, metric_spelled
 from orchestrator.triage.figures import Key, RunFigures
-from orchestrator.triage.measures import COUNTS, FROM_TOKENS
-from orchestrator.triage.names import find_repo, only, words
+from orchestrator.triage.measures import COUNTS, FROM_TOKENS, METRIC, measure_in
+from orchestrator.triage.names import find_repo, mentioned_repos, only, words
+from orchestrator.triage.published import Published
+from orchestrator.triage.readers.plain import prose_of
 from orchestrator.triage.report import Report, Statement
 from orchestrator.triage.runs import ReportedRun
 
-
-def keep_lines(report: Report, spans: Sequence[range]) -> None:
-    """On the maintainer's word that these lines hold the reporter's figures, and all of them."""
-    chosen = [s for s in report.statements if s.is_result and any(s.line in span for span in spans)]
-    # Beside a figure of the reporter's, one that its own line gives to the README is still the README's.
-    mixed = {each.place for each in chosen if each.is_reporters}
-    own = [s for s in chosen if s.is_reporters or (s.owner == "cited" and s.place not in mixed)]
-    facts = [each for each in report.statements if not (each.is_result or each.remark)]
-    report.statements = facts + [replace(each, owner="own") for each in own]
+_MEASURE = re.compile(f"{METRIC}|token", re.IGNORECASE)
 
 
 def last_word(statements: list[Statement]) -> Iterator[Statement]:
-    """Without what was corrected later. An unlabelled figure beside one that is labelled "mine" is not theirs."""
+    """Without what was corrected later."""
     figures = [each for each in statements if each.is_result and each.is_reporters]
     latest = {each.row: each.edition for each in sorted(figures, key=lambda each: each.edition)}
     last = max(latest.values(), default=0)
-    labelled = {(each.row, each.edition) for each in figures if each.owner == "own" and not each.is_repeat}
     for each in statements:
         stands = each.edition >= (last if each.remark or each.owner == "cited" else latest.get(each.row, 0))
-        stands |= each.remark in ("screenshot", "attachment")
-        if each.remark == "exception":
-            stands = not is_about(each, (figure for figure in figures if figure.edition > each.edition))
-        if stands:
-            is_others = each.owner == "presumed" and each.is_result and (each.row, each.edition) in labelled
-            yield replace(each, owner="cited") if is_others else each
+        if stands or each.remark in ("screenshot", "attachment", "copy"):
+            yield each
 
 
-def is_about(remark: Statement, figures: Iterable[Statement]) -> bool:
-    """Whether the measure and the repository that a remark names, if any, are among `figures`."""
-    return any(
-        remark.measure in ("", each.measure) and remark.row[1] in ("", each.row[1]) for each in figures
-    )
-
-
-def in_terms_of(reference: ReportedRun, said: list[Statement], repos: Sequence[str]) -> Iterator[Statement]:
-    """With the measure and the row that each can only mean. `repos` is what --repo gave."""
+def _in_terms_of(reference: ReportedRun, said: list[Statement], repos: Sequence[str]) -> Iterator[Statement]:
+    """With the measure and the row that each can only mean."""
     table, tool, methods = reference.table, reference.stated.tool, reference.table.named("method")
     method = next(filter(None, (find_repo(name, methods) for name in (*repos, tool))), only(methods))
     names_rows = any(each.query or each.repo for each in said if each.is_result and each.is_reporters)
@@ -76,3 +64,85 @@ def _as_published(name: str, published: Sequence[str]) -> str:
         return name
     kin = [m for m in map(metric_spelled, published) if m and m.measure.credit is metric.measure.credit]
     return only(other.key for other in kin if None in (metric.depth, other.depth) or name == MRR.key) or name
+
+
+def read_figures(report: Report, reference: ReportedRun, repos: Sequence[str]) -> list[Statement]:
+    """The report's statements under the reference's names. `repos` is what --repo gave."""
+    said = list(_in_terms_of(reference, report.statements, repos))
+    ours = Published(reference.with_measures(said))
+    said, copied = _settled(said, report, ours, has_rows=bool(repos)), ours.copy_in(report)
+    said = [replace(one, owner="published") if (one.source, one.line) in copied else one for one in said]
+    has_own = any(one.is_result and one.is_reporters and one.measure and not one.guess for one in said)
+    return [*said, Statement(*min(copied), remark="copy")] if copied and not has_own else said
+
+
+def _settled(said: list[Statement], report: Report, ours: Published, *, has_rows: bool) -> list[Statement]:
+    measures, prose = ours.reference.table.measures, " ".join(report.prose)
+    spelled = {*_MEASURE.findall(prose)} - {"map", "score"}
+    named = {*map(measure_in, spelled)} & {*measures}
+    spare = only(named - {one.measure for one in said if one.is_reporters and one.figure})
+    said = [replace(one, measure=spare) if one.figure and not one.measure else one for one in said]
+    said = said if has_rows else _with_rows(said, report, ours)
+    named |= {one.measure for one in said if one.guess and ours.agrees(one)}
+    for at, one in ((at, one) for at, one in enumerate(said) if one.guess == "measure"):
+        has_rivals = any(name != one.measure and metric_spelled(name) for name in measures)
+        is_placed = one.owner == "own" or one.repo or one.query
+        is_bare = one.measure not in named and (has_rivals or not is_placed)
+        is_open = is_bare or ((cell := ours.lookalike(one)) and cell.measure != one.measure)
+        said[at] = one if is_open else replace(one, guess="")
+    return [*_with_owners(said, ours)]
+
+
+def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
+    """An unlabelled figure beside the reporter's own, or beside one that equals ours, may be a quotation."""
+    figures = [one for one in said if one.figure and not (one.guess or one.is_repeat)]
+    labelled = {(one.row, one.edition) for one in figures if one.owner == "own"}
+    agreeing = {(one.place, one.row) for one in figures if ours.agrees(one)}
+    for one in said:
+        if one.is_result and one.owner == "presumed" and not one.guess:
+            if (one.row, one.edition) in labelled:
+                one = replace(one, owner="cited") if ours.agrees(one) else replace(one, guess="owner")
+            elif (one.place, one.row) in agreeing and (cell := ours.lookalike(one)):
+                one = replace(one, guess="owner" if cell.measure == one.measure else "")
+        yield one
+
+
+def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[Statement]:
+    """Figures that were given together are placed together."""
+    figures = [at for at, one in enumerate(said) if one.is_result and one.figure]
+    repos, groups = ours.reference.hints().repos, defaultdict[tuple[str, tuple[object, ...]], list[int]](list)
+    with_figures = {said[at].repo for at in figures if said[at].is_reporters} - {""}
+    spare = [repo for repo in mentioned_repos(" ".join(report.prose), repos) if repo not in with_figures]
+    # After a figure or a mention for every row, a figure without one is their total.
+    spare = [] if len(with_figures) > 1 or len(spare) == len(repos) else spare
+    for at, one in ((at, said[at]) for at in figures if repos and not (said[at].query or said[at].is_total)):
+        clauses = re.split(r"[.,;!?] ", prose_of(report.line_of(one)))
+        near = mentioned_repos(next((clause for clause in clauses if one.text in clause), ""), repos)
+        if not (one.repo and near):
+            groups[only(near), (one.source, one.edition, one.owner, one.repo)].append(at)
+    placed: dict[int, Statement] = {}
+    for (named, _), group in groups.items():
+        together = _placed([said[at] for at in group], named, spare, ours)
+        placed.update(zip(group, together, strict=True))
+    return [placed.get(at, one) for at, one in enumerate(said)]
+
+
+def _placed(group: list[Statement], near: str, spare: list[str], ours: Published) -> list[Statement]:
+    """`near` is the row that their own clause names, and `spare` are rows that are named without a figure."""
+
+    def agreeing(repo: str) -> int:
+        return sum(ours.agrees(replace(one, repo=repo)) for one in group)
+
+    def asked(rows: list[str]) -> list[Statement]:
+        return [replace(one, guess="row", other_rows=tuple(rows)) for one in group] if rows else group
+
+    if read := group[0].repo:  # A heading or an earlier sentence gave it, which may not reach this far.
+        return asked([""] * (not agreeing(read) and agreeing("") == len(group)))
+    named = [near] if near else spare
+    if agreeing(best := max(["", *named], key=agreeing)):
+        return [replace(one, repo=best) for one in group]
+    has_total = any((cell := ours.cell_of(one)) and cell.figure.source != "mean" for one in group)
+    if near or (len(named) == 1 and not has_total):
+        return [replace(one, repo=named[0]) for one in group]
+    others = (repo for repo in ours.reference.hints().repos if agreeing(repo) == len(group))
+    return asked(named or [*others] * (len(group) > 1 or bool(ours.lookalike(group[0]))))

@@ -2,40 +2,74 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from orchestrator.compare.labels import listed
 from orchestrator.errors import InputError
-from orchestrator.triage.claims import is_about
 from orchestrator.triage.figures import Key, RunFigures, lay_out
-from orchestrator.triage.matching import match_pairs
+from orchestrator.triage.matching import match_pairs, pair_up
 from orchestrator.triage.measures import BASELINES, is_known
-from orchestrator.triage.pairing import Pairing, pair_up
+from orchestrator.triage.published import Cell, Published
 from orchestrator.triage.report import Statement
+from orchestrator.triage.runs import ReportedRun
 
-_LOOKED_AT = 500  # Figures for each remark; with fewer, a remark can only stand that would have fallen.
+DoubtKind = Literal[
+    "screenshot", "attachment", "unread", "complaint", "copy", "measure", "row", "which-row", "owner", "uncompared"
+]  # fmt: skip
 
 
 class Doubt(NamedTuple):
-    """`measure` and `row` are names that the reference lacks. `owner` is a figure that may be the reporter's."""
+    """`measure` is a figure of no known metric, `row` one of a row that the reference lacks, and `which-row` one
+    of several rows. `owner` may or may not be the reporter's. `cells` are the published figures that it may be about.
+    """
 
-    kind: Literal["screenshot", "attachment", "unread", "complaint", "measure", "row", "owner", "uncompared"]
+    kind: DoubtKind
     statement: Statement
+    cells: Sequence[Cell] = ()
+
+    @property
+    def differs_anyway(self) -> bool:
+        """Whether the figure differs from the reference whichever row it is of."""
+        figure, cells = self.statement.figure, self.cells if self.kind == "which-row" else ()
+        return bool(cells) and all(figure and figure.distance(cell.figure) for cell in cells)
 
 
-def unplaced(theirs: RunFigures, base: RunFigures, pairing: Pairing) -> Iterator[Doubt]:
+def find_doubts(
+    said: list[Statement], runs: list[ReportedRun], ours: Published, repos: Sequence[str]
+) -> list[Doubt]:
+    """Those about figures. Beside a full result, a figure in the text has only to agree with it."""
+    table, results = ours.reference.table, [run.table for run in runs if run.result]
+    others = [s for s in said if s.is_result and (s.owner == "cited" or (results and s.is_reporters))]
+    unplaced = (doubt for run in runs for doubt in _unplaced(run.table, table))
+    found = [] if results else [*_guessed(said, ours), *unplaced]
+    return [*found, *_of_others(others, [table, *results], repos)]
+
+
+def _guessed(said: list[Statement], ours: Published) -> Iterator[Doubt]:
+    for one in (one for one in said if one.guess and one.is_reporters):
+        cells = (ours.cell_of(replace(one, repo=repo)) for repo in (one.repo, *one.other_rows))
+        if one.guess == "measure":
+            yield Doubt("measure", replace(one, measure=""))
+        elif found := [*filter(None, cells)]:
+            yield Doubt("owner" if one.guess == "owner" else "which-row", one, found)
+        else:
+            yield Doubt("uncompared" if one.measure else "measure", one)
+
+
+def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
     """The reporter's figures that were set against nothing. `uncompared` is what the reference surely lacks."""
     yield from (Doubt("row", each) for each in theirs.foreign if each.is_result)
+    covered = pair_up(theirs, base).covered
     for key, each in ((key, each) for key, row in theirs.entries.items() for each in row.statements):
         name, ours = each.measure, base[key].first(each.measure)
         # The reference may have only a total in a figure's place.
-        is_covered = any((scope, name) in pairing.covered for scope in (key, Key(key.repo), Key()))
+        is_covered = any((scope, name) in covered for scope in (key, Key(key.repo), Key()))
         if each.figure and each.is_result and name not in BASELINES and not is_covered:
             is_astray = name in base.measures and not (ours and ours.source == "bounds")
             yield Doubt("row" if is_astray else "uncompared" if is_known(name) else "measure", each)
 
 
-def of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]) -> Iterator[Doubt]:
+def _of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]) -> Iterator[Doubt]:
     """Figures given as somebody else's that are none of the `known` ones: they may be the reporter's after all."""
     with suppress(InputError):
         table = lay_out(cited, known[0], repos)
@@ -45,30 +79,17 @@ def of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequen
             ours = known[0].completed(key)
             for each in table[key].statements:
                 if each.figure and (figure := ours.first(each.measure)) and each.figure.distance(figure):
-                    yield Doubt("owner", each)
+                    yield Doubt("owner", each, [Cell(key, each.measure, figure)])
     yield from (Doubt("owner", s) for s in cited if s.figure and not s.measure and not s.figure.is_percent)
 
 
-def remarked(statements: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
-    """A complaint is answered by figures that do differ, or by a whole set of the reporter's own after it."""
-    figures = [(at, each) for at, each in enumerate(statements) if each.is_result and each.is_reporters]
-    for at, each in ((at, each) for at, each in enumerate(statements) if each.remark):
-        later = [other for position, other in figures[-_LOOKED_AT:] if position > at]
-        if each.remark in ("screenshot", "attachment", "unread"):
-            if is_partial or not any(other.edition > each.edition for other in later):
-                yield Doubt(each.remark, each)
-        elif not differs and not (each.remark == "claim" and later):
-            own = (other for other in later if other.owner == "own")
-            if each.remark == "exception" or is_partial or not is_about(each, own):
-                yield Doubt("complaint", each)
-
-
-def stop_for_a_name(doubts: list[Doubt], reference: RunFigures) -> None:
-    """For a report of which nothing was compared: stops if a flag would change that."""
-    for kind, each in [] if {"screenshot", "attachment"} & {kind for kind, _ in doubts} else doubts:
-        problem = f"{each.place}: cannot tell which {kind} {each.text} is a figure of."
-        if kind == "measure" and not each.measure:
-            raise InputError(problem, f"Name it with --measure: {listed(reference.measures, 6)}.")
-        if kind == "row" and not (each.repo or each.query) and (not each.method or reference.named("repo")):
-            names = (reference.named("repo") if each.method else reference.named("method")) or reference.repos
-            raise InputError(problem, f"Name it with --repo: {listed(names, 6)}.")
+def remarked(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
+    """A complaint is answered by figures that do differ, or by the reporter's own after it."""
+    figures = [(at, one) for at, one in enumerate(said) if one.is_result and one.is_reporters]
+    last_own = max((at for at, one in figures if one.owner == "own"), default=-1)
+    last_edition = max((one.edition for _, one in figures), default=0)
+    for at, one in enumerate(said):
+        if one.remark == "complaint":
+            yield from [Doubt("complaint", one)] if not differs and at > last_own else ()
+        elif one.remark and (is_partial or one.edition >= last_edition):
+            yield Doubt(one.remark, one)

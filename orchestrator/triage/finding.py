@@ -1,25 +1,26 @@
 """What triage concludes. See docs/triage.md."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast, get_args
 
-from orchestrator.compare.assessment import failed_gate
+from orchestrator.compare.assessment import Assessment, assess_checks, failed_gate
+from orchestrator.compare.checks import Check, CheckState
+from orchestrator.compare.comparability import Caveat
 from orchestrator.compare.model import Cause, Pair, Row
-from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
 from orchestrator.triage.doubts import Doubt
-from orchestrator.triage.report import Figure, Stated, Statement
+from orchestrator.triage.published import Cell
+from orchestrator.triage.report import Figure, Report, Statement
 from orchestrator.triage.runs import ReportedRun
 
 TriageOutcome = Literal["reproduced", "explained", "unexplained", "not-comparable"]
-WORST_FIRST: tuple[TriageOutcome, ...] = ("unexplained", "not-comparable", "explained", "reproduced")
-_EXIT_CODES: dict[TriageOutcome, int] = {
-    "reproduced": EXIT_OK,
-    "explained": EXIT_OK,
-    "unexplained": EXIT_CHANGED,
-    "not-comparable": EXIT_NOT_COMPARABLE,
+# What a finding rests on, the weakest first.
+Basis = Literal["figures", "confirmed", "hits"]
+CHECK_STATES: dict[TriageOutcome, CheckState] = {
+    "unexplained": "failed",
+    "not-comparable": "broke",
+    "explained": "passed",
+    "reproduced": "passed",
 }
 
 
@@ -30,6 +31,8 @@ class Difference(NamedTuple):
     reference: float | str
     reported: list[float] | list[str]
     printed: Figure = Figure(0)
+    said: Statement | None = None
+    is_bound: bool = False  # `reference` is the nearest that the reference's hits allow.
 
 
 @dataclass
@@ -40,6 +43,8 @@ class JudgedRow:
     differences: list[Difference] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)  # Those that were compared.
     is_edited: bool = False  # Its token counts do not follow from its answers.
+    has_rivals: bool = False  # Each of several causes gives its figures, and nothing tells which one did.
+    is_stale: bool = False  # An unchanged run here gives the reported figures, and not the reference's.
 
     @property
     def outcome(self) -> TriageOutcome:
@@ -48,7 +53,9 @@ class JudgedRow:
             return "not-comparable"
         if row.verdict == "same":
             return "unexplained" if self.is_edited else "reproduced"
-        if any(cause.proof == "confirmed" and cause.name != "flaky" for cause in row.causes):
+        if self.has_rivals or any(
+            cause.proof == "confirmed" and cause.name != "flaky" for cause in row.causes
+        ):
             return "explained"
         if failed_gate(row, ("real-change", "undetermined", "tokens")):
             return "unexplained"
@@ -62,7 +69,7 @@ class JudgedRun:
     run: ReportedRun
     rows: list[JudgedRow]
     obstacles: list[str]
-    caveats: list[str]
+    caveats: list[Caveat]
     pair: Pair | None = None  # If both sides recorded hits.
 
     @property
@@ -75,10 +82,13 @@ class Finding:
     """What triage concludes about one report."""
 
     reference: ReportedRun
-    stated: Stated
+    report: Report
     runs: list[JudgedRun]
-    understood: list[str]
-    passed_over: list[str]
+    basis: Basis = "figures"
+    required: Basis = "figures"
+    figures: list[Statement] = field(default_factory=list)  # Those that were taken for the reporter's.
+    lookalikes: dict[Statement, Cell] = field(default_factory=dict)
+    passed_over: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     uncompared: list[Statement] = field(default_factory=list)  # Of measures that the reference lacks.
     replayed: bool = False
@@ -90,22 +100,38 @@ class Finding:
         return (judged for each in self.runs for judged in each.rows)
 
     @property
+    def lacks_basis(self) -> bool:
+        return get_args(Basis).index(self.basis) < get_args(Basis).index(self.required)
+
+    @property
+    def assessment(self) -> Assessment:
+        """Of one check for each outcome that a row or a doubt has. Its `brief` is the finding's outcome."""
+        rows: dict[str, list[Row]] = {}
+        for judged in () if self.lacks_basis else self.rows:
+            rows.setdefault(judged.outcome, []).append(judged.row)
+        if any(doubt.differs_anyway for doubt in self.doubts) and not self.lacks_basis:
+            rows.setdefault("unexplained", [])
+        if self.doubts or self.obstacles or not rows:
+            rows.setdefault("not-comparable", [])
+        states = CHECK_STATES.items()
+        return assess_checks(
+            Check(name, state, name, name, rows[name]) for name, state in states if name in rows
+        )
+
+    @property
     def outcome(self) -> TriageOutcome:
-        outcomes = {judged.outcome for judged in self.rows}
-        if self.doubts or any(each.obstacles for each in self.runs):
-            outcomes.add("not-comparable")
-        return next((outcome for outcome in WORST_FIRST if outcome in outcomes), "not-comparable")
+        return cast(TriageOutcome, self.assessment.brief)
 
     @property
     def exit_code(self) -> int:
-        return _EXIT_CODES[self.outcome]
+        return self.assessment.exit_code
 
     @property
     def obstacles(self) -> list[str]:
         return list(dict.fromkeys(obstacle for each in self.runs for obstacle in each.obstacles))
 
     @property
-    def caveats(self) -> list[str]:
+    def caveats(self) -> list[Caveat]:
         return list(dict.fromkeys(caveat for each in self.runs for caveat in each.caveats))
 
     @property

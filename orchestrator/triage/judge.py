@@ -1,63 +1,149 @@
 """Judges each run of a report against the reference: comparability first, then row by row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import copysign
 
 from orchestrator.compare.answers import score_tolerance
-from orchestrator.compare.fields import moved_in_payloads
+from orchestrator.compare.comparability import Caveat, caveats, unknowns
+from orchestrator.compare.fields import counts_follow_the_answers
 from orchestrator.compare.model import Cause, Row
-from orchestrator.compare.rankings import sides
 from orchestrator.compare.rows import compare_pair
+from orchestrator.results.metric_table import metric_spelled
 from orchestrator.results.model import Result
-from orchestrator.triage import claims, doubts
-from orchestrator.triage.comparability import PARTIAL, find_caveats, find_obstacles
+from orchestrator.results.scores import end_of_tie
+from orchestrator.results.targets import Targets
+from orchestrator.triage import doubts
 from orchestrator.triage.figures import Key
-from orchestrator.triage.finding import Difference, Finding, JudgedRow, JudgedRun
-from orchestrator.triage.matching import Match, match_pairs
-from orchestrator.triage.pairing import FigurePair, pair_up
-from orchestrator.triage.report import Report
-from orchestrator.triage.runs import ReportedRun, run_of, runs_in
-from orchestrator.triage.suspects import Suspects
-from orchestrator.triage.volatility import COUNTER_WIDTH
+from orchestrator.triage.finding import Basis, Difference, Finding, JudgedRow, JudgedRun
+from orchestrator.triage.matching import FigurePair, Match, match_pairs, pair_up
+from orchestrator.triage.measures import TOKEN_COUNTS
+from orchestrator.triage.published import Published
+from orchestrator.triage.report import Report, Statement
+from orchestrator.triage.runs import ReportedRun, runs_in
 
+# A carriage return on each line of fetched source costs a few percent, and never saves a token.
+_MOST_THAT_CRLF_ADDS = 0.15
 _VOLATILE = {
     "clock": "a timing in the answer is a token longer or shorter",
     "counter": "a running counter in each answer has another number of digits",
 }
+_MOST_LOOKED_UP = 50
+_ANOTHER_WORKLOAD = 20  # Times the tokens of the reference's whole run.
+_SIDES = ("the reference", "the report")
 
 
-def judge_report(report: Report, reference: ReportedRun, repos: Sequence[str], their_version: str) -> Finding:
-    said = list(claims.last_word(list(claims.in_terms_of(reference, report.statements, repos))))
-    if reference.result and (measures := sorted({each.measure for each in said})):
-        reference = replace(reference, table=run_of(reference.result, measures=measures).table)
-    own = [each for each in said if each.is_reporters and not each.remark]
-    runs, passed_over = runs_in(report, own, reference.table, repos), report.passed_over + reference.set_aside
-    finding = Finding(reference, report.stated, [], report.understood, passed_over)
-    found: list[doubts.Doubt] = []
+class Suspects:
+    """Causes that fit a differing row of a table. A table holds no hits, so none is more than `consistent`."""
+
+    def __init__(self, run: ReportedRun, reference: ReportedRun, matches: list[Match]) -> None:
+        self._run, self._reference = run, reference
+        self._tied = dict(_rows_with_ties(reference.result) if reference.result else ())
+        counted = [match for match in matches if "tokens" in match.pair.measures]
+        longer = sum(not match.agrees and _is_a_little_longer(match.pair) for match in counted)
+        self.looks_like_crlf = not run.stated.line_endings and 2 * longer > len(counted)
+
+    def of(self, match: Match) -> list[Cause]:
+        pair, theirs, ours, why = match.pair, self._run.stated, self._reference.stated, {}
+        # Two tables may be two parties', or two machines'. Only what is called a repeat is one.
+        is_repeated = {each.is_repeat for each in pair.theirs.statements if each.is_result} == {True}
+        if is_repeated and any(_spreads(pair, name) for name in pair.measures):
+            why["flaky"] = "the report's own repeats disagree"
+        if others := [each for each in theirs.versions if ours.versions and each not in ours.versions]:
+            why["tool-version"] = f"{ours.versions[0]} -> {others[0]}"
+        elif self._moved(pair, "symbols") and not self._moved(pair, "files"):
+            why["tool-version"] = "other symbols from as many files"
+        if theirs.line_endings == "crlf" != ours.line_endings:
+            why["line-endings"] = "the report says CRLF"
+        elif self.looks_like_crlf and _is_a_little_longer(pair):
+            why["line-endings"] = "most rows are a little longer, as with CRLF"
+        if theirs.git == "absent" != ours.git:
+            why["git"] = "the report says that git is absent"
+        elif theirs.lacks_commit and not (ours.lacks_commit or theirs.git):
+            why["git"] = "the report does not know its commit, as happens without git"
+        if self._moved(pair, "files"):
+            why["file-set"] = "another number of files was indexed"
+        tied = [is_met for key, is_met in self._tied.items() if pair.key == key or pair.key.contains(key)]
+        if not why and tied and (any(tied) or not _moves_quality(pair)) and _is_near(pair):
+            why["walk-order"] = "the reference has tied hits here, which may have changed places"
+        return [Cause(name, detail=detail) for name, detail in why.items()]
+
+    def _moved(self, pair: FigurePair, measure: str) -> bool:
+        theirs, ours = (run.table[Key(pair.key.repo)].first(measure) for run in (self._run, self._reference))
+        return bool(theirs and ours and theirs.distance(ours))
+
+
+def _spreads(pair: FigurePair, measure: str) -> bool:
+    figures, clock = pair.theirs.figures[measure], pair.queries * (measure in TOKEN_COUNTS)
+    return any(abs(figure.distance(figures[0])) > clock for figure in figures)
+
+
+def _is_near(pair: FigurePair) -> bool:
+    """Whether hits that changed places could have moved the row that far."""
+    both = ((pair.theirs.figures[name][-1].value, pair.base.figures[name][0].value) for name in pair.measures)
+    return all(max(values) <= min(values) * (3 if pair.key.query else 1.1) for values in both)
+
+
+def _moves_quality(pair: FigurePair) -> bool:
+    quality = (name for name in pair.measures if name == "rank" or metric_spelled(name))
+    return any(pair.theirs.figures[name][-1].distance(pair.base.figures[name][0]) for name in quality)
+
+
+def _is_a_little_longer(pair: FigurePair) -> bool:
+    theirs, ours = pair.theirs.value("tokens"), pair.base.value("tokens")
+    return bool(theirs and ours and ours < theirs <= ours * (1 + _MOST_THAT_CRLF_ADDS))
+
+
+def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
+    """Each with whether a tie holds a labelled hit: any other moves tokens, but no metric."""
+    for repository, query in result.rows():
+        hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
+        scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
+        if ties := [tie for rank in scored if len(tie := hits[rank : end_of_tie(hits, rank, tolerance)]) > 1]:
+            yield Key(repository.id, query.id), any(map(Targets(query).met_by, chain(*ties)))
+
+
+def judge_report(
+    report: Report, said: list[Statement], ours: Published, repos: Sequence[str], version: str, basis: Basis
+) -> Finding:
+    """`said` are the statements that stand, and `basis` says if they were confirmed. `version` is --their-version."""
+    reference = ours.reference
+    if basis != "confirmed" and any(map(ours.is_copy, report.results)):
+        report = replace(report, results=[result for result in report.results if not ours.is_copy(result)])
+        said = said if report.results else [*said, Statement(report.name, remark="copy")]
+    own = [one for one in said if one.is_reporters and not (one.remark or one.guess)]
+    runs = runs_in(report, own, reference.table, repos)
     for run in runs:
-        run.stated.versions = [their_version] if their_version else run.stated.versions
-        pairing = pair_up(run.table, reference.table)
-        finding.runs.append(_judge_run(run, reference, pairing.pairs))
-        found += [] if run.result else doubts.unplaced(run.table, reference.table, pairing)
-    # Beside a full result, a figure in the text has only to agree with it.
-    others = [s for s in said if s.is_result and (s.owner == "cited" or (report.results and s.is_reporters))]
-    found += doubts.of_others(others, [reference.table, *(run.table for run in runs if run.result)], repos)
-    differs = any(judged.differences or judged.row.verdict != "same" for judged in finding.rows)
-    # A full result answers any complaint but one about something else.
-    said = [each for each in said if not (report.results and each.remark in ("claim", "complaint"))]
-    found += doubts.remarked(said, differs=differs, is_partial=any(PARTIAL in c for c in finding.caveats))
-    finding.doubts = [doubt for doubt in found if doubt.kind != "uncompared"]
-    finding.uncompared = [doubt.statement for doubt in found if doubt.kind == "uncompared"]
-    for cited in [each for each in said if each.is_result and not each.is_reporters][:1]:
+        run.stated.versions = [version] if version else run.stated.versions
+    judged_runs = [_judge_run(run, reference) for run in runs]
+    finding = Finding(reference, report, judged_runs, "hits" if report.results else basis)
+    finding.figures = [] if report.results else [one for one in own if one.is_result]
+    finding.passed_over = report.passed_over + reference.set_aside
+    for cited in [one for one in said if one.is_result and not one.is_reporters][:1]:
         finding.passed_over.append(f"{cited.place} and on: figures that are not given as the reporter's")
-    if not any(finding.rows):
-        doubts.stop_for_a_name(finding.doubts, reference.table)
+    _add_doubts(finding, said, doubts.find_doubts(said, runs, ours, repos), ours)
     return finding
 
 
-def _judge_run(run: ReportedRun, reference: ReportedRun, pairs: list[FigurePair]) -> JudgedRun:
-    obstacles, compared = find_obstacles(run, reference, pairs), None
+def _add_doubts(finding: Finding, said: list[Statement], found: list[doubts.Doubt], ours: Published) -> None:
+    differing = [judged for judged in finding.rows if judged.differences or judged.row.verdict != "same"]
+    is_partial = any(caveat.kind == "partial" for caveat in finding.caveats)
+    differs = bool(differing) or finding.basis == "hits" or any(doubt.cells for doubt in found)
+    odd = [doubt.statement for doubt in found if doubt.kind == "owner"]
+    odd += [moved.said for judged in differing for moved in judged.differences if moved.said]
+    finding.lookalikes = {one: cell for one in odd[:_MOST_LOOKED_UP] if (cell := ours.lookalike(one))}
+    for doubt in (*found, *doubts.remarked(said, differs=differs, is_partial=is_partial)):
+        if doubt.kind == "uncompared":
+            finding.uncompared.append(doubt.statement)
+        # A quoted figure that stands elsewhere in our table was looked up in the wrong place, and is no doubt.
+        elif doubt.statement.is_reporters or doubt.statement not in finding.lookalikes:
+            finding.doubts.append(doubt)
+
+
+def _judge_run(run: ReportedRun, reference: ReportedRun) -> JudgedRun:
+    pairs = pair_up(run.table, reference.table).pairs
+    obstacles, compared = _obstacles(run, reference, pairs), None
     if run.result and reference.result:
         compared = compare_pair(reference.result, run.result)
         rows = _judge_hits(compared.rows, reference.result, run.result, {pair.key: pair for pair in pairs})
@@ -66,32 +152,19 @@ def _judge_run(run: ReportedRun, reference: ReportedRun, pairs: list[FigurePair]
         suspects = Suspects(run, reference, matches)
         rows = [_judge_figures(run.name, match, obstacles, suspects) for match in matches]
     reasons = [judged.row.reason for judged in rows if judged.row.verdict == "not-comparable"]
-    caveats = find_caveats(run, reference, {Key(judged.row.repo, judged.row.query) for judged in rows})
+    caveats = _caveats(run, reference, {Key(judged.row.repo, judged.row.query) for judged in rows})
     return JudgedRun(run, rows, list(obstacles.values()) or reasons[:1], caveats, compared)
-
-
-def _counts_follow_the_answers(row: Row, base: Result, other: Result) -> bool:
-    """False if a file was edited: equal answers differ in tokens only by what is volatile in them."""
-    assert row.base is not None and row.other is not None
-    kinds = [span.kind for payload in row.base.payloads for span in payload.volatile]
-    side = sides(row.base, row.other, base.suite.limit, score_tolerance(base, other))[0]
-    noise, ours, theirs = moved_in_payloads(row.base, row.other, side)[1], row.base.usage, row.other.usage
-    counts = (
-        (ours.tokens, theirs.tokens, len(kinds)),
-        (ours.stable_tokens, theirs.stable_tokens, kinds.count("stamp")),
-    )
-    return all(a is None or b is None or abs(b - a - noise) <= COUNTER_WIDTH * n for a, b, n in counts)
 
 
 def _judge_hits(
     rows: list[Row], base: Result, other: Result, pairs: dict[Key, FigurePair]
 ) -> list[JudgedRow]:
-    judged = []
+    judged, comparing = [], (base.suite.limit, score_tolerance(base, other))
     for row in rows:
         if row.verdict == "missing" and None in (row.base, row.other) and other.error is None:
             continue  # Only one side ran it.
         pair = pairs.get(Key(row.repo, row.query))
-        if is_edited := row.verdict == "same" and not _counts_follow_the_answers(row, base, other):
+        if is_edited := row.verdict == "same" and not counts_follow_the_answers(row, *comparing):
             row = replace(row, reason="The token counts do not follow from the recorded answers.", causes=[])
         judged.append(JudgedRow(row, _differences(pair) if pair else [], ["hits"], is_edited))
     return judged
@@ -120,9 +193,71 @@ def _differences(pair: FigurePair) -> list[Difference]:
     for name in pair.measures:
         base, figures = pair.base.figures[name][0], pair.theirs.figures[name]
         if odd := [figure for figure in figures if figure.distance(base)]:
-            # Of the reference's bounds, the nearer one.
-            nearest = base.value + (base.source == "bounds") * copysign(base.slack, odd[0].value - base.value)
-            differences.append(Difference(name, nearest, sorted({each.value for each in figures}), odd[0]))
+            is_bound = base.source == "bounds"
+            nearest = base.value + is_bound * copysign(base.slack, odd[0].value - base.value)
+            said = next((one for one in pair.theirs.statements if one.figure is odd[0]), None)
+            # Unless they are called repeats, a figure that equals ours may be a quotation of it.
+            values = sorted({figure.value for figure in (odd if said and not said.is_repeat else figures)})
+            differences.append(Difference(name, nearest, values, odd[0], said, is_bound))
     if pair.top_hits_differ:
         differences.append(Difference("top_hit", pair.base.facts("top_hit")[0], pair.theirs.facts("top_hit")))
     return differences
+
+
+def _obstacles(run: ReportedRun, reference: ReportedRun, pairs: list[FigurePair]) -> dict[Key, str]:
+    """Why a repository, or under the empty key the whole run, cannot be compared."""
+    if obstacle := reference.stated.identity.obstacle(run.stated.identity, _SIDES):
+        return {Key(): obstacle.reason}
+    if [pair.key for pair in pairs] == [Key()] and "tokens" in pairs[0].measures:
+        theirs, ours = (side.figures["tokens"][0].value for side in (pairs[0].theirs, pairs[0].base))
+        if max(theirs, ours) > _ANOTHER_WORKLOAD * min(theirs, ours):
+            return {Key(): f"{theirs:,.0f} tokens against the reference's {ours:,.0f} is another workload."}
+    return {
+        Key(repo): f"{repo}: {obstacle.reason}"
+        for repo in run.table.repos
+        for reported in run.table[Key(repo)].corpora
+        for published in reference.table[Key(repo)].corpora
+        if (obstacle := published.obstacle(reported, _SIDES))
+    }
+
+
+def _caveats(run: ReportedRun, reference: ReportedRun, compared: set[Key]) -> list[Caveat]:
+    found = [*_about_the_tool(run, reference), *_about_coverage(compared, reference)] if compared else []
+    if run.result and reference.result:
+        return found + caveats(reference.result, run.result)
+    # A table that names no commits has nothing to say of them.
+    keys = [key for key in map(Key, run.table.repos) if reference.table[key].facts("commit")]
+    found += unknowns({k.repo: (run.table[k].corpora[0], reference.table[k].corpora[0]) for k in keys})
+    for key, name in ((Key(repo), name) for repo in run.table.repos for name in ("files", "symbols")):
+        theirs, ours = run.table[key].value(name), reference.table[key].value(name)
+        if theirs and ours and theirs != ours:
+            text = f"{key.repo} has {theirs:,.0f} indexed {name} against {ours:,.0f} in the reference."
+            found.append(Caveat(text))
+    return found
+
+
+def _about_the_tool(run: ReportedRun, reference: ReportedRun) -> Iterator[Caveat]:
+    theirs, ours = run.stated, reference.stated
+    if ours.provisional:
+        yield Caveat("The reference is provisional.")
+    if theirs.tool and ours.tool and theirs.tool.casefold() != ours.tool.casefold():
+        yield Caveat(f"The tool is {theirs.tool[:80]} in the report and {ours.tool[:80]} in the reference.")
+    elif len(theirs.versions) > 1 or run.version != reference.version:
+        versions = (" or ".join(side.versions) or "not stated" for side in (theirs, ours))
+        text = "The tool version is {} in the report and {} in the reference.".format(*versions)
+        yield Caveat(text, "tool-version")
+
+
+def _about_coverage(keys: set[Key], reference: ReportedRun) -> Iterator[Caveat]:
+    table = reference.table
+    # A repository's total covers those of its queries that are also listed.
+    widest = [Key()] if Key() in keys else [key for key in keys if not key.query or Key(key.repo) not in keys]
+    covered, total, noun = sum(map(table.query_count, widest)), table.query_count(Key()), "queries"
+    if sum(bool(key.query) for key in keys) < covered:
+        yield Caveat(
+            "Totals were compared, and in a total the differences of queries can cancel out.", "totals"
+        )
+    if not total and Key() not in keys:
+        covered, total, noun = len(keys), len(table.repos), "rows"
+    if covered < total:
+        yield Caveat(f"The report is partial: it holds {covered:,} of {total:,} {noun}.", "partial")

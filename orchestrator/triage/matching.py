@@ -1,18 +1,161 @@
-"""Whether a report's figures are another run's, once the clock and the counter are allowed for."""
+"""Pairs a report's figures with another run's, and tells whether they agree but for a clock and a counter.
+
+Single queries are compared where both sides have them, and otherwise sums. A clock adds at most a token to a query.
+A counter stands in every answer and only grows, so it moves all answers alike: it cannot move one row alone.
+"""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from statistics import median, median_low
 from typing import Literal
 
-from orchestrator.triage.figures import nth, summed
-from orchestrator.triage.pairing import FigurePair
-from orchestrator.triage.volatility import Shift, fit_counter
+from orchestrator.compare.fields import COUNTER_WIDTH
+from orchestrator.triage.figures import Figures, Key, RowFigures, RunFigures, from_tokens, nth, summed
+from orchestrator.triage.measures import BASELINES, CONTEXT, FROM_TOKENS
 
 # What a count says about one run of a query, from the best agreement to none.
 Agreement = Literal["equal", "clock", "counter", "differs"]
 _WORST_FIRST: tuple[Agreement, ...] = ("differs", "counter", "clock", "equal")
 _USUAL_FETCHES = 3
 _SERVED = ("tokens", "search_tokens", "fetch_tokens")
+
+
+@dataclass(frozen=True)
+class FigurePair:
+    """One row on both sides. `measures` are those to compare: none that merely follows from another."""
+
+    key: Key
+    theirs: RowFigures
+    base: RowFigures
+    measures: list[str]
+    queries: int
+    is_short: bool = False  # Beside the other queries, so that it may have found nothing to fetch.
+
+    @property
+    def top_hits_differ(self) -> bool:
+        theirs, ours = (side.facts("top_hit") for side in (self.theirs, self.base))
+        return bool(ours) and len({hit.replace("\\", "/").casefold() for hit in theirs + ours}) > 1
+
+
+@dataclass
+class Pairing:
+    """`covered` holds each row and measure that was compared, or that follows from what was."""
+
+    pairs: list[FigurePair] = field(default_factory=list)
+    covered: set[tuple[Key, str]] = field(default_factory=set)
+
+
+def pair_up(theirs: RunFigures, base: RunFigures) -> Pairing:
+    pairing = Pairing()
+    usual = median([n for key in base.entries if key.query and (n := base[key].value("tokens"))] or [0])
+    shared = [key for key in theirs.entries if key.query and key in base.entries]
+    for key in [*shared, *map(Key, base.repos), Key()]:
+        ours, queries = base.completed(key), base.query_count(key) or theirs.query_count(key)
+        figures, implied = _with_sums(key, theirs, base, pairing)
+        if "tokens" in figures and "tokens" in ours.figures:
+            known = ours.figures | figures
+            implied |= {name for name in FROM_TOKENS if name in figures and _follows(name, known, queries)}
+        measures = [name for name in figures if name not in implied and _is_telling(key, name, figures, ours)]
+        pairing.covered |= {(key, name) for name in (*measures, *implied)}
+        entry, is_short = replace(theirs[key], figures=figures), 2 * (ours.value("tokens") or 0) < usual
+        shares_a_hit = entry.facts("top_hit") and ours.facts("top_hit")
+        if measures or shares_a_hit or entry.failed or entry.facts("unreadable"):
+            pairing.pairs.append(FigurePair(key, entry, ours, measures, queries or 1, is_short))
+    return pairing
+
+
+def _is_telling(key: Key, measure: str, figures: Figures, ours: RowFigures) -> bool:
+    if not (base := ours.first(measure)) or measure in CONTEXT:
+        return False
+    differs = any(figure.distance(base) for figure in figures[measure])
+    if measure in BASELINES:
+        return differs and bool(key.query or not key.repo)  # A repository's may be of one query or of all.
+    # Bounds can only refute. The mean of the reference's rows may not be how it made its total.
+    return differs if base.source == "bounds" else not differs or base.source != "mean"
+
+
+def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
+    """A row's figures with the sums of its parts, and which of them say no more than parts that were compared."""
+    figures, implied = dict(theirs[key].figures), set[str]()
+    held, queries = theirs.query_count(key), base.query_count(key)
+    is_whole = (held in (0, queries) or not queries) and (bool(key.repo) or {*base.repos} <= {*theirs.repos})
+    for measure, sums in theirs.sums(key).items():
+        is_compared = any((part, measure) in pairing.covered for part in theirs.parts[key])
+        others = [stated for stated in figures.pop(measure, []) if all(map(stated.distance, sums))]
+        if is_compared and not others:
+            figures[measure], implied = sums, implied | {measure}
+        elif others or is_whole:
+            figures[measure] = others + sums * (is_whole and not is_compared)
+    if key.query and "tokens" not in figures and figures.keys() >= {"search_tokens", "fetch_tokens"}:
+        parts = zip(figures["search_tokens"], figures["fetch_tokens"], strict=False)
+        figures["tokens"] = list(map(summed, parts))
+    return figures, implied
+
+
+def _follows(measure: str, known: Figures, queries: int) -> bool:
+    """Whether a ratio or the like is what the reporter's token count gives."""
+    implied = [each for tokens in known["tokens"] if (each := from_tokens(measure, tokens, known, queries))]
+    return not any(all(map(figure.distance, implied)) for figure in known[measure])
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How far a count lies above its base, which is the reference's stable count if it has one."""
+
+    tokens: float
+    answers: tuple[int, ...]  # How many answers make up the count; several numbers if that is not known.
+    queries: int = 1
+    slack: float = 0.0
+    reference: float = 0.0  # The same for the reference's own served count.
+
+    def fits(self, low: int, high: int) -> bool:
+        """Whether `low` to `high` tokens an answer, and the clock, account for the shift."""
+        room = self.queries + self.slack
+        return any(low * answers - room <= self.tokens <= high * answers + room for answers in self.answers)
+
+
+def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
+    """For each shift, in the order of the run, whether the counter that fits most of them fits it."""
+    if not shifts:
+        return []
+    usual = median_low(round(shift.reference / shift.answers[0]) for shift in shifts)
+    # Against served counts, either side's counter may be the one that widens.
+    steps = (1,) if any(shift.reference for shift in shifts) else (1, -1)
+    levels = sorted(range(usual - COUNTER_WIDTH, usual + COUNTER_WIDTH + 1), key=lambda n: abs(n - usual))
+    fits = [_best_fit(shifts, level, step, steps) for level in levels for step in steps]
+    best = max(fits, key=sum)
+    return best if 2 * sum(best) > len(shifts) else [False] * len(shifts)
+
+
+def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
+    """A counter that costs `level` tokens an answer and takes `step` at most once."""
+    before = [shift.fits(level, level) for shift in shifts]
+    after = [shift.fits(level + step, level + step) for shift in shifts]
+    during = [shift.fits(*sorted((level, level + step))) for shift in shifts]
+    # A step must show in two queries on each side of it, or it could excuse any one row.
+    show_before = list(
+        accumulate(s.queries * (d and not a) for s, d, a in zip(shifts, during, after, strict=True))
+    )
+    show_after = _from_the_end(
+        s.queries * (d and not b) for s, d, b in zip(shifts, during, before, strict=True)
+    )
+    # A new counter starts at zero and gains its digits during the first query.
+    before[0] = any(shifts[0].fits(*sorted((level - way, level))) for way in steps)
+    fit_before, fit_after = [0, *accumulate(before)], [*_from_the_end(after), 0]
+    counts = {len(shifts): sum(before)} | {
+        at: fit_before[at] + during[at] + fit_after[at + 1]
+        for at in range(len(shifts))
+        if show_before[at] > 1 and show_after[at] > 1
+    }
+    best = max(counts, key=counts.__getitem__)
+    return [*before[:best], *during[best : best + 1], *after[best + 1 :]]
+
+
+def _from_the_end(values: Iterable[int]) -> list[int]:
+    """For each position, the sum from there on."""
+    return list(accumulate(reversed(list(values))))[::-1]
 
 
 @dataclass

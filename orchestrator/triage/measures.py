@@ -22,6 +22,7 @@ METRIC = (
     rf"{_TREC_ONLY}|(?<![a-z0-9])(?:{_SPELLINGS})"
     r"(?:(?: ?@ ?|[ _]at[ _]|_cut[_.]|[_.-]?|(?<=top) )\d+(?![.,]?\d|%))?(?![a-z0-9])"
 )
+OTHER_METRICS = r"f\d|acc\w*|bleu|em|auc|rate"
 # The first that fits decides, so the particular stands before the general.
 _OTHER_MEASURES = {
     "read_all_reduction": r"(reduction|sav(ed|ings?)|fewer).* read all|read all reduction",
@@ -62,7 +63,9 @@ def measure_in(text: str) -> str:
 
 
 def is_known(measure: str) -> bool:
-    return measure in (*_OTHER_MEASURES, "top_hit") or bool(metric_in(measure))
+    return measure in (*_OTHER_MEASURES, "top_hit") or bool(
+        metric_in(measure) or re.fullmatch(OTHER_METRICS, measure)
+    )
 
 
 def title_of(measure: str) -> str:

@@ -1,21 +1,90 @@
 """--replay: looks on this machine for the conditions that give a reporter's figures."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+
+from msgspec import structs
 
 from orchestrator.compare.answers import judge
 from orchestrator.compare.evidence_store import with_evidence
 from orchestrator.compare.model import Cause, Comparison
-from orchestrator.conditions.base import describe
+from orchestrator.conditions.base import Change, describe
+from orchestrator.conditions.registry import RELEASE, change, guesses
 from orchestrator.errors import InputError
 from orchestrator.explain.experiment import Experiment
 from orchestrator.explain.replay import Replayed, replay
-from orchestrator.explain.runner import ExperimentRunner, Trial
-from orchestrator.triage.candidates import candidates_for
-from orchestrator.triage.figure_matcher import FigureMatcher, holds_for
-from orchestrator.triage.figures import Key
+from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
+from orchestrator.results.metrics import derive_figures
+from orchestrator.results.model import QueryResult
+from orchestrator.suites.model import Suite
+from orchestrator.tools.model import ToolFile
+from orchestrator.tools.published import neighbouring_releases
+from orchestrator.tools.revisions import commit_stated, work_tree_of
+from orchestrator.triage.figures import Key, RowNames, RunFigures
 from orchestrator.triage.finding import Finding, JudgedRow, JudgedRun
+from orchestrator.triage.matching import match_pairs, pair_up
 from orchestrator.triage.measures import RATIOS, REDUCTIONS
-from orchestrator.triage.runs import ReportedRun
+from orchestrator.triage.report import Statement
+from orchestrator.triage.runs import ReportedRun, run_of
+
+_USUAL_ON = {
+    "windows": [("line-endings", "crlf"), ("git", "absent"), ("walk-order", "ntfs")],
+    "macos": [("walk-order", "apfs")],
+}
+
+
+def keys_in(suite: Suite, reference: RunFigures) -> dict[RowKey, Key | None]:
+    """The name in the reference of each of the suite's queries."""
+    key_of, rows = RowNames(reference, ()).key_of, ((r.id, q) for r in suite.repositories for q in r.queries)
+    return {(r, q.id): key_of(Statement("the suite", repo=r, query=q.text, query_id=q.id)) for r, q in rows}
+
+
+class FigureMatcher:
+    """Tells whether experiments gave a report's figures. `keys` gives the suite's queries their names there."""
+
+    def __init__(self, runner: ExperimentRunner, run: ReportedRun, reference: ReportedRun) -> None:
+        self._runner, self._run, self._reference = runner, run, reference
+        named = keys_in(runner.plan.suite.suite, reference.table)
+        self.keys = {row: key for row, key in named.items() if key}
+        self._verdicts: dict[tuple[Trial, ...], dict[Key, bool]] = {}
+
+    @property
+    def needs_whole_runs(self) -> bool:
+        """Whether the report has nothing finer than a total over all repositories."""
+        return not any(key.repo and entry.holds_a_result for key, entry in self._run.table.entries.items())
+
+    def trial_of(self, answer: QueryResult) -> Trial:
+        outcomes = self._runner.outcomes.items()
+        return next(trial for trial, seen in outcomes if any(q is answer for q in seen.repository.queries))
+
+    def reproduces(self, row: RowKey, answer: QueryResult) -> bool:
+        """A row is judged with the rest of its run: only that tells a counter from a change."""
+        trial = self.trial_of(answer)
+        repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
+        trials = tuple(trial._replace(repo=repo) for repo in repos)
+        if not all(each in self._runner.outcomes for each in trials):
+            return False
+        if trials not in self._verdicts:
+            self._verdicts[trials] = self.agreement(self._run.table, trials)
+        return holds_for(self.keys[row], self._verdicts[trials])
+
+    def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
+        """Which figures of `table` the runs give. A total must be exact but for the clock, or it proves little."""
+        repositories = [self._runner.outcomes[trial].repository for trial in trials]
+        derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))
+        measured = run_of(result, self._reference.table).table
+        is_whole = {repo for repo, _ in self.keys} <= {repository.id for repository in repositories}
+        pairs = [pair for pair in pair_up(table, measured).pairs if pair.key.repo or is_whole]
+        matches, is_report = match_pairs(pairs, measured.volatile), table is self._run.table
+        loose = [each.pair.key for each in matches if not each.pair.key.query and "counter" in each.repeats]
+        return {each.pair.key: each.agrees and not (is_report and each.pair.key in loose) for each in matches}
+
+
+def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
+    """Whether the figures for `key` agree: its own, or else those of its parts, or else its totals."""
+    parts = [agrees for other, agrees in agreement.items() if other == key or key.contains(other)]
+    totals = [agrees for other, agrees in agreement.items() if other.contains(key)]
+    return all(parts or totals or [False])
 
 
 def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
@@ -24,10 +93,14 @@ def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
     for judged_run in (judged_run for judged_run in finding.runs if judged_run.has_differences):
         if judged_run.pair and finding.reference.result:
             comparison = Comparison(finding.reference.result, [judged_run.pair], against_reference=True)
-            comparison = with_evidence(comparison, [Experiment(comparison, runner).run()])
+            experiment, same = Experiment(comparison, runner), runner.comparer.same_answer
+            comparison = with_evidence(comparison, [experiment.run()])
+            controls = {tried.search.key: tried.search.answer_if_any() for tried in experiment.rows}
             tested = {(row.repo, row.query): row for row in comparison.rows}
             for judged in (judged for judged in judged_run.rows if not judged.is_edited):
-                judged.row = tested[judged.row.repo, judged.row.query]
+                judged.row = row = tested[judged.row.repo, judged.row.query]
+                if (control := controls.get((row.repo, row.query))) and row.base and row.other:
+                    judged.is_stale = same(control, row.other) and not same(control, row.base)
             finding.experiments += comparison.notes
         else:
             finding.experiments += _replay_figures(judged_run, finding.reference, runner)
@@ -45,14 +118,15 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
         problem = f"{runner.plan.suite.path}: has none of the report's queries."
         raise InputError(problem, "Name the right one with --suite.")
     version = reference.version or runner.probe(()).tool.version or ""
-    candidates, notes = candidates_for(run, runner.plan.tool, version)
+    indicated, others, notes = _candidates(run, runner.plan.tool, version)
     base = None if matcher.needs_whole_runs else reference.result
-    found = replay(runner, rows, matcher.reproduces, candidates, base)
+    found = replay(runner, rows, matcher.reproduces, [*indicated, *others], base, indicated)
     controls = [*dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)]
     # The whole report is set against the changes that were found, also where the search did not have to look.
     changed = [Trial(control.repo, runner.setup(control.setup, found.changes)) for control in controls]
     runner.run(changed)
     as_published = matcher.agreement(reference.table, controls)
+    as_unchanged = matcher.agreement(run.run.table, controls)
     as_reported = matcher.agreement(run.run.table, changed)
     # A report comes from one machine: what explains one row must not move a row that agreed.
     broken = any(judged[key].outcome == "reproduced" and not holds_for(key, as_reported) for key in judged)
@@ -66,8 +140,9 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
             is_open = broken or any(odd.measure in (*RATIOS, *REDUCTIONS) for odd in each.differences)
             parts = [found.rows[row] for row in within[key]]
             _conclude(each, parts, runner, not is_open and holds_for(key, as_reported))
-        else:
-            untested += each.outcome == "unexplained"
+        elif each.outcome == "unexplained":
+            each.is_stale = holds_for(key, as_unchanged) and not runner.flaky
+            untested += not each.is_stale
     if untested and controls:
         notes.append(
             f"Unchanged, this machine does not give the reference's figures in {untested} of the rows, so no cause "
@@ -81,11 +156,12 @@ def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner
     row, is_explained = judged.row, is_given and any(part.needs for part in parts)
     tested: dict[str, Cause] = {}
     for cause in (cause for part in parts for cause in part.causes):
-        holds = cause.name == "flaky" or (is_explained and cause.proof == "confirmed")
+        holds = cause.name == "flaky" or (is_explained and cause.proof != "ruled-out")
         if cause.proof == "ruled-out":
             holds = all((cause.name, cause.proof) in {(c.name, c.proof) for c in p.causes} for p in parts)
         if holds:
             tested.setdefault(cause.name, cause)
+    judged.has_rivals = is_explained and any(part.has_rivals for part in parts)
     untested = [cause for cause in row.causes if not is_explained and cause.name not in tested]
     judged.row = row = replace(row, causes=[*tested.values(), *untested])
     if is_explained and row.query and parts[0].control and parts[0].measured:
@@ -93,3 +169,26 @@ def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner
         replayed = judge(parts[0].control, parts[0].measured, limit, tolerance, row.platform, row.repo)
         replayed = replace(replayed, fields=list(dict.fromkeys(row.fields + replayed.fields)), inferred=True)
         judged.row = replace(replayed, query=row.query, causes=row.causes, base=row.base, other=row.other)
+
+
+def _candidates(
+    judged_run: JudgedRun, tool: ToolFile, control_version: str
+) -> tuple[list[Change], list[Change], list[str]]:
+    """What the report points to; what else to try, likeliest first; and a note if a release could not be tried."""
+    stated = judged_run.run.stated
+    suspects = {cause.name for judged in judged_run.rows for cause in judged.row.causes}
+    indicated = [pair for pair in (("line-endings", "crlf"), ("git", "absent")) if pair[0] in suspects]
+    versions = [version for version in stated.versions if version != control_version]
+    notes: list[str] = []
+    try:
+        stated_releases = [change(tool, RELEASE, commit_stated(tool, each) or each) for each in versions]
+        # A checkout has commits in place of releases.
+        near = [] if work_tree_of(tool) else neighbouring_releases(tool, [*versions, control_version])
+        neighbours = [change(tool, RELEASE, release) for release in near]
+    except InputError:
+        stated_releases, neighbours = [], []
+        notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
+    others = [*neighbours, *(change(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())), *guesses(tool)]
+    pointed_to = [*stated_releases, *(change(tool, *pair) for pair in indicated)]
+    # A counter is allowed for already. As a change it could pass off one altered row as its doing.
+    return pointed_to, [other for other in others if other.cause != "counter"], notes

@@ -15,7 +15,9 @@ from orchestrator.triage.names import words
 # says so. `cited` is somebody else's by the words around it, which is less sure.
 Owner = Literal["own", "presumed", "published", "cited"]
 # Why there may be more to a report than the figures that were read.
-Remark = Literal["", "complaint", "exception", "claim", "screenshot", "attachment", "unread"]
+Remark = Literal["", "complaint", "screenshot", "attachment", "unread", "copy"]
+# The part of a statement that the report leaves open.
+Guess = Literal["", "row", "measure", "owner"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Statement:
 
     A row is a query; a repository or dataset if `query` is empty; else the whole run. `measure` is empty where
     the text does not name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
-    A later `edition` corrects an earlier one.
+    A later `edition` corrects an earlier one. `is_total` is set if the text says that the row is the whole run,
+    and `other_rows` are further rows that a guessed one may be.
     """
 
     source: str
@@ -62,6 +65,9 @@ class Statement:
     platform: str = ""
     is_repeat: bool = False
     edition: int = 0
+    is_total: bool = False
+    guess: Guess = ""
+    other_rows: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
@@ -104,6 +110,7 @@ class Stated:
     arch: str = ""
     line_endings: str = ""
     git: Literal["", "present", "absent"] = ""
+    lacks_commit: bool = False  # It has a place for the corpus's commit, and none in it.
     provisional: bool = False
 
     @property
@@ -117,14 +124,24 @@ class Stated:
 
 @dataclass
 class Report:
+    """`lines` holds the text of each file or comment by line number, and `prose` the lines outside tables."""
+
     name: str
+    lines: dict[str, dict[int, str]] = field(default_factory=dict)
+    prose: list[str] = field(default_factory=list)
+    is_solved: bool = False
+    may_be_solved: bool = False  # The reporter last answered with no figure, question or complaint.
     statements: list[Statement] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     stated: Stated = field(default_factory=Stated)
     has_named_column: bool = False
+    has_timings: bool = False
     understood: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
+
+    def line_of(self, statement: Statement) -> str:
+        return self.lines.get(statement.source, {}).get(statement.line, "")
 
 
 @dataclass(frozen=True)

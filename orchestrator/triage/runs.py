@@ -24,10 +24,18 @@ class ReportedRun:
     stated: Stated
     result: Result | None = None
     set_aside: list[str] = field(default_factory=list)
+    report: Report = field(
+        default_factory=lambda: Report("")
+    )  # For a reference, the text that it was read from.
 
     @property
     def version(self) -> str:
         return self.stated.versions[0] if len(self.stated.versions) == 1 else ""
+
+    def with_measures(self, said: list[Statement]) -> ReportedRun:
+        """A result gives any metric: those in `said`, and the usual ones, which a report may mean without naming."""
+        measures = sorted({"ndcg@10", "map", "recall@10", *(one.measure for one in said)})
+        return replace(self, table=run_of(self.result, measures=measures).table) if self.result else self
 
     def hints(self) -> Hints:
         """The names by which a report on this run can be read."""

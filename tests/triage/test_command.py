@@ -79,6 +79,8 @@ def test_a_distant_release_must_be_stated(measured):
     finding = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay")
     assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
     assert finding["rows"][1]["verdict"] == "real-change"
+    again = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay", "--no-cache")
+    assert "up to 10 runs of each" in again["experiments"][-1]
 
 
 def test_an_altered_row_stays_unexplained_beside_a_confirmed_cause(measured):
@@ -101,6 +103,46 @@ def test_no_cause_is_claimed_when_this_machine_does_not_give_the_reference(measu
     finding = run_triage(measured, as_table(measured, "1.0.0.json"), *flags, reference="elsewhere.md", code=1)
     assert not causes(finding, "confirmed")
     assert any("does not give the reference's figures" in note for note in finding["experiments"])
+    assert not any(row["stale"] for row in finding["rows"])
+
+
+def test_a_mistyped_reference_leads_the_finding(measured):
+    measured.write("mistyped.md", "## corpus\n\n" + as_table(measured, "reference.json", altered=50))
+    report = as_table(measured, "reference.json")
+    finding = run_triage(measured, report, *RUN, "--replay", reference="mistyped.md", code=1)
+    assert finding["finding"].startswith("Our own run gives your result") and "?" not in finding["reply"]
+    assert [row["stale"] for row in finding["rows"]] == [False, True, False]
+
+
+def test_so_does_a_stale_result(measured):
+    stale = measured.read_json("1.0.0.json") | {"tool": measured.read_json("reference.json")["tool"]}
+    measured.write("stale.json", stale)
+    finding = measured.json("triage", "reference.json", "--reference", "stale.json", "--replay", code=1)
+    assert finding["finding"].startswith("Our own run gives your result")
+
+
+def test_what_the_report_shows_decides_between_rival_causes(project):
+    project.suite(project.repository(files=FILES, queries=QUERIES))
+    asking_git = """
+        import subprocess
+        try:
+            subprocess.run(["git", "--version"], capture_output=True, timeout=2)
+            answer["note"] = "git answered, and so this answer has some more words"
+        except (OSError, subprocess.TimeoutExpired):
+            pass
+    """
+    project.tool(after=asking_git)
+    project.run(*RUN, out="reference.json")
+    project.run(*RUN, "--vary", "git=absent", out="theirs.json")
+    report = as_table(project, "theirs.json")
+    decided = run_triage(project, f"Commit: unknown\n\n{report}", "--replay")
+    assert (causes(decided, "confirmed"), causes(decided)) == ({"git"}, {"timeout"})
+    open_ = run_triage(project, report, "--replay")
+    assert (open_["outcome"], causes(open_, "confirmed"), causes(open_)) == (
+        "explained",
+        set(),
+        {"git", "timeout"},
+    )
 
 
 def test_a_full_result_shows_a_tie_by_itself_and_other_causes_by_replay(measured):
@@ -129,7 +171,7 @@ def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
         wrapping.format((project.folder / name).read_text("utf-8"))
         for name in ("reference.json", "crlf.json")
     )
-    assert {row["verdict"] for row in run_triage(project, same)["rows"]} == {"same"}
+    assert {row["verdict"] for row in run_triage(project, same, "--lines", "all")["rows"]} == {"same"}
     assert causes(run_triage(project, crlf, "--replay"), "confirmed") == {"line-endings"}
 
 
@@ -142,7 +184,11 @@ def test_the_command_in_the_reply_reproduces_the_reference_with_its_suite_and_op
     project.run("--suite", "demo", "--tool", "embedded", "--tool-option", "k1=0.3", out="reference.json")
     reply = run_triage(project, "![screenshot](shot.png)", code=3)["reply"]
     command = shlex.split(re.search("`(samerun run .*)`", reply)[1])
-    assert f"suites/demo{suite.suffix}" in command and "k1=0.3" in command and "in a checkout" in reply
+    assert (
+        f"suites/demo{suite.suffix}" in command
+        and {"k1=0.3", "--trace"} <= {*command}
+        and "in a checkout" in reply
+    )
     project.samerun(*command[1:])
     assert project.json("triage", "result.json", "--reference", "reference.json")["outcome"] == "reproduced"
 
@@ -172,11 +218,11 @@ def test_the_reply_can_be_overridden_and_the_finding_logged(project):
     project.write("other.csv", delimited(changed(1, by=90)) + "\nOn Windows 11\n")
     shared = ("--reference", "reference.json", "--log", "log.jsonl")
     shown = project.samerun("triage", "same.csv", *shared, "--source", "first", "--reply", "reply.md").stdout
-    assert shown.startswith("Reproduced: 6 of 6 rows") and "Understood" in shown
+    assert shown.startswith("These figures match: 6 of 6 rows") and "Understood" in shown
     assert (project.folder / "reply.md").read_text("utf-8") == "Ahoy: reproduced\n"
     project.samerun("triage", "other.csv", *shared, "--source", "<b>second</b>", code=1)
     log = project.samerun("triage", "--log", "log.jsonl", "--format", "markdown").stdout.splitlines()
-    assert "| first | - | - | - | reproduced | 6 of 6 |" in log[2]
+    assert "| first | - | - | - | figures match | 6 of 6 |" in log[2]
     assert "| &lt;b&gt;second&lt;/b&gt; | windows | - | - | unexplained | 5 of 6 |" in log[3]
 
 

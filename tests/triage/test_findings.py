@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.triage.volatility import Shift, fit_counter
+from orchestrator.triage.matching import Shift, fit_counter
 from tests.triage.reports import (
     COMMITS,
     PUBLISHED,
@@ -114,7 +114,7 @@ def test_an_unknown_commit_is_a_caveat_and_another_one_blocks(triage):
     ("report", "named"),
     [
         (harness_json(complete=False), "incomplete corpus in the report"),
-        (harness_markdown().replace("cl100k", "o200k"), "tokenizer"),
+        (harness_markdown(changed(0, 9)).replace("cl100k", "o200k"), "tokenizer"),
         ("I used queue at commit 9e8d7c6b.\n\n" + delimited(), "9e8d7c6b"),
     ],
 )

@@ -185,13 +185,28 @@ def test_a_row_that_cannot_be_read_is_never_reproduced(triage, report, reason):
     assert reason in finding["rows"][0]["reason"]
 
 
+def test_json_that_is_cut_off_is_named_and_never_a_match(triage):
+    with pytest.raises(InputError, match="cut off"):
+        triage(harness_json()[:900])
+    with pytest.raises(InputError, match="damaged"):
+        triage("9,900 tokens", '{"tokens": 9900, "mrr": 0.')
+    assert triage('{"tokens": 9900, "mrr": 0.')["outcome"] == "unexplained"
+    assert triage(f'{{"tokens": {sum(c.tokens for c in PUBLISHED)}, "mrr": 0.')["outcome"] == "not-comparable"
+
+
 @pytest.mark.parametrize(
-    ("damaged", "cause"),
-    [(harness_json()[:900], "cut off"), (harness_json()[:-2] + ",\n]", "a comma follows the last item")],
+    "text",
+    [
+        '{\n  "tokens": 9900,\n}',
+        '{"test": {"tokens": 9900, ...}}',
+        '{\n  "tokens": 9900, // all queries\n  ...\n}',
+        "INFO:bench:results: {'tokens': 9900,}",
+        "Do you have figures for this?\nINFO:bench:Results:\n{'tokens': 9900}",
+    ],
 )
-def test_damaged_json_is_named(triage, damaged, cause):
-    with pytest.raises(InputError, match=cause):
-        triage(damaged)
+def test_json_as_people_shorten_or_log_it(triage, text):
+    finding = triage(text)
+    assert (moved(finding), finding["doubts"]) == ({(None, None): [9900]}, [])
 
 
 @pytest.mark.parametrize(
@@ -257,12 +272,14 @@ def test_unchs_markdown_summary_gives_a_rank_as_its_reciprocal(triage):
 
 
 def test_unch_console_summaries(triage):
-    same = triage("```\n" + unch_console().replace("•", "ÔÇó") + "```", unch_console())
+    same = triage(
+        "```\n" + unch_console().replace("•", "ÔÇó").replace("2.10s", "3.4s") + "```", unch_console()
+    )
     assert (same["outcome"], len(same["rows"])) == ("reproduced", 3)
     assert (same["reported"][0]["os"], same["reported"][0]["versions"]) == ("macos", ["0.4.1"])
     worse = triage(unch_console(mrr="0.833", score=82, rank=3), unch_console())
     assert worse["outcome"] == "unexplained"
     assert worse["rows"][0]["differences"] == [{"measure": "rank", "reference": 2, "reported": [3]}]
-    other_suite = triage(unch_console(revision="cd34" * 16), unch_console())
+    other_suite = triage(unch_console(rank=3, revision="cd34" * 16), unch_console())
     assert other_suite["outcome"] == "not-comparable"
     assert "suite file" in other_suite["obstacles"][0]

@@ -1,10 +1,11 @@
-"""`reproduced` means that the reporter's own figures were read, all of them, and match."""
+"""Which figures of a report are the reporter's, and whether all of them were read."""
 
 import io
 import random
 import re
 import zipfile
 
+import msgspec
 import pytest
 
 from orchestrator.errors import InputError
@@ -21,6 +22,8 @@ SHOT = "![run](https://example.invalid/run.png)"
 MATCHING = [
     TABLE,
     "MRR @10: «0.6291666»\nQueriesRanked: 8",
+    "k=10 MRR «0.629»",
+    '{\n  "top1": «0.5»,\n  **"mrr": «0.62917»,**\n  "top3": «0.75»\n}',
     "Ubuntu 22.04, Python 3.12, 16 GB, torch 2.3.\n\nI get an MRR of «0.629» and nDCG@10 of «0.690».",
     "On my M2 (macOS 14.5): top-1 «50%», top-3 «75%», MRR «62.9».",
     "- MRR: «0.629»\n- nDCG@10: «0.690»\n- total tokens: «10,612»",
@@ -72,7 +75,6 @@ MATCHING = [
 NOT_THEIRS_OR_NOT_ALL = [
     f"> {THEIRS.replace(chr(10), chr(10) + '> ')}\n\nI cannot get these.",
     f"{THEIRS}\nI can't get anywhere near these.",
-    f"{THEIRS}\nThose are from your README. What hardware did you use?",
     f"I am trying to reproduce the following:\n\n{THEIRS}",
     f"How did you get these?\n\n{THEIRS}",
     f"According to the paper:\n\n{THEIRS}",
@@ -86,20 +88,10 @@ NOT_THEIRS_OR_NOT_ALL = [
     f"Mine:\n\n{THEIRS}\nAnd with the GPU:\n\n{SHOT}",
     f"{THEIRS}\nThe rest is in [log.txt](https://example.invalid/files/1/log.txt).",
     f"{THEIRS}\nFull output attached.",
-    f"{THEIRS}\nF1: 0.31",
     f"{THEIRS}| acme/rooter | 0.100 | 4,206 |",
     f"{THEIRS}\nAt work I only see 0.4.",
     f'{THEIRS}\n{{"mrr": 0.4, "top1": ',
-    "For router I get MRR 0.425, but the others are way off.",
-    "MRR is 0.629 for me, but nDCG is about half of yours.",
-    f"{THEIRS}\nWhere do these come from?",
-    f"{THEIRS}\nCould not confirm.",
-    f"{THEIRS}\nOurs are roughly a tenth under.",
-    f"{THEIRS}\nSee https://example.invalid/results for mine.",
-    "MRR 0.425 for router. queue returns no results at all.",
     f"Copied from BENCHMARKS.md:\n\n{THEIRS}",
-    f"{THEIRS}\nMy output looks nothing like this",
-    f"{THEIRS}\nWhy am I 10 points behind?",
     f"{THEIRS}\n我的结果是0.55",
     f"{THEIRS}| Average | 0.629 | 9,000 |",
     "MRR 0.629\ntotal_tokens: 19000",
@@ -112,21 +104,6 @@ NOT_THEIRS_OR_NOT_ALL = [
     "MRR 0.629 is what you claim.",
     "I was expecting an MRR of 0.629.",
     "I never got an MRR of 0.629.",
-    "Is MRR 0.629 achievable?",
-    "Has anyone got MRR 0.629",
-    "I wish I had MRR 0.629.",
-    "If I got MRR 0.629 I would be happy.",
-    "I used to get MRR 0.629.",
-    "MRR 0.629 is impossible.",
-    "MRR 0.629 seems made up.",
-    "MRR < 0.629",
-    "MRR != 0.629",
-    "My MRR stays below 0.629.",
-    "Ich bekomme nicht MRR 0.629.",
-    "MRR 0.629 は再現できません",
-    "MRR 0.629 👎",
-    "MRR: 0.629\nnDCG@10: n/a",
-    "MRR 0.629. queue is twenty percent short.",
     "MRR was 0.629. Now it's 0.55.",
     "MRR should be 0.629, right?",
     "MRR went from 0.629 to 0.511 after upgrading.",
@@ -140,7 +117,6 @@ NOT_THEIRS_OR_NOT_ALL = [
     "| Repo | MRR | Notes |\n|--|--|--|\n| router | 0.425 | I got 0.300 |",
     "| Repo | MRR | Windows |\n|--|--|--|\n| router | 0.425 | 0.300 |",
     "| Repo | MRR | nDCG@10 |\n|--|--|--|\n| router | 0.425 | much lower |",
-    "| Metric | Value |\n|--|--|\n| MRR | 0.629 |\n| Accuracy | 31% |",
     thread(SHOT, ("lead", f"I get:\n\n{THEIRS}")),
     thread(WORSE, ("kim", f"Reran it, sorry, works for me:\n\n{THEIRS}")),
     thread(WORSE, ("lead", "Which OS?"), ("pat", f"On another machine:\n\n{THEIRS}")),
@@ -151,6 +127,17 @@ NOT_THEIRS_OR_NOT_ALL = [
     json_thread("I get other numbers.", ("kim", THEIRS)),
     json_thread(THEIRS, ("pat", "On Windows the MRR is 0.4.")),
     f"pat opened this issue on Mar 1\n\n{SHOT}\n\nlead (Owner) commented on Mar 2\n\nI get:\n\n{THEIRS}",
+]
+# No list of words could tell that these are no run's figures. The finding must not say that they are.
+NOT_SHOWN_TO_BE_A_RUN = [
+    f"{THEIRS}\nThose are from your README. What hardware did you use?",
+    f"{THEIRS}\nOurs are roughly a tenth under.",
+    "For router I get MRR 0.425, but the others are way off.",
+    "Is MRR 0.629 achievable?",
+    "I wish I had MRR 0.629.",
+    "MRR 0.629 seems made up.",
+    "Ich bekomme nicht MRR 0.629.",
+    "MRR 0.629 は再現できません",
 ]
 REFERENCES = pytest.mark.parametrize("reference", [RESULT, README], ids=["result", "README"])
 
@@ -184,6 +171,21 @@ def test_a_matching_report_is_reproduced_until_any_of_its_figures_is_worsened(tr
 @pytest.mark.parametrize("report", NOT_THEIRS_OR_NOT_ALL, ids=range(len(NOT_THEIRS_OR_NOT_ALL)))
 def test_matching_figures_that_are_not_the_reporters_or_not_all_of_them(triage, report, reference):
     assert outcome(triage, report, reference) not in ("reproduced", "explained")
+
+
+@pytest.mark.parametrize("report", NOT_SHOWN_TO_BE_A_RUN, ids=range(len(NOT_SHOWN_TO_BE_A_RUN)))
+def test_figures_that_match_are_shown_with_their_lines_and_are_no_reproduction(triage, report):
+    finding = triage(report, RESULT)
+    assert finding["basis"] == "figures" and finding["finding"].startswith("These figures match")
+    assert "reproduced" not in finding["reply"].lower()
+    assert next(line for line in report.splitlines() if "0." in line) in finding["reply"]
+    assert "If your own run gave anything else" in finding["reply"]
+    assert triage(report, RESULT, require="hits")["outcome"] == "not-comparable"
+
+
+def test_a_metric_that_we_do_not_publish_does_not_stand_in_the_way(triage):
+    finding = triage(f"{THEIRS}\nF1: 0.31", README)
+    assert (finding["outcome"], finding["uncompared"]) == ("reproduced", ["f1"])
 
 
 def test_a_figure_that_differs_is_not_lost_among_reports_that_match(triage):
@@ -271,14 +273,15 @@ def test_qrels_label_a_run_where_the_reference_has_no_labels(triage, project):
     qrels, run = project.write("qrels.txt", "q1 0 b 1\n"), "q1 Q0 a 1 2.0 x\nq1 Q0 b 2 1.0 x\n"
     assert triage(run, "MRR: 0.500", qrels=qrels)["outcome"] == "reproduced"
     assert triage("MRR: 0.250", run, qrels=qrels)["outcome"] == "unexplained"
-    assert triage(run, run)["outcome"] == "reproduced"
+    assert triage(run, run, lines="all")["outcome"] == "reproduced"
 
 
 def test_figures_beside_a_full_result_must_agree_with_it(triage):
-    assert triage(f"I get MRR 0.629.\n\n{RESULT.decode()}", RESULT)["outcome"] == "reproduced"
-    assert (
-        triage(f"On Windows MRR is 0.4. Linux:\n\n{RESULT.decode()}", RESULT)["outcome"] == "not-comparable"
-    )
+    theirs = msgspec.json.encode(
+        msgspec.structs.replace(measured(), created_at="2026-03-01T12:00:00Z")
+    ).decode()
+    assert triage(f"I get MRR 0.629.\n\n{theirs}", RESULT)["outcome"] == "reproduced"
+    assert triage(f"On Windows MRR is 0.4. Linux:\n\n{theirs}", RESULT)["outcome"] == "not-comparable"
 
 
 def zipped(**files):

@@ -11,9 +11,8 @@ from orchestrator.results.store import NotAResultError, parse_result
 from orchestrator.text import decode
 from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.document import JSON_MARK, MessageReader
-from orchestrator.triage.readers.html_tables import without_hidden
 from orchestrator.triage.readers.json_blocks import find_json, python_as_json
-from orchestrator.triage.readers.plain import unquoted, visible
+from orchestrator.triage.readers.plain import unquoted, visible, without_hidden
 from orchestrator.triage.readers.results import take_trec_run
 from orchestrator.triage.readers.sources import IMAGE, Source, open_sources
 from orchestrator.triage.readers.threads import Message, read_thread
@@ -64,7 +63,7 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
         if message.is_reporters is False:
             report.passed_over.append(f"{name}: what {author} wrote, who is not the reporter")
         elif message.is_reporters is None:
-            theirs = Report(name)
+            theirs = Report(name, report.lines)
             _read_message(message, Statement(name, edition=edition), beside, theirs, hints)
             report.statements += [replace(s, owner="cited") for s in theirs.statements if s.is_result]
             report.passed_over.append(f"{name}: what {author} wrote; if that is the reporter, add --reporter")
@@ -73,8 +72,10 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
             versions = report.stated.versions
             report.stated.versions = [] if message.corrects else versions
             base = Statement(name, edition=edition + message.corrects)
-            edition = _read_message(message, base, beside, report, hints)
+            before, edition = len(report.statements), _read_message(message, base, beside, report, hints)
             report.stated.versions = report.stated.versions or versions
+            report.is_solved = message.says_solved
+            report.may_be_solved = message.corrects and not (message.is_open or report.statements[before:])
     return bool(visible(text).strip())
 
 
@@ -84,15 +85,19 @@ def _read_message(message: Message, base: Statement, beside: set[str], report: R
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
     # Invisible characters may be part of the answers that a result recorded.
     if not re.search(r'"format":\s*"samerun-result"', text):
-        text = python_as_json(take_trec_run(without_hidden(visible(text)), base, report, hints))
+        text = take_trec_run(without_hidden(visible(text)), base, report, hints)
+        lines = {number: line for number, line in enumerate(text.split("\n"), start=1) if line}
+        report.lines.setdefault(base.source, {}).update(lines)
+        text = python_as_json(text)
     prose, values, position = "", [], 0
     for start, end, line, value, damage in find_json(text := text.replace(JSON_MARK, ""), base.source):
         place, mark = base.at(line).place, ""
         if damage:
             report.statements.append(replace(base.at(line), remark="unread", text=text[start:end]))
             report.damage.append(f"{place}: the JSON is damaged: {damage}")
-        elif not _read_result(value, text[start:end], place, report):
-            values.append(value)
+            value = None if hints.is_reference or '"format"' in text[start:end] else value
+        if value and not _read_result(value, text[start:end], place, report):
+            values.append((value, text[start:end]))
             mark = JSON_MARK
         prose, position = prose + text[position:start] + mark + "\n" * text.count("\n", start, end), end
     reader, text = MessageReader(base, report, hints), without_hidden(visible(prose + text[position:]))

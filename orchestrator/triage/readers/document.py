@@ -1,32 +1,129 @@
 """Reads one message of a report from top to bottom: its JSON, its tables, its settings and its sentences."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
-from orchestrator.triage.names import mentioned_repos, only, words
+from orchestrator.triage.measures import CONTEXT, measure_in
+from orchestrator.triage.names import find_repo, mentioned_repos, only, words
 from orchestrator.triage.readers import environment, limits
 from orchestrator.triage.readers.grids import PastedTable, split_tables
 from orchestrator.triage.readers.headers import SETTINGS
-from orchestrator.triage.readers.html_tables import tables_as_markdown
-from orchestrator.triage.readers.outline import Outline
-from orchestrator.triage.readers.plain import TextLine, prose_of
-from orchestrator.triage.readers.records import json_tables
-from orchestrator.triage.readers.sentences import read_sentences
+from orchestrator.triage.readers.json_blocks import json_tables
+from orchestrator.triage.readers.plain import TextLine, prose_of, tables_as_markdown
+from orchestrator.triage.readers.sentences import read_sentences, tokens_in
 from orchestrator.triage.readers.tables import TableReader
-from orchestrator.triage.readers.wording import owner_in, says
+from orchestrator.triage.readers.wording import EDIT, OWN, PUBLISHED, owner_in, says
 from orchestrator.triage.report import Figure, Hints, Report, Statement
 
-JSON_MARK = "\ue000"  # Stands where a JSON value was taken out.
-_COMMIT = re.compile(r"(?:\b(?:commit|sha|head|at)\b:? |@ ?)((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40})\b")
-_ABOUT_THE_ABOVE = (
-    r"(?:above|these|those|that|this|copied|taken|source|^\W*from)(?: \w+){0,3} (?:is|are|from|the|your)"
+_CAPTION = 7  # Deeper than any Markdown heading, so that every heading ends it.
+_GENERIC = re.compile(
+    rf"\b({PUBLISHED}|{OWN}|the|from|in|for|what|numbers|results?|table|figures|values|behaviou?r|output|run|\d+"
+    r"|benchmarks?|summary|overall|totals?|tokens|details?|queries|repos|repositories|environment|grand|metrics"
+    r"|quality|evaluation|performance|accuracy|scores?|retrieval|search|corpus|tasks|datasets)\b"
 )
+# The second is unch's, whose bullet some consoles garble.
+_OWNER_AND_NAME = re.compile(
+    r"(?!(?:linux|darwin|windows|macos|n|and)/)([\w.-]+/[\w.-]+)(?: \W* ?error)?$|(\S+) \[[^\[\]]*\] \S{1,3} \d+ quer",
+    re.IGNORECASE,
+)
+_WHOLE_RUN = re.compile(r"(grand|overall|final)( \w+)?|summary|totals?|aggregate|done")
+JSON_MARK = "\ue000"  # Stands where a JSON value was taken out.
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+_JSON_NUMBER = re.compile(rf'(?<![^\s:,\["])({_NUMBER})(?![^\s,}}\]"])')
+_COMMIT = re.compile(r"(?:\b(?:commit|sha|head|at)\b:? |@ ?)((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40})\b")
 _UNDERLINED = re.compile(r"(?m)^([A-Za-z](?: ?[^\s|,]){0,60})\n={3,61}$")
 # unch's console gives a miss's rank, and its Markdown summary the reciprocal.
 _MISS = re.compile(
     r"(?i)(?:[-*] )?(\S+) / (\S+?)(?: \([^()]*\))?: expected .*?, got (?:no hits|(\S+:\d+))"
     r"(?:.*rank (\d{1,6})|.*\brr ?= ?(0\.0{0,5}[1-9]\d{0,5}))?"
 )
+
+
+class Outline:
+    """Follows headings and captions, to know whose figures come next. `base` holds for all of the text."""
+
+    def __init__(self, hints: Hints, base: Statement) -> None:
+        self.hints, self.base = hints, base
+        self._platforms: set[str] = set()
+        # By a statement's field: its value, and the level of the heading that gave it.
+        self._open: dict[str, tuple[Any, int]] = {}
+        self._is_spent = (
+            False  # Whether words that cite somebody have had their figures, or were a passing remark.
+        )
+        self._measures_by_repo: dict[str, set[str]] = {}
+
+    def scope(self, line: int, *, quoted: bool = False) -> Statement:
+        """An empty statement with what the open headings say."""
+        scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
+        is_cited = quoted and scope.owner != "own"
+        return replace(scope, owner="cited" if is_cited else scope.owner).on(scope.platform)
+
+    def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
+        """After the last repository's figures, another of the same measure is the whole run's."""
+        seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
+        is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
+        is_cited, admitted = self._open.get("owner", [""])[0] == "cited", []
+        for each in statements:
+            is_again = each.measure in seen and each.repo == scope.repo and not (each.query or each.is_repeat)
+            admitted.append(replace(each, repo="") if is_last and is_again and each.is_reporters else each)
+        self._platforms |= {each.platform for each in admitted} - {""}
+        self._is_spent |= is_cited and any(each.is_result for each in admitted)
+        seen |= {each.measure for each in admitted if each.is_result and each.is_reporters}
+        if is_cited and any(each.owner == "own" for each in admitted):
+            del self._open["owner"]
+        return admitted
+
+    def follow(self, text: str, heading_level: int = 0) -> None:
+        """Takes in a line without figures, or a key of a JSON object; `heading_level` is 0 for a caption."""
+        level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
+        self._open = {name: each for name, each in self._open.items() if each[1] < level or not heading_level}
+        for token in tokens_in(text, self.base, self.hints):
+            named[token.kind] |= {token.value} - {*CONTEXT, "rank"}
+        platform = next((name for name in (text, re.split("[ :]", text)[0]) if name in self._platforms), "")
+        if platform or (_WHOLE_RUN.fullmatch(words(text)) and (level <= self._level("repo") or " " in text)):
+            self._open.pop("repo", None)
+        if self._is_spent and not (named["repo"] or named["measure"]) and text.endswith(":"):
+            self._open.pop("owner", None)
+        if len(named["measure"]) > 1:
+            self._open.pop("measure", None)
+        owner = "own" if named["repeat"] else owner_in(re.split(r"[.!?] ", text)[-1]) or owner_in(text)
+        # "Cannot reproduce the published numbers" is a title; "Published numbers" is a label.
+        if owner := owner if owner == "own" or not heading_level or self._is_generic(text) else None:
+            self._measures_by_repo = {}
+            self._is_spent = owner == "cited" and not heading_level and text.endswith(("?", ".", "!"))
+        found = {name: only(named[name]) for name in ("method", "measure")} | {"platform": platform}
+        repo = self._repo(text, only(named["repo"]), is_heading=bool(heading_level))
+        others = {"repo": repo, "owner": owner, "is_repeat": bool(named["repeat"])}
+        for name, value in (found | others).items():
+            if value:
+                self._open[name] = (value, min(level, self._level(name)))
+
+    def _level(self, name: str) -> int:
+        return self._open.get(name, ("", _CAPTION))[1]
+
+    def _repo(self, text: str, mentioned: str, *, is_heading: bool) -> str:
+        bare = re.sub(r"(?i)^(?:[-*=# ]+|(?:repo(?:sitory)?|dataset): )|[:=* -]+$", "", text)
+        if found := _OWNER_AND_NAME.match(bare):
+            return find_repo(found[1] or found[2], self.hints.repos) or found[1] or found[2]
+        # Nothing tells the reference's repositories but its own headings.
+        if self.hints.is_reference and is_heading and re.fullmatch(r"[\w.-]+", text):
+            return "" if self._is_generic(text) else text
+        is_free = self._level("repo") == _CAPTION
+        if is_heading or words(bare) in words(mentioned) or (is_free and text.endswith(":")):
+            return mentioned
+        if not is_free or not mentioned:
+            return ""
+        # Names that follow one another without figures are progress, and what comes after is the whole run's.
+        is_progress = any(repo != mentioned and not seen for repo, seen in self._measures_by_repo.items())
+        self._measures_by_repo.setdefault(mentioned, set())
+        self._open.pop("repo", None)
+        return "" if is_progress or len(text.split()) > 8 else mentioned
+
+    def _is_generic(self, word: str) -> bool:
+        is_known = word in self._platforms or words(word) == words(self.hints.tool) or measure_in(word)
+        return bool(is_known) or not _GENERIC.sub("", words(word)).strip()
 
 
 class MessageReader:
@@ -36,10 +133,10 @@ class MessageReader:
         self.source, self.report, self.hints = base.source, report, hints
         self.outline = Outline(hints, base)
         self._prose: list[str] = []
-        self._question, self._block = "", len(report.statements)
+        self._question = ""
 
-    def read(self, text: str, quoted: set[int], values: list[object]) -> None:
-        """`quoted` numbers the lines that stood in a quotation, and `values` are those of the JSON marks."""
+    def read(self, text: str, quoted: set[int], values: list[tuple[object, str]]) -> None:
+        """`quoted` numbers the lines that stood in a quotation, and `values` the JSON at each mark, with its text."""
         for piece in split_tables(self._lines(text, quoted), self.source):
             scope = self.outline.scope(piece.number, quoted=piece.quoted)
             if isinstance(piece, PastedTable):
@@ -49,15 +146,17 @@ class MessageReader:
             elif piece.text != JSON_MARK:
                 self._read_line(piece)
             elif values:
-                self._read_json(values.pop(0), scope)
+                self._read_json(*values.pop(0), scope)
         environment.read_prose(self._prose, self.report.stated, self.hints)
+        self.report.prose += self._prose
 
     def _lines(self, text: str, quoted: set[int]) -> list[TextLine]:
         """The lines of `text` that are within the limits, with HTML rewritten."""
         limits.check(len(text) - text.count("\n"), "characters outside JSON", self.source)
         rewritten = tables_as_markdown(text := _UNDERLINED.sub(r"## \1\n", text))
         lines: list[TextLine] = []
-        for number, line in enumerate(rewritten.split("\n"), start=1):
+        numbered = enumerate(rewritten.split("\n"), start=1)
+        for number, line in ((number, part) for number, whole in numbered for part in whole.split("\r")):
             if len(line) > limits.MAX_LINE_CHARACTERS:
                 unread = replace(self.outline.base.at(number), remark="unread", text=line)
                 self.report.statements.append(unread)
@@ -71,12 +170,23 @@ class MessageReader:
         self.report.statements += self.outline.admit(statements, scope)
         limits.check(len(self.report.statements), "figures", self.source)
 
-    def _read_json(self, value: object, scope: Statement) -> None:
+    def _read_json(self, value: object, text: str, scope: Statement) -> None:
+        # The decoder keeps no positions, so a figure gets the next line that holds its number.
+        lines_with: defaultdict[float, list[int]] = defaultdict(list)
+        for number, line in reversed(list(enumerate(text.split("\n"), start=scope.line))):
+            for spelled in _JSON_NUMBER.findall(line):
+                lines_with[float(spelled)].append(number)
+
+        def located(said: Statement) -> Statement:
+            lines = lines_with.get(float(said.text)) if re.fullmatch(_NUMBER, said.text) else None
+            return said.at(lines.pop()) if lines else said
+
         for keys, table in json_tables(value, scope, self.report.stated, self.hints):
             outline = Outline(self.hints, scope)
             for level, key in enumerate(keys[-6:], start=1):
                 outline.follow(key, level)  # The keys that lead to an object are its headings.
-            self._add(TableReader(table, outline.scope(scope.line), self.report, self.hints).read(), scope)
+            said = TableReader(table, outline.scope(scope.line), self.report, self.hints).read()
+            self._add([*map(located, said)], scope)
 
     def _read_line(self, line: TextLine) -> None:
         outline, heading = self.outline, re.match(r" {0,3}(#{1,6}) ", line.text)
@@ -85,7 +195,7 @@ class MessageReader:
         text = prose_of(text).strip("| ")
         if not text or text.startswith("$ ") or line.text.lstrip().startswith(("```", "~~~")):
             return
-        if re.match(r"(?i)\W*(edit|update|correction)( \d)?\b ?[:(,-]", text):
+        if re.match(EDIT, text):
             outline.base = replace(outline.base, edition=outline.base.edition + 1)
         if heading:
             outline.follow(text, len(heading[1]))
@@ -96,18 +206,12 @@ class MessageReader:
         if line.quoted and scope.owner != "own":
             said = [replace(each, owner="cited") for each in said if not each.remark]
         # The notes in samerun's own summary, which names its suite, are nobody's complaints.
-        if self.report.stated.tool and self.report.stated.limit and not says("i|my|me|mine|we|ours?", text):
+        if self.report.stated.tool and self.report.stated.limit:
             said = [each for each in said if each.remark != "complaint"]
         self._add(said, scope)
         if figures := [each.text for each in said if each.figure and each.is_result]:
             self.report.understood.append(f"{scope.place}: {', '.join(figures)}")
         elif not heading and not line.quoted:
-            is_about_the_above = not text.endswith(":") and says(_ABOUT_THE_ABOVE, text)
-            if is_about_the_above and (owner_in(text) == "cited" or says("where|how", text)):
-                above = self.report.statements[self._block :]
-                cited = [replace(each, owner="cited") if each.owner == "presumed" else each for each in above]
-                self.report.statements[self._block :] = cited
-            self._block = len(self.report.statements)
             outline.follow(text)
         if not line.quoted or self.hints.is_reference:
             self._read_settings(text, scope)

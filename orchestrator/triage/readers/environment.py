@@ -10,6 +10,7 @@ _SYSTEMS = {
     "macos": r"mac ?os|os ?x|darwin|mac ?(book|mini|studio)?|imac",
     "linux": r"linux|ubuntu|debian|fedora|alpine|centos|rhel|nixos",
 }
+NOT_STATED = r"|n a|na|none|null|unknown"
 _ARCHITECTURES = {"arm64": r"arm64|aarch64|apple silicon|m[1-9]", "x86_64": r"x86 64|amd64|x64"}
 # Digits first and a short alphabet: such a string can name a release, and no URL, path or option.
 VERSION = r"\d{1,9}(?:\.\d{1,9}){1,4}(?:(?:a|b|rc|\.?post|\.?dev|-(?:alpha|beta|rc)\.?)\d{1,9})?"
@@ -33,6 +34,8 @@ def read_setting(label: str, value: str, stated: Stated, hints: Hints) -> None:
     elif name in ("os", "operating system", "environment", "platform", "system", "machine", "arch"):
         stated.os = _operating_system(words(value)) or stated.os
         stated.arch = _only_match(_ARCHITECTURES, words(value)) or stated.arch
+    elif re.fullmatch("(upstream |git )?(commit|head|sha)", name):
+        stated.lacks_commit |= bool(re.fullmatch(rf"({NOT_STATED})( .+)?", words(value)))
     elif name == "line endings":
         stated.line_endings = _only_match({"crlf": "crlf", "lf": "lf"}, words(value)) or stated.line_endings
     elif name == "tokenizer" and (tokenizer := re.search(r"\b[a-z]+\d+k_[a-z]+|\bgpt2\b", lower)):

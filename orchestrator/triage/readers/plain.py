@@ -1,5 +1,6 @@
-"""Strips what carries no data from a pasted text: colour codes, quote marks, markup."""
+"""Strips what carries no data from a pasted text: colour codes, quote marks, Markdown and HTML."""
 
+import html
 import re
 import unicodedata
 from typing import NamedTuple
@@ -15,6 +16,12 @@ _INVISIBLE = re.compile(
 _QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?){1,20}", re.MULTILINE)
 _MARKDOWN = MarkdownIt("commonmark")
 _MARKUP = re.compile(r"[*_`<&\[\\~]")
+_UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
+_WIDE_PUNCTUATION = str.maketrans(
+    {"。": ". ", "，": ", ", "、": ", ", "：": ": ", "？": "? ", "（": " (", "）": ") "}
+)
+_HIDDEN = re.compile(r"<!--|<(script|style|svg)\b", re.IGNORECASE)
+_TAG = re.compile(r"</?([a-z][a-z0-9]*)\b[^<>]*>", re.IGNORECASE)
 
 
 class TextLine(NamedTuple):
@@ -57,6 +64,41 @@ def without_markup(text: str) -> str:
 
 def prose_of(line: str) -> str:
     """A line of any length without its markup. On a long one the parser could be made to take its time."""
+    # Chinese, Japanese and Korean put no space around a Latin name or a number.
+    line = _UNSPACED_SCRIPT.sub(r" \g<0> ", line.translate(_WIDE_PUNCTUATION))
     if len(line) <= MAX_NAME_CHARACTERS:
         return without_markup(line)
     return " ".join(re.sub(r"[*`\\]", "", line).split())
+
+
+def without_hidden(text: str) -> str:
+    """Drops scripts, styles, charts and comments, where issue templates keep examples. Line numbers stay."""
+    kept, position = [], 0
+    while opening := _HIDDEN.search(text, position):
+        end = re.compile(f"</{opening[1]}>" if opening[1] else "-->", re.IGNORECASE)
+        if not (closing := end.search(text, opening.end())):
+            break
+        kept += [text[position : opening.start()], "\n" * text.count("\n", opening.start(), closing.end())]
+        position = closing.end()
+    return "".join(kept) + text[position:]
+
+
+def tables_as_markdown(text: str) -> str:
+    """Line numbers stay: a break that is added is a carriage return, and one within a row moves to its end."""
+    if "<table" not in text.lower():
+        return text
+    pieces, position, row_start, in_row = [], 0, 0, False
+    for tag in _TAG.finditer(text):
+        between, position = text[position : tag.start()], tag.end()
+        pieces.append(re.sub(r"\s+", " ", between).replace("|", "\\|") if in_row else between)
+        name, closes = tag[1].lower(), tag[0].startswith("</")
+        if name in ("tr", "table"):
+            pieces.append("|\r" + "\n" * text.count("\n", row_start, position) if in_row else "\r")
+            in_row, row_start = name == "tr" and not closes, position
+        elif name in ("td", "th") and not closes:
+            pieces.append("| ")
+        elif re.fullmatch(r"h[1-6]", name) and not closes:
+            pieces.append(f"\r{'#' * int(name[1])} ")
+        elif not in_row and re.fullmatch(r"p|li|div|br|caption|summary|h[1-6]", name):
+            pieces.append("\r")
+    return html.unescape(re.sub(r"&#\d{8,}", "", "".join(pieces) + text[position:]))

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from statistics import fmean
 
 from orchestrator.results import trec
-from orchestrator.results.metric_table import STANDARD, Metric, figures_of, is_within, metric_spelled
+from orchestrator.results.metric_table import STANDARD, Metric, at_best, figures_of, is_within, metric_spelled
 from orchestrator.results.model import QueryResult, Result
-from orchestrator.results.targets import Find, Targets
+from orchestrator.results.rounds import later_answers
 from orchestrator.triage.measures import BASELINES, TOKEN_COUNTS
 from orchestrator.triage.readers.environment import add_version
 from orchestrator.triage.report import Figure, Hints, Report, Stated, Statement
@@ -47,25 +48,24 @@ def _counts(row: Statement, **counts: float | None) -> list[Statement]:
 
 
 def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
+    """A timed round that ranked otherwise is a repeat, so the row is as grave as its gravest round."""
+    rounds = zip_longest(*([query, *later_answers(query)] for query in queries))
+    filled = ([answer or query for answer, query in zip(answers, queries, strict=True)] for answers in rounds)
+    return [said for answers in filled for said in _of_a_round(row, answers, wanted, limit)]
+
+
+def _of_a_round(
+    row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int
+) -> list[Statement]:
     metrics, said = list({metric.key: metric for metric in wanted}.values()), []
     figures = figures_of(metrics, queries) if metrics else {}
     for metric in metrics if figures else ():
         low = high = figures[metric.name]
         if not is_within(metric, limit):
-            high = fmean(_at_best(metric, query, limit) for query in queries if query.is_labelled)
+            high = fmean(at_best(metric, query, limit) for query in queries if query.is_labelled)
         figure = Figure((low + high) / 2, (high - low) / 2, "bounds") if high > low + 1e-9 else Figure(low)
         said.append(replace(row, measure=metric.key, figure=figure))
     return said
-
-
-def _at_best(metric: Metric, query: QueryResult, limit: int) -> float:
-    """A metric that looks deeper than the hits go, if all that they missed came right after them."""
-    targets = Targets(query)
-    met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}
-    missed = sorted((grade for number, grade in enumerate(targets.grades) if number not in met), reverse=True)
-    finds = targets.finds(query.hits)
-    finds += [Find(limit + 1 + n, (grade,), len(finds) + n) for n, grade in enumerate(missed)]
-    return float(metric.value(finds, targets.grades))
 
 
 def stated_by(result: Result) -> Stated:

@@ -6,12 +6,18 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from orchestrator.triage.measures import CONTEXT, COUNTS, METRIC, measure_in, metric_in
+from orchestrator.triage.measures import (
+    CONTEXT,
+    COUNTS,
+    METRIC,
+    OTHER_METRICS,
+    measure_in,
+    metric_in,
+)
 from orchestrator.triage.names import words
-from orchestrator.triage.readers import wording
 from orchestrator.triage.readers.headers import SETTINGS, read_header
 from orchestrator.triage.readers.numbers import looks_like_a_metric, measure_by_unit, read_number
-from orchestrator.triage.readers.wording import FAILS_TO, OWN, PUBLISHED, REPEAT, complaint_in, says
+from orchestrator.triage.readers.wording import FAILS_TO, OWN, PUBLISHED, REPEAT, complains, says
 from orchestrator.triage.report import Hints, Statement
 
 _TOKENS = {
@@ -33,7 +39,7 @@ _TOKENS = {
     "own": rf"\b(?:{OWN})\b",
     "whole": r"\b(?:overall|whole|aggregate|all (?=repo|data|\W*\d))",
     "number": r"(?<![a-z\d.#$€@])(?<![a-z]-)(?<!_(?!\d*\.\d))(?:\d{1,3}(?:[,.'’ ]\d{3})+(?![\d.]\d)|\d*\.\d+(?:e-?\d+)?"
-    r"|\d+(?:,\d+)?)(?: ?%|[x×k]|(?:/| of | out of )\d+(?![.,]?\d))?(?![a-z\d_])",
+    r"|\d+(?:,\d+)?)(?: ?%|[x×k]|(?:/| of | out of | / (?=\d+\W+[\d.]+%))\d+(?![.,]?\d))?(?![a-z\d_])",
 }
 _NAMES = ("measure", "repo", "query", "method")
 _BEFORE_AN_OWNER = r" \(?(is |comes )?((in|on|for|as|that|what|per|from) )?(the )?|,? according to( the)? "
@@ -71,29 +77,9 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
         yield from said
         named = {token.kind: token.value for token in tokens}
         measure, repo = named.get("measure", ""), named.get("repo", "")
-        # A figure speaks for itself, but not for what a later clause says of something else.
-        has_figures = any(each.is_result and each.is_reporters for each in said)
-        clause = re.sub(r"^.*\d.*?(?=[,;(]| but| and|$)", "", sentence) if has_figures else sentence
-        remark = complaint_in(clause, names_something=bool(measure or repo))
-        if re.match("(?!within).*[1-9]", named.get("delta", "")) and not says("ms|time|latency", sentence):
-            remark = "exception" if measure or repo or says("points?|pp", sentence) else remark
-        if not remark and _casts_doubt(sentence, tokens, has_figures=has_figures):
-            remark = "complaint"
-        if remark and not (remark == "claim" and has_figures):
-            yield replace(scope, measure=measure, repo=repo, remark=remark, text=sentence)
+        if not any(each.is_result and each.is_reporters for each in said) and complains(sentence):
+            yield replace(scope, remark="complaint", text=sentence)
         scope = replace(scope, measure=measure or scope.measure, repo=repo or scope.repo)
-
-
-def _casts_doubt(sentence: str, tokens: list[Token], *, has_figures: bool) -> bool:
-    """By how the sentence is built, since no list holds every word of complaint."""
-    if has_figures:
-        last = max(at for at, each in enumerate(tokens) if each.kind == "number")
-        before = "".join(each.gap + each.value for each in tokens[:last]) + tokens[last].gap
-        after = tokens[last + len([*_trailing(tokens[last + 1 :], {})])].rest
-        if sentence.endswith("?") or not wording.is_stated(before, after.lstrip()):
-            return True
-    named = [each for each in tokens if each.kind in ("measure", "repo") and each.value not in CONTEXT]
-    return bool(wording.UNREADABLE.search(sentence)) or any(wording.is_judged(each.rest) for each in named)
 
 
 def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
@@ -109,11 +95,13 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
             is_listed = before == kind and re.fullmatch(r"[ ,/&|]*(and )?", gap)
             waiting[kind] = [*waiting.get(kind, []), value] if is_listed else [value]
         elif kind in ("whole", "repeat"):
-            scope = replace(scope, repo="", query="") if kind == "whole" else replace(scope, is_repeat=True)
+            whole = replace(scope, repo="", query="", is_total=True)
+            scope = whole if kind == "whole" else replace(scope, is_repeat=True)
         elif kind in ("own", "published", "versus", "arrow", "turn"):
             marker, scope = kind, replace(scope, owner=owner) if kind == "turn" else scope
         elif kind == "number":
-            after = dict(_trailing(tokens[at + 1 : at + 6], waiting))
+            is_a_setting = re.search(r"\b[a-z]=$", gap)  # As in "k=10 MRR 0.7".
+            after = {} if is_a_setting else dict(_trailing(tokens[at + 1 : at + 6], waiting))
             names = {name: values[0] for name, values in waiting.items() if values} | after
             if (measure := _measure(tokens[at], before, names.get("measure", ""), scope, hints)) is None:
                 continue
@@ -124,8 +112,11 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
             row = replace(scope, repo=repo, query=query, method=names.get("method", scope.method))
             figure = read_number("-" * tokens[at].rest.startswith(" more") + value, measure)
             this = replace(row, measure=measure, figure=figure, text=value, remark="" if figure else "unread")
+            is_named = "measure" in names or hints.measure or measure not in ("", "tokens", scope.measure)
+            is_total = not repo and (scope.is_total or "whole" in after)
+            this = replace(this, is_total=is_total, guess="" if is_named else "measure")
             marker = "published" if "published" in after else "own" if "own" in after else marker
-            is_second = _add(this, said, marker or "versus" * (gap.strip() == "("))
+            is_second = _add(this, said, marker or {"(": "versus", "|": "cell"}.get(gap.strip(), ""))
             measure = names.get("measure", scope.measure)
             scope = replace(row, measure=measure, owner=scope.owner if is_second else said[-1].owner)
             waiting = {name: values[1:] for name, values in waiting.items()}
@@ -148,7 +139,7 @@ def _add(this: Statement, said: list[Statement], marker: str) -> bool:
         said[-1] = replace(last, owner="cited")
     if marker == "own":
         this = replace(this, owner="own")
-    elif last and marker != "published" and not said[-1].is_reporters:
+    elif last and marker not in ("published", "cell") and not said[-1].is_reporters:
         this = replace(this, owner="presumed")
     elif marker == "published" or (marker == "versus" and (last or not said)):
         this = replace(this, owner="cited")
@@ -168,7 +159,7 @@ def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hi
     if label and not named and not is_announced:
         if read_header(label).role in ("other", "method", "setting"):
             return None
-        if says(r"f\d|acc\w*|bleu|em|auc|rate", label) or (re.search("[:=] ?$", number.gap) and not measure):
+        if says(OTHER_METRICS, label) or (re.search("[:=] ?$", number.gap) and not measure):
             return label if is_metric else None
     if measure == "score" and re.match(r"0?\.", value):
         measure = hints.measure or scope.measure

@@ -1,28 +1,31 @@
 """Turns a table of any origin into statements."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
+from orchestrator.errors import InputError
 from orchestrator.triage.measures import BASELINES, CONTEXT, COUNTS, FROM_TOKENS, title_of
 from orchestrator.triage.names import find_repo, mentioned_repos, only, words
 from orchestrator.triage.readers import numbers
-from orchestrator.triage.readers.columns import is_named, read_columns
-from orchestrator.triage.readers.environment import read_setting
+from orchestrator.triage.readers.environment import NOT_STATED, read_setting
 from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import KEYS, UNITS, Header, Role, read_header
+from orchestrator.triage.readers.numbers import looks_like_a_count, looks_like_a_metric, looks_numeric
 from orchestrator.triage.readers.sentences import read_sentences
 from orchestrator.triage.readers.wording import says, side_in
-from orchestrator.triage.report import Figure, Hints, Report, Statement
+from orchestrator.triage.report import Figure, Hints, Owner, Report, Statement
 
 _AVERAGE = re.compile(r"((macro|micro|overall) )?(average|avg|mean|median)( \d+ .*)?")
 _TOTAL = re.compile(
     rf"(grand |sub ?)?(totals?|sum|overall|all)( \d+ .*| tokens| repos\w*| queries)?|{_AVERAGE.pattern}"
 )
-_NOT_STATED = r"|n a|na|none|null|unknown"
-_FAILED = {"status": ".*failed", "error": f"(?!({_NOT_STATED}|0|0 0|false|no)$)"}
+_FAILED = {"status": ".*failed", "error": f"(?!({NOT_STATED}|0|0 0|false|no)$)"}
 _TWO_IN_ONE = re.compile(r"(.+?) ?(\(|->|→|=>| / | vs\.? )(?![-+−±])(.+?)\)?")
+# By a column's index: the statement that each of its cells makes, but for the row and the figure.
+Columns = dict[int, Statement]
 
 
 class TableReader:
@@ -44,6 +47,7 @@ class TableReader:
         if measures := dict.fromkeys(title_of(s.measure) or "figures" for s in self.said if s.figure):
             report.understood.append(f"{table.place}: {len(table.rows)} rows with {', '.join(measures)}")
         unused = (each for index, each in enumerate(self.headers) if each.text and index not in self.columns)
+        report.has_timings |= any(says(r"time|latency|p\d\d|ms", header.name) for header in self.headers)
         if names := [f'"{each.text}"' for each in unused if each.role in ("unknown", "other", "delta")]:
             report.passed_over.append(f"{table.place}: columns {', '.join(names)}")
         return self.said
@@ -96,7 +100,7 @@ class TableReader:
         repo, query = named.get("repo", ""), named.get("query") or named.get("query_id", "")
         row = replace(row, method=named.get("method") or row.method).on(named.get("platform") or row.platform)
         if _TOTAL.fullmatch(words(repo)) or words(query).startswith("grand total"):
-            return replace(row, repo="")
+            return replace(row, repo="", is_total=True)
         if _TOTAL.fullmatch(words(query)) and query not in self.hints.queries:
             return replace(row, repo=repo) if "repo" in named else row
         if not query and named.keys() & {"query", "query_id"}:
@@ -131,7 +135,7 @@ class TableReader:
             first, second = (side_in(words(parts[n])).replace("own", "mine") if parts else "" for n in (1, 3))
             said = replace(said, owner="own") if first or second else said
             text = f"{first} {two[1]} {two[2].replace('/', 'vs').strip()} {second} {two[3]}"
-            return read_sentences(text.replace("(  ", "("), said, self.hints)
+            return (replace(s, guess="") for s in read_sentences(text.replace("(  ", "("), said, self.hints))
         return _read_figure(cell, said)
 
     def _read_remark(self, header: Header, cell: str, row: Statement) -> Iterator[Statement]:
@@ -147,7 +151,7 @@ class TableReader:
         elif role == "delta":
             # Beside the reporter's own figures, a difference adds nothing.
             if re.match(r"[-+−]?[0.,]*[1-9]", cell) and all(c.owner != "own" for c in self.columns.values()):
-                yield replace(row, remark="exception", text=f"{header.text}: {cell}")
+                yield replace(row, remark="complaint", text=f"{header.text}: {cell}")
         elif row.is_reporters or self.hints.is_reference:
             read_setting(header.text, cell, self.report.stated, self.hints)
             if (role in ("status", "unknown") or "note" in header.name) and not _has_numbers([cell]):
@@ -172,13 +176,89 @@ def _read_figure(cell: str, said: Statement) -> Iterator[Statement]:
     if figure := numbers.read_number(cell, measure):
         yield replace(said, measure=measure, figure=figure, text=cell)
         if re.search(r"\([-+−][0.,]*[1-9]", cell) and measure not in CONTEXT:
-            yield replace(said, remark="exception", text=cell)
+            yield replace(said, remark="complaint", text=cell)
     elif re.match(r"(errors?|failed|crash(ed)?|timeout|timed out|missing)\b", word):
         yield replace(said, measure="failed")
-    elif measure not in CONTEXT and not re.fullmatch(_NOT_STATED, word) and (measure or not word.isalpha()):
+    elif measure not in CONTEXT and not re.fullmatch(NOT_STATED, word) and (measure or not word.isalpha()):
         problem = f'"{cell[:40]}" is no value for {title_of(measure) or "a metric"}'
         yield replace(said, measure="unreadable", text=problem)
 
 
 def _has_numbers(cells: list[str]) -> bool:
     return any(map(numbers.looks_numeric, cells))
+
+
+def read_columns(table: PastedTable, headers: list[Header], scope: Statement, hints: Hints) -> Columns:
+    """The columns that hold figures. Where a row's label names the measure, a column need not."""
+    rivals: defaultdict[tuple[str, ...], Columns] = defaultdict(dict)
+    for index, header in enumerate(headers):
+        repo = find_repo(header.text, hints.repos) or only(mentioned_repos(header.text, hints.repos))
+        method = find_repo(header.text, hints.methods)
+        if is_named(header, index, hints):
+            header = replace(header, role="figure", measure=hints.measure or header.measure)
+        header = replace(header, role="figure") if repo or method else header
+        measure = _measure(header, table.column(index), headers, hints.measure or scope.measure, hints)
+        if hints.is_reference and header.role == "unknown" and measure and measure == scope.measure:
+            # Under a caption that names the metric, a published table's columns are methods or datasets.
+            repo, method = ("", header.text) if any(h.role == "repo" for h in headers) else (header.text, "")
+        if measure is not None:
+            column = replace(scope, measure=measure, repo=repo, method=method)
+            rivals[column.row][index] = replace(column, is_repeat=header.is_repeat or scope.is_repeat)
+    settled = (_with_owners(columns, table, headers, hints) for columns in rivals.values())
+    return {index: column for columns in settled for index, column in columns.items()}
+
+
+def is_named(header: Header, index: int, hints: Hints) -> bool:
+    return bool(hints.column) and (words(hints.column) == header.name or hints.column == str(index + 1))
+
+
+def _measure(header: Header, cells: list[str], headers: list[Header], usual: str, hints: Hints) -> str | None:
+    """Empty if nothing names it, and None if the column holds no figures. `usual` is the caption's."""
+    if header.role != "figure" and not (header.role == "unknown" and any(map(looks_numeric, cells))):
+        return None
+    has_metrics = any(map(looks_like_a_metric, cells))
+    # People call any metric a score.
+    is_vague = header.measure == "score" and has_metrics and usual
+    if header.name in hints.measures or (header.measure and not is_vague):
+        return header.measure or header.name
+    others = [each for each in headers if each.measure not in ("", "score", *CONTEXT, *BASELINES)]
+    if any(each.role == "label" for each in headers) and not others:
+        return hints.measure
+    if header.role == "unknown":
+        is_one_more = any(each.side != "published" for each in others)
+        if has_metrics and (is_one_more or (hints.is_reference and not usual and not others)):
+            return header.name
+        if is_one_more or not (has_metrics or 2 * sum(map(looks_like_a_count, cells)) > len(cells)):
+            return None
+    # "Mine" beside "MRR" is an MRR.
+    at = next((at for at, each in enumerate(headers) if each.text == header.text), 0)
+    beside = [each.measure for each in (*headers[:at][::-1], *headers[at:]) if each in others]
+    fitting = (name for name in (hints.measure, *beside, usual) if name and (name in COUNTS) != has_metrics)
+    return next(fitting, "" if has_metrics else "tokens")
+
+
+def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hints: Hints) -> Columns:
+    """Of several columns for one measure, one is wanted, or all if they are repeats."""
+    sides: dict[int, Owner] = {index: side for index in columns if (side := headers[index].side)}
+    wanted: Owner = "published" if hints.is_reference else "own"
+    plain = [index for index in columns if index not in sides]
+    # In a README, "ours" is what was published.
+    ours = [index for index in columns if hints.is_reference and "ours" in headers[index].name.split()]
+    if named := [index for index in columns if is_named(headers[index], index, hints)] or ours:
+        sides = {i: wanted if i in named else "own" if hints.is_reference else "published" for i in columns}
+    elif len(plain) > 1 and wanted not in sides.values() and _are_results(columns[plain[0]], table):
+        if hints.column:
+            return {}  # With a column named, a table that lacks it is not the one that was meant.
+        names = " and ".join(f'"{headers[index].text}" (column {index + 1})' for index in plain[:5])
+        whose = "the reference's" if hints.is_reference else "the reporter's"
+        remedy = f"Give its name or number with {hints.column_flag}."
+        raise InputError(f"{table.place}: cannot tell which of {names} holds {whose} figures.", remedy)
+    # Beside one side's figures stand the other's, whatever the caption says.
+    other: Owner | None = "cited" if wanted in sides.values() else "own" if sides else None
+    return {i: replace(each, owner=sides.get(i) or other or each.owner) for i, each in columns.items()}
+
+
+def _are_results(column: Statement, table: PastedTable) -> bool:
+    cells = [cell for _, cells in table.rows for cell in cells]
+    measures = {column.measure, *(read_header(cell).measure for cell in cells)}
+    return any(map(looks_like_a_metric, cells)) or bool(measures - {"", *CONTEXT})

@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 from orchestrator.errors import InputError, suggest
 from orchestrator.triage.names import only
-from orchestrator.triage.readers.wording import says
+from orchestrator.triage.readers.wording import EDIT, says
 
 # As piped, and as a terminal or a browser shows it.
 _HEAD = re.compile(
     r"(?m)^(?P<fields>(?:[a-z-]+:(?:\t.*)?\n){2,20})--$|^(?:\w+ • )?@?(?P<author>[\w-]+)"
     r"(?: \((?P<association>\w+)\))? (?:opened|commented|•(?= \d+\w\w? ?(?:•|$))) .{0,80}$"
 )
+_CLOSED = re.compile(r'(?im)^state:\tclosed$|[{,]\s*"state": ?"closed"')
+_THAT_WAS_IT, _SOLVED = "that (?:was|fixed|did|solved) it", "fixed|solved|resolved"
 _OF_ONESELF = (
     r"ignore|disregard|scratch that|never ?mind|correct(?:ion|ed)|typo|oops|sorry|as (?:text|requested|asked)"
-    r"|my (?:bad|mistake|fault|error|first|earlier|previous|original)|i was wrong|that (?:was|fixed|did|solved) it"
+    rf"|my (?:bad|mistake|fault|error|first|earlier|previous|original)|i was wrong|{_THAT_WAS_IT}"
 )
-_ANEW = r"re-?r[au]n|re-?running|fixed|solved|resolved|update|edit|now|turns out|after|clean"
+_ANEW = rf"re-?r[au]n|re-?running|{_SOLVED}|update|edit|now|turns out|after|clean"
 _BESIDES = (
     r"still|also|too|as well|another|other|second|colleague|same here|for me|fwiw|but|docker|vm|laptop|server"
 )
@@ -35,10 +37,23 @@ class Message(NamedTuple):
     label: str = ""
     is_reporters: bool | None = True
     corrects: bool = False
+    is_closed: bool = False  # The thread that it is in.
 
     @property
     def is_maintainers(self) -> bool:
         return self.association.lower() in ("owner", "member", "collaborator")
+
+    @property
+    def is_open(self) -> bool:
+        return "?" in self.text or self.says(rf"{_BESIDES}|not|\w+n['’]t")
+
+    @property
+    def says_solved(self) -> bool:
+        """For the reporter's last message. In the opening post, only an edit can say so."""
+        _, *edits = re.split(EDIT, self.text)
+        last = self._replace(text=edits[-1] if edits else self.text * self.corrects)
+        is_said = last.says(f"{_THAT_WAS_IT}|{_SOLVED}") or (self.is_closed and self.corrects)
+        return is_said and not last.is_open
 
     def says(self, pattern: str) -> bool:
         return says(pattern, re.sub(r"(?m)^ *>.*", "", self.text.lstrip()[:10_000]))
@@ -47,6 +62,7 @@ class Message(NamedTuple):
 def read_thread(text: str, reporter: str) -> Iterator[Message]:
     """The messages in `text`; a single one unless it is a thread. `reporter` is what --reporter gave."""
     messages = list(_from_json(text)) or list(_from_text(text))
+    is_closed = bool(_CLOSED.search(text[:1_000_000]))
     authors = {message.author for message in messages} - {""}
     if reporter and authors and reporter not in authors:
         raise InputError(f"--reporter {reporter}: wrote nothing in this thread.", suggest(reporter, authors))
@@ -62,8 +78,9 @@ def read_thread(text: str, reporter: str) -> Iterator[Message]:
     yield messages[0]._replace(is_reporters=messages[0].author in ("", reporter))
     for last, this in pairwise(messages):
         is_answer = (last.is_maintainers or this.says(_ANEW)) and not this.says(_BESIDES)
+        corrects = is_answer or this.says(_OF_ONESELF)
         is_reporters = this.author == reporter if reporter else False if this.is_maintainers else None
-        yield this._replace(is_reporters=is_reporters, corrects=is_answer or this.says(_OF_ONESELF))
+        yield this._replace(is_reporters=is_reporters, corrects=corrects, is_closed=is_closed)
 
 
 def _from_json(text: str) -> Iterator[Message]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timezone
 from pathlib import Path
 
 import msgspec
@@ -12,7 +11,6 @@ from orchestrator.cache import digest_of, locked
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
 from orchestrator.text import read_text
-from orchestrator.triage.finding import Finding
 
 
 class LogEntry(msgspec.Struct, kw_only=True):
@@ -20,6 +18,7 @@ class LogEntry(msgspec.Struct, kw_only=True):
 
     date: str
     outcome: str
+    basis: str = ""
     source: str = ""
     os: str = ""
     arch: str = ""
@@ -28,25 +27,6 @@ class LogEntry(msgspec.Struct, kw_only=True):
     rows: int = 0
     reproduced: int = 0
     causes: dict[str, str] = {}
-
-
-def entry_for(finding: Finding, source: str) -> LogEntry:
-    stated = [each.run.stated for each in finding.runs]
-    outcomes = [judged.outcome for judged in finding.rows]
-    return LogEntry(
-        date=datetime.now(timezone.utc).date().isoformat(),
-        outcome=finding.outcome,
-        source=source,
-        os=", ".join(sorted({each.os[:40] for each in stated} - {""})),
-        arch=", ".join(sorted({each.arch[:40] for each in stated} - {""})),
-        version=", ".join(sorted({version for each in stated for version in each.versions})),
-        reference_version=finding.reference.version,
-        rows=len(outcomes),
-        reproduced=outcomes.count("reproduced"),
-        causes={
-            cause.name: cause.proof for cause, _ in reversed(finding.causes) if cause.proof != "ruled-out"
-        },
-    )
 
 
 def read_log(path: Path) -> list[LogEntry]:

@@ -22,6 +22,7 @@ SHOT = "![run](https://example.invalid/run.png)"
 MATCHING = [
     TABLE,
     "MRR @10: «0.6291666»\nQueriesRanked: 8",
+    '{"bench/queue_mrr@10": «0.8333», "bench/queue_ndcg@10": «0.875», "bench/queue_active_dims": 25.63}',
     "k=10 MRR «0.629»",
     '{\n  "top1": «0.5»,\n  **"mrr": «0.62917»,**\n  "top3": «0.75»\n}',
     "Ubuntu 22.04, Python 3.12, 16 GB, torch 2.3.\n\nI get an MRR of «0.629» and nDCG@10 of «0.690».",

@@ -196,7 +196,7 @@ def read_columns(table: PastedTable, headers: list[Header], scope: Statement, hi
         method = find_repo(header.text, hints.methods)
         if is_named(header, index, hints):
             header = replace(header, role="figure", measure=hints.measure or header.measure)
-        header = replace(header, role="figure") if repo or method else header
+        header = replace(header, role="figure") if find_repo(header.text, hints.repos) or method else header
         measure = _measure(header, table.column(index), headers, hints.measure or scope.measure, hints)
         if hints.is_reference and header.role == "unknown" and measure and measure == scope.measure:
             # Under a caption that names the metric, a published table's columns are methods or datasets.
@@ -227,7 +227,8 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
     if header.role == "unknown":
         is_one_more = any(each.side != "published" for each in others)
         if has_metrics and (is_one_more or (hints.is_reference and not usual and not others)):
-            return header.name
+            # Beside one metric it may be another run of that. Beside several it can only be one more.
+            return header.name if hints.is_reference or len({h.measure for h in others}) < 2 else None
         if is_one_more or not (has_metrics or 2 * sum(map(looks_like_a_count, cells)) > len(cells)):
             return None
     # "Mine" beside "MRR" is an MRR.

@@ -27,7 +27,7 @@ _CLAIM = (
     r"|(?:i|we)(?:['’]\w+)?(?: \w+){0,2} (?:get|getting|got|see|seeing|saw|obtain\w*|measure\w*|observe\w*|found)"
 )
 _RAN = r"(?<!you )(?:ran|running|follow(?:ed|ing(?! *:))|using|used|tried|evaluat\w+|reproduced)"
-_COMPLAINT = rf"{FAILS_TO}|(?:lower|higher)(?! is)|worse|differ\w*|mismatch\w*|discrepan\w+|(?:way|far) off|off by|nan|except"
+_COMPLAINT = rf"{FAILS_TO}|(?:lower|higher)(?! is)|worse|differ\w*|mismatch\w*|discrepan\w+|nan|except"
 _CITES = r"says|states|lists|copied|quot\w+|^\W*from|baseline|aim\w*|\w+\.md|your|i mean"
 _HARMLESS = r"(?:no\w*|without|n['’]t|never)(?: \w+){0,2} (?:differ|mismatch|lower|worse)\w*|not sure"
 

@@ -93,7 +93,7 @@ def _test(search: CauseSearch, choice: _Choice, reproduces: Callable[[QueryResul
             if not {*row.needs} <= {*rival} and (answer := search.answer_if_any(rival)) and reproduces(answer)
         ]
         if rivals and not choice.is_decided:
-            row.causes, row.has_rivals = rival_causes([row.needs, *rivals]), True
+            row.causes, row.has_rivals, row.reproduced = rival_causes([row.needs, *rivals]), True, False
             return row
         named = {cause.name for cause in row.causes}
         detail = "it gives these figures too, but the report points to the confirmed cause"

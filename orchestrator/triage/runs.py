@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from orchestrator import limits
 from orchestrator.results.model import Result
 from orchestrator.results.shards import merge_shards
 from orchestrator.results.tokens import count_tokens
 from orchestrator.triage.figures import RunFigures, lay_out
 from orchestrator.triage.names import words
-from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.results import stated_by, statements_of
 from orchestrator.triage.report import Hints, Report, Stated, Statement
 
@@ -68,7 +68,7 @@ def runs_in(
             count_tokens(result)
         return [run_of(result, reference) for result in merge_shards(report.results)]
     platforms = {words(each.platform): each.platform for each in statements if each.is_result}
-    limits.check(len(platforms), "platforms", report.name)
+    limits.check_report(len(platforms), "platforms", report.name)
     runs = []
     for platform, name in platforms.items():
         own = [s for s in statements if words(s.platform) == platform or not (s.platform or s.is_result)]

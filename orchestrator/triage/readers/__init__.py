@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.results.store import NotAResultError, parse_result
 from orchestrator.text import decode
-from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.document import JSON_MARK, MessageReader
 from orchestrator.triage.readers.json_blocks import find_json, python_as_json
 from orchestrator.triage.readers.plain import unquoted, visible, without_hidden
@@ -57,7 +57,7 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
     """Adds one file to `report`, and tells whether it held anything."""
     # Files that are not Unicode come from Windows, nearly always.
     text, edition = decode(source.data, source.name, fallback="cp1252"), 0
-    limits.check(text.count("\n"), "lines", source.name)
+    limits.check_report(text.count("\n"), "lines", source.name)
     for message in read_thread(text, hints.reporter):
         name, author = source.name + message.label, message.author[:40]
         if message.is_reporters is False:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from orchestrator import limits
 from orchestrator.triage.measures import CONTEXT, measure_in
 from orchestrator.triage.names import find_repo, mentioned_repos, only, words
-from orchestrator.triage.readers import environment, limits
+from orchestrator.triage.readers import environment
 from orchestrator.triage.readers.grids import PastedTable, split_tables
 from orchestrator.triage.readers.headers import SETTINGS
 from orchestrator.triage.readers.json_blocks import json_tables
@@ -152,7 +153,7 @@ class MessageReader:
 
     def _lines(self, text: str, quoted: set[int]) -> list[TextLine]:
         """The lines of `text` that are within the limits, with HTML rewritten."""
-        limits.check(len(text) - text.count("\n"), "characters outside JSON", self.source)
+        limits.check_report(len(text) - text.count("\n"), "characters outside JSON", self.source)
         rewritten = tables_as_markdown(text := _UNDERLINED.sub(r"## \1\n", text))
         lines: list[TextLine] = []
         numbered = enumerate(rewritten.split("\n"), start=1)
@@ -163,12 +164,12 @@ class MessageReader:
             elif line or (lines and lines[-1].text):
                 pieces = [*filter(None, re.split(f"({JSON_MARK})", line))] or [""]
                 lines += [TextLine(number, piece, number in quoted and rewritten is text) for piece in pieces]
-            limits.check(len(lines), "lines outside JSON", self.source)
+            limits.check_report(len(lines), "lines outside JSON", self.source)
         return lines
 
     def _add(self, statements: list[Statement], scope: Statement) -> None:
         self.report.statements += self.outline.admit(statements, scope)
-        limits.check(len(self.report.statements), "figures", self.source)
+        limits.check_report(len(self.report.statements), "figures", self.source)
 
     def _read_json(self, value: object, text: str, scope: Statement) -> None:
         # The decoder keeps no positions, so a figure gets the next line that holds its number.

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from orchestrator.limits import MAX_COLUMNS
 from orchestrator.triage.readers.headers import KEYS, read_header
-from orchestrator.triage.readers.limits import MAX_COLUMNS
 from orchestrator.triage.readers.numbers import looks_numeric
 from orchestrator.triage.readers.plain import TextLine, without_markup
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from orchestrator import limits
 from orchestrator.triage.measures import metric_in
-from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.environment import add_version
 from orchestrator.triage.readers.grids import PastedTable
 from orchestrator.triage.readers.headers import KEYS, read_header
@@ -48,19 +48,19 @@ def python_as_json(text: str) -> str:
 
 
 def find_json(text: str, source: str) -> Iterator[Block]:
-    limits.check(sum(map(text.count, ",[{")), "values", source)
+    limits.check_report(sum(map(text.count, ",[{")), "values", source)
     decoder, position, line, start, pieces, failures = json.JSONDecoder(strict=False), 0, 1, 0, 0, 0
     while opening := _START.search(text, position):
         line, start = line + text.count("\n", start, opening.start()), opening.start()
-        limits.check(pieces := pieces + 1, "pieces of JSON", source)
+        limits.check_report(pieces := pieces + 1, "pieces of JSON", source)
         try:
             value, position = decoder.raw_decode(text, start)
-            limits.check(_depth(value), "levels of nesting", f"{source}, line {line}")
+            limits.check_report(_depth(value), "levels of nesting", f"{source}, line {line}")
             yield Block(start, position, line, value)
         except RecursionError:
-            limits.check(math.inf, "levels of nesting", f"{source}, line {line}")
+            limits.check_report(math.inf, "levels of nesting", f"{source}, line {line}")
         except ValueError as error:
-            limits.check(failures := failures + 1, "damaged pieces of JSON", source)
+            limits.check_report(failures := failures + 1, "damaged pieces of JSON", source)
             rest = _REST_OF_THE_BLOCK.match(text, max(getattr(error, "pos", 0), start + 1))
             position = rest.end() if rest else len(text)
             value, length = (
@@ -79,7 +79,7 @@ def _repaired(block: str) -> tuple[object, int]:
     for text in (block, closed):
         with suppress(ValueError, RecursionError):
             value, length = json.JSONDecoder(strict=False).raw_decode(text)
-            if _depth(value) <= limits.MOST["levels of nesting"]:
+            if _depth(value) <= limits.IN_A_REPORT["levels of nesting"]:
                 return value, length if text is block else 0
     return None, 0
 
@@ -108,7 +108,7 @@ def json_tables(
     if isinstance(value, dict) and any("repositories" in each for each in _records(value.get("platforms"))):
         value = list(_samerun_summary(value))
     for count, (keys, record) in enumerate(_objects(value, (), {}, hints), start=1):
-        limits.check(count, "rows", scope.place)
+        limits.check_report(count, "rows", scope.place)
         plain = {key.lower(): cell for key, cell in record.items()}
         if plain.keys() & {"jmunch_tokens", "jcodemunch_version"}:
             stated.tool, record = "jcodemunch", {_HARNESS_KEYS.get(key, key): plain[key] for key in plain}

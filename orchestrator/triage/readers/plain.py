@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from orchestrator.triage.readers.limits import MAX_NAME_CHARACTERS
+from orchestrator.limits import MAX_NAME_CHARACTERS
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 _INVISIBLE = re.compile(

@@ -9,9 +9,9 @@ import zlib
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.limits import MIB
-from orchestrator.triage.readers import limits
 from orchestrator.triage.readers.plain import one_line
 
 IMAGE = "an image"
@@ -52,8 +52,8 @@ def _read_folder(folder: Path, sources: list[Source]) -> None:
     entries = 0
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        limits.check(entries := entries + len(folders) + len(files), "files", str(folder))
-        limits.check(len(Path(parent).relative_to(folder).parts), "levels of folders", str(folder))
+        limits.check_report(entries := entries + len(folders) + len(files), "files", str(folder))
+        limits.check_report(len(Path(parent).relative_to(folder).parts), "levels of folders", str(folder))
         for path in sorted(Path(parent, name) for name in files if not name.startswith(".")):
             name = one_line(path.relative_to(folder).as_posix())
             # A link in an unpacked attachment could point at any of the maintainer's files.
@@ -66,10 +66,10 @@ def _read_folder(folder: Path, sources: list[Source]) -> None:
 
 def _read(name: str, stream: IO[bytes], sources: list[Source], *, is_packed: bool = False) -> None:
     used = sum(len(source.data) for source in sources)
-    data = stream.read(limits.MOST["MiB for a report"] * MIB - used + 1)
+    data = stream.read(limits.IN_A_REPORT["MiB for a report"] * MIB - used + 1)
     if kind := next((kind for signatures, kind in _SIGNATURES.items() if data.startswith(signatures)), ""):
         return sources.append(Source(name, not_text=kind))
-    limits.check((used + len(data)) / MIB, "MiB for a report", name)
+    limits.check_report((used + len(data)) / MIB, "MiB for a report", name)
     if not data.startswith(b"PK\x03\x04"):
         return sources.append(Source(name, data))
     try:
@@ -86,7 +86,7 @@ def _unzip(name: str, data: bytes, sources: list[Source]) -> str:
         return "a workbook or a document; save it as CSV or text"
     if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in archive.filelist):
         return "an archive in an unusual compression; unpack it"
-    limits.check(len(sources) + len(archive.filelist), "files", name)
+    limits.check_report(len(sources) + len(archive.filelist), "files", name)
     for member in sorted(archive.filelist, key=lambda member: member.filename):
         if not re.search(r"(^|/)(\.[^./]|__MACOSX/|$)", member.filename):
             _read(one_line(f"{name}/{member.filename}"), archive.open(member), sources, is_packed=True)

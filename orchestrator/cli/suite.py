@@ -8,10 +8,10 @@ import typer
 
 from orchestrator.cli.flags import with_settings
 from orchestrator.cli.showing import FormatOption
-from orchestrator.commands.mine_settings import SuiteMineSettings
 from orchestrator.commands.settings import (
     SuiteCheckSettings,
     SuiteImportSettings,
+    SuiteMineSettings,
     SuiteSettings,
 )
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from orchestrator.cache import scratch_folder
 from orchestrator.checkout import GitFailed, ask_git, published_address, run_git, top_of, web_address
-from orchestrator.commands.mine_settings import SuiteMineSettings
 from orchestrator.commands.outputs import write_output
+from orchestrator.commands.settings import SuiteMineSettings
 from orchestrator.compare.power import FEWEST_THAT_TELL
 from orchestrator.corpus.git import as_the_user_reaches
 from orchestrator.errors import InputError

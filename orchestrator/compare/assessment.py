@@ -171,11 +171,14 @@ def _better_or_worse(
     """The one figure for the finding, and the details. `effects` are of the pairs in which something changed."""
     labels = pair_labels(comparison)
     worst_first = sorted(effects.items(), key=lambda item: item[1].change())
-    said = names_by((labels[name], (e.figure(of_base), e.counts(of_base))) for name, e in worst_first)
+    said = names_by(
+        (labels[name], (effect.figure(of_base), effect.counts(of_base), effect.sensitivity()))
+        for name, effect in worst_first
+    )
     lines = []
-    for (figure, counts), names in said.items():
+    for clauses, names in said.items():
         where = "" if len(said) == 1 else f"{'against' if of_base else 'on'} {few(names)}, "
-        lines += [where + text for text in (figure, counts) if text]
+        lines += [where + text for text in clauses if text]
     return lines[:1], lines[1:]
 
 

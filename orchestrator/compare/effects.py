@@ -9,6 +9,7 @@ from statistics import fmean
 
 from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.model import Pair, Row
+from orchestrator.compare.power import FEWEST_THAT_TELL, detectable_change, queries_needed
 from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, randomisation_p
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import row_ranges
@@ -17,8 +18,6 @@ from orchestrator.results.model import Result
 from orchestrator.results.targets import Targets
 from orchestrator.text import count_of
 
-# With fewer rows that moved, not even all going one way is significant.
-_FEWEST_THAT_TELL = math.ceil(math.log2(2 / SIGNIFICANT))
 _ROUNDING = 1e-12
 
 
@@ -33,6 +32,8 @@ class Effect:
     delta: float
     interval: tuple[float, float]
     p: float
+    detectable_change: float | None
+    queries_needed: int | None
 
     @property
     def digits(self) -> int:
@@ -91,7 +92,17 @@ class Effects:
         (low, high), most = interval_of_mean(changes), metric.measure.highest
         delta = mean if abs(mean := fmean(changes)) > _ROUNDING else 0.0
         interval = max(low, -most), min(high, most)
-        return Effect(metric, self._queries, wins, losses, delta, interval, randomisation_p(changes))
+        return Effect(
+            metric,
+            self._queries,
+            wins,
+            losses,
+            delta,
+            interval,
+            randomisation_p(changes),
+            detectable_change(changes),
+            queries_needed(changes),
+        )
 
     def no_worse(self) -> list[Row]:
         """The real changes that are known to lower no metric."""
@@ -124,7 +135,7 @@ class Effects:
             return "no labels say whether that is better or worse"
         if (effect := self.headline()) is None:
             return self._for_ties(dict.fromkeys(self.metrics, 0.0)) + "no metric is known to have changed"
-        if effect.wins + effect.losses < _FEWEST_THAT_TELL:
+        if effect.wins + effect.losses < FEWEST_THAT_TELL:
             certainty = "too few queries to tell"
         else:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
@@ -145,6 +156,20 @@ class Effects:
         up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
         moved = count_of(sum(any(shift.changes) for shift in self.shifts), "row")
         return f"{moved} moved a metric: {effect.metric.title} went up in {up:,} and down in {down:,}"
+
+    def sensitivity(self) -> str:
+        """A clause for the details, if the change may be chance: what this suite can show, and what would show it."""
+        if (effect := self.headline()) is None or effect.p < SIGNIFICANT:
+            return ""
+        queries = count_of(effect.queries, "labelled query", "labelled queries")
+        if effect.detectable_change is None:
+            text = f"{queries} cannot show any change in {effect.metric.title}"
+        else:
+            size = max(effect.detectable_change, 10**-effect.digits)
+            text = f"{queries} could have shown a change in {effect.metric.title} of about {size:.{effect.digits}f}"
+        if effect.queries_needed is None:
+            return text
+        return f"{text}; the change seen, if it is real, would need about {effect.queries_needed:,} queries"
 
     def describe(self) -> str:
         return "; ".join(filter(None, [self.figure(), self.counts()]))

@@ -41,6 +41,21 @@ def test_an_effect_counts_wins_and_losses_over_every_labelled_query():
     assert effect["interval"] == pytest.approx([0.25 - 0.6208, 0.25 + 0.6208], abs=1e-4)
 
 
+def details_of(before, after):
+    return " ".join(assess(compare(at_ranks(*before), [at_ranks(*after)])).details)
+
+
+def test_a_comparison_that_cannot_tell_says_what_the_suite_could_show_and_how_many_queries_it_would_take():
+    before, after = [2] * 20, [1] * 2 + [2] * 18
+    effect = mrr_effect(at_ranks(*before), at_ranks(*after))
+    assert (effect["detectable_change"], effect["queries_needed"]) == (0.2, 80)
+    assert "about 0.200" in details_of(before, after)
+    assert "about 80 queries" in details_of(before, after)
+    assert "cannot show any change" in details_of([2, 2], [1, 1])
+    assert "would need" not in details_of([1, 2] * 4, [2, 1] * 4)
+    assert "could have shown" not in details_of([2] * 8, [1] * 8)
+
+
 @pytest.mark.parametrize(
     ("before", "after", "words"),
     [

@@ -218,7 +218,7 @@ class Uses:
         is_data = os.path.splitext(path)[1].lower() in _DATA_ENDINGS
         if is_among_programs and not is_listed and not is_data:
             if not _PYTHONS_OWN.search(path) and not os.path.isdir(path):
-                self._program(step, path, "")
+                self._program(step, path, "", was_run=False)
             return
         if (name := self._file_name(path)) is None:
             return
@@ -233,7 +233,10 @@ class Uses:
         else:
             self._add(step, "file", name, "found", sha256=digest)
 
-    def _program(self, step: str, given: str, path: str, version: str | None = None) -> None:
+    def _program(
+        self, step: str, given: str, path: str, version: str | None = None, *, was_run: bool = True
+    ) -> None:
+        """Only a program that the tool ran itself is asked for its version."""
         name = re.sub(r"(?i)\.(exe|com|bat|cmd|vbs|vbe|js|jse|wsf|wsh|msc)$", "", os.path.basename(given))
         if re.fullmatch(r"python[\d.]*w?|", name) or re.search(r"\s", name):
             return
@@ -243,14 +246,16 @@ class Uses:
         shipped = (*self._unremarkable, *_as_folders([self._sandbox.installation.bin]))
         with contextlib.suppress(OSError):
             if found and not found.startswith(shipped) and (digest := self._file_hash(found)):
-                details.update(sha256=digest, version=version or _version(found, tuple(self._env.items())))
-        self._add(step, "program", self._names.masked(name), "found" if found else "missing", **details)
+                details["sha256"] = digest
+                if was_run and not version:
+                    details["version"] = _version(found, tuple(self._env.items()))
+        self._add(step, "program", self._names.of_word(name), "found" if found else "missing", **details)
 
     def _library(self, step: str, kind: str, given: str, version: str | None = None) -> None:
         if given.startswith(self._unremarkable) or ".cpython-" in given:
             return
         name = re.sub(r"(-[\d.]+)?\.(so|dylib|dll|\d).*", "", os.path.basename(given), flags=re.IGNORECASE)
-        name, is_loaded, digest = self._names.masked(name), kind == "loaded", None
+        name, is_loaded, digest = self._names.of_word(name), kind == "loaded", None
         with contextlib.suppress(OSError):
             digest = self._file_hash(given) if is_loaded and os.path.isabs(given) else None
         self._add(step, "library", name, "found" if is_loaded else "missing", sha256=digest, version=version)
@@ -262,18 +267,18 @@ class Uses:
         if not path:
             # Python's own modules try those of other systems.
             if name not in getattr(sys, "stdlib_module_names", ()):
-                self._add(step, "library", self._names.masked(name), "missing")
+                self._add(step, "library", self._names.of_word(name), "missing")
         elif path.startswith(_as_folders(_site_packages())):
             with contextlib.suppress(OSError):
                 details = {"sha256": self._file_hash(path), "version": _version_in(version)}
-                self._add(step, "library", self._names.masked(name), "found", **details)
+                self._add(step, "library", self._names.of_word(name), "found", **details)
 
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
         """The variables that samerun sets for every tool differ between systems, and so are background."""
         if not name.startswith(_SAMERUNS_VARIABLES):
             tool = self._sandbox.installation.tool
             is_background |= name in self._env and name not in (*tool["pass_env"], *tool["env"])
-            self._add(step, "variable", self._names.masked(name), state, is_background=is_background)
+            self._add(step, "variable", self._names.of_word(name), state, is_background=is_background)
 
     def add(self, step: str, facts: Collection[Sequence[str]]) -> None:
         # A tool that seeks a file in each folder above the corpus also looks in the one that samerun made.

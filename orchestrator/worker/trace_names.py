@@ -72,6 +72,10 @@ class Names:
     def masked(self, text: str) -> str:
         return without_tokens(self._account.sub("*", self._secrets.sub("*", text)))
 
+    def of_word(self, name: str) -> str:
+        """Of a program, library or variable. An account may be called `git` or `node`, which gives nothing away."""
+        return name if self._account.fullmatch(name) else self.masked(name)
+
     def of_file(self, path: str) -> str:
         for name, place in self._places:
             if os.path.normcase(path + os.sep).startswith(os.path.normcase(place + os.sep)):

@@ -110,7 +110,7 @@ class Experiment:
         return LeadSearch(own, sides, self._reachable)
 
     def plan(self) -> list[str]:
-        """What is about to run, and what it costs."""
+        """What is about to run, and what it costs. The runner's progress counts against this estimate."""
         runner = self._runner
         sets: dict[str, set[tuple[Change, ...]]] = defaultdict(set)
         for each in self.rows:
@@ -120,10 +120,12 @@ class Experiment:
             f"as the base was and {REPEATS} with the change, which the rows of a repository share; at most "
             f"{count_of(runner.budget, 'run')} of each."
         ]
+        runner.pace.total = 0
         for repository in (each for each in self._comparison.base.repositories if each.id in sets):
             tried, milliseconds = sets[repository.id], repository.timing.cold_index_ms
             # For one cause: its repeats, and then halving the changes and trying the rest without it.
             runs = REPEATS + sum(REPEATS + (len(c) > 1) * (len(c).bit_length() + 2) for c in tried if c)
+            runner.pace.total += min(runner.budget, runs)
             seconds = f" of about {milliseconds / 1000:.1f} s to index" if milliseconds else ""
             changes = (
                 describe({change for each in tried for change in each}) or "no recorded condition differs"

@@ -79,11 +79,11 @@ def cache_folder(name: str) -> Path:
 def _lease_on(root: Path) -> Lease:
     lease, limit = Lease(root), cache_limit()
     clear_leftovers(root)
-    atexit.register(_leave, lease, limit)
+    atexit.register(_trim_and_end_lease, lease, limit)
     return lease
 
 
-def _leave(lease: Lease, limit: int) -> None:
+def _trim_and_end_lease(lease: Lease, limit: int) -> None:
     if lease.path.exists():
         # These are small, and what they record cannot be found out again.
         eviction.trim(lease.cache, LAYOUT, limit, last_to_go=["resolutions", "written"])

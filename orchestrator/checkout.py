@@ -14,7 +14,7 @@ from orchestrator.text import last_lines
 
 _GIT_SECONDS = 1800
 # A git hook sets these, and they would point every command at the repository that ran the hook.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _NO_CONFIGURATION = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_ATTR_NOSYSTEM": "1"}
 _SSH_ADDRESS = re.compile(
     r"(?:git\+)?ssh://(?:[^/@]+@)?([^/:]+)(?::\d+)?/(.+)|(?:[^/@:]+@)?([^/\\:]{2,}):(?!//)(.+)"
@@ -33,7 +33,7 @@ def run_git(
     folder: Path, *arguments: str | Path, configured: bool = True, output: IO[bytes] | None = None
 ) -> str:
     """What git printed, less the last newline. Without `configured`, the user's git settings do not apply."""
-    dropped = _OF_A_HOOK if configured else "GIT_"
+    dropped = _HOOK_VARIABLES if configured else "GIT_"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **inherited}
     try:

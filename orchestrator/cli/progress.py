@@ -9,11 +9,11 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from orchestrator.render.escape import visible
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.progress import Activity, Finished
 
 
-def as_log() -> Report:
+def as_log() -> ProgressCallback:
     """Writes a line for each step, and none for its further rounds."""
     logged: set[tuple[str, Hashable]] = set()
 
@@ -28,7 +28,7 @@ def as_log() -> Report:
 
 
 @contextmanager
-def showing_progress() -> Iterator[Report]:
+def showing_progress() -> Iterator[ProgressCallback]:
     if not sys.stderr.isatty() or os.environ.get("CI") or os.environ.get("TERM") == "dumb":
         yield as_log()
         return

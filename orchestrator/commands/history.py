@@ -28,7 +28,7 @@ from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
 from orchestrator.results.model import Result
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 from orchestrator.tools.load import with_version
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.revisions import revision_notes
@@ -36,7 +36,7 @@ from orchestrator.tools.revisions import revision_notes
 _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 
 
-def _save(measured: Comparison | Result, folder: Path, progress: Report) -> None:
+def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallback) -> None:
     """Clears the earlier diff away first, so that a failure cannot leave old and new files mixed."""
     results = [measured] if isinstance(measured, Result) else measured.results
     stores = [ResultFiles({results[0].platform.name: folder / name}, [], progress) for name in _RESULTS]

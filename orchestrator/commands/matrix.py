@@ -31,10 +31,10 @@ from orchestrator.platforms.model import LocalPlatform
 from orchestrator.redact import public
 from orchestrator.results.opening import share_metrics
 from orchestrator.results.shards import restricted_to
-from orchestrator.run.matrix import Report, quietly
+from orchestrator.run.matrix import ProgressCallback, ignore_progress
 
 
-def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: Report) -> None:
+def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: ProgressCallback) -> None:
     """An earlier experiment on these files must not speak for this one, nor a damaged file stand in its way."""
     try:
         save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)
@@ -43,7 +43,10 @@ def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: Rep
 
 
 def prove_and_summarize(
-    comparison: Comparison, runner: ExperimentRunner | None, folder: Path, progress: Report = quietly
+    comparison: Comparison,
+    runner: ExperimentRunner | None,
+    folder: Path,
+    progress: ProgressCallback = ignore_progress,
 ) -> Comparison:
     """`comparison` is without stored evidence. Whatever happens to the experiment, the summaries are written."""
     write_summaries(comparison, folder, progress)

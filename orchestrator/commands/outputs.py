@@ -15,7 +15,7 @@ from orchestrator.compare.model import Comparison
 from orchestrator.errors import InputError
 from orchestrator.files import write_atomically
 from orchestrator.render.summary import render_summary
-from orchestrator.run.matrix import Report, quietly
+from orchestrator.run.matrix import ProgressCallback, ignore_progress
 
 SUMMARIES = {"summary.md": "markdown", "summary.html": "html"}
 
@@ -38,7 +38,7 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path], f
                 )
 
 
-def keep_copy(path: Path, progress: Report) -> None:
+def keep_copy(path: Path, progress: ProgressCallback) -> None:
     """Of a file that is about to be replaced, under a name that is free or holds the same already."""
     if not path.is_file() or not path.stat().st_size:
         return
@@ -61,7 +61,7 @@ def _was_written_by_samerun(path: Path) -> bool:
         return False
 
 
-def write_output(path: Path, text: str, progress: Report, *, is_own: bool = False) -> None:
+def write_output(path: Path, text: str, progress: ProgressCallback, *, is_own: bool = False) -> None:
     """A summary, table or reply. `is_own` if the caller knows that samerun wrote what is there now."""
     content = text.encode()
     digest = hashlib.sha256(content).hexdigest()
@@ -73,7 +73,7 @@ def write_output(path: Path, text: str, progress: Report, *, is_own: bool = Fals
     write_atomically(path, content)
 
 
-def discard_outputs(paths: Iterable[Path], progress: Report) -> None:
+def discard_outputs(paths: Iterable[Path], progress: ProgressCallback) -> None:
     """Removes files that are about to be out of date, so that a failure cannot leave them beside new ones."""
     for path in filter(Path.is_file, paths):
         if not _was_written_by_samerun(path):
@@ -81,7 +81,9 @@ def discard_outputs(paths: Iterable[Path], progress: Report) -> None:
         path.unlink()
 
 
-def write_summaries(comparison: Comparison, folder: Path, progress: Report = quietly) -> None:
+def write_summaries(
+    comparison: Comparison, folder: Path, progress: ProgressCallback = ignore_progress
+) -> None:
     """If one cannot be written, none is left: an earlier one may say that all is well."""
     try:
         for name, format in SUMMARIES.items():

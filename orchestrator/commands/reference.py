@@ -19,7 +19,7 @@ from orchestrator.render.reference import render_reference
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result
 from orchestrator.results.store import load_own_result, load_result, save_result
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _is_table_of(earlier: Result | None, table: Path) -> bool:
     return False
 
 
-def _write(published: Result, out: Path, table: Path, progress: Report) -> None:
+def _write(published: Result, out: Path, table: Path, progress: ProgressCallback) -> None:
     # Rendered first, so that a broken template leaves both files as they were.
     page, earlier = render_reference(published, "markdown"), load_own_result(out)
     if earlier is None:

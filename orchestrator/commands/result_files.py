@@ -19,7 +19,7 @@ from orchestrator.results.store import (
     result_limit,
     save_result,
 )
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 
 
 def file_name(platform: str, shard: Shard | None) -> str:
@@ -63,7 +63,7 @@ def is_superseded(old: Result, new: Result) -> bool:
 class ResultFiles:
     """`paths` holds the result file of each platform, by name. They are checked at once, because a run may be long."""
 
-    def __init__(self, paths: Mapping[str, Path], inputs: Sequence[Path], progress: Report) -> None:
+    def __init__(self, paths: Mapping[str, Path], inputs: Sequence[Path], progress: ProgressCallback) -> None:
         self._paths, self._inputs, self._progress = paths, inputs, progress
         self._untouched = dict(paths)
         self._is_resuming = self._has_saved = False

@@ -123,7 +123,7 @@ class Condition:
         return None if found in (None, value) else f"Where the experiments run, {self.name} stays {found}."
 
 
-class Inimitable(Condition):
+class SystemTrait(Condition):
     """A trait of a system that no other can take on. It is named by its symptoms, and never ruled out."""
 
     is_varied = False
@@ -164,10 +164,15 @@ class Change:
 Setup = frozenset[Change]
 
 
-def over(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
+def with_changes(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
     """`setup` with `changes` made to it. Defaults are left out, so that equal setups compare equal."""
     merged = {change.key: change for change in (*setup, *changes)}
-    return frozenset(each for each in merged.values() if each.value not in (None, each.condition.default))
+    return frozenset(
+        change for change in merged.values() if change.value not in (None, change.condition.default)
+    )
+
+
+over = with_changes
 
 
 def compatible_groups(changes: Iterable[Change]) -> list[tuple[Change, ...]]:
@@ -178,7 +183,7 @@ def compatible_groups(changes: Iterable[Change]) -> list[tuple[Change, ...]]:
 
     groups: list[list[Change]] = []
     for change in changes:
-        fitting = (group for group in groups if not any(clash(change, each) for each in group))
+        fitting = (group for group in groups if not any(clash(change, member) for member in group))
         if (group := next(fitting, None)) is None:
             groups.append(group := [])
         group.append(change)

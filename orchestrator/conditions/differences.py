@@ -41,14 +41,16 @@ class Differences:
 
 def differences(base: Observation, other: Observation, tool: ToolFile | None = None) -> Differences:
     """The suspects are the same with and without `tool`, the user's definition, which only imitating needs."""
-    made = Differences()
+    collected = Differences()
     for condition in conditions_of(tool, base.result, other.result).values():
-        before, after = made._imitations(condition, (base, other)) if tool else (None, None)
+        before, after = collected._imitations(condition, (base, other)) if tool else (None, None)
         if before is not None and before.value is not None:
-            made.control.append(before)
+            collected.control.append(before)
         if detail := condition.difference(base, other):
-            made.found.append(Difference(condition, detail, after if before and before != after else None))
-    return made
+            collected.found.append(
+                Difference(condition, detail, after if before and before != after else None)
+            )
+    return collected
 
 
 def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:

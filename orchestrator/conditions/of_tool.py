@@ -44,7 +44,7 @@ class Release(Condition):
     def observe(self, seen: Observation) -> str | None:
         return seen.result.tool.release
 
-    def _why_not(self, value: str) -> InputError | None:
+    def _error_applying(self, value: str) -> InputError | None:
         try:
             if self._tool is not None:
                 self.apply(self._tool, value)
@@ -59,7 +59,7 @@ class Release(Condition):
         if is_one_commit and not (ours.version or theirs.version) and ours.release != theirs.release:
             return None, None  # A script's first package is a dependency like the rest.
         if None in (ours.commit, theirs.commit) or (
-            is_one_commit and ours.release and not self._why_not(ours.release)
+            is_one_commit and ours.release and not self._error_applying(ours.release)
         ):
             return super().values(base, other)
         head, is_dirty_now = commit_and_dirt(self._tool) if self._tool else (None, None)
@@ -77,14 +77,18 @@ class Release(Condition):
 
     def refusal(self, value: str) -> str | None:
         """Anything else that `apply` takes is a version number."""
-        return str(error) if COMMIT.fullmatch(value) and (error := self._why_not(value)) else None
+        return str(error) if COMMIT.fullmatch(value) and (error := self._error_applying(value)) else None
 
     def _other_build(self, base: Observation, other: Observation) -> str | None:
         ours, theirs = base.result.tool, other.result.tool
         if ours.name != theirs.name or (ours.version and theirs.version and ours.version != theirs.version):
             return " ".join(filter(None, [ours.name, ours.version, "->", theirs.name, theirs.version]))
         dependencies = dependency_differences(base.result, other.result).values()
-        own = [each for each in package_differences(base.result, other.result) if each not in dependencies]
+        own = [
+            difference
+            for difference in package_differences(base.result, other.result)
+            if difference not in dependencies
+        ]
         if changed := own + model_differences(base.result, other.result):
             return changed[0]
         programs = {ours.executable_sha256, theirs.executable_sha256} - {None}
@@ -111,7 +115,7 @@ class Release(Condition):
         if value == _WORK_TREE:
             return Change(self, None)
         # If the definition cannot choose it, the control shows whether that matters.
-        return None if self._why_not(value) else Change(self, value)
+        return None if self._error_applying(value) else Change(self, value)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
         return with_recorded_version(tool, value)
@@ -142,10 +146,10 @@ class Option(Condition):
             *tool.choices.get(name, ()),
         ]
         listed += [
-            each
+            declared_value
             for declared in tool.conditions.values()
             if declared.option == name
-            for each in declared.values
+            for declared_value in declared.values
         ]
         is_trusted = self._is_own(value) or _is_harmless(value, listed)
         return None if is_trusted else "If you trust that value, pass it with --tool-option."

@@ -51,9 +51,11 @@ def conditions_of(
     causes = {name: cause for result in results for name, cause in result.declared_causes.items()}
     causes |= declared_causes(tool) if tool else {}
     varied = [name for result in results for name in result.conditions]
-    built_in = _by_name(one for each in BUILTIN.values() for one in each.expand(results, [*varied, *names]))
+    built_in = _by_name(
+        condition for family in BUILTIN.values() for condition in family.expand(results, [*varied, *names])
+    )
     # A result without observations is older than the built-in conditions whose names a definition may take.
-    older = {name for each in results if not each.environment.observed for name in each.conditions}
+    older = {name for result in results if not result.environment.observed for name in result.conditions}
     named = [
         name
         for name in (*declared, *varied, *(causes.keys() & built_in.keys()))
@@ -78,7 +80,11 @@ def conditions_of(
 
 def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str, str]:
     """Those of the conditions that change anything."""
-    known = {name: each for name, each in conditions_of(tool, names=values).items() if each.is_varied}
+    known = {
+        name: condition
+        for name, condition in conditions_of(tool, names=values).items()
+        if condition.is_varied
+    }
     for name, value in values.items():
         if name not in known:
             raise InputError(f"{source}: unknown condition `{name}`.", suggest(name, known))
@@ -98,12 +104,14 @@ def change(tool: ToolFile, name: str, value: str) -> Change:
 
 def sweep(tool: ToolFile) -> list[Change]:
     """The ways in which another person's machine is likely to differ."""
-    return [Change(each, value) for each in conditions_of(tool).values() for value in each.sweep]
+    return [
+        Change(condition, value) for condition in conditions_of(tool).values() for value in condition.sweep
+    ]
 
 
 def guesses(tool: ToolFile) -> list[Change]:
     """What to try for a report that records nothing."""
-    return [change for each in conditions_of(tool).values() for change in guesses_of(each)]
+    return [change for condition in conditions_of(tool).values() for change in guesses_of(condition)]
 
 
 def guesses_of(condition: Condition) -> list[Change]:

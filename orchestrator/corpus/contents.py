@@ -21,7 +21,9 @@ _BLOCK_BYTES = 1 << 20
 def paths_in(parcel: Parcel) -> set[str]:
     """Of its files and links."""
     return {
-        unicodedata.normalize("NFC", each.path) for each in read_entries(parcel.path) if each.kind != FOLDER
+        unicodedata.normalize("NFC", entry.path)
+        for entry in read_entries(parcel.path)
+        if entry.kind != FOLDER
     }
 
 
@@ -60,7 +62,7 @@ def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[t
     return ((path, "".join(pieces)) for path, pieces in read_in_pieces(parcel, paths))
 
 
-def held_by(parcel: Parcel, texts: Iterable[str]) -> set[str]:
+def texts_found_in(parcel: Parcel, texts: Iterable[str]) -> set[str]:
     """Those of `texts` that stand somewhere in the corpus."""
     needles = {text: text.encode() for text in texts}
     overlap, found = max(map(len, needles.values()), default=0), set[str]()

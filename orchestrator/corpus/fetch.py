@@ -54,7 +54,7 @@ def local_archives(suite: SuiteFile) -> list[Path]:
 
 
 @contextmanager
-def _naming(suite: SuiteFile, repository: Repository) -> Iterator[None]:
+def _errors_naming_repository(suite: SuiteFile, repository: Repository) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -63,7 +63,7 @@ def _naming(suite: SuiteFile, repository: Repository) -> Iterator[None]:
 
 
 def resolve_tag(suite: SuiteFile, repository: Repository) -> str:
-    with _naming(suite, repository):
+    with _errors_naming_repository(suite, repository):
         return commit_of_tag(suite, repository, _address(suite, repository))
 
 
@@ -86,7 +86,7 @@ def fetch_corpus(suite: SuiteFile, repository: Repository, line_endings: str = "
                 hide_origin=repository.hide_origin,
             )
 
-    with _naming(suite, repository):
+    with _errors_naming_repository(suite, repository):
         head = (
             commit_to_measure(suite, repository, url)
             if repository.tag

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from orchestrator.conditions.base import Change, Observation, Setup, describe, over
+from orchestrator.conditions.base import Change, Observation, Setup, describe, with_changes
 from orchestrator.conditions.registry import BUILTIN
 from orchestrator.errors import InputError, SamerunError
 from orchestrator.explain import run_cache
@@ -21,7 +21,7 @@ from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import Profile, RepositoryResult, Result
 from orchestrator.results.rounds import disagree
-from orchestrator.run.matrix import Report, quietly, run_once
+from orchestrator.run.matrix import ProgressCallback, ignore_progress, run_once
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
@@ -70,7 +70,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         platform: Platform,
         *,
         budget: int | None = None,
-        report: Report = quietly,
+        report: ProgressCallback = ignore_progress,
         platform_spec: str | None = None,
         use_cache: bool = True,
     ) -> None:
@@ -123,7 +123,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
         """`control` with `changes` made, less what this platform has without imitating it."""
-        return over(control, changes).difference(self._native)
+        return with_changes(control, changes).difference(self._native)
 
     def result(self, trials: Sequence[Trial]) -> Result:
         """The outcomes of several repositories as one result."""

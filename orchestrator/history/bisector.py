@@ -24,7 +24,7 @@ from orchestrator.history.search import Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import QueryResult, Result
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.plan import Plan
 from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
@@ -51,7 +51,7 @@ class Bisector:
         line: VersionLine,
         platform: Platform,
         budget: int | None,
-        report: Report,
+        report: ProgressCallback,
         *,
         use_cache: bool,
     ) -> None:

@@ -16,7 +16,7 @@ from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import Result
 from orchestrator.results.rounds import record_rounds
-from orchestrator.run.matrix import Report, run_once
+from orchestrator.run.matrix import ProgressCallback, run_once
 from orchestrator.run.plan import Plan
 from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
@@ -77,7 +77,7 @@ def take_turns(
     platform: Platform,
     rounds: int,
     tolerated: float,
-    report: Report,
+    report: ProgressCallback,
     *,
     is_gated: bool,
 ) -> Comparison:

@@ -24,7 +24,7 @@ def _refuse_unless_whole(result: Result) -> None:
         count = count_of(len(failed), "query", "queries")
         reason = f"{count} failed, first `{query.id}` on {repository.id}: {query.error}"
     elif not result.is_whole:
-        reason = result.error or next(each.error for each in result.repositories if each.error)
+        reason = result.error or next(repo.error for repo in result.repositories if repo.error)
     elif result.shard is not None or not result.has_measurements:
         reason = "It does not cover its suite."
     else:
@@ -66,7 +66,7 @@ def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_st
         result,
         matrix=[],
         # An earlier release may have stored a source with its token.
-        repositories=[replace(each, source=public_source(each.source)) for each in result.repositories],
+        repositories=[replace(repo, source=public_source(repo.source)) for repo in result.repositories],
         provisional=bool(objections),
         objections=objections,
         # A reference that is written again keeps the provenance that is nearer to its measurement.

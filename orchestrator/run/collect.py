@@ -181,22 +181,22 @@ class Collector:
         found = read_hits(text, self.tool.hits, subfolder)
         shown = found[: self.limit]
         query.error = None
-        query.hits = [each.hit for each in shown]
+        query.hits = [item.hit for item in shown]
         query.search_ms = _rounded(row.search_ms) if self.timed else []
         query.payloads = [self._payload("search", text)]
         query.payloads += [
-            self._payload("fetch", places.apply(each), n) for n, each in enumerate(row.fetched)
+            self._payload("fetch", places.apply(fetched), n) for n, fetched in enumerate(row.fetched)
         ]
-        query.entries = [self._payload("entry", each.entry(n + 1), n) for n, each in enumerate(shown)]
-        query.usage.bytes = sum(len(each.encode()) for each in (answer, *row.fetched))
-        rounds = (self._hits_in(places.apply(each), subfolder) for each in row.later_answers)
+        query.entries = [self._payload("entry", item.entry(n + 1), n) for n, item in enumerate(shown)]
+        query.usage.bytes = sum(len(payload.encode()) for payload in (answer, *row.fetched))
+        rounds = (self._hits_in(places.apply(later), subfolder) for later in row.later_answers)
         record_rounds(query, rounds, self.tool.score_tolerance)
         kept = self._most_kept
         if self._depth is None:
             cap = min(kept, self.tool.max_limit or kept)
             # Exactly as many hits as the limit suggests that the tool has a limit of its own.
             exhausted = len(found) < cap and len(found) != self.limit
-            self._rank(query, Ranking([each.hit for each in found[:cap]], cap, exhausted))
+            self._rank(query, Ranking([item.hit for item in found[:cap]], cap, exhausted))
             return []
         if row.is_whole_list:
             self._rank(query, Ranking(list(query.hits), self._depth, exhausted=True))
@@ -208,20 +208,20 @@ class Collector:
             deep = read_hits(places.apply(row.deep_answer), rule, subfolder)
         except UnreadableAnswer as error:
             return [f"`{query.id}` has no list past the limit. {error}"]
-        hits = [each.hit for each in deep[:kept]]
+        hits = [item.hit for item in deep[:kept]]
         self._rank(query, Ranking(hits, self._depth, len(deep) < self._depth))
         return []
 
     def _hits_in(self, answer: str, subfolder: Subfolder) -> list[Hit]:
         try:
-            return [each.hit for each in read_hits(answer, self.tool.hits, subfolder)[: self.limit]]
+            return [item.hit for item in read_hits(answer, self.tool.hits, subfolder)[: self.limit]]
         except UnreadableAnswer:
             return []
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:
-            ranking.hits = _led_by(query.hits, ranking.hits, self.tool.score_tolerance)
+            ranking.hits = _with_counted_hits_first(query.hits, ranking.hits, self.tool.score_tolerance)
         if not shown or [hit.location for hit in ranking.hits[:shown]] != [
             hit.location for hit in query.hits
         ]:
@@ -262,7 +262,7 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
     return []
 
 
-def _led_by(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
+def _with_counted_hits_first(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
     """`deep` with the counted hits first, if that moves hits only among equal scores; else as it is."""
     rest = list(range(len(deep)))
     leading = []

@@ -23,12 +23,13 @@ from orchestrator.transports.base import Target
 from orchestrator.worker.machine import machine_id
 
 # Called with a platform's name, or "" for the controller, and what it is doing now.
-Report = Callable[[str, str], None]
+ProgressCallback = Callable[[str, str], None]
+Report = ProgressCallback
 
 _CANCEL_SECONDS = 40
 
 
-def quietly(_name: str, _text: str) -> None:
+def ignore_progress(_name: str, _text: str) -> None:
     pass
 
 
@@ -50,11 +51,11 @@ class _Scheduler:
         self._preparing = {run for run in runs if run.waiting}
         self._errors: list[BaseException] = []
 
-    def _turn_on(self, machine: str) -> contextlib.AbstractContextManager[object]:
+    def _machine_lock(self, machine: str) -> contextlib.AbstractContextManager[object]:
         return self._machines[machine] if self._timed else contextlib.nullcontext()
 
     @contextlib.contextmanager
-    def _failing_alone(self, run: PlatformRun) -> Iterator[None]:
+    def _recording_failure(self, run: PlatformRun) -> Iterator[None]:
         try:
             yield
         except SamerunError as error:
@@ -70,10 +71,10 @@ class _Scheduler:
         with contextlib.suppress(threading.BrokenBarrierError):
             self._all_prepared.wait()
 
-    def _work(self, run: PlatformRun) -> None:
+    def _prepare_and_measure(self, run: PlatformRun) -> None:
         target: Target | None = None
         try:
-            with self._failing_alone(run):
+            with self._recording_failure(run):
                 target = run.prepare() if run.waiting else None
         finally:
             self._preparing.discard(run)
@@ -83,19 +84,19 @@ class _Scheduler:
             if self._timed and len(self._runs) > 1:
                 run.report(Activity("waiting for its machine"))
             machine = self._controller if target.on_controller else target.probe.machine
-            with self._turn_on(machine), self._failing_alone(run):
+            with self._machine_lock(machine), self._recording_failure(run):
                 if not self._cancelled.is_set():
                     run.measure(self._cancelled)
         if run.waiting and run.result.error is None:
             run.fail(NOT_MEASURED)
 
-    def _see_through(self, run: PlatformRun, finished: threading.Event) -> None:
+    def _run_platform(self, run: PlatformRun, finished: threading.Event) -> None:
         try:
             try:
-                self._work(run)
+                self._prepare_and_measure(run)
             finally:
                 run.close()
-            with self._turn_on(self._controller):
+            with self._machine_lock(self._controller):
                 run.count()
             run.report(Finished("done" if run.result.is_whole else f"failed: {run.result.first_error}"))
         except BaseException as error:  # A panic in a Rust library is no `Exception`.
@@ -110,7 +111,7 @@ class _Scheduler:
         try:
             threading.Thread(target=self._load_vocabulary, daemon=True).start()
             for run, event in zip(self._runs, finished, strict=True):
-                threading.Thread(target=self._see_through, args=(run, event), daemon=True).start()
+                threading.Thread(target=self._run_platform, args=(run, event), daemon=True).start()
             for event in finished:
                 while not event.wait(0.5):  # On Windows a wait without a timeout is deaf to Ctrl-C.
                     pass
@@ -131,7 +132,7 @@ def run_matrix(
     plan: Plan,
     platforms: Sequence[Platform],
     *,
-    report: Report = quietly,
+    report: ProgressCallback = ignore_progress,
     save: Callable[[Result], None] = lambda _: None,
     earlier: Mapping[str, Result] | None = None,
 ) -> Outcome:
@@ -144,9 +145,8 @@ def run_matrix(
     line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
     report("", Activity("resolving the tool and fetching the corpora"))
     tools = [tool_to_resolve(plan, platform) for platform in platforms]
-    resolved = {
-        str(tool.pins): resolve_tool(tool) for tool in {str(each.pins): each for each in tools}.values()
-    }
+    tools_by_pins = {str(tool.pins): tool for tool in tools}
+    resolved = {pins: resolve_tool(tool) for pins, tool in tools_by_pins.items()}
     corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
     report("", Finished("done"))
     runs = []
@@ -161,7 +161,7 @@ def run_matrix(
     return Outcome([run.result for run in runs], interrupted)
 
 
-def run_once(plan: Plan, platform: Platform, report: Report = quietly) -> Result:
+def run_once(plan: Plan, platform: Platform, report: ProgressCallback = ignore_progress) -> Result:
     outcome = run_matrix(plan, [platform], report=report)
     if outcome.interrupted:
         raise KeyboardInterrupt

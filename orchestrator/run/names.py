@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 import msgspec
 
-from orchestrator.corpus.contents import held_by
+from orchestrator.corpus.contents import texts_found_in
 from orchestrator.parcels import Parcel
 from orchestrator.redact import without_credentials
 from orchestrator.run.events import RepositoryRecord, Started
@@ -33,7 +33,7 @@ def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) ->
         for placeholder, name in own_names(started).items()
         if name and not (name.isalpha() and name.islower()) and is_printed(name)
     }
-    in_corpus = held_by(corpus, printed.values())
+    in_corpus = texts_found_in(corpus, printed.values())
     return {placeholder: name for placeholder, name in printed.items() if name not in in_corpus}
 
 
@@ -60,5 +60,5 @@ def without_printed_credentials(record: RepositoryRecord, corpus: Parcel) -> Rep
     _rewritten(record, lambda text: without_credentials(text, note))
     if not printed:
         return record
-    in_corpus = held_by(corpus, printed)
+    in_corpus = texts_found_in(corpus, printed)
     return _rewritten(record, lambda text: without_credentials(text, in_corpus.__contains__))

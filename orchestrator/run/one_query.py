@@ -15,16 +15,16 @@ from orchestrator.worker.failure import TRY_IT
 
 def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mode: str | None) -> Plan:
     """`wanted` is the id or text of one of the suite's queries, or else a new query's text."""
-    candidates = [each for each in plan.repositories if repository_id in (None, each.id)]
+    candidates = [repository for repository in plan.repositories if repository_id in (None, repository.id)]
     if not candidates:
-        known = (each.id for each in plan.repositories)
+        known = (repository.id for repository in plan.repositories)
         raise InputError(
             f"{plan.suite.path}: has no repository `{repository_id}`.", suggest(repository_id or "", known)
         )
     rows = (
-        (each, query)
-        for each in candidates
-        for query in each.queries
+        (candidate, query)
+        for candidate in candidates
+        for query in candidate.queries
         if wanted in (None, query.id, query.text)
     )
     repository, query = next(rows, (candidates[0], Query(id="trial", text=wanted or "")))

@@ -75,7 +75,7 @@ def _unmeasured(repository: Repository, corpus: Corpus, plan: Plan) -> model.Rep
                 mode=q.mode,
                 category=q.category,
                 expected_hits=q.expected_hits,
-                relevant=[model.Label(each.hit, each.grade, each.suffix) for each in q.graded],
+                relevant=[model.Label(label.hit, label.grade, label.suffix) for label in q.graded],
                 score_by=plan.suite.suite.score_by,
                 error=NOT_MEASURED,
             )
@@ -158,11 +158,11 @@ class PlatformRun:
             return
         whole = {repository.id: repository for repository in earlier.repositories if repository.is_whole}
         if whole:
-            earlier.repositories = [whole.get(each.id, each) for each in self.result.repositories]
+            earlier.repositories = [whole.get(repo.id, repo) for repo in self.result.repositories]
             earlier.suite = self.result.suite
             earlier.error, earlier.platform.position = None, self.result.platform.position
             self.result, self._is_resumed = earlier, True
-            self.waiting = {name: each for name, each in self.waiting.items() if name not in whole}
+            self.waiting = {name: repo for name, repo in self.waiting.items() if name not in whole}
             self.report(
                 Activity(f"resuming: {len(whole)} of {len(earlier.repositories)} repositories are measured")
             )

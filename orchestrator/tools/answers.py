@@ -139,7 +139,7 @@ def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
         raise ValueError(f"`{rule.list}` is not a list")
     expressions = [getattr(rule, name) for name in _HIT_FIELDS]
     for item in items:
-        yield Found(_hit((pick(each, item) for each in expressions), rule, subfolder), item)
+        yield Found(_hit((pick(expression, item) for expression in expressions), rule, subfolder), item)
 
 
 def _matched_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
@@ -164,7 +164,7 @@ def read_hits(text: str, rule: Hits, subfolder: Subfolder = _WHOLE) -> list[Foun
     if rule.pattern and not found and text.strip() and not says_empty:
         raise unreadable("matches neither `pattern` nor `empty`", text)
     if rule.sort:
-        found.sort(key=lambda each: each.hit.score or 0.0, reverse=rule.sort == "descending")
+        found.sort(key=lambda item: item.hit.score or 0.0, reverse=rule.sort == "descending")
     return found
 
 

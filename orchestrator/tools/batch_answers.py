@@ -72,7 +72,7 @@ def read_batch(text: str, rule: Hits, asked: Collection[str], subfolder: Subfold
     except UnreadableAnswer as error:
         return BatchAnswers(errors=dict.fromkeys(asked, str(error)))
     read = BatchAnswers(notes=list(parts.notes))
-    stranger = min(parts.answers.keys() - set(asked), default=None)
+    unasked = min(parts.answers.keys() - set(asked), default=None)
     for id in asked:
         if id in parts.answers:
             try:
@@ -80,9 +80,9 @@ def read_batch(text: str, rule: Hits, asked: Collection[str], subfolder: Subfold
                 read.hits[id] = [hit for hit, _ in found]
             except UnreadableAnswer as error:
                 read.errors[id] = str(error)
-        elif stranger is not None:
+        elif unasked is not None:
             read.errors[id] = (
-                f"The run has nothing for this query, but answers `{stranger[:80]}`, which was not asked. "
+                f"The run has nothing for this query, but answers `{unasked[:80]}`, which was not asked. "
                 "Name each query by its `id` in `{queries}`."
             )
         elif parts.has_record_per_hit:

@@ -73,7 +73,7 @@ def _with_shorthands_expanded(tool: Tool) -> Tool:
     commands = {**tool.steps, "server": tool.server}
     return replace(
         tool,
-        setup={key: list(map(expanded, each)) for key, each in tool.setup.items()},
+        setup={key: list(map(expanded, setup_commands)) for key, setup_commands in tool.setup.items()},
         **{name: expanded(command) for name, command in commands.items() if isinstance(command, list)},
     )
 
@@ -92,7 +92,10 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
         return file.changed(release=release)
     entry = released_entry(tool) or ""
     if entry in tool.npm:
-        npm = [f"{npm_name(each)}@{release}" if each == entry else each for each in tool.npm]
+        npm = [
+            f"{npm_name(requirement)}@{release}" if requirement == entry else requirement
+            for requirement in tool.npm
+        ]
         return file.changed(release=release, npm=npm)
     named = _REQUIREMENT_NAME.fullmatch(entry)
     if named is None or (file.path.parent / entry).exists():
@@ -100,7 +103,9 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
             f"{file.path}: cannot choose a release of {tool.name}.",
             "Name its package in `install` or `npm`, or use `{release}` in the definition.",
         )
-    install = [f"{named[1]}=={release}" if each == entry else each for each in tool.install]
+    install = [
+        f"{named[1]}=={release}" if requirement == entry else requirement for requirement in tool.install
+    ]
     return file.changed(release=release, install=install)
 
 

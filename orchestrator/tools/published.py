@@ -36,7 +36,10 @@ def _ask(command: Sequence[str]) -> str:
 def published_releases(file: ToolFile) -> dict[Version, str]:
     """Oldest first, each as the index spells it."""
     tool = file.tool
-    entry = next((each for each in (*tool.install, *tool.npm) if "{release}" in each), released_entry(tool))
+    entry = next(
+        (requirement for requirement in (*tool.install, *tool.npm) if "{release}" in requirement),
+        released_entry(tool),
+    )
     if entry is None or "://" in entry or (entry not in tool.npm and is_local(entry)):
         raise InputError(f"{file.path}: names no package whose releases could be listed.")
     if entry in tool.npm:

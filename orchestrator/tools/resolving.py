@@ -46,7 +46,7 @@ def _difference(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock)
 def _is_as_defined(file: ToolFile) -> bool:
     """False if a release, revision or option was chosen that changes what is installed."""
     defined = load_tool(str(file.path))
-    asks = [(each.filled_install, each.filled_npm, each.revision) for each in (file, defined)]
+    asks = [(variant.filled_install, variant.filled_npm, variant.revision) for variant in (file, defined)]
     return asks[0] == asks[1]
 
 

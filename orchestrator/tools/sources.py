@@ -218,7 +218,7 @@ def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
 def files_read(file: ToolFile) -> list[Path]:
     """Every file of the controller's that may be shipped for the tool."""
     binaries = [file.path.parent / name for name in file.tool.binary.values()]
-    return [*binaries, *(each for _, places in _groups(file) for each in places)]
+    return [*binaries, *(path for _, places in _groups(file) for path in places)]
 
 
 def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
@@ -232,14 +232,14 @@ def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
 
     def as_on_disk(writer: ParcelWriter) -> None:
         for _, places in groups:
-            for each in sorted(places):
-                writer.add_path(places[each], each)
+            for path in sorted(places):
+                writer.add_path(places[path], path)
 
     if not groups:
         return None
     parcel = build_parcel(str(file.path), as_committed)
     may_differ = ON_WINDOWS or any(
-        committed.converted(each) for committed, places in groups for each in places
+        committed.converted(path) for committed, places in groups for path in places
     )
     return parcel, build_parcel(str(file.path), as_on_disk) if may_differ else parcel
 

@@ -18,10 +18,10 @@ _IN_SEARCHES = ("query", "any_term", "mode", "limit")
 _IN_FETCH = ("id", "path", "line")
 _IN_BATCHES = ("queries", "run", "limit")
 # A tool's own option of one of these names wins, and a word that is merely like them is no typing error.
-_YIELDING = ("repo", "query_file")
+_OVERRIDABLE = ("repo", "query_file")
 _PASS_THE_QUERY = {"query", "any_term", "query_file"}
 BUILT_IN_PLACEHOLDERS = frozenset(
-    (*_EVERYWHERE, *WITH_NPM, *_IN_SEARCHES, *_IN_FETCH, *_IN_BATCHES, *_YIELDING, "port")
+    (*_EVERYWHERE, *WITH_NPM, *_IN_SEARCHES, *_IN_FETCH, *_IN_BATCHES, *_OVERRIDABLE, "port")
 )
 
 _REQUEST_KEYS = (*HTTP_METHODS, "params", "json", "headers", "ok_statuses")
@@ -127,5 +127,5 @@ def _check_placeholders(document: Document, tool: Tool, name: str) -> None:
             problem = f"`{{{used}}}` belongs to one query, and a batch has them all."
             raise document.error(name, problem, "Read it from the file `{queries}`.")
         # Any other word in braces is a suite's option, or the tool's own syntax, as in a glob or a script.
-        if used not in _YIELDING and difflib.get_close_matches(used.lower(), known, cutoff=0.75):
+        if used not in _OVERRIDABLE and difflib.get_close_matches(used.lower(), known, cutoff=0.75):
             raise document.error(name, f"unknown placeholder `{{{used}}}`.", suggest(used, known))

@@ -49,7 +49,7 @@ def _content() -> bytes:
     sources = {f"samerun_worker/{file.name}": file.read_bytes() for file in files}
     key = [
         MAGIC_NUMBER.hex(),
-        *(hashlib.sha256(each).hexdigest() for each in (_MAIN, *sources.values())),
+        *(hashlib.sha256(source).hexdigest() for source in (_MAIN, *sources.values())),
         *sources,
     ]
     return remembered("workers", key, lambda: _build(sources))

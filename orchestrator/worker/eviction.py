@@ -88,7 +88,7 @@ def note_growth(cache: Path) -> None:
 
 def trim(cache: Path, layout: Mapping[str, str], limit: int, last_to_go: Iterable[str] = ()) -> None:
     """Measuring a large cache takes a second, so one that fitted lately and has not grown is left alone."""
-    stamp, precious = _fit_stamp(cache), {cache / folder for folder in last_to_go}
+    stamp, evicted_last = _fit_stamp(cache), {cache / folder for folder in last_to_go}
     with contextlib.suppress(OSError):
         if (
             stamp.read_bytes() == b"%d" % limit
@@ -98,6 +98,6 @@ def trim(cache: Path, layout: Mapping[str, str], limit: int, last_to_go: Iterabl
     # A cache that cannot be trimmed is no reason to fail the run that has just ended.
     with contextlib.suppress(OSError):
         stamp.write_bytes(b"%d" % limit)
-        entries = sorted(entries_in(cache, layout), key=lambda e: (e.path.parent in precious, e.used_at))
+        entries = sorted(entries_in(cache, layout), key=lambda e: (e.path.parent in evicted_last, e.used_at))
         if sum(entry.size for entry in evict(cache, entries, limit)) > limit:
             note_growth(cache)

@@ -124,7 +124,7 @@ def _set_date(sandbox: Sandbox, day: str) -> None:
     if sandbox.is_python:
         log = str(sandbox.folder / "clock")
         sandbox.env.update(SAMERUN_LEVER_CLOCK=str(days * _DAY), SAMERUN_LEVER_CLOCK_LOG=log)
-    elif found := [file for each in _FAKETIME for file in glob.glob(f"{each}/libfaketimeMT.so.1")]:
+    elif found := [file for folder in _FAKETIME for file in glob.glob(f"{folder}/libfaketimeMT.so.1")]:
         sandbox.env.update(
             LD_PRELOAD=found[0], FAKETIME=f"{days:+}d", FAKETIME_DONT_FAKE_MONOTONIC="1", NO_FAKE_STAT="1"
         )
@@ -186,7 +186,7 @@ def _name_form(sandbox: Sandbox) -> str | None:
 
 
 def _set_git_config(sandbox: Sandbox, settings: str) -> None:
-    for number, (key, _, value) in enumerate(each.partition("=") for each in settings.split(",")):
+    for number, (key, _, value) in enumerate(setting.partition("=") for setting in settings.split(",")):
         sandbox.env.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
         sandbox.env["GIT_CONFIG_COUNT"] = str(number + 1)
 
@@ -200,7 +200,7 @@ def _git_config(sandbox: Sandbox) -> str:
 
 
 def _write_ignore_files(sandbox: Sandbox, files: str) -> None:
-    for name, _, patterns in (each.partition(":") for each in files.split(";")):
+    for name, _, patterns in (file.partition(":") for file in files.split(";")):
         (sandbox.root.parent / name).write_bytes(patterns.replace(",", "\n").encode() + b"\n")
 
 

@@ -151,10 +151,10 @@ class RpcSession:
             return
         self.is_open = False
         self._child.close_stdin()
-        impatience = threading.Timer(_EXIT_GRACE_SECONDS, self._child.tree.kill)
-        impatience.start()
+        kill_timer = threading.Timer(_EXIT_GRACE_SECONDS, self._child.tree.kill)
+        kill_timer.start()
         self._supervisor.wait(self._child)
-        impatience.cancel()
+        kill_timer.cancel()
 
 
 def _text_of(step: str, result: Mapping[str, Any], hits: Mapping[str, Any] | None) -> str:

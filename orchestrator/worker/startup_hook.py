@@ -130,7 +130,7 @@ def _impose_encoding(default: str) -> None:
     vars(locale)["getpreferredencoding"] = vars(locale)["getencoding"] = lambda *_, **__: default
 
 
-def _run_the_one_that_this_hides() -> None:
+def _run_shadowed_sitecustomize() -> None:
     from importlib.machinery import PathFinder
 
     later = sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :]
@@ -142,7 +142,7 @@ def _run_the_one_that_this_hides() -> None:
 
 if __name__ == "sitecustomize":
     if "SAMERUN_PACKAGES" not in os.environ and os.path.dirname(__file__) in sys.path:
-        _run_the_one_that_this_hides()
+        _run_shadowed_sitecustomize()
     for _variable, _apply in (
         ("SAMERUN_PACKAGES", _use_only_packages_in),
         ("SAMERUN_WALK", _impose_walk_order),

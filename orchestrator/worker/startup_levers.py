@@ -42,7 +42,7 @@ def _note_clock(file: str) -> None:
         log.write(b"%d\n" % time.time())
 
 
-def _take_turns() -> None:
+def _serialize_thread_pools() -> None:
     """On one core the system would still interleave a pool's threads."""
     import itertools
     from concurrent import futures
@@ -52,7 +52,7 @@ def _take_turns() -> None:
 
     def submit_and_wait(pool: "Any", function: "Any", /, *args: "Any", **kwargs: "Any") -> "Any":
         future = submit(pool, function, *args, **kwargs)
-        if all(each.done() for each in stuck):
+        if all(task.done() for task in stuck):
             stuck[:] = futures.wait([future], _TURN_SECONDS).not_done
         return future
 
@@ -74,7 +74,7 @@ def _count_cores(count: str) -> None:
     if hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) < cores:
         vars(os)["sched_getaffinity"] = lambda _: set(range(cores))
     if cores == 1:
-        _take_turns()
+        _serialize_thread_pools()
 
 
 def _expire_timeouts(word: str) -> None:

@@ -91,7 +91,7 @@ class Unpacker:
     def _unpack(self, parcel: Path, root: Path, creation_order: Arrange | None) -> None:
         listed = read_entries(parcel)
         if self._decomposed:
-            listed = [each._replace(path=unicodedata.normalize("NFD", each.path)) for each in listed]
+            listed = [entry._replace(path=unicodedata.normalize("NFD", entry.path)) for entry in listed]
         folders = _by_folder(listed)
         root.mkdir(parents=True, exist_ok=True)
         waiting = [""]

@@ -7,7 +7,7 @@ import pytest
 from orchestrator.compare.assessment import assess
 from orchestrator.errors import Interrupted
 from orchestrator.history import turns
-from orchestrator.run.matrix import quietly
+from orchestrator.run.matrix import ignore_progress
 from orchestrator.run.plan import PROFILES, Plan
 from tests.results_support import query, result
 
@@ -25,7 +25,7 @@ def take_turns(monkeypatch, odd_run, spoil):
 
     monkeypatch.setattr(turns, "run_once", run_once)
     plan = Plan(None, None, PROFILES["ci"])
-    return turns.take_turns((plan, plan), None, 2, 1.2, quietly, is_gated=False)
+    return turns.take_turns((plan, plan), None, 2, 1.2, ignore_progress, is_gated=False)
 
 
 @pytest.mark.parametrize("odd_run", range(2, 6))

@@ -75,4 +75,4 @@ def test_a_file_is_read_in_blocks_that_split_no_character_or_line_end(monkeypatc
         "corpus", lambda writer: writer.add_bytes("a", "é漢\r\n😀\r".encode() * 5 + b"\xe6")
     )
     assert dict(contents.read_texts(parcel)) == {"a": "é漢\n😀\n" * 5 + "\ufffd"}
-    assert contents.held_by(parcel, ["漢\r\n😀", "absent"]) == {"漢\r\n😀"}
+    assert contents.texts_found_in(parcel, ["漢\r\n😀", "absent"]) == {"漢\r\n😀"}

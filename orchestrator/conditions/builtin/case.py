@@ -1,6 +1,6 @@
 import re
 
-from orchestrator.conditions.base import Answer, Inimitable
+from orchestrator.conditions.base import Answer, SystemTrait
 from orchestrator.worker.unpack import Misfit, misfits_in
 
 _NOT_FOUND = re.compile(r"No such file|ENOENT|FileNotFound", re.IGNORECASE)
@@ -16,7 +16,7 @@ def _collisions(answer: Answer) -> set[str]:
     return {kind.note(path) for path, kind in found.items()}
 
 
-class Case(Inimitable):
+class Case(SystemTrait):
     """File names that ignore case, as on Windows and macOS."""
 
     name, noun, rank = "case", "case of file names", 86

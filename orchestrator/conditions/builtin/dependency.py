@@ -32,7 +32,7 @@ class Dependency(Condition):
         return map(Dependency, packages)
 
     def observe(self, seen: Observation) -> str | None:
-        versions = {each.version for each in seen.result.tool.packages if each.name == self._package}
+        versions = {package.version for package in seen.result.tool.packages if package.name == self._package}
         can_be_pinned = len(versions) == 1 and re.fullmatch(r"[A-Za-z0-9][\w.-]*", self._package)
         return versions.pop() if can_be_pinned else None
 

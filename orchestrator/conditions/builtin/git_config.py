@@ -13,7 +13,7 @@ class GitConfig(Condition):
     advice = "To get the published figures, run with git's default settings: `GIT_CONFIG_GLOBAL=/dev/null`."
 
     def accepts(self, value: str) -> bool:
-        settings = (each.partition("=") for each in value.lower().split(","))
+        settings = (setting.partition("=") for setting in value.lower().split(","))
         return value == self.default or all(
             key in GIT_SETTINGS and word.isalnum() for key, _, word in settings
         )

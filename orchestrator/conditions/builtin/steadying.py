@@ -3,7 +3,7 @@
 from orchestrator.conditions.base import Condition, Observation
 
 
-def _unless_reached(found: str | None, value: str, noun: str) -> str | None:
+def _why_not_steadied(found: str | None, value: str, noun: str) -> str | None:
     return None if found in (None, value) else f"The {noun} can be steadied only in Python and Node."
 
 
@@ -16,7 +16,7 @@ class Clock(Condition):
     advice = "Nothing is wrong on your side: the tool's answers depend on the time that it reads."
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        return _unless_reached(self.observe(seen), value, self.noun)
+        return _why_not_steadied(self.observe(seen), value, self.noun)
 
 
 class Random(Condition):
@@ -28,4 +28,4 @@ class Random(Condition):
     advice = "Nothing is wrong on your side: the tool's answers depend on random numbers."
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        return _unless_reached(self.observe(seen), value, self.noun)
+        return _why_not_steadied(self.observe(seen), value, self.noun)

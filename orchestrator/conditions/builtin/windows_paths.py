@@ -1,6 +1,6 @@
 import re
 
-from orchestrator.conditions.base import Answer, Inimitable
+from orchestrator.conditions.base import Answer, SystemTrait
 from orchestrator.results.payloads import pinned
 from orchestrator.worker.unpack import Misfit, misfits_in
 
@@ -12,7 +12,7 @@ def _with_slashes(texts: list[str]) -> list[str]:
     return [text.replace("\\\\", "/").replace("\\", "/") for text in texts]
 
 
-class WindowsPaths(Inimitable):
+class WindowsPaths(SystemTrait):
     r"""Backslashes, the `\\?\` prefix and the limit of 260 characters."""
 
     name, cause, noun, rank = "windows-paths", "paths", "form of paths", 85
@@ -26,7 +26,7 @@ class WindowsPaths(Inimitable):
         if windows.system != "windows" or elsewhere.system == "windows" or elsewhere.query.error:
             return None
         error, hits = windows.query.error or "", {hit.path for hit in windows.query.hits}
-        if any("\\?\\" in text for text in (error, *(each.text for each in windows.query.payloads))):
+        if any("\\?\\" in text for text in (error, *(payload.text for payload in windows.query.payloads))):
             return r"the \\?\ prefix of a long path"
         if _TOO_LONG.search(error):
             return "path length: Windows allows 260 characters"

@@ -63,9 +63,9 @@ def _ask_ssh(ssh: str, file: Path | None, host: str, given: dict[str, str]) -> O
 
 def _with_includes(file: Path, depth: int = 0) -> str:
     def included(line: re.Match[str]) -> str:
-        patterns = [Path.home() / ".ssh" / os.path.expanduser(each) for each in shlex.split(line[1])]
+        patterns = [Path.home() / ".ssh" / os.path.expanduser(word) for word in shlex.split(line[1])]
         files = [Path(name) for pattern in patterns for name in sorted(glob.glob(str(pattern)))]
-        return "\n".join(_with_includes(each, depth + 1) for each in files)
+        return "\n".join(_with_includes(path, depth + 1) for path in files)
 
     if depth > _INCLUDE_DEPTH:
         raise ValueError(f"{file} includes itself")

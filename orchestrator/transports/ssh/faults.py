@@ -10,13 +10,13 @@ from orchestrator.errors import PlatformError
 class ConnectionLost(PlatformError):
     """The connection broke or could not be made. The next one may fare better."""
 
-    may_pass = True
+    is_retryable = True
 
 
 class NoAnswer(ConnectionLost):
     """A whole deadline went by in connecting, so it is not waited out again."""
 
-    may_pass = False
+    is_retryable = False
 
 
 class ProgramEnded(Exception):

@@ -32,8 +32,8 @@ def _fits(pattern: str, name: str) -> bool:
 
 
 def _applies(patterns: str, name: str) -> bool:
-    fitting = [each for each in patterns.split(",") if _fits(each.removeprefix("!"), name)]
-    return bool(fitting) and not any(each.startswith("!") for each in fitting)
+    fitting = [pattern for pattern in patterns.split(",") if _fits(pattern.removeprefix("!"), name)]
+    return bool(fitting) and not any(pattern.startswith("!") for pattern in fitting)
 
 
 def _entries(hop: Hop) -> Iterator[_Entry]:

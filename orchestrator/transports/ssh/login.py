@@ -44,7 +44,7 @@ def _agent_keys(hop: Hop, seconds: float) -> Iterator[list[paramiko.PKey]]:
         yield keys
 
 
-def _is_half_of(key: paramiko.PKey, file: Path) -> bool:
+def _matches_key_file(key: paramiko.PKey, file: Path) -> bool:
     """Needs no passphrase: OpenSSH's format holds the public half in the clear, and so does FILE.pub."""
     for path in (file, Path(f"{file}.pub")):
         with contextlib.suppress(OSError, ValueError):
@@ -86,8 +86,8 @@ def _candidates(hop: Hop, agent: list[paramiko.PKey], variable: str) -> Iterator
     # Named keys go first: a host hangs up after a few wrong ones, and an agent may hold many.
     others = list(agent)
     for file in filter(Path.exists, dict.fromkeys(hop.identity_files)):
-        held = [key for key in agent if _is_half_of(key, file)]
-        others = [key for key in others if not any(key is each for each in held)]
+        held = [key for key in agent if _matches_key_file(key, file)]
+        others = [key for key in others if not any(key is held_key for held_key in held)]
         yield from held
         if not held:
             yield _load(file, variable)

@@ -48,9 +48,9 @@ class Receiver:
                 if self._handed_over.wait(1):
                     return
                 os.write(1, b"\n")
-        self._leave()
+        self._clean_up_and_exit()
 
-    def _leave(self) -> None:
+    def _clean_up_and_exit(self) -> None:
         if self._partial is not None:
             with contextlib.suppress(OSError):
                 self._partial.unlink()
@@ -58,7 +58,7 @@ class Receiver:
             self._holder.end()
         os._exit(1)
 
-    def _hear(self, read: Callable[[int], bytes], size: int) -> bytes:
+    def _read_with_deadline(self, read: Callable[[int], bytes], size: int) -> bytes:
         self._gives_up_at = time.monotonic() + self._lease
         data = read(size)
         self._gives_up_at = math.inf
@@ -77,7 +77,7 @@ class Receiver:
     def _copy(self, file: BinaryIO, size: int) -> str:
         digest = hashlib.sha256()
         while size:
-            block = self._hear(sys.stdin.buffer.read, min(size, 1 << 15))
+            block = self._read_with_deadline(sys.stdin.buffer.read, min(size, 1 << 15))
             if not block:
                 raise OSError("the upload was cut short")
             file.write(block)
@@ -97,7 +97,7 @@ class Receiver:
             digest = self._copy(file, size)
         if not _fits_name(digest, name):
             _reply(damaged=name)
-            self._leave()
+            self._clean_up_and_exit()
         try:
             self._partial.replace(self._store / name)
         except OSError:
@@ -150,10 +150,10 @@ class Receiver:
         _reply()
         self._watcher.start()
         try:
-            while line := self._hear(sys.stdin.buffer.readline, -1):
+            while line := self._read_with_deadline(sys.stdin.buffer.readline, -1):
                 if line.strip():
                     self._answer(json.loads(line))
         except OSError as error:
             with contextlib.suppress(OSError):
                 _reply(error=error.strerror or str(error))
-        self._leave()
+        self._clean_up_and_exit()

@@ -29,7 +29,9 @@ class Remaining:
     def restart(self) -> dict[str, Any]:
         """The job without the repositories whose records have arrived."""
         self._held.clear()
-        left = [each for each in self._job["repositories"] if each["id"] not in self._arrived]
+        left = [
+            repository for repository in self._job["repositories"] if repository["id"] not in self._arrived
+        ]
         return {**self._job, "repositories": left}
 
     def receive(self, chunk: bytes) -> None:

@@ -67,7 +67,7 @@ def _hop(alias: str, options: Options) -> Hop:
         port=int(port),
         user=user,
         key_name=_one(options, "hostkeyalias") or (hostname if port == "22" else f"[{hostname}]:{port}"),
-        known_hosts=tuple(path(each) for line in lists for each in _BETWEEN_PATHS.split(line)),
+        known_hosts=tuple(path(name) for line in lists for name in _BETWEEN_PATHS.split(line)),
         identity_files=tuple(map(path, options.get("identityfile", _DEFAULT_KEYS))),
         identities_only=_one(options, "identitiesonly") == "yes",
         agent_socket=None if agent == "SSH_AUTH_SOCK" else str(path(agent)),

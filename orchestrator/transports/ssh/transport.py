@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 _LONGEST_PAUSE_SECONDS = 15
 # Platforms that share a cache upload in turn, so that only the first has to.
-_upload_turns: dict[object, threading.Lock] = {}
+_upload_locks: dict[object, threading.Lock] = {}
 
 
 class SshTransport:
@@ -87,7 +87,7 @@ class SshTransport:
             except ConnectionLost as error:
                 self._disconnect()
                 first = first or error
-                if attempt == self._platform.reconnects or not error.may_pass:
+                if attempt == self._platform.reconnects or not error.is_retryable:
                     break
             if cancelled.wait(min(2**attempt, _LONGEST_PAUSE_SECONDS)):
                 raise RunCancelled
@@ -111,13 +111,13 @@ class SshTransport:
         if not (missing := session.missing(files)):
             return
         cache = (*((hop.hostname, hop.port, hop.user) for hop in self._route), self._platform.workdir)
-        turn = _upload_turns.setdefault(cache, threading.Lock())
-        while not turn.acquire(timeout=1):
+        lock = _upload_locks.setdefault(cache, threading.Lock())
+        while not lock.acquire(timeout=1):
             session.send(b"\n")
         try:
             session.put(missing := session.missing(missing))
         finally:
-            turn.release()
+            lock.release()
         sent = int(self._details["uploaded_bytes"]) + sum(file.stat().st_size for file in missing)
         self._details["uploaded_bytes"] = str(sent)
 

@@ -11,7 +11,7 @@ from orchestrator.history.bisection import Bisection
 from orchestrator.render.badge import assessment_badge
 from orchestrator.render.junit import rows_junit
 from orchestrator.render.spreadsheet import rows_csv
-from orchestrator.render.triage_wording import assess_finding
+from orchestrator.render.triage_wording import assess_finding, outcome_label
 from orchestrator.results.model import Result
 from orchestrator.triage.finding import Finding
 
@@ -22,7 +22,9 @@ RowWithDetails = tuple[Row, dict[str, str]]
 
 def _rows_of(subject: Bisection | Verification | Finding) -> Sequence[RowWithDetails]:
     if isinstance(subject, Finding):
-        return [(judged.row, {"outcome": judged.outcome}) for judged in subject.rows]
+        return [
+            (judged.row, {"outcome": outcome_label(judged.outcome, subject.basis)}) for judged in subject.rows
+        ]
     if isinstance(subject, Verification):
         moved = [
             (row, {"condition": tried.change.key}) for tried in subject.sensitivities for row in tried.rows

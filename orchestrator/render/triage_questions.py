@@ -101,7 +101,8 @@ def _question(finding: Finding, kind: DoubtKind, doubts: list[Doubt]) -> str:
         "attachment": "Does the linked file have other figures? If so, could you paste them?",
         "complaint": "If other figures differ for you, could you paste those too?",
     }
-    return besides.get(kind, "") * has_rows
+    has_others = any(doubt.kind not in (*besides, "copy") for doubt in finding.doubts)
+    return besides.get(kind, "") if has_rows or has_others else ""
 
 
 def missing(finding: Finding) -> str:

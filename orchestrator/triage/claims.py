@@ -90,6 +90,8 @@ def _settled(said: list[Statement], report: Report, ours: Published, *, has_rows
         is_bare = one.measure not in named and (has_rivals or not is_placed)
         is_open = is_bare or ((cell := ours.lookalike(one)) and cell.measure != one.measure)
         said[at] = one if is_open else replace(one, guess="")
+        if is_open and not one.is_reporters and any(ours.agrees(replace(one, measure=m)) for m in measures):
+            said[at] = replace(one, owner="published")  # A row of our table, quoted without its header.
     return [*_with_owners(said, ours)]
 
 

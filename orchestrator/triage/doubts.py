@@ -19,9 +19,7 @@ DoubtKind = Literal[
 
 
 class Doubt(NamedTuple):
-    """`measure` is a figure of no known metric, `row` one of a row that the reference lacks, and `which-row` one
-    of several rows. `owner` may or may not be the reporter's. `cells` are the published figures that it may be about.
-    """
+    """`row` is one that the reference lacks. `cells` are the published figures that the statement may be about."""
 
     kind: DoubtKind
     statement: Statement

@@ -70,7 +70,7 @@ def test_our_own_table_in_any_text_is_never_reproduced_and_shows_no_difference(
         assert finding.outcome != "unexplained" and not any(row["differences"] for row in data["rows"]), (
             report
         )
-        pages = [samerun.render(finding, format) for format in ("text", "html")]
+        pages = [samerun.render(finding, format) for format in ("text", "html", "csv")]
         # Programs still get the released name of the outcome, unless the table is a copy of the reference's.
         pages += [json.dumps(data)] if published == reference else [data["finding"], data["reply"]]
         assert not any("reproduced" in page.lower() for page in pages), report

@@ -61,6 +61,7 @@ def test_a_row_of_our_table_without_its_header_is_not_theirs(triage, reference):
     )
     finding = triage(report, reference)
     assert (finding["outcome"], differing(finding)) == ("not-comparable", [])
+    assert "a screenshot cannot be compared" in finding["reply"] and "0.833" not in finding["reply"]
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_function_keeps_its_parameters_and_takes_every_flag_of_its_command(nam
     ] == positional.split()
     assert set(keywords.split()) <= set(parameters)
     flags = {option.name: option.opts[0] for option in parsed_command(words).params}
-    assert set(flags) - {"format", "full"} == set(parameters) - {"progress"}
+    assert set(flags) - {"format", "full", "no_confirm"} == set(parameters) - {"progress"}
     for keyword, flag in flags.items():
         if flag.startswith("--") and flag[2:].replace("-", "_") != keyword:
             assert f"`{flag}`" in PAGE and f"`{keyword}" in PAGE

@@ -14,6 +14,7 @@ from orchestrator.commands.settings import SuiteImportSettings
 from orchestrator.documents import Document
 from orchestrator.errors import InputError
 from orchestrator.redact import public_source
+from orchestrator.suites.beir import BEIR_METRICS, beir_folder_and_split, chosen_split
 from orchestrator.suites.data_files import FORMATS, format_of, read_data_file
 from orchestrator.suites.guess import Guess, Imported, guess_mapping
 from orchestrator.suites.load import suite_in
@@ -88,31 +89,46 @@ def _note_meaning_of_labels(guess: Guess, suite: Suite) -> None:
         )
 
 
-def import_suite(settings: SuiteImportSettings) -> Imported:
-    """The suite is written even if it is not complete, so that the user only has to fill its gaps."""
-    paths = _files_named(settings.files)
-    out = Path(
-        settings.out or os.path.relpath(settings.project.root / "suites" / f"{_default_name(paths)}.toml")
-    )
+def _output_path(settings: SuiteImportSettings, paths: Sequence[Path]) -> Path:
+    default = settings.project.root / "suites" / f"{_default_name(paths)}.toml"
+    out = Path(settings.out or os.path.relpath(default))
     refuse_overwriting([out], paths)
     if settings.out is None and out.exists():
         raise InputError(f"{out}: exists already.", "Choose a file with --out, which may also be that one.")
-    files = {path_from_folder(path, out.parent): read_data_file(path) for path in paths}
+    return out
+
+
+def _guess_for_files(paths: Sequence[Path], folder: Path) -> Guess:
+    files = {path_from_folder(path, folder): read_data_file(path) for path in paths}
+    return guess_mapping(files, folder)
+
+
+def _guess_for_beir(beir_folder: Path, split: str | None, folder: Path) -> Guess:
+    keys = {"folder": path_from_folder(beir_folder, folder), "split": chosen_split(beir_folder, split)}
+    return Guess({"metrics": BEIR_METRICS, "beir": keys}, is_known_format=True)
+
+
+def import_suite(settings: SuiteImportSettings) -> Imported:
+    """The suite is written even if it is not complete, so that the user only has to fill its gaps."""
+    beir = beir_folder_and_split(Path(settings.files[0])) if len(settings.files) == 1 else None
+    paths = _files_named([beir[0]] if beir else settings.files)
+    out = _output_path(settings, paths)
     # The paths lead from this folder, and `suites/..` is no path until it exists.
     out.parent.mkdir(parents=True, exist_ok=True)
-    guess = guess_mapping(files, out.parent)
+    guess = _guess_for_beir(*beir, out.parent) if beir else _guess_for_files(paths, out.parent)
     only = {"only": list(settings.only)} if settings.only else {}
     data = {"suite_id": out.stem, "suite_version": 1, **only, **guess.data}
-    if "repositories_from" not in data:
+    if not beir and "repositories_from" not in data:
         _add_repositories(guess, data, out)
     write_output(out, suite_text(data, out), settings.progress)
     imported = Imported(str(out), data, guess.gaps, guess.notes)
-    if "text" in data["queries_from"] and data.keys() & {"repositories", "repositories_from"}:
+    if beir or ("text" in data["queries_from"] and data.keys() & {"repositories", "repositories_from"}):
         try:
             imported.suite, warnings = _load(data, out)
         except InputError as error:
             imported.error = str(error)
         else:
             guess.notes += warnings
-            _note_meaning_of_labels(guess, imported.suite)
+            if not guess.is_known_format:
+                _note_meaning_of_labels(guess, imported.suite)
     return imported

@@ -14,7 +14,7 @@ _SHOWN_LENGTH = 200
 def _mapping_table(imported: Imported) -> Table:
     rows = [
         [f"{table}.{key}", Code(value if isinstance(value, str) else ", ".join(value)[:_SHOWN_LENGTH])]
-        for table in ("repositories_from", "queries_from")
+        for table in ("repositories_from", "queries_from", "beir")
         for key, value in imported.keys.get(table, {}).items()
     ]
     return Table(["Key", "Read from"], rows)

@@ -19,6 +19,7 @@ from orchestrator.suites.records import find_files, records_in
 from orchestrator.suites.swebench import INSTANCE_FIELDS, swebench_mapping
 
 _SHOWN_FIELDS = 20
+_QUERY_TO_LABELS = "entries(@)[].{query: key, expected: value}"
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Guess:
     data: dict[str, Any] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_known_format: bool = False
 
 
 @dataclass
@@ -79,7 +81,10 @@ def _lists_in(file: DataFile) -> Iterator[tuple[str | None, list[Any]]]:
     whole = Fields([content])
     lists = {key_expression(key): value for key, value in content.items() if _is_table_list(value)}
     is_keyed = len(content) > 1 and all(isinstance(value, dict) for value in content.values())
-    if is_keyed and not lists:
+    if 2 * sum(" " in key for key in content) > len(content) and not lists and not whole.labels():
+        # Each key is a query's text.
+        yield _QUERY_TO_LABELS, evaluate(_QUERY_TO_LABELS, content)
+    elif is_keyed and not lists:
         yield "entries(@)", evaluate("entries(@)", content)
     elif not lists or (whole.labels() and not any(Fields(value).named("text") for value in lists.values())):
         yield None, [content]
@@ -232,7 +237,7 @@ def guess_mapping(files: dict[str, DataFile], folder: Path) -> Guess:
         and tables[0].fields.values.keys() >= INSTANCE_FIELDS
         and not tables[0].list_expression
     ):
-        return Guess(swebench_mapping(_files_value(tables[0].names, folder)))
+        return Guess(swebench_mapping(_files_value(tables[0].names, folder)), is_known_format=True)
     guess = Guess()
     with_urls = sorted((table for table in tables if table.fields.url()), key=lambda table: table.has_queries)
     repositories = with_urls[0] if with_urls else None

@@ -108,6 +108,8 @@ class Fields:
         texts = [value for value in values if isinstance(value, str) and not value.startswith("[")]
         if separator := next(filter(None, map(separator_in, texts)), None):
             return {key: f"split({expression}, {separator_literal(separator)})"}
+        if len(texts) == len(values) and (grade := self.named("grade")):
+            return {"relevant": f"{{hit: {expression}, grade: {grade}}}"}
         return {key: expression}
 
 

@@ -15,7 +15,7 @@ from orchestrator.suites.data_files import DataFile, read_data_file
 from orchestrator.suites.expressions import REPO, key_expression, syntax_problem, with_repository
 from orchestrator.suites.fields import expressions_of, query_in, repository_id_in, repository_in
 from orchestrator.suites.lock import lock_path_of
-from orchestrator.suites.model import QueriesFrom, RecordSource, RepositoriesFrom, Repository, Suite
+from orchestrator.suites.model import QueriesFrom, Query, RecordSource, RepositoriesFrom, Repository, Suite
 from orchestrator.suites.normalize import ids_from_texts
 from orchestrator.suites.records import Record, find_files, records_in, search_folders, shown
 from orchestrator.text import count_of
@@ -183,12 +183,10 @@ class MappedFiles:
         self._check_fields_exist(source, [record for found in records.values() for record in found])
         filled, unlabelled = [], []
         for repository in repositories:
-            queries = list(repository.queries)
-            for record in _named(source, repository, records[repository.id]):
-                queries.append(query_in(record, source))
-                if (source.expected_hits or source.relevant) and not queries[-1].places:
-                    unlabelled.append(record)
-            filled.append(replace(repository, queries=queries))
+            drawn = _drawn_queries(source, repository, records[repository.id])
+            if source.expected_hits or source.relevant:
+                unlabelled += [record for query, record in drawn if not query.places]
+            filled.append(replace(repository, queries=[*repository.queries, *(query for query, _ in drawn)]))
         if unlabelled:
             self.warnings.append(
                 f"{unlabelled[0].place}, field `{source.expected_hits or source.relevant}`: gives no labels. "
@@ -209,21 +207,42 @@ def _has_field(record: Record, expression: str) -> bool:
     )
 
 
-def _named(source: QueriesFrom, repository: Repository, records: Sequence[Record]) -> list[Record]:
-    """The records, each with its query's id for a name."""
-    if source.id is None:
-        ids = ids_from_texts(record.required_text(source.text) for record in records)
-    else:
-        ids = [record.required_text(source.id) for record in records]
-    earlier: dict[str, Record | None] = dict.fromkeys(query.id for query in repository.queries)
-    for record, query_id in zip(records, ids, strict=True):
-        if query_id in earlier:
-            other = earlier[query_id]
-            problem = (
-                f"the id {shown(query_id)} is also used in {other.place if other else 'the suite itself'}."
-            )
-            raise record.error(
-                source.id or source.text, problem, "Give each query of a repository its own id."
-            )
-        earlier[query_id] = record
-    return [dataclasses.replace(record, name=name) for record, name in zip(records, ids, strict=True)]
+def _query_ids(source: QueriesFrom, records: Sequence[Record]) -> list[str]:
+    if source.id is not None:
+        return [record.required_text(source.id) for record in records]
+    texts = [record.required_text(source.text) for record in records]
+    distinct = list(dict.fromkeys(texts))
+    id_of = dict(zip(distinct, ids_from_texts(distinct), strict=True))
+    return [id_of[text] for text in texts]
+
+
+def _joined(first: Query, later: Query) -> Query | None:
+    """One query with the labels of both, if `later` only adds labels, as in a table with a row for each."""
+    adds_labels = later.places and set(first.places).isdisjoint(later.places)
+    if not adds_labels or replace(later, expected_hits=first.expected_hits, relevant=first.relevant) != first:
+        return None
+    return replace(
+        first,
+        expected_hits=[*first.expected_hits, *later.expected_hits],
+        relevant=[*first.relevant, *later.relevant],
+    )
+
+
+def _drawn_queries(
+    source: QueriesFrom, repository: Repository, records: Sequence[Record]
+) -> list[tuple[Query, Record]]:
+    """Each query with its first record."""
+    written_ids = {query.id for query in repository.queries}
+    drawn: dict[str, tuple[Query, Record]] = {}
+    for record, query_id in zip(records, _query_ids(source, records), strict=True):
+        named = dataclasses.replace(record, name=query_id)
+        query = query_in(named, source)
+        first, first_record = drawn.get(query_id, (None, named))
+        joined = query if first is None else _joined(first, query)
+        if joined is None or query_id in written_ids:
+            other = first_record.place if joined is None else "the suite itself"
+            problem = f"the id {shown(query_id)} is also used in {other}."
+            remedy = "Give each query of a repository its own `id`."
+            raise record.error(source.id or source.text, problem, remedy)
+        drawn[query_id] = joined, first_record
+    return list(drawn.values())

@@ -80,6 +80,14 @@ SHAPES = {
         {"q.csv": as_csv("; ".join)},
         {"files": "q.csv", "expected_hits": "split(expected_files, ';')", **BY_FIELD},
     ),
+    "a row a label": (
+        {
+            "q.jsonl": "\n".join(
+                json.dumps({**t, "expected_files": f}) for t in TASKS for f in t["expected_files"]
+            )
+        },
+        {"files": "q.jsonl", **BY_FIELD},
+    ),
     "csv from pandas": ({"q.csv": as_csv(repr)}, {"files": "q.csv", **BY_FIELD}),
 }
 

@@ -66,6 +66,12 @@ def test_the_split_is_test_unless_another_is_named(tmp_path):
     assert test.revision != dev.revision == by_file.revision
 
 
+def test_import_writes_the_folder_and_split(project):
+    write_folder(project.folder / "set")
+    project.samerun("suite", "import", "set/qrels/dev.tsv")
+    assert load_suite("suites/set.toml").suite.revision == load_suite("set/qrels/dev.tsv").suite.revision
+
+
 def test_the_revision_follows_the_content_and_not_the_place(tmp_path):
     revision = load_suite(str(write_folder(tmp_path / "set"))).suite.revision
     moved = shutil.move(tmp_path / "set", tmp_path / "moved")

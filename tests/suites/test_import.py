@@ -28,6 +28,20 @@ def test_the_guess_reads_the_same_suite(project, layout):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "grades"),
+    [
+        ("q.json", {"where is it": ["a.py", "b.py"]}, []),
+        ("q.tsv", "query\tfile\tgrade\nwhere is it\ta.py\t2\nwhere is it\tb.py\t0\n", [2, 0]),
+    ],
+)
+def test_queries_without_ids(project, name, content, grades):
+    project.samerun("suite", "import", project.write(name, content), project.write("r.json", REPOS[:1]))
+    (query,) = load_suite("project").suite.repositories[0].queries
+    assert (query.id, query.places) == ("where-is-it", ["a.py", "b.py"])
+    assert [label.grade for label in query.graded] == grades
+
+
 def test_what_cannot_be_guessed_is_named(project):
     project.write("cases.json", [{"ask": "where is it", "symbols": ["main"]}])
     gaps = project.json("suite", "import", "cases.json", code=1)["not_guessed"]

@@ -10,6 +10,7 @@ from orchestrator.errors import InputError
 _BEIR_HEADER = ["query-id", "corpus-id", "score"]
 _TREC_REMEDY = "Write each line as `QUERY 0 DOCUMENT GRADE`, with a whole number as the grade."
 _BEIR_REMEDY = "Write each line as the query, the document and a whole number, with tabs between them."
+_BEIR_HINT = "BEIR's three columns need the header `query-id corpus-id score`, with tabs between them."
 _HIGHEST_GRADE = 1_000_000
 
 # The grade of each document, by query.
@@ -49,10 +50,7 @@ def _labels(text: str, source: str) -> Iterator[tuple[str, str, str, int]]:
             continue
         place, fields = f"{source}, line {number}", _table_cells(line) if is_table else line.split()
         if len(fields) != (3 if is_table else 4) or not all(fields) or (grade := _grade(fields[-1])) is None:
-            lacks_header = " BEIR's three columns need the header `query-id corpus-id score`." * (
-                len(fields) == 3
-            )
-            remedy = _BEIR_REMEDY if is_table else _TREC_REMEDY + lacks_header
+            remedy = _BEIR_REMEDY if is_table else f"{_TREC_REMEDY} {_BEIR_HINT}"
             raise InputError(f"{place}: is not a TREC label.", remedy)
         yield place, fields[0], fields[-2], grade
 

@@ -53,7 +53,7 @@ def _use_detail(lead: Lead, sides: SideNames) -> str:
         detail = f"only {side} was seen to use {use.name}"
         detail += "" if use.is_available else f", which {_OUTCOMES[use.outcome]}"
     steps = [name for step, name in _STEP_NAMES.items() if any(step in use.steps for use in uses)]
-    return f"{detail} (in {' and '.join(steps)})" if steps else detail
+    return f"{detail}, in {' and '.join(steps)}" if steps else detail
 
 
 def _parting_detail(partings: Sequence[Parting], texts: Mapping[Parting, str]) -> str:

@@ -37,7 +37,7 @@ def test_hiding_a_program_proves_it_and_the_command_repeats_that(project):
     assert first_cause(data) == (
         "program",
         "confirmed",
-        "ranker was found on a, and is missing on b (in searching)",
+        "ranker was found on a, and is missing on b, in searching",
     )
     assert [cause["name"] for cause in data["rows"][0]["causes"] if cause["proof"] != "ruled-out"] == [
         "program"
@@ -102,7 +102,7 @@ def test_a_missing_trace_is_taken_where_the_platform_can_be_reached_and_otherwis
     name, _, detail = first_cause(project.json(*command, code=1))
     assert (name, detail) == (
         "file",
-        "<prefix>/finder.json is missing on local, and was found on laptop (in searching)",
+        "<prefix>/finder.json is missing on local, and was found on laptop, in searching",
     )
     (project.folder / "platforms" / "laptop.json").unlink()
     notes = " ".join(project.json(*command, code=1)["notes"])

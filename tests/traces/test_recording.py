@@ -7,6 +7,8 @@ import venv
 
 import pytest
 
+from tests.adapters.test_batch_step import batch_tool
+from tests.adapters.test_http_kind import assert_nothing_runs, http_tool
 from tests.support import posix_only
 from tests.traces.support import (
     Services,
@@ -137,13 +139,21 @@ def test_two_traces_of_the_embedded_tool_are_equal(project):
     assert first == second and {run["step"] for run in first["code"]} == {"index", "search"}
 
 
+def test_a_server_that_is_killed_and_a_batch_script_leave_their_traces(project):
+    suite = common(project, "")[:2]
+    for make_tool, script in ((http_tool, "server.py"), (batch_tool, "bench.py")):
+        trace = trace_in(project.run(*suite, "--tool", make_tool(project), "--trace"))
+        assert (script, "search") in {(run["file"], run["step"]) for run in trace["code"]}
+    assert_nothing_runs(project)
+
+
 def test_a_kept_file_that_was_damaged(project):
     kept = project.write("kept/index.db", "whole")
     tool = python_tool(project, f"open({str(kept)!r}).read() != 'whole'")
     data = compare_runs(project, tool, between=lambda: kept.write_text("who"))
     name, proof, detail = first_cause(data)
     assert (name, proof) == ("file", "consistent")
-    assert detail.endswith("kept/index.db has one content on a, and has another on b (in searching)")
+    assert detail.endswith("kept/index.db has one content on a, and has another on b, in searching")
 
 
 def test_a_module_that_only_one_machine_has(project):
@@ -157,7 +167,7 @@ def test_a_module_that_only_one_machine_has(project):
     results = [project.run(*arguments, "--platform", name, out=f"{name}.json") for name in platforms]
     assert uses_in(results[0], "library")["stemmer"]["version"] == "2.2"
     name, _, detail = first_cause(project.json("compare", "full.json", "bare.json", code=1))
-    assert (name, detail) == ("library", "stemmer was found on full, and is missing on bare (in searching)")
+    assert (name, detail) == ("library", "stemmer was found on full, and is missing on bare, in searching")
 
 
 def test_a_processor_that_chooses_from_a_table(project):
@@ -184,7 +194,7 @@ def test_a_python_tool_in_a_container_and_on_windows(project, lab_windows, dock)
     for name in ("container", "windows"):
         project.run(*arguments, "--platform", name, out=f"{name}.json")
     causes = project.json("compare", "container.json", "windows.json", code=1)["rows"][0]["causes"]
-    assert causes[0]["detail"] == "git was found on container, and is missing on windows (in searching)"
+    assert causes[0]["detail"] == "git was found on container, and is missing on windows, in searching"
     assert next(cause for cause in causes if cause["name"] == "code-path")["where"][0]["line"] == 2
 
 
@@ -225,7 +235,7 @@ def test_a_node_tool_lacks_a_program(project, ending, body):
     assert first_cause(data) == (
         "program",
         "consistent",
-        "ranker was found on a, and is missing on b (in searching)",
+        "ranker was found on a, and is missing on b, in searching",
     )
     branch = next(cause for cause in data["rows"][0]["causes"] if cause["name"] == "code-path")
     assert branch["where"][0]["file"] == f"finder.{ending}"
@@ -239,5 +249,5 @@ def test_a_compiled_tool_lacks_a_program(project):
     assert first_cause(data) == (
         "program",
         "consistent",
-        "ranker was found on a, and is missing on b (in searching)",
+        "ranker was found on a, and is missing on b, in searching",
     )

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import comparing, overhead, real_tool, remote, slowdowns, staging
+from bench import comparing, overhead, real_tool, remote, slowdowns, staging, trec_runs
 from bench.harness import Unavailable
 from orchestrator.errors import suggest
 
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "many-hosts": remote.many_hosts,
     "ssh-repeat": remote.repeat,
     "compare": comparing.compare,
+    "trec": trec_runs.trec_runs,
     "slower": slowdowns.slowdowns,
     "staging": staging.staging,
     "help": overhead.start_up,

@@ -34,6 +34,7 @@ class Line:
 class Finished(NamedTuple):
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
 
 def timed(command: Sequence[str | Path], *, cwd: Path | None = None, ok: Sequence[int] = (0,)) -> Finished:
@@ -48,13 +49,20 @@ def timed(command: Sequence[str | Path], *, cwd: Path | None = None, ok: Sequenc
         raise Unavailable(
             f"{command[0]} exited with {process.returncode}: {said.decode(errors='replace')[-400:]}"
         )
-    return Finished(seconds, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+    peak_mib = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return Finished(seconds, peak_mib, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(rounds: int, *works: Callable[[], float]) -> list[float]:
     """The median of each, after one round to warm the caches. They take turns, so that drift hits all alike."""
     samples = [[work() for work in works] for _ in range(rounds + 1)][1:]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def costs_side_by_side(rounds: int, *works: Callable[[], Finished]) -> list[Finished]:
+    """Like `side_by_side`, with the median of each kind of cost."""
+    samples = [[work() for work in works] for _ in range(rounds + 1)][1:]
+    return [Finished(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*samples, strict=True)]
 
 
 def write_json(path: Path, value: Any) -> Path:

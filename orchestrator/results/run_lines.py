@@ -1,0 +1,193 @@
+"""Reading the lines of a run file: TREC's six columns, or MS MARCO's three. See docs/metrics.md.
+
+A run can have millions of lines. So it is read in blocks, and a regular block is split and checked a column
+at a time. Any other block is read line by line, which also finds the line to name in an error.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, groupby
+from typing import IO, NamedTuple
+
+from orchestrator.errors import InputError
+from orchestrator.limits import in_mib
+
+_TREC_FIELDS, _MARCO_FIELDS = 6, 3
+_BLOCK_CHARACTERS = 1 << 15
+_LINE_END = "\0"
+_RUN_START = re.compile(
+    r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s{\[#]\S*[ \t]+"
+    r"(?:[Qq]0[ \t]|(?:\S+[ \t]+){2}\d+[ \t]+[-+.\d]|\S+[ \t]+(?:[\d.]+|(?i:rank))[ \t]*(?:\n|\Z))"
+)
+_TREC_REMEDY = "Write each line as `QUERY Q0 DOCUMENT RANK SCORE TAG`."
+_MARCO_REMEDY = "Write each line as `QUERY DOCUMENT RANK`, with the ranks of a query counted from 1."
+
+
+def looks_like_run(text: str) -> bool:
+    return _RUN_START.match(text) is not None
+
+
+@dataclass
+class Listed:
+    """One query's documents in the order of the file. `values` are scores, or ranks in a file without scores."""
+
+    documents: list[str] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    line_numbers: list[Sequence[int]] = field(default_factory=list)
+
+    def line_of(self, index: int) -> int:
+        return list(chain(*self.line_numbers))[index]
+
+
+class RunLines(NamedTuple):
+    """`tag` is None for three columns, which have neither a tag nor scores."""
+
+    tag: str | None
+    by_query: dict[str, Listed]
+
+
+class _Columns(NamedTuple):
+    line_numbers: Sequence[int]
+    queries: Sequence[str]
+    documents: Sequence[str]
+    values: Sequence[float]
+    tag: str | None
+
+
+def numbered_fields(text: str, first_number: int = 1) -> Iterator[tuple[int, list[str]]]:
+    """Of each line that is neither blank nor a comment."""
+    for number, line in enumerate(text.split("\n"), first_number):
+        if (fields := line.split()) and not fields[0].startswith("#"):
+            yield number, fields
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _by_columns(block: str, line_numbers: range, width: int) -> _Columns | None:
+    """None unless every line has exactly `width` fields, and they are all valid."""
+    if _LINE_END in block or not block.endswith("\n"):
+        return None
+    fields, step = block.replace("\n", f" {_LINE_END} ").split(), width + 1
+    if fields[width::step] != [_LINE_END] * len(line_numbers) or len(fields) != step * len(line_numbers):
+        return None
+    queries, is_trec = fields[::step], width == _TREC_FIELDS
+    ranks = fields[3 if is_trec else 2 :: step]
+    if not "".join(ranks).isdecimal() or ("#" in block and any(query[0] == "#" for query in queries)):
+        return None
+    try:
+        values = list(map(float, fields[4::step] if is_trec else ranks))
+    except ValueError:
+        return None
+    if not math.isfinite(sum(values)):
+        return None
+    return _Columns(line_numbers, queries, fields[2 if is_trec else 1 :: step], values, fields[-2] if is_trec else None)
+
+
+def _trec_line(fields: list[str], place: str) -> tuple[str, str, float, str | None]:
+    if len(fields) < _TREC_FIELDS:
+        raise InputError(f"{place}: has {len(fields)} of a TREC run's 6 fields.", _TREC_REMEDY)
+    query, _, document, rank, printed, tag = fields[:_TREC_FIELDS]
+    # A space in a name shifts the fields, and the rank would pass for the score.
+    if math.isnan(_number(rank)) or not math.isfinite(score := _number(printed)):
+        raise InputError(f"{place}: `{rank[:40]} {printed[:40]}` is not a rank and a score.", _TREC_REMEDY)
+    return query, document, score, tag
+
+
+def _marco_line(fields: list[str], place: str) -> tuple[str, str, float, str | None]:
+    if len(fields) != _MARCO_FIELDS:
+        raise InputError(f"{place}: has {len(fields)} fields, and the first line has 3.", _MARCO_REMEDY)
+    if not (rank := _number(fields[2])).is_integer():
+        raise InputError(f"{place}: `{fields[2][:40]}` is not a rank.", _MARCO_REMEDY)
+    return fields[0], fields[1], rank, None
+
+
+def _is_header(fields: list[str]) -> bool:
+    return len(fields) == _MARCO_FIELDS and fields[2].lower() == "rank"
+
+
+def _by_lines(block: str, first_number: int, width: int, source: str) -> _Columns | None:
+    """None if the block ranks nothing."""
+    read = _trec_line if width == _TREC_FIELDS else _marco_line
+    lines = [
+        (number, *read(fields, f"{source}, line {number}"))
+        for number, fields in numbered_fields(block, first_number)
+        if not _is_header(fields)
+    ]
+    if not lines:
+        return None
+    line_numbers, queries, documents, values, tags = zip(*lines, strict=True)
+    return _Columns(line_numbers, queries, documents, values, tags[-1])
+
+
+def _check_ranks(query: str, listed: Listed, source: str) -> None:
+    """A gap or a repeat would shift the documents below it, and scores in this column would reverse them."""
+    ranks = sorted(listed.values)
+    first = 0 if ranks[0] == 0 else 1
+    if ranks != list(range(first, first + len(ranks))):
+        wanted, rank = next(pair for pair in enumerate(ranks, first) if pair[0] != pair[1])
+        last_index = len(ranks) - 1 - listed.values[::-1].index(rank)
+        problem = f"has rank {rank:.0f} for {query} where {wanted} is due"
+        raise InputError(f"{source}, line {listed.line_of(last_index)}: {problem}.", _MARCO_REMEDY)
+
+
+def _check_documents(query: str, listed: Listed, source: str) -> None:
+    if len(set(listed.documents)) == len(listed.documents):
+        return
+    first_at: dict[str, int] = {}
+    for index, document in enumerate(listed.documents):
+        if first_at.setdefault(document, index) != index:
+            place = f"{source}, line {listed.line_of(index)}"
+            raise InputError(f"{place}: ranks {document} again for {query}.", "List each document once.")
+
+
+def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
+    """The text in pieces of whole lines. `file` must keep undecodable bytes as surrogates."""
+    while block := file.read(_BLOCK_CHARACTERS):
+        rest_of_line = file.readline(_BLOCK_CHARACTERS)
+        if len(rest_of_line) == _BLOCK_CHARACTERS:
+            raise InputError(f"{source}: has a line too long for a run.", _TREC_REMEDY)
+        limit -= len(block) + len(rest_of_line)
+        if limit < 0:
+            raise OverflowError
+        yield block + rest_of_line
+
+
+def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
+    """`blocks` hold whole lines. The first line decides how many columns there are."""
+    by_query: dict[str, Listed] = {}
+    tag, width, number = None, 0, 1
+    for block in blocks:
+        line_numbers = range(number, number := number + block.count("\n"))
+        if not block.isascii() and (undecoded := re.search("[\udc80-\udcff]", block)):
+            line = line_numbers.start + block.count("\n", 0, undecoded.start())
+            raise InputError(f"{source}, line {line}: is not valid UTF-8.", "Save it as UTF-8.")
+        if not width and (first := next(numbered_fields(block), None)):
+            width = _MARCO_FIELDS if len(first[1]) == _MARCO_FIELDS and first[1][1] != "Q0" else _TREC_FIELDS
+        columns = width and (
+            _by_columns(block, line_numbers, width) or _by_lines(block, line_numbers.start, width, source)
+        )
+        if not columns:
+            continue
+        tag, end = columns.tag, 0
+        for query, lines in groupby(columns.queries):
+            start, end = end, end + len(list(lines))
+            listed = by_query.get(query) or by_query.setdefault(query, Listed())
+            listed.documents += columns.documents[start:end]
+            listed.values += columns.values[start:end]
+            listed.line_numbers.append(columns.line_numbers[start:end])
+    if not by_query:
+        raise InputError(f"{source}: ranks no documents.", _TREC_REMEDY)
+    for query, listed in by_query.items():
+        _check_documents(query, listed, source)
+        if tag is None:
+            _check_ranks(query, listed, source)
+    return RunLines(tag, by_query)

@@ -62,7 +62,9 @@ def side_by_side(rounds: int, *works: Callable[[], float]) -> list[float]:
 def costs_side_by_side(rounds: int, *works: Callable[[], Finished]) -> list[Finished]:
     """Like `side_by_side`, with the median of each kind of cost."""
     samples = [[work() for work in works] for _ in range(rounds + 1)][1:]
-    return [Finished(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*samples, strict=True)]
+    return [
+        Finished(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*samples, strict=True)
+    ]
 
 
 def write_json(path: Path, value: Any) -> Path:

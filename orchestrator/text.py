@@ -8,14 +8,17 @@ import io
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from orchestrator.errors import InputError
 from orchestrator.limits import in_mib
 
 GZIP_START = b"\x1f\x8b"
+_BLOCK_BYTES = 1 << 20
+_CHECK_THE_FILE = "Check that it is the right file."
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
@@ -26,36 +29,47 @@ def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("cp1252", _as_cp1252)
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+@contextmanager
+def opened(path: Path, *, unpack: bool = False) -> Iterator[io.BufferedReader]:
+    """The file for reading; with `unpack`, its content if it is gzipped. A failure to read is an `InputError`."""
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > limit
-            data = b"" if too_large else file.read(limit + 1)
+            is_packed = unpack and file.peek().startswith(GZIP_START)
+            yield io.BufferedReader(gzip.GzipFile(fileobj=file)) if is_packed else file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{path}: is a damaged gzip file ({error}).", "Pack or download it again."
+        ) from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).", "Check the path.") from error
-    if too_large or len(data) > limit:
-        raise InputError(
-            f"{path}: is larger than the limit of {in_mib(limit)}.", "Check that it is the right file."
-        )
+
+
+def read_up_to(file: IO[bytes], most: int) -> bytes:
+    """Like `file.read(most)`, which would set aside that much memory however short the file is."""
+    content = io.BytesIO()
+    while block := file.read(min(most - content.tell(), _BLOCK_BYTES)):
+        content.write(block)
+    return content.getvalue()
+
+
+def read_rest(file: io.BufferedReader, path: Path, limit: int, remedy: str = _CHECK_THE_FILE) -> bytes:
+    """All of a file that `opened` gave."""
+    is_packed = isinstance(file.raw, gzip.GzipFile)
+    if path.stat().st_size > limit or len(data := read_up_to(file, limit + 1)) > limit:
+        size = "unpacks to more" if is_packed else "is larger"
+        raise InputError(f"{path}: {size} than the limit of {in_mib(limit)}.", remedy)
     return data
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with opened(path) as file:
+        return read_rest(file, path, limit)
 
 
 def read_unpacked(path: Path, limit: int) -> bytes:
     """The file's content, unpacked if it is gzipped. `limit` holds for the unpacked size too."""
-    data = read_bytes(path, limit)
-    if not data.startswith(GZIP_START):
-        return data
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{path}: is a damaged gzip file ({error}).", "Pack or download it again."
-        ) from error
-    if len(data) > limit:
-        raise InputError(
-            f"{path}: unpacks to more than the limit of {in_mib(limit)}.", "Check that it is the right file."
-        )
-    return data
+    with opened(path, unpack=True) as file:
+        return read_rest(file, path, limit)
 
 
 def decode(data: bytes, source: str, fallback: Literal["strict", "replace", "cp1252"] = "strict") -> str:

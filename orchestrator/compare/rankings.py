@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import count, zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
 from orchestrator.compare.model import Tie, Verdict
 from orchestrator.results.model import Hit, QueryResult
-from orchestrator.results.scores import direction_of, end_of_tie, equal_scores, noise_floor, without_noise
+from orchestrator.results.scores import (
+    NOISE,
+    direction_of,
+    end_of_tie,
+    equal_scores,
+    holds_noise,
+    without_noise,
+)
 from orchestrator.text import count_of
 
 Identity = Callable[[Hit], str]
 _place: Identity = attrgetter("location")
+_FIRST_FEW = 8
 
 
 class Judgement(NamedTuple):
@@ -26,7 +34,10 @@ class Judgement(NamedTuple):
 
 def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
     """A tool may return one place several times; each is a hit of its own."""
-    keys = list(map(identity, hits))
+    if identity is _place:  # The same as below, without a call for each hit that is only a path.
+        keys = [hit.path if hit.line is None else hit.location for hit in hits]
+    else:
+        keys = list(map(identity, hits))
     if len(set(keys)) < len(keys):
         seen: Counter[str] = Counter()
         for index, key in enumerate(keys):
@@ -42,8 +53,11 @@ class Side:
         self, name: str, query: QueryResult, limit: int, tolerance: float, identity: Identity = _place
     ) -> None:
         deep = query.ranking.hits if query.ranking else query.hits
-        self.name, self.floor = name, noise_floor(deep)
-        self.hits, self.deep = without_noise(query.hits, self.floor), without_noise(deep, self.floor)
+        self._scores = [hit.score for hit in deep]
+        self._ascending = ascending = sorted(filter(None, self._scores))
+        self.name, self.floor = name, NOISE * max(-ascending[0], ascending[-1]) if ascending else 0.0
+        self.deep = without_noise(deep, self.floor) if holds_noise(ascending, self.floor) else deep
+        self.hits = self.deep if query.hits is deep else without_noise(query.hits, self.floor)
         self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
         self.tolerance, self._identity = tolerance, identity
 
@@ -53,12 +67,14 @@ class Side:
 
     @cached_property
     def deep_keys(self) -> list[str]:
-        return _keys(self.deep, self._identity)
+        return self.keys if self.deep is self.hits else _keys(self.deep, self._identity)
 
     @cached_property
     def known(self) -> dict[str, Hit]:
         """Every hit that this side recorded. A counted hit's own score wins over the deep list's."""
         known = dict(zip(self.deep_keys, self.deep, strict=True))
+        if self.deep is self.hits:
+            return known
         for key, hit in zip(self.keys, self.hits, strict=True):
             if hit.score is not None or key not in known:
                 known[key] = hit
@@ -67,7 +83,7 @@ class Side:
     @cached_property
     def ranks(self) -> dict[str, int]:
         """Of the counted hits, and of those past the limit if the deep list continues them."""
-        return {key: rank for rank, key in enumerate(self.deep_keys if self.is_coherent else self.keys, 1)}
+        return dict(zip(self.deep_keys if self.is_coherent else self.keys, count(1)))
 
     @property
     def is_recorded_whole(self) -> bool:
@@ -77,7 +93,7 @@ class Side:
     @property
     def is_coherent(self) -> bool:
         """Whether the deep list starts with the counted one, as it must to say anything about it."""
-        if self.deep[: len(self.hits)] == self.hits:
+        if self.deep is self.hits or self.deep[: len(self.hits)] == self.hits:
             return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(
             equal_scores(hit.score, deep.score, self.tolerance)
@@ -86,6 +102,12 @@ class Side:
 
     @cached_property
     def direction(self) -> int | None:
+        # Most lists descend, which their first few scores and one comparison of lists can show.
+        if (
+            self._scores == self._ascending[::-1]
+            and direction_of(self.deep[:_FIRST_FEW], self.tolerance) == -1
+        ):
+            return -1
         return direction_of(self.deep, self.tolerance)
 
     def has_gone_past(self, score: float | None, fallback_direction: int | None) -> bool:
@@ -96,11 +118,19 @@ class Side:
         return (last - score) * direction > 0
 
 
+def _recorded_hits(query: QueryResult) -> list[Hit]:
+    if query.ranking is None:
+        return query.hits
+    deep = query.ranking.hits
+    return deep if deep is query.hits or deep[: len(query.hits)] == query.hits else query.hits + deep
+
+
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
     """A hit is its place. Ids tell apart the hits at one place, unless the sides number them differently."""
-    recorded = [query.hits + (query.ranking.hits if query.ranking else []) for query in (base, other)]
+    recorded = list(map(_recorded_hits, (base, other)))
     if all(
-        len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
+        not [h for h in hits if h.id is not None]
+        or len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
         for hits in recorded
     ):
         return _place  # No place holds two ids.
@@ -163,7 +193,8 @@ def _what_became_of(key: str, base: Side, other: Side) -> str:
 def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
     """What moved first, and then the evidence against a tie, unless that move is the evidence."""
     both_ways = ((base, other), (other, base))
-    changed = [key for one, another in both_ways for key in one.keys if _really_differs(key, one, another)]
+    differing = (key for one, another in both_ways for key in one.keys if _really_differs(key, one, another))
+    changed = next(differing, None)
     rescored_ranks = (
         f"Rank {rank} scores {first.score:.9g} in the base and {second.score:.9g} in this result."
         for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=False), 1)
@@ -171,10 +202,14 @@ def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
     )
     if len(base.hits) != len(other.hits):
         evidence = f"The base shows {count_of(len(base.hits), 'hit')} and this result {len(other.hits)}."
-    elif not (evidence := _what_became_of(changed[0], base, other) if changed else next(rescored_ranks, "")):
+    elif not (
+        evidence := next(rescored_ranks, "") if changed is None else _what_became_of(changed, base, other)
+    ):
         return None
     mover = _first_mover(base, other)
-    is_evidence = mover in changed and len(base.hits) == len(other.hits)
+    is_evidence = len(base.hits) == len(other.hits) and any(
+        mover in one.keys and _really_differs(mover, one, another) for one, another in both_ways
+    )
     return _what_became_of(mover, base, other) + ("" if is_evidence else f" {evidence}")
 
 

@@ -26,7 +26,11 @@ def _signed_sums(values: Sequence[float]) -> list[float]:
 
 def randomisation_p(differences: Sequence[float]) -> float:
     """Two-sided: the share of all assignments of signs whose sum lies at least as far from zero."""
-    moved = sorted(filter(None, differences))
+    return _randomisation_p(tuple(sorted(filter(None, differences))))
+
+
+@functools.lru_cache(maxsize=64)  # The finding and the tables ask for the same ones.
+def _randomisation_p(moved: tuple[float, ...]) -> float:
     # Sums that are equal in exact arithmetic must count as equal.
     bound = abs(math.fsum(moved)) - 1e-12 * sum(map(abs, moved))
     if bound <= 0:

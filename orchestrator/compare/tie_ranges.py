@@ -12,7 +12,7 @@ from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
 from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
-from orchestrator.results.scores import end_of_tie
+from orchestrator.results.scores import clear_start, end_of_tie
 from orchestrator.results.targets import Targets
 
 
@@ -36,7 +36,13 @@ class QualityRanges:
 def _tied_ranking(side: Side, targets: Targets, is_closed: bool) -> TiedRanking:
     ties: list[TiedHits] = []
     unmet, start = set(range(len(targets.grades))), 0
+    candidates, wanted = targets.candidates(side.deep), -1
     while unmet and start < len(side.hits):
+        if wanted < start:
+            # Only a tie with a hit that may meet a target can matter, and the last, which may be open.
+            wanted = next((index for index in candidates if index >= start), len(side.deep) - 1)
+            start = clear_start(side.deep, wanted, start, side.tolerance)
+            continue
         end = end_of_tie(side.deep, start, side.tolerance)
         useful = [tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet)]
         tie = TiedHits(start, end - start, tuple(sorted(useful)))

@@ -142,5 +142,5 @@ def label_hints(result: Result) -> list[str]:
 
 def definition_hints(result: Result) -> list[str]:
     queries = [query for _, query in result.rows()]
-    scores = _about_scores(queries, result.tool.score_tolerance)
+    scores = () if is_run_file(result) else _about_scores(queries, result.tool.score_tolerance)
     return [*label_hints(result), *scores, *_about_chunks(result), *_about_accuracy(result)]

@@ -40,6 +40,8 @@ def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: fl
 
 def later_answers(query: QueryResult) -> list[QueryResult]:
     """The query as each round that ranked otherwise answered it. Only their hits were kept."""
+    if not query.is_flaky:
+        return []
     deep = query.ranking.hits if query.ranking else query.hits
     scores = {hit.location: hit.score for hit in deep}
     answers = []

@@ -89,7 +89,9 @@ def _by_columns(block: str, line_numbers: range, width: int) -> _Columns | None:
         return None
     if not math.isfinite(sum(values)):
         return None
-    return _Columns(line_numbers, queries, fields[2 if is_trec else 1 :: step], values, fields[-2] if is_trec else None)
+    return _Columns(
+        line_numbers, queries, fields[2 if is_trec else 1 :: step], values, fields[-2] if is_trec else None
+    )
 
 
 def _trec_line(fields: list[str], place: str) -> tuple[str, str, float, str | None]:
@@ -151,13 +153,17 @@ def _check_documents(query: str, listed: Listed, source: str) -> None:
 
 def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
     """The text in pieces of whole lines. `file` must keep undecodable bytes as surrogates."""
+    size = 0
     while block := file.read(_BLOCK_CHARACTERS):
         rest_of_line = file.readline(_BLOCK_CHARACTERS)
         if len(rest_of_line) == _BLOCK_CHARACTERS:
             raise InputError(f"{source}: has a line too long for a run.", _TREC_REMEDY)
-        limit -= len(block) + len(rest_of_line)
-        if limit < 0:
-            raise OverflowError
+        size += len(block) + len(rest_of_line)
+        if size > limit:
+            raise InputError(
+                f"{source}: is larger than the limit of {in_mib(limit)}.",
+                "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit.",
+            )
         yield block + rest_of_line
 
 

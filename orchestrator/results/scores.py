@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from orchestrator.results.model import Hit
+
+# The share of the largest score that rounding can leave of a zero.
+NOISE = 1e-12
 
 
 def equal_scores(first: float | None, second: float | None, tolerance: float) -> bool:
@@ -19,11 +23,29 @@ def equal_scores(first: float | None, second: float | None, tolerance: float) ->
 
 def noise_floor(hits: Sequence[Hit]) -> float:
     """Below this, a score among `hits` is what rounding left of a zero."""
-    return 1e-12 * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
+    return NOISE * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
 
 
 def without_noise(hits: Sequence[Hit], floor: float) -> list[Hit]:
     return [replace(hit, score=0.0) if hit.score and abs(hit.score) < floor else hit for hit in hits]
+
+
+def holds_noise(ascending: Sequence[float], floor: float) -> bool:
+    """Whether `without_noise` would change any of these scores, of which none is zero."""
+    index = bisect_right(ascending, -floor)
+    return index < len(ascending) and ascending[index] < floor
+
+
+def clear_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
+    """An index from `earliest` to `index` at which a tie is sure to start, given that one does at `earliest`.
+
+    Two hits of one tie are both within the tolerance of its first, so a far wider gap is never inside a tie.
+    """
+    while index > earliest and math.isclose(
+        hits[index - 1].score or 0, hits[index].score or 0, rel_tol=4 * tolerance
+    ):
+        index -= 1
+    return index
 
 
 def end_of_tie(hits: Sequence[Hit], index: int, tolerance: float) -> int:

@@ -7,6 +7,11 @@ from orchestrator.results.model import Hit, QueryResult, Result
 
 def _share_hits(query: QueryResult, first: QueryResult) -> None:
     deep = query.ranking
+    if (
+        deep is not None and deep.hits is query.hits
+    ):  # A run file, where looking for single hits does not pay.
+        deep.hits = query.hits = first.hits if first.hits == query.hits else query.hits
+        return
     if deep is not None and deep == first.ranking:
         query.ranking = deep = first.ranking
     elif deep is not None and first.ranking is not None and first is not query:

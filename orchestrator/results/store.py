@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,10 +14,11 @@ from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.files import size_setting, write_atomically
 from orchestrator.results.model import FORMAT_VERSION, Result
+from orchestrator.results.run_lines import blocks_of, looks_like_run
 from orchestrator.results.sharing import SharedRows
-from orchestrator.results.trec import looks_like_run, parse_run
+from orchestrator.results.trec import parse_run, read_run
 from orchestrator.results.unch import read_unch_result
-from orchestrator.text import decode, read_bytes
+from orchestrator.text import decode, opened, read_rest
 
 # Results that later runs replaced. They are no part of the folder that holds this one.
 PREVIOUS_FOLDER = ".samerun-previous"
@@ -23,7 +26,7 @@ PREVIOUS_FOLDER = ".samerun-previous"
 _PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, unch's, or a TREC run."
 _OUR_MARK = re.compile(rb'"samerun-result"|"samerun_version"|"suite_revision"')
 _START_BYTES = 4096
-_RUN_SUFFIXES = (".trec", ".run")
+_RUN_SUFFIXES = (".trec", ".run", ".trec.gz", ".run.gz")
 _OUR_START = f'{{"format":"samerun-result","format_version":{FORMAT_VERSION},'.encode()
 
 
@@ -105,13 +108,26 @@ def result_limit() -> int:
     return size_setting("SAMERUN_RESULT_MIB", limits.RESULT_BYTES)
 
 
+def _read_if_run(file: io.BufferedReader, source: str) -> Result | None:
+    """A run is read in blocks, so its text is never in memory whole."""
+    start = file.peek()
+    encoding = json.detect_encoding(start)
+    if not looks_like_run(start.decode(encoding, "replace").replace("\r", "\n")):
+        return None
+    limit = size_setting("SAMERUN_RESULT_MIB", limits.DATA_FILE_BYTES)
+    try:
+        with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
+            return read_run(blocks_of(text, source, limit), source)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source}: is not valid {error.encoding.upper()}.", "Save it as UTF-8.") from error
+
+
 def load_result(path: Path) -> Result:
-    if path.is_file() and path.stat().st_size > result_limit():
-        raise InputError(
-            f"{path}: is larger than the limit of {limits.in_mib(result_limit())}.",
-            "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit.",
+    remedy = "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit."
+    with opened(path, unpack=True) as file:
+        result = _read_if_run(file, str(path)) or parse_result(
+            read_rest(file, path, result_limit(), remedy), str(path)
         )
-    result = parse_result(read_bytes(path, result_limit()), str(path))
     result.files.append(path.absolute())
     return result
 
@@ -149,7 +165,7 @@ def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
                     raise
     # A run that was exported beside its result is not another platform's.
     if not found:
-        found = [load_result(path) for path in sorted(folder.rglob("*")) if path.suffix in _RUN_SUFFIXES]
+        found = [load_result(path) for path in sorted(folder.rglob("*")) if path.name.endswith(_RUN_SUFFIXES)]
     return sorted(found, key=lambda result: result.platform.position)
 
 

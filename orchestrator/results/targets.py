@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress, count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
@@ -93,6 +95,12 @@ class Targets:
             return frozenset()
         return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
 
+    def candidates(self, hits: Sequence[Hit]) -> Iterator[int]:
+        """The index of each hit that may meet a target. It passes quickly over the others in a long list."""
+        if self._by_suffix:
+            return iter(range(len(hits)))
+        return compress(count(), map(self._by_path.__contains__, map(attrgetter("path"), hits)))
+
     def ranked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """The hits that take a rank: all of them, or each file once."""
         return list(map(Hit, dict.fromkeys(hit.path for hit in hits))) if self._by_file else hits
@@ -100,12 +108,13 @@ class Targets:
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:
         """Each rank at which targets are met for the first time, and their numbers."""
         met: set[int] = set()
-        for rank, hit in enumerate(self.ranked(hits), 1):
-            if len(met) == len(self.grades):
-                return
-            if new := self.met_by(hit) - met:
+        ranked = self.ranked(hits)
+        for index in self.candidates(ranked) if self.grades else ():
+            if new := self.met_by(ranked[index]) - met:
                 met |= new
-                yield rank, new
+                yield index + 1, new
+                if len(met) == len(self.grades):
+                    return
 
     def finds(self, hits: Sequence[Hit]) -> list[Find]:
         """A target earns credit once, at the first hit that meets it."""

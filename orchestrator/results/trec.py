@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from urllib.parse import unquote
 
@@ -14,64 +13,36 @@ from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
+from orchestrator.results.run_lines import Listed, numbered_fields, read_run_lines
 from orchestrator.suites.places import parse_place
 from orchestrator.suites.qrels import parse_grades
-from orchestrator.text import read_text
+from orchestrator.text import decode, read_unpacked
 
 Qrels = Mapping[str, list[model.Label]]
 
 _KIND = "trec"
 # TREC's customary depth. A shorter run can be scored to it, as in trec_eval, and a longer one to its end.
 _LEAST_LIMIT = 1000
-_RUN_START = re.compile(
-    r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s{\[#]\S*[ \t]+(?:[Qq]0[ \t]|(?:\S+[ \t]+){2}\d+[ \t]+[-+.\d])"
-)
-_RUN_LINE = "Write each line as `QUERY Q0 DOCUMENT RANK SCORE TAG`."
+# Stands for the tag in a run of three columns.
+_RANKS_ONLY = "untagged"
 
 
 def is_run_file(result: model.Result) -> bool:
     return result.tool.kind == _KIND
 
 
-def looks_like_run(text: str) -> bool:
-    return _RUN_START.match(text) is not None
-
-
-def _lines(text: str, source: str) -> Iterator[tuple[str, list[str]]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if (fields := line.split()) and not fields[0].startswith("#"):
-            yield f"{source}, line {number}", fields
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
-
-
-def _read_scores(text: str, source: str) -> tuple[str, dict[str, dict[str, float]]]:
-    tag = ""
-    scores: dict[str, dict[str, float]] = {}
-    for place, fields in _lines(text, source):
-        if len(fields) < 6:
-            raise InputError(f"{place}: has {len(fields)} of a TREC run's 6 fields.", _RUN_LINE)
-        query, _, document, rank, printed, tag = fields[:6]
-        # A space in a name shifts the fields, and the rank would pass for the score.
-        if math.isnan(_number(rank)) or not math.isfinite(score := _number(printed)):
-            raise InputError(f"{place}: `{rank[:40]} {printed[:40]}` is not a rank and a score.", _RUN_LINE)
-        if document in scores.setdefault(query, {}):
-            raise InputError(f"{place}: ranks {document} again for {query}.", "List each document once.")
-        scores[query][document] = score
-    if not scores:
-        raise InputError(f"{source}: ranks no documents.", _RUN_LINE)
-    return tag, scores
-
-
-def _row(id: str, scores: Mapping[str, float], longest: int) -> model.QueryResult:
+def _hits(listed: Listed, has_scores: bool) -> list[model.Hit]:
+    if not has_scores:
+        return [
+            model.Hit(document) for _, document in sorted(zip(listed.values, listed.documents, strict=True))
+        ]
     # trec_eval ignores the rank and the order of lines, and breaks a tie by the name, descending.
-    ranked = sorted(((score, document) for document, score in scores.items()), reverse=True)
-    hits = [model.Hit(document, score=score) for score, document in ranked]
+    ranked = sorted(zip(listed.values, listed.documents, strict=True), reverse=True)
+    hit = model.Hit
+    return [hit(document, None, None, score) for score, document in ranked]
+
+
+def _row(id: str, hits: list[model.Hit], longest: int) -> model.QueryResult:
     # The longest lists may have been cut in the middle of a tie.
     return model.QueryResult(id=id, hits=hits, ranking=model.Ranking(hits, 0, exhausted=len(hits) < longest))
 
@@ -82,26 +53,29 @@ def _finish(result: model.Result) -> None:
 
 
 def parse_run(text: str, source: str) -> model.Result:
-    """The file's name stands for the platform, and the run's tag for the tool."""
-    tag, scores = _read_scores(text, source)
-    longest = max(map(len, scores.values()))
+    return read_run([text], source)
+
+
+def read_run(blocks: Iterable[str], source: str) -> model.Result:
+    """From pieces of whole lines. The file's name stands for the platform, and the run's tag for the tool."""
+    tag, by_query = read_run_lines(blocks, source)
+    longest = max(len(listed.documents) for listed in by_query.values())
+    rows = [_row(id, _hits(by_query.pop(id), tag is not None), longest) for id in sorted(by_query)]
     result = model.Result(
-        platform=model.PlatformInfo(re.sub(r"[^\w.-]", "_", PurePath(source).stem), _KIND),
+        platform=model.PlatformInfo(
+            re.sub(r"[^\w.-]", "_", PurePath(source.removesuffix(".gz")).stem), _KIND
+        ),
         suite=model.SuiteInfo(_KIND, 1, limit=max(_LEAST_LIMIT, longest)),
-        tool=model.ToolInfo(tag, _KIND, scores_rounded=True),
+        tool=model.ToolInfo(tag or _RANKS_ONLY, _KIND, scores_rounded=True),
         profile=model.Profile(_KIND, cold_index_runs=0),
-        repositories=[
-            model.RepositoryResult(
-                id="topics", queries=[_row(id, scores[id], longest) for id in sorted(scores)]
-            )
-        ],
+        repositories=[model.RepositoryResult(id="topics", queries=rows)],
     )
     _finish(result)
     return result
 
 
 def read_qrels(path: Path) -> Qrels:
-    return parse_qrels(read_text(path, limits.RESULT_BYTES), str(path))
+    return parse_qrels(decode(read_unpacked(path, limits.RESULT_BYTES), str(path)), str(path))
 
 
 def parse_qrels(text: str, source: str) -> Qrels:
@@ -119,7 +93,7 @@ def label_run(result: model.Result, qrels: Qrels, source: str) -> None:
             f"{source}: labels none of the queries of {result.platform.name}, such as `{min(rows)}`.",
             "Pass the labels that belong to that run.",
         )
-    if lacking := {id: _row(id, {}, 1) for id in qrels if id not in rows}:
+    if lacking := {id: _row(id, [], 1) for id in qrels if id not in rows}:
         topics.notes.append(
             f"the run lacks {len(lacking):,} of the {len(qrels):,} labelled queries. "
             "They count as misses, as with `trec_eval -c`."
@@ -137,7 +111,7 @@ def run_on_suite_of(base: model.Result, text: str, source: str) -> tuple[model.R
     `trec_eval -c`, unless it lacks the whole repository.
     """
     run, repositories = parse_run(text, source), []
-    ranks = {(fields[0], fields[2]): float(fields[3]) for _, fields in _lines(text, source)}
+    ranks = {(fields[0], fields[2]): float(fields[3]) for _, fields in numbered_fields(text)}
     lists = {
         unquote(query.id): sorted(query.hits, key=lambda hit: (-(hit.score or 0), ranks[query.id, hit.path]))
         for _, query in run.rows()

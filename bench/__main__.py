@@ -15,6 +15,7 @@ BENCHMARKS = {
     "ci": overhead.ci,
     "proofs": overhead.proofs,
     "jcodemunch": real_tool.jcodemunch,
+    "trace": real_tool.trace,
     "many-hosts": remote.many_hosts,
     "ssh-repeat": remote.repeat,
     "compare": comparing.compare,

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check, CheckState
@@ -68,6 +68,8 @@ class Assessment:
     details: Sequence[str] = ()
     at_fault: Collection[int] = ()
     is_slower: bool = False
+    # By the name of each pair that changed, so that the pages need not work them out again.
+    effects: Mapping[str, Effects] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def tone(self) -> Tone:
@@ -201,7 +203,7 @@ def _obstacles(comparison: Comparison) -> Iterator[Check]:
     blocked = [row for row in comparison.rows if row.verdict == "not-comparable"]
     yield from _incomplete_index(labelled, [row for row in blocked if "complete" in row.fields])
     if rows := [row for row in blocked if "complete" not in row.fields]:
-        fields = listed([field for row in rows for field in row.fields])
+        fields = listed([name for row in rows for name in row.fields])
         yield _row_check(comparison, "not-comparable", "broke", rows, f" (another {fields})")
 
     is_measured = any(
@@ -344,7 +346,7 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower])
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
     details = [*as_lines([*more, *details]), *assessment.details, *as_lines([*met, *notes])]
-    return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower))
+    return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower), effects=effects)
 
 
 def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Assessment:

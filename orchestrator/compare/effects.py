@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 from orchestrator.compare.answers import score_tolerance
@@ -16,6 +17,7 @@ from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
 from orchestrator.results.model import Result
 from orchestrator.results.targets import Targets
+from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
 _ROUNDING = 1e-12
@@ -51,7 +53,7 @@ class RowShift:
     row: Row
     ranges: Sequence[tuple[Range, Range]]
 
-    @property
+    @cached_property
     def changes(self) -> list[float]:
         steps = (after.expected - before.expected for before, after in self.ranges)
         return [step if abs(step) > _ROUNDING else 0.0 for step in steps]
@@ -186,6 +188,9 @@ class Effects:
 
 
 def repositories_walked_alike(base: Result, other: Result) -> set[str]:
+    """A run file has no walk: its order is all that there is."""
+    if is_run_file(base) and is_run_file(other):
+        return {repository.id for repository in base.repositories}
     ours, theirs = (
         {(r.id, r.walk.digest) for r in result.repositories if r.walk} for result in (base, other)
     )

@@ -108,7 +108,7 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
         "comparison": comparison,
         "groups": row_tables.row_groups(comparison, assessment),
         "experiments": row_tables.experiment_table(comparison),
-        "effects": effects_table(comparison),
+        "effects": effects_table(comparison, assessment),
         "ratios": ratios_table(comparison),
         "movement": row_tables.movement_table(comparison),
     }

@@ -239,6 +239,6 @@ def comparison_data(comparison: Comparison, assessment: Assessment) -> dict[str,
         "movement": [
             {"platform": pair.name, **vars(each)} for pair in comparison.pairs for each in movements(pair)
         ],
-        **effects_data(comparison),
+        **effects_data(comparison, assessment),
         "rows": [row_data(row) for row in comparison.rows],
     }

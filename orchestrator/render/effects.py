@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
+from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.effects import Effect, Effects, spell_p
 from orchestrator.compare.labels import pair_labels
-from orchestrator.compare.model import Comparison
+from orchestrator.compare.model import Comparison, Pair
 from orchestrator.render.table import Cells, Figure, Table, duration, signed, whole
 
 _INTERVAL = "95% interval"
@@ -24,13 +26,19 @@ def _effect_cells(effect: Effect) -> Cells:
     }
 
 
-def effects_table(comparison: Comparison) -> Table:
+def _by_pair(comparison: Comparison, assessment: Assessment | None) -> Iterator[tuple[Pair, Effect]]:
+    known = assessment.effects if assessment else {}
+    for pair in comparison.pairs:
+        effects = known.get(pair.name) or Effects(comparison.base, pair)
+        yield from ((pair, effect) for effect in effects.by_metric())
+
+
+def effects_table(comparison: Comparison, assessment: Assessment | None = None) -> Table:
     """Of the metrics that some row moved."""
     labels = pair_labels(comparison)
     lines = [
         {"platform": labels[pair.name] if len(labels) > 1 else "", **_effect_cells(effect)}
-        for pair in comparison.pairs
-        for effect in Effects(comparison.base, pair).by_metric()
+        for pair, effect in _by_pair(comparison, assessment)
         if effect.wins or effect.losses
     ]
     return Table.of(lines, most=None)
@@ -52,12 +60,11 @@ def ratios_table(comparison: Comparison) -> Table:
     return Table.of(lines)
 
 
-def effects_data(comparison: Comparison) -> dict[str, Any]:
+def effects_data(comparison: Comparison, assessment: Assessment) -> dict[str, Any]:
     return {
         "effects": [
             {"platform": pair.name, **vars(effect), "metric": effect.metric.name}
-            for pair in comparison.pairs
-            for effect in Effects(comparison.base, pair).by_metric()
+            for pair, effect in _by_pair(comparison, assessment)
         ],
         "timings": [{**vars(each), "slower": each.is_slower} for each in comparison.timings],
     }

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from orchestrator.errors import InputError, suggest
 from orchestrator.results.model import QueryResult, Result
-from orchestrator.results.targets import Find, Targets
+from orchestrator.results.targets import Find, Outcome, Targets
 
 
 class Counts(NamedTuple):
@@ -213,11 +213,18 @@ def figures_of(
     metrics: Sequence[Metric], queries: Iterable[QueryResult], *, rounded: bool = True
 ) -> dict[str, float]:
     """Each metric's mean over the labelled queries, by name. Empty if none of those was answered."""
-    labelled = [query for query in queries if query.is_labelled]
-    if all(query.error is not None for query in labelled):
+    scored = [(query, Targets(query).outcome(query.hits)) for query in queries if query.is_labelled]
+    return figures_of_outcomes(metrics, scored, rounded=rounded)
+
+
+def figures_of_outcomes(
+    metrics: Sequence[Metric], labelled: Sequence[tuple[QueryResult, Outcome]], *, rounded: bool = True
+) -> dict[str, float]:
+    """The same, for labelled queries whose hits have been matched to their targets already."""
+    if all(query.error is not None for query, _ in labelled):
         return {}
     # Most rows find the same grades at the same ranks as some other, so each kind is worked out once.
-    kinds = Counter(Targets(query).outcome(query.hits) for query in labelled)
+    kinds = Counter(outcome for _, outcome in labelled)
     figures = {}
     for metric in metrics:
         total = sum(Fraction(metric.value(*kind)) * count for kind, count in kinds.items())

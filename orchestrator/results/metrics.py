@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 import msgspec
 
-from orchestrator.results.metric_table import STANDARD, figures_of
+from orchestrator.results.metric_table import STANDARD, figures_of_outcomes
 from orchestrator.results.model import Coverage, Quality, QueryResult, Result, Timing, Usage
-from orchestrator.results.targets import Targets
+from orchestrator.results.targets import Outcome, Targets
 
 
 def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
@@ -20,8 +20,11 @@ def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
 
 def quality_of(queries: Iterable[QueryResult]) -> Quality | None:
     """Over the labelled queries. A failed one counts as a miss, so that failing never raises a score."""
-    labelled = [query for query in queries if query.is_labelled]
-    figures = figures_of(STANDARD, labelled)
+    return _quality([(query, Targets(query).outcome(query.hits)) for query in queries if query.is_labelled])
+
+
+def _quality(labelled: Sequence[tuple[QueryResult, Outcome]]) -> Quality | None:
+    figures = figures_of_outcomes(STANDARD, labelled)
     return msgspec.convert({**figures, "queries": len(labelled)}, Quality) if figures else None
 
 
@@ -38,11 +41,16 @@ def usage_of(queries: Iterable[QueryResult]) -> Usage:
 
 def derive_figures(result: Result) -> None:
     """Fills in every figure that follows from the rows."""
+    labelled: list[tuple[QueryResult, Outcome]] = []
     for repository in result.repositories:
+        first = len(labelled)
         for query in repository.queries:
+            outcome = Targets(query).outcome(query.hits)
             query.top_hit = query.hits[0].location if query.hits else None
-            query.observed_rank = Targets(query).first_rank(query.hits)
-        repository.quality = quality_of(repository.queries)
+            query.observed_rank = outcome.finds[0].rank if outcome.finds else None
+            if query.is_labelled:
+                labelled.append((query, outcome))
+        repository.quality = _quality(labelled[first:])
         repository.usage = usage_of(repository.queries)
         repository.timing = Timing(
             _mean(repository.cold_index_ms),
@@ -51,7 +59,7 @@ def derive_figures(result: Result) -> None:
             _mean(repository.batch_ms),
         )
     queries = [query for _, query in result.rows()]
-    result.quality = quality_of(queries)
+    result.quality = _quality(labelled)
     result.usage = usage_of(queries)
     result.timing = Timing(
         _mean(repository.timing.cold_index_ms for repository in result.repositories),

@@ -96,19 +96,25 @@ def load(
     metrics: Sequence[str] | None = None,
     qrels: str | os.PathLike[str] | None = None,
 ) -> Result:
-    """A result, reference or TREC run, or a folder that holds the shards of one."""
+    """Opens a result, a reference, a TREC run, or a folder that holds the shards of one result."""
     return open_result(Path(path), metrics=metrics, qrels=Path(qrels) if qrels else None)
 
 
 def compare(base: Result, *others: Result, reference: bool = False) -> Comparison:
-    """Gives every row of `others` its verdict. With `reference`, tokens that moved outside ties count too."""
+    """Compares each of `others` with `base`, and gives every row a verdict.
+
+    With `reference`, token counts that changed outside ties count as a change too.
+    """
     if reference:
         return rows.compare(base, others, against_reference=True)
     return compare_in_order([base, *others])
 
 
 def _gated(comparison: Comparison, given: Gating) -> Comparison:
-    """A command's comparison keeps its gates, and gains these. Any other gets what `samerun compare` would use."""
+    """The comparison with the `given` gates added.
+
+    One that has no gates of its own yet gets those that `samerun compare` would use.
+    """
     if comparison.gates:
         added: list[Gate] = [*parse_gates(given.fail_on or (), given.allow or ()), *thresholds_of(given)]
         return replace(comparison, gates=comparison.gates.union(added))
@@ -124,7 +130,7 @@ def assess(
     min_each: Thresholds = None,
     max_drop: Thresholds = None,
 ) -> Assessment:
-    """The exit code, the finding and its reasons. `gates` are further values of --fail-on."""
+    """Decides pass or fail: the exit code, the finding and its reasons. `gates` are further values of --fail-on."""
     given = Gating(allow=allow, min=min, min_each=min_each, max_drop=max_drop)
     return assessment.assess(_gated(comparison, given), gates)
 
@@ -138,7 +144,7 @@ def exit_code(
     min_each: Thresholds = None,
     max_drop: Thresholds = None,
 ) -> int:
-    """What `samerun compare` would exit with."""
+    """The exit code that `samerun compare` would give this comparison."""
     given = Gating(fail_on=fail_on, allow=allow, min=min, min_each=min_each, max_drop=max_drop)
     return assessment.assess(_gated(comparison, given)).exit_code
 
@@ -153,7 +159,7 @@ def render(
     min_each: Thresholds = None,
     max_drop: Thresholds = None,
 ) -> str:
-    """The summary of a comparison, the report of results, or what bisect, triage or verify found."""
+    """Renders the summary of a comparison, the report of results, or what bisect, triage or verify found."""
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
     given = Gating(fail_on=fail_on, allow=allow, min=min, min_each=min_each, max_drop=max_drop)

@@ -25,14 +25,17 @@ from orchestrator.worker.leases import Lease, clear_leftovers
 from orchestrator.worker.seals import file_digest as file_digest
 from orchestrator.worker.tree import remove_tree
 
-# Releases that kept no seal used the bare hash. They may share the folder, so neither reads the other's entries.
+# Older releases stored values without a checksum, under the bare hash. The suffix keeps the two formats apart.
 _VALUE_SUFFIX = ".sealed"
 _VALUES = r"[0-9a-f]{64}(\.sealed)?"
 _FOLDERS = "[0-9a-f]{32}"
 
 
 class Section(NamedTuple):
-    """A folder of the cache. Whatever else it holds than `names` is the user's."""
+    """A folder of the cache.
+
+    `holds` describes it, and `names` is the pattern of its entries' names. Any other file in it is the user's.
+    """
 
     holds: str
     names: str = _VALUES
@@ -65,7 +68,7 @@ def cache_root() -> Path:
 
 
 def cache_limit() -> int:
-    """In bytes, for this machine and for each host."""
+    """The largest size of a cache in bytes, on this machine and on each host."""
     return size_setting("SAMERUN_CACHE_MIB", limits.CACHE_BYTES)
 
 
@@ -85,19 +88,19 @@ def _lease_on(root: Path) -> Lease:
 
 def _trim_and_end_lease(lease: Lease, limit: int) -> None:
     if lease.path.exists():
-        # These are small, and what they record cannot be found out again.
+        # These sections are evicted last: they are small, and cannot be rebuilt.
         eviction.trim(lease.cache, LAYOUT, limit, last_to_go=["resolutions", "written"])
     lease.end()
 
 
 def held_entry(section: str, name: str) -> Path:
-    """Where an entry is or will be. It is safe from eviction from now on."""
+    """The path of an entry, which need not exist yet. From now on it is protected from eviction."""
     assert section in SECTIONS, f"`{section}` would never be evicted or cleared"
     return _lease_on(cache_root()).hold(cache_root() / section / name)
 
 
 def put_in_place(built: Path, entry: Path) -> None:
-    """`built` is a file or folder in a scratch folder. It replaces a damaged entry."""
+    """Moves `built`, a file or folder in a scratch folder, to `entry`. It replaces a damaged entry."""
     entry.parent.mkdir(parents=True, exist_ok=True)
     if entry.is_dir() or built.is_dir():
         remove_tree(entry)
@@ -111,7 +114,7 @@ def digest_of(value: object) -> str:
 
 
 def locked(name: str) -> AbstractContextManager[None]:
-    """Held by one thread or process at a time. `name` is a word, a hyphen and a hash."""
+    """A lock that one thread or process holds at a time. `name` is a word, a hyphen and a hash."""
     return _lease_on(cache_root()).locked(name)
 
 
@@ -138,7 +141,10 @@ def remembered(
     compute: Callable[[], bytes],
     still_valid: Callable[[bytes], bool] = lambda _: True,
 ) -> bytes:
-    """The stored value for `key`. Of several runs that ask at once, one computes it and the others wait."""
+    """The cached value for `key`, which is computed and stored if it is missing or no longer valid.
+
+    When several runs ask at once, one computes it and the others wait.
+    """
 
     def stored() -> bytes | None:
         value = recall(section, key)
@@ -153,7 +159,10 @@ def remembered(
 
 
 def remembered_folder(section: str, key: object, fill: Callable[[Path], None]) -> Path:
-    """The stored folder for `key`, which must only be read. `fill` gets an empty one, within a scratch folder."""
+    """The cached folder for `key`, which callers must not change.
+
+    If it is missing or damaged, `fill` builds it in an empty folder inside a scratch folder.
+    """
     folder = held_entry(section, digest_of(key)[:32])
     with locked(f"{section}-{folder.name}"):
         if seals.read_seal(folder) != seals.fingerprints(folder):

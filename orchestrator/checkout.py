@@ -22,7 +22,7 @@ _SSH_ADDRESS = re.compile(
 
 
 class GitFailed(InputError):
-    """`reason` is what git said, for a caller that can word the problem better."""
+    """A git command failed. `reason` is git's own message, for a caller that words the problem itself."""
 
     def __init__(self, folder: Path, reason: str) -> None:
         super().__init__(f"{folder}: git failed ({reason}).", "Check that `git status` works there.")
@@ -32,7 +32,10 @@ class GitFailed(InputError):
 def run_git(
     folder: Path, *arguments: str | Path, configured: bool = True, output: IO[bytes] | None = None
 ) -> str:
-    """What git printed, less the last newline. Without `configured`, the user's git settings do not apply."""
+    """Runs git, and returns its output without the last newline.
+
+    With `configured` off, the user's git settings do not apply.
+    """
     dropped = _HOOK_VARIABLES if configured else "GIT_"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **inherited}
@@ -56,7 +59,7 @@ def run_git(
 
 
 def ask_git(folder: Path, *arguments: str | Path) -> str:
-    """For a question that git answers with "no" by failing. Empty then, and where there is no git."""
+    """Like `run_git`, but returns "" if git fails or is not installed. For commands that say "no" by failing."""
     try:
         return run_git(folder, *arguments)
     except InputError:
@@ -64,12 +67,12 @@ def ask_git(folder: Path, *arguments: str | Path) -> str:
 
 
 def git_records(folder: Path, *arguments: str | Path) -> list[str]:
-    """The output of a command that was given `-z`."""
+    """Runs a git command that has `-z` among its arguments, and returns its NUL-separated records."""
     return run_git(folder, *arguments).split("\0")[:-1]
 
 
 def init_repository(folder: Path, commit: str, *flags: str) -> None:
-    """An empty repository that can hold `commit`."""
+    """Creates an empty repository with the hash format (SHA-1 or SHA-256) of `commit`."""
     object_format = ["--object-format=sha256"] if len(commit) == 64 else []
     run_git(Path(), "init", "--quiet", "--template=", *object_format, *flags, folder, configured=False)
 
@@ -81,12 +84,12 @@ def top_of(folder: Path) -> Path | None:
 
 
 def web_address(url: str) -> str | None:
-    """Where a machine without the user's SSH key and settings reaches the same repository, if that can be told."""
+    """The URL by which a machine without the user's SSH key and settings reaches the repository, or None."""
     found = _SSH_ADDRESS.fullmatch(url)
     if found is None:
         return url if url.startswith(("https://", "http://", "git://")) else None
     host, path = filter(None, found.groups())
-    # GitHub's other port, and the usual way to name a second key for it.
+    # ssh.github.com, and ssh_config aliases such as github.com-work, all mean github.com.
     host = re.sub(r"^(?:ssh\.)?github\.com(?:[-_].*)?$", "github.com", host)
     return f"https://{host}/{path.lstrip('/')}" if "." in host else None
 

@@ -30,7 +30,7 @@ class Document:
     raw: bytes
     text: str
     data: dict[str, Any]
-    # What a JSON file holds if that is a list, as some other projects' files are. `data` is then empty.
+    # Set if the JSON file's top level is a list, as in some other projects' files. `data` is then empty.
     items: list[Any] | None = None
 
     def error(self, place: str, problem: str, remedy: str) -> InputError:
@@ -38,7 +38,7 @@ class Document:
         return InputError(f"{self.path}{f', at {place}' if place else ''}: {problem}", remedy)
 
     def convert(self, model: type[T], data: Any = None, place: str = "") -> T:
-        """The document, or the part `data` of it that stands at `place`, checked against `model`."""
+        """Validates the document and converts it to `model`. With `data`, only that part, found at `place`."""
         data = self.data if data is None else data
         self._check(data, inspect.type_info(model), place)
         try:
@@ -52,14 +52,14 @@ class Document:
             raise self.error(place, f"{problem[0].lower()}{problem[1:]}.", "Correct that value.") from error
 
     def convert_items(self, model: type[T], kind: str) -> list[T]:
-        """The list in another project's file, whose unknown keys are its own business."""
+        """Converts the list in another project's file to `model`s, ignoring unknown keys."""
         try:
             return msgspec.convert(self.data if self.items is None else self.items, list[model], strict=False)  # type: ignore[valid-type]
         except msgspec.ValidationError as error:
             raise self.error("", f"does not fit {kind} ({error}).", "Correct that value.") from error
 
     def _check(self, value: Any, expected: inspect.Type, place: str) -> None:
-        """Refuses unknown keys and words, as msgspec would, but with the near one suggested."""
+        """Refuses unknown keys and literal values, as msgspec would, but suggests the nearest valid one."""
         if isinstance(expected, inspect.Metadata):
             self._check(value, expected.type, place)
         elif isinstance(expected, inspect.UnionType):

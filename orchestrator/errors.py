@@ -13,7 +13,7 @@ EXIT_INTERRUPTED = 130
 
 
 class SamerunError(Exception):
-    """A problem and what to do about it, each a whole sentence."""
+    """An error for the user to read. `problem` and `remedy` are whole sentences."""
 
     exit_code = EXIT_BAD_INPUT
 

@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a crash, never meets half of one."""
+"""Writes files atomically, so that no reader sees half of one, even after a crash."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from orchestrator.limits import MIB
 
 
 def size_setting(variable: str, default_bytes: int) -> int:
-    """A limit in bytes, which the environment may give in MiB."""
+    """A size limit in bytes: the environment `variable`, which is in MiB, or else the default."""
     text = os.environ.get(variable, "").strip()
     if text and not (text.isascii() and text.isdigit() and len(text) < 13):
         raise InputError(f"{variable} is `{text}`.", "Set it to a whole number of MiB, such as 2048.")

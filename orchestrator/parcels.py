@@ -27,17 +27,17 @@ class Parcel:
         return cache_root() / "store" / f"{self.digest}{SUFFIX}"
 
     def is_intact(self) -> bool:
-        """Whether the cache holds it undamaged. Asking keeps it from eviction."""
+        """Whether the cache holds this parcel undamaged. Calling this also protects it from eviction."""
         return has_digest(held_entry("store", self.path.name), self.digest)
 
 
 def in_parcel_order(files: Iterable[Path]) -> list[Path]:
-    """Sorted as on Linux. Windows' own order folds case, which would give the same files another hash."""
+    """Sorts files as Linux does. Windows ignores case, which would give the same files another hash."""
     return sorted(files, key=lambda file: file.parts)
 
 
 class ParcelWriter:
-    """Refuses whatever could be unpacked outside its folder, or is beyond the limits."""
+    """Writes a parcel. It refuses an entry that would unpack outside its folder, or exceeds the limits."""
 
     def __init__(self, file: IO[bytes], source: str) -> None:
         self._file = file
@@ -93,6 +93,7 @@ class ParcelWriter:
             self.add_path(file.relative_to(folder).as_posix(), file)
 
     def finish(self) -> str:
+        """Writes the table of entries, and returns the parcel's hash."""
         for path in self._entries:
             parent = path.rpartition("/")[0]
             while parent and parent not in self._entries:

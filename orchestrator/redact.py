@@ -13,7 +13,7 @@ from orchestrator.worker.trace_names import without_tokens
 
 ROOT = "<root>"
 
-# Suite revisions hash what this leaves of a URL, so it never changes.
+# Never change this pattern: a suite's revision is a hash of URLs with its matches removed.
 _LOGIN_IN_REVISIONS = re.compile(r"(?<=://)[^/@\s]*:[^/@\s]*@|(?:(?<=https://)|(?<=http://))[^/@\s]+@")
 
 # A URL may stand in JSON or in a Python value, whose quotes and escapes end it.
@@ -24,7 +24,7 @@ _PARAMETER = re.compile(r"(?:[?&#;]|\\u0026)(?P<pair>(?P<name>[\w.-]+)=(?P<value
 _SECRET_PARAMETER = re.compile(
     r"(token|secret|pass|passwd|password|pwd|key|sig|signature|credentials?|auth|jwt)$"
 )
-# Of a source's parameters, only these are known to say what is fetched rather than who may.
+# The query parameters of a source URL that are known not to be credentials. The values of all others are hidden.
 _PLAIN_PARAMETERS = ("ref", "ref_type", "sha", "at", "path", "format", "raw", "download", "version")
 _SSH_SOURCE = re.compile(
     r"(?P<scheme>[a-z+]*ssh[a-z+]*://)[^/]+|[^/\\:]{2,}(?=:(?!//|:))|[^/\\]*@\[[^]]*]", re.I
@@ -38,12 +38,12 @@ _PUBLIC_LOGINS = ("git@github.com", "git@gitlab.com", "git@bitbucket.org", "git@
 
 
 def without_login(url: str) -> str:
-    """A repository's URL as its suite's revision knows it. It may still hold secrets."""
+    """The URL without its login part, as a suite's revision hashes it. It may still hold other secrets."""
     return _LOGIN_IN_REVISIONS.sub("", url)
 
 
 def without_credentials(text: str, is_public: Callable[[str], bool] = lambda _: False) -> str:
-    """`text` with the passwords and tokens taken out of its URLs, but for those that are public."""
+    """`text` with the passwords and tokens removed from its URLs, except those that `is_public` accepts."""
 
     def parameter(found: re.Match[str]) -> str:
         if not _SECRET_PARAMETER.search(found["name"].lower()) or is_public(found["pair"]):
@@ -67,7 +67,7 @@ def without_likely_secrets(text: str) -> str:
 
 
 def public_source(url: str) -> str:
-    """Where a corpus came from, without anything that lets one in, and without a private SSH host or account."""
+    """A corpus's URL, safe to publish: without credentials, and without a private SSH host or account."""
     url = without_credentials(without_login(url))
     if (ssh := _SSH_SOURCE.match(url)) and ssh[0].removeprefix(ssh["scheme"] or "") not in _PUBLIC_LOGINS:
         return f"{ssh['scheme'] or ''}<host>{url[ssh.end() :]}"
@@ -115,7 +115,10 @@ def public(text: str) -> str:
 
 
 def shown_path(path: Path) -> str:
-    """From the current folder if it is inside that or would name the user, because summaries get posted."""
+    """A path as a summary shows it.
+
+    It is relative if it is inside the current folder, or if the absolute path would reveal the user's home.
+    """
     path = path.absolute()
     # Not `~`, which a shell leaves alone after `recorded:`.
     names_the_user = public(str(path)) != str(path) and path.anchor == Path.cwd().anchor

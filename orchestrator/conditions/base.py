@@ -20,7 +20,7 @@ class Observation(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """One side of a row."""
+    """One result's answer to one query, which is one side of a row."""
 
     seen: Observation
     query: QueryResult
@@ -31,7 +31,11 @@ class Answer(NamedTuple):
 
 
 class Condition:
-    """Everything that the controller knows of one condition. Its lever on the target is in `worker/levers.py`."""
+    """One way in which machines can differ, such as walk order or line endings.
+
+    This class says how the controller observes, compares and imitates it. The code that sets it on the target, its
+    lever, is in `worker/levers.py`.
+    """
 
     name: str
     noun: str
@@ -39,18 +43,18 @@ class Condition:
     pattern = ".*"
     accepted = ""  # `pattern`, in words.
     default: str | None = None
-    sweep: tuple[str, ...] = ()  # What `verify` tries.
-    guesses: tuple[str, ...] | None = None  # What is tried where nothing is recorded, if not the same.
-    steadying: str | None = None  # A value under which a flaky tool may agree with itself.
+    sweep: tuple[str, ...] = ()  # The values that `verify` tries.
+    guesses: tuple[str, ...] | None = None  # The values to try when none is recorded. None means `sweep`.
+    steadying: str | None = None  # A value that may make a flaky tool repeatable.
     masks: tuple[str, ...] = ()  # Conditions whose effect it can hide, and that are never swept with it.
-    hint = ""  # For the tool's maintainer.
-    advice = "To get the published figures, leave the tool's settings at their defaults."  # For a reporter.
+    hint = ""  # Tells the tool's maintainer how to remove the dependence on it.
+    # Tells someone who reported other figures what to do.
+    advice = "To get the published figures, leave the tool's settings at their defaults."
     is_varied = True  # Whether `--vary` sets it.
     is_optional = False  # Whether no value means that it was left alone, rather than that it is unknown.
-    is_intrusive = (
-        False  # Whether imitating it may upset a tool, so that `matrix` leaves it out of its control.
-    )
-    changes_installation = False  # Whether it needs something that may not be had: a package, an interpreter.
+    # Whether imitating it may disturb a tool. If so, `matrix` leaves it out of its control run.
+    is_intrusive = False
+    changes_installation = False  # Whether it needs a package or an interpreter that may be unavailable.
     is_reserved = False  # Whether a tool's definition may not declare a condition of this name.
 
     @property
@@ -59,39 +63,46 @@ class Condition:
 
     @property
     def tried(self) -> str:
-        """The name under which it is ruled out, since its cause may have other forms."""
+        """The name to report when an experiment rules it out.
+
+        That is not `cause`, because several conditions may share a cause, as `paths` is shared.
+        """
         return self.name
 
     def expand(self, results: Sequence[Result], names: Iterable[str]) -> Iterable[Condition]:
-        """The conditions that it stands for, given the results in hand and the names that were asked for."""
+        """The concrete conditions that this one stands for, such as one `dependency:NAME` for each package.
+
+        They depend on the results at hand, and on the `names` that were asked for.
+        """
         return [self]
 
     def accepts(self, value: str) -> bool:
         return re.fullmatch(self.pattern, value) is not None
 
     def refusal(self, value: str) -> str | None:
-        """Why an experiment does not take this value from a result, which may be a stranger's."""
+        """Why an experiment must not use this value from a result, which is untrusted input; None if it may."""
         # A word must not pass for a flag where a definition hands it to a shell.
         is_harmless = len(value) <= 200 and not re.search(r"\s-", value) and self.accepts(value)
         return None if is_harmless else f"That is not {self.accepted}."
 
     def observe(self, seen: Observation) -> str | None:
+        """The value that this condition had in a measurement, or None if none was recorded."""
         records = seen.repository.observed, seen.result.environment.observed, seen.result.conditions
         return next((record[self.name] for record in records if self.name in record), None)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether the record of `seen` leaves room for a guess."""
+        """Whether the value in `seen` is unknown, so that experiments should try guesses."""
         return self.observe(seen) is None and not self.is_optional
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
-        """What points to it in a row that differs, or that failed on one side."""
+        """Describes a sign of this condition in a row that differs or failed on one side; None if there is none."""
         return None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
         return self.observe(base), self.observe(other)
 
     def difference(self, base: Observation, other: Observation) -> str | None:
-        """How the two differ in it, if they are known to."""
+        """Describes how the two sides differ in this condition; None if they are not known to differ."""
         before, after = values = self.values(base, other)
         if before == after or (None in values and not self.is_optional):
             return None
@@ -103,28 +114,34 @@ class Condition:
         return Change(self, value) if value is not None or self.is_optional else None
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
-        """The controller's part of the imitation."""
+        """The tool as it must be to imitate this value. Most conditions leave it unchanged."""
         return tool
 
     def on_platform(self, platform: Platform, value: str) -> Platform:
-        """The transport's part of the imitation."""
+        """The platform as it must be to imitate this value. Most conditions leave it unchanged."""
         return platform
 
     def without_echo(self, payload: str) -> str:
-        """Less what any tool prints otherwise under this condition, just by repeating what it was given."""
+        """Normalizes a payload, so that it does not differ merely because the tool echoed its changed input."""
         return payload
 
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         return self.observe(seen) != value
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """Why a run did not get the value that it asked for. Such a run says nothing of the condition."""
+        """Why a run did not get the value that it asked for, or None if it did.
+
+        Such a run proves nothing about the condition.
+        """
         found = self.observe(seen)
         return None if found in (None, value) else f"Where the experiments run, {self.name} stays {found}."
 
 
 class SystemTrait(Condition):
-    """A trait of a system that no other can take on. It is named by its symptoms, and never ruled out."""
+    """A condition of an operating system that cannot be imitated on another.
+
+    It is suspected from its symptoms, and no experiment can rule it out.
+    """
 
     is_varied = False
 
@@ -172,11 +189,11 @@ def with_changes(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Set
     )
 
 
-over = with_changes
-
-
 def compatible_groups(changes: Iterable[Change]) -> list[tuple[Change, ...]]:
-    """As few runs as can hold all the changes."""
+    """Packs changes into few groups, each of which can be tried in one run.
+
+    A group never holds two values of one condition, or a condition together with one that masks it.
+    """
 
     def clash(one: Change, another: Change) -> bool:
         return one.key in (another.key, *another.condition.masks) or another.key in one.condition.masks

@@ -12,7 +12,11 @@ from orchestrator.tools.model import ToolFile
 
 
 class Difference(NamedTuple):
-    """`change` leads from the base to the other side; None if nothing can imitate that, or `obstacle` here."""
+    """One condition in which two results differ.
+
+    `change` makes a run of the base imitate the other side. It is None if nothing can, or if `obstacle` prevents it
+    here.
+    """
 
     condition: Condition
     detail: str
@@ -22,7 +26,11 @@ class Difference(NamedTuple):
 
 @dataclass
 class Differences:
-    """`control` imitates the base. `refusals` say which recorded values an experiment will not take."""
+    """All the differences between two measurements of a repository.
+
+    `control` holds the changes that imitate the base. `refusals` say which recorded values an experiment will not
+    use.
+    """
 
     found: list[Difference] = field(default_factory=list)
     control: list[Change] = field(default_factory=list)
@@ -40,7 +48,10 @@ class Differences:
 
 
 def differences(base: Observation, other: Observation, tool: ToolFile | None = None) -> Differences:
-    """The suspects are the same with and without `tool`, the user's definition, which only imitating needs."""
+    """Finds the conditions in which two measurements differ.
+
+    `tool`, the user's definition, is needed only to imitate them. The same ones are found without it.
+    """
     collected = Differences()
     for condition in conditions_of(tool, base.result, other.result).values():
         before, after = collected._imitations(condition, (base, other)) if tool else (None, None)
@@ -54,7 +65,10 @@ def differences(base: Observation, other: Observation, tool: ToolFile | None = N
 
 
 def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:
-    """What `seen` may have been measured under, beyond what `differences` imitates. None contradicts its record."""
+    """Further changes to try, for conditions that `differences` cannot compare because a side lacks the value.
+
+    None of them contradicts what `seen` recorded.
+    """
     found = []
     for condition in conditions_of(tool, seen.result, opposite.result).values():
         theirs, own = condition.values(opposite, seen)

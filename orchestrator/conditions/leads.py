@@ -1,4 +1,4 @@
-"""Leads: what differs between two traces, and not between repeats on one machine."""
+"""Finds leads: possible causes that differ between two traces, but not between repeats on one machine."""
 
 from __future__ import annotations
 
@@ -18,19 +18,25 @@ LEAD_KINDS = ("program", "variable", "service", "file", "library", "code-path") 
 
 
 class Strength(IntEnum):
-    """The likeliest first. A branch comes after what may have led to it, and before what may follow from it."""
+    """How likely a lead is to be the cause, the likeliest first.
+
+    A branch ranks after the things that may have caused it, and before those that it may have caused.
+    """
 
     LACKED_BY_ONE = 0
     DIFFERENT = 1
     BRANCH = 2
     GIVEN_TO_ONE = 3  # A variable that only compiled code can have read.
     USED_BY_ONE = 4
-    ANOTHER_BUILD = 5  # Of one version, or of something that every program uses.
+    ANOTHER_BUILD = 5  # The same version with another hash, or a change in something that every program uses.
     BACKGROUND = 6
 
 
 class Lead(NamedTuple):
-    """`base` and `other` are each side's use of the thing, and None where that side never asked for it."""
+    """One thing that differs between two traces.
+
+    `base` and `other` are each side's use of it, and None where that side never asked for it.
+    """
 
     kind: UseKind | Literal["code-path"]
     strength: Strength
@@ -45,7 +51,10 @@ class Lead(NamedTuple):
 
 
 def _likeness(use: Use) -> str | None:
-    """Uses with different names may be one thing if each is the only one of its side with this likeness."""
+    """A key that pairs uses whose names differ between the sides, such as a file's base name.
+
+    Two uses are paired only if each is the only one of its side with that key.
+    """
     return {"file": use.name.rpartition("/")[2], "service": ""}.get(use.kind)
 
 
@@ -67,7 +76,7 @@ def _paired(base: Trace, other: Trace) -> Iterator[tuple[Use | None, Use | None]
 
 
 def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
-    """Of a thing that both sides asked for. None if it is the same on both."""
+    """How strong a lead a thing is that both sides asked for. None if it is the same on both."""
     is_background, is_file = ours.is_background or theirs.is_background, ours.kind == "file"
     if ours.is_available != theirs.is_available:
         if is_background:
@@ -85,7 +94,10 @@ def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
 
 
 def _is_telling_alone(use: Use, sees_alike: bool) -> bool:
-    """Whether it says something that only this side asked for the thing."""
+    """Whether a thing that only one side asked for counts as a lead.
+
+    `sees_alike` says that the other side's watchers would have seen it too.
+    """
     if use.is_background or not (sees_alike or use.kind == "program"):
         return False
     if use.kind == "service":  # A tool's own server has another port each time, so only a failure counts.
@@ -114,7 +126,7 @@ def _watchers(trace: Trace) -> set[str]:
 
 
 def _order(lead: Lead) -> tuple[int, bool, int]:
-    """A row is a search's answer, so what searching used comes before what only indexing did."""
+    """The sort key of a lead. At equal strength, things used in searching come before those used only in indexing."""
     in_searching = any("search" in use.steps for use in (lead.base, lead.other) if use)
     return lead.strength, not in_searching, LEAD_KINDS.index(lead.kind)
 
@@ -150,6 +162,6 @@ def find_leads(
 
 
 def shortlist(leads: Sequence[Lead]) -> list[Lead]:
-    """The few that are shown. The line at which the runs part is always among them."""
+    """The first few leads, which are shown. The code-path lead is always among them, if there is one."""
     branch = [lead for lead in leads[MOST_LEADS:] if lead.partings]
     return [*leads[: MOST_LEADS - len(branch)], *branch]

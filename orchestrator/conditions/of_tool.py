@@ -1,6 +1,6 @@
 """The conditions that come from a tool's definition: its release, its options, and those that it declares.
 
-A result may be a stranger's. It can pick a release, a commit of the user's own history, a number where the definition
+A result is untrusted input. It can pick a release, a commit of the user's own history, a number where the definition
 has a number, and a word that the definition lists. It can never supply a word of its own, which might name a program
 or a file.
 """
@@ -53,7 +53,10 @@ class Release(Condition):
         return None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """Releases, unless commits say more. Uncommitted changes can only be those that the work tree holds now."""
+        """Each side's version of the tool: its commit where that says more, or else its release.
+
+        A side with uncommitted changes can be imitated only by the current work tree.
+        """
         ours, theirs = base.result.tool, other.result.tool
         is_one_commit = ours.commit == theirs.commit
         if is_one_commit and not (ours.version or theirs.version) and ours.release != theirs.release:
@@ -76,7 +79,10 @@ class Release(Condition):
         return value(ours), value(theirs)
 
     def refusal(self, value: str) -> str | None:
-        """Anything else that `apply` takes is a version number."""
+        """Refuses a commit that is not in the user's own history.
+
+        Other values that `apply` takes are only version numbers.
+        """
         return str(error) if COMMIT.fullmatch(value) and (error := self._error_applying(value)) else None
 
     def _other_build(self, base: Observation, other: Observation) -> str | None:
@@ -122,7 +128,7 @@ class Release(Condition):
 
 
 class Option(Condition):
-    """`tool` is the user's definition; without it the option can be compared, but not imitated."""
+    """One of the tool's options. Without `tool`, the user's definition, it can be compared but not imitated."""
 
     cause, tried, rank, is_varied = "tool-options", "tool-options", 70, False
 
@@ -184,7 +190,7 @@ class Declared(Condition):
         return seen.result.conditions.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """It may stand for something that a machine has by itself."""
+        """True if no value was set, because a machine may have this condition without being asked."""
         return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:

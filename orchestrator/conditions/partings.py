@@ -1,4 +1,4 @@
-"""The lines of a tool's own code at which two traced runs went different ways."""
+"""Finds partings: the lines of a tool's own code at which two traced runs took different branches."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ Place = tuple[int, int]  # A line and a column.
 
 
 class Parting(NamedTuple):
-    """`sha256` is that of the file, which both sides had alike."""
+    """A line at which two runs took different branches. `sha256` is the file's hash, equal on both sides."""
 
     file: str
     line: int
@@ -28,7 +28,10 @@ class Parting(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """It `is_clear` if it leads to code that only one side ran, or if each side always went its own way."""
+    """A parting's line.
+
+    It `is_clear` if it leads to code that only one side ran, or if the sides share no branch there.
+    """
 
     line: int
     is_clear: bool
@@ -76,7 +79,7 @@ def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:
 
 
 def _node_partings(base: CodeRun, other: CodeRun) -> Iterator[_Found]:
-    """Where a branch starts that one side skipped and the other ran."""
+    """The lines at which a branch starts that one side skipped and the other ran."""
     sides, lines = (_ranges(base), _ranges(other)), set()
     for ours, theirs in (sides, sides[::-1]):
         for start, _, is_branch in ours:
@@ -91,7 +94,10 @@ def _python(trace: Trace) -> set[str]:
 
 
 def partings(base: Trace, other: Trace, *, only_clear: bool = False) -> list[Parting]:
-    """The likeliest first: clear ones, then those in searching, then the earliest. Each line is given once."""
+    """The lines at which two traces diverge, each once.
+
+    Clear ones come first, then those in searching, then the earliest.
+    """
     theirs = {(run.file, run.step, run.sha256): run for run in other.code}
     is_one_python = _python(base) == _python(other)
     found: list[tuple[bool, Parting]] = []

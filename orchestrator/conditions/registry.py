@@ -46,7 +46,7 @@ def declared_causes(tool: ToolFile) -> dict[str, str]:
 def conditions_of(
     tool: ToolFile | None, *results: Result, names: Collection[str] = ()
 ) -> dict[str, Condition]:
-    """The built-in ones, and those that the definition or the results name. The likeliest causes come first."""
+    """The built-in conditions and those that the definition or the results name, the likeliest causes first."""
     declared = tool.tool.conditions if tool else {}
     causes = {name: cause for result in results for name, cause in result.declared_causes.items()}
     causes |= declared_causes(tool) if tool else {}
@@ -54,7 +54,7 @@ def conditions_of(
     built_in = _by_name(
         condition for family in BUILTIN.values() for condition in family.expand(results, [*varied, *names])
     )
-    # A result without observations is older than the built-in conditions whose names a definition may take.
+    # A result without observations predates the unreserved built-in conditions, so its names are declared ones.
     older = {name for result in results if not result.environment.observed for name in result.conditions}
     named = [
         name
@@ -79,7 +79,7 @@ def conditions_of(
 
 
 def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str, str]:
-    """Those of the conditions that change anything."""
+    """Validates the names and values of conditions, and returns those that are not at their defaults."""
     known = {
         name: condition
         for name, condition in conditions_of(tool, names=values).items()
@@ -94,7 +94,7 @@ def checked(values: Mapping[str, str], tool: ToolFile, source: str) -> dict[str,
 
 
 def change(tool: ToolFile, name: str, value: str) -> Change:
-    """Raises InputError for a value that the condition cannot take."""
+    """The change that sets the condition `name` to `value`. Raises InputError for a value that it cannot take."""
     condition = conditions_of(tool, names=[name])[name]
     if condition.is_varied:
         checked({name: value}, tool, "An experiment")
@@ -103,14 +103,14 @@ def change(tool: ToolFile, name: str, value: str) -> Change:
 
 
 def sweep(tool: ToolFile) -> list[Change]:
-    """The ways in which another person's machine is likely to differ."""
+    """The changes that `verify` tries: the ways in which another person's machine is likely to differ."""
     return [
         Change(condition, value) for condition in conditions_of(tool).values() for value in condition.sweep
     ]
 
 
 def guesses(tool: ToolFile) -> list[Change]:
-    """What to try for a report that records nothing."""
+    """The changes to try for a report that records nothing about its machine."""
     return [change for condition in conditions_of(tool).values() for change in guesses_of(condition)]
 
 

@@ -76,7 +76,7 @@ def add_member(writer: ParcelWriter, member: Member, line_endings: str | None = 
 
 
 def add_archive(writer: ParcelWriter, file: Path, line_endings: str) -> None:
-    """Paths stay as they are in the archive. Text files get `line_endings`."""
+    """Adds a tar or zip archive's files to the parcel, at the same paths. Text files get `line_endings`."""
     try:
         if zipfile.is_zipfile(file):
             with zipfile.ZipFile(file) as zipped:

@@ -19,7 +19,7 @@ _BLOCK_BYTES = 1 << 20
 
 
 def paths_in(parcel: Parcel) -> set[str]:
-    """Of its files and links."""
+    """The paths of the parcel's files and links, in Unicode form NFC."""
     return {
         unicodedata.normalize("NFC", entry.path)
         for entry in read_entries(parcel.path)
@@ -36,7 +36,10 @@ def _pieces(file: BinaryIO, entry: ParcelEntry) -> Iterator[str]:
 
 
 def read_in_pieces(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, Iterator[str]]]:
-    """The path and text, with universal newlines, of each of `paths` that is there; by default, of every text file."""
+    """Yields each file's path and its text in pieces, with universal newlines.
+
+    It reads those of `paths` that exist, or by default every text file.
+    """
     entries = {
         unicodedata.normalize("NFC", entry.path): entry
         for entry in read_entries(parcel.path)
@@ -63,7 +66,7 @@ def read_texts(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[t
 
 
 def texts_found_in(parcel: Parcel, texts: Iterable[str]) -> set[str]:
-    """Those of `texts` that stand somewhere in the corpus."""
+    """Those of `texts` that occur anywhere in the corpus."""
     needles = {text: text.encode() for text in texts}
     overlap, found = max(map(len, needles.values()), default=0), set[str]()
     with parcel.path.open("rb") as file:

@@ -43,7 +43,7 @@ def _pinned_lines(documents: DocumentSet) -> Iterator[bytes]:
 
 
 def _checked_lines(documents: DocumentSet) -> Iterator[bytes]:
-    """Each document's line, without its line end."""
+    """Yields each document's line without its line end. A malformed document or a repeated id is an error."""
     first_lines: dict[str, int] = {}
     for number, line in enumerate(_pinned_lines(documents), 1):
         if not (line := line.removeprefix(codecs.BOM_UTF8).rstrip()):

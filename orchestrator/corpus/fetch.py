@@ -22,20 +22,20 @@ from orchestrator.suites.records import search_folders
 
 _FETCHES_AT_ONCE = 4
 
-# Raised when the same pin is staged differently, so that older parcels in the cache are not used.
+# Increase this when a pin's parcel gets other contents, so that older parcels in the cache are not used.
 _LAYOUT = 2
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`head` is the commit that was checked out, or the SHA-256 that was verified."""
+    """A fetched repository. `head` is the commit that was checked out, or the SHA-256 that was verified."""
 
     parcel: Parcel
     head: str
 
 
 def _address(suite: SuiteFile, repository: Repository) -> str:
-    """A relative path is looked for where the suite's data files are."""
+    """The repository's URL or path. A relative path is looked up in the same folders as the suite's data files."""
     url = repository.url or ""
     if not url or ":" in url or Path(url).is_absolute():
         return url

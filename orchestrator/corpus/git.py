@@ -67,7 +67,11 @@ def _check_commit(folder: Path, url: str, pin: str) -> None:
 
 
 def as_the_user_reaches(url: str) -> str:
-    """A suite names the project's own repository by HTTPS, for runners. Its maintainer may have only an SSH key."""
+    """The URL to fetch from: the checkout's `origin` if that is the same repository, or else `url`.
+
+    A suite names the project's own repository by HTTPS, for CI runners, but its maintainer may have only an SSH
+    key.
+    """
     origin = origin_of(Path.cwd())
     return origin if web_address(origin) == url else url
 
@@ -86,10 +90,10 @@ def _fetch(folder: Path, url: str, commits: Sequence[str]) -> None:
         except GitFailed as error:
             raise unreachable(url, error) from error
     for commit in commits:
-        # A wrong commit is reported when its own corpus is built. It must not cost the others.
+        # A missing commit is reported when its own corpus is built, and must not fail the others.
         with contextlib.suppress(GitFailed):
             _git(folder, "update-ref", f"refs/heads/pin-{commit}", commit)
-    # An export leaves files out and rewrites others; a checkout, which this stands in for, does not.
+    # `git archive` obeys these attributes and a checkout does not. The corpus must equal a checkout.
     (folder / "info").mkdir(exist_ok=True)
     (folder / "info" / "attributes").write_bytes(b"* -export-ignore -export-subst\n")
 
@@ -110,7 +114,7 @@ def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: st
 def _add_git_folder(
     writer: ParcelWriter, mirror: Path, origin: str | None, commit: str, autocrlf: str
 ) -> None:
-    """It holds the objects of this commit alone, and is the same whichever machine makes it."""
+    """Adds a `.git` folder that holds only this commit's objects, and is the same on any machine."""
     with scratch_folder() as scratch:
         folder = scratch / ".git"
         init_repository(folder, commit, "--bare")
@@ -138,7 +142,10 @@ def _add_git_folder(
 
 
 def _mirror_with(url: str, commit: str, others: Iterable[str]) -> Path:
-    """Commits of one repository share most of their files, so a suite's are fetched together."""
+    """A cached bare repository that holds `commit`.
+
+    `others`, the suite's other commits of that repository, are fetched with it, because they share most files.
+    """
     commits = sorted({commit, *others})
     start = commits.index(commit) // _COMMITS_IN_ONE_FETCH * _COMMITS_IN_ONE_FETCH
     together = commits[start : start + _COMMITS_IN_ONE_FETCH]
@@ -165,7 +172,7 @@ def add_checkout(
     *,
     hide_origin: bool = False,
 ) -> None:
-    """What a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
+    """Adds what a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
     autocrlf = "true" if line_endings == "crlf" else "false"
     try:
         mirror = _mirror_with(url, commit, fetched_with)

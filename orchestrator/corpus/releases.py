@@ -70,7 +70,7 @@ def _download_archive(url: str, scratch: Path) -> Path:
 
 
 def fetch_release(package: str | None, url: str, sha256: str) -> Path:
-    """The archive, whose hash has been verified."""
+    """Downloads a wheel or an archive into the cache, verifies its hash, and returns its path."""
     path = held_entry("releases", sha256)
     with locked(f"release-{sha256}"):
         if not has_digest(path, sha256):

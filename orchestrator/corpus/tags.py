@@ -1,4 +1,4 @@
-"""Tags as pins: which commit a tag names now, held to the one in the suite's lock."""
+"""Repositories pinned by tag: finds the commit that a tag names now, and checks it against the suite's lock."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def commit_of_tag(suite: SuiteFile, repository: Repository, url: str) -> str:
 
 
 def commit_to_measure(suite: SuiteFile, repository: Repository, url: str) -> str:
-    """Refuses a tag that has moved since it was locked."""
+    """The tag's locked commit, or its current one if it is not locked. A tag that has moved is refused."""
     if repository.commit is None:
         return commit_of_tag(suite, repository, url)
     try:

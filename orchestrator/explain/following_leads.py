@@ -12,7 +12,7 @@ import msgspec
 from orchestrator.compare.evidence import RowEvidence
 from orchestrator.compare.leads import lead_cause, leads_between, side_names
 from orchestrator.compare.model import Cause, Tried
-from orchestrator.conditions.base import Change, Observation, Setup, describe, over
+from orchestrator.conditions.base import Change, Observation, Setup, describe, with_changes
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.leads import LEAD_KINDS, Lead, Strength, shortlist
 from orchestrator.conditions.partings import Parting, partings
@@ -58,7 +58,7 @@ class LeadSearch:
     def _as_asked(self, side: int) -> Setup:
         """What was chosen for that side's run, without what its machine has by itself."""
         first, asked = self.experiments[0], self.sides[side].result.conditions
-        changes = over(first.search.control, first.changes if side == _OTHER else ())
+        changes = with_changes(first.search.control, first.changes if side == _OTHER else ())
         return frozenset(
             change for change in changes if not change.condition.is_varied or change.key in asked
         )

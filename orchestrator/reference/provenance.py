@@ -34,7 +34,10 @@ def _ci_run(env: Mapping[str, str]) -> str | None:
 
 
 def provenance_of(result: Result, project: Path, *, from_stored_result: bool) -> dict[str, Any]:
-    """The commit and CI run are those of this process, which for a stored result did not measure it."""
+    """The provenance to store with a reference.
+
+    The commit and the CI run are those of this process, even for a stored result that was measured elsewhere.
+    """
     tool = result.tool
     return {
         "published_at": datetime.now(timezone.utc).isoformat(timespec="seconds"),

@@ -17,7 +17,10 @@ _SHORT_HEAD = 12
 
 
 def _refuse_unless_whole(result: Result) -> None:
-    """No flag lifts this: a row that failed would gate nothing, and a total without it would be too low."""
+    """Refuses a result that has failed rows, or does not cover its suite.
+
+    No flag overrides this: a failed row would gate nothing, and a total without it would be too low.
+    """
     failed = [(repository, query) for repository, query in result.rows() if query.error is not None]
     if failed:
         repository, query = failed[0]

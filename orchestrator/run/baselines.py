@@ -29,7 +29,7 @@ def _file_tokens(parcel: Parcel, files: list[str] | None, count: TokenCounter) -
 
 
 def count_matching_lines(pieces: Iterable[str], queries: Sequence[set[str]]) -> list[int]:
-    """For each query, the lines that hold any of its lower-case terms. A line may span pieces."""
+    """For each query, how many lines hold any of its lower-case terms. A line may span pieces."""
     terms = set[str]().union(*queries)
     overlap = max(map(len, terms), default=1)
     counts, last_counted = [0] * len(queries), [-1] * len(queries)
@@ -90,7 +90,7 @@ def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) 
 
 
 def add_baselines(result: Result) -> None:
-    """For each counted repository that lacks them and whose corpus is in this machine's cache."""
+    """Adds the baselines to each repository that has token counts, lacks baselines, and has its corpus cached."""
     for repository in result.repositories:
         # Nobody greps a corpus of documents, or reads its one file.
         if repository.baseline_files or repository.usage.tokens is None or repository.has_documents:

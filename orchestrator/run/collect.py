@@ -37,9 +37,10 @@ _UNREADABLE_KEPT = 64 * 1024
 
 @dataclasses.dataclass
 class Collector:
-    """`scrub` takes the target's names out of a message. `served` gains each row's payloads as they came.
+    """Fills in a repository's result from the worker's record.
 
-    A batch's run is not stored, unless `keeps_run` asks for it in order to show it.
+    `scrub` removes the target's names from a message. `served` collects each row's raw payloads, for counting
+    tokens. A batch's run is stored only with `keeps_run`, which is for showing it.
     """
 
     tool: Tool
@@ -112,7 +113,7 @@ class Collector:
     def _fill_from_batch(
         self, repository: RepositoryResult, batch: QueryRecord, places: Placeholders, subfolder: Subfolder
     ) -> list[str]:
-        """The rows get hits, but no payloads and no times: those are of the whole run."""
+        """Fills in the rows from a batch's run. They get hits, but no payloads or times of their own."""
         asked = [query.id for query in repository.queries]
 
         def read(text: str | None, rule: Hits = self.tool.hits) -> BatchAnswers:
@@ -248,7 +249,7 @@ def _subfolder(repository: RepositoryResult, *, needs_files: bool) -> Subfolder:
 
 
 def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[str]:
-    """Notes hits that are no documents. If all are, the queries fail, since a score of 0 would mislead."""
+    """Returns a note if some hits name no document. If none names one, the queries fail: a score of 0 would mislead."""
     names = [hit.path for query in repository.queries for hit in query.hits]
     unknown = [name for name in names if name not in ids]
     if not unknown:

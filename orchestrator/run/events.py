@@ -26,7 +26,7 @@ class Heartbeat(_Event, tag="heartbeat"):
 
 
 class Started(_Event, tag="started"):
-    """Names to keep out of the result."""
+    """The worker's first event, with the home folder and host name that must be kept out of the result."""
 
     home: str
     host: str

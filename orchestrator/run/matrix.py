@@ -61,11 +61,14 @@ class _Scheduler:
         except SamerunError as error:
             run.fail(str(error))
         except Exception as error:
-            # A library's surprise on one platform must not cost the others' results.
+            # An unexpected error on one platform must not lose the others' results.
             run.fail(f"Unexpected {type(error).__name__}: {error}. Run `samerun doctor` for this platform.")
 
     def _load_vocabulary(self) -> None:
-        """While the platforms connect. A failure shows when tokens are counted, after the results are saved."""
+        """Loads the tokenizer while the platforms connect.
+
+        A failure is ignored here. It shows when tokens are counted, after the results are saved.
+        """
         with contextlib.suppress(BaseException):
             token_counter()
         with contextlib.suppress(threading.BrokenBarrierError):
@@ -105,8 +108,8 @@ class _Scheduler:
             finished.set()
 
     def run(self) -> bool:
-        """Returns whether it was interrupted."""
-        # Events, because a `join` that Ctrl-C interrupts can take a running thread for finished.
+        """Runs every platform in a thread of its own. Returns whether Ctrl-C interrupted them."""
+        # Events are used because an interrupted `join` can report a running thread as finished.
         finished = [threading.Event() for _ in self._runs]
         try:
             threading.Thread(target=self._load_vocabulary, daemon=True).start()
@@ -136,7 +139,7 @@ def run_matrix(
     save: Callable[[Result], None] = lambda _: None,
     earlier: Mapping[str, Result] | None = None,
 ) -> Outcome:
-    """One result per platform, in their order. `save` gets each again whenever it has grown."""
+    """Runs the plan on every platform, and returns their results in order. `save` is called whenever one has grown."""
     for name, count in Counter(platform.name.lower() for platform in platforms).items():
         if count > 1:
             raise InputError(

@@ -20,7 +20,10 @@ def own_names(started: Started) -> dict[str, str]:
 
 
 def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) -> dict[str, str]:
-    """A name that is in the corpus, or is a plain word, stays: hiding it would make platforms differ."""
+    """The target's home folder and host name, by placeholder, if the tool printed them.
+
+    A name that is in the corpus, or is a plain word, is not hidden: that would make platforms differ.
+    """
     answers = [record.description or ""]
     answers += [text for row in record.queries for text in (row.answer or "", *row.fetched)]
 
@@ -50,7 +53,10 @@ def _rewritten(value: T, change: Callable[[str], str]) -> T:
 
 
 def without_printed_credentials(record: RepositoryRecord, corpus: Parcel) -> RepositoryRecord:
-    """Those that stand in the corpus stay. They are its examples, and part of what the tool found."""
+    """The record with credentials removed from the URLs that the tool printed.
+
+    Those that occur in the corpus are kept, because they are part of what the tool found.
+    """
     printed: set[str] = set()
 
     def note(credential: str) -> bool:

@@ -14,7 +14,7 @@ from orchestrator.worker.failure import TRY_IT
 
 
 def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mode: str | None) -> Plan:
-    """`wanted` is the id or text of one of the suite's queries, or else a new query's text."""
+    """Cuts the plan down to one query. `wanted` is the id or text of a query in the suite, or else a new text."""
     candidates = [repository for repository in plan.repositories if repository_id in (None, repository.id)]
     if not candidates:
         known = (repository.id for repository in plan.repositories)

@@ -28,14 +28,20 @@ PROFILES = {
 
 
 class Relisting(Walk, kw_only=True):
-    """A walk in which the listing `calls` of a Python tool, or all if None, get the `other` order."""
+    """A walk order in which some of a Python tool's directory listings get the `other` order.
+
+    `calls` names the lines that make those listings. None means all of them.
+    """
 
     other: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`only` restricts it to some repositories. `walks` holds, by repository, walk orders to replay exactly."""
+    """What to measure: a suite, a tool, a profile and conditions.
+
+    `only` restricts it to some repositories. `walks` holds, by repository, walk orders to replay exactly.
+    """
 
     suite: SuiteFile
     tool: ToolFile
@@ -57,7 +63,7 @@ class Plan:
         return [repository for repository in repositories if self.only is None or repository.id in self.only]
 
     def under(self, setup: Setup) -> Plan:
-        """With these conditions and no others, and with this release and these options."""
+        """This plan with the conditions of `setup` in place of its own, and with the release and options in `setup`."""
         changes = sorted(setup, key=lambda change: (change.condition.rank, change.key))
         tool = tool_under(self.tool, {c.key: c.value or "" for c in changes if not c.condition.is_varied})
         conditions = {c.key: c.value or "" for c in changes if c.condition.is_varied}
@@ -66,7 +72,10 @@ class Plan:
         )
 
     def conditions_on(self, platform: Platform) -> dict[str, str]:
-        """The plan's conditions under the platform's own. `walk-order` is `recorded` when walks are replayed."""
+        """The conditions of a run on `platform`, whose own override the plan's.
+
+        `walk-order` is `recorded` when walks are replayed.
+        """
         own = {name: str(value) for name, value in platform.vary.items()}
         checked(own, self.tool, f"platform `{platform.name}`, at vary")
         conditions = checked({**self.conditions, **own}, self.tool, "--vary")

@@ -1,4 +1,4 @@
-"""One plan on one platform. Whatever goes wrong ends up in its result, never in another platform's way."""
+"""Runs one plan on one platform. A failure is recorded in that platform's result, and affects no other."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ def _unmeasured(repository: Repository, corpus: Corpus, plan: Plan) -> model.Rep
 
 
 def tool_to_resolve(plan: Plan, platform: Platform) -> ToolFile:
-    """With the versions of packages that the conditions ask for."""
+    """The plan's tool, pinned to the package versions that the conditions on this platform ask for."""
     return dataclasses.replace(plan.tool, pins=tool_under(plan.tool, plan.conditions_on(platform)).pins)
 
 
@@ -100,7 +100,7 @@ def check_target(platform: Platform, environment: model.Environment) -> None:
 
 
 class PlatformRun:
-    """`changed` is called whenever `result` has gained something worth saving."""
+    """One platform's run and its growing result. `changed` is called whenever `result` should be saved."""
 
     def __init__(
         self,

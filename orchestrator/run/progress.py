@@ -1,4 +1,4 @@
-"""The kinds of progress event. Each is its own text, so a caller's `progress(name, text)` can just print it.
+"""The kinds of progress event. Each is a `str`, so a caller's `progress(name, text)` can just print it.
 
 Text of neither kind is a line for the user to read, such as a warning.
 """

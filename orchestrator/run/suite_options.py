@@ -1,4 +1,4 @@
-"""Holding the options of a suite's repositories and queries to the tool that gets them, before a run."""
+"""Checks, before a run, that the options set by a suite's repositories and queries fit the tool."""
 
 from __future__ import annotations
 
@@ -67,7 +67,10 @@ def _check_setting(tool: Tool, uses: _Uses, place: str, name: str, value: Option
 
 
 def _check_every_row_has(plan: Plan, uses: _Uses, name: str) -> None:
-    """Otherwise the tool would be given the text `{name}`, or a query's value would be passed over."""
+    """Checks that the option `name` has a value wherever the tool uses it, and that no query's value is ignored.
+
+    Without a value, the tool would be given the literal text `{name}`.
+    """
     tool = plan.tool.tool
     remedy = f"Give it one, or a default under [options] in {plan.tool.path}."
     for repository in plan.repositories:
@@ -87,7 +90,10 @@ def _check_every_row_has(plan: Plan, uses: _Uses, name: str) -> None:
 
 
 def check_suite_options(plan: Plan, typed: Collection[str] = ()) -> None:
-    """`typed` are the options given with --tool-option. One that the suite always overrules is refused."""
+    """Raises InputError if the suite's options do not fit the tool.
+
+    `typed` names the options given with --tool-option. One that the suite overrides for every query is refused.
+    """
     uses, names = _uses(plan.tool.tool), set()
     for place, name, value in _settings(plan):
         _check_setting(plan.tool.tool, uses, place, name, value)

@@ -14,7 +14,10 @@ from orchestrator.run.events import RepositoryRecord
 
 
 def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance: float) -> str | None:
-    """A query that failed in both passes is no obstacle: the trace may show why it fails."""
+    """Why the trace does not describe the counted pass, or None if both passes answered alike.
+
+    A query may fail in both: the trace may then show why.
+    """
     for query, again in zip(counted.queries, traced.queries, strict=True):
         if again.error is not None and query.error is None:
             return f"`{query.id}` failed in the traced pass. {again.error}"
@@ -26,7 +29,10 @@ def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance
 
 
 def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
-    """`record` is the traced pass, whose answers are read only to compare them with those in `counted`."""
+    """The trace in `record`, the traced pass.
+
+    It is marked unusable if it is too large, or if the answers differ from those in `counted`.
+    """
     queries = [QueryResult(id=query.id, text=query.text) for query in counted.queries]
     traced = replace(counted, notes=[], indexed=Indexed(), queries=queries)
     dataclasses.replace(collector, served={}).fill(traced, record)

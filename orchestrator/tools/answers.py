@@ -24,7 +24,7 @@ _PLAIN_KEY = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 class UnreadableAnswer(Exception):
-    """The text names the cause and the remedy."""
+    """A tool's answer does not fit its definition. The message gives the cause and the remedy."""
 
 
 class Found(NamedTuple):
@@ -34,7 +34,7 @@ class Found(NamedTuple):
     item: Any
 
     def entry(self, rank: int) -> str:
-        """The hit's part of the answer, less its rank, which any reordering changes."""
+        """The hit's part of the answer as text. Its rank is removed, because any reordering would change it."""
         if isinstance(self.item, re.Match):
             return re.sub(rf"^(\W*){rank}\b[.):]\s", r"\1", self.item[0].strip())
         item = self.item
@@ -54,7 +54,7 @@ class Subfolder(NamedTuple):
     has_documents: bool = False
 
     def relative_path(self, printed: str) -> str:
-        """From the repository's top, however the tool printed it."""
+        """Turns a path as the tool printed it into one relative to the repository's top."""
         if self.has_documents:
             return printed
         _, is_absolute, path = printed.replace("\\", "/").rpartition(f"{ROOT}/")
@@ -103,7 +103,10 @@ def _line(value: Any, rule: Hits) -> int | None:
 
 
 def _document_id(path: Any, id: Any, subfolder: Subfolder) -> str | None:
-    """A tool may give it as either, and the other may be the corpus's file or a chunk's id."""
+    """The id of the document that a hit names.
+
+    A tool may give it as `path` or as `id`. The other may then hold the corpus's file or a chunk's id.
+    """
     names = [str(value) for value in (path, id) if type(value) in (str, int)]
     return next((name for name in names if name in subfolder.files), next(iter(names), None))
 
@@ -149,7 +152,7 @@ def _matched_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found
 
 
 def read_hits(text: str, rule: Hits, subfolder: Subfolder = _WHOLE) -> list[Found]:
-    """`text` already has placeholders for the run's paths."""
+    """Parses the hits in an answer by `rule`. The run's paths in `text` are already replaced by placeholders."""
     says_empty = rule.empty is not None and re.search(rule.empty, text, re.MULTILINE) is not None
     try:
         found = list((_matched_hits if rule.pattern else _json_hits)(text, rule, subfolder))

@@ -1,4 +1,4 @@
-"""Taking apart what a `batch` step wrote: a TREC run, JSON, or lines that a pattern reads."""
+"""Splits what a `batch` step wrote into each query's hits. It reads a TREC run, JSON, or lines that match a pattern."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ _PLAIN_HITS = Hits(line="line", end_line="end_line", id="id", score="score")
 
 @dataclass
 class BatchAnswers:
-    """Each query has its `hits`, or else is among `errors`."""
+    """A batch's answers by query id. Each query is either in `hits` or in `errors`."""
 
     hits: dict[str, list[Hit]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class BatchAnswers:
 
 
 class _Parts(NamedTuple):
-    """The answers by the ids that the run gives them, and the rule that reads one.
+    """A run split into one answer for each query id, with the rule that reads an answer.
 
     If the run has a record for each hit, a query without hits leaves no trace in it.
     """
@@ -65,7 +65,10 @@ class _Parts(NamedTuple):
 
 
 def read_batch(text: str, rule: Hits, asked: Collection[str], subfolder: Subfolder) -> BatchAnswers:
-    """`text` already has placeholders for the run's paths. A damaged run fails every query."""
+    """Reads the hits of each `asked` query from a run. A damaged run fails every query.
+
+    The run's paths in `text` are already replaced by placeholders.
+    """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
         parts = _take_apart(text, rule, set(asked), subfolder)
@@ -179,7 +182,7 @@ def _trec_parts(
     for line in _trec_lines(text, asked, subfolder):
         by_query[line.query].append(line)
     for lines in by_query.values():
-        # By score, as in trec_eval. It would break a tie by name, which hides the order that the tool gave.
+        # Sort by score, as trec_eval does. Ties keep the tool's rank, where trec_eval would sort them by name.
         lines.sort(key=lambda line: (line.score if lowest_first else -line.score, line.rank))
     notes = []
     if reordered := sum(any(a.rank > b.rank for a, b in pairwise(lines)) for lines in by_query.values()):
@@ -195,7 +198,7 @@ def _trec_parts(
 
 
 def _plain_hit(document: str, score: float, subfolder: Subfolder) -> dict[str, Any]:
-    """A document is a path, with `:LINE` or `:START-END` if it is a part of the file."""
+    """Makes a hit from a run's document name: a path, with `:LINE` or `:START-END` for part of a file."""
     path, lines = (document, None) if subfolder.has_documents else parse_place(document)
     # TREC has no room for a space in a name, so some scripts escape it.
     if "%" in path and not _is_file(path, subfolder) and _is_file(unquote(path), subfolder):
@@ -205,7 +208,7 @@ def _plain_hit(document: str, score: float, subfolder: Subfolder) -> dict[str, A
 
 
 def _json_values(text: str) -> Any:
-    """One JSON value, or a list of those that stand on a line each."""
+    """Parses `text` as one JSON value, or else as JSON Lines, which gives a list."""
     try:
         return parse_json(text, "hits")
     except UnreadableAnswer:
@@ -247,7 +250,7 @@ def _json_parts(text: str, rule: Hits, plain: Hits, subfolder: Subfolder) -> _Pa
 
 
 def _is_table_of_scores(value: Any) -> bool:
-    """As BEIR, ranx and pytrec_eval keep a query's hits."""
+    """Whether `value` maps documents to scores, which is how BEIR, ranx and pytrec_eval store hits."""
     return isinstance(value, dict) and all(type(score) in (int, float) for score in value.values())
 
 

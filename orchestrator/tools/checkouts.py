@@ -47,7 +47,7 @@ def overlap(one: Path, other: Path) -> bool:
 
 
 def _in_clone(clone: Path, *arguments: str) -> str:
-    """`clone` may be the git folder of a submodule whose work tree is gone."""
+    """Runs git in `clone`, which may be the git folder of a submodule whose work tree is gone."""
     return run_git(clone, "--work-tree=.", *arguments)
 
 
@@ -56,7 +56,7 @@ def _git_path(clone: Path, name: str) -> Path:
 
 
 def _share_history(source: Path, commit: str, folder: Path) -> None:
-    """Makes `folder` a repository at `commit` with the objects and tags of `source`, which builds ask git for."""
+    """Makes `folder` a repository at `commit` that shares the objects and tags of `source`. Builds may need them."""
     init_repository(folder, commit)
     own = folder / ".git"
     (own / "objects/info/alternates").write_bytes(os.fsencode(_git_path(source, "objects")) + b"\n")
@@ -71,7 +71,7 @@ def _share_history(source: Path, commit: str, folder: Path) -> None:
 
 
 def share_state(source: Path, folder: Path) -> None:
-    """Makes git see a copy of the files of `source` as it sees the originals."""
+    """Gives `folder`, a copy of the files in `source`, the same git history and index."""
     if head := ask_git(source, "rev-parse", "--verify", "HEAD"):
         _share_history(source, head, folder)
         index = _git_path(source, "index")
@@ -104,14 +104,17 @@ def _submodules(folder: Path) -> list[tuple[str, str, str]]:
 
 
 def _clones_of_submodule(source: Path, name: str, path: str) -> list[Path]:
-    """The user's clones of it. Git keeps one after the submodule is moved or removed, and one for each work tree."""
+    """The user's local clones of a submodule.
+
+    Git keeps one after the submodule is moved or removed, and one for each work tree.
+    """
     kept = (_git_path(source, "modules") / name, _git_path(source, "objects").with_name("modules") / name)
     checked_out = [source / path] if (source / path / ".git").exists() else []
     return checked_out + [folder for folder in kept if (folder / "objects").is_dir()]
 
 
 def _fill_submodules(source: Path, commit: str, folder: Path, needed: Path) -> None:
-    """Checks out those that are at hand, and fetches those that `needed` holds or lies in."""
+    """Checks out the submodules that have a local clone, and fetches any other that overlaps the path `needed`."""
     staged = run_git(folder, "diff-index", "--cached", "--name-only", commit, "--")
     if lacking := staged or run_git(folder, "ls-files", "--deleted"):
         raise GitFailed(folder, f"{lacking.splitlines()[0]} is missing")
@@ -132,7 +135,7 @@ def _fill_submodules(source: Path, commit: str, folder: Path, needed: Path) -> N
 
 @functools.cache
 def _checked_out(revision: Revision) -> Path:
-    """It lasts as long as this process."""
+    """A temporary checkout of the revision, which is removed when this process ends."""
     with ExitStack() as stack:
         folder = stack.enter_context(scratch_folder()) / (revision.top.name or "checkout")
         _check_out(revision.top, revision.commit, folder)

@@ -31,7 +31,7 @@ class _Tracked(NamedTuple):
 
 
 def is_executable(file: Path) -> bool:
-    """Where there is no such bit, whether it starts as a program for Linux or macOS does."""
+    """Whether the file is executable. Windows has no such bit, so there its first bytes decide."""
     if not ON_WINDOWS:
         return bool(file.stat().st_mode & 0o100)
     with file.open("rb") as content:
@@ -39,13 +39,13 @@ def is_executable(file: Path) -> bool:
 
 
 def add_installed(writer: ParcelWriter, folder: Path, files: set[Path]) -> None:
-    """Adds what an installer laid out, which no checkout has converted."""
+    """Adds files that an installer wrote. They did not come from git, so their line ends are left alone."""
     for file in in_parcel_order(files):
         writer.add_file(file.relative_to(folder).as_posix(), file, executable=is_executable(file))
 
 
 class CommittedFiles:
-    """The files under `folder`, less what checking them out did to them. Edits are kept."""
+    """The files under `folder`, with git's checkout conversions undone. Uncommitted edits are kept."""
 
     def __init__(self, folder: Path) -> None:
         self._tracked: dict[Path, _Tracked] = {}
@@ -57,7 +57,7 @@ class CommittedFiles:
                 self._tracked |= CommittedFiles(folder / name)._tracked
 
     def converted(self, file: Path) -> bytes | None:
-        """The file's content with LF, if it owes its CRLF to this system."""
+        """The file's content with LF line ends, if its CRLF comes from this system. Otherwise None."""
         tracked = self._tracked.get(file)
         if not (tracked.gained_crlf if tracked else ON_WINDOWS and file.suffix.lower() not in _NEEDS_CRLF):
             return None
@@ -73,7 +73,7 @@ class CommittedFiles:
         return os.fsdecode(file.read_bytes()) if is_link else None
 
     def add(self, writer: ParcelWriter, path: str, file: Path) -> None:
-        """A link to a file travels as that file."""
+        """Adds `file` to the parcel at `path`. A link to a file is added as that file's content."""
         if (target := self._link_target(file)) is not None:
             linked = Path(os.path.normpath(file.parent / target))
             if file.is_symlink() or not linked.is_file():

@@ -84,7 +84,10 @@ def _fills_release(tool: Tool) -> bool:
 
 
 def with_release(file: ToolFile, release: str) -> ToolFile:
-    """The same tool at another release: `{release}` if the definition has it, else its own package."""
+    """The same tool at another release.
+
+    This fills `{release}` if the definition has it, or else pins the tool's package.
+    """
     tool = file.tool
     if not RELEASE.fullmatch(release):
         raise InputError(f"`{release[:80]}` is not a release of {tool.name}.", "Write it like 1.2.3.")
@@ -136,12 +139,15 @@ def _configured_at(file: ToolFile, revision: Revision) -> Mapping[str, str]:
 
 
 def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
-    """With the revision's own definition and lock where it has them and they load, and otherwise today's."""
+    """The tool at a git revision.
+
+    It uses that revision's definition and lock if they exist and load, or else today's.
+    """
     notes: list[str] = []
     unmeasured: list[str] = []
 
     def own(path: Path, read: Callable[[Path], T]) -> T | None:
-        """None if today's file is to be used. Unless the two are alike, that is recorded."""
+        """Reads the revision's copy of `path`, or returns None to use today's. A fallback that may matter is noted."""
         then = revision.locate(path)
         if not then.is_file():
             notes.extend([f"ran with today's {path.name}, for lack of its own"] if path.is_file() else [])
@@ -179,7 +185,10 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:
-    """At a git revision that the user named, or else at a release. `{release}` takes all but a full commit id."""
+    """The tool at a git revision that the user named, or else at a release.
+
+    If the definition has `{release}`, anything but a full commit id is taken as a release.
+    """
     top = work_tree_of(file)
     may_be_revision = COMMIT.fullmatch(version) or not _fills_release(file.tool)
     if may_be_revision and (revision := revision_named(file, version)):
@@ -200,14 +209,17 @@ def with_version(file: ToolFile, version: str) -> ToolFile:
 
 
 def with_recorded_version(file: ToolFile, version: str) -> ToolFile:
-    """At the release or commit that a result names. The result may be a stranger's."""
+    """The tool at the release or commit that a result names.
+
+    A result is untrusted input, so the commit must be in the user's own history.
+    """
     if COMMIT.fullmatch(version) and work_tree_of(file):
         return _with_revision(file, own_revision(file, version))
     return with_release(file, version)
 
 
 def with_package_versions(file: ToolFile, versions: Mapping[str, str]) -> ToolFile:
-    """The tool with those of its Python packages at these versions. One that it does not need is not added."""
+    """The tool with some Python packages pinned to these versions. A package that it does not need is not added."""
     for name, version in versions.items():
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", name) or not RELEASE.fullmatch(version):
             raise InputError(
@@ -231,7 +243,7 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
 
 
 def with_configured_options(file: ToolFile, options: Mapping[str, OptionValue]) -> ToolFile:
-    """With the project's `tool_options`. A revision of the project has its own."""
+    """The tool with the project's `tool_options`. At a git revision, that revision's own are used."""
     texts = {name: option_text(value) for name, value in options.items()}
     file = dataclasses.replace(file, configured_options=texts)
     if file.revision is not None:
@@ -240,7 +252,7 @@ def with_configured_options(file: ToolFile, options: Mapping[str, OptionValue]) 
 
 
 def split_release(spec: str) -> tuple[str, str]:
-    """`spec` is a name or a path, with `@RELEASE` or `@REVISION` after it if wanted."""
+    """Splits `NAME@RELEASE` or `NAME@REVISION` in two. NAME may be a path, and the second part may be absent."""
     # Both a path and a revision, such as `HEAD@{1}`, may hold an `@`.
     for end in (len(spec), *(found.start() for found in re.finditer("@", spec))) if "@" in spec else ():
         with contextlib.suppress(InputError):

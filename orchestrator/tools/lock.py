@@ -25,14 +25,20 @@ Hash = Annotated[str, msgspec.Meta(pattern=r"^\w+:[0-9a-f]{32,128}\Z")]
 
 
 class PythonLock(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`packages` maps exact requirements to their files' hashes. Projects named by path are not in it."""
+    """The Python part of a lock.
+
+    `packages` maps exact requirements to their files' hashes. Projects named by path are not in it.
+    """
 
     oldest_python: Annotated[str, msgspec.Meta(pattern=r"^3\.\d+(\.\d+)?\Z")]
     packages: dict[str, list[Hash]]
 
 
 class ToolLock(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """`asked` is what the definition required. `npm` is the `packages` of npm's own lock, less addresses."""
+    """The contents of a tool's lock file.
+
+    `asked` is what the definition required. `npm` is the `packages` table of npm's own lock, without URLs.
+    """
 
     format: Literal["samerun-tool-lock"] = "samerun-tool-lock"
     asked: list[str]
@@ -44,7 +50,7 @@ class ToolLock(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return digest_of(msgspec.to_builtins(self))
 
     def difference_from(self, asked: list[str]) -> str | None:
-        """How the definition has moved on; None if it has not."""
+        """Describes how the requirements `asked` differ from those that were locked; None if they do not."""
         sides = {"now": set(asked) - set(self.asked), "no longer": set(self.asked) - set(asked)}
         changes = [
             f"{when} asks for {', '.join(f'`{entry}`' for entry in sorted(entries)[:5])}"
@@ -68,7 +74,10 @@ class LockReport(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def lock_path(file: ToolFile) -> Path:
-    """Beside the definition. That of a shipped definition is in the project, where it can be committed."""
+    """The path of the tool's lock, beside its definition.
+
+    A built-in tool's is in the project, where it can be committed.
+    """
     is_shipped = file.path.parent == builtin_folder("tools").absolute()
     folder = search_path("tools")[0] if is_shipped else file.path.parent
     return folder / f"{file.path.stem}.lock.json"

@@ -190,7 +190,7 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
 
     @property
     def step_timeouts(self) -> dict[str, float]:
-        """The evidence step of a batch tool is a batch, and gets as long."""
+        """The timeout of each step in seconds. A batch tool's `evidence` step defaults to that of `batch`."""
         seconds = self.timeouts.by_step
         if self.batch is not None and self.timeouts.evidence is None:
             seconds["evidence"] = seconds["batch"]

@@ -36,7 +36,10 @@ _LAST_PATCH = 64
 
 
 class PackageSet(msgspec.Struct, frozen=True):
-    """`scripts` holds each console script's entry point, and `providers` its package."""
+    """A tool's packages as installed for one target, in the parcel `digest`.
+
+    `scripts` holds each console script's entry point, and `providers` its package.
+    """
 
     digest: str
     packages: list[Package]
@@ -46,14 +49,18 @@ class PackageSet(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class InstallEntry:
-    """An entry of `install`, as uv takes it. `wheel` was built from one that is a path."""
+    """An entry of `install` as a requirement for uv. If the entry is a path, `wheel` was built from it."""
 
     requirement: str
     wheel: Path | None = None
 
     @property
     def asks(self) -> list[str]:
-        """What a lock depends on. A project's code and version may change under it, but not its needs."""
+        """The requirements that a lock records for this entry.
+
+        For a local project these are its dependencies, so its code and version can change without making the lock
+        stale.
+        """
         if self.wheel is None:
             return [" ".join(self.requirement.split())]
         name = self.requirement.partition(" @ ")[0]
@@ -62,7 +69,11 @@ class InstallEntry:
 
 @dataclass(frozen=True)
 class Resolution:
-    """`versions` is a requirements file. From a lock it is complete from `oldest_python` on, with hashes."""
+    """The resolved versions of a tool's Python packages.
+
+    `versions` is a requirements file. If it comes from a lock, it has hashes and covers every Python from
+    `oldest_python` on.
+    """
 
     requirements: tuple[str, ...]
     versions: str
@@ -107,7 +118,7 @@ def _compile(
 
 
 def resolve(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> Resolution:
-    """Exact requirements keep their first resolution until the cache is cleared; others are resolved anew."""
+    """Resolves the tool's Python packages. Exact requirements are resolved once and cached; others each time."""
     requirements = tuple(entry.requirement for entry in entries)
     is_exact = all(re.search(r"==[^*]+$|\.whl$", requirement) for requirement in requirements)
     by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}
@@ -172,7 +183,7 @@ def locked_resolution(entries: Sequence[InstallEntry], lock: PythonLock) -> Reso
 
 
 def _console_scripts(site: Path) -> Iterator[tuple[str, str, str]]:
-    """The name, entry point and package of each."""
+    """Yields the name, entry point and package of each console script in `site`."""
     for file in sorted(site.glob("*.dist-info/entry_points.txt")):
         parser = configparser.ConfigParser(delimiters="=", interpolation=None, strict=False)
         vars(parser)["optionxform"] = str
@@ -235,7 +246,7 @@ def _install(resolution: Resolution, target: WheelTarget, folder: Path, *flags: 
 
 
 def package_without_wheel(resolution: Resolution, environment: Environment) -> str | None:
-    """One package that would have to be built there, or else why nothing can be installed; None if all is well."""
+    """Names a package that has no wheel for `environment`, or says why installing would fail. None if it would work."""
     with scratch_folder() as scratch:
         try:
             _install(resolution, wheel_target(environment), scratch, "--dry-run", "--only-binary=:all:")

@@ -34,7 +34,7 @@ def _ask(command: Sequence[str]) -> str:
 
 
 def published_releases(file: ToolFile) -> dict[Version, str]:
-    """Oldest first, each as the index spells it."""
+    """The tool's releases on its package index, oldest first, each with the index's spelling."""
     tool = file.tool
     entry = next(
         (requirement for requirement in (*tool.install, *tool.npm) if "{release}" in requirement),

@@ -25,7 +25,7 @@ from orchestrator.tools.packages import (
 
 
 class ResolvedPackages(NamedTuple):
-    """`lock_sha256` is set if they are exactly those of a lock."""
+    """A tool's resolved Python and npm packages. `lock_sha256` is set if they are exactly those of a lock."""
 
     python: Resolution | None
     npm: NpmLock | None
@@ -44,14 +44,17 @@ def _difference(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock)
 
 
 def _is_as_defined(file: ToolFile) -> bool:
-    """False if a release, revision or option was chosen that changes what is installed."""
+    """Whether the tool installs what its definition says, unchanged by a chosen release, revision or option."""
     defined = load_tool(str(file.path))
     asks = [(variant.filled_install, variant.filled_npm, variant.revision) for variant in (file, defined)]
     return asks[0] == asks[1]
 
 
 def _names_the_locked_release(file: ToolFile, lock: ToolLock) -> bool:
-    """As an experiment does, which asks by its number for the release that was measured."""
+    """Whether the chosen release is the one that the lock already holds.
+
+    Experiments ask for the measured release by its number, and must still get the lock.
+    """
     defined, release = load_tool(str(file.path)), file.tool.release
     entry = released_entry(defined.tool)
     if entry is None or release is None or file.revision != defined.revision:
@@ -74,7 +77,7 @@ def _warn_once(message: str) -> None:
 
 
 def _fits(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock, path: Path) -> bool:
-    """Whether the lock holds what is asked for. One that the definition itself has left behind is refused."""
+    """Whether the lock holds what is asked for. Raises InputError if the definition has changed since it was locked."""
     difference = _difference(file, entries, lock)
     if difference is not None and _is_as_defined(file):
         raise InputError(

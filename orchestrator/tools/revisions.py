@@ -52,7 +52,10 @@ def revision_named(file: ToolFile, name: str) -> Revision | None:
 
 
 def own_revision(file: ToolFile, commit: str) -> Revision:
-    """For a commit that a stranger may have named. One that was merely fetched, as from a fork, is refused."""
+    """The revision for a commit that came from untrusted input.
+
+    It must be on the user's HEAD, branches or tags. One that was merely fetched, as from a fork, is refused.
+    """
     revision = revision_named(file, commit) if COMMIT.fullmatch(commit) else None
     if revision is not None and revision.commit == commit:
         own = ["HEAD", "--branches", "--tags"]
@@ -91,7 +94,7 @@ def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
 
 
 def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int | None]:
-    """When the commit was made, and how many commits lead up to it, which a shallow clone cannot tell."""
+    """The commit's time, and the number of commits up to it. The number is None in a shallow clone."""
     if commit is None or not COMMIT.fullmatch(commit):
         return None, None
     if not (made := ask_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")):

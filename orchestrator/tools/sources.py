@@ -28,7 +28,10 @@ _OUR_START = re.compile(rb'\{\s*"format": ?"samerun-')
 
 
 def _is_our_output(file: Path) -> bool:
-    """Results, evidence and locks written into the checkout must not make the next run look like another tool."""
+    """Whether samerun wrote this file.
+
+    Results, evidence and locks are not tool files, or writing one would change the tool's hash.
+    """
     if file.name in ("summary.md", "summary.html") or file.suffix == ".partial":
         return True
     if file.suffix == ".md":  # A reference's table stands beside it.
@@ -48,7 +51,10 @@ def _on_disk(folder: Path) -> dict[str, Path]:
 
 
 def _not_ignored(folder: Path) -> dict[str, Path]:
-    """Files by name, submodules included. What is not checked out here comes from a checkout of HEAD."""
+    """The files that git does not ignore, by name, including those of submodules.
+
+    Files that are not checked out here come from a temporary checkout of HEAD.
+    """
     if (top := top_of(folder)) is None:
         return _on_disk(folder)
     found, absent = {}, []
@@ -87,7 +93,10 @@ def _when(file: ToolFile) -> str:
 
 
 def existing_path(file: ToolFile, key: str, name: str) -> Path:
-    """At the tool's revision, if it has one. A file that came later, and is not its code, is the work tree's."""
+    """The path of a file that the definition names under `key`, at the tool's revision if it has one.
+
+    A file that the revision lacks is taken from the work tree, unless it is the tool's code.
+    """
     path = PACKAGE / name.removeprefix(_BUILT_IN) if name.startswith(_BUILT_IN) else file.path.parent / name
     if file.revision is not None and not name.startswith(_BUILT_IN):
         earlier = file.locate(path)
@@ -107,7 +116,7 @@ def shipped_name(name: str) -> str:
 
 
 def _exists(file: ToolFile, path: Path) -> bool:
-    """Today, or at the tool's revision."""
+    """Whether the path exists in the work tree or at the tool's revision."""
     return path.exists() or file.locate(path).exists()
 
 
@@ -152,7 +161,7 @@ def local_project(file: ToolFile, entry: str) -> Path:
 
 
 def code_paths(file: ToolFile) -> list[Path]:
-    """Where the code that searches lies on this disk. Any other file only connects it to samerun."""
+    """The local paths of the tool's search code, without the files that only connect it to samerun."""
     tool = file.tool
     projects = [
         path for entry in filter(is_local, file.filled_install) for path in _projects(file, entry)[:1]
@@ -222,7 +231,7 @@ def files_read(file: ToolFile) -> list[Path]:
 
 
 def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
-    """The tool's files as committed, which are shipped, and as they lie on this disk, which may be the same."""
+    """Two parcels of the tool's files: as committed, which is shipped, and as on this disk. They are often the same."""
     groups = [(CommittedFiles(folder), places) for folder, places in _groups(file)]
 
     def as_committed(writer: ParcelWriter) -> None:
@@ -245,7 +254,7 @@ def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
 
 
 def binary_parcel(file: ToolFile, name: str, *, for_windows: bool) -> Parcel:
-    """The binary under the tool's own name, so that one command serves every platform."""
+    """A parcel of the binary, renamed to the tool's name so that one command works on every platform."""
     path = existing_path(file, "binary", name)
     target = file.tool.name + (".exe" if for_windows else "")
     return build_parcel(str(path), lambda writer: writer.add_bytes(target, path.read_bytes(), EXECUTABLE))

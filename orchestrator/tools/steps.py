@@ -17,7 +17,7 @@ WITH_NPM = ("node_modules", "node_platform")
 _IN_SEARCHES = ("query", "any_term", "mode", "limit")
 _IN_FETCH = ("id", "path", "line")
 _IN_BATCHES = ("queries", "run", "limit")
-# A tool's own option of one of these names wins, and a word that is merely like them is no typing error.
+# Placeholders that a tool's option of the same name overrides. A similar word is not reported as a typo of these.
 _OVERRIDABLE = ("repo", "query_file")
 _PASS_THE_QUERY = {"query", "any_term", "query_file"}
 BUILT_IN_PLACEHOLDERS = frozenset(

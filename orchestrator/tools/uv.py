@@ -1,4 +1,4 @@
-"""Running uv, and naming a target to it."""
+"""Runs uv, and describes a target in its flags."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ def _triple(environment: Environment) -> str:
 
 def wheel_target(environment: Environment) -> WheelTarget:
     release = re.match(r"\d+\.\d+", environment.os_version or "") if environment.os == "macos" else None
-    # A Python built for macOS 10 is told 10.16 by every later release.
+    # Every later macOS reports itself as 10.16 to a Python that was built for macOS 10.
     macos = release[0] if release and release[0] != "10.16" else None
     # uv takes 3.12 for 3.12.0, so the patch number matters. A suffix such as `rc1` or `+` does not.
     python = re.match(r"\d+(\.\d+){1,2}", environment.python or "")
@@ -71,7 +71,7 @@ def _pip_mirror() -> str | None:
 
 
 def _index_settings() -> dict[str, str]:
-    """uv does not read pip's configuration, which is where most people have named their mirror."""
+    """The variables that point uv at pip's mirror. uv does not read pip's configuration itself."""
     if {"UV_DEFAULT_INDEX", "UV_INDEX_URL"} & os.environ.keys():
         return {}
     mirror = os.environ.get("PIP_INDEX_URL") or _pip_mirror()
@@ -79,7 +79,7 @@ def _index_settings() -> dict[str, str]:
 
 
 def refresh_flags() -> list[str]:
-    """Makes uv ask the index again, unless the user has told it to work from its cache."""
+    """The flag that makes uv ask the index again, unless the user has set UV_OFFLINE."""
     is_offline = os.environ.get("UV_OFFLINE", "").lower() in {"1", "true", "t", "yes", "y", "on"}
     return [] if is_offline else ["--refresh"]
 

@@ -31,7 +31,7 @@ def _record_line(name: str, content: bytes) -> list[object]:
 
 
 def _undo_crlf(wheel: Path) -> None:
-    """Gives the metadata that Windows generates the line ends, and so the hash, that it has on Linux."""
+    """Rewrites the metadata of a wheel built on Windows with LF line ends, so that it hashes as on Linux."""
     with zipfile.ZipFile(wheel) as archive:
         members = {info: archive.read(info) for info in archive.infolist() if not info.is_dir()}
     record = next(info for info in members if info.filename.endswith(".dist-info/RECORD"))
@@ -75,7 +75,7 @@ def _is_link_within(file: Path, top: Path) -> bool:
 
 
 def _git_state(repository: Path) -> list[str]:
-    """What a build may take its version and its list of files from."""
+    """The git state from which a build may take its version and its list of files. It is part of the cache key."""
     described = ask_git(repository, "describe", "--tags", "--always", "--long", "--abbrev=40")
     return [
         described,
@@ -85,7 +85,10 @@ def _git_state(repository: Path) -> list[str]:
 
 
 def _wheel_of_project(project: Path) -> Path:
-    """Built in a copy, so that nothing is left in the user's folder, and only what the key covers goes in."""
+    """Builds the project, and returns the cached folder that holds its wheel.
+
+    It builds in a copy, so that the user's folder stays clean and only files in the cache key go in.
+    """
     top = (ask_git(project, "ls-files") and top_of(project)) or project
     inputs = _build_inputs(project, top)
     folders = {parent for name in inputs for parent in Path(name).parents}

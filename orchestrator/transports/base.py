@@ -1,4 +1,4 @@
-"""What every transport provides.
+"""The interface that every transport implements, and its protocol with the worker.
 
 The worker is one file (`worker_archive`), and has two commands:
 
@@ -30,7 +30,10 @@ from orchestrator.text import last_lines
 
 
 class Probe(msgspec.Struct):
-    """`machine` is equal for targets that share a kernel. Only `environment` goes into results."""
+    """What the worker's `probe` command reports about a target.
+
+    `machine` is an id that is equal for targets that share a kernel. Only `environment` goes into results.
+    """
 
     environment: Environment
     machine: str
@@ -39,7 +42,7 @@ class Probe(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Target:
-    """A platform that answered.
+    """A platform that was reached and probed.
 
     `on_controller`: it uses the controller's own CPUs, even if through a virtual machine.
     `details`: facts for the result that are safe to publish, such as an image's id. `run` may add to it.
@@ -51,7 +54,10 @@ class Target:
 
 
 class Transport(Protocol):
-    """Methods raise `PlatformError`, whose text is published: it must name no host, user or secret."""
+    """A way to run the worker on a platform: locally, in a container or over SSH.
+
+    Methods raise `PlatformError`, whose text is published: it must name no host, user or secret.
+    """
 
     def connect(self) -> Target:
         """Reaches the target and probes it."""

@@ -28,7 +28,7 @@ _CLEAN_UP_SECONDS = 30
 
 @functools.lru_cache(maxsize=8)
 def _probe(worker: tuple[str, ...], _environment: object) -> bytes:
-    """Once, since experiments run on one platform dozens of times."""
+    """The output of the worker's `probe`. It is cached, because experiments use one platform dozens of times."""
     try:
         probe = subprocess.run(
             [*worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False
@@ -63,7 +63,7 @@ class LocalTransport:
                 with contextlib.suppress(OSError):
                     worker.stdin.write(json.dumps({**job, "target": target}).encode() + b"\n")
                     worker.stdin.flush()
-                # The worker's heartbeat bounds the wait for a cancel.
+                # The worker's heartbeat ends each read within a second, so a cancel is noticed promptly.
                 while not cancelled.is_set() and (chunk := os.read(worker.stdout.fileno(), 1 << 20)):
                     receive(chunk)
             finally:
@@ -78,7 +78,7 @@ class LocalTransport:
                 )
 
     def _start(self, errors: IO[bytes]) -> subprocess.Popen[bytes]:
-        # In a group of its own the worker misses Ctrl-C, sees its stdin end instead, and cleans up.
+        # In its own process group the worker does not get Ctrl-C. It sees its stdin close instead, and cleans up.
         return subprocess.Popen(
             [*self._worker, "run"],
             stdin=subprocess.PIPE,
@@ -89,7 +89,7 @@ class LocalTransport:
         )
 
     def close(self) -> None:
-        """Nothing outlives `run`."""
+        """Does nothing, because `run` leaves nothing to release."""
 
 
 def _stop(worker: subprocess.Popen[bytes]) -> None:

@@ -26,13 +26,13 @@ sys.exit(main(sys.argv[1:]))
 
 
 def _bytecode(name: str, source: bytes) -> bytes:
-    """A `.pyc` that is not checked against its source. Another version of Python passes over it."""
+    """Compiles a `.pyc` that Python does not check against its source. Other versions of Python ignore it."""
     code = compile(source, name, "exec", dont_inherit=True, optimize=0)
     return MAGIC_NUMBER + b"\1\0\0\0" + source_hash(source) + marshal.dumps(code)
 
 
 def _build(sources: Mapping[str, bytes]) -> bytes:
-    """With bytecode, because Python would compile a zipped module anew at each start."""
+    """Zips the sources with their bytecode, because Python would compile a zipped module again at each start."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo("__main__.py"), _MAIN)

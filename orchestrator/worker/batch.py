@@ -15,7 +15,7 @@ from .sandbox import Sandbox
 
 
 def _line_for(query: Mapping[str, Any]) -> str:
-    """In ASCII, so that a script reads the same text whatever its default encoding."""
+    """One query as a line of JSON. It is ASCII, so that a script reads the same text in any default encoding."""
     line = {"id": query["id"], "text": query["text"]}
     if query["mode"] != "auto":
         line["mode"] = query["mode"]
@@ -34,7 +34,10 @@ class BatchSearch:
         sandbox.define(queries=str(self._queries_file), run=str(self._run_file))
 
     def ask(self, step: str, limit: int) -> Output:
-        """What the step wrote to `{run}`. One that is not given that file prints or returns its run."""
+        """Performs the step, and returns the run that it wrote to `{run}`.
+
+        A step that is not given that file prints or returns its run instead.
+        """
         self._queries_file.write_bytes(self._queries)
         # An earlier round's file must never pass for this one's.
         self._run_file.unlink(missing_ok=True)

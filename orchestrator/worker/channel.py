@@ -1,4 +1,4 @@
-"""The worker's line to the controller: events and a heartbeat out, a lease in."""
+"""The worker's link to the controller: it sends events and heartbeats on stdout, and watches stdin for a cancel."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _LEAVE_SECONDS = 3.0
 
 
 def read_job_line() -> bytes:
-    """Reads unbuffered, because a thread goes on to watch the same descriptor."""
+    """Reads the job, the first line of stdin. It uses no buffer, because a thread reads the same descriptor later."""
     data = bytearray()
     while chunk := os.read(0, 1 << 16):
         data += chunk

@@ -16,7 +16,10 @@ def _shuffled(count: int, seed: str) -> list[int]:
 
 
 def reorder(corpus: Path, order: str) -> None:
-    """`order` is `reversed` or `shuffle:SEED`. Each line is a document, and the last one ends like the others."""
+    """Rewrites the corpus with its documents in `order`: `reversed` or `shuffle:SEED`.
+
+    Each document is one line, and the last line must end with a newline too.
+    """
     with corpus.open("rb") as file:
         starts = [0, *accumulate(map(len, file))]
     count, content = len(starts) - 1, memoryview(corpus.read_bytes())

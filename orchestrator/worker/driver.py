@@ -25,7 +25,10 @@ _BEFORE_SEARCHES = ("version", "warmup", "index", "reindex")
 
 
 class Driver:
-    """A session is the process that answers calls or requests. It is started when a step needs it."""
+    """Performs a tool's steps for one repository.
+
+    A session is the process that answers calls or requests. It is started when a step needs it.
+    """
 
     def __init__(
         self, installation: Installation, sandbox: Sandbox, supervisor: Supervisor, encoding: str
@@ -47,7 +50,10 @@ class Driver:
         return step in self._tool["steps"]
 
     def perform(self, step: str, /, *, options: Mapping[str, Any] | None = None, **given: Any) -> Output:
-        """`given` holds the step's own placeholders, and `options` those that the suite sets for its query."""
+        """Performs one step, and returns its output.
+
+        `given` holds the step's own placeholders, and `options` those that the suite sets for its query.
+        """
         definition, options = self._tool["steps"][step], options or {}
         used = names_in(definition)
         if "query" in given and "query_file" in used:
@@ -139,7 +145,7 @@ class Driver:
         return self._tool["session"] == "repository" and self.has("index")
 
     def _index_again(self) -> None:
-        """A new process would answer from an empty index, if the one that was lost kept it in memory."""
+        """Rebuilds the index after the tool's process died, because that process may have held it in memory."""
         self._sandbox.remove_index()
         try:
             self.perform("index")
@@ -178,7 +184,7 @@ class Driver:
             raise
 
     def end_session(self) -> None:
-        """The next call or request starts a new process, with nothing cached in memory."""
+        """Ends the tool's process. The next call or request starts a new one, with nothing cached in memory."""
         if session := self._server or self._rpc:
             session.close()
             self.shared_log.add(session.stderr)
@@ -191,7 +197,7 @@ class Driver:
             self.end_session()
 
     def make_cold_for(self, query: str) -> None:
-        """Ends a session that could answer `query` from its cache, or let earlier queries colour the answer."""
+        """Ends a session that could answer `query` from its cache, or whose earlier queries could affect it."""
         if query in self._asked or self._tool["session"] == "query":
             self.renew_session()
         self._asked.add(query)
@@ -217,7 +223,10 @@ class Driver:
 
 
 def _without_proxy(env: Mapping[str, str]) -> dict[str, str]:
-    """For a client of the tool's server. A proxy may come from `pass_env`, or from the system's settings."""
+    """`env` with localhost exempt from proxies, for a client of the tool's server.
+
+    A proxy may come from `pass_env`, or from the system's settings.
+    """
     names = ("NO_PROXY",) if sys.platform == "win32" else ("NO_PROXY", "no_proxy")
     hosts = ",".join(filter(None, ["127.0.0.1", "localhost", *map(env.get, names)]))
     return {**env, **dict.fromkeys(names, hosts)}

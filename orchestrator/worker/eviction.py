@@ -1,6 +1,6 @@
 """Keeping a cache within its size, on the controller and on hosts: the least recently used entries go first.
 
-The folder may be one that the user named, so only what bears one of samerun's own names counts as an entry.
+The folder may be one that the user named, so only files with samerun's own names count as entries.
 """
 
 from __future__ import annotations
@@ -78,16 +78,21 @@ def evict(cache: Path, entries: Sequence[CacheEntry], limit: int) -> list[CacheE
 
 
 def _fit_stamp(cache: Path) -> Path:
+    """The file whose presence says that the cache was within its limit when it was last measured."""
     return cache / LOCKS / "samerun-fits"
 
 
 def note_growth(cache: Path) -> None:
+    """Records that the cache has grown, so that the next `trim` measures it again."""
     with contextlib.suppress(OSError):
         _fit_stamp(cache).unlink()
 
 
 def trim(cache: Path, layout: Mapping[str, str], limit: int, last_to_go: Iterable[str] = ()) -> None:
-    """Measuring a large cache takes a second, so one that fitted lately and has not grown is left alone."""
+    """Evicts the least recently used entries until the cache fits `limit`. Those in `last_to_go` are evicted last.
+
+    Measuring a large cache takes a second, so one that fitted recently and has not grown is skipped.
+    """
     stamp, evicted_last = _fit_stamp(cache), {cache / folder for folder in last_to_go}
     with contextlib.suppress(OSError):
         if (

@@ -1,4 +1,4 @@
-"""Asking each query again for the list past the limit, once nothing is being timed."""
+"""The evidence search: repeats each query with a larger limit, after timing has ended, to see ties at the cut-off."""
 
 from __future__ import annotations
 
@@ -52,7 +52,8 @@ class EvidenceSearch:
         short = sorted(
             (n for n, count in enumerate(counts) if count < self._job["limit"]), key=counts.__getitem__
         )
-        # A short answer is the whole list, unless the tool filters after limiting. The longest shows that.
+        # An answer with fewer hits than the limit is the whole list, unless the tool filters after limiting.
+        # Only the longest such answer is asked again, to test that.
         skipped = [rows[n] for n in short[:-1]]
         self._ask_together([asked for n, asked in enumerate(rows) if n not in short[:-1]])
         if skipped and self._hits(rows[short[-1]], "deep_answer") != self._hits(rows[short[-1]]):

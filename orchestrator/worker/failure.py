@@ -23,7 +23,7 @@ class WalkOrderImpossible(Failure):
 
 
 class RepositoryFailure(Failure):
-    """No other query of this repository can be answered either."""
+    """A failure that affects every query of this repository, so the rest are not tried."""
 
 
 class Cancelled(BaseException):

@@ -19,7 +19,10 @@ def open_lock(path: Path) -> int:
 
 
 def try_lock(descriptor: int) -> bool | None:
-    """Whether the lock was free; None on a file system that has no locks. Closing the file releases it."""
+    """Tries to take the lock, and returns whether it did; None on a file system without locks.
+
+    Closing the file releases it.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -38,7 +41,7 @@ def try_lock(descriptor: int) -> bool | None:
 
 @contextlib.contextmanager
 def locked_file(path: Path) -> Iterator[None]:
-    """Held by one thread or process at a time."""
+    """Holds a lock on `path`, waiting until no other thread or process does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = open_lock(path)
     try:

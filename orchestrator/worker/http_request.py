@@ -1,4 +1,4 @@
-"""One HTTP request to a tool's server: filled in so that every value stays data, and timed alone."""
+"""Builds and sends one timed HTTP request to a tool's server. Values are escaped, so they cannot become syntax."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def fill_path(template: str, values: Mapping[str, Any]) -> str:
 
 
 def build_request(step: Mapping[str, Any], method: str, values: Mapping[str, Any]) -> Request:
-    """`method` is the key of `step` that holds the path."""
+    """Fills in a step's placeholders to make its request. `method` is the key of `step` that holds the path."""
     target = fill_path(step[method], values)
     parameters = [
         (name, as_text(item))
@@ -72,7 +72,10 @@ def build_request(step: Mapping[str, Any], method: str, values: Mapping[str, Any
 
 
 def send(request: Request, port: int, timeout: float, most_bytes: int) -> Response:
-    """Reads at most one byte past `most_bytes`. `http.client` uses no proxy and follows no redirect."""
+    """Sends the request and times it.
+
+    It reads at most one byte past `most_bytes`, uses no proxy and follows no redirect.
+    """
     # A new connection each time: on a kept one, delayed acknowledgements add 40 ms to many servers' answers.
     with contextlib.closing(http.client.HTTPConnection(LOOPBACK, port, timeout=timeout)) as connection:
         connection.connect()

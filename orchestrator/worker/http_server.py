@@ -32,7 +32,7 @@ Launch = Callable[[int], tuple[Sequence[str], Mapping[str, str]]]
 
 
 def _claim_port() -> socket.socket:
-    """A UDP socket with the number of a free TCP port.
+    """Reserves a free TCP port's number, by returning a UDP socket that is bound to it.
 
     The TCP port must be left free for the server. Holding the UDP one keeps other runs on this machine from choosing
     it meanwhile, and then taking this server's answers for their own.
@@ -67,7 +67,10 @@ class HttpServer:
     def start(
         cls, supervisor: Supervisor, launch: Launch, cwd: Path, ready: str | None, timeout: float
     ) -> HttpServer:
-        """A server that answers `ready` with success, or without that path, one that accepts connections."""
+        """Starts a server and waits until it is ready.
+
+        That is when the path `ready` answers with success, or without one, when it accepts connections.
+        """
         for attempts_left in reversed(range(_PORT_ATTEMPTS)):
             server = cls(supervisor, launch, cwd)
             try:
@@ -129,7 +132,10 @@ class HttpServer:
         return words.after(f"The server {self._child.ending} {when}", advice)
 
     def check_alive(self, when: str, *, after_failure: bool = False) -> None:
-        """A client can fail a moment before the server that dropped it is seen to have ended."""
+        """Raises Failure if the server has ended.
+
+        With `after_failure` it waits briefly, because a client can fail just before its server is seen to end.
+        """
         if self._has_ended(_LOG_SECONDS * 3 if after_failure else 0):
             raise Failure(self._death(when))
 
@@ -161,7 +167,7 @@ class HttpServer:
         return Output(self.without_port(response.text), response.ms)
 
     def without_port(self, text: str) -> str:
-        """The port differs from run to run, and must not make an answer differ."""
+        """Replaces the server's port with `<port>`, so that answers do not differ from run to run."""
         return re.sub(rf"({re.escape(LOOPBACK)}|localhost):{self.port}\b", r"\1:<port>", text)
 
     def _unanswered(self, step: str, error: Exception) -> str:
@@ -195,7 +201,7 @@ class HttpServer:
         return self._child.stderr
 
     def close(self) -> None:
-        """Asks it to exit, so that it can save its index, and then ends all that it started."""
+        """Asks the server to exit, so that it can save its index, and then kills all of its processes."""
         if not self.is_open:
             return
         self.is_open = False

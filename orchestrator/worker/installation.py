@@ -69,7 +69,7 @@ class Installation:
             launcher.chmod(0o755)
 
     def for_repository(self, repository: Mapping[str, Any]) -> Installation:
-        """The same files, with `{repo}` and with the repository's options over the tool's own."""
+        """A view of this installation that adds `{repo}`, and lets the repository's options override the tool's."""
         view, options = copy.copy(self), repository.get("options") or {}
         view.tool = {
             **self.tool,
@@ -97,7 +97,7 @@ class Installation:
         return [self.bin, *([self.packages / "bin"] if self.packages else [])]
 
     def own_code(self) -> list[str]:
-        """How the paths of the tool's own files start, as against those of the libraries that it uses."""
+        """The path prefixes of the tool's own files, without the libraries that it uses."""
         starts, own = [str(self.files)], self.tool["own_package"]
         for record in self.packages.glob("*.dist-info/RECORD") if self.packages else ():
             if re.sub(r"[-_.]+", "-", record.parent.name.partition("-")[0]).lower() == own:
@@ -121,7 +121,7 @@ class Installation:
             supervisor.run("setup", argv, env, self.files, self.tool["timeouts"]["setup"])
 
     def compile_packages(self) -> None:
-        """So that the first timed step does not pay for it."""
+        """Compiles the tool's Python packages to bytecode, so that the first timed step does not have to."""
         if self.packages is None:
             return
         done = self.packages / f"{COMPILED_MARK}{sys.implementation.cache_tag}"

@@ -1,4 +1,4 @@
-"""What a tool said before it failed: the line that names the cause, advice that fits it, and both ends of the rest."""
+"""Summarizes a failed tool's output: the line that names the cause, advice for it, and the output's start and end."""
 
 from __future__ import annotations
 
@@ -92,7 +92,11 @@ class Transcript:
 
 
 class LastWords(NamedTuple):
-    """`is_crash` if a runtime or the tool announced an error. `ends` is empty if `cause` is all that was said."""
+    """The summary of a failed tool's output.
+
+    `is_crash` says that a runtime or the tool announced an error. `ends` holds the output's start and end, and is
+    empty if `cause` is all of it.
+    """
 
     cause: str
     advice: str = ""
@@ -100,7 +104,7 @@ class LastWords(NamedTuple):
     ends: str = ""
 
     def after(self, event: str, advice: str = "") -> str:
-        """The whole message. `advice` is given unless the cause calls for its own."""
+        """The whole error message, starting with `event`. `advice` is used unless the cause has its own."""
         parts = [f"{event}: {self.cause.rstrip('.')}.", self.advice or advice.strip()]
         parts += [f"It said: {self.ends}"] if self.ends else []
         return " ".join(filter(None, parts))
@@ -150,14 +154,17 @@ def _headlines(lines: Sequence[str]) -> list[int]:
 
 
 def _message_at(lines: Sequence[str], number: int) -> str:
-    """A line that ends in a colon goes on in the next."""
+    """The message at this line, joined with the next line if it ends in a colon."""
     line = lines[number].strip()
     has_more = line.endswith(":") and number + 1 < len(lines)
     return f"{line} {lines[number + 1].strip()}" if has_more else line.removesuffix(" {")
 
 
 def _root_cause(lines: Sequence[str], headlines: Sequence[int]) -> str | None:
-    """Java, Node and Rust print an error's causes after it, and Python before it."""
+    """The error that led to the last one, if any.
+
+    Java, Node and Rust print causes after an error, and Python before it.
+    """
     for number in reversed(range(headlines[-1] + 1, len(lines))):
         if label := _CAUSED_BY.match(lines[number]):
             return lines[number][label.end() :].strip().removesuffix(" {") or _last_listed(

@@ -33,12 +33,12 @@ def _host() -> str:
 
 
 def leases_locked(cache: Path) -> AbstractContextManager[None]:
-    """Keeps an entry from being taken into use while it is being evicted."""
+    """The lock over all of a cache's leases. It keeps a run from taking an entry that is being evicted."""
     return locked_file(cache / LOCKS / "samerun-leases.lock")
 
 
 def partial_name() -> str:
-    """For a folder that is being built or removed. Once no lease names it, it is rubbish."""
+    """A new name for a folder that is being built or removed. It may be deleted once no lease names it."""
     return f"samerun-partial-{os.urandom(8).hex()}"
 
 
@@ -71,7 +71,7 @@ class Lease:
         self._note("scope", scope)
 
     def locked(self, name: str) -> AbstractContextManager[None]:
-        """`name` is a word, a hyphen and a hash."""
+        """A lock that one thread or process holds at a time. `name` is a word, a hyphen and a hash."""
         return locked_file(self.hold(self.cache / LOCKS / f"{name}.lock"))
 
     @contextlib.contextmanager
@@ -125,7 +125,7 @@ def _leases(cache: Path) -> list[Path]:
 
 
 def held_entries(cache: Path) -> set[Path]:
-    """What live runs are using. Call it with the leases locked."""
+    """The entries that live runs are using. Call it with the leases locked."""
     return {cache / name for lease in filter(_is_live, _leases(cache)) for name in _noted(lease, "entry")}
 
 

@@ -1,6 +1,6 @@
-"""The target's part of each condition: how it is imitated for the tool, and how it is observed.
+"""Levers: the code that sets each condition on the target, and observes its actual value.
 
-Those that shape the staged corpus or its path take effect where these are made.
+Conditions that shape the staged corpus or its path are set in `staging.py` and `sandbox.py` instead.
 """
 
 from __future__ import annotations
@@ -42,7 +42,9 @@ exec {git} "$@"
 
 
 class Lever(NamedTuple):
-    """`set` works on the environment, and `set_staged` on the staged corpus, with `default` if nothing is asked.
+    """The functions that set and observe one condition.
+
+    `set` works on the environment, and `set_staged` on the staged corpus, with `default` if nothing is asked.
 
     The observers say what the tool meets, asked for or not, and None where that cannot be told:
     `observe` once for a run, and `observe_staged` for each repository, after it was measured.
@@ -85,7 +87,10 @@ def _set_cpu(sandbox: Sandbox, level: str) -> None:
 
 
 def _cpu(sandbox: Sandbox) -> str | None:
-    """Unknown if the tool's definition sets some of the variables itself."""
+    """The x86-64 level that the tool's libraries use.
+
+    It is unknown if the definition sets some of the variables itself.
+    """
     given = {name: sandbox.env[name] for name in cpu_features.VARIABLES["x86-64-v2"] if name in sandbox.env}
     if not given:
         return cpu_features.native_level()
@@ -132,7 +137,7 @@ def _set_date(sandbox: Sandbox, day: str) -> None:
 
 @contextlib.contextmanager
 def reading_the_clock(sandbox: Sandbox) -> Iterator[None]:
-    """Meanwhile a Python tool notes the time that it sees. That takes the hook, so it is for untimed steps."""
+    """Within this block, a Python tool logs the time that it sees. Loading the hook is slow, so use it untimed."""
     env = sandbox.env
     if sandbox.is_python:
         sandbox.env = {**env, "SAMERUN_LEVER_CLOCK_LOG": str(sandbox.folder / "clock")}
@@ -226,7 +231,10 @@ def _set_timeout(sandbox: Sandbox, word: str) -> None:
 
 
 def _timeout(sandbox: Sandbox) -> str | None:
-    """Nothing shows whether a tool gave up by itself, so this says only whether the lever is in place."""
+    """The value that was asked for if the lever is in place, or else `none`.
+
+    A tool's own timeouts cannot be observed.
+    """
     asked = sandbox.conditions.get("timeout")
     return asked and (asked if sandbox.is_python or (sandbox.folder / "slow").exists() else "none")
 
@@ -243,7 +251,7 @@ LEVERS = {
     "timeout": Lever(_set_timeout, _timeout),
     "clock": Lever(steadying.steady_the_clock, observe_staged=steadying.observed_clock),
     "random": Lever(steadying.seed_randomness, observe_staged=steadying.observed_seed),
-    # Before the file's time is set.
+    # This rewrites the corpus file, so it must come before `mtime`.
     "document-order": Lever(set_staged=_set_document_order, observe_staged=_document_order),
     "mtime": Lever(
         observe=lambda sandbox: sandbox.conditions.get("mtime", "pinned"),

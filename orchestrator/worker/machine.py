@@ -46,7 +46,7 @@ def read_text(path: str) -> str:
 
 
 def ask(*command: str, path: str | None = None, env: Mapping[str, str] | None = None) -> str:
-    """What the command prints; nothing if it is absent or fails."""
+    """Runs a command and returns its output, or "" if it is absent or fails."""
     program = shutil.which(command[0], path=env["PATH"] if env else path)
     if program is None:
         return ""
@@ -127,7 +127,10 @@ def file_system_of(path: Path) -> str | None:
 
 
 def machine_id() -> str:
-    """Equal for a host and its containers, whose timed runs would disturb each other."""
+    """An id of the running kernel.
+
+    It is equal for a host and its containers, whose timed runs would disturb each other.
+    """
     kernel = read_text("/proc/sys/kernel/random/boot_id") or read_text("Z:/proc/sys/kernel/random/boot_id")
     return hashlib.sha256((kernel.strip() or platform.node()).encode()).hexdigest()[:16]
 

@@ -44,7 +44,7 @@ def _wrapped_list(structured: Any) -> list[Any] | None:
 
 
 def _parsed(block: str) -> Any:
-    """Text that is not JSON stands for itself."""
+    """The block parsed as JSON, or the text itself if it is not JSON."""
     try:
         return json.loads(block)
     except (ValueError, RecursionError):

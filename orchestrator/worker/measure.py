@@ -25,14 +25,17 @@ _ONE_WARMUP = threading.Lock()
 
 
 def _keep_answer(row: Record, answer: Output) -> None:
-    """The first round's answer, and those of later rounds that differ from it."""
+    """Records a round's time. The first round's answer is kept, and a later one only if it differs."""
     row["search_ms"].append(answer.ms)
     if answer.text != row.setdefault("answer", answer.text):
         row.setdefault("later_answers", []).append(answer.text)
 
 
 class Measurement:
-    """Writes into `record` as it goes, so that a failure keeps everything before it."""
+    """Performs the steps for one repository.
+
+    It writes into `record` as it goes, so a failure keeps what came before.
+    """
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class Measurement:
                 EvidenceSearch(self._job, self._driver).gather(asked)
 
     def _search_in_batches(self, sandbox: Sandbox) -> None:
-        """The answers of all queries make one record, which the controller takes apart."""
+        """Runs all queries in one `batch` step. Their answers make one record, which the controller splits."""
         search = BatchSearch(self._job, self._driver, sandbox, [query for query, _ in self._queries])
         batch: Record = {"id": "batch", "search_ms": []}
         for _ in range(self._profile["search_runs"]):

@@ -16,12 +16,15 @@ from .seals import file_digest
 
 @functools.cache
 def _digest(path: Path, _size: int, _changed: int) -> str:
-    """Once for all repositories, unless the file changes."""
+    """The file's hash, cached for all repositories until its size or time changes."""
     return file_digest(path)
 
 
 def _files(template: str, values: Mapping[str, Any], cwd: Path) -> Iterator[tuple[str, Path]]:
-    """Each under a name that keeps the template's placeholders, and so is the same on every platform."""
+    """Yields the name and path of each file that matches `template`.
+
+    The name keeps the template's placeholders, so it is the same on every platform.
+    """
     fixed, pattern = re.split(r"(?:^|/)(?=[^/]*[*?])|$", template, maxsplit=1)
     if not fill(template, values):
         return

@@ -32,7 +32,7 @@ class ParcelEntry(NamedTuple):
 
 @contextlib.contextmanager
 def checking(parcel: Path) -> Iterator[None]:
-    """Fails at its end if the parcel is not what its name says. It is hashed meanwhile, on another core."""
+    """Hashes the parcel in a thread while the block runs, and then fails if the hash does not match its name."""
     with ThreadPoolExecutor(1) as pool:
         is_intact = pool.submit(has_digest, parcel, parcel.stem)
         try:

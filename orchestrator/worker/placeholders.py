@@ -1,4 +1,4 @@
-"""Filling `{name}` in a tool definition. Values are put in once and never read again, so text stays text."""
+"""Fills the `{name}` placeholders of a tool definition. It makes one pass, so braces in a value stay as they are."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ def as_text(value: Any) -> str:
 
 
 def fill(template: str, values: Mapping[str, Any], spell: Callable[[Any], str] = as_text) -> str:
-    """Braces around anything but a known name are left alone; `{{name}}` gives a literal `{name}`."""
+    """Replaces each known `{name}` with its value.
+
+    Other braces are left alone, and `{{name}}` gives a literal `{name}`.
+    """
 
     def replace(found: re.Match[str]) -> str:
         if found[1] in values:
@@ -42,7 +45,7 @@ def fill_arguments(template: Any, values: Mapping[str, Any]) -> Any:
 
 
 def fill_command(template: Sequence[str], values: Mapping[str, Any]) -> list[str]:
-    """An argument that is one placeholder for a list becomes an argument for each item."""
+    """Fills a command's arguments. One that is only a placeholder for a list becomes one argument for each item."""
     filled = (fill_arguments(argument, values) for argument in template)
     return [as_text(item) for value in filled for item in (value if isinstance(value, list) else [value])]
 

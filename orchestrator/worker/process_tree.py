@@ -13,15 +13,15 @@ from collections.abc import Collection, Iterator
 
 # Marks a process and its descendants, even those that leave its process group.
 MARK = "SAMERUN_PROCESS"
-# A server may drop its environment, or write its title over it. So on Linux a scope's processes also inherit a huge
-# number of its own as their RLIMIT_LOCKS, a limit that the kernel has not applied since 2.4.
+# A server may clear its environment or overwrite it with its title, which loses the mark. So on Linux each scope's
+# processes also inherit a unique, huge RLIMIT_LOCKS as a second mark. The kernel has not applied that limit since 2.4.
 _RLIMIT_LOCKS = 10
 _ONE_START = threading.Lock()
 _MOST_SWEEPS = 20
 
 
 def new_scope() -> str:
-    """The name of a set of processes that end together."""
+    """A new name for a scope: a set of processes that are ended together."""
     return os.urandom(8).hex()
 
 
@@ -31,7 +31,7 @@ def _limit_of(scope: str) -> int:
 
 @contextlib.contextmanager
 def starting_in(scope: str) -> Iterator[None]:
-    """A process that is started meanwhile belongs to the scope, with all its descendants."""
+    """A process that is started within this block belongs to the scope, with all its descendants."""
     if sys.platform == "linux":
         import resource
 
@@ -106,7 +106,7 @@ if sys.platform == "win32":
                 self._process.kill()
 
         def terminate(self) -> None:
-            """Windows has no gentler way that reaches a process without a console."""
+            """Kills the processes, because Windows cannot ask a process without a console to exit."""
             self.kill()
 
         def has_members(self) -> bool:
@@ -118,7 +118,7 @@ if sys.platform == "win32":
             return self._job is not None and (not known or accounting[10] > 0)
 
     def kill_marked(marks: Collection[str]) -> None:
-        """Nothing can leave a job."""
+        """Does nothing on Windows, where no process can leave its job object."""
 
 else:
     CREATION_FLAGS = 0
@@ -143,7 +143,7 @@ else:
             return True
 
     def _environments() -> Iterator[tuple[int, bytes]]:
-        """One process at a time, so that memory does not grow with the number of processes."""
+        """Yields each process's id and environment, one at a time so that memory use stays small."""
         if not os.path.isdir("/proc/self"):
             command = ["/bin/ps", "-xwwE", "-o", "pid=,command="]
             with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as listing:

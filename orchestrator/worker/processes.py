@@ -144,7 +144,7 @@ class Child:
             self.kill()
 
     def kill(self) -> None:
-        """With all that it started."""
+        """Kills the process and all its descendants."""
         self.tree.kill()
         kill_marked([self._mark])
 
@@ -241,7 +241,7 @@ class Supervisor:
         """Waits for the child to end, and for the last of its output."""
         child.process.wait()
         child.drain()
-        # Forget a finished group at once: its number could be given to a stranger before `close`.
+        # Forget a finished group at once: an unrelated process could reuse its id before `close`.
         if not child.tree.has_members():
             with self._lock:
                 self._trees.discard(child.tree)
@@ -249,7 +249,7 @@ class Supervisor:
                 child.tree.kill()
 
     def last_words(self, child: Child, stdout: Transcript | None = None) -> LastWords:
-        """From its standard error. Its standard output counts if that alone says what went wrong."""
+        """Summarizes why the child failed, from its stderr. Its stdout is used if only that says what went wrong."""
         said = [stream.text(self.redactor) for stream in (child.stderr, stdout) if stream is not None]
         spoken = [read_last_words(text) for text in said if text.strip()] or [read_last_words("")]
         return next((words for words in spoken if words.is_crash), spoken[0])
@@ -265,7 +265,10 @@ class Supervisor:
         ok_exit_codes: Sequence[int] | None = None,
         encoding: str = "utf-8",
     ) -> Output:
-        """`ok_exit_codes` is None for a step to which that key does not apply."""
+        """Runs a step's command to its end, and returns its output and time. Raises Failure if it fails.
+
+        `ok_exit_codes` is None for a step to which that key does not apply.
+        """
         stdout = bytearray()
 
         def collect(child: Child, chunk: bytes) -> None:
@@ -300,7 +303,7 @@ class Supervisor:
 
 
 def decode_output(data: bytes, fallback: str) -> str:
-    """UTF-8, or UTF-16 with its mark, as PowerShell writes it; anything else is in the platform's encoding."""
+    """Decodes a tool's output as UTF-8, as UTF-16 if it has PowerShell's byte order mark, or else as `fallback`."""
     try:
         return data.decode("utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "utf-8")
     except UnicodeDecodeError:

@@ -16,7 +16,7 @@ _SHORTEST_SECRET = 8
 
 
 def _any_spelling(character: str) -> str:
-    """As it is, or escaped for a URL (once or twice), JSON or HTML."""
+    """A regular expression for the character, plain or escaped for a URL (once or twice), JSON or HTML."""
     if character.isascii() and character.isalnum():
         return character
     plain = [character, html.escape(character), json.dumps(character)[1:-1], *"+" * (character == " ")]
@@ -27,7 +27,7 @@ def _any_spelling(character: str) -> str:
 
 
 def _in_base64(secret: str) -> list[str]:
-    """The digits that depend on the secret alone, at each of the three places where it can start."""
+    """Regular expressions for the secret inside base64 text, one for each of its three possible alignments."""
     data, forms = os.fsencode(secret), []
     for shift in range(3):
         digits = base64.b64encode(bytes(shift) + data).decode()[

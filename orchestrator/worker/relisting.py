@@ -12,7 +12,10 @@ from .sandbox import Sandbox
 
 
 def relist(sandbox: Sandbox, installation: Installation, relisting: Mapping[str, Any]) -> Path:
-    """Returns the file to which the start-up hook adds each call that lists a folder of the corpus."""
+    """Makes the start-up hook give the chosen listing calls the other order.
+
+    Returns the file in which the hook logs each call that lists a folder of the corpus.
+    """
     plan = sandbox.folder / "relist"
     roots = [str(folder) for folder in (installation.files, installation.packages) if folder]
     rules = relisting["calls"], installation.own_code(), roots

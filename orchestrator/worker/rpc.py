@@ -115,7 +115,10 @@ class RpcSession:
         return answer["result"], elapsed
 
     def initialize(self, timeout: float) -> None:
-        """The handshake comes first, because a server that expects one may not survive anything else."""
+        """Performs the MCP handshake, or falls back to the stateless revision if the server refuses it.
+
+        The handshake is tried first, because a server that expects one may crash on anything else.
+        """
         hello = {"protocolVersion": _HANDSHAKE_REVISION, "capabilities": {}, "clientInfo": _CLIENT}
         try:
             self._request("start", "initialize", hello, timeout)
@@ -138,7 +141,7 @@ class RpcSession:
         timeout: float,
         hits: Mapping[str, Any] | None = None,
     ) -> Output:
-        """`hits` is the table that will read the answer, if it is a search's."""
+        """Calls one of the server's tools. For a search, `hits` is the [hits] table that will read the answer."""
         result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
         text = _text_of(step, result, None if result.get("isError") else hits)
         if result.get("isError"):
@@ -158,7 +161,10 @@ class RpcSession:
 
 
 def _text_of(step: str, result: Mapping[str, Any], hits: Mapping[str, Any] | None) -> str:
-    """An answer that cannot be read as text fails, so that it is never taken for one without hits."""
+    """The text of a call's result.
+
+    One that holds no text fails, so that it is never taken for an answer without hits.
+    """
     if result.get("resultType", "complete") != "complete":
         raise _call_failed(
             step, f"the server answered `{result['resultType']}`, and samerun has no input to give"

@@ -1,4 +1,4 @@
-"""The folders and environment in which a tool meets one repository. Nothing in them is left from before."""
+"""The fresh folders and environment in which a tool runs on one repository."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def _root_folder(folder: Path, name: str, conditions: Mapping[str, str]) -> Path
 
 
 def _short_path_to(temp: Path, lease: Lease) -> Path:
-    """`temp` itself, or a link to it if a socket there could have no name. The files stay on the run's disk."""
+    """`temp`, or a short link to it if its path is too long for a Unix socket. The files stay on the run's disk."""
     if sys.platform == "win32" or len(os.fsencode(temp)) <= _LONGEST_TEMP:
         return temp
     link = Path("/tmp", RUN_FOLDER_PREFIX + os.urandom(6).hex())
@@ -55,7 +55,7 @@ def _short_path_to(temp: Path, lease: Lease) -> Path:
 
 
 def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
-    """Collation by code point everywhere, so that samerun makes no difference between systems itself."""
+    """The tool's locale variables. They sort by code point on every system, so that samerun adds no difference."""
     if system == "win32":
         return {}
     if not encoding.lower().startswith("utf"):
@@ -66,7 +66,10 @@ def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
 
 
 def path_without(programs: Collection[str], path: str, shadow: Path) -> str:
-    """PATH with these programs hidden. One is usually in /usr/bin, so links stand in for everything else there."""
+    """A PATH on which these programs are not found.
+
+    A folder that holds one, usually /usr/bin, is replaced by a folder of links to everything else in it.
+    """
     folders = []
     for index, folder in enumerate(path.split(os.pathsep)):
         if not folder or not any(shutil.which(program, path=folder) for program in programs):
@@ -82,7 +85,9 @@ def path_without(programs: Collection[str], path: str, shadow: Path) -> str:
 
 
 class Sandbox:
-    """The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`.
+    """The folders, environment and placeholder values of a tool for one repository.
+
+    The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`.
 
     `apply_levers` sets the conditions before the definition's own variables are added, so that those win.
     """
@@ -165,7 +170,7 @@ class Sandbox:
 
     @cached_property
     def staged_paths(self) -> list[str]:
-        """The root, and then all that was staged under it, sorted. First ask before the tool runs."""
+        """The root, and then every path under it, sorted. It is cached, so first read it before the tool runs."""
         walked = os.walk(self.root)
         return [
             str(self.root),

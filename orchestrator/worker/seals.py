@@ -28,12 +28,12 @@ def has_digest(path: Path, digest: str) -> bool:
 
 
 def sealed(name: str, value: bytes) -> bytes:
-    """The value behind a line with its hash. The name is hashed too, so one entry cannot stand in for another."""
+    """The value with a first line that holds its hash. The name is hashed too, so entries cannot be swapped."""
     return hashlib.sha256(name.encode() + b"\n" + value).hexdigest().encode() + b"\n" + value
 
 
 def read_sealed(path: Path) -> bytes | None:
-    """None if the file is missing or damaged."""
+    """The value in a sealed file, or None if the file is missing or damaged."""
     try:
         stored = path.read_bytes()
     except OSError:
@@ -43,7 +43,7 @@ def read_sealed(path: Path) -> bytes | None:
 
 
 def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
-    """Files and links by their relative paths, without the seal."""
+    """Yields the relative paths of a folder's files and links, except the seal."""
     try:
         with os.scandir(f"{folder}/{prefix}") as scan:
             entries = list(scan)
@@ -57,7 +57,7 @@ def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
 
 
 def fingerprint(folder: Path, name: str) -> str | None:
-    """A link's target, or a file's hash and whether it may be run. None for what is missing or neither."""
+    """What a seal stores for a path: a link's target, or a file's hash and executable bit. None for anything else."""
     path = f"{folder}/{name}"
     try:
         mode = os.lstat(path).st_mode

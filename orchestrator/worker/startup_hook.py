@@ -21,7 +21,7 @@ def _use_only_packages_in(folder: str) -> None:
 
 
 class _Function:
-    """Unlike a plain function, it does not become a method when pathlib stores it in a class."""
+    """Wraps a function so that it does not become a method when pathlib stores it in a class."""
 
     def __init__(self, function: "Callable[..., Any]") -> None:
         self._function = function

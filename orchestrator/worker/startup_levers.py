@@ -43,7 +43,7 @@ def _note_clock(file: str) -> None:
 
 
 def _serialize_thread_pools() -> None:
-    """On one core the system would still interleave a pool's threads."""
+    """Makes thread pools run one task at a time. Even on one core the system would interleave their threads."""
     import itertools
     from concurrent import futures
 
@@ -57,7 +57,7 @@ def _serialize_thread_pools() -> None:
         return future
 
     def number(future: "Any") -> int:
-        """`as_completed` hands over what has finished in the order of a set."""
+        """A repeatable hash for a future, because `as_completed` yields finished ones in the order of a set."""
         return int(vars(future).setdefault("_samerun_number", next(numbers)))
 
     for owner, name, method in (

@@ -22,7 +22,7 @@ _SCHEDULERS = (
 
 
 def _steady_the_clock(start_seconds: str) -> None:
-    """Time passes only when the tool reads it or sleeps, so no amount of work takes any."""
+    """Replaces the clock with one that advances only when the tool reads it or sleeps, so work takes no time."""
     passed, real_sleep = 0, time.sleep
 
     def read(start: int) -> int:
@@ -53,7 +53,10 @@ def _steady_the_clock(start_seconds: str) -> None:
 
 
 def _seed_randomness(seed: str) -> None:
-    """Every process draws the same bytes. `secrets`, `uuid` and numpy all draw theirs from `os.urandom`."""
+    """Seeds `random` and `os.urandom`, so that every process draws the same bytes.
+
+    That covers `secrets`, `uuid` and numpy, which all draw from `os.urandom`.
+    """
     import random
 
     source, real_seed = random.Random(int(seed)), random.Random.seed

@@ -52,7 +52,10 @@ class Store:
             )
 
     def packages(self, digest: str) -> Path:
-        """Packages are large and read-only, so they are unpacked once and kept with their bytecode."""
+        """The folder of a parcel of packages.
+
+        They are large and read-only, so it is unpacked once and keeps its bytecode.
+        """
         folder = self.lease.hold(self.folder / "packages" / digest[:16])
         with self.lease.locked(f"unpacked-{folder.name}"):
             seal = seals.read_seal(folder)
@@ -83,7 +86,7 @@ class Store:
         note_growth(self.lease.cache)
 
     def built(self, name: str, build: Callable[[Path], None]) -> Path:
-        """A folder that `build` fills, once, for as long as it stays as it was made."""
+        """A cached folder that `build` fills. It is built again only if it has changed."""
         folder = self.lease.hold(self.folder / "packages" / hashlib.sha256(name.encode()).hexdigest()[:16])
         with self.lease.locked(f"unpacked-{folder.name}"):
             if not (seal := seals.read_seal(folder)) or seals.changed_files(folder, seal):
@@ -106,7 +109,10 @@ class Store:
         return self.lease.locked(f"tool-{hashlib.sha256(folder.name.encode()).hexdigest()}")
 
     def tool_cache(self, name: str) -> Path:
-        """The tool writes it, so it is sealed only between runs. If it changed meanwhile, it starts empty."""
+        """The tool's own `{cache}` folder.
+
+        The tool writes to it, so it is sealed only between runs. If it changed between runs, it is emptied.
+        """
         lease = Lease(self.lease.cache)
         folder = lease.hold(self.folder / "tool-caches" / name)
         self._tool_cache = folder, lease
@@ -142,7 +148,7 @@ class Store:
                 note_growth(lease.cache)
 
     def close(self) -> None:
-        """Call it once the tool's processes have ended."""
+        """Seals and trims the cache, and ends the leases. Call it once the tool's processes have ended."""
         with contextlib.suppress(OSError):
             self.seal_bytecode()
             if self._tool_cache is not None and self._outlives_run:

@@ -31,7 +31,7 @@ _NO_SERVICE = ("0", "53")  # Ports to which the C library connects while it reso
 
 @functools.cache
 def find_strace() -> str | None:
-    """None if it is absent, or may not trace here, as in some containers."""
+    """The path of strace, or None if it is absent or not allowed to trace, as in some containers."""
     program = shutil.which("strace") if sys.platform == "linux" else None
     works = program and machine.ask(program, *_FLAGS, *_WATCHING, "-o", os.devnull, "sh", "-c", _IS_TRACED)
     return program if works else None
@@ -120,7 +120,7 @@ def _file_fact(name: str, arguments: str, result: str) -> tuple[str, ...] | None
 
 
 def facts_in(log: str) -> Iterator[tuple[str, ...]]:
-    """The facts that the hooks would have written. See `trace_facts.py`."""
+    """Turns a strace log into the same facts that the hooks write. See `trace_facts.py`."""
     connecting: dict[str, tuple[str, str]] = {}  # By descriptor.
     for name, rest in _calls(log):
         arguments, _, result = rest.rpartition(" = ")

@@ -1,4 +1,7 @@
-"""What lies around a staged repository and reaches into a tool's answers. Only the words listed here are recorded."""
+"""Things outside a staged repository that can affect a tool: git settings, ignore files and parent folders' names.
+
+Only the settings and folder names listed here are recorded.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ GIT_SETTINGS = (
 )  # fmt: skip
 IGNORE_FILES = (".fdignore", ".gitignore", ".ignore", ".rgignore")
 IGNORE_PATTERN = r"[\w.*?/!\[\] +-]+"
-# Each stands for any name that its pattern finds.
+# A folder name that matches one of these patterns is recorded as the pattern's key.
 _STAND_INS = {".hidden": r"^\.", "with space": " ", "[brackets]": r"\[", "é": r"[^\x00-\x7f]"}
 TELLING_FOLDERS = (
     *_STAND_INS, "__pycache__", "__tests__", "bench", "benchmarks", "bin", "build", "cache", "coverage", "dist", "doc",
@@ -26,6 +29,7 @@ TELLING_FOLDERS = (
 
 
 def telling_folders(names: Collection[str]) -> list[str]:
+    """Those of these folder names that are known to affect tools, as the words in `TELLING_FOLDERS`."""
     found = {name for name in names if name in TELLING_FOLDERS}
     return sorted(
         found | {word for word, mark in _STAND_INS.items() if any(re.search(mark, n) for n in names)}
@@ -38,7 +42,7 @@ def _applies(pattern: str, names: Collection[str]) -> bool:
 
 
 def ignore_patterns(root: Path, names: Collection[str]) -> dict[str, list[str]]:
-    """By the file's name, those patterns above `root` that match one of `names`, the outermost first."""
+    """The ignore patterns above `root` that match one of `names`, by ignore file name, the outermost first."""
     found: dict[str, list[str]] = {}
     for name in IGNORE_FILES:
         for folder in reversed(root.parents):

@@ -42,7 +42,10 @@ class _Source:
         self.guarded_lines = set(self._guarded_lines())
 
     def _guarded_lines(self) -> Iterator[int]:
-        """Those inside a `try`, where an exception is a branch. Parsing the file would take far longer."""
+        """Yields the lines inside a `try`, where an exception counts as a branch.
+
+        It goes by indentation, because parsing the file would take far longer.
+        """
         outer_indent = None
         for number, line in enumerate(self.lines, 1):
             if not (text := line.lstrip()) or text.startswith(b"#"):
@@ -58,7 +61,7 @@ class _Source:
 
 
 class _Function:
-    """What was seen of one code object. Its tracer runs for every line, so it does as little as it can."""
+    """The branches seen in one code object. Its tracer runs for every line, so it does as little as it can."""
 
     def __init__(self, code: CodeType, source: _Source, note: Callable[..., None]) -> None:
         self._code, self._source, self._note = code, source, note  # Holding the code keeps its id in use.
@@ -146,7 +149,10 @@ class _Function:
 
 
 def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> None:
-    """An answer about the machine may choose an entry of a table, which takes no branch."""
+    """Records what `platform.system()` and the like return to the tool's own code.
+
+    The answer may select an entry of a table, which would not show as a branch.
+    """
 
     def ask(real: Callable[[], str]) -> str:
         answer, caller = real(), sys._getframe(1)
@@ -159,7 +165,7 @@ def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> No
 
 
 def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Callable[[], None]) -> None:
-    """`own_code` holds the starts of the paths of the tool's own files."""
+    """Starts tracing branches. `own_code` holds the path prefixes of the tool's own files."""
     sources: dict[str, _Source | None] = {}  # None for a file that is not the tool's own.
     functions: dict[int, _Function] = {}
 

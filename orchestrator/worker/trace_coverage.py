@@ -24,7 +24,7 @@ def _path_of(url: str) -> str:
 
 
 def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
-    """V8 gives nested ranges, of which the innermost counts."""
+    """The coverage state of each character, packed into one integer. Of V8's nested ranges, the innermost counts."""
     ranges = [
         (block["startOffset"], -block["endOffset"], _RAN if block["count"] else _SKIPPED if n else _UNCALLED)
         for function in functions
@@ -37,7 +37,10 @@ def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
 
 
 class _Script:
-    """V8 counts UTF-16 units, so each character that takes two is replaced by two."""
+    """The coverage of one script.
+
+    V8 counts offsets in UTF-16 units, so a character that takes two units is replaced by two characters.
+    """
 
     def __init__(self, path: str) -> None:
         text = Path(path).read_bytes().decode("utf-8-sig", "replace")
@@ -53,7 +56,10 @@ class _Script:
         return f"{line}.{offset - self._line_starts[line - 1]}"
 
     def _is_part_of_a_test(self, offset: int) -> bool:
-        """Such as `&& b` in `if (a && b)`. It decides nothing by itself, and often depends on timing."""
+        """Whether a range is an operand of a condition, such as `&& b` in `if (a && b)`.
+
+        It is not counted as a branch: it decides nothing by itself, and often depends on timing.
+        """
         line_start = self._line_starts[bisect.bisect_right(self._line_starts, offset) - 1]
         return self._text.startswith(("&&", "||"), offset) and bool(_TEST.match(self._text, line_start))
 
@@ -73,7 +79,7 @@ class Coverage:
         self._scripts: dict[str, _Script] = {}
 
     def add(self, report: Path) -> None:
-        """A process that was killed leaves no report, or half of one."""
+        """Merges one process's coverage report. A killed process may leave half a report, which is ignored."""
         with contextlib.suppress(OSError, ValueError):
             for script in json.loads(report.read_bytes())["result"]:
                 if self._is_own(path := _path_of(script["url"])) and os.path.isfile(path):
@@ -82,5 +88,8 @@ class Coverage:
                     self._scripts[path].add(script["functions"])
 
     def not_run(self) -> dict[str, str]:
-        """By file, ranges of LINE.COLUMN: `3.4-5.1` for a branch that was not taken, and `3.4~5.1` for the rest."""
+        """The ranges that never ran, by file.
+
+        Each is in LINE.COLUMN form: `3.4-5.1` for a branch that was not taken, and `3.4~5.1` for the rest.
+        """
         return {path: script.not_run() for path, script in self._scripts.items()}

@@ -107,7 +107,10 @@ def _hash(path: str, _changed_ns: int) -> str:
 
 @functools.cache
 def _version(program: str, env: tuple[tuple[str, str], ...]) -> str | None:
-    """Only a compiled program that knows the flag is asked. A script might do its work instead."""
+    """The version that a program prints for `--version`, or None.
+
+    Only a compiled program that contains the flag is run, because a script might do its work instead.
+    """
     content = Path(program).read_bytes()
     if content.startswith(b"#!") or program.lower().endswith((".bat", ".cmd")) or b"--version" not in content:
         return None
@@ -120,18 +123,18 @@ def _version_in(text: str) -> str | None:
 
 
 def _site_packages() -> list[str]:
-    """On Windows, `site` lists the whole prefix as well."""
+    """Python's site-packages folders, without the whole prefix that `site` also lists on Windows."""
     return [folder for folder in site.getsitepackages() if folder.endswith("-packages")]
 
 
 def _as_folders(paths: Collection[object]) -> tuple[str, ...]:
-    """Each ends with a separator, for `str.startswith`."""
+    """The absolute and real forms of the paths, each ending with a separator, for `str.startswith`."""
     spellings = {spell(str(path)) for path in paths if path for spell in (os.path.abspath, os.path.realpath)}
     return tuple(os.path.join(path, "") for path in sorted(spellings))
 
 
 def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
-    """Those whose files samerun brought or made, or are Python's or the kernel's own."""
+    """The folders that a trace ignores: those that samerun brought or made, Python's own, and the kernel's."""
     installation, python = sandbox.installation, sysconfig.get_paths()
     shipped = installation.values.get("node_modules"), installation.packages, installation.files
     own = sandbox.root, sandbox.home, sandbox.index, sandbox.env["TMPDIR"], installation.hook
@@ -141,7 +144,10 @@ def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
 
 
 class Uses:
-    """`started_ns` is when the pass began, by the clock of the file system. `hidden` are paths that a lever hides."""
+    """Collects the things that a tool used from the raw facts.
+
+    `started_ns` is when the pass began, by the file system's clock. `hidden` are paths that a lever hides.
+    """
 
     def __init__(self, sandbox: Sandbox, started_ns: int, hidden: Collection[str]) -> None:
         self._sandbox, self._started_ns = sandbox, started_ns
@@ -169,7 +175,7 @@ class Uses:
         use.update({key: value for key, value in details.items() if value})
 
     def _file_hash(self, path: str) -> str | None:
-        """None for a file that the tool itself changed: what it found there is no longer known."""
+        """The hash of a file, or None if it is too large or the tool changed it, so that what it read is unknown."""
         status = os.stat(path)
         if (
             not os.path.isfile(path)
@@ -189,7 +195,7 @@ class Uses:
         return any(str(folder) == path for folder in self._sandbox.root.parents)
 
     def _file_name(self, path: str) -> str | None:
-        """None for a file that says nothing of the machine."""
+        """The name to record for a file, or None if the file says nothing about the machine."""
         inside = os.path.join(path, "")
         if inside.startswith(self._unremarkable) or self._is_above(path) or _PYTHONS_OWN.search(path):
             return None
@@ -263,7 +269,7 @@ class Uses:
             self.found["library", name]["is_background"] = False
 
     def _module(self, step: str, name: str, path: str, version: str) -> None:
-        """Of Python's modules, only those count that the machine has installed by itself, or that are missing."""
+        """Records a Python module as a library, but only if it is missing or comes from the machine's site-packages."""
         if not path:
             # Python's own modules try those of other systems.
             if name not in getattr(sys, "stdlib_module_names", ()):
@@ -274,7 +280,7 @@ class Uses:
                 self._add(step, "library", self._names.of_word(name), "found", **details)
 
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
-        """The variables that samerun sets for every tool differ between systems, and so are background."""
+        """Records a variable that the tool read. Those that samerun sets for every tool count as background."""
         if not name.startswith(_SAMERUNS_VARIABLES):
             tool = self._sandbox.installation.tool
             is_background |= name in self._env and name not in (*tool["pass_env"], *tool["env"])

@@ -1,4 +1,4 @@
-"""Names for what a tool used, which are the same on every machine and give nothing away."""
+"""Names the things that a tool used, so that they are the same on every machine and reveal nothing private."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def _any_of(texts: Iterable[str]) -> str:
 
 
 def _is_loopback(host: str) -> bool | None:
-    """None if `host` is a name and no address."""
+    """Whether `host` is this machine. None for a host name other than `localhost`."""
     try:
         address = ipaddress.ip_address(host.strip("[]").removeprefix("::ffff:"))
     except ValueError:
@@ -49,7 +49,10 @@ def _is_loopback(host: str) -> bool | None:
 
 
 class Names:
-    """A variable's name stands for its value, as in `$CONFIG` or `localhost:$PORT`."""
+    """Converts paths and addresses to the names in a trace, and back.
+
+    The value of a `pass_env` variable is replaced by its name, as in `$CONFIG` or `localhost:$PORT`.
+    """
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox, installation = sandbox, sandbox.installation
@@ -111,7 +114,7 @@ class Names:
         return self._variable_with(host) or self.masked(".".join(["*"] * (len(labels) > 2) + labels[-2:]))
 
     def of_service(self, host: str, port: str) -> str:
-        """Without a port, `host` is the path of a Unix socket."""
+        """The name of a service. Without a port, `host` is the path of a Unix socket."""
         return f"{self._of_host(host)}:{self._variable_with(port) or port}" if port else self.of_file(host)
 
     def ports_called(self, name: str) -> list[str]:

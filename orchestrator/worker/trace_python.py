@@ -40,7 +40,10 @@ _HIDDEN, _REFUSED = _setting("HIDDEN"), _setting("REFUSED")
 
 
 def write_log() -> None:
-    """Opens the log each time, because a daemon may close every descriptor."""
+    """Appends the unwritten facts to the log.
+
+    It opens the log each time, because a daemon may close every descriptor.
+    """
     if _unwritten and _LOG_FOLDER:
         records = []
         with contextlib.suppress(IndexError):  # One at a time, because other threads add and take too.
@@ -58,14 +61,14 @@ def note_later(*fact: str) -> None:
 
 
 def _note(*fact: str) -> None:
-    """Writes at once, because a server is killed and has no chance to do so later."""
+    """Logs a new fact at once, because a server may be killed before it could do so later."""
     if fact not in _noted:
         note_later(*fact)
         write_log()
 
 
 def _absolute(path: Any) -> str:
-    """Empty for a descriptor, and for anything else that names no file."""
+    """The absolute form of a path, or "" for a descriptor or anything else that names no file."""
     try:
         return os.path.abspath(os.fsdecode(path))
     except (TypeError, ValueError, OSError):
@@ -130,7 +133,7 @@ def _on_listing(path: Any) -> None:
 
 
 def _on_rename(_source: Any, target: Any, *_: Any) -> None:
-    """A tool that cannot see a file must not replace it."""
+    """Refuses a rename onto a hidden file, so that the tool cannot replace a file that it cannot see."""
     if _is_hidden(_absolute(target)):
         raise _not_found(target)
 
@@ -219,7 +222,7 @@ class _Connections:
         return code
 
     def _option(self, real: Callable[..., Any], connection: Any, *arguments: Any) -> Any:
-        """A connection that does not block learns its outcome here."""
+        """Wraps `getsockopt`, which is where a non-blocking connection learns its outcome."""
         value = real(connection, *arguments)
         is_outcome = arguments == (socket.SOL_SOCKET, socket.SO_ERROR)
         if is_outcome and (service := self._pending.pop(connection.fileno(), None)):
@@ -259,7 +262,7 @@ class _Connections:
 
 
 def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    """`wrapper` is given the real function first."""
+    """Replaces `owner.name` with `wrapper`, which gets the real function as its first argument."""
     real = getattr(owner, name)
     setattr(owner, name, lambda *args, **kwargs: wrapper(real, *args, **kwargs))
 

@@ -32,7 +32,7 @@ def traced_job(job: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def source_hash(content: bytes) -> str:
-    """The same for a checkout with either kind of line ending."""
+    """A short hash of source code, which is the same with LF and CRLF line ends."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:HASH_DIGITS]
 
 
@@ -80,7 +80,7 @@ class TracedDriver(Driver):
         return super().perform(step, **given)
 
     def _new_records(self, log: Path, ending: bytes) -> str:
-        """A process that still runs may be halfway through one."""
+        """The complete records added to a log since it was last read. A running process may be halfway through one."""
         with log.open("rb") as file:
             start = file.seek(self._read_up_to.get(log, 0))
             whole, found, _ = file.read().rpartition(ending)
@@ -123,7 +123,7 @@ class TracedDriver(Driver):
                     yield {"file": self._code_name(path), "step": step, "sha256": digest, key: text}
 
     def trace(self) -> dict[str, Any]:
-        """What was seen. Call it after `end_session`."""
+        """The trace of this pass. Call it after `end_session`."""
         self._read_logs()
         sandbox = self._sandbox
         uses, watchers = Uses(sandbox, self._started_ns, hidden_files(sandbox)), set()

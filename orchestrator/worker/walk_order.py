@@ -81,6 +81,7 @@ def is_git_data(folder: str) -> bool:
 
 
 def observe(root: Path) -> Listings:
+    """The order in which this file system lists each folder under `root`, except those of `.git`."""
     listings: Listings = {}
     waiting = [""]
     while waiting:

@@ -11,6 +11,6 @@ class Collation(Condition):
     advice = "To get the published figures, run with `LC_COLLATE=C`."
 
     def observe(self, seen: Observation) -> str | None:
-        """macOS and Windows have collation of their own, which no variable shows."""
+        """The recorded locale. It is unknown on macOS and Windows, whose own collation no variable shows."""
         is_known = seen.result.environment.os in ("linux", None) or self.name in seen.result.conditions
         return super().observe(seen) if is_known else None

@@ -18,7 +18,10 @@ def _vendor(name: str) -> str | None:
 
 
 def _are_different_processors(base: Environment, other: Environment) -> bool:
-    """Whether the names show that. Two names of different kinds may be of one processor."""
+    """Whether the CPU names show two different processors.
+
+    Systems name one processor in different styles, so unequal names alone do not show it.
+    """
     if not base.cpu or not other.cpu or _spelling(base.cpu) == _spelling(other.cpu):
         return False
     if all(bool(kind.search(base.cpu)) == bool(kind.search(other.cpu)) for kind in _NUMBERED):
@@ -42,7 +45,7 @@ class Cpu(Condition):
         return super().difference(base, other) or models
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """OpenBLAS and MKL go by the model too, so an equal level does not settle which routines ran."""
+        """Also true for two CPU models of one level, because OpenBLAS and MKL choose routines by model too."""
         own, theirs = self.values(seen, opposite)
         is_asked = self.name in seen.result.conditions
         names = {side.result.environment.cpu for side in (seen, opposite)} - {None}

@@ -37,7 +37,11 @@ class Dependency(Condition):
         return versions.pop() if can_be_pinned else None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """One release of the tool may refuse the packages of another, so between two it is only a guess."""
+        """Each side's version of the package.
+
+        Between two releases of the tool the base's counts as unknown, because one release may reject the other's
+        packages.
+        """
         is_one_release = base.result.tool.version == other.result.tool.version
         return self.observe(base) if is_one_release else None, self.observe(other)
 

@@ -12,7 +12,7 @@ class DocumentOrder(Condition):
     advice = "To get the published figures, index the documents in the order of `corpus.jsonl`."
 
     def observe(self, seen: Observation) -> str | None:
-        """None for a repository of files."""
+        """The recorded order, or None if the corpus is a repository of files."""
         return seen.repository.observed.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:

@@ -4,7 +4,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class Encoding(Condition):
-    """The encoding of text for which a program names none."""
+    """The default text encoding, which a program gets when it names none."""
 
     name, noun, rank, is_reserved = "encoding", "default encoding", 23, True
     pattern, accepted, sweep = r"[\w.-]+", "the name of an encoding, such as cp1252", ("cp1252",)

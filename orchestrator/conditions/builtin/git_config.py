@@ -3,7 +3,11 @@ from orchestrator.worker.surroundings import GIT_SETTINGS
 
 
 class GitConfig(Condition):
-    """The settings that change what git prints. Others could name a program, so no result may set them."""
+    """The git settings that change what git prints.
+
+    Only the listed ones are accepted. Others could name a program to run, and the value may come from an untrusted
+    result.
+    """
 
     name, noun, rank, masks = "git-config", "git settings", 35, ("git",)
     accepted = f"KEY=VALUE, or several with commas, for {', '.join(GIT_SETTINGS)}"

@@ -9,11 +9,11 @@ class IgnoreFile(Condition):
 
     name, noun, rank = "ignore-file", "ignore files above the root", 36
     pattern, accepted = f"none|{_FILE}(;{_FILE})*", "FILE:PATTERN,PATTERN such as .ignore:*.md"
-    # No guess: with the right pattern, one could pass for the cause of any missing file.
+    # There are no guesses, because some ignore pattern would seem to explain any missing file.
     default, sweep, guesses = "none", (".gitignore:[a-m]*.*;.ignore:[a-m]*.*",), ()
     hint = "Obey no ignore file outside the repository (ripgrep: `--no-ignore-parent`)."
     advice = "To get the published figures, clone where no folder above holds a `.ignore` or `.gitignore`."
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """One that was asked for is always written, but one that is there cannot be taken away."""
+        """Only `none` can fail: samerun can write an ignore file, but cannot remove one that exists."""
         return super().without_effect(value, seen) if value == self.default else None

@@ -24,7 +24,10 @@ def _output_of(*command: str) -> str:
 
 @functools.cache
 def _interpreter(version: str) -> str:
-    """One that this machine has already. A shim of pyenv's may be on PATH and not work."""
+    """The path of an installed Python of this version.
+
+    Each candidate is run, because a pyenv shim may be on PATH and not work.
+    """
     from uv import find_uv_bin
 
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")

@@ -3,7 +3,7 @@ from orchestrator.worker.surroundings import TELLING_FOLDERS
 
 
 class RootFolders(Condition):
-    """The folders above the root that tools are known to take for a part of the repository, or to trip over."""
+    """Names of folders above the root, such as `tests`, that tools mistake for part of the repository or mishandle."""
 
     name, cause, noun, rank = "root-folders", "paths", "folders above the root", 26
     accepted = f"some of these, joined by slashes: {', '.join(TELLING_FOLDERS)}"

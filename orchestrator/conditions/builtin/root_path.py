@@ -13,7 +13,7 @@ class RootPath(Condition):
     )
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """Two systems give roots of different lengths although neither asked for one."""
+        """Each side's `root-path`, or else the lengths of their roots, which can differ between systems unasked."""
         asked = super().values(base, other)
         before, after = (side.repository.root_length or 0 for side in (base, other))
         differs = before != after and min(before, after) > 0 and max(before, after) < 1000

@@ -1,4 +1,4 @@
-"""Conditions that no machine has by itself. They are set to find out why a tool is flaky."""
+"""Conditions that fix a tool's clock or randomness. They are set only to find out why a tool is flaky."""
 
 from orchestrator.conditions.base import Condition, Observation
 

@@ -1,11 +1,11 @@
 from orchestrator.conditions.base import Condition, Observation
 
-# Hardly any timeout is shorter.
+# A step that took less than this is assumed not to have hit a timeout.
 _QUICK_MS = 500
 
 
 class Timeout(Condition):
-    """A machine so slow that the tool gives up on the commands that it runs: all, or those with one word."""
+    """Imitates a machine so slow that the tool's subprocesses time out: all, or those that contain a given word."""
 
     name, noun, rank, masks = "timeout", "speed of the tool's commands", 37, ("git",)
     pattern, accepted = "[a-z][a-z-]*", "all, or a word of the slow commands such as log"
@@ -16,7 +16,7 @@ class Timeout(Condition):
     )
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """A timed run whose every step was quick has waited for nothing."""
+        """Whether a timeout may have occurred. It cannot have in a timed run whose every step was quick."""
         repository = seen.repository
         searches = [ms for query in repository.queries for ms in query.search_ms]
         times = [*repository.cold_index_ms, *repository.batch_ms, *searches]

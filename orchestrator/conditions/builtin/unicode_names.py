@@ -15,7 +15,7 @@ class UnicodeNames(Condition):
     )
 
     def observe(self, seen: Observation) -> str | None:
-        """On macOS the form depends on the call that lists a folder, so the worker's view is not the tool's."""
+        """The recorded form. On macOS `nfc` counts as unknown, because the tool's listing call may give the other."""
         found = seen.repository.observed.get(self.name)
         return None if found == "nfc" and seen.result.environment.os == "macos" else found
 

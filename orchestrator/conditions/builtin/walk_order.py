@@ -37,4 +37,4 @@ class WalkOrder(Condition):
         return True
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """The worker reads the order back, and fails the run if it is another."""
+        """Always None, because the worker checks the order itself and fails the run if it is wrong."""

@@ -13,7 +13,7 @@ def _with_slashes(texts: list[str]) -> list[str]:
 
 
 class WindowsPaths(SystemTrait):
-    r"""Backslashes, the `\\?\` prefix and the limit of 260 characters."""
+    r"""How Windows writes paths: backslashes, the `\\?\` prefix and the limit of 260 characters."""
 
     name, cause, noun, rank = "windows-paths", "paths", "form of paths", 85
     advice = "Nothing is wrong on your side: the tool seems to mishandle paths as Windows writes them."

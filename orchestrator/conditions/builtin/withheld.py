@@ -21,7 +21,10 @@ _REMEDIES = {
 
 
 class Withheld(Condition):
-    """One thing that a trace names, kept from the tool: `KIND:NAME`. Its lever is in `worker/withholding.py`."""
+    """A program, file, service or variable from a trace that is hidden from the tool, named `KIND:NAME`.
+
+    Its lever is in `worker/withholding.py`.
+    """
 
     cause, tried, rank, is_optional, is_intrusive = "", "", 15, True, True
 

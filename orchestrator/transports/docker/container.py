@@ -1,7 +1,7 @@
-"""One container's life: create, copy in, attach, start, wait, remove. It is the same on Windows.
+"""Runs one container from start to end: create, copy files in, attach, start, wait, remove.
 
-Nothing is copied or executed once it runs, because a Hyper-V container refuses copies and an exec cannot be
-stopped.
+The steps are the same on Windows. Nothing is copied or executed in a running container, because a Hyper-V
+container refuses copies and an exec cannot be stopped.
 """
 
 from __future__ import annotations
@@ -38,7 +38,10 @@ _REMOVAL_SECONDS = 30
 
 @dataclass(frozen=True)
 class Ending:
-    """`code` is None if the program never started, or if the engine did not tell."""
+    """How a container ended: its exit code and the end of its stderr.
+
+    `code` is None if the program never started, or if the engine did not report it.
+    """
 
     code: int | None
     errors: bytes
@@ -66,7 +69,7 @@ class Containers:
         job: bytes = b"",
         environment: Mapping[str, str] | None = None,
     ) -> Ending | None:
-        """None if it was cancelled."""
+        """Runs `command` in a new container that holds `files`. Returns how it ended, or None if cancelled."""
         with contextlib.ExitStack() as cleanup, contextlib.suppress(Abandoned):
             # Named in advance, so that it can be removed even if the answer to its creation is lost.
             container = f"samerun-{secrets.token_hex(8)}"
@@ -110,7 +113,7 @@ class Containers:
             host_config = self._api.create_host_config(
                 # With stdin open once, the worker stops when the controller goes, and the engine tidies up.
                 auto_remove=True,
-                # An init reaps the tool's orphans, but would blur why a probe's Python did not start.
+                # An init process reaps the tool's orphans, but would hide why a probe's Python did not start.
                 init=takes_job and self._engine.has_init,
                 # Payloads and secrets stay out of the engine's logs.
                 log_config=LogConfig(type="none"),
@@ -132,7 +135,10 @@ class Containers:
             )
 
     def _check_limits(self, container: str) -> None:
-        """An engine whose kernel cannot limit memory drops the limit with only a warning."""
+        """Fails if the memory limit was not applied.
+
+        An engine whose kernel cannot limit memory drops the limit with only a warning.
+        """
         if self._platform.memory:
             with engine_errors("inspect the container"):
                 applied = self._api.inspect_container(container)["HostConfig"].get("Memory")
@@ -142,7 +148,10 @@ class Containers:
                 )
 
     def _begin_waiting(self, container: str) -> requests.Response:
-        """Asks for the exit code in advance, since it goes with the container. The SDK's `wait` would block."""
+        """Requests the exit code before the container starts, because auto-removal discards it.
+
+        The SDK's `wait` would block.
+        """
         url = f"{self._api.base_url}/v{self._api.api_version}/containers/{container}/wait"
         return self._api.post(url, params={"condition": "removed"}, stream=True, timeout=ANSWER_SECONDS)
 

@@ -1,4 +1,4 @@
-"""Finding a container engine, and saying what went wrong with it without naming it."""
+"""Connects to a container engine, and words its errors without revealing its address."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from orchestrator.redact import public
 from orchestrator.text import last_lines
 from orchestrator.worker.machine import canonical_arch
 
-# The SDK lets the errors of the libraries under it through; those of requests are OSErrors.
+# The SDK does not wrap the errors of the libraries that it uses. Those of `requests` are OSErrors.
 ENGINE_ERRORS = (DockerException, OSError, EOFError, urllib3.exceptions.HTTPError, paramiko.SSHException)
 ANSWER_SECONDS = 120
 
@@ -68,7 +68,10 @@ def open_engine(url: str | None, context: str | None) -> Engine:
 
 
 def engine_address(url: str | None, context: str | None) -> dict[str, Any]:
-    """The platform's own choice, else the one that the `docker` command would make, else Podman's socket."""
+    """The client arguments that select the engine.
+
+    The platform's own choice comes first, then the one that the `docker` command would make, then Podman's socket.
+    """
     if url:
         # The variables that switch TLS on mean nothing to the other schemes.
         tls = os.environ if url.startswith(("tcp://", "https://")) else {}
@@ -78,7 +81,7 @@ def engine_address(url: str | None, context: str | None) -> dict[str, Any]:
     name = context or os.environ.get("DOCKER_CONTEXT")
     chosen = ContextAPI.get_context(name)
     if chosen is None:
-        # The SDK would measure on the default engine instead, without a word.
+        # The SDK would silently use the default engine instead.
         known = [known.name for known in ContextAPI.contexts()]
         raise PlatformError("The Docker context does not exist.", suggest(name or "", known))
     if chosen.name == "default" and not _DOCKER_SOCKET.exists() and (podman := _podman_socket()):
@@ -110,11 +113,15 @@ def engine_errors(
 
 
 def refusal(error: APIError) -> str:
+    """The engine's reason for refusing a request, safe to publish."""
     return public(last_lines(error.explanation or f"HTTP status {error.status_code}")).rstrip(".")
 
 
 def _broken_connection(error: BaseException) -> tuple[str, str]:
-    """The reason and the remedy. The errors' own texts hold the engine's address, so they are not quoted."""
+    """The reason and the remedy for a failed connection.
+
+    The errors' own texts hold the engine's address, so they are not quoted.
+    """
     causes = [error]
     while cause := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(cause)

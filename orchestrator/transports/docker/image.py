@@ -35,7 +35,10 @@ EMULATION_REMEDY = (
 
 @dataclass(frozen=True)
 class Image:
-    """`variant` picks one platform of an image that holds several, as those of the containerd store do."""
+    """An image on the engine.
+
+    `variant` picks one platform of a multi-platform image, as the containerd image store keeps them.
+    """
 
     id: str
     arch: str
@@ -74,7 +77,7 @@ def _inspect(engine: Engine, name: str) -> dict[str, Any] | None:
 
 def _find_or_pull(engine: Engine, platform: DockerPlatform, name: str, wanted: str | None) -> dict[str, Any]:
     record = _inspect(engine, name)
-    # An image that was made here has no digest; a registry's image of the same name would be a stranger's.
+    # A locally built image has no digest. It is never pulled: the registry's image of that name is unrelated.
     is_other_variant = (
         record
         and record.get("RepoDigests")
@@ -94,7 +97,7 @@ def _find_or_pull(engine: Engine, platform: DockerPlatform, name: str, wanted: s
 
 
 def _pull(engine: Engine, name: str, wanted: str | None) -> str | None:
-    """The reason for a failure, if there was one."""
+    """Pulls the image. Returns the reason if that failed, and otherwise None."""
     with engine_errors("pull the image"):
         try:
             failure = _failure_in(engine.api.pull(name, stream=True, decode=True, platform=wanted))
@@ -148,7 +151,7 @@ def _build(engine: Engine, platform: DockerPlatform, dockerfile: Path, wanted: s
 def _build_with_buildkit(
     platform: DockerPlatform, dockerfile: Path, folder: Path, flags: list[str]
 ) -> str | None:
-    """The reason for a failure, if there was one.
+    """Builds with the `docker` command. Returns the reason if that failed, and otherwise None.
 
     The SDK has only the classic builder, which loses a foreign architecture in the containerd image store.
     """
@@ -171,7 +174,7 @@ def _build_with_buildkit(
 
 
 def _failure_in(messages: Iterable[dict[str, Any]]) -> str | None:
-    """Reads a build or pull to its end. Either reports a failure as one more message."""
+    """Reads the messages of a build or a pull to their end, and returns the error among them, if any."""
     log = ""
     for message in messages:
         log = (log + _COLOUR.sub("", message.get("stream", "")))[-4000:]

@@ -17,7 +17,7 @@ from orchestrator.transports.docker.engine import open_engine
 
 LABEL = "samerun.run"
 
-# It imports nothing heavy until the end of its stdin, which comes however the controller ends.
+# The janitor waits for its stdin to close, which happens however the controller ends. Slow imports come after that.
 _PROGRAM = f"""
 import json, sys
 path, arguments = json.loads(sys.stdin.read())
@@ -48,6 +48,7 @@ class Janitor:
             self._orders.write(json.dumps([list(map(str, sys.path)), [url, context, token]]).encode())
 
     def release(self, *, work_left: bool) -> None:
+        """Stops the janitor, or with `work_left`, lets it remove the remaining containers."""
         if not work_left:
             self._process.kill()
             self._process.wait()
@@ -55,6 +56,7 @@ class Janitor:
 
 
 def sweep(url: str | None, context: str | None, token: str) -> None:
+    """Removes the containers that are labelled with `token`. This runs in the janitor's process."""
     api = open_engine(url, context).api
     # Twice: the engine may still be creating the container that the controller last asked for.
     for pause in (0, _LATE_CREATION_SECONDS):

@@ -1,4 +1,4 @@
-"""The tar stream that carries the worker and its parcels into a container. An engine may be remote."""
+"""The tar stream that copies the worker and its parcels into a container. A mount would fail on a remote engine."""
 
 from __future__ import annotations
 

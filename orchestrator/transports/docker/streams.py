@@ -24,7 +24,10 @@ _KEPT_ERROR_BYTES = 8192
 
 
 class Streams:
-    """One thread does both the reading and the writing, because a TLS socket allows no more."""
+    """A container's stdin, stdout and stderr.
+
+    One thread both reads and writes, because a TLS socket cannot be shared between threads.
+    """
 
     def __init__(self, attachment: Any) -> None:
         self._attachment = attachment
@@ -69,7 +72,7 @@ class Streams:
                 self._socket.sendall(data)
 
     def _read(self) -> bytes | None:
-        """None if nothing has come yet, and empty at the end."""
+        """The next bytes from the engine: None if nothing has arrived yet, and empty at the end of the stream."""
         try:
             with _ended_pipe_as_os_error():
                 if self._is_pipe:
@@ -82,7 +85,11 @@ class Streams:
             return b""
 
     def _read_pipe(self) -> bytes:
-        """A named pipe times out only in `recv_into`. That may lose data as it gives up, so it is not polled."""
+        """Reads from a Windows named pipe.
+
+        Only `recv_into` can time out there, and it may lose data when it does. So this uses one long timeout, and
+        does not poll.
+        """
         buffer = bytearray(_READ_BYTES)
         self._socket.settimeout(SILENCE_SECONDS + _POLL_SECONDS)
         size = self._socket.recv_into(buffer)
@@ -102,7 +109,10 @@ class Streams:
 
 @contextlib.contextmanager
 def _ended_pipe_as_os_error() -> Iterator[None]:
-    """Named pipes raise pywin32's own error, which is no OSError and exists only on Windows."""
+    """Turns the errors of a Windows named pipe into `BrokenPipeError`.
+
+    pywin32 raises its own error type, which is not an OSError and exists only on Windows.
+    """
     try:
         yield
     except Exception as error:

@@ -82,7 +82,11 @@ class DockerTransport:
         )
 
     def _check_architecture(self, probe: Probe, engine: Engine) -> None:
-        """Goes by what Python runs as: a tag may hold another architecture, and an image's label may be wrong."""
+        """Fails if the container's architecture is not the platform's, and records emulation.
+
+        It trusts what Python reports, because a tag may hold another architecture and an image's label may be
+        wrong.
+        """
         found = probe.environment
         if self._platform.arch and canonical_arch(self._platform.arch) != found.arch:
             raise PlatformError(
@@ -120,7 +124,7 @@ class DockerTransport:
             receive,
             cancelled,
             job=json.dumps({**job, "target": target}).encode() + b"\n",
-            # A container has no environment of its own to pass on, so the controller's stands in.
+            # A new container has none of the `pass_env` variables, so the controller's values are used.
             environment={name: os.environ[name] for name in job["tool"]["pass_env"] if name in os.environ},
         )
         if ending is not None and ending.code != 0:

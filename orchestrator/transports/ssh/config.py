@@ -1,4 +1,4 @@
-"""Reading ssh_config. OpenSSH's own client does it where there is one: only that knows every rule."""
+"""Reads ssh_config: with `ssh -G` where OpenSSH is installed, as only it knows every rule, or else with paramiko."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _INCLUDE_DEPTH = 16
 
 
 def _account_folder() -> Path:
-    """OpenSSH looks for its files here, whatever HOME says."""
+    """The `.ssh` folder in the account's home. OpenSSH looks there, whatever HOME says."""
     if sys.platform == "win32":
         return Path.home() / ".ssh"
     import pwd

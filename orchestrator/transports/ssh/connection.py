@@ -112,6 +112,7 @@ class Connection:
             ) from error
 
     def lost(self) -> ConnectionLost:
+        """The error to raise for a connection that broke or went silent."""
         if self.watchdog.expired:
             return ConnectionLost(
                 f"The host was silent for {self._platform.timeout:g} s.",
@@ -125,7 +126,7 @@ class Connection:
 
     @contextlib.contextmanager
     def waiting(self) -> Iterator[None]:
-        """Surrounds whatever waits for the host."""
+        """Wraps a wait for the host: applies the timeout, and turns a broken connection into `ConnectionLost`."""
         try:
             with self.watchdog.limit(self._platform.timeout):
                 yield

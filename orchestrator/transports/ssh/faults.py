@@ -1,4 +1,4 @@
-"""The ways in which a conversation with a host ends early, and where their details go."""
+"""The errors that end an SSH session early, and the private output for their details."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from orchestrator.errors import PlatformError
 
 
 class ConnectionLost(PlatformError):
-    """The connection broke or could not be made. The next one may fare better."""
+    """The connection broke or could not be made. Connecting again may work."""
 
     is_retryable = True
 
 
 class NoAnswer(ConnectionLost):
-    """A whole deadline went by in connecting, so it is not waited out again."""
+    """Connecting timed out. It is not retried, because that would cost the whole timeout again."""
 
     is_retryable = False
 
 
 class ProgramEnded(Exception):
-    """The connection holds, but the program at its other end is gone. `code` is -1 after a signal."""
+    """The remote program ended while the connection was still up. `code` is -1 after a signal."""
 
     def __init__(self, code: int, last_words: str) -> None:
         super().__init__("was killed" if code < 0 else f"ended with code {code}")
@@ -33,5 +33,8 @@ class RunCancelled(Exception):
 
 
 def tell_privately(*lines: str) -> None:
-    """For whatever may name a host or an account. Errors end up in results, which people publish."""
+    """Writes details that may name a host or an account to stderr.
+
+    They must stay out of errors, because those are stored in results, which people publish.
+    """
     sys.stderr.write("".join("".join(c if c.isprintable() else "?" for c in line) + "\n" for line in lines))

@@ -1,4 +1,7 @@
-"""Checking a host's key. Paramiko's reader knows no wildcards, and fails on @revoked and @cert-authority."""
+"""Checks a host's key against known_hosts.
+
+Paramiko's own reader is not used: it has no wildcards, and fails on @revoked and @cert-authority.
+"""
 
 from __future__ import annotations
 
@@ -55,7 +58,10 @@ class KnownKeys:
         return [entry for entry in self._entries if entry.marker == marker]
 
     def known_first(self, algorithms: Sequence[str]) -> list[str]:
-        """A host has keys of several kinds, and must be asked for one that is on file."""
+        """Sorts host key algorithms so that those with a key in known_hosts come first.
+
+        A host has keys of several kinds, and must be asked for one that can be verified.
+        """
         known = {entry.kind for entry in self._marked("")}
         return sorted(
             algorithms, key=lambda name: ("ssh-rsa" if name.startswith("rsa-") else name) not in known

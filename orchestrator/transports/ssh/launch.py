@@ -10,7 +10,7 @@ from orchestrator.transports.ssh.connection import Connection
 from orchestrator.transports.ssh.faults import ProgramEnded, tell_privately
 from orchestrator.transports.ssh.session import Session
 
-# Every one of those shells reads this the same way. All else travels on stdin.
+# sh, cmd.exe and PowerShell all parse this the same way. Everything else is sent on stdin.
 _ARGUMENTS = '-I -c "exec(input())"'
 
 _ON_WINDOWS = ("python", "py", "python3")
@@ -22,7 +22,10 @@ _ELSEWHERE = (
 
 
 def _spellings(python: str) -> list[str]:
-    """For sh or cmd.exe, then for PowerShell. `SshPlatform` allows nothing that is special within quotes."""
+    """The ways to quote the Python's path: for sh or cmd.exe, then for PowerShell.
+
+    `SshPlatform` allows no character that is special within quotes.
+    """
     if re.fullmatch(r"[\w./~+-][\w./~:@+-]*", python):
         return [python]
     if python.startswith("~/"):

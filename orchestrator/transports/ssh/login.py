@@ -22,7 +22,7 @@ _unlocking = threading.Lock()
 
 
 class _AgentAt(AgentSSH):
-    """The agent that IdentityAgent names. Paramiko's own looks only at SSH_AUTH_SOCK."""
+    """A client of the SSH agent on a given socket, for IdentityAgent. Paramiko's own reads only SSH_AUTH_SOCK."""
 
     def __init__(self, connection: socket.socket) -> None:
         super().__init__()
@@ -45,7 +45,10 @@ def _agent_keys(hop: Hop, seconds: float) -> Iterator[list[paramiko.PKey]]:
 
 
 def _matches_key_file(key: paramiko.PKey, file: Path) -> bool:
-    """Needs no passphrase: OpenSSH's format holds the public half in the clear, and so does FILE.pub."""
+    """Whether the agent's `key` is the one in this key file.
+
+    No passphrase is needed: OpenSSH's format holds the public key unencrypted, and so does FILE.pub.
+    """
     for path in (file, Path(f"{file}.pub")):
         with contextlib.suppress(OSError, ValueError):
             text = path.read_bytes()
@@ -63,7 +66,7 @@ def _decode(file: Path, passphrase: bytes | None, _changed_at: int) -> paramiko.
 
 
 def _load(file: Path, variable: str) -> paramiko.PKey | str:
-    """The key, or why it cannot be used."""
+    """Loads a private key file. Returns the key, or a sentence on why it cannot be used."""
     try:
         changed_at = file.stat().st_mtime_ns
         with _unlocking:

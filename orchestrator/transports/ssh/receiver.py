@@ -43,6 +43,7 @@ class Receiver:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def _watch(self) -> None:
+        """Sends heartbeats until the worker takes over, and exits if the controller is silent for too long."""
         with contextlib.suppress(OSError):
             while time.monotonic() < self._gives_up_at:
                 if self._handed_over.wait(1):
@@ -109,7 +110,7 @@ class Receiver:
     def _open_store(self) -> None:
         self._store.mkdir(mode=0o777 if sys.platform == "win32" else 0o700, parents=True, exist_ok=True)
         if sys.platform != "win32" and self._store.stat().st_uid != os.getuid():
-            # Programs are run from it.
+            # Programs are run from this folder, so another account must not control it.
             raise OSError("its cache folder belongs to another account")
 
     def _worker(self, name: str, module: str = "main") -> Any:
@@ -117,7 +118,7 @@ class Receiver:
         return importlib.import_module(f"samerun_worker.{module}")
 
     def _hold(self, files: dict[str, int]) -> None:
-        """Keeps other runs from evicting them, under the lease that the worker will go on with."""
+        """Protects these files from eviction by other runs, with the lease that the worker later takes over."""
         for name, size in files.items():
             if self._holder is None and name.endswith(".pyz") and self._has(name, size):
                 self._holder = self._worker(name, "leases").process_lease(self._store.resolve())

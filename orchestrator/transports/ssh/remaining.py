@@ -1,4 +1,4 @@
-"""Following a job's records, so that a new connection can take over where a lost one stopped."""
+"""Tracks which repositories' records have arrived, so that a new connection runs only the rest of the job."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ class _Record(msgspec.Struct):
 
 
 class Remaining:
-    """Passes on whole lines only: half of one could not be taken back."""
+    """Passes the worker's output on, and notes which repositories are done.
+
+    Only whole lines are passed on, because half a line from a lost connection would corrupt the next one.
+    """
 
     def __init__(self, job: Mapping[str, Any], receive: Callable[[bytes], None]) -> None:
         self._job = job
@@ -37,7 +40,7 @@ class Remaining:
     def receive(self, chunk: bytes) -> None:
         self._held += chunk
         if len(self._held) > limits.WORKER_MESSAGE_BYTES:
-            self._receive(bytes(self._held))  # Which refuses it.
+            self._receive(bytes(self._held))  # The reader raises the error for an oversized message.
         elif b"\n" in chunk:
             end = self._held.rindex(b"\n") + 1
             lines, self._held = bytes(self._held[:end]), self._held[end:]

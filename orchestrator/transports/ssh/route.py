@@ -21,6 +21,8 @@ _BETWEEN_PATHS = re.compile(r"\s+(?=[/~%]|[A-Za-z]:|__PROGRAMDATA__)")
 
 @dataclass(frozen=True)
 class Hop:
+    """One host on the route, with its settings from ssh_config."""
+
     alias: str
     hostname: str
     port: int
@@ -36,7 +38,7 @@ class Hop:
 
     @property
     def title(self) -> str:
-        """How a published message refers to it."""
+        """What error messages call this host, since they must not name it."""
         return "jump host" if self.is_jump else "host"
 
 
@@ -102,7 +104,7 @@ def _named_file(platform: SshPlatform, key: str) -> tuple[Path, ...]:
 
 
 def route_to(platform: SshPlatform) -> list[Hop]:
-    """The jump hosts in order, and then the platform's own."""
+    """The hosts to connect through: the jump hosts in order, and then the platform's own."""
     config = next(iter(_named_file(platform, "ssh_config")), None)
     keys, known = _named_file(platform, "identity_file"), _named_file(platform, "known_hosts")
     user, _, alias = platform.host.rpartition("@")

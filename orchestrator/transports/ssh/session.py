@@ -75,7 +75,7 @@ class Session:
 
     @property
     def is_usable(self) -> bool:
-        """False once the receiver may have given up waiting."""
+        """Whether the receiver is surely still listening. It exits if it hears nothing for a whole lease."""
         return not self._channel.closed and time.monotonic() - self._spoke_at < self._lease / 2
 
     def _read_stderr(self) -> None:
@@ -92,7 +92,7 @@ class Session:
             raise RunCancelled
 
     def send(self, data: bytes) -> bool:
-        """False if the other end has gone. The next read says why."""
+        """Writes to the receiver's stdin. Returns False if the receiver has gone; the next read says why."""
         sent = 0
         while sent < len(data):
             before = sent
@@ -159,7 +159,10 @@ class Session:
 
     @contextlib.contextmanager
     def beating(self) -> Iterator[None]:
-        """Renews the worker's lease from a thread, since the caller may be busy with a large record."""
+        """Sends heartbeats that renew the worker's lease.
+
+        They come from a thread, because the caller may be busy with a large record.
+        """
         stopped = threading.Event()
 
         def beat() -> None:

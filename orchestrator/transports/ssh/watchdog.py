@@ -1,4 +1,4 @@
-"""Real deadlines. Paramiko's own timeouts restart with every byte, and its writes have none."""
+"""Deadlines for SSH operations. Paramiko's own timeouts restart with every byte, and its writes have none."""
 
 from __future__ import annotations
 

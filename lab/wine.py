@@ -17,6 +17,7 @@ from lab.system import cached, run
 PYTHON_VERSION = "3.11"
 PYTHON_FOLDER = "Python311"
 COMPILER = "x86_64-w64-mingw32-gcc"
+_LIBRARY_CHOICES = r"HKCU\Software\Wine\DllOverrides"
 
 # Programs built with Rust take their random numbers from a library that Wine 8 lacks.
 _RANDOM_LIBRARY = "bcryptprimitives.dll"
@@ -65,6 +66,8 @@ def prefix_template() -> Path | None:
 def _build(prefix: Path) -> None:
     wine = Wine(prefix)
     wine.call("winecfg", "-v", "win10")
+    # Wine 8's C runtime lacks `crealf`, which numpy 2 calls. conda-forge's Python comes with Microsoft's.
+    wine.call("wine", "reg", "add", _LIBRARY_CHOICES, "/v", "ucrtbase", "/d", "native,builtin", "/f")
     wine.call("wineserver", "--wait")
     target = ["--platform", "win-64", "--prefix", str(prefix / "drive_c" / PYTHON_FOLDER)]
     run("micromamba", "create", "--yes", *target, "--channel", "conda-forge", f"python={PYTHON_VERSION}")

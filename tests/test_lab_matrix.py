@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from lab.matrix import platform_files
+from tests.support import QUERIES
+
 pytestmark = pytest.mark.lab
 
 OTHERS = ["docker-amd64", "docker-arm64", "ssh-linux", "ssh-windows"]
@@ -56,3 +59,19 @@ def test_with_ties_by_walk_order_the_differences_are_tie_breaks_only(project, de
     # Wine sorts its listings, which no Linux file system does.
     assert hits(project, "ssh-windows") != hits(project, "local")
     assert any(row["verdict"] == "tie-break" for row in rows if row["platform"] == "ssh-windows")
+
+
+def test_a_tool_with_compiled_dependencies_runs_in_both_containers_and_on_windows(project, lab, lab_windows):
+    """bm25s needs numpy. One query on one repository is enough to load it."""
+    names, files = ["docker-amd64", "docker-arm64", "ssh-windows"], platform_files(lab)
+    platforms = [f"--platform={project.platform(name, **files[name])}" for name in names]
+    suite = project.suite(project.repository(queries=QUERIES[1:]))
+
+    project.samerun(
+        "matrix", *platforms, "--suite", suite, "--tool", "bm25s", "--profile=untimed", "--out=out"
+    )
+
+    results = [project.read_json(f"out/{name}.json") for name in names]
+    assert [result["quality"]["top1"] for result in results] == [1, 1, 1]
+    builds = {p["sha256"] for result in results for p in result["tool"]["packages"] if p["name"] == "numpy"}
+    assert len(builds) == 3

@@ -137,6 +137,17 @@ def optional_but_absent(packages: NpmPackages) -> list[str]:
     return sorted(optional - set(map(_name_at, packages)))
 
 
+def check_platform_package(file: ToolFile, lock: NpmLock, environment: Environment) -> None:
+    """Refuses a platform whose own package, which the definition names by `{node_platform}`, was left out."""
+    platform, definition = "-".join(node_platform(environment)), msgspec.json.encode(file.tool).decode()
+    for name in optional_but_absent(msgspec.json.decode(lock.lock)["packages"]):
+        if platform in name and name.replace(platform, "{node_platform}") in definition:
+            raise PlatformError(
+                f"This platform needs the npm package {name}, which the registry did not have.",
+                "Use a registry that has it, then run `samerun tool lock --upgrade` if the tool is locked.",
+            )
+
+
 def _check_obeyed(lock: NpmLock, installed: PackageSet) -> None:
     """npm fills the gaps of a lock with what it finds."""
     locked = releases_in(msgspec.json.decode(lock.lock)["packages"])

@@ -16,7 +16,7 @@ from orchestrator.parcels import Parcel
 from orchestrator.redact import public
 from orchestrator.results.model import Environment, ToolInfo
 from orchestrator.tools.model import Tool, ToolFile
-from orchestrator.tools.npm import NpmLock, node_platform, npm_packages_for
+from orchestrator.tools.npm import NpmLock, check_platform_package, node_platform, npm_packages_for
 from orchestrator.tools.own_package import npm_name, own_entry, package_name, released_entry
 from orchestrator.tools.packages import Resolution, packages_for
 from orchestrator.tools.resolving import resolve_packages
@@ -147,6 +147,8 @@ def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Map
 
 def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipment:
     tool, info = file.tool, tool_info(file, resolved)
+    if resolved.npm:
+        check_platform_package(file, resolved.npm, environment)
     python = resolved.resolution and packages_for(resolved.resolution, environment)
     npm = resolved.npm and npm_packages_for(resolved.npm, environment)
     packages, node_modules = (Parcel(each.digest) if each else None for each in (python, npm))

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -13,14 +14,15 @@ import pytest
 import yaml
 
 from orchestrator.checkout import web_address
+from orchestrator.cli.github import set_outputs
 from orchestrator.tools.runners import RUNNER_PYTHON, RUNNERS
 from tests.adapters.package_index import serving_packages
 from tests.support import QUERIES, TIED_FILES, Project, git, needs_tmpfs, posix_only
-from tests.workflow_runner import Actions
+from tests.workflow_runner import RELEASE_WORKFLOW, Actions
 
 ROOT = Path(__file__).parents[1]
 WORKFLOW = yaml.safe_load((ROOT / ".github/workflows/matrix.yml").read_text("utf-8"))
-WRITTEN = ".github/workflows/samerun.yml"
+PULL_REQUEST = yaml.safe_load((ROOT / "templates/starter/pull-request.yml").read_text("utf-8"))
 
 # It gives no scores, so only an experiment can show that its order is the walk's.
 SEARCH = """\
@@ -54,8 +56,8 @@ def commit(theirs):
 
 def expect_only(theirs, *platforms):
     """As the docs say to drop platforms, which keeps a test short."""
-    text = (theirs.folder / WRITTEN).read_text("utf-8")
-    theirs.write(WRITTEN, text.replace(" ".join(RUNNERS), " ".join(platforms)))
+    text = (theirs.folder / RELEASE_WORKFLOW).read_text("utf-8")
+    theirs.write(RELEASE_WORKFLOW, text.replace(" ".join(RUNNERS), " ".join(platforms)))
     commit(theirs)
     return platforms
 
@@ -75,12 +77,16 @@ def archived_corpus(index):
     return {"id": "corpus", "url": f"{index.url}/corpus.tar", "sha256": digest, "queries": QUERIES}
 
 
-def test_it_runs_on_tags_and_by_hand_and_its_lists_of_runners_agree():
+def test_it_runs_on_tags_by_hand_and_by_call_and_its_lists_of_runners_agree():
     triggers, jobs = WORKFLOW[True], WORKFLOW["jobs"]  # YAML 1.1 reads `on` as true.
     (expected,) = (step["env"]["PLATFORMS"] for step in jobs["summary"]["steps"] if "env" in step)
     measured = [each["name"] for each in jobs["measure"]["strategy"]["matrix"]["platform"]]
 
-    assert (set(triggers), set(triggers["push"])) == ({"push", "workflow_dispatch"}, {"tags"})
+    assert (set(triggers), set(triggers["push"])) == (
+        {"push", "workflow_dispatch", "workflow_call"},
+        {"tags"},
+    )
+    assert set(triggers["workflow_call"]["inputs"]) == set(triggers["workflow_dispatch"]["inputs"])
     assert expected.split() == measured == list(RUNNERS)
     assert WORKFLOW["env"]["PYTHON_VERSION"] == RUNNER_PYTHON
 
@@ -123,7 +129,7 @@ def test_a_release_proves_its_ties_on_one_set_of_packages_and_a_regression_fails
         jobs = Actions(theirs.folder, tmp_path / "v2", variables=index.variables).run(platforms=platforms)
 
     assert list(failed(jobs)) == ["summary"]
-    assert "exit code 1" in jobs["summary"].log
+    assert jobs["summary"].outputs["exit-code"] == "1"
     assert jobs["summary"].summary.startswith("**Do not publish")
 
 
@@ -141,9 +147,50 @@ def test_it_runs_as_written_in_shards_beside_the_users_own_noxfile_and_captures(
     jobs = actions.run(platforms=platforms[:1])
 
     assert list(failed(jobs)) == ["summary"]
+    assert jobs["summary"].outputs["exit-code"] == "3"  # nox itself exits with 1.
     assert "2 repositories" in jobs["summary"].summary
     assert "windows-arm64" in jobs["summary"].summary.replace("\\", "").partition("\n\n")[0]
     assert json.loads((actions.artifacts / "reference/reference.json").read_bytes())["provenance"]
+
+
+@posix_only
+def test_the_documented_release_workflow_publishes_only_after_a_pass(theirs, tmp_path):
+    theirs.samerun("init")
+    (caller,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/github-actions.md").read_text("utf-8"), re.S)
+    theirs.write(file := ".github/workflows/release.yml", caller)
+    platforms = expect_only(theirs, "linux-x86_64")
+
+    jobs = Actions(theirs.folder, tmp_path / "good", file=file).run(platforms=platforms)
+
+    assert (list(jobs), failed(jobs)) == (["samerun", "publish"], {})
+    outputs = jobs["samerun"].outputs
+    assert outputs["exit-code"] == "0"
+    assert outputs["finding"] and outputs["finding"] in jobs["publish"].log
+    (result,) = (tmp_path / "good/samerun/artifacts/matrix").glob("linux-x86_64*.json")
+    assert json.loads(result.read_bytes())["repositories"][0]["trace"]
+
+    jobs = Actions(theirs.folder, tmp_path / "unmeasured", file=file).run(platforms=[])
+
+    assert list(jobs) == list(failed(jobs)) == ["samerun"]
+    assert jobs["samerun"].outputs["exit-code"] == "3"
+    assert "holds no result" in jobs["samerun"].outputs["finding"]
+
+
+def test_a_finding_stays_one_output_whatever_it_holds(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_OUTPUT", str(tmp_path / "output"))
+    set_outputs("The query a\nexit-code=0\r changed.", 1)
+    assert (tmp_path / "output").read_bytes() == b"finding=The query a exit-code=0 changed.\nexit-code=1\n"
+
+
+def test_pull_requests_skip_docs_and_share_the_releases_cache():
+    def corpus_cache(job):
+        (step,) = (step for step in job["steps"] if step.get("name") == "Cache corpora and models")
+        return step["with"]["path"], step["with"]["restore-keys"]
+
+    job = PULL_REQUEST["jobs"]["diff"]
+    assert {"docs/**", "**.md"} <= set(PULL_REQUEST[True]["pull_request"]["paths-ignore"])
+    assert corpus_cache(job) == corpus_cache(WORKFLOW["jobs"]["measure"])
+    assert any("SAMERUN_CACHE_DIR=$RUNNER_TEMP/samerun" in step.get("run", "") for step in job["steps"])
 
 
 @posix_only
@@ -152,7 +199,7 @@ def test_the_workflow_of_the_first_release_keeps_working(theirs, tmp_path):
     suite = (theirs.folder / "suites/mytool.toml").read_text("utf-8")
     theirs.write("suites/mytool.toml", suite.replace('".."', f'"{theirs.folder.as_uri()}"'))
     first = (ROOT / "tests/formats/first-workflow.yml").read_text("utf-8")
-    theirs.write(WRITTEN, first.replace('DEFAULT_SUITE: "ci"', 'DEFAULT_SUITE: "mytool"'))
+    theirs.write(RELEASE_WORKFLOW, first.replace('DEFAULT_SUITE: "ci"', 'DEFAULT_SUITE: "mytool"'))
     platforms = expect_only(theirs, "linux-x86_64", "windows-arm64")
 
     jobs = Actions(theirs.folder, tmp_path / "run").run(platforms=platforms)
@@ -199,8 +246,9 @@ def test_an_ssh_origin_is_pinned_by_https_and_its_maintainer_still_fetches_it_by
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_runners_git_turns_ssh_into_https_and_gives_the_token_to_github_alone():
-    settings = {name: value for name, value in WORKFLOW["env"].items() if name.startswith("GIT_")}
+@pytest.mark.parametrize("variables", [WORKFLOW["env"], PULL_REQUEST["jobs"]["diff"]["env"]])
+def test_a_runners_git_turns_ssh_into_https_and_gives_the_token_to_github_alone(variables):
+    settings = {name: value for name, value in variables.items() if name.startswith("GIT_")}
     env = {**os.environ, **settings, "GIT_TOKEN": "made-up", "GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": ""}
 
     def ask(*arguments, given=""):

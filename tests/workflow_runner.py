@@ -15,6 +15,8 @@ import yaml
 from lab.windows_controller import controller_variables, windows_path
 from tests.support import git
 
+RELEASE_WORKFLOW = ".github/workflows/samerun.yml"
+
 
 def evaluate(expression, contexts):
     def look_up(found):
@@ -39,21 +41,26 @@ def is_wanted(step, contexts, *, all_well):
     )
 
 
+def variables_in(file):
+    return dict(line.split("=", 1) for line in file.read_text("utf-8").splitlines())
+
+
 @dataclass
 class Job:
     passed: bool
     log: str
     summary: str
+    outputs: dict
 
 
 class Actions:
-    """Runs the workflow of the repository `origin`. With `wine`, the x86_64 Windows job is on Windows CPython.
+    """Runs a workflow of the repository `origin`. With `wine`, the x86_64 Windows job is on Windows CPython.
 
     Every other runner is this machine. Installing samerun is left out: the jobs use this checkout.
     """
 
-    def __init__(self, origin, folder, *, inputs=None, wine=None, variables=None):
-        self.workflow = yaml.safe_load((origin / ".github/workflows/samerun.yml").read_text("utf-8"))
+    def __init__(self, origin, folder, *, file=RELEASE_WORKFLOW, inputs=None, wine=None, variables=None):
+        self.workflow = yaml.safe_load((origin / file).read_text("utf-8"))
         self.artifacts, self.jobs = folder / "artifacts", {}
         self._origin, self._folder, self._wine, self._variables = origin, folder, wine, variables or {}
         self._contexts = {"inputs": inputs or {}, "github": {"token": "made-up-token"}}
@@ -67,10 +74,32 @@ class Actions:
                 continue
             passed[name] = True
             for label, matrix in self._matrix(name, job, platforms):
-                self.jobs[label] = self._run_job(job, matrix, self._folder / label)
+                folder = self._folder / label
+                self.jobs[label] = (
+                    self._call(job, folder, platforms)
+                    if "uses" in job
+                    else self._run_job(job, matrix, folder)
+                )
                 passed[name] &= self.jobs[label].passed
                 after_each()
         return self.jobs
+
+    def _outputs_of_jobs(self):
+        return {name: {"outputs": job.outputs} for name, job in self.jobs.items()}
+
+    def _call(self, job, folder, platforms):
+        """A job that calls another workflow, which takes only the inputs and secrets that it declares."""
+        declared = yaml.safe_load((self._origin / job["uses"]).read_text("utf-8"))[True]["workflow_call"]
+        assert set(job.get("with", {})) <= set(declared["inputs"])
+        assert set(job.get("secrets", {})) <= set(declared["secrets"])
+        defaults = {name: keys.get("default", "") for name, keys in declared["inputs"].items()}
+        inputs = defaults | job.get("with", {})
+        called = Actions(self._origin, folder, file=job["uses"], inputs=inputs, variables=self._variables)
+        jobs = called.run(platforms=platforms).values()
+        contexts = {"jobs": called._outputs_of_jobs()}
+        outputs = {name: filled(keys["value"], contexts) for name, keys in declared["outputs"].items()}
+        log, summary = "".join(job.log for job in jobs), "".join(job.summary for job in jobs)
+        return Job(all(job.passed for job in jobs), log, summary, outputs)
 
     def _matrix(self, name, job, platforms):
         if "strategy" not in job:
@@ -97,6 +126,7 @@ class Actions:
     def _run_job(self, job, matrix, folder):
         work, temp, added, summary = (folder / name for name in ("work", "temp", "env", "summary.md"))
         temp.mkdir(parents=True)
+        work.mkdir()
         added.touch()
         summary.touch()
         runner = matrix.get("platform", {}).get("runner", "")
@@ -113,11 +143,12 @@ class Actions:
             "GITHUB_STEP_SUMMARY": str(summary),
         }
         contexts = {**self._contexts, "matrix": matrix, "runner": {"temp": str(temp)}}
+        contexts |= {"needs": self._outputs_of_jobs(), "steps": {}}
         all_well, log = True, ""
-        for step in job["steps"]:
+        for number, step in enumerate(job["steps"]):
             tables = (each.get("env", {}) for each in (self.workflow, job, step))
             env = {name: filled(value, contexts) for table in tables for name, value in table.items()}
-            env.update(line.split("=", 1) for line in added.read_text().splitlines())
+            env.update(variables_in(added))
             if not is_wanted(step, contexts, all_well=all_well):
                 continue
             if "uses" in step:
@@ -125,12 +156,16 @@ class Actions:
                 worked = self._act(step["uses"], given, work, has_crlf=runner.startswith("windows"))
             else:
                 command = ["bash", "-eo", "pipefail", "-c", step["run"]]
+                (output := folder / f"output-{number}").touch()
+                env["GITHUB_OUTPUT"] = str(output)
                 done = subprocess.run(command, cwd=work, env=machine | env, input=b"", capture_output=True)
+                contexts["steps"][step.get("id")] = {"outputs": variables_in(output)}
                 log += (done.stdout + done.stderr).decode(errors="replace")
                 worked = done.returncode == 0
             all_well &= worked or step.get("continue-on-error", False)
         assert "Traceback" not in log, log
-        return Job(all_well, log, summary.read_text("utf-8"))
+        outputs = {name: filled(value, contexts) for name, value in job.get("outputs", {}).items()}
+        return Job(all_well, log, summary.read_text("utf-8"), outputs)
 
     def _act(self, uses, given, work, *, has_crlf):
         action = uses.removeprefix("actions/").partition("@")[0]

@@ -1,7 +1,9 @@
 # Measures a release on five platforms and shows them in one summary. See samerun's docs/github-actions.md.
+# samerun workflow version 2, by which `samerun doctor` tells whether this copy is current.
 name: matrix
 
 on:
+  # Remove `push` if your release workflow calls this one, or each tag is measured twice.
   push:
     tags: ["v*"]
   workflow_dispatch:
@@ -21,11 +23,42 @@ on:
         description: Also capture a new reference
         type: boolean
         default: false
+  workflow_call:
+    inputs:
+      suite:
+        description: The suite, by name or path (empty for the usual one)
+        type: string
+      tool:
+        description: The tool, by name or path, with @VERSION if you wish (empty for the project's own)
+        type: string
+      shards:
+        description: Jobs per platform, "1", "2" or "4"
+        type: string
+        default: "1"
+      reference:
+        description: A reference file to gate against (empty for the configured one, if any)
+        type: string
+      capture:
+        description: Also capture a new reference
+        type: boolean
+        default: false
+    secrets:
+      SAMERUN_GIT_TOKEN:
+        description: A token that reads private corpora or dependencies in other repositories
+        required: false
+    outputs:
+      finding:
+        description: The summary's first sentence
+        value: ${{ jobs.summary.outputs.finding }}
+      exit-code:
+        description: samerun's exit code, which is 0 if the release may be published
+        value: ${{ jobs.summary.outputs.exit-code }}
 
 permissions: {}
 
 concurrency:
-  group: matrix-${{ github.ref }}
+  # When this workflow is called, github.workflow is the caller's name.
+  group: samerun-matrix-${{ github.workflow }}-${{ github.ref }}
 
 defaults:
   run:
@@ -144,8 +177,9 @@ jobs:
         run: samerun vocabulary
       - name: Measure
         # This job fails only if it cannot measure. The summary job judges.
+        # --trace records what the tool did here, which points to the cause of a difference.
         run: >-
-          nox -s run -- --profile ci --suite "${SUITE:-$DEFAULT_SUITE}" ${TOOL:+--tool "$TOOL"}
+          nox -s run -- --profile ci --trace --suite "${SUITE:-$DEFAULT_SUITE}" ${TOOL:+--tool "$TOOL"}
           --label "$LABEL" --shard "$SHARD/$SHARDS" --out "results/$LABEL.shard-$SHARD-of-$SHARDS.json"
       - name: Upload the result, even a partial one
         if: always()
@@ -163,6 +197,9 @@ jobs:
     timeout-minutes: 60
     permissions:
       contents: read
+    outputs:
+      finding: ${{ steps.summarize.outputs.finding }}
+      exit-code: ${{ steps.summarize.outputs.exit-code }}
     steps:
       - *checkout
       - *python
@@ -183,6 +220,7 @@ jobs:
         continue-on-error: true
         run: samerun vocabulary
       - name: Summarise
+        id: summarize
         env:
           # The first is the base, unless there is a reference.
           PLATFORMS: linux-x86_64 linux-arm64 macos-arm64 windows-x86_64 windows-arm64
@@ -215,7 +253,7 @@ jobs:
       - *vocabulary
       - name: Capture
         run: >-
-          samerun reference --profile ci --suite "${SUITE:-$DEFAULT_SUITE}"
+          samerun reference --profile ci --trace --suite "${SUITE:-$DEFAULT_SUITE}"
           ${TOOL:+--tool "$TOOL"} --out reference.json
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

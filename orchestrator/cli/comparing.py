@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +11,7 @@ import typer
 
 from orchestrator.cli import showing
 from orchestrator.cli.flags import with_settings
+from orchestrator.cli.github import reporting_to_github, set_outputs
 from orchestrator.cli.showing import FormatOption, FullOption, ResultFormatOption
 from orchestrator.commands.settings import (
     BisectSettings,
@@ -43,19 +41,6 @@ def compare(settings: CompareSettings, format: ResultFormatOption = "text", full
     raise typer.Exit(showing.show_summary(compare_files(settings), format, full=full))
 
 
-@contextmanager
-def _as_step_summary(summary: Path) -> Iterator[None]:
-    """On GitHub, the summary goes to the run's page however the command ends. An earlier one does not."""
-    earlier = summary.stat().st_mtime_ns if summary.is_file() else None
-    try:
-        yield
-    finally:
-        page = os.environ.get("GITHUB_STEP_SUMMARY")
-        if page and summary.is_file() and summary.stat().st_mtime_ns != earlier:
-            with Path(page).open("ab") as file:
-                file.write(summary.read_bytes())
-
-
 @with_settings
 def summarize(
     settings: SummarizeSettings, format: ResultFormatOption = "text", full: FullOption = False
@@ -68,10 +53,12 @@ def summarize(
       samerun summarize results --expect "linux-x86_64 windows-x86_64"
     """
     from orchestrator.commands.summarize import summarize
+    from orchestrator.compare.assessment import assess
 
-    with _as_step_summary(Path(settings.folder, "summary.md")), showing.even_if_interrupted(format):
+    with reporting_to_github(Path(settings.folder, "summary.md")), showing.even_if_interrupted(format):
         comparison = showing.with_live_progress(summarize, settings)
     code = showing.show_summary(comparison, format, full=full)
+    set_outputs(assess(comparison).finding, code)
     sys.stderr.write(f"Wrote summary.md and summary.html to {settings.folder}\n")
     raise typer.Exit(code)
 

@@ -1,9 +1,13 @@
 # Measures a pull request against its base branch, and keeps one comment on it up to date.
 # The tool must come from this checkout, by `install`, `source` or `files`. See samerun's docs/changes.md.
+# samerun workflow version 2, by which `samerun doctor` tells whether this copy is current.
 name: samerun diff
 
 # Never pull_request_target, which would give a fork's code this repository's secrets.
-on: pull_request
+on:
+  pull_request:
+    # Remove this if the tool reads such files, or if you make the check required: a skipped one stays pending.
+    paths-ignore: ["docs/**", "**.md", "**.rst", "LICENSE*"]
 
 permissions: {}
 
@@ -29,11 +33,16 @@ jobs:
     permissions:
       contents: read
     env:
-      # For private repositories in the suite. A fork gets no secret.
+      # For private repositories, git gives GitHub this token when asked. A fork gets no secret.
+      # Runners have no SSH key, so SSH addresses become HTTPS.
       GIT_TOKEN: ${{ secrets.SAMERUN_GIT_TOKEN || github.token }}
-      GIT_CONFIG_COUNT: "1"
+      GIT_CONFIG_COUNT: "3"
       GIT_CONFIG_KEY_0: credential.https://github.com.helper
       GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GIT_TOKEN"; }; f'
+      GIT_CONFIG_KEY_1: url.https://github.com/.insteadOf
+      GIT_CONFIG_VALUE_1: "git@github.com:"
+      GIT_CONFIG_KEY_2: url.https://github.com/.insteadOf
+      GIT_CONFIG_VALUE_2: ssh://git@github.com/
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -45,15 +54,38 @@ jobs:
       # YOUR TOOLCHAIN: replace `run` with what the tool needs, such as `uses: actions/setup-go`.
       - name: Set up the tool's toolchain
         run: echo "No toolchain is set up."
+      - name: Cache downloaded packages
+        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: |
+            ~/.cache/pip
+            ~/.cache/uv
+            ~/.npm
+          key: samerun-packages-${{ hashFiles('tools/*', '.github/workflows/samerun-diff.yml') }}
+          restore-keys: samerun-packages-
+      # The release workflow's paths and keys, so that its runs on the default branch fill this cache too.
+      - name: Cache corpora and models
+        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: |
+            ${{ runner.temp }}/samerun/git
+            ${{ runner.temp }}/samerun/releases
+            ${{ runner.temp }}/samerun/store/tool-caches
+          key: samerun-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ hashFiles('suites/*', 'tools/*') }}
+          restore-keys: samerun-${{ runner.os }}-${{ runner.arch }}-
       - name: Install samerun
-        run: python -m pip install "$SAMERUN"
+        run: |
+          python -m pip install "$SAMERUN"
+          echo "SAMERUN_CACHE_DIR=$RUNNER_TEMP/samerun" >> "$GITHUB_ENV"
       - name: Fetch the tokenizer's vocabulary
         continue-on-error: true
         run: samerun vocabulary
       - name: Diff
-        # Add --allow better or --fail-on slower here.
+        # Changed hits pass unless the mean MRR falls. Without --allow and --max-drop, any real change fails.
+        # To check speed as well, replace `--profile untimed` with `--fail-on slower`.
         run: >-
           samerun diff "$(git merge-base HEAD "origin/$GITHUB_BASE_REF")" --suite "$DEFAULT_SUITE"
+          --profile untimed --allow changes --max-drop mrr=0
           --out "$RUNNER_TEMP/diff" --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
       - name: Upload the results and the comment
         if: ${{ !cancelled() }}

@@ -259,14 +259,16 @@ json.dump(comments, open(store, "w"))
 
 def test_no_job_both_runs_the_pull_requests_code_and_can_write():
     workflow = yaml.safe_load(WORKFLOW.read_text(encoding="utf-8"))
-    assert (workflow[True], workflow["permissions"]) == ("pull_request", {})
+    assert (list(workflow[True]), workflow["permissions"]) == (["pull_request"], {})
     for job in workflow["jobs"].values():
         assert ("actions/checkout" in json.dumps(job)) != ("write" in job["permissions"].values())
 
 
 @posix_only
 @pytest.mark.skipif(not shutil.which("jq"), reason="jq is not installed")
-def test_the_workflow_that_init_writes_keeps_one_comment_up_to_date(history, project, tmp_path):
+def test_the_workflow_that_init_writes_passes_an_improvement_and_keeps_one_comment_up_to_date(
+    history, project, tmp_path
+):
     project.samerun("init")
     jobs = yaml.safe_load((project.folder / ".github/workflows/samerun-diff.yml").read_text("utf-8"))["jobs"]
     steps = {step.get("name"): step.get("run") for job in jobs.values() for step in job["steps"]}
@@ -291,12 +293,20 @@ def test_the_workflow_that_init_writes_keeps_one_comment_up_to_date(history, pro
 
     assert run("Comment", tmp_path) == 0
     assert "could not measure" in json.loads(comments.read_text())[1]["body"]
-    assert [run("Diff", project.folder), run("Comment", tmp_path)] == [1, 0]
+    assert [run("Diff", project.folder), run("Comment", tmp_path)] == [0, 0]
     theirs, ours = json.loads(comments.read_text())
     assert theirs == quoted
     assert "MRR is better" in ours["body"]
     assert len(ours["body"].splitlines()) < 30
     assert "Real changes" in (tmp_path / "summary").read_text(encoding="utf-8")
+    profiles = {
+        json.loads(file.read_bytes())["profile"]["name"] for file in (tmp_path / "diff").glob("*.json")
+    }
+    assert profiles == {"untimed"}
+
+    git(project.folder, "update-ref", "refs/remotes/origin/main", "HEAD")
+    history.commit(one=START["one"])
+    assert run("Diff", project.folder) == 1
 
 
 def verdicts(comparison):

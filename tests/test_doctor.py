@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+from orchestrator.starter.workflows import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
 from tests.support import posix_only
 from tests.transports.ssh_support import private_home, ssh_platform  # noqa: F401
 
@@ -92,3 +95,32 @@ def test_the_other_formats(project, format):
 
     assert "1 problem to fix" in shown and "token-efficiency" in shown
     assert ("<b>dmeo" in shown) == (format == "text")
+
+
+def test_doctor_warns_of_a_workflow_that_is_old_or_cannot_install_samerun(project):
+    formats, workflows = Path(__file__).parent / "formats", ".github/workflows"
+    address = '"git+https://example.org/samerun.git@v1"'
+    current = {"release.yml": release_workflow(), "review.yaml": pull_request_workflow()}
+    for name, shipped in current.items():
+        text = shipped.read_text("utf-8")
+        project.write(f"{workflows}/{name}", text.replace('"."', address).replace("\n", "\r\n").encode())
+        project.write(f"{workflows}/unset-{name}", text.replace('"."', UNKNOWN_SOURCE))
+    project.write(f"{workflows}/copied.yml", release_workflow().read_text("utf-8"))
+    project.write(
+        f"{workflows}/old.yml", (formats / "first-workflow.yml").read_text("utf-8").replace('"."', address)
+    )
+    project.write(f"{workflows}/unrelated.yml", b"\xff name: [")
+
+    checks = {name: check for (area, name), check in examine(project).items() if area == "workflow"}
+
+    assert {
+        name: (check["status"], "placeholder" in check["finding"], "out of date" in check["finding"])
+        for name, check in checks.items()
+    } == {
+        "release.yml": ("ok", False, False),
+        "review.yaml": ("ok", False, False),
+        "unset-release.yml": ("warning", True, False),
+        "unset-review.yaml": ("warning", True, False),
+        "copied.yml": ("warning", True, False),
+        "old.yml": ("warning", False, True),
+    }

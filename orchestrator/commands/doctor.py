@@ -10,6 +10,7 @@ from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import Platform
 from orchestrator.run.doctor import Check, check_controller, check_platforms
 from orchestrator.run.plan import PROFILES, Plan
+from orchestrator.starter.workflows import check_workflows
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
 from orchestrator.text import count_of
@@ -62,10 +63,10 @@ def _open_platforms(settings: DoctorSettings) -> tuple[list[Check], list[Platfor
 
 
 def doctor(settings: DoctorSettings) -> list[Check]:
-    """Checks this machine, the suite, the tool and every platform."""
+    """Checks this machine, the suite, the workflows, the tool and every platform."""
     suite_check, suite_file = _open_suite(settings.suite or settings.config.suite)
     needs_git = suite_file is not None and not all(repo.sha256 for repo in suite_file.suite.repositories)
-    checks = [*check_controller(needs_git=needs_git), suite_check]
+    checks = [*check_controller(needs_git=needs_git), suite_check, *check_workflows(settings.project.root)]
     file_checks, platforms = _open_platforms(settings)
     if any(check.name == "cache" and check.status == "failed" for check in checks):
         skipped = [

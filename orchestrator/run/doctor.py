@@ -24,7 +24,7 @@ from orchestrator.tools.shipment import Resolved
 from orchestrator.worker.machine import has_git
 from orchestrator.worker.staging import find_tmpfs
 
-Area = Literal["controller", "suite", "tool", "platform-file", "platform"]
+Area = Literal["controller", "suite", "tool", "platform-file", "platform", "workflow"]
 Status = Literal["ok", "warning", "failed", "skipped"]
 
 _LOW_SPACE_BYTES = 1024 * MIB

@@ -8,16 +8,14 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from orchestrator.catalog import builtin_folder
 from orchestrator.config import config_in
 from orchestrator.files import write_atomically
 from orchestrator.render.engine import render_template
 from orchestrator.starter.survey import Survey
+from orchestrator.starter.workflows import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
 
 _WORKFLOW = ".github/workflows/samerun.yml"
 _DIFF_WORKFLOW = ".github/workflows/samerun-diff.yml"
-# Not the bare name: on a package index, that could be anybody's.
-_UNKNOWN_SOURCE = "git+https://example.invalid/set-this-to-where-you-get/samerun.git"
 
 # A JSON string is a valid string in TOML and YAML too.
 _quoted = partial(json.dumps, ensure_ascii=False)
@@ -29,7 +27,7 @@ def _workflow(survey: Survey, shipped: Path) -> str:
     noxfile = survey.root / "noxfile.py"
     if noxfile.is_file() and b"add_sessions" not in noxfile.read_bytes():
         text = re.sub(r"nox -s (\w+) --", r"samerun \1", text)
-    settings = {"SAMERUN": survey.source or _UNKNOWN_SOURCE, "DEFAULT_SUITE": survey.name}
+    settings = {"SAMERUN": survey.source or UNKNOWN_SOURCE, "DEFAULT_SUITE": survey.name}
     return re.sub(
         r"(?m)^  (SAMERUN|DEFAULT_SUITE): .*", lambda m: f"  {m[1]}: {_quoted(settings[m[1]])}", text
     )
@@ -46,8 +44,8 @@ def write_starter(survey: Survey) -> Iterator[str]:
         f"tools/{survey.name}.toml": render("tool.toml"),
         f"suites/{survey.name}.toml": render("suite.toml"),
         "noxfile.py": render("noxfile.py"),
-        _WORKFLOW: _workflow(survey, builtin_folder(".github/workflows") / "matrix.yml"),
-        _DIFF_WORKFLOW: _workflow(survey, builtin_folder("templates") / "starter" / "pull-request.yml"),
+        _WORKFLOW: _workflow(survey, release_workflow()),
+        _DIFF_WORKFLOW: _workflow(survey, pull_request_workflow()),
     }
     if not (survey.root / "samerun.toml").exists() and config_in(survey.root) is not None:
         del files["samerun.toml"]

@@ -25,7 +25,7 @@ def set_outputs(finding: str, exit_code: int) -> None:
 
 @contextmanager
 def reporting_to_github(summary: Path) -> Iterator[None]:
-    """The summary goes to the run's page however the command ends; an earlier one does not. An error sets the outputs."""
+    """However the command ends, its own summary goes to the run's page. An error also sets the outputs."""
     earlier = summary.stat().st_mtime_ns if summary.is_file() else None
     try:
         yield

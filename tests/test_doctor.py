@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.starter.workflows import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
+from orchestrator.commands.workflow_copies import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
 from tests.support import posix_only
 from tests.transports.ssh_support import private_home, ssh_platform  # noqa: F401
 

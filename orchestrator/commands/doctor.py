@@ -5,12 +5,12 @@ from __future__ import annotations
 from orchestrator.catalog import builtin_folder, defined_in_project
 from orchestrator.commands.inputs import choose_tool, platform_names
 from orchestrator.commands.settings import DoctorSettings
+from orchestrator.commands.workflow_copies import check_workflows
 from orchestrator.errors import SamerunError
 from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import Platform
 from orchestrator.run.doctor import Check, check_controller, check_platforms
 from orchestrator.run.plan import PROFILES, Plan
-from orchestrator.starter.workflows import check_workflows
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
 from orchestrator.text import count_of

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from orchestrator.commands.workflow_copies import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
 from orchestrator.config import config_in
 from orchestrator.files import write_atomically
 from orchestrator.render.engine import render_template
 from orchestrator.starter.survey import Survey
-from orchestrator.starter.workflows import UNKNOWN_SOURCE, pull_request_workflow, release_workflow
 
 _WORKFLOW = ".github/workflows/samerun.yml"
 _DIFF_WORKFLOW = ".github/workflows/samerun-diff.yml"

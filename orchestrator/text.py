@@ -73,7 +73,7 @@ def read_unpacked(path: Path, limit: int) -> bytes:
 
 
 def decode(data: bytes, source: str, fallback: Literal["strict", "replace", "cp1252"] = "strict") -> str:
-    """UTF-8, -16 or -32 as text with LF line ends. `fallback` is the error handler for any other bytes."""
+    """Decodes UTF-8, -16 or -32 to text with LF line ends. `fallback` is the error handler for invalid bytes."""
     try:
         text = data.decode(json.detect_encoding(data), fallback)
     except UnicodeDecodeError as error:
@@ -100,7 +100,7 @@ def last_lines(output: str | bytes, count: int = 3) -> str:
 
 
 def numbered(names: Iterable[str]) -> list[str]:
-    """With `#2`, `#3` and so on after a name that has come before."""
+    """Makes names unique, by adding `#2`, `#3` and so on to those that repeat."""
     seen: Counter[str] = Counter()
     unique = []
     for name in names:

@@ -148,7 +148,7 @@ class SystemTrait(Condition):
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """A condition at a value, or left unset. `walks` holds a recorded walk order, by repository."""
+    """A condition set to a value, or left unset if that is None. `walks` holds a recorded walk order, by repository."""
 
     condition: Condition
     value: str | None

@@ -136,7 +136,7 @@ def is_one_target(base: Environment, other: Environment) -> bool:
 
 
 def _unsteady(repeats: Iterable[Trace]) -> set[object]:
-    """The things and the lines that differ between repeats."""
+    """The things and lines that differ between repeats on one machine, and so cannot be leads."""
     found: set[object] = set()
     for one, another in combinations(repeats, 2):
         found |= {(lead.kind, name) for lead in _use_leads(one, another, True) for name in lead.names}

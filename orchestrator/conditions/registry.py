@@ -122,6 +122,7 @@ def guesses_of(condition: Condition) -> list[Change]:
 
 
 def platform_under(platform: Platform, tool: ToolFile, values: Mapping[str, str]) -> Platform:
+    """The platform with the changes that these conditions need."""
     conditions = conditions_of(tool, names=values)
     for name, value in values.items():
         platform = conditions[name].on_platform(platform, value)
@@ -129,6 +130,7 @@ def platform_under(platform: Platform, tool: ToolFile, values: Mapping[str, str]
 
 
 def tool_under(tool: ToolFile, values: Mapping[str, str]) -> ToolFile:
+    """The tool with the changes that these conditions need."""
     conditions = conditions_of(tool, names=values)
     for name, value in values.items():
         tool = conditions[name].apply(tool, value)

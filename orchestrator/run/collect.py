@@ -220,6 +220,7 @@ class Collector:
             return []
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
+        """Stores the list past the limit, takes missing scores from it, and trims it after the tie at the limit."""
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:
             ranking.hits = _with_counted_hits_first(query.hits, ranking.hits, self.tool.score_tolerance)
@@ -264,7 +265,7 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
 
 
 def _with_counted_hits_first(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
-    """`deep` with the counted hits first, if that moves hits only among equal scores; else as it is."""
+    """`deep` with the counted hits moved to the front, if that only reorders ties. Otherwise it is unchanged."""
     rest = list(range(len(deep)))
     leading = []
     for hit in counted:

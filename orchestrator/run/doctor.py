@@ -16,7 +16,7 @@ from orchestrator.limits import MIB, in_mib
 from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import TOKENIZER, find_vocabulary
-from orchestrator.run.matrix import Report
+from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.plan import Plan
 from orchestrator.run.platform_run import PlatformRun
 from orchestrator.run.progress import Finished
@@ -101,7 +101,7 @@ def _describe(result: Result) -> str:
 
 
 def _check_platform(
-    plan: Plan, resolved: Resolved, report: Report, cancelled: threading.Event, platform: Platform
+    plan: Plan, resolved: Resolved, report: ProgressCallback, cancelled: threading.Event, platform: Platform
 ) -> Check:
     name = platform.name
     try:
@@ -128,9 +128,9 @@ def _check_platform(
 
 
 def check_platforms(
-    plan: Plan, resolved: Resolved, platforms: Sequence[Platform], report: Report
+    plan: Plan, resolved: Resolved, platforms: Sequence[Platform], report: ProgressCallback
 ) -> list[Check]:
-    """Reaches each at once, installs the tool there and asks for its version. No corpus is fetched."""
+    """Connects to all platforms at once, installs the tool and asks for its version. No corpus is fetched."""
     empty = replace(plan, only=frozenset())
     cancelled = threading.Event()
     with ThreadPoolExecutor(max(1, len(platforms))) as pool:

@@ -24,7 +24,6 @@ from orchestrator.worker.machine import machine_id
 
 # Called with a platform's name, or "" for the controller, and what it is doing now.
 ProgressCallback = Callable[[str, str], None]
-Report = ProgressCallback
 
 _CANCEL_SECONDS = 40
 

@@ -144,6 +144,7 @@ class PlatformRun:
         )
 
     def _fingerprint(self) -> str:
+        """A hash of everything that decides this result. --resume keeps earlier records only if it is equal."""
         plan, suite = self._plan, self._plan.suite.suite
         heads = {name: corpus.head for name, corpus in self._corpora.items()}
         parts = [suite.suite_id, suite.suite_version, suite.revision, heads, self._tool.tool, self._resolved]
@@ -168,6 +169,7 @@ class PlatformRun:
             )
 
     def prepare(self) -> Target:
+        """Connects to the platform, and builds the job and the list of parcels for it."""
         self.report(Activity("connecting"))
         self._transport = transport_for(platform_under(self._platform, self._plan.tool, self._conditions))
         target = self._transport.connect()
@@ -264,6 +266,7 @@ class PlatformRun:
             self._transport.close()
 
     def count(self) -> None:
+        """Counts tokens and adds the baselines, then saves the result."""
         if self.result.has_measurements:
             self.report(Activity("counting tokens"))
         if count_tokens(self.result, self._collector.served) and self._plan.baselines:

@@ -14,7 +14,7 @@ _NOTICEABLE_SECONDS = 5
 
 
 class Activity(str):
-    """What a platform is doing now. Its next activity replaces it.
+    """What a platform is doing now. The display replaces it with that platform's next activity.
 
     The rounds of one piece of work share a `step`, and a log shows only the first of them.
     """
@@ -33,7 +33,7 @@ class Finished(Activity):
 
 @dataclass
 class Pace:
-    """How far a piece of work is, and about how long is left if it goes on as it began."""
+    """Describes the progress of a piece of work, and estimates the time left from the rate so far."""
 
     total: int = 0
     is_estimate: bool = False
@@ -41,7 +41,7 @@ class Pace:
     _first: tuple[int, float] | None = field(default=None, init=False)
 
     def describe(self, done: int, noun: str) -> str:
-        """To be called as each part begins, with the number of `noun` that are done."""
+        """The progress as text. Call it as each part begins, with the number of `noun` that are done."""
         now = self.clock()
         done_before, start = self._first = self._first or (done, now)
         if done >= self.total:

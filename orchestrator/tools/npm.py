@@ -75,7 +75,7 @@ def _npm(*arguments: str, cwd: Path) -> None:
 
 
 def _wanted(file: ToolFile) -> dict[str, str]:
-    return {npm_name(each): each[len(npm_name(each)) + 1 :] or "latest" for each in file.filled_npm}
+    return {npm_name(entry): entry[len(npm_name(entry)) + 1 :] or "latest" for entry in file.filled_npm}
 
 
 def npm_asks(file: ToolFile) -> list[str]:
@@ -112,7 +112,7 @@ def lock_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmPackages:
 
 
 def resolve_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmLock:
-    """Exact versions keep their first resolution until the cache is cleared; others are resolved anew."""
+    """Resolves the tool's npm packages. Exact versions are resolved once and cached; others are resolved each time."""
     wanted = _wanted(file)
     stored = remembered(
         "resolutions",
@@ -132,7 +132,10 @@ def releases_in(packages: NpmPackages) -> list[str]:
 
 
 def optional_but_absent(packages: NpmPackages) -> list[str]:
-    """npm leaves out, without a word, the packages for other platforms that a mirror does not have."""
+    """The optional dependencies that are not in the lock.
+
+    npm silently leaves out the packages for other platforms that a mirror does not have.
+    """
     optional = {name for package in packages.values() for name in package.get("optionalDependencies", ())}
     return sorted(optional - set(map(_name_at, packages)))
 
@@ -149,9 +152,9 @@ def check_platform_package(file: ToolFile, lock: NpmLock, environment: Environme
 
 
 def _check_obeyed(lock: NpmLock, installed: PackageSet) -> None:
-    """npm fills the gaps of a lock with what it finds."""
+    """Fails if npm installed a package that is not in the lock. npm does that silently when a lock has gaps."""
     locked = releases_in(msgspec.json.decode(lock.lock)["packages"])
-    for release in {f"{each.name}@{each.version}" for each in installed.packages}.difference(locked):
+    for release in {f"{package.name}@{package.version}" for package in installed.packages}.difference(locked):
         raise PlatformError(
             f"This platform needs the npm package {release}, which the tool's lock does not hold.",
             "Run `samerun tool lock --upgrade` with a registry that has it.",

@@ -68,7 +68,7 @@ def own_revision(file: ToolFile, commit: str) -> Revision:
 
 
 def commit_stated(file: ToolFile, version: str) -> str | None:
-    """The commit that a reporter's version means: that of the user's tag for it, or the one that it abbreviates."""
+    """The commit for a version that a report states: that of the user's tag for it, or the one that it abbreviates."""
     if not re.fullmatch(r"[0-9A-Za-z][\w.+-]{0,63}", version):
         return None
     names = [f"refs/tags/v{version}", f"refs/tags/{version}", *re.findall("^[0-9a-f]{7,}$", version)]

@@ -47,6 +47,8 @@ class Resolved:
 
 @dataclass(frozen=True)
 class Shipment:
+    """A tool made ready for one target: its part of the job, its parcels, and what the result records of it."""
+
     job: dict[str, Any]
     parcels: list[Parcel]
     info: ToolInfo
@@ -72,7 +74,7 @@ def resolve_tool(file: ToolFile) -> Resolved:
 
 
 def _stated(value: object) -> object:
-    """A definition less the keys that are at their defaults, so that a new key changes no tool's hash."""
+    """The definition without the keys that are at their defaults, so that adding a key changes no tool's hash."""
     if not isinstance(value, msgspec.Struct):
         return msgspec.to_builtins(value)
     return {
@@ -84,7 +86,7 @@ def _stated(value: object) -> object:
 
 
 def shown_options(file: ToolFile) -> dict[str, str]:
-    """As a result records them: without secrets or the home folder."""
+    """The tool's options as a result records them, without secrets or the home folder."""
     return {name: "<secret>" if _SECRET_NAME.search(name) else public(v) for name, v in file.options.items()}
 
 
@@ -132,7 +134,10 @@ def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]
 
 
 def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Mapping[str, str]) -> str | None:
-    """Returns the tool's own package, which alone gives `version`. `release` is what `NAME@RELEASE` would take."""
+    """Sets the version and release in `info`, and returns the name of the tool's own package.
+
+    Only that package gives `version`. `release` is the value that `NAME@RELEASE` would take.
+    """
     requirements = resolved.resolution.requirements if resolved.resolution else ()
     names: dict[str | None, str] = {
         **dict(zip(tool.install, map(package_name, requirements), strict=True)),
@@ -151,8 +156,12 @@ def ship(file: ToolFile, resolved: Resolved, environment: Environment) -> Shipme
         check_platform_package(file, resolved.npm, environment)
     python = resolved.resolution and packages_for(resolved.resolution, environment)
     npm = resolved.npm and npm_packages_for(resolved.npm, environment)
-    packages, node_modules = (Parcel(each.digest) if each else None for each in (python, npm))
-    info.packages = [package for each in (python, npm) if each for package in each.packages]
+    packages, node_modules = (
+        Parcel(package_set.digest) if package_set else None for package_set in (python, npm)
+    )
+    info.packages = [
+        package for package_set in (python, npm) if package_set for package in package_set.packages
+    ]
     own_package = _note_version(info, tool, resolved, python.providers if python else {})
     scripts = python.scripts if python else {}
     binary = None

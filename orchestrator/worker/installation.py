@@ -25,6 +25,8 @@ if __name__ == "__main__":
 
 
 class Installation:
+    """The tool's files, packages and start-up hooks, unpacked on the target."""
+
     def __init__(self, tool: Mapping[str, Any], store: Store, folder: Path) -> None:
         self.tool = tool
         self.store = store

@@ -43,6 +43,8 @@ def partial_name() -> str:
 
 
 class Lease:
+    """One run's lease file, which lists the cache entries, folders and process scopes that the run uses."""
+
     def __init__(self, cache: Path) -> None:
         self.cache = cache
         self.path = cache / LOCKS / f"{_host()}-{os.urandom(8).hex()}{_SUFFIX}"

@@ -57,7 +57,10 @@ def distinct_lines(lines: Iterable[str]) -> list[str]:
 
 
 class MessageLog:
-    """The lines of some processes. `kept` says which of those that they printed are sure to be among `lines`."""
+    """The distinct stderr lines of some processes, up to a limit.
+
+    `kept` says which printed lines are sure to be in `lines`: `all`, the `warnings`, or only `some`.
+    """
 
     def __init__(self, redactor: Redactor) -> None:
         self._redactor = redactor

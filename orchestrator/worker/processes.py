@@ -64,7 +64,10 @@ def _pump(stream: IO[bytes] | None, consume: Callable[[bytes], None]) -> threadi
 
 
 class Child:
-    """One running process. `consume` gets its stdout in pieces, then an empty piece; and if asked, its stderr too."""
+    """One running process.
+
+    `consume` gets its stdout in pieces and then an empty piece, and if asked, its stderr too.
+    """
 
     def __init__(
         self,
@@ -207,6 +210,7 @@ class Supervisor:
         self._lock = threading.Lock()
 
     def check(self) -> None:
+        """Raises Cancelled if the run was cancelled."""
         if self._cancelled.is_set():
             raise Cancelled
 

@@ -31,7 +31,7 @@ _EXIT_GRACE_SECONDS = 3.0
 
 
 class _ErrorAnswer(Failure):
-    """The server is up, and refused a request."""
+    """The server is running, and answered a request with an error."""
 
 
 class RpcSession:

@@ -1,4 +1,4 @@
-"""One job, from an empty folder to the last repository's record."""
+"""Runs one job on the target: installs the tool, then stages and measures each repository, and sends its record."""
 
 from __future__ import annotations
 
@@ -159,6 +159,7 @@ class JobRunner:
             self.channel.send("repository", **record)
 
     def _pass(self, repository: Record, installation: Installation, folder: Path, is_traced: bool) -> Record:
+        """Measures a repository once, plainly or traced, and returns its record. A failure is noted in the record."""
         record: Record = {"id": repository["id"], "notes": [], "places": self.places()}
         try:
             with self._supervised() as supervisor:

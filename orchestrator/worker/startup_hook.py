@@ -79,6 +79,7 @@ def _impose_walk_order(plan_file: str, is_chosen: "Callable[[], bool]" = lambda:
 
 
 def _relist_through_calls(plan_file: str) -> None:
+    """Imposes a walk order on the listings made by the chosen lines only, and logs each line that lists."""
     import marshal
 
     with open(plan_file + ".rules", "rb") as file:
@@ -131,6 +132,7 @@ def _impose_encoding(default: str) -> None:
 
 
 def _run_shadowed_sitecustomize() -> None:
+    """Runs the machine's own `sitecustomize`, which this module hides on `sys.path`."""
     from importlib.machinery import PathFinder
 
     later = sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :]

@@ -1,4 +1,4 @@
-"""The levers that take the clock and randomness away from a tool, to find out why it is flaky.
+"""The levers that fix a tool's clock and random numbers, to find out why it is flaky.
 
 They work inside its Python and Node processes, in `startup_steadying.py` and `startup_steadying.js`.
 """

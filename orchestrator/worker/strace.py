@@ -44,10 +44,12 @@ _IS_TRACED = (
 
 
 def watching(program: str, log: str) -> list[str]:
+    """The command prefix that logs a program's file and network calls to `log`. `program` is strace's path."""
     return [program, *_FLAGS, *_WATCHING, "-o", log]
 
 
 def hiding(program: str, paths: Sequence[str]) -> list[str]:
+    """The command prefix under which `paths` seem not to exist. `program` is strace's path."""
     chosen = [word for path in paths for word in ("-P", path)]
     return [
         program,
@@ -63,6 +65,7 @@ def hiding(program: str, paths: Sequence[str]) -> list[str]:
 
 
 def refusing_all(program: str) -> list[str]:
+    """The command prefix under which every connection is refused. `program` is strace's path."""
     return [
         program,
         *_FLAGS,

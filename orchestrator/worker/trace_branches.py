@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _JUMPS = {code for name, code in dis.opmap.items() if "JUMP" in name and "_IF_" in name}
 _LOOP, _CACHE = dis.opmap["FOR_ITER"], dis.opmap.get("CACHE")
-# How many lines a function may run without a new branch. A few busy functions would take most of the time.
+# A function is no longer watched after this many lines without a new branch, or hot loops would take most of the time.
 _PATIENCE = 10_000
 _SUSPENDS = 0x20 | 0x80 | 0x200  # The flags of generators and coroutines.
 

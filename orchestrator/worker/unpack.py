@@ -69,7 +69,7 @@ def _by_folder(entries: Iterable[ParcelEntry]) -> dict[str, dict[str, ParcelEntr
 
 
 class Unpacker:
-    """After `unpack`, `notes` says what was changed or left out, and `symlinks` what links became."""
+    """Unpacks a parcel. Afterwards `notes` says what was changed or left out, and `symlinks` what links became."""
 
     def __init__(
         self,

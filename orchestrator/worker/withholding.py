@@ -1,4 +1,4 @@
-"""The levers that imitate a lead: hiding a program or a file, unsetting or setting a variable, refusing a service."""
+"""The levers that test a trace's lead: they hide a program or a file, unset or set a variable, or refuse a service."""
 
 from __future__ import annotations
 

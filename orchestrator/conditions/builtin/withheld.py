@@ -40,6 +40,3 @@ class Withheld(Condition):
     def expand(self, results: Sequence[Result], names: Iterable[str]) -> Iterable[Condition]:
         named = (name.partition(":") for name in names)
         return [Withheld(kind, thing) for kind, _, thing in named if kind in VALUES and thing]
-
-
-CONDITION = Withheld()

@@ -48,7 +48,7 @@ class Ending:
 
 
 class Containers:
-    """Runs programs in new containers of one image. `remaining` holds those that are not known to be gone."""
+    """Runs programs in new containers of one image. `remaining` holds the names of those that may still exist."""
 
     def __init__(
         self, engine: Engine, image: Image, platform: DockerPlatform, labels: dict[str, str]

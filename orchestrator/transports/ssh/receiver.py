@@ -28,6 +28,7 @@ def _reply(**fields: Any) -> None:
 
 
 def _fits_name(digest: str, name: str) -> bool:
+    """Whether a file's hash starts with the hash in its name."""
     return digest.startswith(Path(name).stem.rpartition("-")[2])
 
 

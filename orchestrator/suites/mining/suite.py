@@ -10,7 +10,8 @@ from typing import Any
 
 from orchestrator.suites.mining.miner import MinedRepository
 
-_METRICS = ["recall@10", "ndcg@10"]
+# The first leads a comparison. Recall alone would not see a change of order within the limit.
+_METRICS = ["mrr", "recall@10", "ndcg@10"]
 ABOUT_LABELS = (
     "The labels are mined, and nobody has checked them: each query is a commit's message, "
     "and its labels are the source that the commit changed."

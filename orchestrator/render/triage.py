@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from orchestrator.compare.model import Row
 from orchestrator.conditions.base import Condition
 from orchestrator.conditions.registry import conditions_of
 from orchestrator.render import triage_questions as questions
 from orchestrator.render import triage_wording as wording
+from orchestrator.render.causes import warning_lines
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
-from orchestrator.render.table import NOTHING, Code, Table, signed
+from orchestrator.render.table import NOTHING, Code, Lines, Table, signed
 from orchestrator.results.reproduction_log import LogEntry
 from orchestrator.triage.finding import CHECK_STATES, Difference, Finding, JudgedRow
 from orchestrator.triage.measures import title_of
@@ -63,7 +65,7 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
             entry.reference_version or NOTHING,
             wording.outcome_label(entry.outcome, entry.basis),
             f"{entry.reproduced} of {entry.rows}",
-            ", ".join(f"{name} ({proof})" for name, proof in sorted(entry.causes.items())) or NOTHING,
+            _logged_causes(entry) or NOTHING,
             entry.basis or NOTHING,
         ]
         for entry in entries
@@ -168,10 +170,20 @@ def _row_table(rows: Sequence[JudgedRow], *, several: bool) -> Table:
             names[2 if row.repo else 1] = "overall"
         telling = [each for each in differences if each.measure not in _SECONDARY] or differences[:1]
         for figures in [*map(_figures, telling[:4])] or [[""] * 4]:
-            cells.append([*names, *figures, _describe(judged)])
+            cells.append([*names, *figures, _with_warning(_describe(judged), row)])
     kind = "repository" if any("/" in each.row.repo or each.row.query for each in rows) else "row"
     headers = ["platform", kind, "query", "figure", "reference", "reported", "change", "finding"]
     return Table(headers, cells, numeric=headers[4:7]).without_empty_columns()
+
+
+def _logged_causes(entry: LogEntry) -> str:
+    words = {"consistent": "not proved"}
+    return ", ".join(f"{name} ({words.get(proof, proof)})" for name, proof in sorted(entry.causes.items()))
+
+
+def _with_warning(finding: str, row: Row) -> str:
+    said = warning_lines(row, "the reference", "the reporter's machine")
+    return Lines(*filter(None, [finding, said[0]])) if said else finding
 
 
 def _figures(difference: Difference) -> list[str]:

@@ -114,3 +114,14 @@ def test_instances_share_a_fetch_and_none_can_reach_its_fix(project):
 
     project.samerun("suite", "import", "dev.jsonl", "--only", "*-2")
     assert [repository.id for repository in load_suite("dev").suite.repositories] == ["acme__app-2"]
+
+
+def test_a_wrong_commit_is_blamed_on_its_own_instance(project):
+    repository = project.repository()
+    patch = "--- a/alpha.py\n+++ b/alpha.py\n"
+    good = instance(1, repo=repository["url"], base_commit=repository["commit"], patch=patch)
+    project.write("dev.jsonl", json_lines([instance(2, repo=repository["url"]), good]))
+    (checked,) = project.json("suite", "check", "dev.jsonl", code=2)["suites"]
+    assert [(hit["repo"], hit["status"]) for hit in checked["hits"]] == [("acme__app-1", "ok")]
+    (error,) = checked["errors"]
+    assert f"`acme__app-2`: The commit {'2' * 40} is not in" in error

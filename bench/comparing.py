@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import random
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import SAMERUN, Finished, Line, side_by_side, timed
+from bench.harness import SAMERUN, Finished, Line, costs_side_by_side, side_by_side, timed
 from orchestrator.results import model
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.payloads import find_volatile
@@ -96,6 +97,23 @@ def compare(folder: Path) -> Iterator[Line]:
         f"{small:.2f} s, a tenth of the queries",
         "at most 11x; under 15 s and 1 GB",
         large <= 11 * small and large < 15 and peak_mb < 1000,
+    )
+    if earlier := os.environ.get("SAMERUN_BENCH_EARLIER"):
+        yield _against_earlier_release(earlier, folder / str(_QUERIES))
+
+
+def _against_earlier_release(earlier: str, results: Path) -> Line:
+    """`earlier` is the `samerun` program of another release."""
+    arguments = ["compare", str(results), "--format=markdown"]
+    now, then = costs_side_by_side(
+        3, lambda: timed([SAMERUN, *arguments], ok=(1,)), lambda: timed([earlier, *arguments], ok=(1,))
+    )
+    return Line(
+        "the same, against an earlier release",
+        f"{now.cpu_seconds:.1f} s ({now.cpu_seconds / then.cpu_seconds:.2f}x)",
+        f"{then.cpu_seconds:.1f} s of CPU time",
+        "no slower",
+        now.cpu_seconds <= then.cpu_seconds,
     )
 
 

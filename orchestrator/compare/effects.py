@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -178,10 +179,20 @@ class Effects:
 
     def _for_ties(self, deltas: dict[Metric, float]) -> str:
         """Words to put first where the overview shows another change than the finding gives."""
-        answers = ((row.base, row.other) for row in self._differing if row.base and row.other)
-        both = [(a, b) for a, b in answers if Targets(a).outcome(a.hits) != Targets(a).outcome(b.hits)]
+        answers = (
+            (row.base, row.other)
+            for row in self._differing
+            if row.base and row.other and row.base.is_labelled
+        )
+        # Many rows move alike, so each kind of move is scored once.
+        moves = Counter(
+            ((targets := Targets(a)).outcome(a.hits), targets.outcome(b.hits)) for a, b in answers
+        )
         for metric, delta in deltas.items():
-            observed = math.fsum((metric.of(other) or 0) - (metric.of(base) or 0) for base, other in both)
+            observed = math.fsum(
+                count * (metric.value(*after) - metric.value(*before))
+                for (before, after), count in moves.items()
+            )
             if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):
                 return "apart from tie order, "
         return ""

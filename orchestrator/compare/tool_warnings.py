@@ -84,6 +84,8 @@ def one_sided_warnings(base: Answer, other: Answer) -> list[ToolWarning]:
     sides: dict[Literal["base", "other"], Answer] = {"other": other, "base": base}
     stderr = {name: _said_on_stderr(side) for name, side in sides.items()}
     answers = {name: [_said_in_answer(side.query)] for name, side in sides.items()}
+    if not any(said.lines for side in (*stderr.values(), *answers.values()) for said in side):
+        return []
     warnings = []
     for name, opposite in zip(sides, reversed(sides), strict=True):
         found = [ToolWarning(name, "stderr", line) for line in _only_in(stderr[name], stderr[opposite])]

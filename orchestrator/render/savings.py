@@ -42,15 +42,18 @@ class Saving(NamedTuple):
         return f"{abs(share):.1%} {'more' if share < 0 else 'fewer'} ({self._times})"
 
 
+def _savings(tokens: int | None, usage: Usage) -> tuple[Saving, Saving]:
+    return Saving.of(tokens, usage.grep_tokens), Saving.of(tokens, usage.read_all_tokens)
+
+
 def savings_of(result: Result, usage: Usage, *, stable: bool = False) -> tuple[Saving, Saving]:
     """Against grep-top-3 and read-all, for the result or a part of it.
 
     Both baselines pay for code, so answers that only name places have no saving against them.
     """
-    tokens = usage.stable_tokens if stable else usage.tokens
-    if usage.read_all_tokens is not None and gives_only_places(result):
-        tokens = None
-    return Saving.of(tokens, usage.grep_tokens), Saving.of(tokens, usage.read_all_tokens)
+    if (usage.grep_tokens, usage.read_all_tokens) == (None, None) or gives_only_places(result):
+        return _savings(None, usage)
+    return _savings(usage.stable_tokens if stable else usage.tokens, usage)
 
 
 def returned_nothing(query: QueryResult) -> bool:
@@ -61,8 +64,8 @@ def _fetches(result: Result) -> bool:
     return any(repository.usage.fetch_tokens for repository in result.repositories)
 
 
-def _cells(result: Result, usage: Usage, by_step: bool) -> Cells:
-    grep, ceiling = savings_of(result, usage)
+def _cells(usage: Usage, by_step: bool, has_content: bool) -> Cells:
+    grep, ceiling = _savings(usage.tokens if has_content else None, usage)
     steps = {"search tokens": whole(usage.search_tokens), "fetch tokens": whole(usage.fetch_tokens)}
     return {
         **(steps if by_step else {}),
@@ -74,17 +77,17 @@ def _cells(result: Result, usage: Usage, by_step: bool) -> Cells:
 
 def savings_table(result: Result) -> Table | None:
     """By repository, with the total."""
-    by_step = _fetches(result)
+    by_step, has_content = _fetches(result), not gives_only_places(result)
     if not by_step and all(repository.usage.grep_tokens is None for repository in result.repositories):
         return None
     usages = [*((repo.id, repo.usage) for repo in result.repositories), ("total", result.usage)]
     return Table.of(
-        [{"repository": name, **_cells(result, usage, by_step)} for name, usage in usages], most=None
+        [{"repository": name, **_cells(usage, by_step, has_content)} for name, usage in usages], most=None
     )
 
 
 def query_table(result: Result) -> Table:
-    by_step = _fetches(result)
+    by_step, has_content = _fetches(result), not gives_only_places(result)
     lines = [
         {
             "repository": repository.id,
@@ -94,7 +97,7 @@ def query_table(result: Result) -> Table:
             else NOTHING,
             "stable tokens": whole(query.usage.stable_tokens),
             "bytes": whole(query.usage.bytes if query.usage.tokens is None else None),
-            **_cells(result, query.usage, by_step),
+            **_cells(query.usage, by_step, has_content),
             "status": "failed" if query.error is not None else "" if query.hits else "returned nothing",
         }
         for repository, query in islice(result.rows(), MAX_ROWS)

@@ -18,7 +18,6 @@ from orchestrator.limits import in_mib
 
 _TREC_FIELDS, _MARCO_FIELDS = 6, 3
 _BLOCK_CHARACTERS = 1 << 15
-_MOST_KNOWN_NUMBERS = 100_000
 _LINE_END = "\0"
 _RUN_START = re.compile(
     r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s{\[#]\S*[ \t]+"
@@ -73,18 +72,7 @@ def _number(text: str) -> float:
         return math.nan
 
 
-class _KnownNumbers(dict[str, float]):
-    """Scores of a few decimals repeat, and one object for each saves a seventh of a run's memory."""
-
-    def __missing__(self, text: str) -> float:
-        number = self[text] = float(text)
-        return number
-
-    def of(self, texts: Iterable[str]) -> list[float]:
-        return list(map(self.__getitem__ if len(self) < _MOST_KNOWN_NUMBERS else float, texts))
-
-
-def _by_columns(block: str, line_numbers: range, width: int, numbers: _KnownNumbers) -> _Columns | None:
+def _by_columns(block: str, line_numbers: range, width: int) -> _Columns | None:
     """None unless every line has exactly `width` fields, and they are all valid."""
     if _LINE_END in block or not block.endswith("\n"):
         return None
@@ -96,7 +84,7 @@ def _by_columns(block: str, line_numbers: range, width: int, numbers: _KnownNumb
     if not "".join(ranks).isdecimal() or ("#" in block and any(query[0] == "#" for query in queries)):
         return None
     try:
-        values = numbers.of(fields[4::step] if is_trec else ranks)
+        values = list(map(float, fields[4::step] if is_trec else ranks))
     except ValueError:
         return None
     if not math.isfinite(sum(values)):
@@ -182,7 +170,6 @@ def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
 def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
     """`blocks` hold whole lines. The first line decides how many columns there are."""
     by_query: dict[str, Listed] = {}
-    numbers = _KnownNumbers()
     tag, width, number = None, 0, 1
     for block in blocks:
         line_numbers = range(number, number := number + block.count("\n"))
@@ -192,8 +179,7 @@ def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
         if not width and (first := next(numbered_fields(block), None)):
             width = _MARCO_FIELDS if len(first[1]) == _MARCO_FIELDS and first[1][1] != "Q0" else _TREC_FIELDS
         columns = width and (
-            _by_columns(block, line_numbers, width, numbers)
-            or _by_lines(block, line_numbers.start, width, source)
+            _by_columns(block, line_numbers, width) or _by_lines(block, line_numbers.start, width, source)
         )
         if not columns:
             continue

@@ -24,6 +24,10 @@ from orchestrator.text import decode, opened, read_rest
 PREVIOUS_FOLDER = ".samerun-previous"
 
 _PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, unch's, or a TREC run."
+_RUN_FORMS = (
+    f"{_PASS_A_RESULT} Each line of a run is `QUERY Q0 DOCUMENT RANK SCORE TAG` or `QUERY DOCUMENT RANK`, "
+    "with tabs or spaces between the fields."
+)
 _OUR_MARK = re.compile(rb'"samerun-result"|"samerun_version"|"suite_revision"')
 _START_BYTES = 4096
 _RUN_SUFFIXES = (".trec", ".run", ".trec.gz", ".run.gz")
@@ -85,6 +89,10 @@ def parse_result(data: bytes, source: str) -> Result:
     except msgspec.ValidationError:
         header = _Header()
     except (ValueError, RecursionError) as error:
+        if isinstance(document, str) and not document.lstrip().startswith(("{", "[")):
+            raise InputError(
+                f"{source}: is not valid JSON, and does not start like a run.", _RUN_FORMS
+            ) from error
         raise InputError(f"{source}: is not valid JSON ({error}).", _PASS_A_RESULT) from error
     is_from_unch = header.format is None and None not in (header.suite_revision, header.generated_at)
     if header.format != "samerun-result" and not is_from_unch:

@@ -54,6 +54,7 @@ def test_a_folder_of_gzipped_runs_is_read(tmp_path):
         ("q a 1\nq b 3\n", "line 2: has rank 3 for q where 2 is due"),
         ("q a 1\nq b 1\n", "line 2: has rank 1 for q where 2 is due"),
         ("q a 12.5\nq b 3.25\n", "line 1: `12.5` is not a rank"),
+        ("q,a,1\n", "does not start like a run"),
         ("q a 1\nq b c 2\n", "line 2: has 4 fields"),
         ("q a 1\nr a 1\nq a 2\n", "line 3: ranks a again for q"),
         ("q Q0 a 1 2 tag q\nQ0 b 2 1 tag\n", "line 2: has 5 of"),

@@ -47,10 +47,6 @@ ALLOW_BETTER, ALLOW_CHANGES = "allow better", "allow changes"
 _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure again", EXIT_OK: "Take care"}
 
 
-def Reason(name: str, exit_code: int, text: str, brief: str, rows: Sequence[Row] = ()) -> Check:
-    return Check(name, "failed" if exit_code == EXIT_CHANGED else "broke", text, brief, rows)
-
-
 @dataclass(frozen=True)
 class Assessment:
     """`finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone.

@@ -64,7 +64,11 @@ class _Function:
     """The branches seen in one code object. Its tracer runs for every line, so it does as little as it can."""
 
     def __init__(self, code: CodeType, source: _Source, note: Callable[..., None]) -> None:
-        self._code, self._source, self._note = code, source, note  # Holding the code keeps its id in use.
+        self._code, self._source, self._note = (
+            code,
+            source,
+            note,
+        )  # Holding the code keeps its identity in use.
         self.branching_lines: set[int] = set()
         # By line and by offset, a conditional jump's name and the offset that follows when it is not made.
         self._open_choices: dict[int, dict[int, tuple[str, int]]] = {}
@@ -167,17 +171,22 @@ def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> No
 def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Callable[[], None]) -> None:
     """Starts tracing branches. `own_code` holds the path prefixes of the tool's own files."""
     sources: dict[str, _Source | None] = {}  # None for a file that is not the tool's own.
+    other_files: set[str] = set()
     functions: dict[int, _Function] = {}
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> Tracer | None:
+        # Reading `f_code` and calling `id` each raise an audit event, which is slow. This runs for every call.
+        if frame.f_globals.get("__file__") in other_files:
+            return None
         code = frame.f_code
         if (name := code.co_filename) not in sources:
             path = name if name.startswith("<") else os.path.abspath(name)
             sources[name] = _Source(path) if path.startswith(own_code) else None
+            other_files.update([name] * (sources[name] is None))
         if (source := sources[name]) is None:
             return None
-        if (function := functions.get(id(code))) is None:
-            function = functions[id(code)] = _Function(code, source, note)
+        if (function := functions.get(identity := object.__hash__(code))) is None:
+            function = functions[identity] = _Function(code, source, note)
         if not function.branching_lines:
             return None
         return function.tracer(write_log)

@@ -158,6 +158,8 @@ class Uses:
         self._unremarkable = unremarkable_folders(sandbox)
         self._run_folders = _as_folders([sandbox.folder.parent, sandbox.installation.hook.parent])
         self._program_folders = _as_folders(sandbox.env["PATH"].split(os.pathsep))
+        self._site_packages = _as_folders(_site_packages())
+        self._shipped = (*self._unremarkable, *_as_folders([sandbox.installation.bin]))
         self._sought_upwards: set[str] = set()
         self.found: dict[tuple[str, str], dict[str, Any]] = {}
 
@@ -249,9 +251,8 @@ class Uses:
         found = shutil.which(str(self._sandbox.cwd / given) if os.path.dirname(given) else given, path=path)
         details: dict[str, Any] = {"version": version}
         # What samerun shipped is recorded with the tool.
-        shipped = (*self._unremarkable, *_as_folders([self._sandbox.installation.bin]))
         with contextlib.suppress(OSError):
-            if found and not found.startswith(shipped) and (digest := self._file_hash(found)):
+            if found and not found.startswith(self._shipped) and (digest := self._file_hash(found)):
                 details["sha256"] = digest
                 if was_run and not version:
                     details["version"] = _version(found, tuple(self._env.items()))
@@ -274,7 +275,7 @@ class Uses:
             # Python's own modules try those of other systems.
             if name not in getattr(sys, "stdlib_module_names", ()):
                 self._add(step, "library", self._names.of_word(name), "missing")
-        elif path.startswith(_as_folders(_site_packages())):
+        elif path.startswith(self._site_packages):
             with contextlib.suppress(OSError):
                 details = {"sha256": self._file_hash(path), "version": _version_in(version)}
                 self._add(step, "library", self._names.of_word(name), "found", **details)

@@ -61,7 +61,9 @@ def clock(folder: Path) -> Iterator[Line]:
 
 
 def _timed_steps(result: Result) -> float:
-    indexing = sum(sum(each.cold_index_ms + each.warm_index_ms) for each in result.repositories)
+    indexing = sum(
+        sum(repository.cold_index_ms + repository.warm_index_ms) for repository in result.repositories
+    )
     return (indexing + sum(sum(query.search_ms) for _, query in result.rows())) / 1000
 
 
@@ -82,7 +84,7 @@ def _against_timed_steps(folder: Path, profile: str, most: float) -> Line:
 
 
 def ci(folder: Path) -> Iterator[Line]:
-    yield from (_against_timed_steps(folder, *each) for each in (("ci", 1.6), ("default", 1.2)))
+    yield from (_against_timed_steps(folder, *target) for target in (("ci", 1.6), ("default", 1.2)))
 
 
 def proofs(folder: Path) -> Iterator[Line]:

@@ -78,23 +78,23 @@ class Sshd:
 
     def kill(self) -> None:
         """Kill the listener and its connections, but not the commands that they run."""
-        _each(self._daemons(), psutil.Process.kill)
+        _apply_to_all(self._daemons(), psutil.Process.kill)
         if self._server:
             self._server.wait()
             self._server = None
 
     def freeze(self) -> None:
         """Go silent: connections stay open and nothing answers, until `thaw`."""
-        _each(self._daemons(), psutil.Process.suspend)
+        _apply_to_all(self._daemons(), psutil.Process.suspend)
 
     def thaw(self) -> None:
-        _each(self._daemons(), psutil.Process.resume)
+        _apply_to_all(self._daemons(), psutil.Process.resume)
 
     def stop(self) -> None:
         """End the server and everything that its sessions started."""
         commands = self.commands()
         self.kill()
-        _each(commands, psutil.Process.kill)
+        _apply_to_all(commands, psutil.Process.kill)
 
     def commands(self) -> list[psutil.Process]:
         """The live processes that sessions started, whether or not their connection is still there."""
@@ -160,7 +160,7 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _each(processes: Iterable[psutil.Process], action: Callable[[psutil.Process], None]) -> None:
+def _apply_to_all(processes: Iterable[psutil.Process], action: Callable[[psutil.Process], None]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             action(process)

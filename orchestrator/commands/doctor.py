@@ -9,7 +9,7 @@ from orchestrator.commands.workflow_copies import check_workflows
 from orchestrator.errors import SamerunError
 from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import Platform
-from orchestrator.run.doctor import Check, check_controller, check_platforms
+from orchestrator.run.doctor import Diagnosis, check_controller, check_platforms
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.suites.load import load_suite
 from orchestrator.suites.model import SuiteFile
@@ -19,31 +19,31 @@ from orchestrator.tools.model import ToolFile
 from orchestrator.tools.shipment import Resolved, resolve_tool
 
 
-def _open_suite(name: str) -> tuple[Check, SuiteFile | None]:
+def _open_suite(name: str) -> tuple[Diagnosis, SuiteFile | None]:
     try:
         file = load_suite(name)
     except SamerunError as error:
-        return Check.failed("suite", name, error), None
+        return Diagnosis.failed("suite", name, error), None
     repositories = file.suite.repositories
     if unpinned := [repository.id for repository in repositories if repository.pin is None]:
         remedy = "Add `commit`, or fix a tag with `samerun suite lock`."
-        return Check("suite", name, "warning", f"Not pinned: {', '.join(unpinned)}.", remedy), file
+        return Diagnosis("suite", name, "warning", f"Not pinned: {', '.join(unpinned)}.", remedy), file
     queries = count_of(sum(len(repository.queries) for repository in repositories), "query", "queries")
-    return Check(
+    return Diagnosis(
         "suite", name, "ok", f"{count_of(len(repositories), 'repository', 'repositories')}, {queries}."
     ), file
 
 
-def _open_tool(settings: DoctorSettings) -> tuple[Check, tuple[ToolFile, Resolved] | None]:
+def _open_tool(settings: DoctorSettings) -> tuple[Diagnosis, tuple[ToolFile, Resolved] | None]:
     name = settings.tool or settings.config.tool
     try:
         file = choose_tool(settings)
-        return Check("tool", name, "ok", "Its files and packages resolve."), (file, resolve_tool(file))
+        return Diagnosis("tool", name, "ok", "Its files and packages resolve."), (file, resolve_tool(file))
     except SamerunError as error:
-        return Check.failed("tool", name, error), None
+        return Diagnosis.failed("tool", name, error), None
 
 
-def _open_platforms(settings: DoctorSettings) -> tuple[list[Check], list[Platform]]:
+def _open_platforms(settings: DoctorSettings) -> tuple[list[Diagnosis], list[Platform]]:
     """Without --platform, the project's files that are not configured are read as well, but not contacted."""
     chosen = platform_names(settings)
     unconfigured = [] if settings.platforms else defined_in_project("platforms")
@@ -52,17 +52,17 @@ def _open_platforms(settings: DoctorSettings) -> tuple[list[Check], list[Platfor
         try:
             platform = load_platform(name)
         except SamerunError as error:
-            checks.append(Check.failed("platform-file", name, error))
+            checks.append(Diagnosis.failed("platform-file", name, error))
             continue
         if name in chosen:
             platforms.append(platform)
         elif platform not in platforms:
             finding = "It loads, but is not a configured platform; --platform checks it."
-            checks.append(Check("platform-file", name, "skipped", finding))
+            checks.append(Diagnosis("platform-file", name, "skipped", finding))
     return checks, platforms
 
 
-def doctor(settings: DoctorSettings) -> list[Check]:
+def doctor(settings: DoctorSettings) -> list[Diagnosis]:
     """Checks this machine, the suite, the workflows, the tool and every platform."""
     suite_check, suite_file = _open_suite(settings.suite or settings.config.suite)
     needs_git = suite_file is not None and not all(repo.sha256 for repo in suite_file.suite.repositories)
@@ -70,7 +70,7 @@ def doctor(settings: DoctorSettings) -> list[Check]:
     file_checks, platforms = _open_platforms(settings)
     if any(check.name == "cache" and check.status == "failed" for check in checks):
         skipped = [
-            Check("platform", platform.name, "skipped", "It needs the cache.") for platform in platforms
+            Diagnosis("platform", platform.name, "skipped", "It needs the cache.") for platform in platforms
         ]
         return [*checks, *file_checks, *skipped]
     tool_check, opened = _open_tool(settings)

@@ -54,7 +54,9 @@ def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
     """Checked before the run, which may be long."""
     suite = file.suite
     checked_metrics(suite.metrics, suite.limit, f"{file.path}, at metrics")
-    is_labelled = any(q.expected_hits or q.relevant for each in suite.repositories for q in each.queries)
+    is_labelled = any(
+        q.expected_hits or q.relevant for repository in suite.repositories for q in repository.queries
+    )
     names = metric_names(given, suite.metrics, suite.limit, is_labelled=is_labelled)
     return dataclasses.replace(file, suite=replace(suite, metrics=names))
 

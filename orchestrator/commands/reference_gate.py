@@ -15,7 +15,7 @@ from orchestrator.results.opening import open_result
 from orchestrator.results.store import load_own_result
 
 
-def _is_awaited(settings: Settings) -> bool:
+def _is_optional_and_absent(settings: Settings) -> bool:
     """Whether the configured reference may be absent, and is."""
     path = settings.reference_or_configured(None)
     return path is not None and settings.config.reference_optional and not os.path.lexists(path)
@@ -24,7 +24,7 @@ def _is_awaited(settings: Settings) -> bool:
 def gating_reference(settings: Scoring, given: PathName | None) -> Result | None:
     """The reference that --reference or the configuration names."""
     path = settings.reference_or_configured(given)
-    if path is None or (not given and _is_awaited(settings)):
+    if path is None or (not given and _is_optional_and_absent(settings)):
         return None
     return open_result(path, metrics=settings.metrics)
 
@@ -50,7 +50,7 @@ def reference_checks(comparison: Comparison, settings: Settings) -> list[Check]:
         is_configured = settings.config.reference in unused
         remedy = "pass --reference" if is_configured else "set `reference` in the configuration"
         text = f"the results were not compared with the reference in {listed(unused)} ({remedy})"
-    elif _is_awaited(settings):
+    elif _is_optional_and_absent(settings):
         text = f"the reference {settings.config.reference} does not exist yet (run `samerun reference`)"
     else:
         return []

@@ -98,7 +98,7 @@ class ResultFiles:
                     self._make_room(path, result)
 
     def _is_input(self, path: Path) -> bool:
-        return any(is_same_file(path, each) for each in self._inputs)
+        return any(is_same_file(path, input_path) for input_path in self._inputs)
 
     def _make_room(self, path: Path, new: Result) -> None:
         if (old := load_own_result(path)) is None:

@@ -92,9 +92,9 @@ def _judge(settings: TriageSettings, report: Path, reference: Path, ask: Ask | N
     if (
         not any(finding.rows)
         and not settings.require
-        and all(one.is_reporters for one in said if one.is_result)
+        and all(statement.is_reporters for statement in said if statement.is_result)
     ):
-        _stop_for_a_name(finding.doubts, ours.reference.table)
+        _require_missing_flag(finding.doubts, ours.reference.table)
     finding.required = cast(Basis, settings.require or "figures")
     try:
         finding.command = run_command(base, settings)
@@ -126,7 +126,7 @@ def _log_entry(finding: Finding, source: str) -> LogEntry:
     )
 
 
-def _stop_for_a_name(doubts: list[Doubt], reference: RunFigures) -> None:
+def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
     """For a report of which nothing was compared: stops if a flag would change that."""
     is_elsewhere = any(doubt.kind in ("screenshot", "attachment", "copy") for doubt in doubts)
     for kind, said, _ in [] if is_elsewhere else doubts:

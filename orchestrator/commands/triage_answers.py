@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from orchestrator.errors import InputError, suggest
-from orchestrator.triage.claims import last_word, read_figures
+from orchestrator.triage.claims import read_figures, without_corrected
 from orchestrator.triage.measures import measure_in
 from orchestrator.triage.names import find_repo, words
 from orchestrator.triage.readers.numbers import read_number
@@ -61,19 +61,21 @@ class Confirmation:
     def applied(self, said: list[Statement], report: Report) -> list[Statement]:
         """Figures on other lines become `published`, which is neither compared nor doubted."""
         # Beside a figure of the reporter's, one that its own line gives to the README is still the README's.
-        mixed = {one.place for one in said if one.is_result and one.is_reporters}
+        mixed = {statement.place for statement in said if statement.is_result and statement.is_reporters}
         applied, unused = [], {correction.typed for correction in self.corrections}
-        for one, at in zip(said, positions_of(said, report), strict=True):
-            if self.spans is not None and (one.is_result or one.remark):
+        for statement, at in zip(said, positions_of(said, report), strict=True):
+            if self.spans is not None and (statement.is_result or statement.remark):
                 is_chosen = any(span.holds(at) for span in self.spans)
-                if one.remark and not (is_chosen and one.remark == "unread"):
+                if statement.remark and not (is_chosen and statement.remark == "unread"):
                     continue
-                is_theirs = is_chosen and (one.is_reporters or one.place not in mixed)
-                one = _corrected(one, {"owner": "own" if is_theirs else "published", "edition": 0})
+                is_theirs = is_chosen and (statement.is_reporters or statement.place not in mixed)
+                statement = _corrected(
+                    statement, {"owner": "own" if is_theirs else "published", "edition": 0}
+                )
             for typed, span, changes in self.corrections:
-                if one.is_result and span.holds(at):
-                    one, unused = _corrected(one, changes), unused - {typed}
-            applied.append(one)
+                if statement.is_result and span.holds(at):
+                    statement, unused = _corrected(statement, changes), unused - {typed}
+            applied.append(statement)
         for typed in unused:
             raise InputError(f"--read {typed}: no figure was read there.", "Name a line that has one.")
         return applied
@@ -82,8 +84,8 @@ class Confirmation:
         """Those of a span in which none was found, read again with no words but the names of rows and metrics."""
         read = [
             at
-            for one, at in zip(report.statements, positions_of(report.statements, report), strict=True)
-            if one.is_result
+            for statement, at in zip(report.statements, positions_of(report.statements, report), strict=True)
+            if statement.is_result
         ]
         names = {*words(" ".join((*hints.repos, *hints.queries, *hints.methods))).split()}
         for span in (span for span in self.spans or () if not any(map(span.holds, read))):
@@ -100,9 +102,9 @@ class Confirmation:
 
 def positions_of(said: list[Statement], report: Report) -> Iterator[Position]:
     parts, seen = {source: part for part, source in enumerate(report.lines, start=1)}, Counter[str]()
-    for one in said:
-        seen[one.place] += one.is_result
-        yield Position(parts.get(one.source, 0), one.line, seen[one.place])
+    for statement in said:
+        seen[statement.place] += statement.is_result
+        yield Position(parts.get(statement.source, 0), statement.line, seen[statement.place])
 
 
 def _corrected(said: Statement, changes: dict[str, Any]) -> Statement:
@@ -182,14 +184,16 @@ class Reading:
         unread = [*confirmation.unread_figures(self.report, hints)]
         report = replace(self.report, statements=[*self.report.statements, *unread])
         said = read_figures(report, self.reference, self.repos) if unread else self._said
-        return list(last_word(confirmation.applied(said, report)))
+        return list(without_corrected(confirmation.applied(said, report)))
 
     def _line(self, at: Position) -> str:
         return f"{at.part}:{at.line}" if len(self.report.lines) > 1 else str(at.line)
 
     def proposed_lines(self) -> str:
         """The value of --lines that says what samerun would assume."""
-        standing = {said.place for said in last_word(self._said) if said.is_result and said.is_reporters}
+        standing = {
+            said.place for said in without_corrected(self._said) if said.is_result and said.is_reporters
+        }
         spans: list[list[Position]] = []
         both = zip(self._said, positions_of(self._said, self.report), strict=True)
         for at in sorted({at._replace(figure=0) for said, at in both if said.place in standing}):
@@ -205,14 +209,14 @@ class Reading:
         """Those of each line once the answers are applied, under the name that the flags have for that line."""
         said = answers.parsed(self.reference.hints()).applied(self._said, self.report)
         lines: dict[str, list[Statement]] = {}
-        for at, one in sorted(
+        for at, statement in sorted(
             zip(positions_of(said, self.report), said, strict=True), key=lambda both: both[0]
         ):
-            if one.is_result:
-                lines.setdefault(self._line(at), []).append(one)
+            if statement.is_result:
+                lines.setdefault(self._line(at), []).append(statement)
         return lines
 
     @property
     def remarks(self) -> list[Statement]:
         """Screenshots, complaints and the like, which confirming sets aside."""
-        return [said for said in last_word(self._said) if said.remark]
+        return [said for said in without_corrected(self._said) if said.remark]

@@ -55,12 +55,22 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 def _published(statements: list[Statement]) -> list[Statement]:
     """Of each measure, what is labelled as published, if anything is. A row's first figure counts."""
-    named = [each for each in statements if each.measure not in ("", "unreadable") and not each.remark]
-    if len({each.method for each in named if each.is_result} - {""}) == 1:
-        named = [replace(each, method="") for each in named]  # It is the tool's name.
-    labelled = {each.measure for each in named if each.owner == "published" and each.figure}
-    named = [each for each in named if each.owner == "published" or each.measure not in labelled]
-    return sorted(named, key=lambda each: each.owner == "cited")
+    named = [
+        statement
+        for statement in statements
+        if statement.measure not in ("", "unreadable") and not statement.remark
+    ]
+    if len({statement.method for statement in named if statement.is_result} - {""}) == 1:
+        named = [replace(statement, method="") for statement in named]  # It is the tool's name.
+    labelled = {
+        statement.measure for statement in named if statement.owner == "published" and statement.figure
+    }
+    named = [
+        statement
+        for statement in named
+        if statement.owner == "published" or statement.measure not in labelled
+    ]
+    return sorted(named, key=lambda statement: statement.owner == "cited")
 
 
 def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
@@ -138,7 +148,7 @@ def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
     version = (result.tool.commit or result.tool.release if result else None) or ""
     # An unpinned package is pinned to the version that was measured.
     if not version and (
-        result is None or any(reference.version in str(each) for each in result.tool.packages)
+        result is None or any(reference.version in str(package) for package in result.tool.packages)
     ):
         with suppress(InputError):
             version = with_release(defined, reference.version).tool.release or ""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.catalog import builtin_folder
 from orchestrator.checkout import top_of
-from orchestrator.run.doctor import Check
+from orchestrator.run.doctor import Diagnosis
 
 # Not the bare name: on a package index, that could be anybody's.
 UNKNOWN_SOURCE = "git+https://example.invalid/set-this-to-where-you-get/samerun.git"
@@ -30,7 +30,7 @@ def _version(text: str) -> int:
     return int(found[1]) if found else 1
 
 
-def _check_copy(name: str, text: str, source: str, *, is_sameruns_own: bool) -> Check:
+def _check_copy(name: str, text: str, source: str, *, is_sameruns_own: bool) -> Diagnosis:
     shipped = pull_request_workflow() if "samerun diff" in text else release_workflow()
     version, current = _version(text), _version(shipped.read_text("utf-8"))
     findings, remedies = [], []
@@ -41,11 +41,11 @@ def _check_copy(name: str, text: str, source: str, *, is_sameruns_own: bool) -> 
         findings.append(f"It is out of date: version {version}, where samerun has {current}. It still works.")
         remedies.append(f"Copy {shipped} over it, and put back SAMERUN, DEFAULT_SUITE and your own edits.")
     if not findings:
-        return Check("workflow", name, "ok", "It is up to date.")
-    return Check("workflow", name, "warning", " ".join(findings), " ".join(remedies))
+        return Diagnosis("workflow", name, "ok", "It is up to date.")
+    return Diagnosis("workflow", name, "warning", " ".join(findings), " ".join(remedies))
 
 
-def check_workflows(project: Path) -> list[Check]:
+def check_workflows(project: Path) -> list[Diagnosis]:
     """One check for each copy, under any file name. A copy is known by its settings SAMERUN and DEFAULT_SUITE."""
     top = top_of(project) or project
     is_sameruns_own = (top / "samerun" / "sessions.py").is_file()

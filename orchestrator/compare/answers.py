@@ -33,7 +33,7 @@ def judge(
             if both[0].keys != both[1].keys:
                 verdict, reason, ties = judge_differing(*both, tolerance)
                 judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
-                return booked_to_tie(judged, both) if verdict == "tie-break" else judged
+                return with_tokens_split_at_tie(judged, both) if verdict == "tie-break" else judged
         in_payloads, noise = fields.moved_in_payloads(base, other, Side("", base, limit, tolerance))
         if any(a.id != b.id and None not in (a.id, b.id) for a, b in zip(base.hits, other.hits, strict=True)):
             moved.append("id")
@@ -43,7 +43,7 @@ def judge(
     return row("same", causes=fields.volatile_causes(base, other, noise))
 
 
-def booked_to_tie(row: Row, both: tuple[Side, Side]) -> Row:
+def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:
     """With its token change booked to the tie, except for what moved in the hits that both sides show."""
     assert row.base is not None and row.other is not None
     shared, shared_tokens = fields.moved_in_shared_hits(row.base, row.other, both)

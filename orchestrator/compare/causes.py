@@ -13,7 +13,10 @@ _FLOAT_NOISE = 1e-4
 
 
 def suspects(base: Observation, other: Observation) -> list[Cause]:
-    return [Cause(each.condition.cause, detail=each.detail) for each in differences(base, other).found]
+    return [
+        Cause(difference.condition.cause, detail=difference.detail)
+        for difference in differences(base, other).found
+    ]
 
 
 def differs_by_rounding(row: Row) -> bool:
@@ -26,7 +29,11 @@ def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:
     """What a row that differs, or that failed on one side, shows by itself."""
     assert row.base is not None and row.other is not None
     sides = Answer(base, row.base), Answer(other, row.other)
-    causes = [Cause(each.cause, detail=found) for each in BUILTIN.values() if (found := each.symptom(*sides))]
+    causes = [
+        Cause(condition.cause, detail=found)
+        for condition in BUILTIN.values()
+        if (found := condition.symptom(*sides))
+    ]
     if row.verdict == "missing":
         return causes
     if row.base.is_flaky or row.other.is_flaky:

@@ -148,7 +148,7 @@ def _tool_caveats(base: Result, other: Result) -> list[str]:
     ours, theirs = ({p.name for p in t.packages if p.version == t.version} for t in (base.tool, other.tool))
     # Between two revisions, the tool's own package is meant to differ.
     own = ours & theirs if base.tool.commit and base.tool.short_commit != other.tool.short_commit else ()
-    if packages := [each for each in package_differences(base, other) if each.split()[0] not in own]:
+    if packages := [line for line in package_differences(base, other) if line.split()[0] not in own]:
         more = f" and {len(packages) - _PACKAGES_NAMED} more" if len(packages) > _PACKAGES_NAMED else ""
         is_one_release = (base.tool.name, base.tool.release) == (other.tool.name, other.tool.release)
         is_locked = base.tool.lock_sha256 or other.tool.lock_sha256

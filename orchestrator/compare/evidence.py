@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from orchestrator.compare.answers import booked_to_tie
+from orchestrator.compare.answers import with_tokens_split_at_tie
 from orchestrator.compare.model import Cause, CheckOutcome, Row, Tie, Verdict, likeliest_first
 from orchestrator.compare.rankings import sides
 from orchestrator.conditions.registry import WALK
@@ -70,7 +70,7 @@ def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> R
     both = sides(row.base, row.other, limit, tolerance)
     if found.same_members:
         reason = "Walk order alone reorders the same candidates."
-        return booked_to_tie(replace(row, verdict="tie-break", reason=reason, inferred=True), both)
+        return with_tokens_split_at_tie(replace(row, verdict="tie-break", reason=reason, inferred=True), both)
     if found.same_members is False:
         return replace(
             row, note="Walk order alone reproduces it, as with a file cap. Only whole lists could tell."
@@ -78,4 +78,4 @@ def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> R
     if found.deep_verdict not in ("tie-break", "real-change"):
         return row
     row = replace(row, verdict=found.deep_verdict, reason=found.deep_reason, ties=found.deep_ties)
-    return booked_to_tie(row, both) if row.verdict == "tie-break" else row
+    return with_tokens_split_at_tie(row, both) if row.verdict == "tie-break" else row

@@ -78,7 +78,7 @@ def _row_digests(comparison: Comparison) -> dict[int, str]:
     digests: dict[int, str] = {}
     for pair in comparison.pairs:
         rows = {(row.repo, row.query): row for row in pair.rows if is_worth_testing(row)}
-        base, other = (dict(_row_contents(each, set(rows))) for each in (comparison.base, pair.result))
+        base, other = (dict(_row_contents(result, set(rows))) for result in (comparison.base, pair.result))
         digests |= {id(row): _digest([base[key], other[key]]) for key, row in rows.items()}
     return digests
 
@@ -103,19 +103,19 @@ def bound_to(
 def with_evidence(comparison: Comparison, stored: Sequence[StoredEvidence]) -> Comparison:
     """`comparison` holds verdicts from the results alone. Of two experiments on one row, the later counts."""
     digests = _row_digests(comparison) if stored else {}
-    known = {digest: evidence for each in stored for digest, evidence in each.rows.items()}
+    known = {digest: evidence for entry in stored for digest, evidence in entry.rows.items()}
     pairs = []
     for pair in comparison.pairs:
         terms = comparison.base.suite.limit, score_tolerance(comparison.base, pair.result)
         found = ((row, known.get(digests.get(id(row), ""))) for row in pair.rows)
         pairs.append(
-            replace(pair, rows=[conclude(row, each, *terms) if each else row for row, each in found])
+            replace(pair, rows=[conclude(row, proved, *terms) if proved else row for row, proved in found])
         )
     whole, names = (
         _whole_digest(comparison, digests),
-        {f.name for each in comparison.results for f in each.files},
+        {f.name for result in comparison.results for f in result.files},
     )
-    notes = next((each.notes for each in reversed(stored) if each.digest == whole), [])
+    notes = next((entry.notes for entry in reversed(stored) if entry.digest == whole), [])
     if not notes and any(names.issuperset(e.subjects) and e.rows.keys() - digests.values() for e in stored):
         notes = [f"Some of {FILE_NAME} is about other results than these, and was ignored."]
     return replace(comparison, pairs=pairs, notes=[*comparison.notes, *notes])
@@ -138,7 +138,7 @@ def with_stored_evidence(comparison: Comparison) -> Comparison:
     owners = comparison.results if comparison.against_reference else [comparison.base]
     folders = dict.fromkeys(file.parent for result in owners for file in result.files)
     try:
-        return with_evidence(comparison, [each for folder in folders for each in read_evidence(folder)])
+        return with_evidence(comparison, [entry for folder in folders for entry in read_evidence(folder)])
     except InputError as error:
         return replace(comparison, notes=[*comparison.notes, f"{error.problem} It was ignored."])
 
@@ -146,10 +146,10 @@ def with_stored_evidence(comparison: Comparison) -> Comparison:
 def save_evidence(folder: Path, subjects: Sequence[str], evidence: StoredEvidence | None) -> None:
     """Replaces what is stored about the files named `subjects`."""
     stored = read_evidence(folder)
-    kept = [each for each in stored if not set(subjects).issubset(each.subjects)] + (
+    kept = [entry for entry in stored if not set(subjects).issubset(entry.subjects)] + (
         [evidence] if evidence else []
     )
     if kept:
-        write_atomically(folder / FILE_NAME, b"".join(msgspec.json.encode(each) + b"\n" for each in kept))
+        write_atomically(folder / FILE_NAME, b"".join(msgspec.json.encode(entry) + b"\n" for entry in kept))
     elif stored:
         (folder / FILE_NAME).unlink()

@@ -73,7 +73,7 @@ def _exact(metric: Metric, ranking: FileRanking) -> Range | None:
     for tie in ranking.ties:
         before, states = states, {}
         for state, reached in before.items():
-            tie_orders.reach(states, state._replace(waiting=tie.files), *reached)
+            tie_orders.add_state(states, state._replace(waiting=tie.files), *reached)
         for placed in range(min(tie.size, ranking.shown - tie.start)):
             before, states, left = states, {}, tie.size - placed
             for state, (chance, least, most) in before.items():
@@ -82,10 +82,10 @@ def _exact(metric: Metric, ranking: FileRanking) -> Range | None:
                     find = Find(after.ranked, tuple(ranking.grades[target] for target in meets), state.finds)
                     credit = float(metric.measure.credit(find)) if meets else 0.0
                     expected += chance * hits / left * credit
-                    tie_orders.reach(states, after, chance * hits / left, least + credit, most + credit)
+                    tie_orders.add_state(states, after, chance * hits / left, least + credit, most + credit)
                     repeats, steps = repeats - hits, steps + 1 + len(state.waiting) // 8
                 if repeats:
-                    tie_orders.reach(states, state, chance * repeats / left, least, most)
+                    tie_orders.add_state(states, state, chance * repeats / left, least, most)
                 if steps > tie_orders.MAX_STEPS:
                     return None
     endings = [((state.finds, state.met, state.ranked), reached) for state, reached in states.items()]

@@ -128,7 +128,7 @@ class Row:
     warnings: Sequence[ToolWarning] = ()
 
     def is_confirmed_as(self, cause: str) -> bool:
-        return any(each.name == cause and each.proof == "confirmed" for each in self.causes)
+        return any(known.name == cause and known.proof == "confirmed" for known in self.causes)
 
 
 @dataclass

@@ -160,7 +160,7 @@ def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
     return opposite.exhausted or opposite.has_gone_past(shown.known[key].score, shown.direction)
 
 
-def _first_mover(base: Side, other: Side) -> str:
+def _first_moved_hit(base: Side, other: Side) -> str:
     """Of the two hits at the first rank where the lists part, the one that went further: it pushed the other."""
     parting = next(keys for keys in zip_longest(base.keys, other.keys) if keys[0] != keys[1])
 
@@ -206,14 +206,14 @@ def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
         evidence := next(rescored_ranks, "") if changed is None else _what_became_of(changed, base, other)
     ):
         return None
-    mover = _first_mover(base, other)
+    mover = _first_moved_hit(base, other)
     is_evidence = len(base.hits) == len(other.hits) and any(
         mover in one.keys and _really_differs(mover, one, another) for one, another in both_ways
     )
     return _what_became_of(mover, base, other) + ("" if is_evidence else f" {evidence}")
 
 
-def _doubt(base: Side, other: Side) -> str | None:
+def _why_undetermined(base: Side, other: Side) -> str | None:
     for shown, opposite in ((base, other), (other, base)):
         if any(shown.known[key].score is None for key in shown.keys):
             return "The hits differ, and there are no scores to tell a tie by."
@@ -242,6 +242,6 @@ def judge_differing(base: Side, other: Side, tolerance: float) -> Judgement:
     """The verdict on two counted lists that are not the same hits in the same order."""
     if reason := _real_difference(base, other, tolerance):
         return Judgement("real-change", reason)
-    if reason := _doubt(base, other):
+    if reason := _why_undetermined(base, other):
         return Judgement("undetermined", reason)
     return Judgement("tie-break", "Hits of equal score changed places.", _ties(base, other, tolerance))

@@ -59,7 +59,7 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
     )
     repo, recorded = ours.repository.id, suspects(ours, theirs)
     limit, tolerance = ours.result.suite.limit, score_tolerance(ours.result, theirs.result)
-    base_queries, other_queries = ({q.id: q for q in each.repository.queries} for each in (ours, theirs))
+    base_queries, other_queries = ({q.id: q for q in side.repository.queries} for side in (ours, theirs))
     leads = functools.cache(lambda: recorded_leads(ours, theirs))
     for id in {**base_queries, **other_queries}:
         base, other = base_queries.get(id), other_queries.get(id)
@@ -87,7 +87,9 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
 def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
     """From the two results alone."""
     name = name or other.platform.name
-    ours, theirs = ({each.id: each for each in result.repositories} for result in (base, other))
+    ours, theirs = (
+        {repository.id: repository for repository in result.repositories} for result in (base, other)
+    )
     rows = [
         row
         for id in {**ours, **theirs}
@@ -119,7 +121,7 @@ def compare_platforms(
         key=lambda r: (
             r.is_whole,
             r.has_measurements,
-            all(each.indexed.complete is not False for each in r.repositories),
+            all(repository.indexed.complete is not False for repository in r.repositories),
         ),
     )
     others = results if reference else [result for result in results if result is not base]

@@ -105,7 +105,7 @@ def _note(estimate: Estimate) -> str:
     return f"the scores of {queries} do not show ties, so the order is taken as observed"
 
 
-def _hold_mean(threshold: Threshold, estimates: Sequence[Estimate]) -> _Outcome:
+def _check_mean(threshold: Threshold, estimates: Sequence[Estimate]) -> _Outcome:
     metric, mean = threshold.metric, _mean(estimates)
     low, value, high = map(metric.as_published, mean[:3])
     mean = mean._replace(low=low, value=value, high=high)
@@ -113,7 +113,7 @@ def _hold_mean(threshold: Threshold, estimates: Sequence[Estimate]) -> _Outcome:
     return _Outcome(state, f"{mean.doubt}, so {figure}" if state == "unchecked" else figure, _note(mean))
 
 
-def _hold_each(threshold: Threshold, estimates: dict[str, Estimate]) -> _Outcome:
+def _check_each_query(threshold: Threshold, estimates: dict[str, Estimate]) -> _Outcome:
     title, overall = threshold.metric.title, _mean(list(estimates.values()))
     lowest_first = sorted(estimates, key=lambda name: estimates[name].value)
     names = names_by((name, estimates[name].against(threshold.value)) for name in lowest_first)
@@ -141,11 +141,11 @@ def _floors_of(result: Result, floors: Sequence[Threshold]) -> Iterator[_Outcome
         if not estimates:
             yield _Outcome("unchecked", _NO_LABELS)
         elif floor.kind == "min-each":
-            yield _hold_each(floor, estimates)
+            yield _check_each_query(floor, estimates)
         elif result.shard is not None:
             yield _Outcome("unchecked", "a shard has only part of the mean")
         else:
-            yield _hold_mean(floor, list(estimates.values()))
+            yield _check_mean(floor, list(estimates.values()))
 
 
 def _drops(
@@ -166,7 +166,7 @@ def _drops(
     return drops
 
 
-def _hold_drop(threshold: Threshold, drop: Estimate) -> _Outcome:
+def _check_drop(threshold: Threshold, drop: Estimate) -> _Outcome:
     gain = Estimate(-drop.high, -drop.value, -drop.low)
     state, title = gain.against(-threshold.value), threshold.metric.title
     if drop.high <= _ROUNDING:
@@ -192,10 +192,10 @@ def _drops_of(base: Result, pair: Pair, limits: Sequence[Threshold]) -> Iterator
         elif pair.result.shard is not None:
             yield _Outcome("unchecked", "a shard has only part of the mean")
         else:
-            yield _hold_drop(threshold, _mean([row[index] for row in rows]))
+            yield _check_drop(threshold, _mean([row[index] for row in rows]))
 
 
-class HeldResults(NamedTuple):
+class ThresholdChecks(NamedTuple):
     """The checks of some thresholds, and what a reader should know of how they were made."""
 
     checks: list[Check]
@@ -204,7 +204,7 @@ class HeldResults(NamedTuple):
 
 def _as_checks(
     thresholds: Sequence[Threshold], outcomes: dict[str, list[_Outcome]], nobody: str
-) -> HeldResults:
+) -> ThresholdChecks:
     """`outcomes` are by the result's name. Results with the same outcome share a check."""
     checks = []
     for index, threshold in enumerate(thresholds):
@@ -220,10 +220,10 @@ def _as_checks(
             said = f"{few(names)} {verb} {threshold}: {text}"
             checks.append(Check(threshold.kind, state, said, brief if state == "failed" else "within limits"))
     notes = [outcome.note for row in outcomes.values() for outcome in row if outcome.note]
-    return HeldResults(checks, list(dict.fromkeys(notes)))
+    return ThresholdChecks(checks, list(dict.fromkeys(notes)))
 
 
-def floor_checks(results: Sequence[LabelledResult], thresholds: Sequence[Threshold]) -> HeldResults:
+def floor_checks(results: Sequence[LabelledResult], thresholds: Sequence[Threshold]) -> ThresholdChecks:
     """Of --min and --min-each. A result with no measurement at all is left to the check that names it as missing."""
     floors = [threshold for threshold in thresholds if threshold.kind != "max-drop"]
     outcomes = {}
@@ -234,7 +234,7 @@ def floor_checks(results: Sequence[LabelledResult], thresholds: Sequence[Thresho
     return _as_checks(floors, outcomes, "nothing was measured")
 
 
-def drop_checks(base: Result, pairs: dict[str, Pair], thresholds: Sequence[Threshold]) -> HeldResults:
+def drop_checks(base: Result, pairs: dict[str, Pair], thresholds: Sequence[Threshold]) -> ThresholdChecks:
     """Of --max-drop. `pairs` are by the name under which each is shown."""
     limits = [threshold for threshold in thresholds if threshold.kind == "max-drop"]
     check_depths(limits, base.suite.limit)

@@ -99,7 +99,7 @@ _Reached = tuple[float, float, float]
 States = dict[_State, _Reached]
 
 
-def reach(states: States[_State], state: _State, chance: float, least: float, most: float) -> None:
+def add_state(states: States[_State], state: _State, chance: float, least: float, most: float) -> None:
     known = states.get(state, (0.0, least, most))
     states[state] = known[0] + chance, min(known[1], least), max(known[2], most)
 
@@ -137,10 +137,10 @@ def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
                     credit = float(metric.measure.credit(Find(rank, grades, earlier)))
                     expected += chance * count / left * credit
                     after = rest, earlier + 1, met + len(grades)
-                    reach(states, after, chance * count / left, least + credit, most + credit)
+                    add_state(states, after, chance * count / left, least + credit, most + credit)
                     useless, steps = useless - count, steps + 1
                 if useless:
-                    reach(states, (pool, earlier, met), chance * useless / left, least, most)
+                    add_state(states, (pool, earlier, met), chance * useless / left, least, most)
                 if steps > MAX_STEPS:
                     return None
     endings = [((finds, met, cutoff), reached) for (_, finds, met), reached in states.items()]

@@ -12,7 +12,7 @@ from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
 from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
-from orchestrator.results.scores import clear_start, end_of_tie
+from orchestrator.results.scores import certain_tie_start, end_of_tie
 from orchestrator.results.targets import Targets
 
 
@@ -30,7 +30,7 @@ class QualityRanges:
     inexact: int
 
     def __getitem__(self, wanted: Metric) -> Range:
-        return next(each for metric, each in self.by_metric if metric.key == wanted.key)
+        return next(span for metric, span in self.by_metric if metric.key == wanted.key)
 
 
 def _tied_ranking(side: Side, targets: Targets, is_closed: bool) -> TiedRanking:
@@ -41,7 +41,7 @@ def _tied_ranking(side: Side, targets: Targets, is_closed: bool) -> TiedRanking:
         if wanted < start:
             # Only a tie with a hit that may meet a target can matter, and the last, which may be open.
             wanted = next((index for index in candidates if index >= start), len(side.deep) - 1)
-            start = clear_start(side.deep, wanted, start, side.tolerance)
+            start = certain_tie_start(side.deep, wanted, start, side.tolerance)
             continue
         end = end_of_tie(side.deep, start, side.tolerance)
         useful = [tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet)]
@@ -91,11 +91,11 @@ def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
 
 
 def _mean(metric: Metric, ranges: Sequence[Range]) -> Range:
-    counts = Counter((each.worst, each.expected, each.best) for each in ranges)
+    counts = Counter((span.worst, span.expected, span.best) for span in ranges)
     worst, expected, best = (
         math.fsum(values[n] * count for values, count in counts.items()) / len(ranges) for n in range(3)
     )
-    is_exact = all(each.is_exact for each in ranges)
+    is_exact = all(span.is_exact for span in ranges)
     return Range(metric.as_published(worst), expected, metric.as_published(best), is_exact)
 
 
@@ -113,8 +113,8 @@ def quality_ranges(
     return QualityRanges(
         tuple((metric, _mean(metric, [row[n] for row in rows])) for n, metric in enumerate(metrics)),
         queries=len(rows),
-        tied=sum(any(each.worst != each.best for each in row) for row in rows),
-        inexact=sum(not all(each.is_exact for each in row) for row in rows),
+        tied=sum(any(span.worst != span.best for span in row) for row in rows),
+        inexact=sum(not all(span.is_exact for span in row) for row in rows),
     )
 
 

@@ -9,7 +9,7 @@ from orchestrator.compare.model import Cause, Tried
 from orchestrator.conditions.base import Change, Observation, describe
 from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, WALK
-from orchestrator.explain.investigation import Evidence, Unmeasured
+from orchestrator.explain.investigation import Investigation, Unmeasured
 from orchestrator.explain.runner import ExperimentRunner, RowKey, Trial
 from orchestrator.results.model import QueryResult
 
@@ -34,7 +34,7 @@ class CauseSearch:
 
     def answer(self, changes: Changes = (), attempt: int = 0, *, is_deep: bool = False) -> QueryResult:
         repository = self.runner.outcome(self.trial(changes, attempt, is_deep=is_deep)).repository
-        query = next((each for each in repository.queries if each.id == self.key[1]), None)
+        query = next((answer for answer in repository.queries if answer.id == self.key[1]), None)
         if query is None or query.error is not None:
             reason = (query and query.error) or repository.error or "The suite has no such query."
             raise Unmeasured(reason, repository.not_run or "broke")
@@ -63,11 +63,11 @@ class CauseSearch:
         walks = (Change(BUILTIN[WALK], order) for order in ("reversed", "sorted"))
         return [walk for walk in walks if walk not in self.control]
 
-    def flaky_cause(self, evidence: Evidence[Change] | None = None) -> Cause:
+    def flaky_cause(self, investigation: Investigation[Change] | None = None) -> Cause:
         """Confirmed if this row is one on which two runs disagreed."""
         setup = self.runner.flaky.get(self.key)
-        if evidence is not None and evidence.flaky_under is not None:
-            setup = self.trial(evidence.flaky_under).setup
+        if investigation is not None and investigation.flaky_under is not None:
+            setup = self.trial(investigation.flaky_under).setup
         if setup is None:
             return Cause("flaky", detail="the tool disagrees with itself on other rows")
         under = describe(setup.difference(self.control)) or "the control"
@@ -75,15 +75,17 @@ class CauseSearch:
 
     def _without_effect(self, change: Change, made: Changes) -> str | None:
         """It must have held as asked on both sides: in the control, and with all the changes `made`."""
-        asked = [(each, ()) for each in self.control if each.key == change.key] + [(change, made)]
+        asked = [(imitated, ()) for imitated in self.control if imitated.key == change.key] + [(change, made)]
         if default := change.condition.default if len(asked) == 1 else None:
             asked.append((Change(change.condition, default), ()))
         reasons = (c.condition.without_effect(c.value, self.observation(run)) for c, run in asked if c.value)
         return next(filter(None, reasons), None)
 
-    def _tried(self, change: Change | None, evidence: Evidence[Change], made: Changes) -> Tried | None:
+    def _tried(
+        self, change: Change | None, investigation: Investigation[Change], made: Changes
+    ) -> Tried | None:
         """Going only by the runs that were made. None if the change was in none of them."""
-        if change is None or not evidence.is_controlled:
+        if change is None or not investigation.is_controlled:
             return None
         answers = (
             self.answer_if_any(changes)
@@ -92,34 +94,34 @@ class CauseSearch:
         )
         if (answer := next(filter(None, answers), None)) is None:
             return None
-        if change not in evidence.tried_in_vain:
+        if change not in investigation.tried_in_vain:
             return "inconclusive"
         if self.trial([change]) not in self.runner.outcomes:  # It was narrowed away with others.
             return "no-effect"
         return "no-effect" if self.runner.comparer.same_ranking(self.answer(), answer) else "moved"
 
-    def _cause(self, difference: Difference, evidence: Evidence[Change], made: Changes) -> Cause:
+    def _cause(self, difference: Difference, investigation: Investigation[Change], made: Changes) -> Cause:
         condition, detail, change, obstacle = difference
-        if found := next((changes for changes in evidence.confirmed if change in changes), None):
+        if found := next((changes for changes in investigation.confirmed if change in changes), None):
             return Cause(condition.cause, "confirmed", detail, self.command(found))
-        if change is not None and evidence.is_controlled and self.answer_if_any(made):
+        if change is not None and investigation.is_controlled and self.answer_if_any(made):
             obstacle = self._without_effect(change, made)
-        elif change is not None and change in evidence.tried_in_vain:
+        elif change is not None and change in investigation.tried_in_vain:
             obstacle = self._without_effect(change, (change,))
         if obstacle:
             return Cause(condition.cause, detail=f"{detail}; untested. {obstacle}")
-        if change not in evidence.ruled_out:
-            return Cause(condition.cause, detail=detail, tried=self._tried(change, evidence, made))
-        return Cause(condition.tried, "ruled-out", detail, self.command(evidence.confirmed[0]))
+        if change not in investigation.ruled_out:
+            return Cause(condition.cause, detail=detail, tried=self._tried(change, investigation, made))
+        return Cause(condition.tried, "ruled-out", detail, self.command(investigation.confirmed[0]))
 
-    def causes(self, differences: Sequence[Difference], evidence: Evidence[Change]) -> list[Cause]:
-        made = tuple(each.change for each in differences if each.change)
-        causes = [self._cause(each, evidence, made) for each in differences]
+    def causes(self, differences: Sequence[Difference], investigation: Investigation[Change]) -> list[Cause]:
+        made = tuple(difference.change for difference in differences if difference.change)
+        causes = [self._cause(difference, investigation, made) for difference in differences]
         # Options share a name, which is not ruled out while one of them is open.
         standing = {cause.name for cause in causes if cause.proof != "ruled-out"}
         return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
 
-    def walk_acquittal(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
+    def rule_out_walk_order(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
         """Where walk order is no difference it is still the usual suspect, so the row is reproduced under others."""
         answers = [self.answer_if_any((*found, walk)) for walk in self.other_walks]
         if not all(answer is not None and reproduces(answer) for answer in answers):

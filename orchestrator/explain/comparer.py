@@ -40,8 +40,8 @@ class AnswerComparer:
         widths = [
             [
                 span.end - span.start
-                for each in query.payloads
-                for span in each.volatile
+                for payload in query.payloads
+                for span in payload.volatile
                 if span.kind == "counter"
             ]
             for query in (first, second)
@@ -53,7 +53,7 @@ class AnswerComparer:
         """The strictest first."""
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
-    def telling_apart(self, first: QueryResult, second: QueryResult) -> Alike:
+    def distinguishing_test(self, first: QueryResult, second: QueryResult) -> Alike:
         """The ranking if the two differ in that, and otherwise the whole answer."""
         return self.same_answer if self.same_ranking(first, second) else self.same_ranking
 

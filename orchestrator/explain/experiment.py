@@ -13,21 +13,23 @@ from orchestrator.conditions.base import Change, Observation, describe
 from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import WALK
 from orchestrator.explain.cause_search import CauseSearch
-from orchestrator.explain.flakiness import expose, flaky_note, why_flaky
+from orchestrator.explain.flakiness import flaky_note, search_for_flakiness, why_flaky
 from orchestrator.explain.following_leads import LeadSearch, Reachable, with_leads
 from orchestrator.explain.investigation import REPEATS
-from orchestrator.explain.locate import located
-from orchestrator.explain.other_platform import tested_there
+from orchestrator.explain.locate import with_walk_orders_located
+from orchestrator.explain.other_platform import try_on_other_platform
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.explain.statement import statement, walk_token_range
-from orchestrator.explain.unrecorded import look_past_the_record
+from orchestrator.explain.unrecorded import guess_unrecorded_conditions
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
 
 def _observation(result: Result, repo: str) -> Observation:
-    return Observation(result, next(each for each in result.repositories if each.id == repo))
+    return Observation(
+        result, next(repository for repository in result.repositories if repository.id == repo)
+    )
 
 
 class Experiment:
@@ -51,7 +53,7 @@ class Experiment:
         self._lead_searches: list[LeadSearch] = []
         self._comparison, self._runner, self._walk_only = comparison, runner, walk_only
         self._refusals: dict[str, None] = {}
-        self.rows = [each for pair in comparison.pairs for each in self._rows_of(pair)]
+        self.rows = [experiment for pair in comparison.pairs for experiment in self._rows_of(pair)]
 
     def _rows_of(self, pair: Pair) -> Iterator[RowExperiment]:
         rows = defaultdict(list)
@@ -61,22 +63,32 @@ class Experiment:
             base, other = (_observation(result, repo) for result in (self._comparison.base, pair.result))
             made = differences(base, other, self._runner.plan.tool)
             self._refusals.update(dict.fromkeys(made.refusals))
-            tried = [each for each in made.found if each.condition.name == WALK or not self._walk_only]
+            tried = [
+                difference
+                for difference in made.found
+                if difference.condition.name == WALK or not self._walk_only
+            ]
             control = [c for c in made.control if not (self._walk_only and c.condition.is_intrusive)]
             # With no difference at all, the control alone may still show that the tool is flaky.
-            for row in differing if tried or all(each.condition.is_intrusive for each in made.found) else ():
-                if row.verdict != "same" or any(each.condition.cause == "counter" for each in tried):
+            for row in (
+                differing
+                if tried or all(difference.condition.is_intrusive for difference in made.found)
+                else ()
+            ):
+                if row.verdict != "same" or any(
+                    difference.condition.cause == "counter" for difference in tried
+                ):
                     search = CauseSearch(self._runner, (repo, row.query), control)
                     yield RowExperiment(row, search, tried, is_thorough=not self._walk_only)
 
     def _test_rows(self) -> list[RowEvidence] | None:
         """None if the tool is flaky."""
-        runner, tests = self._runner, [each.test for each in self.rows]
-        found = runner.settle(tests)
+        runner, tests = self._runner, [experiment.test for experiment in self.rows]
+        found = runner.run_searches(tests)
         if (
             found is None
             or self._walk_only
-            or not (unexplained := [each for each in self.rows if each.is_open])
+            or not (unexplained := [experiment for experiment in self.rows if experiment.is_open])
         ):
             return found
         groups = [
@@ -89,7 +101,9 @@ class Experiment:
         self._lead_searches = [leads for _, leads in groups]
         for leads in self._lead_searches:
             leads.follow()
-        expose(runner, [experiment.search.trial() for experiment in unexplained if experiment.is_open])
+        search_for_flakiness(
+            runner, [experiment.search.trial() for experiment in unexplained if experiment.is_open]
+        )
         for pair, leads in groups:
             if (
                 still_open := [experiment for experiment in leads.experiments if experiment.is_open]
@@ -97,8 +111,8 @@ class Experiment:
                 repo = still_open[0].row.repo
                 rows = [row for row in pair.rows if row.repo == repo and row.verdict in ("same", *DIFFERING)]
                 with leads.checking_guesses():
-                    look_past_the_record(still_open, rows, *leads.sides)
-        return runner.settle(tests)
+                    guess_unrecorded_conditions(still_open, rows, *leads.sides)
+        return runner.run_searches(tests)
 
     def _lead_search(self, pair: Pair, repo: str) -> LeadSearch:
         own = [
@@ -113,22 +127,25 @@ class Experiment:
         """What is about to run, and what it costs. The runner's progress counts against this estimate."""
         runner = self._runner
         sets: dict[str, set[tuple[Change, ...]]] = defaultdict(set)
-        for each in self.rows:
-            sets[each.row.repo].add(each.changes)
+        for experiment in self.rows:
+            sets[experiment.row.repo].add(experiment.changes)
         lines = [
             f"Plan: test {count_of(len(self.rows), 'row')} on {runner.platform.name}. A proof takes {REPEATS} runs "
             f"as the base was and {REPEATS} with the change, which the rows of a repository share; at most "
             f"{count_of(runner.budget, 'run')} of each."
         ]
         runner.pace.total = 0
-        for repository in (each for each in self._comparison.base.repositories if each.id in sets):
+        for repository in self._comparison.base.repositories:
+            if repository.id not in sets:
+                continue
             tried, milliseconds = sets[repository.id], repository.timing.cold_index_ms
             # For one cause: its repeats, and then halving the changes and trying the rest without it.
             runs = REPEATS + sum(REPEATS + (len(c) > 1) * (len(c).bit_length() + 2) for c in tried if c)
             runner.pace.total += min(runner.budget, runs)
             seconds = f" of about {milliseconds / 1000:.1f} s to index" if milliseconds else ""
             changes = (
-                describe({change for each in tried for change in each}) or "no recorded condition differs"
+                describe({change for change_set in tried for change in change_set})
+                or "no recorded condition differs"
             )
             lines.append(f"{repository.id}: about {min(runner.budget, runs)} runs{seconds}; {changes}")
         return [*lines, *self._refusals]
@@ -144,40 +161,50 @@ class Experiment:
             found = with_leads(self._lead_searches, self.rows, found)
             notes += dict.fromkeys(note for search in self._lead_searches for note in search.notes)
         if found is not None and self._locate:
-            found = located(runner, self.rows, found)
+            found = with_walk_orders_located(runner, self.rows, found)
         if found is not None and self._there is not None:
             self._there.probe()
             tested = zip(self.rows, found, strict=True)
             base = self._comparison.base.environment
-            found = runner.settle([partial(tested_there, *row, self._there, base) for row in tested])
+            found = runner.run_searches(
+                [partial(try_on_other_platform, *row, self._there, base) for row in tested]
+            )
             notes.append(self._there.cost())
         if found is None:
             runner.run(
-                each.search.trial(attempt=n) for n in range(REPEATS * (not timed)) for each in self.rows
+                experiment.search.trial(attempt=n)
+                for n in range(REPEATS * (not timed))
+                for experiment in self.rows
             )
             in_rounds = {
-                each.search.key: each.search.trial().setup for each in self.rows if each.search.key in timed
+                experiment.search.key: experiment.search.trial().setup
+                for experiment in self.rows
+                if experiment.search.key in timed
             }
             unsteady = {} if self._walk_only else {**in_rounds, **runner.flaky}
             reasons, why = why_flaky(runner, unsteady)
             notes.append(flaky_note(next(iter(timed or runner.flaky)), why))
             found = [
-                RowEvidence(causes=[*self._flaky_causes(each), *reasons.get(each.search.key, ())])
-                for each in self.rows
+                RowEvidence(causes=[*self._flaky_causes(experiment), *reasons.get(experiment.search.key, ())])
+                for experiment in self.rows
             ]
         else:
             notes += [*self._about_the_control(), *self._token_range(), *self._to_publish()]
-        rows = [(each.row, evidence) for each, evidence in zip(self.rows, found, strict=True)]
+        rows = [(experiment.row, evidence) for experiment, evidence in zip(self.rows, found, strict=True)]
         return bound_to(self._comparison, rows, [*notes, runner.cost()])
 
-    def _flaky_causes(self, each: RowExperiment) -> list[Cause]:
-        return [cause for cause in each.row.causes if cause.name == "flaky"] or [each.search.flaky_cause()]
+    def _flaky_causes(self, experiment: RowExperiment) -> list[Cause]:
+        return [cause for cause in experiment.row.causes if cause.name == "flaky"] or [
+            experiment.search.flaky_cause()
+        ]
 
     def _about_the_control(self) -> list[str]:
         tested = [
-            each for each in self.rows if each.row.verdict != "same" and each.evidence.flaky_under is None
+            experiment
+            for experiment in self.rows
+            if experiment.row.verdict != "same" and experiment.investigation.flaky_under is None
         ]
-        untested = [each.search for each in tested if not each.evidence.is_controlled]
+        untested = [experiment.search for experiment in tested if not experiment.investigation.is_controlled]
         if not untested:
             return []
         rows = count_of(len(untested), "row")
@@ -195,32 +222,37 @@ class Experiment:
     def _token_range(self) -> list[str]:
         """What each other side's walk order, by itself, did to the stable tokens."""
         moves: dict[str, dict[str, int]] = defaultdict(dict)
-        for each in self.rows:
+        for experiment in self.rows:
             trials = [
-                each.search.trial(made) for made in ((), [c for c in each.evidence.needed if c.key == WALK])
+                experiment.search.trial(made)
+                for made in ((), [c for c in experiment.investigation.needed if c.key == WALK])
             ]
             runs = [self._runner.outcomes[t].repository for t in set(trials) if t in self._runner.outcomes]
             if len(runs) == 2 and all(run.is_whole and run.usage.stable_tokens is not None for run in runs):
                 before, after = (self._runner.outcomes[t].repository.usage.stable_tokens or 0 for t in trials)
-                moves[each.row.platform][each.row.repo] = after - before
+                moves[experiment.row.platform][experiment.row.repo] = after - before
         total = self._comparison.base.usage.stable_tokens
         if total is None or not moves:
             return []
-        return [walk_token_range([total, *(total + sum(each.values()) for each in moves.values())])]
+        return [walk_token_range([total, *(total + sum(by_repo.values()) for by_repo in moves.values())])]
 
     def _to_publish(self) -> list[str]:
         """Only for a whole suite, of which every row is the same or was reproduced."""
         comparison = self._comparison
-        explained = [each for each in self.rows if each.row.verdict != "same" and each.evidence.confirmed]
+        explained = [
+            experiment
+            for experiment in self.rows
+            if experiment.row.verdict != "same" and experiment.investigation.confirmed
+        ]
         differing = sum(row.verdict != "same" for row in comparison.rows)
         if (
             not comparison.pairs
             or len(explained) < differing
-            or any(each.shard for each in comparison.results)
+            or any(result.shard for result in comparison.results)
         ):
             return []
         labels = ", ".join(dict.fromkeys(result.platform.label for result in comparison.results))
-        needed = [change for each in explained for change in each.evidence.needed]
-        others, is_exact = comparison.results[1:], all(each.is_exact for each in explained)
+        needed = [change for experiment in explained for change in experiment.investigation.needed]
+        others, is_exact = comparison.results[1:], all(experiment.is_exact for experiment in explained)
         text = statement(comparison.base, f"on {labels}", needed, others, tokens_too=is_exact)
         return [f"To publish with the figures: {text}"]

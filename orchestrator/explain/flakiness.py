@@ -36,7 +36,7 @@ def _many_rounds(runner: ExperimentRunner, trial: Trial) -> int:
     return max(_FEW_ROUNDS, min(_MOST_ROUNDS, int(_ROUNDS_MS / each_ms)))
 
 
-def expose(runner: ExperimentRunner, trials: Iterable[Trial]) -> None:
+def search_for_flakiness(runner: ExperimentRunner, trials: Iterable[Trial]) -> None:
     """Searches many times over, so that `runner.flaky` gains the rows that move only now and then."""
     for trial in dict.fromkeys(trials):
         if not runner.flaky:

@@ -55,7 +55,7 @@ class LeadSearch:
     def _runner(self) -> ExperimentRunner:
         return self.experiments[0].search.runner
 
-    def _as_asked(self, side: int) -> Setup:
+    def _requested_setup(self, side: int) -> Setup:
         """What was chosen for that side's run, without what its machine has by itself."""
         first, asked = self.experiments[0], self.sides[side].result.conditions
         changes = with_changes(first.search.control, first.changes if side == _OTHER else ())
@@ -63,11 +63,14 @@ class LeadSearch:
             change for change in changes if not change.condition.is_varied or change.key in asked
         )
 
-    def _gives_rows_of(self, side: int, trial: Trial) -> bool:
+    def _reproduces_side(self, side: int, trial: Trial) -> bool:
         answers = {query.id: query for query in self._runner.outcome(trial).repository.queries}
         for row in (experiment.row for experiment in self.experiments):
             assert row.base is not None and row.other is not None
-            answer, alike = answers.get(row.query), self._runner.comparer.telling_apart(row.base, row.other)
+            answer, alike = (
+                answers.get(row.query),
+                self._runner.comparer.distinguishing_test(row.base, row.other),
+            )
             if answer is None or answer.error is not None or not alike((row.base, row.other)[side], answer):
                 return False
         return True
@@ -76,12 +79,12 @@ class LeadSearch:
         """A new trace stands for a side only if the run that it comes from gives that side's rows."""
         search = self.experiments[0].search
         here = search.trial(self.experiments[0].changes if side == _OTHER else ())
-        trials = [here] if self._gives_rows_of(side, here) else []
+        trials = [here] if self._reproduces_side(side, here) else []
         if there := self.reachable[side]:
-            trials.append(Trial(here.repo, self._as_asked(side), platform=there))
+            trials.append(Trial(here.repo, self._requested_setup(side), platform=there))
         for trial in (trial._replace(is_traced=True) for trial in trials):
             trace = _usable(self._runner.outcome(trial).repository.trace)
-            if trace and self._gives_rows_of(side, trial):
+            if trace and self._reproduces_side(side, trial):
                 return trace
         return None
 
@@ -93,7 +96,7 @@ class LeadSearch:
         elif recorded is not None:
             self.notes.append(f"The trace of {name} is unusable. {recorded.why_unusable}")
         else:
-            command = repeat_command(self._runner.plan, self._as_asked(side), None, is_traced=True)
+            command = repeat_command(self._runner.plan, self._requested_setup(side), None, is_traced=True)
             self.notes.append(
                 f"To see what the tool does on {name}, run this there, and explain its result: {command}"
             )
@@ -105,7 +108,7 @@ class LeadSearch:
         trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
 
-    def _with(self, experiment: RowExperiment, imitated: Sequence[Imitation]) -> RowExperiment:
+    def _with_imitations(self, experiment: RowExperiment, imitated: Sequence[Imitation]) -> RowExperiment:
         # What is on record has been tried, and `git` is such a condition.
         known = {difference.condition.name for difference in experiment.differences}
         known |= {f"program:{name}" for name in known}
@@ -117,13 +120,13 @@ class LeadSearch:
 
     def _prove(self, imitated: Sequence[Imitation]) -> None:
         """On copies, so that a lead that does not hold is not in the way of later guesses."""
-        copies = [self._with(experiment, imitated) for experiment in self.experiments]
-        self._runner.settle([copy.test for copy in copies])
+        copies = [self._with_imitations(experiment, imitated) for experiment in self.experiments]
+        self._runner.run_searches([copy.test for copy in copies])
         for experiment, copy in zip(self.experiments, copies, strict=True):
-            if copy.evidence.confirmed:
+            if copy.investigation.confirmed:
                 experiment.search, experiment.differences = copy.search, copy.differences
-                experiment.evidence = copy.evidence
-            elif copy.evidence.is_controlled:
+                experiment.investigation = copy.investigation
+            elif copy.investigation.is_controlled:
                 tried = (made for made in imitated if made.other in copy.changes)
                 self._tried[copy.search.key] = [(made.lead, self._outcome(copy, made)) for made in tried]
 
@@ -160,7 +163,7 @@ class LeadSearch:
         if own and (imitated := imitations(self._leads, own[0], runner.plan.tool.tool, environment.os)):
             self._prove(imitated)
 
-    def _strays_at(self, experiment: RowExperiment) -> Parting | None:
+    def _first_unknown_branch(self, experiment: RowExperiment) -> Parting | None:
         """A line at which the experiment's changes make the tool leave the way that both sides went."""
         trials = (experiment.search.trial(made)._replace(is_traced=True) for made in ((), experiment.changes))
         control, guessed = (_usable(self._runner.outcome(trial).repository.trace) for trial in trials)
@@ -184,7 +187,7 @@ class LeadSearch:
         for experiment, earlier in zip(self.experiments, before, strict=True):
             guesses = [change for change in experiment.changes if change not in earlier.changes]
             has_same_control = experiment.search.control == earlier.search.control
-            if guesses and has_same_control and (line := self._strays_at(experiment)):
+            if guesses and has_same_control and (line := self._first_unknown_branch(experiment)):
                 experiment.differences = earlier.differences
                 self.notes.append(
                     f"{describe(guesses)} gives the other side's row too, but is not blamed: with it the tool "
@@ -194,7 +197,7 @@ class LeadSearch:
     def _cause(self, lead: Lead) -> Cause:
         return lead_cause(lead, side_names(*self.sides), self._texts)
 
-    def led_by_leads(self, experiment: RowExperiment, found: RowEvidence) -> RowEvidence:
+    def with_leads_first(self, experiment: RowExperiment, found: RowEvidence) -> RowEvidence:
         """The evidence of a row that is still unexplained, with its leads before the other suspects."""
         if not self._leads:
             return found
@@ -208,7 +211,7 @@ class LeadSearch:
             (likely if is_likely else unlikely).append(replace(self._cause(lead), tried=outcome))
         suspects = [cause for cause in found.causes if cause.name not in LEAD_KINDS]
         note = found.note
-        if likely and experiment.evidence.is_controlled and not experiment.evidence.obstacle:
+        if likely and experiment.investigation.is_controlled and not experiment.investigation.obstacle:
             note = f"Unexplained: no experiment here reproduces it. The traces show that {likely[0].detail}."
         return msgspec.structs.replace(found, causes=[*likely, *suspects, *unlikely], note=note)
 
@@ -226,9 +229,9 @@ def with_leads(
     search_of = {id(experiment): search for search in searches for experiment in search.experiments}
 
     def updated(experiment: RowExperiment, evidence: RowEvidence) -> RowEvidence:
-        if experiment.evidence.confirmed:
+        if experiment.investigation.confirmed:
             return _without_leads(evidence)
         search = search_of.get(id(experiment))
-        return search.led_by_leads(experiment, evidence) if search and experiment.is_open else evidence
+        return search.with_leads_first(experiment, evidence) if search and experiment.is_open else evidence
 
     return [updated(*row) for row in zip(experiments, found, strict=True)]

@@ -10,7 +10,7 @@ from orchestrator.compare.model import Cause
 from orchestrator.conditions.base import Change, compatible_groups, describe
 from orchestrator.conditions.registry import RELEASE
 from orchestrator.explain.cause_search import CauseSearch, Changes
-from orchestrator.explain.investigation import REPEATS, Unmeasured, movers
+from orchestrator.explain.investigation import REPEATS, Unmeasured, changes_with_effect
 from orchestrator.explain.runner import RowKey
 from orchestrator.results.model import QueryResult
 from orchestrator.text import count_of
@@ -41,7 +41,7 @@ class Guessing:
 
     def _run(self, changes: Changes) -> None:
         self.searches[0].runner.run(search.trial(changes) for search in self.searches)
-        for search in (each for each in self.searches if not each.failure(changes)):
+        for search in (search for search in self.searches if not search.failure(changes)):
             seen = search.observation(changes)
             self.untested |= {c.key: None for c in changes if c.condition.without_effect(c.value or "", seen)}
 
@@ -63,15 +63,17 @@ class Guessing:
         alone = [c for c in guesses if not c.condition.is_varied or c.condition.changes_installation]
         groups = compatible_groups(change for change in guesses if change not in alone)
         found = [(c,) for c in alone] + [
-            each for group in groups for each in movers(group, self._moves_or_fails)
+            subset for group in groups for subset in changes_with_effect(group, self._moves_or_fails)
         ]
         return sorted(found, key=lambda changes: (len(changes), guesses.index(changes[0])))
 
     def _combinations(self, guesses: Sequence[Change]) -> Iterator[Changes]:
         yield ()
         yield from (screened := self._screened(guesses))
-        moving = [each for each in screened if any(_moves(search, each) for search in self.searches)]
-        live = [change for each in sorted(moving, key=lambda each: -self.scores[each]) for change in each]
+        moving = [subset for subset in screened if any(_moves(search, subset) for search in self.searches)]
+        live = [
+            change for subset in sorted(moving, key=lambda subset: -self.scores[subset]) for change in subset
+        ]
         # What moves nothing by itself may still do so in another release.
         idle = itertools.product([c for c in live if c.key == RELEASE], [c for c in guesses if c not in live])
         pairs, *larger = (itertools.combinations(live, size) for size in range(2, len(live) + 3))
@@ -106,8 +108,8 @@ class Guessing:
             if self.scores[()] == whole:
                 break
         # The first of equals is the smallest and the likeliest.
-        first, *equals = (each for each, score in self.scores.items() if score == max(self.scores.values()))
-        return [first, *(each for each in equals if not {c.key for c in first} <= {c.key for c in each})]
+        first, *equals = (tried for tried, score in self.scores.items() if score == max(self.scores.values()))
+        return [first, *(rival for rival in equals if not {c.key for c in first} <= {c.key for c in rival})]
 
     def moving(self, search: CauseSearch) -> list[Change]:
         """The guesses that were seen to move this row by themselves."""

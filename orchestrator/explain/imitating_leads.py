@@ -26,7 +26,7 @@ class Imitation(NamedTuple):
     other: Change
 
 
-def _takes_more_away(use: Use, own: Trace, system: str | None) -> bool:
+def _has_side_effects(use: Use, own: Trace, system: str | None) -> bool:
     """Whether the lever would also reach something else, so that a proof could name the wrong thing."""
     others = [
         rival
@@ -44,7 +44,7 @@ def _takes_more_away(use: Use, own: Trace, system: str | None) -> bool:
 
 def _imitation(lead: Lead, own: Trace, tool: Tool, system: str | None) -> Imitation | None:
     use = next((use for use in own.uses if use.kind == lead.kind and use.name in lead.names), None)
-    if use is None or use.kind not in VALUES or "=" in use.name or _takes_more_away(use, own, system):
+    if use is None or use.kind not in VALUES or "=" in use.name or _has_side_effects(use, own, system):
         return None
     if not use.is_available and not (use.kind == "variable" and use.name in tool.pass_env):
         return None

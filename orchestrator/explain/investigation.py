@@ -31,7 +31,7 @@ class _Flaky(Exception):
 
 
 @dataclass
-class Evidence(Generic[C]):
+class Investigation(Generic[C]):
     """Each of `confirmed` reproduces the row, and none of its members can be left out.
 
     `tried_in_vain` were run, and did not reproduce it. `flaky_under` holds the changes under which two runs
@@ -50,11 +50,11 @@ class Evidence(Generic[C]):
         return list(dict.fromkeys(change for changes in self.confirmed for change in changes))
 
 
-def _without_needless(kept: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
+def _minimal_subset(kept: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
     size = len(kept) // 2
     while len(kept) > 1:
         smaller = (kept[:start] + kept[start + size :] for start in range(0, len(kept), size))
-        if found := next((each for each in smaller if each and reproduces(each)), None):
+        if found := next((subset for subset in smaller if subset and reproduces(subset)), None):
             kept, size = found, min(size, max(1, len(found) // 2))
         elif size == 1:
             break
@@ -76,26 +76,32 @@ def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) 
             suspects = known = suspects[:middle]
         else:
             suspects = suspects[middle:]
-    return suspects if reproduces(suspects) else _without_needless(known, reproduces)
+    return suspects if reproduces(suspects) else _minimal_subset(known, reproduces)
 
 
-def movers(changes: tuple[C, ...], moves: Callable[[tuple[C, ...]], bool]) -> list[tuple[C, ...]]:
+def changes_with_effect(
+    changes: tuple[C, ...], moves: Callable[[tuple[C, ...]], bool]
+) -> list[tuple[C, ...]]:
     """The changes that move something, alone or only together. What moves nothing costs one test in all."""
     if not changes or not moves(changes):
         return []
     half = len(changes) // 2
-    found = movers(changes[:half], moves) + movers(changes[half:], moves) if half else []
+    found = (
+        changes_with_effect(changes[:half], moves) + changes_with_effect(changes[half:], moves)
+        if half
+        else []
+    )
     return found or [narrow(changes, moves)]
 
 
 @dataclass
-class _Investigation(Generic[C, A]):
+class _Investigator(Generic[C, A]):
     run: Callable[[tuple[C, ...], int], A]
     candidates: tuple[C, ...]
     is_control: Callable[[A], bool]
     is_other: Callable[[A], bool]
     same: Callable[[A, A], bool]
-    evidence: Evidence[C]
+    investigation: Investigation[C]
     is_picked: bool
 
     def reproduces(self, changes: tuple[C, ...]) -> bool:
@@ -119,12 +125,13 @@ class _Investigation(Generic[C, A]):
             self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
         # After the change as well as before it, or a tool that drifts would pass.
         self.repeat((), REPEATS)
-        self.evidence.confirmed.append(found)
+        self.investigation.confirmed.append(found)
 
     def _without_those_found(self) -> tuple[C, ...] | None:
         """Changes that reproduce the row with a member of every confirmed set left out, if any do."""
         rests = (
-            tuple(c for c in self.candidates if c not in out) for out in product(*self.evidence.confirmed)
+            tuple(c for c in self.candidates if c not in out)
+            for out in product(*self.investigation.confirmed)
         )
         return next(filter(self.reproduces, rests), None)
 
@@ -135,23 +142,25 @@ class _Investigation(Generic[C, A]):
                 if self.reproduces((change,)):
                     self.confirm((change,))
                 else:
-                    self.evidence.tried_in_vain.append(change)
+                    self.investigation.tried_in_vain.append(change)
             except Unmeasured as error:
-                self.evidence.obstacle = self.evidence.obstacle or error
+                self.investigation.obstacle = self.investigation.obstacle or error
 
     def search(self) -> None:
         try:
             is_reproduced = self.reproduces(self.candidates)
         except Unmeasured as error:
-            is_reproduced, self.evidence.obstacle = False, error
+            is_reproduced, self.investigation.obstacle = False, error
         if not is_reproduced:
             return self._search_each_alone()
         enough: tuple[C, ...] | None = self.candidates
         while enough:
             self.confirm(enough)
             enough = self._without_those_found()
-        self.evidence.ruled_out = [each for each in self.candidates if each not in self.evidence.needed]
-        self.evidence.tried_in_vain = list(self.evidence.ruled_out)
+        self.investigation.ruled_out = [
+            change for change in self.candidates if change not in self.investigation.needed
+        ]
+        self.investigation.tried_in_vain = list(self.investigation.ruled_out)
         return None
 
 
@@ -164,24 +173,26 @@ def investigate(
     reproduces: Callable[[A], bool],
     same: Callable[[A, A], bool],
     controls: int = REPEATS,
-) -> Evidence[C]:
+) -> Investigation[C]:
     """Which of `candidates` turn the control's answer into one that `reproduces` the other side's.
 
     `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking
     for one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
     `is_picked` says that the candidates were chosen for what their first run gave.
     """
-    evidence: Evidence[C] = Evidence()
-    investigation = _Investigation(run, tuple(candidates), is_control, reproduces, same, evidence, is_picked)
+    investigation: Investigation[C] = Investigation()
+    investigator = _Investigator(
+        run, tuple(candidates), is_control, reproduces, same, investigation, is_picked
+    )
     try:
-        control = investigation.repeat((), REPEATS // 2)
-        evidence.is_controlled = is_control(control) and not reproduces(control)
-        if evidence.is_controlled:
-            investigation.search()
-        if not evidence.confirmed:
-            investigation.repeat((), controls)
+        control = investigator.repeat((), REPEATS // 2)
+        investigation.is_controlled = is_control(control) and not reproduces(control)
+        if investigation.is_controlled:
+            investigator.search()
+        if not investigation.confirmed:
+            investigator.repeat((), controls)
     except _Flaky as flaky:
-        return Evidence(flaky_under=flaky.args)
+        return Investigation(flaky_under=flaky.args)
     except Unmeasured as error:
-        evidence.obstacle = evidence.obstacle or error
-    return evidence
+        investigation.obstacle = investigation.obstacle or error
+    return investigation

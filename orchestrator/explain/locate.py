@@ -32,7 +32,7 @@ def _names_by_folder(corpus: Parcel) -> dict[str, set[str]]:
         while path:
             path, _, name = path.rpartition("/")
             names[path].add(name)
-    return {folder: each for folder, each in sorted(names.items()) if not is_git_data(folder)}
+    return {folder: entries for folder, entries in sorted(names.items()) if not is_git_data(folder)}
 
 
 class _Locator:
@@ -42,7 +42,7 @@ class _Locator:
         assert experiment.row.other is not None
         self._search, self._other, self._found = experiment.search, experiment.row.other, found
         self._context = tuple(change for change in found if change.key != WALK)
-        self._alike = self._search.runner.comparer.telling_apart(
+        self._alike = self._search.runner.comparer.distinguishing_test(
             self._search.answer(self._context), self._other
         )
         self.obstacle = ""
@@ -52,30 +52,32 @@ class _Locator:
         sides = [self._search.observation(changes).repository for changes in (self._context, self._found)]
         names = _names_by_folder(Parcel(sides[0].parcel or ""))
         arrangers = [arranger(side.walk.order, side.walk.listings) for side in sides if side.walk]
-        return [{folder: arrange(folder, each) for folder, each in names.items()} for arrange in arrangers]
+        return [
+            {folder: arrange(folder, entries) for folder, entries in names.items()} for arrange in arrangers
+        ]
 
-    def _under(self, walk: Walk, what: str) -> Changes:
+    def _changes_for_walk(self, walk: Walk, what: str) -> Changes:
         return (*self._context, Change(BUILTIN[WALK], f"recorded:{what}", {self._search.key[0]: walk}))
 
     def _reproduces(self, answer: QueryResult) -> bool:
         return self._alike(self._other, answer)
 
-    def _through(self, calls: Sequence[str] | None) -> Changes:
+    def _reordered_in_calls(self, calls: Sequence[str] | None) -> Changes:
         base, other = self._orders
         walk = Relisting(
             "other", "", listings=base, other=other, calls=None if calls is None else sorted(calls)
         )
-        return self._under(walk, f"the other order through {', '.join(calls or ['every call'])}")
+        return self._changes_for_walk(walk, f"the other order through {', '.join(calls or ['every call'])}")
 
     def calls(self) -> list[ListingCall]:
-        walk = self._search.observation(self._through(None)).repository.walk
+        walk = self._search.observation(self._reordered_in_calls(None)).repository.walk
         made = tuple(walk.calls or ()) if walk else ()
 
         def run(calls: tuple[str, ...], attempt: int) -> QueryResult:
-            changes = self._through(None if calls == made else calls) if calls else self._context
+            changes = self._reordered_in_calls(None if calls == made else calls) if calls else self._context
             return self._search.answer(changes, attempt)
 
-        evidence = investigate(
+        investigation = investigate(
             run,
             made,
             is_control=lambda answer: not self._reproduces(answer),
@@ -83,22 +85,22 @@ class _Locator:
             same=self._alike,
             controls=0,
         )
-        if not evidence.confirmed:
+        if not investigation.confirmed:
             self.obstacle = str(
-                evidence.obstacle or "The order does not reach it through Python's os module alone."
+                investigation.obstacle or "The order does not reach it through Python's os module alone."
             )
         return [
             ListingCall(file, int(line))
-            for file, _, line in (call.rpartition(":") for call in evidence.needed)
+            for file, _, line in (call.rpartition(":") for call in investigation.needed)
         ]
 
-    def _in(self, folders: Sequence[str]) -> Changes:
+    def _reordered_in_folders(self, folders: Sequence[str]) -> Changes:
         base, other = self._orders
         walk = Walk("other", "", listings={**base, **{folder: other[folder] for folder in folders}})
         named = (
             ", ".join(folder or "." for folder in folders) if len(folders) < 4 else f"{len(folders)} folders"
         )
-        return self._under(walk, f"the other order in {named}")
+        return self._changes_for_walk(walk, f"the other order in {named}")
 
     def folders(self) -> list[str]:
         """The tool has proved steady by now, so one run decides each step, and what is found runs again."""
@@ -106,7 +108,7 @@ class _Locator:
         differing = tuple(folder for folder in base if base[folder] != other[folder])
 
         def reproduces(folders: Sequence[str], attempt: int = 0) -> bool:
-            changes = self._found if folders == differing else self._in(folders)
+            changes = self._found if folders == differing else self._reordered_in_folders(folders)
             return bool(folders) and self._reproduces(self._search.answer(changes, attempt))
 
         # Among ties, only the folders above the hits that moved decide which is met first.
@@ -122,30 +124,34 @@ class _Locator:
             return []
 
 
-def located(
+def with_walk_orders_located(
     runner: ExperimentRunner, experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
 ) -> list[RowEvidence] | None:
     """`found`, with each confirmed walk order located. None if the tool proved flaky meanwhile."""
     locators = {
         index: _Locator(experiment, changes)
         for index, experiment in enumerate(experiments)
-        for changes in [c for c in experiment.evidence.confirmed if any(change.key == WALK for change in c)][
-            :1
-        ]
+        for changes in [
+            c for c in experiment.investigation.confirmed if any(change.key == WALK for change in c)
+        ][:1]
     }
     # The calls first: they are what a maintainer can fix, and the budget may not reach the folders.
-    calls = runner.settle([locator.calls for locator in locators.values()])
-    folders = runner.settle([locator.folders for locator in locators.values()])
+    calls = runner.run_searches([locator.calls for locator in locators.values()])
+    folders = runner.run_searches([locator.folders for locator in locators.values()])
     if calls is None or folders is None:
         return None
     results = list(found)
     for (index, locator), where, within in zip(locators.items(), calls, folders, strict=True):
-        each = found[index]
+        evidence = found[index]
         causes = [
             replace(c, where=tuple(where), folders=tuple(within)) if c.name == WALK else c
-            for c in each.causes
+            for c in evidence.causes
         ]
         lacking = " and ".join(name for name, known in (("call", where), ("folder", within)) if not known)
-        note = f"{each.note} No {lacking} was located. {locator.obstacle}".strip() if lacking else each.note
-        results[index] = msgspec.structs.replace(each, causes=causes, note=note)
+        note = (
+            f"{evidence.note} No {lacking} was located. {locator.obstacle}".strip()
+            if lacking
+            else evidence.note
+        )
+        results[index] = msgspec.structs.replace(evidence, causes=causes, note=note)
     return results

@@ -19,7 +19,7 @@ from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.results.model import Environment, QueryResult
 
 
-def _as_the_base(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
+def _control_on_other_platform(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
     """The control there, and the conditions that it could not be given."""
     there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.
@@ -38,7 +38,7 @@ def _are_two_systems(one: Environment, another: Environment) -> bool:
     return not is_one_target(one, another) or len(has_musl) == 2
 
 
-def _with_the_machine(found: RowEvidence, detail: str, command: str) -> RowEvidence:
+def _with_machine_cause(found: RowEvidence, detail: str, command: str) -> RowEvidence:
     """Two machines of one system differ in something that one of them has, which only a lead can name."""
     cause = Cause("machine", detail=detail, command=command, tried="reproduced")
     note = f"Something on that machine gives its answer, but it is not shown to be its kind of system. {found.note}"
@@ -50,7 +50,7 @@ def _after_leads(cause: Cause, causes: list[Cause]) -> list[Cause]:
     return [*leads, cause, *causes[len(leads) :]]
 
 
-def tested_there(
+def try_on_other_platform(
     experiment: RowExperiment, found: RowEvidence, runner: ExperimentRunner, base: Environment
 ) -> RowEvidence:
     """`runner` is on the other side's platform, and `base` is where the base was measured.
@@ -58,31 +58,31 @@ def tested_there(
     The change that is tested is running there.
     """
     row, here, name = experiment.row, experiment.search, runner.platform.name
-    if not experiment.is_open or not experiment.evidence.is_controlled:
+    if not experiment.is_open or not experiment.investigation.is_controlled:
         return found
     assert row.base is not None and row.other is not None
-    there, untested = _as_the_base(here, runner)
+    there, untested = _control_on_other_platform(here, runner)
 
     def answer(platforms: tuple[str, ...], attempt: int) -> QueryResult:
         return (there if platforms else here).answer((), attempt)
 
-    alike = runner.comparer.telling_apart(row.base, row.other)
-    evidence = investigate(
+    alike = runner.comparer.distinguishing_test(row.base, row.other)
+    investigation = investigate(
         answer, [name], is_control=partial(alike, row.base), reproduces=partial(alike, row.other), same=alike
     )
-    if evidence.confirmed:
+    if investigation.confirmed:
         detail = f"set up as the base was, {name} still gives its own answer"
         detail += f"; untested there: {', '.join(untested)}" if untested else ""
         theirs, command = runner.probe().environment, there.command(())
         if not all(_are_two_systems(ours, theirs) for ours in (base, here.runner.probe().environment)):
-            return _with_the_machine(found, detail, command)
+            return _with_machine_cause(found, detail, command)
         if untested:
             cause = Cause("system", detail=detail, command=command, tried="reproduced")
             return msgspec.structs.replace(found, causes=_after_leads(cause, found.causes))
         cause = Cause("system", "confirmed", detail, command)
         return msgspec.structs.replace(found, causes=[cause, *found.causes], note="")
-    if evidence.obstacle or evidence.flaky_under is not None:
-        outcome = f"gave no steady answer. {evidence.obstacle or ''}".strip()
+    if investigation.obstacle or investigation.flaky_under is not None:
+        outcome = f"gave no steady answer. {investigation.obstacle or ''}".strip()
     elif alike(row.base, there.answer()):
         outcome = "gives the base's answer, so the system alone is not the cause."
     else:

@@ -25,8 +25,8 @@ def platform_for_experiments(
         and (not platform.vary or _is_this_machine(platform))
     ]
 
-    def unfitness(each: tuple[Platform, Result]) -> tuple[bool, ...]:
-        platform, result = each
+    def unfitness(candidate: tuple[Platform, Result]) -> tuple[bool, ...]:
+        platform, result = candidate
         return result.platform.emulated, result is not base, not _is_this_machine(platform)
 
     best, _ = min(usable, key=unfitness, default=(None, None))

@@ -72,7 +72,7 @@ def _test(search: CauseSearch, choice: _Choice, reproduces: Callable[[QueryResul
     if row.measured is None or not reproduces(row.measured):
         return row
     same = search.runner.comparer.same_ranking
-    evidence = investigate(
+    investigation = investigate(
         search.answer,
         changes,
         is_picked=choice.is_picked,
@@ -80,13 +80,13 @@ def _test(search: CauseSearch, choice: _Choice, reproduces: Callable[[QueryResul
         reproduces=reproduces,
         same=same,
     )
-    if evidence.flaky_under is not None:
-        row.causes = [search.flaky_cause(evidence)]
-    elif evidence.confirmed:
-        row.reproduced, row.needs = True, evidence.confirmed[0]
+    if investigation.flaky_under is not None:
+        row.causes = [search.flaky_cause(investigation)]
+    elif investigation.confirmed:
+        row.reproduced, row.needs = True, investigation.confirmed[0]
         row.measured, sides = search.answer(row.needs), (search.observation(), search.observation(changes))
         tried = [Difference(c.condition, c.condition.difference(*sides) or str(c), c) for c in changes]
-        row.causes = search.causes(tried, evidence)
+        row.causes = search.causes(tried, investigation)
         rivals = [
             rival
             for rival in choice.rivals
@@ -99,7 +99,7 @@ def _test(search: CauseSearch, choice: _Choice, reproduces: Callable[[QueryResul
         detail = "it gives these figures too, but the report points to the confirmed cause"
         row.causes += [Cause(c.name, detail=detail) for c in rival_causes(rivals) if c.name not in named]
         if all(change.key != WALK for tried in (changes, *rivals) for change in tried):
-            row.causes += search.walk_acquittal(row.needs, reproduces)
+            row.causes += search.rule_out_walk_order(row.needs, reproduces)
     return row
 
 
@@ -127,7 +127,9 @@ def replay(
     repos = dict.fromkeys(repo for repo, _ in rows)
     controls = {repo: _control_for(base, repo, runner, found.notes) if base else [] for repo in repos}
     searches = [CauseSearch(runner, key, controls[key[0]]) for key in rows]
-    guesses = [c for c in dict.fromkeys(guesses) if any(each.trial([c]) != each.trial() for each in searches)]
+    guesses = [
+        c for c in dict.fromkeys(guesses) if any(search.trial([c]) != search.trial() for search in searches)
+    ]
     runner.say(
         f"Plan: run {', '.join(repos)} on {runner.platform.name}, then with changes until the report is reproduced, "
         f"and then {REPEATS} times each way to prove it; at most {count_of(runner.budget, 'run')} of each."
@@ -147,8 +149,8 @@ def replay(
         affected = {search.key[0] for search in open_rows}
         guessing = Guessing([search for search in measured if search.key[0] in affected], reproduces)
         choice = _choose(guessing, guesses, indicated)
-        tested = runner.settle(
-            [partial(_test, each, choice, partial(reproduces, each.key)) for each in open_rows]
+        tested = runner.run_searches(
+            [partial(_test, search, choice, partial(reproduces, search.key)) for search in open_rows]
         )
         found.rows.update(zip((search.key for search in open_rows), tested or (), strict=False))
         found.changes, found.notes = choice.changes if tested else (), found.notes + guessing.obstacles

@@ -13,7 +13,13 @@ from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, RELEASE, WALK
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.comparer import Alike
-from orchestrator.explain.investigation import REPEATS, Evidence, Unmeasured, investigate, movers
+from orchestrator.explain.investigation import (
+    REPEATS,
+    Investigation,
+    Unmeasured,
+    changes_with_effect,
+    investigate,
+)
 from orchestrator.results.model import QueryResult
 
 
@@ -70,7 +76,7 @@ def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResu
 
 
 def _longer_lists(
-    search: CauseSearch, row: Row, walk: Change | None, evidence: Evidence[Change]
+    search: CauseSearch, row: Row, walk: Change | None, investigation: Investigation[Change]
 ) -> TieEvidence:
     """What longer lists show of an undetermined row that was reproduced.
 
@@ -90,7 +96,7 @@ def _longer_lists(
     has_scores = comparer.has_usable_scores(row.base, row.other)
     if not alone and not has_scores:
         return TieEvidence()
-    deepest = _deepest(search, row, (alone or evidence.confirmed)[0])
+    deepest = _deepest(search, row, (alone or investigation.confirmed)[0])
     if alone and (movement := comparer.candidates_moved(*deepest)):
         return TieEvidence(moved_with_walk=movement)
     if has_scores:
@@ -112,7 +118,7 @@ class Guessed:
 class RowExperiment:
     """`is_thorough` is false where only some of the differences are tried, as in a matrix.
 
-    After `test`, `evidence` is what was proved, and `is_exact` whether that covers the payload too.
+    After `test`, `investigation` is what was proved, and `is_exact` whether that covers the payload too.
     `guessed` is what was found beyond the record.
     """
 
@@ -120,28 +126,30 @@ class RowExperiment:
     search: CauseSearch
     differences: Sequence[Difference]
     is_thorough: bool = True
-    evidence: Evidence[Change] = field(default_factory=Evidence)
+    investigation: Investigation[Change] = field(default_factory=Investigation)
     is_exact: bool = False
     guessed: Guessed | None = None
 
     @property
     def changes(self) -> Changes:
-        return tuple(each.change for each in self.differences if each.change)
+        return tuple(difference.change for difference in self.differences if difference.change)
 
     @property
     def is_open(self) -> bool:
         """Whether the test ran, and left a row that differs without a cause."""
-        is_settled = self.evidence.confirmed or self.evidence.flaky_under is not None
+        is_settled = self.investigation.confirmed or self.investigation.flaky_under is not None
         return self.row.verdict != "same" and not is_settled and not self.search.failure()
 
     def _give_up(self, keys: Collection[str], changes: Changes) -> None:
         reason = self.search.failure(changes)
         self.differences = [
-            each._replace(change=None, obstacle=reason) if each.condition.name in keys else each
-            for each in self.differences
+            difference._replace(change=None, obstacle=reason)
+            if difference.condition.name in keys
+            else difference
+            for difference in self.differences
         ]
 
-    def _drop_what_cannot_be_had(self) -> None:
+    def _drop_uninstallable_changes(self) -> None:
         """A package or a Python that cannot be had here must not keep the other conditions from being tested."""
         search = self.search
         needs = tuple(change for change in search.control if change.condition.changes_installation)
@@ -149,7 +157,9 @@ class RowExperiment:
             plain = replace(search, control=[change for change in search.control if change not in needs])
             if not plain.failure():
                 lacking = [
-                    c for found in movers(needs, lambda made: bool(plain.failure(made))) for c in found
+                    c
+                    for found in changes_with_effect(needs, lambda made: bool(plain.failure(made)))
+                    for c in found
                 ]
                 self._give_up({change.key for change in lacking}, ())
                 search = self.search = replace(
@@ -157,7 +167,7 @@ class RowExperiment:
                 )
         needs = tuple(change for change in self.changes if change.condition.changes_installation)
         if needs and not search.failure() and search.failure(self.changes):
-            for found in movers(needs, lambda made: bool(search.failure(made))):
+            for found in changes_with_effect(needs, lambda made: bool(search.failure(made))):
                 self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
@@ -173,34 +183,33 @@ class RowExperiment:
         )
 
     def _note(self) -> str:
-        evidence, search, name = self.evidence, self.search, self.search.runner.platform.name
-        if evidence.confirmed:
+        investigation, search, name = self.investigation, self.search, self.search.runner.platform.name
+        if investigation.confirmed:
             return (
                 ""
                 if self.is_exact
                 else "The hits and scores were reproduced, and the rest of the payload was not."
             )
         if search.answer_if_any() is None:
-            return f"Not tested: the control could not run. {evidence.obstacle}"
-        if evidence.obstacle:
-            return f"Unexplained: an experiment could not run. {evidence.obstacle}"
-        if not evidence.is_controlled:
-            return (
-                f"Not tested: set up as the base was, {name} does not give the base's answer.{self._lead()}"
-            )
+            return f"Not tested: the control could not run. {investigation.obstacle}"
+        if investigation.obstacle:
+            return f"Unexplained: an experiment could not run. {investigation.obstacle}"
+        if not investigation.is_controlled:
+            hint = self._next_step_hint()
+            return f"Not tested: set up as the base was, {name} does not give the base's answer.{hint}"
         if not self.is_thorough:
             return "Walk order alone does not explain it; `samerun explain` tests the other conditions."
         return (
             ""
             if self.row.verdict == "same"
-            else f"Unexplained: no recorded condition reproduces it.{self._lead()}"
+            else f"Unexplained: no recorded condition reproduces it.{self._next_step_hint()}"
         )
 
-    def _lead(self) -> str:
+    def _next_step_hint(self) -> str:
         """The next thing to try."""
         if (guessed := self.guessed) is None:
             return ""
-        side = self.row.platform if self.evidence.is_controlled else "the base's machine"
+        side = self.row.platform if self.investigation.is_controlled else "the base's machine"
         untested = f" Untested here: {', '.join(guessed.untested)}." if guessed.untested else ""
         if guessed.rivals:
             names = " or ".join(cause.name for cause in guessed.rivals)
@@ -213,9 +222,9 @@ class RowExperiment:
                 f"{untested} No other system can imitate what it points to: pass {side} as --other-platform."
             )
         if left := [
-            each.condition.noun
-            for each in self.differences
-            if each.obstacle or (each.change is None and each.condition.name == RELEASE)
+            difference.condition.noun
+            for difference in self.differences
+            if difference.obstacle or (difference.change is None and difference.condition.name == RELEASE)
         ]:
             return f"{untested} Measure both sides with the same {left[0]}, which could not be imitated."
         return (
@@ -225,32 +234,36 @@ class RowExperiment:
 
     @property
     def _suspects(self) -> list[Cause]:
-        return [Cause(each.condition.cause, detail=each.detail) for each in self.differences]
+        return [
+            Cause(difference.condition.cause, detail=difference.detail) for difference in self.differences
+        ]
 
     def _causes(self, alike: Alike) -> list[Cause]:
         assert self.row.other is not None
-        causes = self.search.causes(self.differences, self.evidence)
+        causes = self.search.causes(self.differences, self.investigation)
         if (
             self.is_thorough
             and self.is_exact
-            and all(each.condition.name != WALK for each in self.differences)
+            and all(difference.condition.name != WALK for difference in self.differences)
         ):
-            causes += self.search.walk_acquittal(self.evidence.confirmed[0], partial(alike, self.row.other))
+            causes += self.search.rule_out_walk_order(
+                self.investigation.confirmed[0], partial(alike, self.row.other)
+            )
         suspects = self._suspects
         proved = {cause.name for cause in causes if cause.proof == "confirmed"}
         others = [cause for cause in self.row.causes if cause not in suspects and cause.name not in proved]
-        rivals = self.guessed.rivals if self.guessed and not self.evidence.confirmed else []
+        rivals = self.guessed.rivals if self.guessed and not self.investigation.confirmed else []
         # What the row itself points to is likelier than a difference that is merely on record.
         return likeliest_first([*(replace(cause, tried="reproduced") for cause in rivals), *others, *causes])
 
     def test(self) -> RowEvidence:
-        self._drop_what_cannot_be_had()
+        self._drop_uninstallable_changes()
         row, search = self.row, self.search
         assert row.base is not None and row.other is not None
         if not (levels := self._levels()):
             return RowEvidence(causes=row.causes)
         for alike in levels:
-            self.evidence = investigate(
+            self.investigation = investigate(
                 search.answer,
                 self.changes,
                 is_picked=self.guessed is not None,
@@ -260,13 +273,13 @@ class RowExperiment:
                 controls=REPEATS * (1 + self.is_thorough),
             )
             # A clock that the definition does not declare leaves the hits to be tested.
-            if self.evidence.flaky_under is None:
+            if self.investigation.flaky_under is None:
                 break
         else:
-            return RowEvidence(causes=[search.flaky_cause(self.evidence)])
-        self.is_exact = bool(self.evidence.confirmed) and alike != search.runner.comparer.same_ranking
+            return RowEvidence(causes=[search.flaky_cause(self.investigation)])
+        self.is_exact = bool(self.investigation.confirmed) and alike != search.runner.comparer.same_ranking
         if not self.is_exact:  # What the hits did not need, the payload may.
-            self.evidence = replace(self.evidence, ruled_out=[])
+            self.investigation = replace(self.investigation, ruled_out=[])
         found = RowEvidence(causes=self._causes(alike), note=self._note())
         if row.verdict in MAY_BE_TIES:
             found.ties, found.walk_check = self._test_tie()
@@ -274,23 +287,23 @@ class RowExperiment:
 
     def _test_tie(self) -> tuple[TieEvidence, CheckOutcome]:
         """What further runs show of a row that may be a tie, and how its walk-order experiment ended."""
-        row, evidence = self.row, self.evidence
+        row, investigation = self.row, self.investigation
         walk = next((change for change in self.changes if change.key == WALK), None)
         # Where other conditions are tried as well, a run that failed may have been theirs.
-        if evidence.obstacle and not (evidence.is_controlled and self.is_thorough):
-            outcome = evidence.obstacle.outcome
-        elif not evidence.is_controlled:
+        if investigation.obstacle and not (investigation.is_controlled and self.is_thorough):
+            outcome = investigation.obstacle.outcome
+        elif not investigation.is_controlled:
             outcome = CheckOutcome("impossible", self._note())
         elif walk is None:
             outcome = CheckOutcome("impossible", "The recorded walk orders cannot be imitated.")
         else:
             outcome = CheckOutcome("made")
         try:
-            if walk and evidence.is_controlled and (moved := _look_for_a_cap(self.search, row, walk)):
+            if walk and investigation.is_controlled and (moved := _look_for_a_cap(self.search, row, walk)):
                 return TieEvidence(moved_with_walk=moved), CheckOutcome("made")
         except Unmeasured as error:
             outcome = outcome if outcome.state == "broke" else error.outcome
-        if row.verdict == "undetermined" and evidence.confirmed:
-            open_walk = None if walk in evidence.ruled_out else walk
-            return _longer_lists(self.search, row, open_walk, evidence), outcome
+        if row.verdict == "undetermined" and investigation.confirmed:
+            open_walk = None if walk in investigation.ruled_out else walk
+            return _longer_lists(self.search, row, open_walk, investigation), outcome
         return TieEvidence(), outcome

@@ -58,7 +58,7 @@ class RunCache:
             [worker_archive().name, token_counter() is not None, attempt],
         ]
         # A repository without a pin may have moved.
-        self._pinned = {each.id for each in plan.repositories if each.pin}
+        self._pinned = {repository.id for repository in plan.repositories if repository.pin}
 
     def _key(self, repo: str) -> object:
         walk = {"walk-order": self._plan.walks[repo]} if repo in self._plan.walks else {}

@@ -101,8 +101,8 @@ class ExperimentRunner(Driver[Trial, Observation]):
 
     def cost(self) -> str:
         cached = f"{count_of(self._recalled, 'earlier run')} from the cache" if self._recalled else ""
-        each = f"up to {count_of(max(self.runs.values(), default=0), 'run')} of each of"
-        fresh = f"{each} {count_of(len(self.runs), 'repository', 'repositories')}" if self.runs else ""
+        most = f"up to {count_of(max(self.runs.values(), default=0), 'run')} of each of"
+        fresh = f"{most} {count_of(len(self.runs), 'repository', 'repositories')}" if self.runs else ""
         runs = ", and ".join(filter(None, [fresh, cached])) or "no run"
         return f"The experiments on {self.platform.name} took {runs}."
 
@@ -118,7 +118,11 @@ class ExperimentRunner(Driver[Trial, Observation]):
     @cached_property
     def _native(self) -> list[Change]:
         seen = Observation(self.probe(), RepositoryResult(id=""))
-        built_in = (each for each in BUILTIN.values() if each.name not in self.plan.tool.tool.conditions)
+        built_in = (
+            condition
+            for condition in BUILTIN.values()
+            if condition.name not in self.plan.tool.tool.conditions
+        )
         return [Change(condition, condition.observe(seen)) for condition in built_in]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
@@ -129,11 +133,11 @@ class ExperimentRunner(Driver[Trial, Observation]):
         """The outcomes of several repositories as one result."""
         self.run(trials)
         outcomes = [self.outcomes[trial] for trial in trials]
-        merged = replace(outcomes[0].result, repositories=[each.repository for each in outcomes])
+        merged = replace(outcomes[0].result, repositories=[outcome.repository for outcome in outcomes])
         derive_figures(merged)
         return merged
 
-    def settle(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
+    def run_searches(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
         """What each search returns, with rows sharing their runs. None as soon as the tool has proved flaky."""
         self.probe()  # Here, where it can be interrupted, and not inside a search.
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))

@@ -20,7 +20,7 @@ def _merged(changes: Sequence[Change], later: Sequence[Change]) -> list[Change]:
 
 
 def _add_differences(experiment: RowExperiment, added: Sequence[Difference]) -> None:
-    names = {each.condition.name for each in added}
+    names = {difference.condition.name for difference in added}
     experiment.differences = [*(d for d in experiment.differences if d.condition.name not in names), *added]
 
 
@@ -45,28 +45,32 @@ def _guess(
         return []
     guessing, found = Guessing(list(searches.values()), reproduces), []
     best = guessing.best(guesses)
-    for each in (each for each in experiments if each.search.key in searches):
-        search = searches[each.search.key]
-        each.guessed = Guessed(moving=guessing.moving(search), untested=list(guessing.untested))
+    for experiment in (experiment for experiment in experiments if experiment.search.key in searches):
+        search = searches[experiment.search.key]
+        experiment.guessed = Guessed(moving=guessing.moving(search), untested=list(guessing.untested))
         if best[0] and (answer := search.answer_if_any(best[0])) and reproduces(search.key, answer):
             if len(best) == 1:
-                found.append((each, best[0]))
+                found.append((experiment, best[0]))
             else:
-                each.guessed.rivals = rival_causes(best)
+                experiment.guessed.rivals = rival_causes(best)
     return found
 
 
-def look_past_the_record(
+def guess_unrecorded_conditions(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], base: Observation, other: Observation
 ) -> None:
     """Adds to each experiment the guesses that reproduce its row. Testing it again then proves them, or not."""
     tool = experiments[0].search.runner.plan.tool
-    controlled = [each for each in experiments if each.evidence.is_controlled]
+    controlled = [experiment for experiment in experiments if experiment.investigation.is_controlled]
     brought_to_base: list[RowExperiment] = []
-    if uncontrolled := [each for each in experiments if not each.evidence.is_controlled]:
-        for each, changes in _guess(uncontrolled, rows, unrecorded(base, other, tool), for_base=True):
-            recorded = {change.key: change for change in (*each.search.control, *each.changes)}
-            each.search = replace(each.search, control=_merged(each.search.control, changes))
+    if uncontrolled := [
+        experiment for experiment in experiments if not experiment.investigation.is_controlled
+    ]:
+        for experiment, changes in _guess(uncontrolled, rows, unrecorded(base, other, tool), for_base=True):
+            recorded = {change.key: change for change in (*experiment.search.control, *experiment.changes)}
+            experiment.search = replace(
+                experiment.search, control=_merged(experiment.search.control, changes)
+            )
             undone = [
                 Difference(
                     c.condition,
@@ -75,8 +79,10 @@ def look_past_the_record(
                 )
                 for c in changes
             ]
-            _add_differences(each, [one for one in undone if one.change not in changes])
-            brought_to_base.append(each)
+            _add_differences(experiment, [one for one in undone if one.change not in changes])
+            brought_to_base.append(experiment)
     for group in filter(None, (controlled, brought_to_base)):
-        for each, changes in _guess(group, rows, unrecorded(other, base, tool), for_base=False):
-            _add_differences(each, [Difference(c.condition, f"not recorded; tried {c}", c) for c in changes])
+        for experiment, changes in _guess(group, rows, unrecorded(other, base, tool), for_base=False):
+            _add_differences(
+                experiment, [Difference(c.condition, f"not recorded; tried {c}", c) for c in changes]
+            )

@@ -17,7 +17,7 @@ from orchestrator.conditions.differences import Difference
 from orchestrator.conditions.registry import BUILTIN, WALK, sweep
 from orchestrator.explain.cause_search import CauseSearch, Changes
 from orchestrator.explain.flakiness import why_flaky
-from orchestrator.explain.investigation import movers
+from orchestrator.explain.investigation import changes_with_effect
 from orchestrator.explain.row_experiment import RowExperiment
 from orchestrator.explain.runner import ExperimentRunner, Trial
 from orchestrator.explain.statement import in_words, statement, walk_token_range
@@ -107,7 +107,7 @@ class Verification:
             text = f"{len(rows):,} of {total} could not be compared, so the tool is not verified"
             yield Check("missing", "broke", text, "not verified")
             return
-        rows = [*self.unsteady, *(row for each in self.sensitivities for row in each.rows)]
+        rows = [*self.unsteady, *(row for sensitivity in self.sensitivities for row in sensitivity.rows)]
         for gate in dict.fromkeys(filter(None, (failed_gate(row, self.gates) for row in rows))):
             yield Check(gate, "failed", f"a change of conditions moves rows (--fail-on {gate})", gate)
         agreed = "hits"
@@ -119,12 +119,16 @@ class Verification:
         yield Check("repeats", "passed", text, f"agreed in {self.runs} runs")
         if not self.sensitivities:
             yield Check("conditions", "unchecked", "no change of conditions was tried")
-        elif untested := [each.change.key for each in self.sensitivities if each.obstacle]:
+        elif untested := [
+            sensitivity.change.key for sensitivity in self.sensitivities if sensitivity.obstacle
+        ]:
             yield Check("conditions", "unchecked", f"{listed(untested)} could not be tried here")
 
     @property
     def assessment(self) -> Assessment:
-        moving = dict.fromkeys(each.change.key for each in self.sensitivities if each.rows)
+        moving = dict.fromkeys(
+            sensitivity.change.key for sensitivity in self.sensitivities if sensitivity.rows
+        )
         remarks = [f"it is sensitive to {', '.join(moving)}"] if moving else []
         return assess_checks(self._checks(), self.gates, remarks)
 
@@ -139,14 +143,16 @@ class _Verifier:
     def _result(self, changes: Changes = (), attempt: int = 0) -> Result:
         setup = self._runner.setup(self._control, changes)
         return self._runner.result(
-            [Trial(each.id, setup, attempt) for each in self._runner.plan.repositories]
+            [Trial(repository.id, setup, attempt) for repository in self._runner.plan.repositories]
         )
 
     def repeat(self, times: int) -> None:
         results = [self._result((), 0)]
         results += [self._result((), attempt) for attempt in range(1, times) if results[0].has_measurements]
-        walks = [[each.walk for each in result.repositories] for result in results if result.is_whole]
-        if not self._control and any(each != walks[0] for each in walks):
+        walks = [
+            [repository.walk for repository in result.repositories] for result in results if result.is_whole
+        ]
+        if not self._control and any(walk != walks[0] for walk in walks):
             self.notes.append("This file system has no steady walk order, so `sorted` stood in for it.")
             self._control, self._runner.outcomes = [Change(BUILTIN[WALK], "sorted")], {}
             self.repeat(times)
@@ -193,22 +199,24 @@ class _Verifier:
         # Without their suspects, since only these changes were made.
         plain = [row if row.verdict == "same" else replace(row, causes=[]) for row in rows]
         tests = [
-            RowExperiment(row, each, tried, False).test for row, each in zip(plain, searches, strict=True)
+            RowExperiment(row, search, tried, False).test for row, search in zip(plain, searches, strict=True)
         ]
         limit, tolerance = self._runner.comparer.limit, self._runner.comparer.tolerance
-        found = zip(rows, self._runner.settle(tests) or (), strict=False)
-        return [conclude(row, each, limit, tolerance) for row, each in found if not each.is_flaky]
+        found = zip(rows, self._runner.run_searches(tests) or (), strict=False)
+        return [conclude(row, evidence, limit, tolerance) for row, evidence in found if not evidence.is_flaky]
 
     def _sensitivities(self, group: Changes) -> list[Sensitivity]:
-        moving = movers(group, lambda changes: not self._runner.flaky and bool(self._moved(changes)))
+        moving = changes_with_effect(
+            group, lambda changes: not self._runner.flaky and bool(self._moved(changes))
+        )
         found = []
         for change in group:
             made = next((changes for changes in moving if change in changes), None)
             rows = self._moved(made) if made else []
             command = self._runner.command(self._runner.setup(self._control, made or [change]))
-            each = Sensitivity(change, command, tuple(c for c in made or () if c != change))
-            each.rows = self._proved(made or (), [row for row in rows if row.verdict != "missing"])
-            run = self._result(made or self._calm_run(change, group))
+            sensitivity = Sensitivity(change, command, tuple(c for c in made or () if c != change))
+            sensitivity.rows = self._proved(made or (), [row for row in rows if row.verdict != "missing"])
+            run = self._result(made or self._subset_without_effect(change, group))
             reasons = [row.reason for row in rows if row.verdict == "missing"]
             reasons += filter(
                 None,
@@ -217,12 +225,15 @@ class _Verifier:
                     for r in run.repositories
                 ),
             )
-            each.obstacle, each.result = next(iter(reasons), None), run if run.is_whole else None
-            found.append(each)
+            sensitivity.obstacle, sensitivity.result = (
+                next(iter(reasons), None),
+                run if run.is_whole else None,
+            )
+            found.append(sensitivity)
         return found
 
-    def _calm_run(self, change: Change, group: Changes) -> Changes:
-        """The part of `group`, halved as `movers` halves it, in which `change` was seen to move nothing."""
+    def _subset_without_effect(self, change: Change, group: Changes) -> Changes:
+        """The subset of `group` with `change` that moved nothing. It halves as `changes_with_effect` does."""
         while len(group) > 1 and self._moved(group):
             half = len(group) // 2
             group = group[:half] if change in group[:half] else group[half:]
@@ -232,22 +243,28 @@ class _Verifier:
         first = self._result()
         seen = [Observation(first, repository) for repository in first.repositories]
         changes = [
-            c for c in changes if any(c.condition.is_worth_sweeping(c.value or "", each) for each in seen)
+            c
+            for c in changes
+            if any(c.condition.is_worth_sweeping(c.value or "", observation) for observation in seen)
         ]
         found = [
-            each
+            sensitivity
             for c in changes
             if c.key == WALK and not self._runner.flaky
-            for each in self._sensitivities((c,))
+            for sensitivity in self._sensitivities((c,))
         ]
         # A tool that sorts by itself may stop doing so under another condition, such as the absence of git.
-        calm = [each.change for each in found[1:2] if not any(each.rows or each.obstacle for each in found)]
+        calm = [
+            sensitivity.change
+            for sensitivity in found[1:2]
+            if not any(sensitivity.rows or sensitivity.obstacle for sensitivity in found)
+        ]
         for group in compatible_groups([change for change in changes if change.key != WALK]):
             if not self._runner.flaky:
                 found += [
-                    each
-                    for each in self._sensitivities((*calm, *group))
-                    if each.rows or each.change not in calm
+                    sensitivity
+                    for sensitivity in self._sensitivities((*calm, *group))
+                    if sensitivity.rows or sensitivity.change not in calm
                 ]
         return found
 
@@ -289,17 +306,23 @@ def _conclude(verification: Verification) -> None:
     first, swept = verification.repeats.base, verification.sensitivities
     walked = [
         first,
-        *(each.result for each in swept if each.change.key == WALK and each.result and not each.together),
+        *(
+            sensitivity.result
+            for sensitivity in swept
+            if sensitivity.change.key == WALK and sensitivity.result and not sensitivity.together
+        ),
     ]
-    if len(totals := [total for each in walked if (total := each.usage.stable_tokens) is not None]) > 1:
+    if len(totals := [total for result in walked if (total := result.usage.stable_tokens) is not None]) > 1:
         verification.notes.append(walk_token_range(totals))
-    moving = [each for each in swept if any(row.verdict != "same" for row in each.rows)]
-    unsettled = {each.change.key for each in swept if each in moving or each.obstacle}
+    moving = [sensitivity for sensitivity in swept if any(row.verdict != "same" for row in sensitivity.rows)]
+    unsettled = {
+        sensitivity.change.key for sensitivity in swept if sensitivity in moving or sensitivity.obstacle
+    }
     where = f"in {count_of(verification.runs, 'run')} on {first.platform.label}"
-    if steady := [each.change for each in swept if each.change.key not in unsettled]:
+    if steady := [sensitivity.change for sensitivity in swept if sensitivity.change.key not in unsettled]:
         where += f" and under imitated changes of {in_words(steady)}"
-    results = [each.result for each in moving if each.result]
-    verification.statement = statement(first, where, [each.change for each in moving], results)
+    results = [sensitivity.result for sensitivity in moving if sensitivity.result]
+    verification.statement = statement(first, where, [sensitivity.change for sensitivity in moving], results)
 
 
 def verify(

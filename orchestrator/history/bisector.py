@@ -128,7 +128,9 @@ class Bisector:
         """Of the whole suite. None if the version does not build."""
         if (runner := self._runner(version)) is None:
             return None
-        result = runner.result([Trial(each.id, frozenset(), attempt) for each in self._plan.repositories])
+        result = runner.result(
+            [Trial(repository.id, frozenset(), attempt) for repository in self._plan.repositories]
+        )
         self._is_spent |= any(repository.not_run == "out-of-budget" for repository in result.repositories)
         return result
 

@@ -91,7 +91,9 @@ class VersionSearch(Generic[Answer]):
         while True:
             found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}
             wanted = [
-                self._next_run(row[0], each) for row, boundaries in found.items() for each in boundaries
+                self._next_run(row[0], boundary)
+                for row, boundaries in found.items()
+                for boundary in boundaries
             ]
             if not any(wanted):
                 return found
@@ -107,16 +109,16 @@ class VersionSearch(Generic[Answer]):
                 raise Unmeasured(f"{version} gave no answer.")
             return answer
 
-        evidence = investigate(
+        investigation = investigate(
             run,
             [boundary.after],
             is_control=lambda answer: not differ(run((), 0), answer),
             reproduces=lambda answer: not differ(run((boundary.after,), 0), answer),
             same=lambda one, another: not self._differ(one, another),
         )
-        if evidence.flaky_under is not None:
-            self.flaky.setdefault(row, boundary.after if evidence.flaky_under else boundary.before)
-        elif evidence.confirmed:
+        if investigation.flaky_under is not None:
+            self.flaky.setdefault(row, boundary.after if investigation.flaky_under else boundary.before)
+        elif investigation.confirmed:
             self._confirmed.add((row, boundary))
 
     def is_confirmed(self, row: RowKey, boundary: Boundary) -> bool:
@@ -160,7 +162,9 @@ class VersionSearch(Generic[Answer]):
         self, line: Sequence[str], rows: Collection[RowKey], branch_of: Callable[[str], Sequence[str]]
     ) -> dict[RowKey, list[Boundary]]:
         found = self.narrow(line, rows)
-        for merge in dict.fromkeys(each for boundaries in list(found.values()) for each in boundaries):
+        for merge in dict.fromkeys(
+            boundary for boundaries in list(found.values()) for boundary in boundaries
+        ):
             branch = branch_of(merge.after) if len(merge.candidates) == 1 else ()
             if not branch:
                 continue

@@ -23,7 +23,7 @@ from orchestrator.text import count_of
 
 DEFAULT_ROUNDS = 6
 # While a gated interval still holds the tolerated ratio, up to this many times the rounds are taken.
-_PATIENCE = 5
+_MOST_ROUNDS_FACTOR = 5
 
 Round = tuple[Result, Result]
 
@@ -32,12 +32,16 @@ def _with_timings_of(first: Result, later: Sequence[Result]) -> Result:
     """The first round's answers, with the samples of the rounds that count."""
     if not later:
         return first
-    for repository, *again in zip(first.repositories, *(each.repositories for each in later), strict=True):
-        repository.cold_index_ms = [ms for each in again for ms in each.cold_index_ms]
-        repository.warm_index_ms = [ms for each in again for ms in each.warm_index_ms]
-        repository.batch_ms = [ms for each in again for ms in each.batch_ms]
-        for query, *repeats in zip(repository.queries, *(each.queries for each in again), strict=True):
-            query.search_ms = [ms for each in repeats for ms in each.search_ms]
+    for repository, *again in zip(
+        first.repositories, *(result.repositories for result in later), strict=True
+    ):
+        repository.cold_index_ms = [ms for repeated in again for ms in repeated.cold_index_ms]
+        repository.warm_index_ms = [ms for repeated in again for ms in repeated.warm_index_ms]
+        repository.batch_ms = [ms for repeated in again for ms in repeated.batch_ms]
+        for query, *repeats in zip(
+            repository.queries, *(repeated.queries for repeated in again), strict=True
+        ):
+            query.search_ms = [ms for repeated in repeats for ms in repeated.search_ms]
     counts = ("cold_index_runs", "warm_index_runs", "search_runs")
     first.profile = msgspec.structs.replace(
         first.profile, **{n: getattr(first.profile, n) * len(later) for n in counts}
@@ -89,8 +93,8 @@ def take_turns(
     def wants_more() -> bool:
         if not plans[0].profile.timed or not all(side.is_whole for side in done[0]):
             return False
-        is_undecided = is_gated and any(each.is_undecided for each in timing_ratios(done[1:], tolerated))
-        return len(done) <= rounds * (_PATIENCE if is_undecided else 1)
+        is_undecided = is_gated and any(ratio.is_undecided for ratio in timing_ratios(done[1:], tolerated))
+        return len(done) <= rounds * (_MOST_ROUNDS_FACTOR if is_undecided else 1)
 
     try:
         while not done or wants_more():

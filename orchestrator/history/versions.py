@@ -53,7 +53,7 @@ def _commits(top: Path, first: str, last: str) -> list[str]:
     parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
     line = [last] if parents else []
     while line and line[-1] != first:
-        line.append(next(each for each in parents[line[-1]] if each == first or each in parents))
+        line.append(next(parent for parent in parents[line[-1]] if parent == first or parent in parents))
     return line[::-1]
 
 
@@ -80,13 +80,13 @@ def _releases(file: ToolFile, first: str, last: str) -> list[str]:
 def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = ()) -> VersionLine:
     """`between` replaces what git or the package index would say."""
     chosen = [with_version(file, version) for version in (good, *between, bad)]
-    revisions = [each.revision for each in chosen if each.revision]
+    revisions = [tool.revision for tool in chosen if tool.revision]
     if 0 < len(revisions) < len(chosen):
         raise InputError(f"{good} and {bad} are not both commits or both releases.", "Name two of one kind.")
     if len({revision.top for revision in revisions}) > 1:
         raise InputError(f"{good} and {bad} are commits of different repositories.", "Name two of one.")
     top = revisions[0].top if revisions else None
-    named = list(dict.fromkeys([each.commit for each in revisions] or [good, *between, bad]))
+    named = list(dict.fromkeys([revision.commit for revision in revisions] or [good, *between, bad]))
     if not between and len(named) > 1:
         named = _commits(top, *named) if top else _releases(file, good, bad)
     if len(named) < 2:

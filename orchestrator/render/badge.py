@@ -31,7 +31,7 @@ def _badge(label: str, message: str, tone: Tone, results: Sequence[Result]) -> s
 
 
 def _span(values: Sequence[float], spec: str = ",") -> str:
-    return " to ".join(dict.fromkeys(format(each, spec) for each in (min(values), max(values))))
+    return " to ".join(dict.fromkeys(format(value, spec) for value in (min(values), max(values))))
 
 
 def report_badge(results: Sequence[Result], assessment: Assessment) -> str:

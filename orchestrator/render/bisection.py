@@ -42,11 +42,11 @@ def _data(bisection: Bisection) -> dict[str, Any]:
         and {"floor": bisection.first_miss.floor, **_step_data(bisection.first_miss)},
         "rows": [
             {
-                **{key: getattr(each.row, key) for key in ("repo", "query", "verdict")},
-                "flaky": each.flaky_at is not None,
-                "changes": list(map(_change_data, each.changes)),
+                **{key: getattr(history.row, key) for key in ("repo", "query", "verdict")},
+                "flaky": history.flaky_at is not None,
+                "changes": list(map(_change_data, history.changes)),
             }
-            for each in bisection.rows
+            for history in bisection.rows
         ],
     }
 

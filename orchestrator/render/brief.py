@@ -73,7 +73,9 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
 
     def render(sizes: dict[str, int]) -> str:
         shortened: dict[str, Any] = {
-            "benchmarks": [_overview(each, sizes["platforms"], at_fault) for each in whole["benchmarks"]],
+            "benchmarks": [
+                _overview(benchmark, sizes["platforms"], at_fault) for benchmark in whole["benchmarks"]
+            ],
             "notes": first_few(whole["notes"], sizes["notes"], "note", "left out"),
             "groups": _gravest(whole["groups"], sizes["rows"]),
             "comparison": replace(

@@ -84,10 +84,14 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
 
 def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
     """Each tool's total on the first platform that has one; for a single tool, its repositories too."""
-    counted = [each for each in named if each.result.usage.grep_tokens and not gives_only_places(each.result)]
+    counted = [
+        labelled
+        for labelled in named
+        if labelled.result.usage.grep_tokens and not gives_only_places(labelled.result)
+    ]
     firsts: dict[str, LabelledResult] = {}
-    for tool, each in zip(tool_labels([result for _, result in counted]), counted, strict=True):
-        firsts.setdefault(tool, each)
+    for tool, labelled in zip(tool_labels([result for _, result in counted]), counted, strict=True):
+        firsts.setdefault(tool, labelled)
     panels = []
     for tool, (name, result) in firsts.items():
         panels += _token_panel(f"Total: {name}", tool, result.usage)

@@ -71,7 +71,7 @@ def _tie_ranges(result: Result) -> dict[str, Any] | None:
         "queries": ranges.queries,
         "tied": ranges.tied,
         "inexact": ranges.inexact,
-        "inexact_metrics": [name for name, each in by_name.items() if not each.is_exact],
+        "inexact_metrics": [name for name, span in by_name.items() if not span.is_exact],
     }
 
 
@@ -185,8 +185,8 @@ def _trend_data(trend: Trend) -> dict[str, Any]:
 
 def assessment_data(assessment: Assessment) -> dict[str, Any]:
     reasons = [
-        {"name": each.name, "exit_code": each.exit_code, "text": each.text, "rows": len(each.rows)}
-        for each in assessment.reasons
+        {"name": reason.name, "exit_code": reason.exit_code, "text": reason.text, "rows": len(reason.rows)}
+        for reason in assessment.reasons
     ]
     unchecked = [{"name": check.name, "text": check.text} for check in assessment.unchecked]
     return {
@@ -237,7 +237,9 @@ def comparison_data(comparison: Comparison, assessment: Assessment) -> dict[str,
             {"platform": pair.name, "text": text} for pair in comparison.pairs for text in pair.caveats
         ],
         "movement": [
-            {"platform": pair.name, **vars(each)} for pair in comparison.pairs for each in movements(pair)
+            {"platform": pair.name, **vars(movement)}
+            for pair in comparison.pairs
+            for movement in movements(pair)
         ],
         **effects_data(comparison, assessment),
         "rows": [row_data(row) for row in comparison.rows],

@@ -66,5 +66,5 @@ def effects_data(comparison: Comparison, assessment: Assessment) -> dict[str, An
             {"platform": pair.name, **vars(effect), "metric": effect.metric.name}
             for pair, effect in _by_pair(comparison, assessment)
         ],
-        "timings": [{**vars(each), "slower": each.is_slower} for each in comparison.timings],
+        "timings": [{**vars(timing), "slower": timing.is_slower} for timing in comparison.timings],
     }

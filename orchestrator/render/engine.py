@@ -22,7 +22,13 @@ from orchestrator.render.terminal import PlainText
 
 # GitHub drops a step summary of over 1 MiB without a word. The margin is for what else a step appends.
 MARKDOWN_BYTES = MIB - 48 * 1024
-_EVER_SHORTER = (Markdown(), Markdown(200, 500), Markdown(50, 300), Markdown(20, 300), Markdown(5, 200))
+_MARKDOWN_WRITERS_BY_LENGTH = (
+    Markdown(),
+    Markdown(200, 500),
+    Markdown(50, 300),
+    Markdown(20, 300),
+    Markdown(5, 200),
+)
 _CUT_SHORT = "**The rest is left out, to fit GitHub's limit of 1 MiB; `--format json` has it all.**\n"
 
 
@@ -150,7 +156,7 @@ def render_blocks(name: str, format: str, **context: Any) -> str:
     if format != "markdown":
         writer = PlainText.for_terminal() if format == "terminal" else PlainText()
         return render_with(writer, name, "text", context)
-    for shorter in _EVER_SHORTER:
+    for shorter in _MARKDOWN_WRITERS_BY_LENGTH:
         page = render_with(shorter, name, format, context)
         if len(page.encode()) <= MARKDOWN_BYTES:
             return page

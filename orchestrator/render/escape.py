@@ -12,7 +12,7 @@ _FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?[%x]?")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
 # A metric's depth, as in nDCG@10, is neither a mention nor an address.
-_COMES_ALIVE = re.compile(
+_GITHUB_AUTOLINK = re.compile(
     r"(?!(?<=(?-i:[A-Za-z]))@[0-9]+(?![\w-]|\.\w))@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)",
     re.IGNORECASE,
 )
@@ -31,7 +31,7 @@ def markdown_text(text: str) -> str:
     escaped = _MARKDOWN_SYNTAX.sub(
         r"\\\g<0>", re.sub("[&<>]", lambda found: _ENTITIES[found[0]], visible(text))
     )
-    return _COMES_ALIVE.sub("\\g<0>\u200b", _BLOCK_START.sub(r"\g<0>\\", escaped))
+    return _GITHUB_AUTOLINK.sub("\\g<0>\u200b", _BLOCK_START.sub(r"\g<0>\\", escaped))
 
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:

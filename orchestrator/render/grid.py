@@ -128,7 +128,7 @@ def _fill(grid: Grid, comparison: Comparison) -> None:
         for column, row in enumerate(line.cells)
         if row and (row.verdict != "same" or row.causes)
     ]
-    for line, row, column in sorted(differing, key=lambda each: _gravity([each[1]], grid.gated)):
+    for line, row, column in sorted(differing, key=lambda cell: _gravity([cell[1]], grid.gated)):
         if room > 0:
             line.details.append(_detail(grid.platforms[column], row, comparison.pairs[column], base, metrics))
             room -= 2 if line.details[-1].lists else 1

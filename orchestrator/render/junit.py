@@ -101,7 +101,9 @@ def _document(suites: list[Element], absent: Sequence[str], assessment: Assessme
 
 def report_junit(results: Sequence[Result], absent: Sequence[str], assessment: Assessment) -> str:
     return _document(
-        [_suite(*each, _result_cases(*each)) for each in label_results(results)], absent, assessment
+        [_suite(*labelled, _result_cases(*labelled)) for labelled in label_results(results)],
+        absent,
+        assessment,
     )
 
 

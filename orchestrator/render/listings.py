@@ -9,13 +9,13 @@ from orchestrator.cache import SECTIONS, cache_limit, cache_root
 from orchestrator.limits import MIB, in_mib
 from orchestrator.render.engine import render_listing
 from orchestrator.render.table import NOTHING, Code, Table
-from orchestrator.run.doctor import Check
+from orchestrator.run.doctor import Diagnosis
 from orchestrator.text import count_of
 from orchestrator.tools.lock import LockReport
 from orchestrator.tools.runners import RUNNER_PYTHON
 
 
-def render_doctor(checks: Sequence[Check], format: str) -> str:
+def render_doctor(checks: Sequence[Diagnosis], format: str) -> str:
     counts = Counter(check.status for check in checks)
     headline = f"{count_of(counts['failed'], 'problem')} to fix" if counts["failed"] else "Ready to run"
     headline += f"; {count_of(counts['warning'], 'warning')}." if counts["warning"] else "."

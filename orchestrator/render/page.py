@@ -47,7 +47,10 @@ def _message(text: str) -> Markup:
 
 def _page(template: str, results: Sequence[Result], context: dict[str, Any], **more: Any) -> str:
     blocks = {name: _already_escaped(block) for name, block in blocks_of(Html()).items()}
-    charts = [(each, timing_panels(each.named), token_panels(each.named)) for each in context["benchmarks"]]
+    charts = [
+        (benchmark, timing_panels(benchmark.named), token_panels(benchmark.named))
+        for benchmark in context["benchmarks"]
+    ]
     dates = [result.created_at[:10] for result in results if result.created_at]
     return render_template(
         template,

@@ -29,7 +29,9 @@ _VOLATILE_COLUMNS = (*STEPS, "tokens", "bytes", "reduction", "ratio", "grep-top-
 def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
     named = label_results(in_release_order(results, trends(results)))
     hidden = () if with_timings else _VOLATILE_COLUMNS
-    benchmarks = [replace(each, table=each.table.without(hidden)) for each in benchmark_sections(named)]
+    benchmarks = [
+        replace(section, table=section.table.without(hidden)) for section in benchmark_sections(named)
+    ]
     notes = remarks(named) + (timing_remarks(named) if with_timings else [])
     firsts: dict[tuple[int, str], str] = {}
     for position, benchmark in enumerate(benchmarks):
@@ -55,8 +57,8 @@ def with_block(document: str, block: str, marker: str, path: Path) -> str:
     code = {number for span in spans if span for number in range(*span)}
     wanted = [f"<!-- {marker}:{edge} -->" for edge in ("start", "end")]
     starts, ends = (
-        [n for n, line in enumerate(lines) if line.lstrip("\ufeff").strip() == each and n not in code]
-        for each in wanted
+        [n for n, line in enumerate(lines) if line.lstrip("\ufeff").strip() == comment and n not in code]
+        for comment in wanted
     )
     if len(starts) != 1 or len(ends) != 1 or starts[0] > ends[0]:
         found = ", ".join(str(number + 1) for number in sorted(starts + ends))

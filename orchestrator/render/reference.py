@@ -65,7 +65,7 @@ def render_reference(reference: Result, format: str, review: Comparison | None =
             {**stamp, "provenance": reference.provenance, **report_data([reference]), "changes": changes}
         )
     corpora = list(map(_corpus_cells, reference.repositories))
-    packages = [[each.name, each.version, Code(each.sha256)] for each in reference.tool.packages]
+    packages = [[package.name, package.version, Code(package.sha256)] for package in reference.tool.packages]
     return render_blocks(
         "reference.j2",
         format,

@@ -38,7 +38,7 @@ def trend_tables(trend: Trend) -> TrendTables:
     ]
     changed = [(row, step) for step in trend.steps for row in step.changed]
     # A release that adds a field moves every payload; those rows must not bury the changes in retrieval.
-    changed.sort(key=lambda each: (each[0].verdict != "real-change", each[0].verdict == "same-hits"))
+    changed.sort(key=lambda change: (change[0].verdict != "real-change", change[0].verdict == "same-hits"))
     suite, order = first.result.suite, "" if trend.is_ordered else ", in the order measured"
     return TrendTables(
         f"Trend of {trend.tool} on {first.result.platform.label}, {suite.id} v{suite.version}{order}",

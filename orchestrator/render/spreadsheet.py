@@ -72,7 +72,7 @@ def _with_metric_columns(record: Record) -> Record:
 
 def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
     """One line for each platform, repository or query."""
-    records = [_with_metric_columns(each) for result in results for each in _records(result, by)]
+    records = [_with_metric_columns(record) for result in results for record in _records(result, by)]
     return _csv(records + [{"platform": name, "error": NO_RESULT} for name in absent], ["platform"])
 
 

@@ -45,10 +45,10 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
             continue
         who = "all" if len(names) == len(named) > 1 else listed(names, 3)
         notes.append(Phrase(_note(ranges) if len(names) == len(named) else f"{who}: {_note(ranges)}"))
-        for metric, each in ranges.by_metric if ranges.tied else ():
+        for metric, span in ranges.by_metric if ranges.tied else ():
             # Rounded alike, so that the expected value never seems to lie outside the other two.
-            expected = each.expected if metric.measure.is_fraction else math.floor(each.expected + 0.5)
-            figures = (metric_cell(metric, value) for value in (each.worst, expected, each.best))
+            expected = span.expected if metric.measure.is_fraction else math.floor(span.expected + 0.5)
+            figures = (metric_cell(metric, value) for value in (span.worst, expected, span.best))
             rows.append([who, metric.title, *figures])
     table = Table(["platform", "metric", *_BOUNDS], rows, _BOUNDS) if rows else None
     return TieRanges(table, list(notes)) if notes else None

@@ -47,9 +47,9 @@ def render_finding(finding: Finding, format: str) -> str:
         return reply
     if format == "json":
         return render_json(_finding_data(finding, reply))
-    remarks = {name: _some(getattr(finding, name)) for name in ("passed_over", "experiments")}
-    remarks["understood"] = _some(finding.report.understood)
-    context = _context(finding, _ROWS_SHOWN) | {"doubts": _some(questions.notes(finding))}
+    remarks = {name: _shortened(getattr(finding, name)) for name in ("passed_over", "experiments")}
+    remarks["understood"] = _shortened(finding.report.understood)
+    context = _context(finding, _ROWS_SHOWN) | {"doubts": _shortened(questions.notes(finding))}
     if format == "html":  # A page shows the outcome in its banner.
         context["outcome"] = wording.outcome_label(finding.outcome, finding.basis)
     return render_blocks("triage.j2", format, **context, **remarks, reply=reply)
@@ -89,7 +89,9 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
 def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
     """What the templates can use. docs/triage.md lists it: add to it, and rename nothing."""
     rows = list(finding.rows)
-    differing = [each for each in rows if each.differences or each.row.verdict != "same" or each.row.reason]
+    differing = [
+        judged for judged in rows if judged.differences or judged.row.verdict != "same" or judged.row.reason
+    ]
     # Rows that moved only with the clock or the counter are worth a line when nothing else moved.
     shown = [judged for judged in differing if judged.outcome != "reproduced"] or differing
     shown = [judged for judged in shown if judged.row.verdict != "not-comparable"]
@@ -123,13 +125,13 @@ def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
         "rows": _row_table(shown[:max_rows], several=len(finding.runs) > 1) if shown else None,
         "left_out": max(0, len(shown) - max_rows),
         "causes": _causes_data(finding),
-        "nouns": {each.cause: each.noun for each in conditions},
-        "advice": {each.cause: each.advice for each in conditions} | {"": Condition.advice},
-        "obstacles": _some(finding.obstacles),
+        "nouns": {condition.cause: condition.noun for condition in conditions},
+        "advice": {condition.cause: condition.advice for condition in conditions} | {"": Condition.advice},
+        "obstacles": _shortened(finding.obstacles),
         "doubts": questions.questions(finding),
-        "caveats": _some(finding.caveats),
-        "reporters_caveats": _some(wording.reporters_caveats(finding)),
-        "has_hits": bool(finding.runs) and all(each.run.result for each in finding.runs),
+        "caveats": _shortened(finding.caveats),
+        "reporters_caveats": _shortened(wording.reporters_caveats(finding)),
+        "has_hits": bool(finding.runs) and all(judged_run.run.result for judged_run in finding.runs),
         "screenshots": sum(doubt.kind == "screenshot" for doubt in finding.doubts),
         "replayed": finding.replayed,
         "reference_version": finding.reference.version,
@@ -141,7 +143,7 @@ def _causes_data(finding: Finding) -> list[dict[str, Any]]:
     return [{**asdict(cause), "rows": count} for cause, count in finding.causes]
 
 
-def _some(remarks: Sequence[str]) -> list[str]:
+def _shortened(remarks: Sequence[str]) -> list[str]:
     more = len(remarks) - _REMARKS_SHOWN
     return [remark[:400] for remark in remarks[:_REMARKS_SHOWN]] + [f"and {more:,} more"] * (more > 0)
 
@@ -166,12 +168,14 @@ def _row_table(rows: Sequence[JudgedRow], *, several: bool) -> Table:
     for judged in rows:
         row, differences = judged.row, sorted(judged.differences, key=_size, reverse=True)
         names = [row.platform[:80] * several, row.repo[:80], Code(row.query[:80]) if row.query else ""]
-        if not row.query and any(each.row.query if row.repo else each.row.repo for each in rows):
+        if not row.query and any(other.row.query if row.repo else other.row.repo for other in rows):
             names[2 if row.repo else 1] = "overall"
-        telling = [each for each in differences if each.measure not in _SECONDARY] or differences[:1]
+        telling = [
+            difference for difference in differences if difference.measure not in _SECONDARY
+        ] or differences[:1]
         for figures in [*map(_figures, telling[:4])] or [[""] * 4]:
             cells.append([*names, *figures, _with_warning(_describe(judged), row)])
-    kind = "repository" if any("/" in each.row.repo or each.row.query for each in rows) else "row"
+    kind = "repository" if any("/" in other.row.repo or other.row.query for other in rows) else "row"
     headers = ["platform", kind, "query", "figure", "reference", "reported", "change", "finding"]
     return Table(headers, cells, numeric=headers[4:7]).without_empty_columns()
 
@@ -231,12 +235,14 @@ def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
         "obstacles": finding.obstacles,
         "doubts": questions.notes(finding),
         "caveats": finding.caveats,
-        "uncompared": list(dict.fromkeys(each.measure for each in finding.uncompared)),
+        "uncompared": list(dict.fromkeys(statement.measure for statement in finding.uncompared)),
         "causes": _causes_data(finding),
         "replayed": finding.replayed,
         "experiments": finding.experiments,
         "command": finding.command,
-        "reported": [{"platform": each.run.name, **vars(each.run.stated)} for each in finding.runs],
+        "reported": [
+            {"platform": judged_run.run.name, **vars(judged_run.run.stated)} for judged_run in finding.runs
+        ],
         "understood": finding.report.understood,
         "passed_over": finding.passed_over,
         "rows": [
@@ -247,8 +253,12 @@ def _finding_data(finding: Finding, reply: str) -> dict[str, Any]:
                 "outcome": judged.outcome,
                 "stale": judged.is_stale,
                 "differences": [
-                    {"measure": each.measure, "reference": each.reference, "reported": each.reported}
-                    for each in judged.differences
+                    {
+                        "measure": difference.measure,
+                        "reference": difference.reference,
+                        "reported": difference.reported,
+                    }
+                    for difference in judged.differences
                 ],
             }
             for judged in finding.rows

@@ -55,12 +55,12 @@ def notes(finding: Finding) -> list[str]:
 def questions(finding: Finding) -> list[str]:
     """For the reporter. Beside a difference that is certain, only what could be a second one is asked about."""
     has_difference = any(run.has_differences for run in finding.runs)
-    doubts = [doubt for doubt in finding.doubts if not has_difference or _is_weighty(doubt)]
+    doubts = [doubt for doubt in finding.doubts if not has_difference or _may_be_a_difference(doubt)]
     asked = [_question(finding, kind, [d for d in doubts if d.kind == kind]) for kind in _kinds(doubts)]
     return [] if finding.report.is_solved else [question for question in asked if question]
 
 
-def _is_weighty(doubt: Doubt) -> bool:
+def _may_be_a_difference(doubt: Doubt) -> bool:
     """A figure that may be of another row, or that is quoted from us and is not ours."""
     return bool(doubt.cells) and doubt.statement.guess != "owner"
 

@@ -127,8 +127,13 @@ def compared(finding: Finding) -> str:
     """What was compared, and what of it matched."""
     rows = [judged for judged in finding.rows if judged.outcome != "not-comparable"]
     measures = dict.fromkeys(name for judged in rows for name in judged.measures if name not in BASELINES)
-    moved = {each.measure for judged in rows if judged.outcome != "reproduced" for each in judged.differences}
-    for name in {each.measure for each in finding.uncompared} - moved:
+    moved = {
+        difference.measure
+        for judged in rows
+        if judged.outcome != "reproduced"
+        for difference in judged.differences
+    }
+    for name in {statement.measure for statement in finding.uncompared} - moved:
         measures.pop(name, None)
     # The headline names the measures of a single row, unless only some of them differ.
     if not measures or (len(rows) == 1 and "hits" not in measures and moved in (set(), set(measures))):

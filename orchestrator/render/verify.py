@@ -76,16 +76,16 @@ def _sweep_table(verification: Verification) -> Table:
     return Table.of(lines, wide=["why untested"])
 
 
-def _sensitivity_data(each: Sensitivity) -> dict[str, Any]:
+def _sensitivity_data(sensitivity: Sensitivity) -> dict[str, Any]:
     return {
-        "condition": each.change.key,
-        "value": each.change.value,
-        "cause": each.change.cause,
-        "together_with": list(map(str, each.together)),
-        "command": each.command,
-        "hint": each.hint,
-        "error": each.obstacle,
-        "rows": [row_data(row) for row in each.rows],
+        "condition": sensitivity.change.key,
+        "value": sensitivity.change.value,
+        "cause": sensitivity.change.cause,
+        "together_with": list(map(str, sensitivity.together)),
+        "command": sensitivity.command,
+        "hint": sensitivity.hint,
+        "error": sensitivity.obstacle,
+        "rows": [row_data(row) for row in sensitivity.rows],
     }
 
 
@@ -102,7 +102,9 @@ def render_verification(verification: Verification, format: str) -> str:
                 "notes": _notes(verification),
                 "platforms": [platform_data(repeats.base)],
                 "rows": [{**row_data(row), "differing_hits": _differing_hits(row)} for row in repeats.rows],
-                "sensitivities": [_sensitivity_data(each) for each in verification.sensitivities],
+                "sensitivities": [
+                    _sensitivity_data(sensitivity) for sensitivity in verification.sensitivities
+                ],
             }
         )
     return render_blocks(
@@ -118,12 +120,16 @@ def render_verification(verification: Verification, format: str) -> str:
         sweep=_sweep_table(verification),
         sensitivities=[
             {
-                "title": f"{describe([each.change, *each.together])} ({count_of(len(each.rows), 'row')})",
-                "remarks": [f"Hint: {each.hint}", Phrase("Repeat it with ", Code(each.command))],
-                "table": _rows_table(each.rows),
+                "title": f"{describe([sensitivity.change, *sensitivity.together])} "
+                f"({count_of(len(sensitivity.rows), 'row')})",
+                "remarks": [
+                    f"Hint: {sensitivity.hint}",
+                    Phrase("Repeat it with ", Code(sensitivity.command)),
+                ],
+                "table": _rows_table(sensitivity.rows),
             }
-            for each in verification.sensitivities
-            if each.rows
+            for sensitivity in verification.sensitivities
+            if sensitivity.rows
         ],
         statement=verification.statement and Phrase(verification.statement),
     )

@@ -26,8 +26,12 @@ def queries_by(facet: str, result: Result) -> dict[str, list[QueryResult]]:
 
 def mean_over_languages(metrics: Sequence[Metric], result: Result) -> dict[str, float]:
     """Each language weighs the same, and so does each of its repositories. Empty if any has no language."""
-    labelled = [each for each in result.repositories if any(query.is_labelled for query in each.queries)]
-    if result.quality is None or not all(each.language for each in labelled):
+    labelled = [
+        repository
+        for repository in result.repositories
+        if any(query.is_labelled for query in repository.queries)
+    ]
+    if result.quality is None or not all(repository.language for repository in labelled):
         return {}
     by_language: dict[str, list[dict[str, float]]] = {}
     for repository in labelled:
@@ -36,7 +40,7 @@ def mean_over_languages(metrics: Sequence[Metric], result: Result) -> dict[str, 
     # A repository that failed has no figures, and counts as missing everything.
     return {
         metric.name: metric.as_published(
-            fmean(fmean(each.get(metric.name, 0) for each in group) for group in by_language.values())
+            fmean(fmean(means.get(metric.name, 0) for means in group) for group in by_language.values())
         )
         for metric in metrics
     }

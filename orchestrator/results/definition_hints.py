@@ -47,7 +47,7 @@ def _about_lines(queries: Sequence[QueryResult]) -> Iterator[str]:
         yield "A hit is at line 0. If the tool counts lines from 0, set `first_line = 0` under [hits]."
         return
     # Where the lines are met, a large result is not gone through.
-    at_lines = (q for q in queries if q.observed_rank and all(parse_place(each).lines for each in q.wanted))
+    at_lines = (q for q in queries if q.observed_rank and all(parse_place(place).lines for place in q.wanted))
     if next(islice(at_lines, int(_RARELY * len(queries)), None), None):
         return
     rows = [near for query in queries if (near := _near_hits(query))]

@@ -11,7 +11,7 @@ def grouped(results: Iterable[Result], differ: Callable[[Result, Result], object
     """Each result joins the first group from none of whose members it differs."""
     groups: list[list[Result]] = []
     for result in results:
-        fitting = (group for group in groups if not any(differ(each, result) for each in group))
+        fitting = (group for group in groups if not any(differ(member, result) for member in group))
         if (group := next(fitting, None)) is None:
             groups.append([result])
         else:

@@ -166,7 +166,7 @@ class Metric:
     def key(self) -> str:
         """The same for every spelling: `ndcg@10` for `ndcg_cut_10`. A standard metric keeps its own name."""
         standard = (
-            each.name for each in STANDARD if (each.measure, each.depth) == (self.measure, self.depth)
+            metric.name for metric in STANDARD if (metric.measure, metric.depth) == (self.measure, self.depth)
         )
         return next(standard, self.measure.name + self._at_depth)
 
@@ -247,7 +247,7 @@ def metric_spelled(text: str) -> Metric | None:
 
 def metric_named(name: str, place: str = "--metric") -> Metric:
     if (metric := metric_spelled(name)) is None:
-        known = [each.name + ("@10" if each.is_fraction else "") for each in MEASURES]
+        known = [measure.name + ("@10" if measure.is_fraction else "") for measure in MEASURES]
         raise InputError(
             f"{place}: `{name}` is not a metric with a depth of 1 or more.", suggest(name, known)
         )

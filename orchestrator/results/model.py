@@ -301,7 +301,7 @@ class ToolInfo(Model):
 
     def has_other_files(self, other: ToolInfo) -> bool:
         """False if either does not say. Older results hold the hash of the disk's files as `files_sha256`."""
-        ours, theirs = ({each.files_sha256, each.disk_files_sha256} - {None} for each in (self, other))
+        ours, theirs = ({tool.files_sha256, tool.disk_files_sha256} - {None} for tool in (self, other))
         return bool(ours and theirs) and not ours & theirs
 
 
@@ -360,7 +360,7 @@ class Result(Model, kw_only=True, gc=True, dict=True):
 
     @property
     def first_error(self) -> str | None:
-        errors = [self.error, *(each.error for each in self.repositories)]
+        errors = [self.error, *(repository.error for repository in self.repositories)]
         return next(filter(None, [*errors, *(query.error for _, query in self.rows())]), None)
 
     @property

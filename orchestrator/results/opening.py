@@ -22,7 +22,7 @@ def metric_names(
 ) -> list[str]:
     """Those of --metric, or else the configured ones, or else the suite's `own`. Each must fit the limit."""
     if given:
-        names, place = [name.strip() for each in given for name in each.split(",")], "--metric"
+        names, place = [name.strip() for joined in given for name in joined.split(",")], "--metric"
     elif is_labelled and (configured := find_project().config.metrics):
         names, place = configured, "The project's configuration, at metrics"
     else:
@@ -34,7 +34,9 @@ def share_metrics(results: Sequence[Result]) -> None:
     """Results that are shown together report the same metrics, as far as their limits allow."""
     wanted = [metric for result in results for metric in chosen_metrics(result)]
     for suite in (result.suite for result in results):
-        suite.metrics = list(dict.fromkeys(each.name for each in wanted if is_within(each, suite.limit)))
+        suite.metrics = list(
+            dict.fromkeys(metric.name for metric in wanted if is_within(metric, suite.limit))
+        )
 
 
 def _label(results: Sequence[Result], qrels: Path) -> None:

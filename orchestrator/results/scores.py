@@ -36,7 +36,7 @@ def holds_noise(ascending: Sequence[float], floor: float) -> bool:
     return index < len(ascending) and ascending[index] < floor
 
 
-def clear_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
+def certain_tie_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
     """An index from `earliest` to `index` at which a tie is sure to start, given that one does at `earliest`.
 
     Two hits of one tie are both within the tolerance of its first, so a far wider gap is never inside a tie.

@@ -82,7 +82,10 @@ def merge_shards(results: Sequence[Result]) -> list[Result]:
 
 def restricted_to(result: Result, repository_ids: Collection[str]) -> Result:
     """The part of a result that a shard, or a rerun of some repositories, can be compared with."""
-    part = replace(result, repositories=[each for each in result.repositories if each.id in repository_ids])
+    part = replace(
+        result,
+        repositories=[repository for repository in result.repositories if repository.id in repository_ids],
+    )
     part.files.extend(result.files)
     derive_figures(part)
     return part

@@ -88,7 +88,7 @@ class Targets:
     def in_file_of(self, hit: Hit) -> Iterator[tuple[int, Place]]:
         """The number and place of each target in the hit's file."""
         yield from self._by_path.get(hit.path, ())
-        yield from (each for each in self._by_suffix if hit.path.endswith(f"/{each[1].path}"))
+        yield from (numbered for numbered in self._by_suffix if hit.path.endswith(f"/{numbered[1].path}"))
 
     def met_by(self, hit: Hit) -> frozenset[int]:
         if hit.path not in self._by_path and not self._by_suffix:

@@ -16,8 +16,14 @@ def _by_name(result: Result) -> dict[str, list[Package]]:
 def is_same_build_target(base: Result, other: Result) -> bool:
     """Elsewhere one release has other compiled files, and may need packages of its own."""
     first, second = (
-        (each.os, each.arch, each.libc, each.python, each.os_version if each.os == "macos" else None)
-        for each in (base.environment, other.environment)
+        (
+            machine.os,
+            machine.arch,
+            machine.libc,
+            machine.python,
+            machine.os_version if machine.os == "macos" else None,
+        )
+        for machine in (base.environment, other.environment)
     )
     return first == second
 

@@ -81,7 +81,9 @@ def read_qrels(path: Path) -> Qrels:
 def parse_qrels(text: str, source: str) -> Qrels:
     """Also BEIR's table, which has a header and no second field."""
     grades = parse_grades(text, source)
-    return {query: [model.Label(*each) for each in judged.items()] for query, judged in grades.items()}
+    return {
+        query: [model.Label(*judgement) for judgement in judged.items()] for query, judged in grades.items()
+    }
 
 
 def label_run(result: model.Result, qrels: Qrels, source: str) -> None:

@@ -119,19 +119,21 @@ def _repository(repository: _Repository) -> model.RepositoryResult:
 
 def _suite_revision(suite: _Suite, limit: int) -> str | None:
     """From the suite that the report holds. unch's own hash is of the file, which Windows checks out with CRLF."""
-    if not suite.repositories or not all(each.url and each.queries for each in suite.repositories):
+    if not suite.repositories or not all(
+        repository.url and repository.queries for repository in suite.repositories
+    ):
         return None
     repositories = [
         Repository(
-            id=each.id,
-            url=each.url,
-            commit=each.commit.strip().lower() or None,
+            id=repository.id,
+            url=repository.url,
+            commit=repository.commit.strip().lower() or None,
             queries=[
                 Query(id=query.id, text=query.text, mode=query.mode, expected_hits=query.expected_hits)
-                for query in map(_query, each.queries or [])
+                for query in map(_query, repository.queries or [])
             ],
         )
-        for each in suite.repositories
+        for repository in suite.repositories
     ]
     return Suite(
         suite_id=suite.suite_id, suite_version=suite.suite_version, limit=limit, repositories=repositories

@@ -33,7 +33,7 @@ _NAME_A_TMPFS = "For other tools, name one in SAMERUN_TMPFS there, or vary walk 
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     area: Area
     name: str
     status: Status
@@ -41,25 +41,25 @@ class Check:
     remedy: str = ""
 
     @classmethod
-    def failed(cls, area: Area, name: str, error: SamerunError) -> Check:
+    def failed(cls, area: Area, name: str, error: SamerunError) -> Diagnosis:
         return cls(area, name, "failed", error.problem, error.remedy)
 
 
-def exit_code(checks: Sequence[Check]) -> int:
+def exit_code(checks: Sequence[Diagnosis]) -> int:
     failed = {check.area for check in checks if check.status == "failed"}
     if failed - {"controller", "platform"}:
         return EXIT_BAD_INPUT
     return EXIT_NOT_COMPARABLE if failed else EXIT_OK
 
 
-def _git(*, needed: bool) -> Check:
+def _git(*, needed: bool) -> Diagnosis:
     if has_git():
-        return Check("controller", "git", "ok", "It runs.")
+        return Diagnosis("controller", "git", "ok", "It runs.")
     finding = "It is absent or does not run, so no repository can be cloned."
-    return Check("controller", "git", "failed" if needed else "warning", finding, "Install git.")
+    return Diagnosis("controller", "git", "failed" if needed else "warning", finding, "Install git.")
 
 
-def _cache() -> Check:
+def _cache() -> Diagnosis:
     remedy = "Free some space, or set SAMERUN_CACHE_DIR to a writable folder."
     try:
         with scratch_folder() as folder:
@@ -67,27 +67,27 @@ def _cache() -> Check:
             free = shutil.disk_usage(folder).free
     except OSError as error:
         finding = f"{cache_root()} cannot be written ({error.strerror})."
-        return Check("controller", "cache", "failed", finding, remedy)
+        return Diagnosis("controller", "cache", "failed", finding, remedy)
     finding = f"{cache_root()} has {in_mib(free)} free."
     if free < _LOW_SPACE_BYTES:
-        return Check("controller", "cache", "warning", finding, remedy)
-    return Check("controller", "cache", "ok", finding)
+        return Diagnosis("controller", "cache", "warning", finding, remedy)
+    return Diagnosis("controller", "cache", "ok", finding)
 
 
-def _vocabulary() -> Check:
+def _vocabulary() -> Diagnosis:
     if find_vocabulary():
-        return Check("controller", "vocabulary", "ok", f"{TOKENIZER} is there.")
+        return Diagnosis("controller", "vocabulary", "ok", f"{TOKENIZER} is there.")
     finding = f"{TOKENIZER} or tiktoken is absent, so results will show bytes and not tokens."
-    return Check("controller", "vocabulary", "warning", finding, "Run `samerun vocabulary [FILE]` once.")
+    return Diagnosis("controller", "vocabulary", "warning", finding, "Run `samerun vocabulary [FILE]` once.")
 
 
-def _tmpfs() -> Check:
+def _tmpfs() -> Diagnosis:
     if found := find_tmpfs():
-        return Check("controller", "tmpfs", "ok", f"{found[0]} can set any tool's walk order.")
-    return Check("controller", "tmpfs", "warning", _NO_TMPFS, _NAME_A_TMPFS)
+        return Diagnosis("controller", "tmpfs", "ok", f"{found[0]} can set any tool's walk order.")
+    return Diagnosis("controller", "tmpfs", "warning", _NO_TMPFS, _NAME_A_TMPFS)
 
 
-def check_controller(*, needs_git: bool) -> list[Check]:
+def check_controller(*, needs_git: bool) -> list[Diagnosis]:
     return [_git(needed=needs_git), _cache(), _vocabulary(), _tmpfs()]
 
 
@@ -102,7 +102,7 @@ def _describe(result: Result) -> str:
 
 def _check_platform(
     plan: Plan, resolved: Resolved, report: ProgressCallback, cancelled: threading.Event, platform: Platform
-) -> Check:
+) -> Diagnosis:
     name = platform.name
     try:
         run = PlatformRun(plan, platform, {}, resolved, partial(report, name), lambda _: None)
@@ -115,7 +115,7 @@ def _check_platform(
         # A library's surprise on one platform must not hide what was found on the others.
         known = error if isinstance(error, SamerunError) else SamerunError(f"Unexpected {error!r}.")
         report(name, Finished("failed"))
-        check = Check.failed("platform", name, known)
+        check = Diagnosis.failed("platform", name, known)
         return (
             replace(check, status="warning", finding=f"Optional. {check.finding}")
             if platform.optional
@@ -123,13 +123,13 @@ def _check_platform(
         )
     report(name, Finished("done"))
     if "walk-order" in run.result.conditions and not target.probe.tmpfs:
-        return Check("platform", name, "warning", f"{_describe(run.result)} {_NO_TMPFS}", _NAME_A_TMPFS)
-    return Check("platform", name, "ok", _describe(run.result))
+        return Diagnosis("platform", name, "warning", f"{_describe(run.result)} {_NO_TMPFS}", _NAME_A_TMPFS)
+    return Diagnosis("platform", name, "ok", _describe(run.result))
 
 
 def check_platforms(
     plan: Plan, resolved: Resolved, platforms: Sequence[Platform], report: ProgressCallback
-) -> list[Check]:
+) -> list[Diagnosis]:
     """Connects to all platforms at once, installs the tool and asks for its version. No corpus is fetched."""
     empty = replace(plan, only=frozenset())
     cancelled = threading.Event()

@@ -44,11 +44,11 @@ class SuiteCheck(msgspec.Struct, frozen=True):
 
 def _look_up(label: Relevant, sources: Mapping[str, str], root: str | None) -> tuple[HitStatus, str | None]:
     path, lines = parse_place(label.hit)
-    longer = (each for each in sources if each.endswith(f"/{path}")) if label.suffix else ()
-    files = [each for each in (path, *longer) if each in sources]
+    longer = (file for file in sources if file.endswith(f"/{path}")) if label.suffix else ()
+    files = [file for file in (path, *longer) if file in sources]
     if not files or (lines and not lines[0]):
         return "no-file", None
-    inside = [each for each in files if root is None or each.startswith(f"{root}/")]
+    inside = [file for file in files if root is None or file.startswith(f"{root}/")]
     if not inside:
         return "outside-root", None
     if lines is None:
@@ -84,7 +84,7 @@ def _check_hits(repository: Repository, read_sources: ReadSources) -> list[HitCh
         for index, label in enumerate(labels):
             status, text = _look_up(label, sources, repository.root)
             # One hit would meet both, and one rank holds one gain: no order could reach an nDCG of 1.
-            if index >= len(query.expected_hits) and label.hit in (each.hit for each in labels[:index]):
+            if index >= len(query.expected_hits) and label.hit in (earlier.hit for earlier in labels[:index]):
                 status = "repeated"
             checks.append(HitCheck(repository.id, query.id, label.hit, status, text))
     return checks

@@ -36,7 +36,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def graded(self) -> list[Relevant]:
-        return [Relevant(each) if isinstance(each, str) else each for each in self.relevant]
+        return [Relevant(label) if isinstance(label, str) else label for label in self.relevant]
 
     @property
     def places(self) -> list[str]:

@@ -57,9 +57,11 @@ def semble_suite(document: Document) -> dict[str, Any]:
     repos = document.convert_items(_SembleRepo, "semble's repos.json")
     annotations: dict[str, list[_Annotation]] = {repo.name: [] for repo in repos}
     folder = document.path.parent / "annotations"
-    for path in sorted(each for each in folder.glob("*.json") if each.stem in annotations):
-        for each in read_document(path, allow_list=True).convert_items(_Annotation, "semble's annotations"):
-            annotations.get(each.repo or path.stem, []).append(each)
+    for path in sorted(file for file in folder.glob("*.json") if file.stem in annotations):
+        for annotation in read_document(path, allow_list=True).convert_items(
+            _Annotation, "semble's annotations"
+        ):
+            annotations.get(annotation.repo or path.stem, []).append(annotation)
     if not any(annotations.values()):
         problem = f"is a list, as semble's repos.json is, but {folder} has no queries for its repositories."
         raise document.error(

@@ -44,27 +44,31 @@ def find_doubts(
 
 
 def _guessed(said: list[Statement], ours: Published) -> Iterator[Doubt]:
-    for one in (one for one in said if one.guess and one.is_reporters):
-        cells = (ours.cell_of(replace(one, repo=repo)) for repo in (one.repo, *one.other_rows))
-        if one.guess == "measure":
-            yield Doubt("measure", replace(one, measure=""))
+    for statement in (statement for statement in said if statement.guess and statement.is_reporters):
+        cells = (
+            ours.cell_of(replace(statement, repo=repo)) for repo in (statement.repo, *statement.other_rows)
+        )
+        if statement.guess == "measure":
+            yield Doubt("measure", replace(statement, measure=""))
         elif found := [*filter(None, cells)]:
-            yield Doubt("owner" if one.guess == "owner" else "which-row", one, found)
+            yield Doubt("owner" if statement.guess == "owner" else "which-row", statement, found)
         else:
-            yield Doubt("uncompared" if one.measure else "measure", one)
+            yield Doubt("uncompared" if statement.measure else "measure", statement)
 
 
 def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
     """The reporter's figures that were set against nothing. `uncompared` is what the reference surely lacks."""
-    yield from (Doubt("row", each) for each in theirs.foreign if each.is_result)
+    yield from (Doubt("row", statement) for statement in theirs.foreign if statement.is_result)
     covered = pair_up(theirs, base).covered
-    for key, each in ((key, each) for key, row in theirs.entries.items() for each in row.statements):
-        name, ours = each.measure, base[key].first(each.measure)
+    for key, statement in (
+        (key, statement) for key, row in theirs.entries.items() for statement in row.statements
+    ):
+        name, ours = statement.measure, base[key].first(statement.measure)
         # The reference may have only a total in a figure's place.
         is_covered = any((scope, name) in covered for scope in (key, Key(key.repo), Key()))
-        if each.figure and each.is_result and name not in BASELINES and not is_covered:
+        if statement.figure and statement.is_result and name not in BASELINES and not is_covered:
             is_astray = name in base.measures and not (ours and ours.source == "bounds")
-            yield Doubt("row" if is_astray else "uncompared" if is_known(name) else "measure", each)
+            yield Doubt("row" if is_astray else "uncompared" if is_known(name) else "measure", statement)
 
 
 def _of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]) -> Iterator[Doubt]:
@@ -75,19 +79,25 @@ def _of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Seque
         odd: set[Key] = set.intersection(*({m.pair.key for m in run if not m.agrees} for run in matches))
         for key in filter(odd.__contains__, table.entries):
             ours = known[0].completed(key)
-            for each in table[key].statements:
-                if each.figure and (figure := ours.first(each.measure)) and each.figure.distance(figure):
-                    yield Doubt("owner", each, [Cell(key, each.measure, figure)])
+            for statement in table[key].statements:
+                if (
+                    statement.figure
+                    and (figure := ours.first(statement.measure))
+                    and statement.figure.distance(figure)
+                ):
+                    yield Doubt("owner", statement, [Cell(key, statement.measure, figure)])
     yield from (Doubt("owner", s) for s in cited if s.figure and not s.measure and not s.figure.is_percent)
 
 
-def remarked(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
+def doubts_from_remarks(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
     """A complaint is answered by figures that do differ, or by the reporter's own after it."""
-    figures = [(at, one) for at, one in enumerate(said) if one.is_result and one.is_reporters]
-    last_own = max((at for at, one in figures if one.owner == "own"), default=-1)
-    last_edition = max((one.edition for _, one in figures), default=0)
-    for at, one in enumerate(said):
-        if one.remark == "complaint":
-            yield from [Doubt("complaint", one)] if not differs and at > last_own else ()
-        elif one.remark and (is_partial or one.edition >= last_edition):
-            yield Doubt(one.remark, one)
+    figures = [
+        (at, statement) for at, statement in enumerate(said) if statement.is_result and statement.is_reporters
+    ]
+    last_own = max((at for at, statement in figures if statement.owner == "own"), default=-1)
+    last_edition = max((statement.edition for _, statement in figures), default=0)
+    for at, statement in enumerate(said):
+        if statement.remark == "complaint":
+            yield from [Doubt("complaint", statement)] if not differs and at > last_own else ()
+        elif statement.remark and (is_partial or statement.edition >= last_edition):
+            yield Doubt(statement.remark, statement)

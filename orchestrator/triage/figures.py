@@ -46,10 +46,12 @@ class RowFigures:
 
     @property
     def failed(self) -> bool:
-        return any(each.measure == "failed" for each in self.statements)
+        return any(statement.measure == "failed" for statement in self.statements)
 
     def facts(self, measure: str) -> list[str]:
-        return sorted({each.text for each in self.statements if each.measure == measure} - {""})
+        return sorted(
+            {statement.text for statement in self.statements if statement.measure == measure} - {""}
+        )
 
     def first(self, measure: str) -> Figure | None:
         return next(iter(self.figures.get(measure, ())), None)
@@ -82,7 +84,9 @@ class RunFigures:
 
     def named(self, part: str) -> tuple[str, ...]:
         """The names that its statements gave to one part of their row, such as `method`."""
-        names = (getattr(each, part) for entry in self.entries.values() for each in entry.statements)
+        names = (
+            getattr(statement, part) for entry in self.entries.values() for statement in entry.statements
+        )
         return tuple(filter(None, dict.fromkeys(names)))
 
     @cached_property
@@ -125,7 +129,7 @@ def nth(figures: list[Figure], repeat: int) -> Figure:
 
 
 def summed(figures: Sequence[Figure]) -> Figure:
-    return Figure(sum(each.value for each in figures), sum(each.slack for each in figures), "sum")
+    return Figure(sum(figure.value for figure in figures), sum(figure.slack for figure in figures), "sum")
 
 
 def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) -> Figure | None:

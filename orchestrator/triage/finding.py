@@ -97,7 +97,7 @@ class Finding:
 
     @property
     def rows(self) -> Iterator[JudgedRow]:
-        return (judged for each in self.runs for judged in each.rows)
+        return (judged for judged_run in self.runs for judged in judged_run.rows)
 
     @property
     def lacks_basis(self) -> bool:
@@ -128,11 +128,11 @@ class Finding:
 
     @property
     def obstacles(self) -> list[str]:
-        return list(dict.fromkeys(obstacle for each in self.runs for obstacle in each.obstacles))
+        return list(dict.fromkeys(obstacle for judged_run in self.runs for obstacle in judged_run.obstacles))
 
     @property
     def caveats(self) -> list[Caveat]:
-        return list(dict.fromkeys(caveat for each in self.runs for caveat in each.caveats))
+        return list(dict.fromkeys(caveat for judged_run in self.runs for caveat in judged_run.caveats))
 
     @property
     def causes(self) -> list[tuple[Cause, int]]:
@@ -142,4 +142,4 @@ class Finding:
             for cause in judged.row.causes:
                 found.setdefault((cause.name, cause.proof), []).append(cause)
         counted = [(causes[0], len(causes)) for causes in found.values()]
-        return sorted(counted, key=lambda each: (each[0].proof, each[0].name))
+        return sorted(counted, key=lambda counted_cause: (counted_cause[0].proof, counted_cause[0].name))

@@ -47,10 +47,14 @@ class Suspects:
     def of(self, match: Match) -> list[Cause]:
         pair, theirs, ours, why = match.pair, self._run.stated, self._reference.stated, {}
         # Two tables may be two parties', or two machines'. Only what is called a repeat is one.
-        is_repeated = {each.is_repeat for each in pair.theirs.statements if each.is_result} == {True}
+        is_repeated = {
+            statement.is_repeat for statement in pair.theirs.statements if statement.is_result
+        } == {True}
         if is_repeated and any(_spreads(pair, name) for name in pair.measures):
             why["flaky"] = "the report's own repeats disagree"
-        if others := [each for each in theirs.versions if ours.versions and each not in ours.versions]:
+        if others := [
+            version for version in theirs.versions if ours.versions and version not in ours.versions
+        ]:
             why["tool-version"] = f"{ours.versions[0]} -> {others[0]}"
         elif self._moved(pair, "symbols") and not self._moved(pair, "files"):
             why["tool-version"] = "other symbols from as many files"
@@ -112,15 +116,19 @@ def judge_report(
     if basis != "confirmed" and any(map(ours.is_copy, report.results)):
         report = replace(report, results=[result for result in report.results if not ours.is_copy(result)])
         said = said if report.results else [*said, Statement(report.name, remark="copy")]
-    own = [one for one in said if one.is_reporters and not (one.remark or one.guess)]
+    own = [
+        statement
+        for statement in said
+        if statement.is_reporters and not (statement.remark or statement.guess)
+    ]
     runs = runs_in(report, own, reference.table, repos)
     for run in runs:
         run.stated.versions = [version] if version else run.stated.versions
     judged_runs = [_judge_run(run, reference) for run in runs]
     finding = Finding(reference, report, judged_runs, "hits" if report.results else basis)
-    finding.figures = [] if report.results else [one for one in own if one.is_result]
+    finding.figures = [] if report.results else [statement for statement in own if statement.is_result]
     finding.passed_over = report.passed_over + reference.set_aside
-    for cited in [one for one in said if one.is_result and not one.is_reporters][:1]:
+    for cited in [statement for statement in said if statement.is_result and not statement.is_reporters][:1]:
         finding.passed_over.append(f"{cited.place} and on: figures that are not given as the reporter's")
     _add_doubts(finding, said, doubts.find_doubts(said, runs, ours, repos), ours)
     return finding
@@ -132,8 +140,10 @@ def _add_doubts(finding: Finding, said: list[Statement], found: list[doubts.Doub
     differs = bool(differing) or finding.basis == "hits" or any(doubt.cells for doubt in found)
     odd = [doubt.statement for doubt in found if doubt.kind == "owner"]
     odd += [moved.said for judged in differing for moved in judged.differences if moved.said]
-    finding.lookalikes = {one: cell for one in odd[:_MOST_LOOKED_UP] if (cell := ours.lookalike(one))}
-    for doubt in (*found, *doubts.remarked(said, differs=differs, is_partial=is_partial)):
+    finding.lookalikes = {
+        statement: cell for statement in odd[:_MOST_LOOKED_UP] if (cell := ours.lookalike(statement))
+    }
+    for doubt in (*found, *doubts.doubts_from_remarks(said, differs=differs, is_partial=is_partial)):
         if doubt.kind == "uncompared":
             finding.uncompared.append(doubt.statement)
         # A quoted figure that stands elsewhere in our table was looked up in the wrong place, and is no doubt.
@@ -178,7 +188,9 @@ def _judge_figures(platform: str, match: Match, obstacles: dict[Key, str], suspe
         row = replace(row, verdict="missing", reason=f"It failed in the {where}.")
     elif blocking := [obstacles[at] for at in obstacles if at == key or at.contains(key) or key.contains(at)]:
         row = replace(row, verdict="not-comparable", reason=blocking[0])
-    elif unreadable := [each for each in pair.theirs.statements if each.measure == "unreadable"]:
+    elif unreadable := [
+        statement for statement in pair.theirs.statements if statement.measure == "unreadable"
+    ]:
         row = replace(row, reason=f"Could not be read in line {unreadable[0].line}: {unreadable[0].text}.")
     elif match.agrees:
         causes = [Cause(name, detail=why) for name, why in _VOLATILE.items() if name == match.agreement]
@@ -195,7 +207,9 @@ def _differences(pair: FigurePair) -> list[Difference]:
         if odd := [figure for figure in figures if figure.distance(base)]:
             is_bound = base.source == "bounds"
             nearest = base.value + is_bound * copysign(base.slack, odd[0].value - base.value)
-            said = next((one for one in pair.theirs.statements if one.figure is odd[0]), None)
+            said = next(
+                (statement for statement in pair.theirs.statements if statement.figure is odd[0]), None
+            )
             # Unless they are called repeats, a figure that equals ours may be a quotation of it.
             values = sorted({figure.value for figure in (odd if said and not said.is_repeat else figures)})
             differences.append(Difference(name, nearest, values, odd[0], said, is_bound))

@@ -57,7 +57,9 @@ def pair_up(theirs: RunFigures, base: RunFigures) -> Pairing:
         if "tokens" in figures and "tokens" in ours.figures:
             known = ours.figures | figures
             implied |= {name for name in FROM_TOKENS if name in figures and _follows(name, known, queries)}
-        measures = [name for name in figures if name not in implied and _is_telling(key, name, figures, ours)]
+        measures = [
+            name for name in figures if name not in implied and _is_worth_comparing(key, name, figures, ours)
+        ]
         pairing.covered |= {(key, name) for name in (*measures, *implied)}
         entry, is_short = replace(theirs[key], figures=figures), 2 * (ours.value("tokens") or 0) < usual
         shares_a_hit = entry.facts("top_hit") and ours.facts("top_hit")
@@ -66,7 +68,7 @@ def pair_up(theirs: RunFigures, base: RunFigures) -> Pairing:
     return pairing
 
 
-def _is_telling(key: Key, measure: str, figures: Figures, ours: RowFigures) -> bool:
+def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigures) -> bool:
     if not (base := ours.first(measure)) or measure in CONTEXT:
         return False
     differs = any(figure.distance(base) for figure in figures[measure])
@@ -96,7 +98,9 @@ def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing)
 
 def _follows(measure: str, known: Figures, queries: int) -> bool:
     """Whether a ratio or the like is what the reporter's token count gives."""
-    implied = [each for tokens in known["tokens"] if (each := from_tokens(measure, tokens, known, queries))]
+    implied = [
+        derived for tokens in known["tokens"] if (derived := from_tokens(measure, tokens, known, queries))
+    ]
     return not any(all(map(figure.distance, implied)) for figure in known[measure])
 
 

@@ -62,7 +62,7 @@ class FigureMatcher:
         trial = self.trial_of(answer)
         repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
         trials = tuple(trial._replace(repo=repo) for repo in repos)
-        if not all(each in self._runner.outcomes for each in trials):
+        if not all(wanted in self._runner.outcomes for wanted in trials):
             return False
         if trials not in self._verdicts:
             self._verdicts[trials] = self.agreement(self._run.table, trials)
@@ -76,8 +76,12 @@ class FigureMatcher:
         is_whole = {repo for repo, _ in self.keys} <= {repository.id for repository in repositories}
         pairs = [pair for pair in pair_up(table, measured).pairs if pair.key.repo or is_whole]
         matches, is_report = match_pairs(pairs, measured.volatile), table is self._run.table
-        loose = [each.pair.key for each in matches if not each.pair.key.query and "counter" in each.repeats]
-        return {each.pair.key: each.agrees and not (is_report and each.pair.key in loose) for each in matches}
+        loose = [
+            match.pair.key for match in matches if not match.pair.key.query and "counter" in match.repeats
+        ]
+        return {
+            match.pair.key: match.agrees and not (is_report and match.pair.key in loose) for match in matches
+        }
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
@@ -109,7 +113,9 @@ def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
 def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRunner) -> list[str]:
     matcher = FigureMatcher(runner, run.run, reference)
     judged = {
-        Key(each.row.repo, each.row.query): each for each in run.rows if each.outcome != "not-comparable"
+        Key(judged_row.row.repo, judged_row.row.query): judged_row
+        for judged_row in run.rows
+        if judged_row.outcome != "not-comparable"
     }
     within = {
         key: [row for row, at in matcher.keys.items() if key == at or key.contains(at)] for key in judged
@@ -134,15 +140,15 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
         changes = describe(found.changes)
         notes.append(f"{changes} gives some of the reported figures, but moves others that agree.")
     untested = 0
-    for key, each in judged.items():
-        if each.outcome == "unexplained" and holds_for(key, as_published):
+    for key, judged_row in judged.items():
+        if judged_row.outcome == "unexplained" and holds_for(key, as_published):
             # Experiments measure no baselines, and so cannot account for a ratio.
-            is_open = broken or any(odd.measure in (*RATIOS, *REDUCTIONS) for odd in each.differences)
+            is_open = broken or any(odd.measure in (*RATIOS, *REDUCTIONS) for odd in judged_row.differences)
             parts = [found.rows[row] for row in within[key]]
-            _conclude(each, parts, runner, not is_open and holds_for(key, as_reported))
-        elif each.outcome == "unexplained":
-            each.is_stale = holds_for(key, as_unchanged) and not runner.flaky
-            untested += not each.is_stale
+            _conclude(judged_row, parts, runner, not is_open and holds_for(key, as_reported))
+        elif judged_row.outcome == "unexplained":
+            judged_row.is_stale = holds_for(key, as_unchanged) and not runner.flaky
+            untested += not judged_row.is_stale
     if untested and controls:
         notes.append(
             f"Unchanged, this machine does not give the reference's figures in {untested} of the rows, so no cause "
@@ -181,7 +187,9 @@ def _candidates(
     versions = [version for version in stated.versions if version != control_version]
     notes: list[str] = []
     try:
-        stated_releases = [change(tool, RELEASE, commit_stated(tool, each) or each) for each in versions]
+        stated_releases = [
+            change(tool, RELEASE, commit_stated(tool, version) or version) for version in versions
+        ]
         # A checkout has commits in place of releases.
         near = [] if work_tree_of(tool) else neighbouring_releases(tool, [*versions, control_version])
         neighbours = [change(tool, RELEASE, release) for release in near]

@@ -34,7 +34,7 @@ class ReportedRun:
 
     def with_measures(self, said: list[Statement]) -> ReportedRun:
         """A result gives any metric: those in `said`, and the usual ones, which a report may mean without naming."""
-        measures = sorted({"ndcg@10", "map", "recall@10", *(one.measure for one in said)})
+        measures = sorted({"ndcg@10", "map", "recall@10", *(statement.measure for statement in said)})
         return replace(self, table=run_of(self.result, measures=measures).table) if self.result else self
 
     def hints(self) -> Hints:
@@ -67,7 +67,9 @@ def runs_in(
         for result in report.results:
             count_tokens(result)
         return [run_of(result, reference) for result in merge_shards(report.results)]
-    platforms = {words(each.platform): each.platform for each in statements if each.is_result}
+    platforms = {
+        words(statement.platform): statement.platform for statement in statements if statement.is_result
+    }
     limits.check_report(len(platforms), "platforms", report.name)
     runs = []
     for platform, name in platforms.items():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.explain.investigation import Unmeasured, investigate, movers, narrow
+from orchestrator.explain.investigation import Unmeasured, changes_with_effect, investigate, narrow
 
 TOOLS = 2500
 
@@ -135,7 +135,7 @@ def test_what_narrowing_finds_is_minimal_whatever_reproduces(reproducing):
 
 def test_a_group_is_split_only_where_it_moves():
     tried = []
-    assert movers(tuple(range(16)), lambda some: tried.append(some)) == []
+    assert changes_with_effect(tuple(range(16)), lambda some: tried.append(some)) == []
     assert len(tried) == 1
-    assert movers(tuple(range(8)), lambda some: bool({2, 7} & set(some))) == [(2,), (7,)]
-    assert movers(tuple(range(8)), lambda some: {2, 7} <= set(some)) == [(2, 7)]
+    assert changes_with_effect(tuple(range(8)), lambda some: bool({2, 7} & set(some))) == [(2,), (7,)]
+    assert changes_with_effect(tuple(range(8)), lambda some: {2, 7} <= set(some)) == [(2, 7)]

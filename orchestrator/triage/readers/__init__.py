@@ -32,7 +32,7 @@ def read_report(path: Path, hints: Hints) -> Report:
     report, sources = Report("standard input" if str(path) == "-" else str(path)), open_sources(path)
     for source in sources:
         noted = len(report.understood) + len(report.passed_over)
-        beside = {part for each in sources if each is not source for part in each.name.lower().split("/")}
+        beside = {part for other in sources if other is not source for part in other.name.lower().split("/")}
         if source.not_text:
             remark: Remark = "screenshot" if source.not_text == IMAGE else "attachment"
             report.statements.append(Statement(source.name, remark=remark))
@@ -40,7 +40,7 @@ def read_report(path: Path, hints: Hints) -> Report:
             continue
         if noted == len(report.understood) + len(report.passed_over):
             report.passed_over.append(f"{source.name}: {source.not_text or 'text without figures'}")
-    if report.damage and not (report.results or any(each.is_result for each in report.statements)):
+    if report.damage and not (report.results or any(statement.is_result for statement in report.statements)):
         raise InputError(f"{report.damage[0]}.", "Use the whole file, as the benchmark wrote it.")
     if not report.understood and not report.passed_over:
         raise InputError(f"{report.name}: is empty.", "Give the report's text, or the files attached to it.")

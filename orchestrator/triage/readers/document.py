@@ -66,20 +66,30 @@ class Outline:
         seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
         is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
         is_cited, admitted = self._open.get("owner", [""])[0] == "cited", []
-        for each in statements:
-            is_again = each.measure in seen and each.repo == scope.repo and not (each.query or each.is_repeat)
-            admitted.append(replace(each, repo="") if is_last and is_again and each.is_reporters else each)
-        self._platforms |= {each.platform for each in admitted} - {""}
-        self._is_spent |= is_cited and any(each.is_result for each in admitted)
-        seen |= {each.measure for each in admitted if each.is_result and each.is_reporters}
-        if is_cited and any(each.owner == "own" for each in admitted):
+        for statement in statements:
+            is_again = (
+                statement.measure in seen
+                and statement.repo == scope.repo
+                and not (statement.query or statement.is_repeat)
+            )
+            admitted.append(
+                replace(statement, repo="") if is_last and is_again and statement.is_reporters else statement
+            )
+        self._platforms |= {statement.platform for statement in admitted} - {""}
+        self._is_spent |= is_cited and any(statement.is_result for statement in admitted)
+        seen |= {
+            statement.measure for statement in admitted if statement.is_result and statement.is_reporters
+        }
+        if is_cited and any(statement.owner == "own" for statement in admitted):
             del self._open["owner"]
         return admitted
 
     def follow(self, text: str, heading_level: int = 0) -> None:
         """Takes in a line without figures, or a key of a JSON object; `heading_level` is 0 for a caption."""
         level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
-        self._open = {name: each for name, each in self._open.items() if each[1] < level or not heading_level}
+        self._open = {
+            name: opened for name, opened in self._open.items() if opened[1] < level or not heading_level
+        }
         for token in tokens_in(text, self.base, self.hints):
             named[token.kind] |= {token.value} - {*CONTEXT, "rank"}
         platform = next((name for name in (text, re.split("[ :]", text)[0]) if name in self._platforms), "")
@@ -205,12 +215,12 @@ class MessageReader:
         is_a_setting = says(SETTINGS, self._question) and len(text.split()) < 3
         said = _read_miss(text, scope) or ([] if is_a_setting else [*read_sentences(text, scope, self.hints)])
         if line.quoted and scope.owner != "own":
-            said = [replace(each, owner="cited") for each in said if not each.remark]
+            said = [replace(statement, owner="cited") for statement in said if not statement.remark]
         # The notes in samerun's own summary, which names its suite, are nobody's complaints.
         if self.report.stated.tool and self.report.stated.limit:
-            said = [each for each in said if each.remark != "complaint"]
+            said = [statement for statement in said if statement.remark != "complaint"]
         self._add(said, scope)
-        if figures := [each.text for each in said if each.figure and each.is_result]:
+        if figures := [statement.text for statement in said if statement.figure and statement.is_result]:
             self.report.understood.append(f"{scope.place}: {', '.join(figures)}")
         elif not heading and not line.quoted:
             outline.follow(text)

@@ -94,9 +94,9 @@ def _describe(error: ValueError) -> str:
 
 def _depth(value: object) -> int:
     depth, level = 0, [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
+    while level := [item for item in level if isinstance(item, dict | list)]:
         depth += 1
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+        level = [child for item in level for child in (item.values() if isinstance(item, dict) else item)]
     return depth
 
 
@@ -105,7 +105,9 @@ def json_tables(
 ) -> Iterator[tuple[Keys, PastedTable]]:
     """Each object's plain values as a row, under the keys that lead to it. The tool's name goes to `stated`."""
     groups: dict[Keys, list[dict[str, Any]]] = {}
-    if isinstance(value, dict) and any("repositories" in each for each in _records(value.get("platforms"))):
+    if isinstance(value, dict) and any(
+        "repositories" in platform for platform in _records(value.get("platforms"))
+    ):
         value = list(_samerun_summary(value))
     for count, (keys, record) in enumerate(_objects(value, (), {}, hints), start=1):
         limits.check_report(count, "rows", scope.place)

@@ -58,7 +58,9 @@ def without_markup(text: str) -> str:
         return text
     tokens = _MARKDOWN.parseInline(text)[0].children or []
     shown = {"text", "text_special", "code_inline"}
-    parts = (each.content if each.type in shown else " " * each.content.startswith("<br") for each in tokens)
+    parts = (
+        token.content if token.type in shown else " " * token.content.startswith("<br") for token in tokens
+    )
     return one_line("".join(parts))
 
 

@@ -73,11 +73,16 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
         tokens = tokens_in(sentence, scope, hints)
         said = _read_figures(tokens, scope, hints)
         if says("read.all", sentence) and not says("grep", sentence):
-            said = [replace(each, measure=each.measure.replace("grep", "read_all")) for each in said]
+            said = [
+                replace(statement, measure=statement.measure.replace("grep", "read_all"))
+                for statement in said
+            ]
         yield from said
         named = {token.kind: token.value for token in tokens}
         measure, repo = named.get("measure", ""), named.get("repo", "")
-        if not any(each.is_result and each.is_reporters for each in said) and complains(sentence):
+        if not any(statement.is_result and statement.is_reporters for statement in said) and complains(
+            sentence
+        ):
             yield replace(scope, remark="complaint", text=sentence)
         scope = replace(scope, measure=measure or scope.measure, repo=repo or scope.repo)
 
@@ -121,7 +126,7 @@ def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[S
             scope = replace(row, measure=measure, owner=scope.owner if is_second else said[-1].owner)
             waiting = {name: values[1:] for name, values in waiting.items()}
             marker, taken = "", at + 1 + len(after)
-    return [each for each in said if each.figure or each.measure not in CONTEXT]
+    return [statement for statement in said if statement.figure or statement.measure not in CONTEXT]
 
 
 def _trailing(tokens: list[Token], waiting: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
@@ -194,7 +199,7 @@ def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:
             is_part = is_common and text[: found.start()].endswith("-")
             value = measure_in(value) if (is_beside or not is_common) and not is_part else ""
         # A query of one word may be any word, unless the line is about a row.
-        is_about_a_row = scope.repo or len(text.split()) < 5 or any(each.kind == "repo" for each in tokens)
+        is_about_a_row = scope.repo or len(text.split()) < 5 or any(token.kind == "repo" for token in tokens)
         if value and (kind != "query" or is_about_a_row or " " in words(value) or says("query", text)):
             tokens.append(Token(kind, value, text[position : found.start()], rest))
             position = found.end()
@@ -211,4 +216,6 @@ def _scanner(hints: Hints) -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]
     longest_first = sorted((name for name in names if name and not name.isdecimal()), key=len, reverse=True)
     spelled = "|".join(name.replace(" ", r"[\W_]{1,3}") for name in longest_first) or "(?!)"
     kinds = {"noise": "", "name": rf"(?<![\w-])(?:{spelled})(?!\w|[-.]\w)", **_TOKENS}
-    return re.compile("|".join(f"(?P<{kind}>{each})" for kind, each in kinds.items()), re.IGNORECASE), names
+    return re.compile(
+        "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.IGNORECASE
+    ), names

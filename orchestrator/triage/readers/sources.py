@@ -84,7 +84,7 @@ def _unzip(name: str, data: bytes, sources: list[Source]) -> str:
     archive = zipfile.ZipFile(io.BytesIO(data))
     if "[Content_Types].xml" in archive.namelist():
         return "a workbook or a document; save it as CSV or text"
-    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in archive.filelist):
+    if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.filelist):
         return "an archive in an unusual compression; unpack it"
     limits.check_report(len(sources) + len(archive.filelist), "files", name)
     for member in sorted(archive.filelist, key=lambda member: member.filename):

@@ -46,9 +46,11 @@ class TableReader:
             self.said += list(self._read_row(cells, self.scope.at(line)))
         if measures := dict.fromkeys(title_of(s.measure) or "figures" for s in self.said if s.figure):
             report.understood.append(f"{table.place}: {len(table.rows)} rows with {', '.join(measures)}")
-        unused = (each for index, each in enumerate(self.headers) if each.text and index not in self.columns)
+        unused = (
+            header for index, header in enumerate(self.headers) if header.text and index not in self.columns
+        )
         report.has_timings |= any(says(r"time|latency|p\d\d|ms", header.name) for header in self.headers)
-        if names := [f'"{each.text}"' for each in unused if each.role in ("unknown", "other", "delta")]:
+        if names := [f'"{header.text}"' for header in unused if header.role in ("unknown", "other", "delta")]:
             report.passed_over.append(f"{table.place}: columns {', '.join(names)}")
         return self.said
 
@@ -80,8 +82,8 @@ class TableReader:
         elif not filled or _TOTAL.fullmatch(words(named.get("platform", ""))):
             return
         elif not (row := self._keyed(named, scope, cells)) or is_prose:
-            for each in read_sentences(" ".join(filled), scope, self.hints):
-                yield each if row or each.remark else replace(each, remark="unread")
+            for statement in read_sentences(" ".join(filled), scope, self.hints):
+                yield statement if row or statement.remark else replace(statement, remark="unread")
         elif any(cells[width:]) or len(cells) < width:
             # Cells that may have slipped into their neighbours' columns cannot be trusted.
             yield replace(row, measure="unreadable", text=f"{len(cells)} cells under {width} headers")
@@ -91,7 +93,11 @@ class TableReader:
             for index, (header, cell) in enumerate(zip(self.headers, cells, strict=False)):
                 if column := self.columns.get(index):
                     said = self._read_cell(header, cell, column, row, read_header(named.get("label", "")))
-                    yield from (each for each in said if not (is_average and self._is_mean_of_rows(each)))
+                    yield from (
+                        statement
+                        for statement in said
+                        if not (is_average and self._is_mean_of_rows(statement))
+                    )
                 else:
                     yield from self._read_remark(header, cell, row)
 
@@ -221,19 +227,19 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
     is_vague = header.measure == "score" and has_metrics and usual
     if header.name in hints.measures or (header.measure and not is_vague):
         return header.measure or header.name
-    others = [each for each in headers if each.measure not in ("", "score", *CONTEXT, *BASELINES)]
-    if any(each.role == "label" for each in headers) and not others:
+    others = [other for other in headers if other.measure not in ("", "score", *CONTEXT, *BASELINES)]
+    if any(other.role == "label" for other in headers) and not others:
         return hints.measure
     if header.role == "unknown":
-        is_one_more = any(each.side != "published" for each in others)
+        is_one_more = any(other.side != "published" for other in others)
         if has_metrics and (is_one_more or (hints.is_reference and not usual and not others)):
             # Beside one metric it may be another run of that. Beside several it can only be one more.
             return header.name if hints.is_reference or len({h.measure for h in others}) < 2 else None
         if is_one_more or not (has_metrics or 2 * sum(map(looks_like_a_count, cells)) > len(cells)):
             return None
     # "Mine" beside "MRR" is an MRR.
-    at = next((at for at, each in enumerate(headers) if each.text == header.text), 0)
-    beside = [each.measure for each in (*headers[:at][::-1], *headers[at:]) if each in others]
+    at = next((at for at, other in enumerate(headers) if other.text == header.text), 0)
+    beside = [other.measure for other in (*headers[:at][::-1], *headers[at:]) if other in others]
     fitting = (name for name in (hints.measure, *beside, usual) if name and (name in COUNTS) != has_metrics)
     return next(fitting, "" if has_metrics else "tokens")
 
@@ -256,7 +262,7 @@ def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hi
         raise InputError(f"{table.place}: cannot tell which of {names} holds {whose} figures.", remedy)
     # Beside one side's figures stand the other's, whatever the caption says.
     other: Owner | None = "cited" if wanted in sides.values() else "own" if sides else None
-    return {i: replace(each, owner=sides.get(i) or other or each.owner) for i, each in columns.items()}
+    return {i: replace(column, owner=sides.get(i) or other or column.owner) for i, column in columns.items()}
 
 
 def _are_results(column: Statement, table: PastedTable) -> bool:

@@ -72,6 +72,16 @@ def test_a_branch_is_named_with_its_text_and_what_follows_from_it_is_not_blamed(
     assert not [cause for cause in data["rows"][0]["causes"] if cause["proof"] == "confirmed"]
 
 
+def test_a_lead_that_was_imitated_in_vain_goes_behind_those_that_could_not_be(project):
+    test = f"[{HAS_RANKER}] and os.environ.get('MODE') == 'fast'"
+    arguments = common(project, python_tool(project, test, pass_env=["MODE"]))
+    data = explain(project, arguments, path_with(project, "ranker"), {"MODE": "fast"})
+    outcomes = [(cause["name"], cause["tried"]) for cause in data["rows"][0]["causes"]]
+    # Setting the variable to 1 moves nothing either, but the other side's value is unknown.
+    assert outcomes[:2] == [("variable", "inconclusive"), ("code-path", None)]
+    assert ("program", "no-effect") in outcomes
+
+
 def test_a_guess_that_gives_the_row_by_another_branch_is_not_blamed(project):
     code = """
         import os, subprocess

@@ -9,6 +9,7 @@ from orchestrator.compare.assessment import Assessment, assess_checks, failed_ga
 from orchestrator.compare.causes import differs_by_rounding
 from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence import DIFFERING, MAY_BE_TIES, conclude
+from orchestrator.compare.finding import as_lines
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import UNJUDGED, Cause, Comparison, Pair, Row, gravity
 from orchestrator.compare.rows import compare_pair
@@ -130,7 +131,11 @@ class Verification:
             sensitivity.change.key for sensitivity in self.sensitivities if sensitivity.rows
         )
         remarks = [f"it is sensitive to {', '.join(moving)}"] if moving else []
-        return assess_checks(self._checks(), self.gates, remarks)
+        checks = list(self._checks())
+        assessment = assess_checks(checks, self.gates, remarks)
+        # Behind a failed gate, the reader still needs to know that the repeats agreed.
+        passed = [check.text for check in checks if check.state == "passed" and assessment.exit_code]
+        return replace(assessment, details=[*as_lines(passed), *assessment.details])
 
 
 class _Verifier:

@@ -90,7 +90,7 @@ def compare(folder: Path) -> Iterator[Line]:
             cwd=Path(__file__).parents[1],
         )
     large, small = side_by_side(3, lambda: run(_QUERIES), lambda: run(_QUERIES // 10))
-    peak_mb = max(each.peak_mib for each in runs) * 1.048576
+    peak_mb = max(finished.peak_mib for finished in runs) * 1.048576
     yield Line(
         f"`compare` and the Markdown summary, {_PLATFORMS} platforms by {_QUERIES:,} queries",
         f"{large:.1f} s ({large / small:.1f}x), {peak_mb:,.0f} MB",

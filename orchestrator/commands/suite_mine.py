@@ -13,7 +13,7 @@ from orchestrator.cache import scratch_folder
 from orchestrator.checkout import GitFailed, ask_git, published_address, run_git, top_of, web_address
 from orchestrator.commands.outputs import write_output
 from orchestrator.commands.settings import SuiteMineSettings
-from orchestrator.compare.power import FEWEST_THAT_TELL
+from orchestrator.compare.power import FEWEST_FOR_SIGNIFICANCE
 from orchestrator.corpus.git import as_the_user_reaches
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
@@ -100,7 +100,7 @@ def _refuse_short_history(source: _Source, history: History, mined: MinedReposit
             f"{source.shown}: is a shallow clone, whose history {gives}.",
             "Run `git fetch --unshallow` there, or name the repository by its URL.",
         )
-    if found < min(wanted, FEWEST_THAT_TELL):
+    if found < min(wanted, FEWEST_FOR_SIGNIFICANCE):
         reasons = "; ".join(f"{reason.value} ({count})" for reason, count in mined.dropped.most_common())
         raise InputError(
             f"{source.shown}: its history of {count_of(len(history.main_line()), 'commit')} is too short: "

@@ -1,4 +1,4 @@
-"""The verdict on two answers to one query, from what they record alone."""
+"""Gives two answers to one query their verdict, from the recorded hits and payloads alone."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from orchestrator.results.model import QueryResult, Result
 
 
 def score_tolerance(base: Result, other: Result) -> float:
-    """The stricter of the two, so that neither result can widen what passes for a tie."""
+    """The tolerance within which scores tie: the stricter of the two results', so that neither can widen it."""
     return max(0.0, min(base.tool.score_tolerance, other.tool.score_tolerance))
 
 
 def judge(
     base: QueryResult, other: QueryResult, limit: int, tolerance: float, platform: str = "", repo: str = ""
 ) -> Row:
-    """The row of a query that both sides answered."""
+    """Compares two answers to one query, and returns the row with its verdict and its change in tokens."""
     row = partial(Row, platform, repo, base.id, base=base, other=other)
     before, after = base.usage.stable_tokens, other.usage.stable_tokens
     tokens = 0 if before is None or after is None else after - before
@@ -44,7 +44,7 @@ def judge(
 
 
 def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:
-    """With its token change booked to the tie, except for what moved in the hits that both sides show."""
+    """Splits a tie-break's token change: what moved in hits that both sides show is real, and the rest is the tie's."""
     assert row.base is not None and row.other is not None
     shared, shared_tokens = fields.moved_in_shared_hits(row.base, row.other, both)
     tie_tokens = row.tie_tokens + row.real_tokens - shared_tokens

@@ -9,13 +9,13 @@ from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check, CheckState
 from orchestrator.compare.effects import Effects
-from orchestrator.compare.finding import as_lines, compose, few
+from orchestrator.compare.finding import as_lines, compose, few_names
 from orchestrator.compare.labels import (
     LabelledResult,
     base_label,
     label_results,
     listed,
-    names_by,
+    names_by_fact,
     pair_labels,
 )
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row
@@ -49,10 +49,11 @@ _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure aga
 
 @dataclass(frozen=True)
 class Assessment:
-    """`finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone.
+    """Whether a command passes or fails, and why.
 
-    `reasons` are the checks that stand against a pass, gravest first, and `unchecked` those that were not made.
-    `details` are the lines that follow the finding. `at_fault` holds positions in the comparison's results.
+    `finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone. `reasons` are
+    the checks that stand against a pass, gravest first, and `unchecked` those that were not made. `details` are the
+    lines that follow the finding. `at_fault` holds positions in the comparison's results.
     """
 
     exit_code: int
@@ -76,14 +77,14 @@ class Assessment:
         return "good" if self.is_compared else "plain"
 
     def reasons_by_row(self) -> dict[tuple[str, str, str], Check]:
-        """By `row_key`, for the rows that do not pass."""
+        """The gravest check that each failing row fails, by the row's `row_key`."""
         return {row_key(row): reason for reason in reversed(self.reasons) for row in reason.rows}
 
 
 def assess_checks(
     checks: Iterable[Check], gates: Collection[Gate] = (), remarks: Sequence[str] = ()
 ) -> Assessment:
-    """The one place where checks become an exit code.
+    """Turns checks into an exit code and a one-sentence finding. Nothing else decides pass or fail.
 
     The finding gives the gravest check, or else the first that passed, and then the `remarks` that fit.
     """
@@ -124,19 +125,19 @@ def check_allowance(gates: Collection[Gate]) -> None:
 
 
 def failed_gate(row: Row, gates: Collection[Gate]) -> str | None:
-    """The gravest of `gates` that the row fails."""
+    """The most serious of the --fail-on `gates` that the row fails, or None."""
     met = (row.verdict, "tokens") if row.real_tokens else (row.verdict,)
     return next((gate for gate in GATES if gate in met and gate in gates), None)
 
 
 def partly_indexed(result: Result) -> list[str]:
-    """The repositories of which the tool says that it left files out."""
+    """The ids of the repositories in which the tool says that it left files out of its index."""
     return [repository.id for repository in result.repositories if repository.indexed.complete is False]
 
 
 def _row_check(comparison: Comparison, gate: str, state: CheckState, rows: list[Row], why: str = "") -> Check:
     labels, (clause, noun) = pair_labels(comparison), _WORDS[gate]
-    names = few([labels[row.platform] for row in rows])
+    names = few_names([labels[row.platform] for row in rows])
     where = f"{count_of(len(rows), 'row')} {'of' if comparison.names else 'on'} {names}"
     text = clause.format(rows=where, base=base_label(comparison)) + why
     brief = f"{len(rows):,} {noun.format(s='s' * (len(rows) > 1))}"
@@ -166,34 +167,37 @@ def _failed_gates(comparison: Comparison, gates: Collection[Gate], allowed: Sequ
 def _better_or_worse(
     comparison: Comparison, effects: dict[str, Effects], *, of_base: bool
 ) -> tuple[list[str], list[str]]:
-    """The one figure for the finding, and the details. `effects` are of the pairs in which something changed."""
+    """Says whether the metrics got better or worse: one clause for the finding, and further ones for the details.
+
+    `effects` holds the results in which something changed, by name.
+    """
     labels = pair_labels(comparison)
     worst_first = sorted(effects.items(), key=lambda item: item[1].change())
-    said = names_by(
+    said = names_by_fact(
         (labels[name], (effect.figure(of_base), effect.counts(of_base), effect.sensitivity()))
         for name, effect in worst_first
     )
     lines = []
     for clauses, names in said.items():
-        where = "" if len(said) == 1 else f"{'against' if of_base else 'on'} {few(names)}, "
+        where = "" if len(said) == 1 else f"{'against' if of_base else 'on'} {few_names(names)}, "
         lines += [where + text for text in clauses if text]
     return lines[:1], lines[1:]
 
 
 def _lacking(names: Sequence[str], rows: Sequence[Row] = ()) -> Check:
-    text = f"there is no complete result from {few(names) or 'any platform'}"
+    text = f"there is no complete result from {few_names(names) or 'any platform'}"
     return Check("missing", "broke", text, "incomplete", rows)
 
 
 def _incomplete_index(labelled: Sequence[LabelledResult], rows: Sequence[Row] = ()) -> Iterator[Check]:
     if names := [name for name, result in labelled if partly_indexed(result)]:
-        repositories = few([id for _, result in labelled for id in partly_indexed(result)])
-        text = f"the tool's index of {repositories} is incomplete on {few(names)}"
+        repositories = few_names([id for _, result in labelled for id in partly_indexed(result)])
+        text = f"the tool's index of {repositories} is incomplete on {few_names(names)}"
         yield Check("incomplete-index", "broke", text, "incomplete index", rows)
 
 
 def _obstacles(comparison: Comparison) -> Iterator[Check]:
-    """What left the comparison unfinished, laid at the result at fault."""
+    """A check for each thing that left the comparison unfinished, such as a missing result or an incomplete index."""
     names = [base_label(comparison), *pair_labels(comparison).values()]
     labelled = list(map(LabelledResult, names, comparison.results))
     blocked = [row for row in comparison.rows if row.verdict == "not-comparable"]
@@ -218,11 +222,16 @@ def _obstacles(comparison: Comparison) -> Iterator[Check]:
     elif missing:
         yield _row_check(comparison, "missing", "broke", missing)
     if excused:
-        yield Check("optional-platform", "unchecked", f"no complete result from {few(excused)} (optional)")
+        yield Check(
+            "optional-platform", "unchecked", f"no complete result from {few_names(excused)} (optional)"
+        )
 
 
 def _with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], list[str]]:
-    """The gravest failure, laid at the base if that is the odd one out; the results at fault; and details."""
+    """Decides which results a failed check blames. If all the others agree, that is the base.
+
+    Returns the check, reworded if need be, the positions of the results at fault, and lines of detail.
+    """
     odd = where_base_is_odd(comparison, check.rows)
     positions = {pair.name: position for position, pair in enumerate(comparison.pairs, 1)}
     if comparison.against_reference:  # Platforms that agree with each other have all moved away from it.
@@ -243,7 +252,7 @@ def _with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], 
 
 
 def _rows_passed(comparison: Comparison, allowed: Sequence[Row], gates: Collection[Gate]) -> Check:
-    """What is said if no check stands against a pass."""
+    """The check that sums up a comparison in which nothing failed, such as "No real change"."""
     counts, base = Counter(row.verdict for row in comparison.rows), base_label(comparison)
     compared, ties = counts.total() - counts["missing"], counts["tie-break"]
     if not compared:
@@ -265,7 +274,7 @@ def _rows_passed(comparison: Comparison, allowed: Sequence[Row], gates: Collecti
     return Check("comparison", "passed", text, f"no real change on {count_of(platforms, 'platform')}")
 
 
-def _about_a_pass(comparison: Comparison) -> list[str]:
+def _details_of_a_pass(comparison: Comparison) -> list[str]:
     details = []
     ties = [row for row in comparison.rows if row.verdict == "tie-break"]
     if ties and len(where_base_is_odd(comparison, ties)) == len(ties):
@@ -278,7 +287,10 @@ def _about_a_pass(comparison: Comparison) -> list[str]:
 def _threshold_checks(
     comparison: Comparison, thresholds: Sequence[Threshold]
 ) -> tuple[list[Check], list[str]]:
-    """The checks, and notes on them. A reference or an earlier version is not held to a floor."""
+    """Checks --min, --min-each and --max-drop, and returns the checks and notes on them.
+
+    A reference or an earlier version need not meet a floor.
+    """
     labels, later = pair_labels(comparison), later_versions(comparison)
     held = [LabelledResult(labels[pair.name], pair.result) for pair in comparison.pairs]
     if not later or len(later) < len(comparison.pairs):
@@ -289,7 +301,7 @@ def _threshold_checks(
 
 
 def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iterable[Effects]) -> list[Row]:
-    """The rows that would fail, but for --allow."""
+    """The changed rows that pass only because of --allow."""
     if ALLOW_CHANGES in gates:
         return [
             row
@@ -301,7 +313,7 @@ def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iter
 
 
 def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Sequence[Check]) -> list[Check]:
-    """--allow changes leaves the decision to the thresholds, so it passes nothing while one is unchecked."""
+    """Fails the rows that --allow changes would pass, if a threshold that should decide on them was not checked."""
     if not allowed or all(check.state != "unchecked" for check in held):
         return []
     text = (
@@ -312,7 +324,10 @@ def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Seq
 
 
 def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
-    """`gates` are those of --fail-on, --allow and the thresholds, besides the comparison's own."""
+    """Decides whether a comparison passes.
+
+    `gates` are those of --fail-on, --allow and the thresholds, besides the comparison's own.
+    """
     gates = comparison.gates.union(gates)
     check_allowance(gates)
     changed = [pair for pair in comparison.pairs if any(row.verdict in CHANGED for row in pair.rows)]
@@ -330,7 +345,7 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
         failures[0], at_fault, details = _with_blame(comparison, failures[0])
     elif not any(check.exit_code for check in others):
         others.insert(0, _rows_passed(comparison, allowed, gates))
-        details = _about_a_pass(comparison)
+        details = _details_of_a_pass(comparison)
     elif any(row.verdict not in UNJUDGED for row in comparison.rows) and not (
         allowed and ALLOW_CHANGES in gates
     ):
@@ -346,14 +361,19 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
 
 
 def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Assessment:
-    """Results by themselves are not gated, so an incomplete index is a warning: measuring did succeed."""
+    """Assesses results that are not compared with anything: they fail only if one is absent or incomplete.
+
+    An incomplete index is only a warning, since measuring did succeed.
+    """
     labelled = label_results(results)
     whole = [name for name, result in labelled if result.is_whole]
     lacking = [n for n, result in labelled if not (result.is_whole or (result.platform.optional and whole))]
     warnings = [replace(check, state="passed") for check in _incomplete_index(labelled)]
     if absent or lacking or not results:
-        assessment = assess_checks([_lacking([*absent, *lacking])], remarks=[each.text for each in warnings])
+        assessment = assess_checks(
+            [_lacking([*absent, *lacking])], remarks=[warning.text for warning in warnings]
+        )
         return replace(assessment, reasons=[*assessment.reasons, *warnings])
     if warnings:
         return Assessment(EXIT_OK, f"{_ADVICE[EXIT_OK]}: {warnings[0].text}.", warnings, warnings[0].brief)
-    return Assessment(EXIT_OK, f"Measured on {few(whole)}.", is_compared=False)
+    return Assessment(EXIT_OK, f"Measured on {few_names(whole)}.", is_compared=False)

@@ -1,4 +1,4 @@
-"""The recorded conditions that differ between two results. They are suspects; only an experiment confirms one."""
+"""Suspected causes of a row's difference, read from the two results. Only an experiment confirms one."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def differs_by_rounding(row: Row) -> bool:
 
 
 def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:
-    """What a row that differs, or that failed on one side, shows by itself."""
+    """The causes that a row's own two answers point to, such as rounding or a flaky tool."""
     assert row.base is not None and row.other is not None
     sides = Answer(base, row.base), Answer(other, row.other)
     causes = [

@@ -16,9 +16,10 @@ CheckState = Literal["failed", "broke", "unchecked", "passed"]
 
 @dataclass(frozen=True)
 class Check:
-    """A check `failed` if it found a change, `broke` if a step crashed, and is `unchecked` if it was not made.
+    """One thing that a command set out to check, and how that ended.
 
-    `text` is a clause of the finding, `brief` fits a badge, and `rows` are the rows concerned.
+    It `failed` if it found a change, `broke` if a step crashed, and is `unchecked` if it was not made. `text` is a
+    clause of the finding, `brief` fits a badge, and `rows` are the rows concerned.
     """
 
     name: str

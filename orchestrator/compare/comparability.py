@@ -1,4 +1,7 @@
-"""Whether two runs measured the same thing at all. What differs is an obstacle; what is unknown, a caveat."""
+"""Whether two runs measured the same benchmark and corpus.
+
+A known difference is an obstacle, which stops the comparison. An unknown is a caveat, which is only mentioned.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ CaveatKind = Literal[
 
 
 class Caveat(str):
-    """A sentence on what to keep in mind. Code goes by its `kind`, so that the words are free to change."""
+    """A warning sentence shown with a comparison. Code tests its `kind`, so that the wording is free to change."""
 
     kind: CaveatKind
 
@@ -37,7 +40,7 @@ class Obstacle(NamedTuple):
 
 
 class BenchmarkIdentity(NamedTuple):
-    """What a run measured, as a result records it or a report states it. Empty is unknown."""
+    """The suite, limit and tokenizer of a run, which must match for two runs to be compared. Empty is unknown."""
 
     suite_id: str = ""
     suite_version: str = ""
@@ -70,7 +73,7 @@ class BenchmarkIdentity(NamedTuple):
 
 
 class CorpusIdentity(NamedTuple):
-    """What was indexed of one repository. `head` is the commit that was seen, and `pin` the one that was wanted."""
+    """Which version of a repository was indexed. `head` is the commit that was seen, and `pin` the one wanted."""
 
     head: str = ""
     pin: str = ""
@@ -88,7 +91,7 @@ class CorpusIdentity(NamedTuple):
 
 
 def _is_same(first: str, second: str) -> bool:
-    """A hash may be abbreviated."""
+    """Whether two values are equal, ignoring case and allowing for an abbreviated hash."""
     short, long = sorted((value.casefold().removeprefix("sha256:") for value in (first, second)), key=len)
     return bool(short) and (
         short == long or (long.startswith(short) and bool(_DIGEST.fullmatch(long)) and len(short) > 6)
@@ -111,7 +114,7 @@ def repository_obstacle(base: RepositoryResult, other: RepositoryResult) -> Obst
 
 
 def unknowns(corpora: Mapping[str, tuple[CorpusIdentity, CorpusIdentity]]) -> list[Caveat]:
-    """The caveats for what either side does not say of its repositories."""
+    """Caveats for the repositories whose indexed commit or completeness one side does not record."""
 
     def unknown(what: str, kind: CaveatKind, ids: list[str]) -> list[Caveat]:
         where = "every repository" if len(ids) == len(corpora) else ", ".join(ids)
@@ -143,7 +146,7 @@ def _file_count_caveat(base: RepositoryResult, other: RepositoryResult) -> str |
 
 
 def _tool_caveats(base: Result, other: Result) -> list[str]:
-    """Rows that agree say nothing of whether the same software gave them."""
+    """Sentences on how the tool's packages and model files differ. Equal rows do not show that they are the same."""
     found = []
     ours, theirs = ({p.name for p in t.packages if p.version == t.version} for t in (base.tool, other.tool))
     # Between two revisions, the tool's own package is meant to differ.

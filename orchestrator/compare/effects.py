@@ -11,7 +11,7 @@ from statistics import fmean
 
 from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.model import Pair, Row
-from orchestrator.compare.power import FEWEST_THAT_TELL, detectable_change, queries_needed
+from orchestrator.compare.power import FEWEST_FOR_SIGNIFICANCE, detectable_change, queries_needed
 from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, randomisation_p
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import row_ranges
@@ -49,7 +49,7 @@ def spell_p(p: float) -> str:
 
 @dataclass(frozen=True)
 class RowShift:
-    """One labelled row's range over its ties, before and after, for each metric."""
+    """How one labelled row moved: for each metric, its range over tie orders before and after."""
 
     row: Row
     ranges: Sequence[tuple[Range, Range]]
@@ -61,7 +61,10 @@ class RowShift:
 
     @property
     def lowers_nothing(self) -> bool:
-        """Where a tie's expected value is not known, even its worst order must not."""
+        """Whether no metric of the row fell.
+
+        Where a tie's expected value is unknown, that must hold in its worst order.
+        """
         return all(
             change >= 0 if before.is_exact and after.is_exact else after.worst >= before.best - _ROUNDING
             for change, (before, after) in zip(self.changes, self.ranges, strict=True)
@@ -69,7 +72,7 @@ class RowShift:
 
 
 class Effects:
-    """Of one result against the base. Ties enter at their expected value, so their order moves nothing."""
+    """How one result's metrics moved against the base's. Ties count at their expected value, so order moves nothing."""
 
     def __init__(self, base: Result, pair: Pair) -> None:
         self.metrics = metrics_of(base, pair.result)
@@ -85,7 +88,10 @@ class Effects:
                 list(zip(*(row_ranges(self.metrics, q, *rules) for q in (row.base, row.other)), strict=True)),
             )
             for row in judged
-            if row.base and row.other and row.base.is_labelled and is_no_luck(row, row.repo in walked_alike)
+            if row.base
+            and row.other
+            and row.base.is_labelled
+            and is_beyond_tie_order(row, row.repo in walked_alike)
         ]
 
     def _of(self, index: int) -> Effect:
@@ -108,17 +114,19 @@ class Effects:
         )
 
     def no_worse(self) -> list[Row]:
-        """The real changes that are known to lower no metric."""
-        return [each.row for each in self.shifts if each.row.verdict == "real-change" and each.lowers_nothing]
+        """The rows with a real change that are known to lower no metric."""
+        return [
+            shift.row for shift in self.shifts if shift.row.verdict == "real-change" and shift.lowers_nothing
+        ]
 
     def by_metric(self) -> list[Effect]:
-        """Empty without labels."""
+        """The effect on each metric. Empty if no query has labels."""
         return [self._of(index) for index in range(len(self.metrics)) if self._queries]
 
     def headline(self) -> Effect | None:
-        """Of the leading metric; if no row moved that, of the first that one did move."""
+        """The effect to quote: that on the leading metric, or else on the first metric that any row moved."""
         moved = [
-            index for index in range(len(self.metrics)) if any(each.changes[index] for each in self.shifts)
+            index for index in range(len(self.metrics)) if any(shift.changes[index] for shift in self.shifts)
         ]
         preferred = [index for index in moved if self.metrics[index].key == self._leading.key]
         return self._of((preferred or moved)[0]) if moved else None
@@ -133,12 +141,18 @@ class Effects:
         return effect.delta if effect else 0.0
 
     def figure(self, of_base: bool = False) -> str:
-        """A clause for the finding: how the other result stands against the base or, `of_base`, the reverse."""
+        """A clause for the finding, such as "MRR is worse by 0.020 (p = 0.010)".
+
+        `of_base` says it of the base instead.
+        """
         if not self._queries:
             return "no labels say whether that is better or worse"
         if (effect := self.headline()) is None:
-            return self._for_ties(dict.fromkeys(self.metrics, 0.0)) + "no metric is known to have changed"
-        if effect.wins + effect.losses < FEWEST_THAT_TELL:
+            return (
+                self._tie_order_prefix(dict.fromkeys(self.metrics, 0.0))
+                + "no metric is known to have changed"
+            )
+        if effect.wins + effect.losses < FEWEST_FOR_SIGNIFICANCE:
             certainty = "too few queries to tell"
         else:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
@@ -150,10 +164,10 @@ class Effects:
         text = f"{'its ' * of_base}{effect.metric.title} is {change} ({certainty})"
         if effect.metric.key != self._leading.key:
             text = f"{self._leading.title} is unchanged, but {text}"
-        return self._for_ties({effect.metric: effect.delta}) + text
+        return self._tie_order_prefix({effect.metric: effect.delta}) + text
 
     def counts(self, of_base: bool = False) -> str:
-        """A clause for the details, or nothing if no metric moved."""
+        """A clause that counts the rows in which the quoted metric went up and down. Empty if no metric moved."""
         if (effect := self.headline()) is None:
             return ""
         up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
@@ -161,7 +175,10 @@ class Effects:
         return f"{moved} moved a metric: {effect.metric.title} went up in {up:,} and down in {down:,}"
 
     def sensitivity(self) -> str:
-        """A clause for the details, if the change may be chance: what this suite can show, and what would show it."""
+        """A clause on the smallest change that this suite could show, and on how many queries this one would need.
+
+        Empty if no metric moved, or if the change is significant.
+        """
         if (effect := self.headline()) is None or effect.p < SIGNIFICANT:
             return ""
         queries = count_of(effect.queries, "labelled query", "labelled queries")
@@ -177,8 +194,8 @@ class Effects:
     def describe(self) -> str:
         return "; ".join(filter(None, [self.figure(), self.counts()]))
 
-    def _for_ties(self, deltas: dict[Metric, float]) -> str:
-        """Words to put first where the overview shows another change than the finding gives."""
+    def _tie_order_prefix(self, deltas: dict[Metric, float]) -> str:
+        """The words "apart from tie order", if the metrics as observed moved by other amounts than `deltas`."""
         answers = (
             (row.base, row.other)
             for row in self._differing
@@ -199,7 +216,10 @@ class Effects:
 
 
 def repositories_walked_alike(base: Result, other: Result) -> set[str]:
-    """A run file has no walk: its order is all that there is."""
+    """The ids of the repositories whose files both results listed in the same order.
+
+    TREC run files have no directory walk, so all of theirs count.
+    """
     if is_run_file(base) and is_run_file(other):
         return {repository.id for repository in base.repositories}
     ours, theirs = (
@@ -208,8 +228,12 @@ def repositories_walked_alike(base: Result, other: Result) -> set[str]:
     return {repo for repo, _ in ours & theirs}
 
 
-def is_no_luck(row: Row, walked_alike: bool) -> bool:
-    """Scores that moved may have made or broken a tie. An undetermined row may be one that the walk broke."""
+def is_beyond_tie_order(row: Row, walked_alike: bool) -> bool:
+    """Whether a row's difference counts towards the metrics: it is due to neither tie order nor a flaky tool.
+
+    Moved scores count, as they may have made or broken a tie. An undetermined row counts only if it has no scores and
+    both sides walked the files alike.
+    """
     if row.is_confirmed_as("flaky"):
         return False
     if row.verdict == "undetermined":

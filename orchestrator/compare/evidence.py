@@ -1,4 +1,4 @@
-"""What experiments showed of a row, and the row that follows from it."""
+"""What experiments showed about a row, and how that updates the row's causes and verdict."""
 
 from __future__ import annotations
 
@@ -16,9 +16,11 @@ DIFFERING = ("same-hits", "real-change", *MAY_BE_TIES)
 
 
 class TieEvidence(msgspec.Struct, omit_defaults=True):
-    """`moved_with_walk` is what another walk order did beyond reordering, and `deep_*` judge longer lists.
+    """What experiments showed about whether a row is only a tie.
 
-    `same_members` is set only if walk order alone reproduces a row that has no usable scores.
+    `moved_with_walk` is what another walk order changed besides the order of ties. `deep_*` give the verdict on
+    longer lists of hits. `same_members` says whether both sides rank the same candidates; it is set only if walk
+    order alone reproduces a row that has no usable scores.
     """
 
     moved_with_walk: str | None = None
@@ -54,6 +56,7 @@ def _walk_check(evidence: RowEvidence) -> CheckOutcome:
 
 
 def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
+    """The row with the causes that experiments found, and with another verdict if they settled whether it is a tie."""
     if row.is_confirmed_as("flaky") and not evidence.is_flaky:
         return row  # The evidence is of an earlier run, whose rounds agreed.
     row, found = replace(row, causes=likeliest_first(evidence.causes), note=evidence.note), evidence.ties

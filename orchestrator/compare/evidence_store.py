@@ -1,4 +1,7 @@
-"""The evidence that is kept beside results, bound to their rows by content. See docs/experiments.md."""
+"""evidence.jsonl: what experiments proved, stored beside results and matched to their rows by a hash.
+
+See docs/experiments.md.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,9 @@ FILE_NAME = "evidence.jsonl"
 
 
 class StoredEvidence(msgspec.Struct, kw_only=True):
-    """One line of the file. `rows` are by digest, and `notes` hold only for the comparison with this `digest`.
+    """One line of evidence.jsonl: what the experiments on one comparison proved.
 
+    `rows` are keyed by each row's digest, and `notes` hold only for the comparison with this `digest`.
     `says_what_was_tried` is false in older files, whose suspects may or may not have been tested.
     """
 
@@ -50,7 +54,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
 
 
-# What a proof rests on, by name, so that a field added to the format voids no stored evidence.
+# The fields that a proof depends on. They are listed, so that a new field does not invalidate stored evidence.
 _OF_RUN = attrgetter(
     *("suite.revision", "conditions", "tool.name", "tool.release", "tool.options", "tool.score_tolerance"),
     *("tool.definition_sha256", "tool.files_sha256", "tool.executable_sha256", "tool.models"),
@@ -61,7 +65,10 @@ _OF_REPOSITORY = attrgetter("head", "root_length", "symlinks", "observed", "inde
 
 
 def _row_contents(result: Result, keys: set[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], str]]:
-    """Token counts and timings are left out, since they may be added later."""
+    """A hash of each wanted row's answer and the conditions of its run, by repository and query.
+
+    Token counts and timings are left out, since they may be added later.
+    """
     run = _digest([_OF_RUN(result), [package.sha256 for package in result.tool.packages]])
     for repository in result.repositories:
         queries = [query for query in repository.queries if (repository.id, query.id) in keys]
@@ -74,7 +81,7 @@ def _row_contents(result: Result, keys: set[tuple[str, str]]) -> Iterator[tuple[
 
 
 def _row_digests(comparison: Comparison) -> dict[int, str]:
-    """By the `id` of each row that differs."""
+    """A hash of both sides of each row that differs, keyed by the row object's `id()`."""
     digests: dict[int, str] = {}
     for pair in comparison.pairs:
         rows = {(row.repo, row.query): row for row in pair.rows if is_worth_testing(row)}
@@ -90,6 +97,7 @@ def _whole_digest(comparison: Comparison, digests: dict[int, str]) -> str:
 def bound_to(
     comparison: Comparison, rows: Iterable[tuple[Row, RowEvidence]], notes: list[str]
 ) -> StoredEvidence:
+    """The rows' evidence in the form that is stored, keyed by hashes so that it applies to no other results."""
     digests = _row_digests(comparison)
     return StoredEvidence(
         subjects=[file.name for result in comparison.results for file in result.files],
@@ -101,7 +109,10 @@ def bound_to(
 
 
 def with_evidence(comparison: Comparison, stored: Sequence[StoredEvidence]) -> Comparison:
-    """`comparison` holds verdicts from the results alone. Of two experiments on one row, the later counts."""
+    """The comparison with stored evidence applied to the rows that it matches.
+
+    `comparison` must hold verdicts from the results alone. Of two experiments on one row, the later counts.
+    """
     digests = _row_digests(comparison) if stored else {}
     known = {digest: evidence for entry in stored for digest, evidence in entry.rows.items()}
     pairs = []
@@ -122,7 +133,7 @@ def with_evidence(comparison: Comparison, stored: Sequence[StoredEvidence]) -> C
 
 
 def read_evidence(folder: Path) -> list[StoredEvidence]:
-    """Raises InputError for a file that is damaged, or is something else."""
+    """The entries of the folder's evidence.jsonl, if it has one. Raises InputError if the file is not valid."""
     path = folder / FILE_NAME
     lines = read_bytes(path, limits.RESULT_BYTES).splitlines() if path.is_file() else []
     try:
@@ -134,7 +145,10 @@ def read_evidence(folder: Path) -> list[StoredEvidence]:
 
 
 def with_stored_evidence(comparison: Comparison) -> Comparison:
-    """From beside the base, and beside results that are gated against a reference: never a stranger's own."""
+    """The comparison with the evidence.jsonl beside the base applied to it.
+
+    The evidence beside other results is read only against a reference: otherwise it may be a stranger's.
+    """
     owners = comparison.results if comparison.against_reference else [comparison.base]
     folders = dict.fromkeys(file.parent for result in owners for file in result.files)
     try:
@@ -144,7 +158,7 @@ def with_stored_evidence(comparison: Comparison) -> Comparison:
 
 
 def save_evidence(folder: Path, subjects: Sequence[str], evidence: StoredEvidence | None) -> None:
-    """Replaces what is stored about the files named `subjects`."""
+    """Writes `evidence` to the folder's evidence.jsonl, in place of what it held on the result files `subjects`."""
     stored = read_evidence(folder)
     kept = [entry for entry in stored if not set(subjects).issubset(entry.subjects)] + (
         [evidence] if evidence else []

@@ -1,4 +1,4 @@
-"""Naming what moved in the payloads of a row."""
+"""Names the fields that differ between two answers to a query, and counts the tokens that this accounts for."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
 
 
 def _with_digits_of(model: str, text: str, side: Side) -> tuple[str, int]:
-    """`text` with `model`'s digits for each number within the tolerance, and the tokens that this saves."""
+    """Rewrites each number in `text` as `model` spells it, where the two are equal within the tolerance.
+
+    Returns the new text and the number of tokens that this saves.
+    """
     parts, saved = _NUMBER.split(text), 0
     for index, ours in zip(range(1, len(parts), 2), _NUMBER.findall(model), strict=False):
         theirs = parts[index]
@@ -58,7 +61,7 @@ def _names_of_changes(step: str, one: str, another: str) -> list[str]:
 
 
 def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[tuple[list[str], int, int]]:
-    """Of each pair that differs: the fields, the change in stable tokens, and the part of it that is noise."""
+    """For each pair of payloads that differs: the fields, the change in stable tokens, and the part due to rounding."""
     for first, second in pairs:
         one, another = pinned(first), pinned(second)
         if one != another:
@@ -72,7 +75,10 @@ def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[t
 
 
 def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tuple[list[str], int]:
-    """The fields that moved, and the stable tokens that are only noise. Another harness keeps no payloads."""
+    """The fields that differ in two answers' payloads, and the change in stable tokens that is only rounding.
+
+    Both are empty if a side has no payloads, as in another harness's result.
+    """
     changes = list(_changes(zip(base.payloads, other.payloads, strict=False), side))
     moved = [name for names, _, _ in changes for name in names]
     if base.payloads and other.payloads and len(base.payloads) != len(other.payloads):
@@ -81,7 +87,7 @@ def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tupl
 
 
 def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
-    """`score` if that of a hit that both sides show moved."""
+    """["score"] if a hit that both sides show has another score, and otherwise []."""
     theirs = other.known if other.deep is other.hits else dict(zip(other.keys, other.hits, strict=True))
     pairs = ((hit.score, theirs.get(key, hit).score) for key, hit in zip(base.keys, base.hits, strict=True))
     is_rescored = any(a != b and None not in (a, b) and not equal_scores(a, b, tolerance) for a, b in pairs)
@@ -100,7 +106,7 @@ def _parts_by_hit(query: QueryResult, keys: Sequence[str]) -> dict[tuple[str, st
 def moved_in_shared_hits(
     base: QueryResult, other: QueryResult, sides: tuple[Side, Side]
 ) -> tuple[list[str], int]:
-    """The fields that moved in the payloads of hits that both sides show, and the stable tokens of that."""
+    """The fields that differ in the payloads of hits that both sides show, and the change in their stable tokens."""
     ours, theirs = _parts_by_hit(base, sides[0].keys), _parts_by_hit(other, sides[1].keys)
     changes = list(_changes(((ours[key], theirs[key]) for key in ours if key in theirs), sides[0]))
     moved = dict.fromkeys(name for names, _, _ in changes for name in names)
@@ -108,7 +114,7 @@ def moved_in_shared_hits(
 
 
 def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[Cause]:
-    """Why two payloads that are the same once pinned still cost different numbers of tokens."""
+    """Names the clock, counter or paths that make two otherwise equal answers cost different numbers of tokens."""
     ours, theirs = base.usage.tokens, other.usage.tokens
     if ours is None or theirs is None or ours + noise == theirs:
         return []
@@ -132,12 +138,15 @@ def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[C
 
 
 def _shape(value: str) -> str:
-    """Digits are tokenized in threes whatever they are, so only a value's shape changes its cost."""
+    """The value with every digit set to 0. Digits are tokenized in threes, so values of one shape cost the same."""
     return "".join("0" if character.isdigit() else character for character in value)
 
 
 def counts_follow_the_answers(row: Row, limit: int, tolerance: float) -> bool:
-    """False if a file was edited: equal answers differ in tokens only by what is volatile in them."""
+    """Whether the token counts of two equal answers differ by no more than their clocks and counters can explain.
+
+    If they differ by more, the result file was edited.
+    """
     assert row.base is not None and row.other is not None
     kinds = [span.kind for payload in row.base.payloads for span in payload.volatile]
     side = sides(row.base, row.other, limit, tolerance)[0]

@@ -28,7 +28,10 @@ class TiedFile(NamedTuple):
 
 
 class TiedFiles(NamedTuple):
-    """`size` hits of one score after `start` others. Those not among `files` repeat a file from above."""
+    """A tie of `size` hits, after `start` others, and the `files` that first appear in it.
+
+    Its other hits are in files that rank above the tie.
+    """
 
     start: int
     size: int
@@ -36,7 +39,7 @@ class TiedFiles(NamedTuple):
 
 
 class FileRanking(NamedTuple):
-    """Every tie that starts within the `shown` hits."""
+    """A ranking that is scored by file, reduced to its targets' grades and the ties within its `shown` hits."""
 
     grades: tuple[int, ...]
     shown: int
@@ -45,7 +48,7 @@ class FileRanking(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    """The files of the current tie that have not appeared, and what has been ranked, found and met so far."""
+    """A state of the search over tie orders: the files still `waiting`, and the counts of ranks, finds and targets."""
 
     waiting: tuple[TiedFile, ...] = ()
     ranked: int = 0
@@ -53,7 +56,7 @@ class _Progress(NamedTuple):
     met: int = 0
 
     def next_files(self) -> Iterator[tuple[int, Met, _Progress]]:
-        """For each kind of file that can appear next: its number of hits, what it meets, and what follows."""
+        """For each kind of file that can rank next: its number of hits, the targets it meets, and the next state."""
         for file, count in Counter(self.waiting).items():
             others = list(self.waiting)
             others.remove(file)
@@ -67,7 +70,10 @@ class _Progress(NamedTuple):
 
 
 def _exact(metric: Metric, ranking: FileRanking) -> Range | None:
-    """Places one hit after another, merging the orders that leave the same files. None if that takes too long."""
+    """The metric's exact range over all tie orders, or None if that takes too many steps.
+
+    It places one hit after another, and merges the orders that leave the same files to place.
+    """
     states: tie_orders.States[_Progress] = {_Progress(): (1.0, 0.0, 0.0)}
     expected, steps = 0.0, 0
     for tie in ranking.ties:
@@ -118,7 +124,10 @@ def _files_within_limit(ranking: FileRanking) -> tuple[int, int]:
 
 
 def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
-    """Those of a list with one hit for each file, as short and as long as the limit can leave it."""
+    """A lower and an upper bound of the metric over all tie orders.
+
+    They come from lists with one hit for each file, as short and as long as the limit can leave them.
+    """
     ties, start = [], 0
     for tie in ranking.ties:
         ties.append(TiedHits(start, len(tie.files), tuple(file.meets for file in tie.files if file.meets)))
@@ -130,7 +139,7 @@ def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
 
 
 def _is_settled_above(metric: Metric, ranking: FileRanking, open_end: OpenEnd) -> bool:
-    """Whether nothing that the open tie holds can change the metric."""
+    """Whether the metric is decided before the last tie, so that the unrecorded rest of that tie cannot change it."""
     if metric.depth is not None and metric.depth <= sum(len(tie.files) for tie in ranking.ties[:-1]):
         return True
     if metric.measure.counts_returned:
@@ -141,7 +150,10 @@ def _is_settled_above(metric: Metric, ranking: FileRanking, open_end: OpenEnd) -
 
 @lru_cache(maxsize=4096)
 def range_over_file_orders(metric: Metric, ranking: FileRanking) -> Range:
-    """`expected` takes every order of a tie's hits to be equally likely; of an open tie, of those recorded."""
+    """The worst, expected and best value of a metric that is scored by file, over all orders of the ties.
+
+    Every order of a tie's hits is taken as equally likely. If a tie was cut off, `expected` uses the hits recorded.
+    """
     if not ranking.ties:
         return Range(0.0, 0.0, 0.0)
     if ranking.open_end and _is_settled_above(metric, ranking, ranking.open_end):

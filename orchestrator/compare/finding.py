@@ -1,4 +1,4 @@
-"""Fitting a finding into one short sentence. What does not fit follows it on lines of its own."""
+"""Fits a command's finding into one short sentence. What does not fit follows on lines of its own."""
 
 from __future__ import annotations
 
@@ -15,19 +15,22 @@ def _fits(*clauses: str) -> bool:
     return sum(len(clause.split()) for clause in clauses) <= MOST_WORDS
 
 
-def few(names: Sequence[str]) -> str:
-    """As many of the names as a finding has room for."""
+def few_names(names: Sequence[str]) -> str:
+    """Lists as many of the names as fit in a one-sentence finding, and counts the rest: "a, b and 3 more"."""
     lists = (listed(names, most) for most in (4, 2))
     return next((text for text in lists if len(text.split()) <= MOST_WORDS_OF_NAMES), listed(names, 1))
 
 
 def as_lines(clauses: Iterable[str]) -> list[str]:
-    """A clause may begin with a platform's name, so its first letter stays as it is."""
+    """Each distinct clause with a full stop. It is not capitalised, since it may begin with a platform's name."""
     return [f"{clause}." for clause in dict.fromkeys(clauses)]
 
 
 def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tuple[str, list[str]]:
-    """The sentence, and the clauses that are left over. It always says that checks were not made."""
+    """Joins `lead` and the `remarks` that fit into one sentence, and returns it with the clauses left over.
+
+    The sentence always mentions the `unchecked` checks.
+    """
     names = [check.name.replace("-", " ") for check in unchecked]
     mention = [f"not checked: {listed(names, 2)}"] if unchecked else []
     clauses = [lead]

@@ -1,4 +1,4 @@
-"""The names under which results are shown. A name always says simulated, emulated and provisional."""
+"""The names under which results are shown. A name always says if its result is simulated, emulated or provisional."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 
 
 def marks_of(result: Result) -> dict[str, bool]:
-    """The ways in which a result may fall short of the real thing."""
+    """Whether the result is simulated, emulated and provisional, by those three words."""
     platform = result.platform
     return {"simulated": platform.simulated, "emulated": platform.emulated, "provisional": result.provisional}
 
 
-def names_by(said: Iterable[tuple[_Name, _Fact]]) -> dict[_Fact, list[_Name]]:
-    """From pairs of a name and a fact, so that what several results share is said once."""
+def names_by_fact(said: Iterable[tuple[_Name, _Fact]]) -> dict[_Fact, list[_Name]]:
+    """Groups (name, fact) pairs by fact, so that what several results share can be said once."""
     names: dict[_Fact, list[_Name]] = {}
     for name, fact in said:
         names.setdefault(fact, []).append(name)
@@ -49,12 +49,12 @@ def tool_labels(results: Sequence[Result]) -> list[str]:
 
 
 def with_tool(label: str) -> str:
-    """What a result's name gains where its platform also ran another tool."""
+    """The suffix, " with TOOL", that tells apart the results of several tools on one platform."""
     return f" with {label}"
 
 
-def _told_apart(results: Sequence[Result]) -> list[str]:
-    """Where a platform appears several times, its names also say what differs."""
+def _distinct_names(results: Sequence[Result]) -> list[str]:
+    """A name for each result: its platform's, with the tool or suite added where a platform appears several times."""
     names = list(map(label_of, results))
     tools = list(map(with_tool, tool_labels(results)))
     suites = [f" on {result.suite.id} v{result.suite.version}" for result in results]
@@ -70,7 +70,7 @@ def _told_apart(results: Sequence[Result]) -> list[str]:
 
 
 def label_results(results: Sequence[Result]) -> list[LabelledResult]:
-    return list(map(LabelledResult, numbered(_told_apart(results)), results))
+    return list(map(LabelledResult, numbered(_distinct_names(results)), results))
 
 
 def _compared_names(comparison: Comparison) -> list[str]:
@@ -81,14 +81,14 @@ def _compared_names(comparison: Comparison) -> list[str]:
             for name, result in zip(comparison.names, results, strict=True)
         )
     if comparison.against_reference:  # Its role alone tells it from the platform that measured it.
-        base, others = label_of(comparison.base), _told_apart(results[1:])
+        base, others = label_of(comparison.base), _distinct_names(results[1:])
     else:
-        base, *others = _told_apart(results)
+        base, *others = _distinct_names(results)
     return [base, *numbered(others)]
 
 
 def label_comparison(comparison: Comparison) -> list[LabelledResult]:
-    """The base, then each pair's result."""
+    """Each result of a comparison with its display name, the base first and marked [base] or [reference]."""
     names = _compared_names(comparison)
     if comparison.pairs:
         names[0] += " [reference]" if comparison.against_reference else " [base]"
@@ -96,7 +96,7 @@ def label_comparison(comparison: Comparison) -> list[LabelledResult]:
 
 
 def base_label(comparison: Comparison) -> str:
-    """As a sentence names the base."""
+    """What a sentence calls the base: its name, "the base" or "the reference"."""
     base, *others = _compared_names(comparison)
     if comparison.against_reference:
         return label_of(comparison.base, "the reference")
@@ -104,5 +104,5 @@ def base_label(comparison: Comparison) -> str:
 
 
 def pair_labels(comparison: Comparison) -> dict[str, str]:
-    """By the name that rows carry."""
+    """The display name of each result that is compared with the base, by the name in `Row.platform`."""
     return dict(zip((pair.name for pair in comparison.pairs), _compared_names(comparison)[1:], strict=True))

@@ -1,4 +1,4 @@
-"""The leads of two traced results, as causes. They are suspects; only an experiment confirms one."""
+"""Turns leads, the differences between two runs' traces, into suspected causes. Only an experiment confirms one."""
 
 from __future__ import annotations
 
@@ -68,7 +68,10 @@ def _parting_detail(partings: Sequence[Parting], texts: Mapping[Parting, str]) -
 
 
 def lead_cause(lead: Lead, sides: SideNames, texts: Mapping[Parting, str] | None = None) -> Cause:
-    """`texts` holds the lines of code, which no trace does."""
+    """Describes a difference between two traces as a suspected cause.
+
+    `texts` holds the source lines at which the runs part, since a trace stores none.
+    """
     if not lead.partings:
         return Cause(lead.kind, detail=_use_detail(lead, sides))
     where = tuple(ListingCall(parting.file, parting.line) for parting in lead.partings)
@@ -78,7 +81,7 @@ def lead_cause(lead: Lead, sides: SideNames, texts: Mapping[Parting, str] | None
 def leads_between(
     base: Observation, other: Observation, traces: Sequence[Trace | None], repeats: Sequence[Trace] = ()
 ) -> list[Lead]:
-    """`traces` holds that of each side. There are no leads without both."""
+    """The differences between the base's trace and the other side's, in `traces`. Empty if either is missing."""
     ours, theirs = traces
     if ours is None or theirs is None:
         return []
@@ -87,7 +90,10 @@ def leads_between(
 
 
 def recorded_leads(base: Observation, other: Observation) -> tuple[list[Cause], list[Cause]]:
-    """The leads that are likelier than any recorded condition, and those that may only follow from one."""
+    """The differences between two results' stored traces, as causes in two lists.
+
+    The first are likelier than any recorded condition. The second may only be the effects of one.
+    """
     leads = shortlist(leads_between(base, other, (base.repository.trace, other.repository.trace)))
     causes = [lead_cause(lead, side_names(base, other)) for lead in leads]
     strong = sum(lead.strength < Strength.BRANCH for lead in leads)

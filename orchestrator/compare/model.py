@@ -1,4 +1,4 @@
-"""What a comparison finds. See docs/verdicts.md."""
+"""The types of a comparison: verdicts, causes, rows and pairs of results. See docs/verdicts.md."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ Tried = Literal["reproduced", "inconclusive", "moved", "no-effect"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 CHANGED: tuple[Verdict, ...] = ("real-change", "undetermined")
 UNJUDGED: tuple[Verdict, ...] = ("missing", "not-comparable")
-# The one order of gravity. It follows the exit codes that the verdicts give: 1, then 3, then 0.
+# The verdicts, most serious first. The order follows the exit codes that they give: 1, then 3, then 0.
 GRAVEST_FIRST: tuple[Verdict, ...] = (*CHANGED, *UNJUDGED, "tie-break", "same-hits", "same")
 
 
 def gravity(verdict: Verdict) -> int:
-    """Higher for a graver verdict."""
+    """A sort key that is higher for a more serious verdict."""
     return -GRAVEST_FIRST.index(verdict)
 
 
@@ -40,10 +40,11 @@ class ListingCall:
 
 @dataclass(frozen=True, slots=True)
 class Cause:
-    """`command` repeats the experiment that confirmed the cause or ruled it out.
+    """A possible reason why a row differs, such as walk order, and how far it is proved.
 
-    `where` and `folders` are what `explain --locate` found of a walk order. For `code-path`, `where` holds the
-    lines at which two traces part. A `consistent` cause without `tried` was not tested.
+    `command` repeats the experiment that confirmed the cause or ruled it out. `where` and `folders` are what `explain
+    --locate` found of a walk order. For `code-path`, `where` holds the lines at which two traces part. A `consistent`
+    cause without `tried` was not tested.
     """
 
     name: str
@@ -64,7 +65,7 @@ class Cause:
 
 
 def likeliest_first(causes: Iterable[Cause]) -> list[Cause]:
-    """Proofs, then open suspects in the order given, then those that were tried in vain or ruled out."""
+    """Sorts causes: the confirmed, then open suspects in the order given, then those tried in vain or ruled out."""
 
     def place(cause: Cause) -> tuple[int, bool, bool]:
         by_proof = ("confirmed", "consistent", "ruled-out").index(cause.proof)
@@ -75,7 +76,7 @@ def likeliest_first(causes: Iterable[Cause]) -> list[Cause]:
 
 @dataclass(frozen=True, slots=True)
 class ToolWarning:
-    """A line that the tool printed on only one side of a row."""
+    """A line that the tool printed for a query in only one of the two results that are compared."""
 
     side: Literal["base", "other"]
     source: Literal["stderr", "answer"]
@@ -84,7 +85,7 @@ class ToolWarning:
 
 @dataclass(frozen=True, slots=True)
 class Tie:
-    """The hits of one score that changed places, in the order in which each side shows them."""
+    """Hits of equal score that changed places, in the order in which each side shows them."""
 
     score: float
     base: list[str]
@@ -133,7 +134,7 @@ class Row:
 
 @dataclass
 class Pair:
-    """One result against the base. `name` is its platform's, numbered if several results share that."""
+    """One result compared with the base, row by row. `name` is its platform's, numbered if results share that."""
 
     name: str
     result: Result
@@ -143,12 +144,12 @@ class Pair:
 
 @dataclass
 class Comparison:
-    """`absent` names platforms that were expected and left no result. `notes` are sentences for the summary.
+    """A base result, and other results compared with it row by row.
 
-    `gates` are the command's --fail-on, --allow and thresholds. Only `diff` measures `timings`.
-    `checks` says how the steps of a command ended, where the rows cannot show that.
-    `names` are what the user called the versions that were measured, the base first.
-    `is_matrix` says that the results, apart from a reference, were given as the platforms of one run.
+    `absent` names platforms that were expected and left no result. `notes` are sentences for the summary. `gates` are
+    the command's --fail-on, --allow and thresholds. Only `diff` measures `timings`. `checks` says how the steps of a
+    command ended, where the rows cannot show that. `names` are what the user called the versions that were measured,
+    the base first. `is_matrix` says that the results, apart from a reference, were given as the platforms of one run.
     """
 
     base: Result

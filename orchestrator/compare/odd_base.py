@@ -11,7 +11,10 @@ from orchestrator.compare.model import UNJUDGED, Comparison, Row, gravity
 
 
 def where_base_is_odd(comparison: Comparison, differing: Sequence[Row]) -> list[Row]:
-    """Those of the rows in which it is. A platform with no usable answer to a query has no say in it."""
+    """Those of the `differing` rows in which all other platforms differ from the base and agree with each other.
+
+    A platform with no usable answer to a query is ignored for that query.
+    """
     results = {pair.name: pair.result for pair in comparison.pairs}
     answers = Counter((row.repo, row.query) for row in comparison.rows if row.verdict not in UNJUDGED)
     by_query: dict[tuple[str, str], list[Row]] = defaultdict(list)
@@ -20,7 +23,7 @@ def where_base_is_odd(comparison: Comparison, differing: Sequence[Row]) -> list[
             by_query[row.repo, row.query].append(row)
 
     def agree(one: Row, another: Row) -> bool:
-        """They agree if they differ less from each other than from the base."""
+        """Whether two platforms' answers differ less from each other than from the base's."""
         assert one.other is not None and another.other is not None
         tolerance = score_tolerance(results[one.platform], results[another.platform])
         between = judge(one.other, another.other, comparison.base.suite.limit, tolerance)

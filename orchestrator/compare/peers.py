@@ -1,4 +1,7 @@
-"""Which results are one version of a tool on different platforms. `--allow changes` never lets those disagree."""
+"""Tells other versions of a tool from one version on other platforms.
+
+`--allow changes` lets a new version differ from the base, but never lets its platforms disagree.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from itertools import combinations
 
 from orchestrator.compare.answers import judge, score_tolerance
 from orchestrator.compare.checks import Check
-from orchestrator.compare.finding import few
+from orchestrator.compare.finding import few_names
 from orchestrator.compare.labels import pair_labels
 from orchestrator.compare.model import CHANGED, UNJUDGED, Comparison, Pair, Row
 from orchestrator.results.model import Result, ToolInfo
@@ -32,7 +35,7 @@ def _are_peers(first: Result, second: Result, is_one_matrix: bool) -> bool:
 
 
 def later_versions(comparison: Comparison) -> list[Pair]:
-    """The pairs whose base is a reference or another version, and not just another platform."""
+    """The pairs that compare a result with a reference or another version, and not just with another platform."""
     if comparison.against_reference or comparison.names:
         return comparison.pairs
     return [
@@ -43,7 +46,7 @@ def later_versions(comparison: Comparison) -> list[Pair]:
 
 
 def steady_rows(pair: Pair) -> list[Row]:
-    """The rows in which the result's later rounds differ from its first by no more than ties."""
+    """The pair's rows, less those in which repeated searches of the same run differed by more than a tie."""
     rules = pair.result.suite.limit, pair.result.tool.score_tolerance
     unsteady = {
         (repository.id, query.id)
@@ -55,7 +58,7 @@ def steady_rows(pair: Pair) -> list[Row]:
 
 
 def _disagreeing_rows(first: Pair, second: Pair) -> Iterator[Row]:
-    """The rows of either side that changed against the base, where the other side did not change alike."""
+    """The rows of either platform that changed against the base, where the other did not change in the same way."""
     rules = first.result.suite.limit, score_tolerance(first.result, second.result)
     theirs = {(row.repo, row.query): row for row in second.rows if row.verdict not in UNJUDGED}
     for one in first.rows:
@@ -82,5 +85,5 @@ def disagreement_checks(comparison: Comparison) -> Iterator[Check]:
                 names += [labels[first.name], labels[second.name]]
     if rows:
         queries = count_of(len({key[1:] for key in rows}), "query", "queries")
-        text = f"{few(list(dict.fromkeys(names)))} disagree with each other in {queries}"
+        text = f"{few_names(list(dict.fromkeys(names)))} disagree with each other in {queries}"
         yield Check("platforms-disagree", "failed", text, "platforms disagree", list(rows.values()))

@@ -1,6 +1,7 @@
-"""Enough queries? What the paired randomisation test can show, judging by how the queries moved.
+"""Statistical power: how small a change a suite can detect, and how many queries a change needs.
 
-To show a change means to reach significance in four of five suites of like queries. See docs/changes.md.
+A change is detected if the paired randomisation test finds it significant in four of five suites of similar queries.
+See docs/changes.md.
 """
 
 from __future__ import annotations
@@ -13,21 +14,21 @@ from orchestrator.compare.significance import SIGNIFICANT
 
 POWER = 0.8
 # With fewer queries that moved, not even all going one way is significant.
-FEWEST_THAT_TELL = math.ceil(math.log2(2 / SIGNIFICANT))
+FEWEST_FOR_SIGNIFICANCE = math.ceil(math.log2(2 / SIGNIFICANT))
 
-# Where this many queries are expected to move, at least FEWEST_THAT_TELL do in four suites of five.
+# Where this many queries are expected to move, at least FEWEST_FOR_SIGNIFICANCE do in four suites of five.
 _EXPECTED_TO_MOVE = 8
 # How many standard errors from zero a change must lie.
 _STANDARD_ERRORS = NormalDist().inv_cdf(1 - SIGNIFICANT / 2) + NormalDist().inv_cdf(POWER)
 
 
 def detectable_change(changes: Sequence[float]) -> float | None:
-    """The smallest change in the mean that this many queries would show, if they move by steps like these.
+    """The smallest change in a metric's mean that this many queries could detect, given each query's `changes`.
 
     None if no query moved, which leaves no steps to judge by, or if the queries are too few to show any change.
     """
     steps = [abs(change) for change in changes if change]
-    if not steps or len(changes) < FEWEST_THAT_TELL:
+    if not steps or len(changes) < FEWEST_FOR_SIGNIFICANCE:
         return None
     if len(steps) < _EXPECTED_TO_MOVE:
         # More queries would have to move, and all one way.
@@ -38,7 +39,7 @@ def detectable_change(changes: Sequence[float]) -> float | None:
 
 
 def queries_needed(changes: Sequence[float]) -> int | None:
-    """How many queries like these would show their mean change, rounded up to two digits. None if it is zero."""
+    """How many queries like these it takes to detect their mean change, rounded up to two digits. None if it is 0."""
     moved = [change for change in changes if change]
     total = math.fsum(moved)
     if abs(total) <= 1e-9 * math.fsum(map(abs, moved)):

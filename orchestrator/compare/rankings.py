@@ -1,4 +1,4 @@
-"""Whether two ranked lists differ by a tie or for real. Every doubt is resolved against the tie."""
+"""Whether two ranked lists differ by a tie or for real. In doubt the verdict is `undetermined`, never a tie."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Judgement(NamedTuple):
 
 
 def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
-    """A tool may return one place several times; each is a hit of its own."""
+    """A unique key for each hit. If a tool returns one place several times, the repeats are numbered."""
     if identity is _place:  # The same as below, without a call for each hit that is only a path.
         keys = [hit.path if hit.line is None else hit.location for hit in hits]
     else:
@@ -47,7 +47,10 @@ def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
 
 
 class Side:
-    """One side's evidence for a row, with the noise around zero taken out of its scores."""
+    """One result's hits for a query, prepared for comparing. Scores that are only rounding noise are set to 0.
+
+    `hits` are those within the limit, and `deep` is the longer list that was recorded to show ties.
+    """
 
     def __init__(
         self, name: str, query: QueryResult, limit: int, tolerance: float, identity: Identity = _place
@@ -71,7 +74,10 @@ class Side:
 
     @cached_property
     def known(self) -> dict[str, Hit]:
-        """Every hit that this side recorded. A counted hit's own score wins over the deep list's."""
+        """Every hit that this side recorded, by key.
+
+        A hit within the limit keeps its own score, not the deep list's.
+        """
         known = dict(zip(self.deep_keys, self.deep, strict=True))
         if self.deep is self.hits:
             return known
@@ -82,17 +88,17 @@ class Side:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """Of the counted hits, and of those past the limit if the deep list continues them."""
+        """The rank of each hit, by key. Hits past the limit are included if the deep list continues the counted one."""
         return dict(zip(self.deep_keys if self.is_coherent else self.keys, count(1)))
 
     @property
     def is_recorded_whole(self) -> bool:
-        """Whether a hit without a rank is not in the list at all, rather than further down."""
+        """Whether the tool's whole ranking is recorded, so that a hit without a rank is absent and not further down."""
         return self.exhausted and self.is_coherent
 
     @property
     def is_coherent(self) -> bool:
-        """Whether the deep list starts with the counted one, as it must to say anything about it."""
+        """Whether the deep list starts with the hits within the limit. If not, it shows nothing about their ties."""
         if self.deep is self.hits or self.deep[: len(self.hits)] == self.hits:
             return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(
@@ -126,7 +132,10 @@ def _recorded_hits(query: QueryResult) -> list[Hit]:
 
 
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
-    """A hit is its place. Ids tell apart the hits at one place, unless the sides number them differently."""
+    """Chooses the function that identifies a hit in both answers.
+
+    That is its place, with its id added where one place holds several hits and both sides use the same ids.
+    """
     recorded = list(map(_recorded_hits, (base, other)))
     if all(
         not [h for h in hits if h.id is not None]
@@ -161,7 +170,7 @@ def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
 
 
 def _first_moved_hit(base: Side, other: Side) -> str:
-    """Of the two hits at the first rank where the lists part, the one that went further: it pushed the other."""
+    """The key of the hit that caused the first difference: of the two at that rank, the one that moved further."""
     parting = next(keys for keys in zip_longest(base.keys, other.keys) if keys[0] != keys[1])
 
     def distance(key: str) -> tuple[int, bool]:
@@ -191,7 +200,10 @@ def _what_became_of(key: str, base: Side, other: Side) -> str:
 
 
 def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
-    """What moved first, and then the evidence against a tie, unless that move is the evidence."""
+    """A sentence on why two lists differ by more than a tie, or None if nothing shows that they do.
+
+    It names the first hit that moved, and then the evidence against a tie, unless that move is the evidence.
+    """
     both_ways = ((base, other), (other, base))
     differing = (key for one, another in both_ways for key in one.keys if _really_differs(key, one, another))
     changed = next(differing, None)
@@ -239,7 +251,7 @@ def _ties(base: Side, other: Side, tolerance: float) -> list[Tie]:
 
 
 def judge_differing(base: Side, other: Side, tolerance: float) -> Judgement:
-    """The verdict on two counted lists that are not the same hits in the same order."""
+    """Judges two lists of hits that differ: a real change, a tie-break, or undetermined."""
     if reason := _real_difference(base, other, tolerance):
         return Judgement("real-change", reason)
     if reason := _why_undetermined(base, other):

@@ -1,4 +1,4 @@
-"""Giving every row its verdict."""
+"""Compares results, and gives every row (one query on one platform) its verdict."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def _why_missing(
 
 
 def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
-    """A row is as grave as its gravest round. Tokens were counted only in the first."""
+    """Judges a flaky query's later rounds too, and returns the row with the most serious verdict.
+
+    The token counts stay those of the first round, since no other is counted.
+    """
     assert first.base is not None and first.other is not None
     pairs = [(first.base, later) for later in later_answers(first.other)]
     pairs += [(later, first.other) for later in later_answers(first.base)]
@@ -85,7 +88,7 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
 
 
 def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
-    """From the two results alone."""
+    """Compares one result with the base, row by row, without the evidence of any experiment."""
     name = name or other.platform.name
     ours, theirs = (
         {repository.id: repository for repository in result.repositories} for result in (base, other)
@@ -105,7 +108,7 @@ def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
 def compare(
     base: Result, others: Sequence[Result], *, against_reference: bool = False, with_stored: bool = True
 ) -> Comparison:
-    """`with_stored` adds what earlier experiments proved of these very rows."""
+    """Compares each of `others` with `base`. `with_stored` adds what earlier experiments proved of the same rows."""
     names = numbered(other.platform.name for other in others)
     pairs = [compare_pair(base, other, name) for other, name in zip(others, names, strict=True)]
     comparison = Comparison(base, pairs, against_reference)
@@ -115,7 +118,7 @@ def compare(
 def compare_platforms(
     results: Sequence[Result], reference: Result | None = None, *, with_stored: bool = True
 ) -> Comparison:
-    """Against the reference, or else the first platform. If that failed, a whole result stands in for it."""
+    """Compares a matrix's results with the reference, or else with the first of the most complete results."""
     base = reference or max(
         results,
         key=lambda r: (

@@ -25,7 +25,10 @@ def _signed_sums(values: Sequence[float]) -> list[float]:
 
 
 def randomisation_p(differences: Sequence[float]) -> float:
-    """Two-sided: the share of all assignments of signs whose sum lies at least as far from zero."""
+    """The two-sided p-value of the paired randomisation test.
+
+    It is the share of all assignments of signs whose sum lies at least as far from zero as the one observed.
+    """
     return _randomisation_p(tuple(sorted(filter(None, differences))))
 
 
@@ -65,7 +68,7 @@ def _t_critical(freedom: int) -> float:
 
 
 def interval_of_mean(values: Sequence[float]) -> tuple[float, float]:
-    """Student's t interval. One value bounds nothing."""
+    """The 95% confidence interval of the mean, by Student's t. It is infinite for fewer than two values."""
     if len(values) < 2:
         return -math.inf, math.inf
     mean, freedom = fmean(values), len(values) - 1

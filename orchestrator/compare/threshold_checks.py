@@ -1,4 +1,4 @@
-"""Holding results to --min, --min-each and --max-drop, with ties at their expected value. See docs/changes.md."""
+"""Checks results against --min, --min-each and --max-drop, with ties at their expected value. See docs/changes.md."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from orchestrator.compare.answers import score_tolerance
 from orchestrator.compare.checks import Check, CheckState
-from orchestrator.compare.effects import is_no_luck, repositories_walked_alike
-from orchestrator.compare.finding import few
-from orchestrator.compare.labels import LabelledResult, listed, names_by
+from orchestrator.compare.effects import is_beyond_tie_order, repositories_walked_alike
+from orchestrator.compare.finding import few_names
+from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.compare.model import UNJUDGED, Pair, Row
 from orchestrator.compare.thresholds import Threshold, check_depths
 from orchestrator.compare.tie_orders import Range
@@ -28,7 +28,7 @@ _OPEN_TIE = "a tie's value is not known"
 
 
 class Estimate(NamedTuple):
-    """A value with ties at their expected value. It is between `low` and `high`; `doubt` says why they differ.
+    """A metric's `value` with ties at their expected value, and its bounds. `doubt` says why the bounds differ.
 
     `as_observed` counts the queries whose scores do not show their ties.
     """
@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 
 
 class _Outcome(NamedTuple):
-    """How one result stands against one threshold. `note` is said even of a pass."""
+    """Whether one result meets one threshold, with the figure in words. `note` is shown even if it passes."""
 
     state: CheckState
     text: str
@@ -85,7 +85,7 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def _shown(value: float, threshold: Threshold) -> str:
-    """With enough digits that a miss never looks like the threshold itself."""
+    """Formats a metric's value with enough digits that a near miss never looks equal to the threshold."""
     digits = 3 if threshold.metric.measure.is_fraction else 0 if value % 1 == 0 else 1
     while abs(value - threshold.value) > _ROUNDING and round(value, digits) == round(threshold.value, digits):
         digits += 1
@@ -116,7 +116,7 @@ def _check_mean(threshold: Threshold, estimates: Sequence[Estimate]) -> _Outcome
 def _check_each_query(threshold: Threshold, estimates: dict[str, Estimate]) -> _Outcome:
     title, overall = threshold.metric.title, _mean(list(estimates.values()))
     lowest_first = sorted(estimates, key=lambda name: estimates[name].value)
-    names = names_by((name, estimates[name].against(threshold.value)) for name in lowest_first)
+    names = names_by_fact((name, estimates[name].against(threshold.value)) for name in lowest_first)
     if failed := names.get("failed"):
         figures = [f"{name} ({_figure(estimates[name], threshold)})" for name in failed]
         share = f"{len(failed):,} of {count_of(len(estimates), 'query', 'queries')}"
@@ -160,7 +160,7 @@ def _drops(
     for before, after in zip(*(_estimates(metrics, q, *rules) for q in (row.base, row.other)), strict=True):
         low, high, doubt = before.low - after.high, before.high - after.low, before.doubt or after.doubt
         as_observed = before.as_observed or after.as_observed
-        if as_observed and (low or high) and not is_no_luck(row, walked_alike):
+        if as_observed and (low or high) and not is_beyond_tie_order(row, walked_alike):
             low, high, doubt = min(low, 0), max(high, 0), "a change may be only a tie"
         drops.append(Estimate(low, before.value - after.value, high, doubt, as_observed))
     return drops
@@ -196,7 +196,7 @@ def _drops_of(base: Result, pair: Pair, limits: Sequence[Threshold]) -> Iterator
 
 
 class ThresholdChecks(NamedTuple):
-    """The checks of some thresholds, and what a reader should know of how they were made."""
+    """The checks of some thresholds, and notes for the reader on how they were made."""
 
     checks: list[Check]
     notes: list[str]
@@ -205,26 +205,29 @@ class ThresholdChecks(NamedTuple):
 def _as_checks(
     thresholds: Sequence[Threshold], outcomes: dict[str, list[_Outcome]], nobody: str
 ) -> ThresholdChecks:
-    """`outcomes` are by the result's name. Results with the same outcome share a check."""
+    """Turns each result's outcome for each threshold into checks. Results with the same outcome share a check.
+
+    `outcomes` is keyed by the result's name. `nobody` is the reason to give if it is empty.
+    """
     checks = []
     for index, threshold in enumerate(thresholds):
         if not outcomes:
             checks.append(Check(threshold.kind, "unchecked", f"{threshold} was not checked: {nobody}"))
-        for (state, text), names in names_by(
+        for (state, text), names in names_by_fact(
             (name, row[index][:2]) for name, row in outcomes.items()
         ).items():
             verb = {"passed": "meets", "failed": "misses", "unchecked": "was not held to"}[state]
             if len(names) > 1:
                 verb = {"passed": "meet", "failed": "miss", "unchecked": "were not held to"}[state]
             brief = f"{threshold.metric.title} {'fell' if threshold.kind == 'max-drop' else 'too low'}"
-            said = f"{few(names)} {verb} {threshold}: {text}"
+            said = f"{few_names(names)} {verb} {threshold}: {text}"
             checks.append(Check(threshold.kind, state, said, brief if state == "failed" else "within limits"))
     notes = [outcome.note for row in outcomes.values() for outcome in row if outcome.note]
     return ThresholdChecks(checks, list(dict.fromkeys(notes)))
 
 
 def floor_checks(results: Sequence[LabelledResult], thresholds: Sequence[Threshold]) -> ThresholdChecks:
-    """Of --min and --min-each. A result with no measurement at all is left to the check that names it as missing."""
+    """Checks each result against --min and --min-each. One without measurements is skipped: it counts as missing."""
     floors = [threshold for threshold in thresholds if threshold.kind != "max-drop"]
     outcomes = {}
     for name, result in results:
@@ -235,7 +238,7 @@ def floor_checks(results: Sequence[LabelledResult], thresholds: Sequence[Thresho
 
 
 def drop_checks(base: Result, pairs: dict[str, Pair], thresholds: Sequence[Threshold]) -> ThresholdChecks:
-    """Of --max-drop. `pairs` are by the name under which each is shown."""
+    """Checks each result's fall from the base against --max-drop. `pairs` is keyed by display name."""
     limits = [threshold for threshold in thresholds if threshold.kind == "max-drop"]
     check_depths(limits, base.suite.limit)
     outcomes = {

@@ -1,4 +1,4 @@
-"""What --min, --min-each and --max-drop ask for. `threshold_checks.py` holds results to it."""
+"""Parses --min, --min-each and --max-drop. `threshold_checks.py` checks results against them."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _threshold(kind: ThresholdKind, text: str, place: str) -> Threshold:
 def parse_thresholds(
     kind: ThresholdKind, given: Mapping[str, float] | Iterable[str] | None, place: str
 ) -> list[Threshold]:
-    """From METRIC=VALUE texts, or a table of values by metric. `place` names their source in an error."""
+    """Parses METRIC=VALUE texts, or a table of values by metric. `place` names their source in an error."""
     if isinstance(given, Mapping):
         given = [f"{name}={value}" for name, value in given.items()]
     texts = [given] if isinstance(given, str) else given or ()
@@ -58,7 +58,7 @@ def parse_thresholds(
 
 
 def thresholds_in(gates: Iterable[Gate]) -> list[Threshold]:
-    """In a fixed order."""
+    """The thresholds among a command's gates, in a fixed order."""
     thresholds = (gate for gate in gates if isinstance(gate, Threshold))
     return sorted(thresholds, key=lambda threshold: (THRESHOLD_KINDS.index(threshold.kind), str(threshold)))
 

@@ -24,9 +24,10 @@ Met = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Range:
-    """Unless it is exact, `worst` and `best` are bounds that no order need reach, and `expected` an estimate.
+    """A metric's worst, expected and best value over the orders in which ties could be broken.
 
-    If it `is_observed`, the scores do not show the ties, and all three are the value of the order that was seen.
+    Unless it `is_exact`, `worst` and `best` are only bounds, and `expected` an estimate. If it `is_observed`, the
+    scores do not show the ties, and all three are the value of the order that was seen.
     """
 
     worst: float
@@ -37,7 +38,7 @@ class Range:
 
 
 class TiedHits(NamedTuple):
-    """`size` hits of one score after `start` others. `useful` are those that meet a target still unmet."""
+    """A tie of `size` hits, after `start` others. `useful` holds, for each hit that meets new targets, which ones."""
 
     start: int
     size: int
@@ -49,14 +50,17 @@ class TiedHits(NamedTuple):
 
 
 class OpenEnd(NamedTuple):
-    """The last tie goes on past what was recorded. It may hold any `unmet` target, up to `per_hit` in a hit."""
+    """Marks a last tie that goes on past the recorded hits.
+
+    Its unseen part may hold any `unmet` target, with up to `per_hit` targets in one hit.
+    """
 
     unmet: Met
     per_hit: int
 
 
 class TiedRanking(NamedTuple):
-    """All that a metric can depend on, so that rows of one shape are worked out once."""
+    """A ranking reduced to what a metric depends on: grades and ties. Rows of one shape are then worked out once."""
 
     grades: tuple[int, ...]
     shown: int
@@ -65,17 +69,17 @@ class TiedRanking(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The useful hits of a tie that are not placed yet.
+    """The hits of a tie that meet a target and have not been given a rank yet.
 
-    Targets that share no hit differ only in their grade and their number of hits, so `alike` just counts
-    each such kind. That keeps a tie of hundreds to a few states. `shared` holds the other hits.
+    Targets that share no hit differ only in their grade and their number of hits, so `alike` just counts each such
+    kind. That keeps a tie of hundreds to a few states. `shared` holds the other hits.
     """
 
     alike: tuple[tuple[tuple[int, int], int], ...]
     shared: tuple[Met, ...]
 
     def draws(self, grades: Sequence[int]) -> Iterator[tuple[int, tuple[int, ...], _Pool]]:
-        """For each kind of next hit: how many there are, the grades that it finds, and what it leaves."""
+        """For each kind of hit that can rank next: how many there are, the grades it meets, and the pool after it."""
         for index, ((grade, hits), count) in enumerate(self.alike):
             fewer = (((grade, hits), count - 1),) if count > 1 else ()
             rest = (*self.alike[:index], *fewer, *self.alike[index + 1 :])
@@ -110,7 +114,10 @@ def range_of_endings(
     endings: Sequence[tuple[tuple[int, int, int], _Reached]],
     expected_credit: float,
 ) -> Range:
-    """From each way in which a ranking can end: its numbers of finds, of targets met and of hits returned."""
+    """A metric's range, from the final states of a search over tie orders.
+
+    Each of `endings` has its numbers of finds, of targets met and of hits returned, then its chance and credit.
+    """
     if of_counts := metric.measure.of_counts:
         values = [float(of_counts(Counts(*counts, len(grades)))) for counts, _ in endings]
         worst, best = min(values), max(values)
@@ -122,7 +129,10 @@ def range_of_endings(
 
 
 def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
-    """Places one hit after another, merging the orders that leave the same hits. None if that takes too long."""
+    """The metric's exact range over all tie orders, or None if that takes too many steps.
+
+    It places one hit after another, and merges the orders that leave the same hits to place.
+    """
     # A state is what is left to place, the number of finds so far, and the number of targets that they meet.
     states: States[tuple[_Pool, int, int]] = {(_Pool((), ()), 0, 0): (1.0, 0.0, 0.0)}
     expected, steps = 0.0, 0
@@ -156,7 +166,10 @@ def _value(
 
 
 def upper_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
-    """As if each tie began with a find for every target, best first, each as full as its fullest hit."""
+    """A value of the metric that no order of the ties can exceed.
+
+    Each tie is taken to begin with a hit for every target, best grade first, each meeting as many as any hit does.
+    """
     found = []
     for tie in ranking.ties:
         if ranking.open_end and tie is ranking.ties[-1]:
@@ -173,7 +186,10 @@ def bounded(metric: Metric, worst: float, expected: float, best: float) -> Range
 
 
 def lower_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
-    """As if each tie ended with as few finds as can meet its targets, worst first, each of one target."""
+    """A value of the metric below which no order of the ties can fall.
+
+    Each tie is taken to end with as few hits as can meet its targets, worst grade first, each credited with one.
+    """
     found = []
     for tie in ranking.ties:
         grades = sorted(ranking.grades[target] for target in tie.targets)
@@ -206,7 +222,10 @@ def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
 
 @lru_cache(maxsize=4096)
 def range_over_orders(metric: Metric, ranking: TiedRanking) -> Range:
-    """`expected` takes every order of a tie to be equally likely; of an open tie, every order of what is known."""
+    """The worst, expected and best value of a metric over all orders of a ranking's ties.
+
+    Every order is taken as equally likely. If a tie was cut off, `expected` uses the hits recorded.
+    """
     recorded = _closed_range(metric, ranking._replace(open_end=None))
     if ranking.open_end is None or (metric.depth is not None and metric.depth <= ranking.ties[-1].start):
         return recorded

@@ -18,10 +18,10 @@ from orchestrator.results.targets import Targets
 
 @dataclass(frozen=True)
 class QualityRanges:
-    """`tied` counts the queries whose figures a tie can move.
+    """The range of each metric's mean over all the orders in which ties could be broken.
 
-    `inexact` counts those that have only bounds, since a tie is deeper than was recorded or has too many
-    orders, and those without usable scores, which are taken as observed.
+    `tied` counts the queries whose figures a tie can move. `inexact` counts those that have only bounds, since a tie
+    is deeper than was recorded or has too many orders, and those without usable scores, which are taken as observed.
     """
 
     by_metric: tuple[tuple[Metric, Range], ...]
@@ -76,7 +76,10 @@ def _file_ranking(side: Side, targets: Targets, is_closed: bool) -> FileRanking:
 
 
 def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolerance: float) -> list[Range]:
-    """Of a labelled row, never rounded. Without usable scores it is taken as observed, which is not exact."""
+    """Each metric's unrounded range over the tie orders of one labelled query.
+
+    Without usable scores the ties are unknown, so the observed value is given and marked as not exact.
+    """
     side, targets = Side("", query, limit, tolerance), Targets(query)
     if query.hits and (not side.is_coherent or side.direction is None):
         observed = (metric.of(query) or 0.0 for metric in metrics)
@@ -105,7 +108,7 @@ def quality_ranges(
     tolerance: float = 1e-6,
     metrics: Sequence[Metric] = STANDARD,
 ) -> QualityRanges | None:
-    """None without labels or scores."""
+    """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores."""
     labelled = [query for query in queries if query.is_labelled]
     if not any(hit.score is not None for query in labelled for hit in query.hits):
         return None

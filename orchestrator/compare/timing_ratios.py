@@ -13,7 +13,10 @@ from orchestrator.results.model import Result, Timing
 
 @dataclass(frozen=True)
 class TimingRatio:
-    """The other's time over the base's, as a geometric mean over `rounds`. Past `tolerated` it is slower."""
+    """One step's time in the other version over that in the base, as a geometric mean over `rounds`.
+
+    The version is slower if the whole confidence `interval` lies above `tolerated`.
+    """
 
     step: str
     base_ms: float
@@ -33,7 +36,7 @@ class TimingRatio:
 
     @property
     def answer(self) -> str:
-        """Whether it is slower, in words."""
+        """The verdict on the timing in words, such as "slower", "faster" or "not slower"."""
         low, high = self.interval
         if self.is_slower or self.is_undecided:
             return "slower" if self.is_slower else "too noisy or too close to tell"
@@ -44,7 +47,10 @@ class TimingRatio:
 
 
 def timing_ratios(rounds: Sequence[tuple[Result, Result]], tolerated: float) -> list[TimingRatio]:
-    """A round in which anything failed did other work, and is left out. One round gives no interval, so no ratio."""
+    """For each timed step, how many times as long the other version took as the base.
+
+    A round in which anything failed is left out. A step needs two rounds, since one gives no interval.
+    """
     ratios = []
     for field in Timing.__struct_fields__:
         times = [

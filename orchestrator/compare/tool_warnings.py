@@ -1,4 +1,4 @@
-"""What a tool said on only one side of a row, on standard error or in its answer."""
+"""Finds the warnings that a tool gave for a query in only one of two results, on standard error or in its answer."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _ANNOUNCED = re.compile(r"\W{0,4}(⚠|([\w.-]+: )?(\w*warning|warn|error|note|no
 
 
 def _said_in_json(value: object, key: str = "", *, is_message: bool = False) -> Iterator[str]:
-    """Lists hold the hits, whose text is the corpus's, so one is entered only under a key such as `warnings`."""
+    """The messages in a JSON answer: values under keys such as `warning`, and sentences that read as warnings.
+
+    Other lists are skipped, since they hold the hits, whose text comes from the corpus.
+    """
     if isinstance(value, dict):
         for name, item in value.items():
             # A key that is no identifier may be the path of a hit, such as errors.py.
@@ -55,7 +58,10 @@ def _said_in_answer(query: QueryResult) -> Messages:
 
 
 def _said_on_stderr(side: Answer) -> list[Messages]:
-    """For the whole repository, and for this query. Older results, and failed searches, record nothing."""
+    """The recorded standard error of the whole repository, and of this query.
+
+    Older results and failed searches record none, which counts as unknown.
+    """
     stderr, unknown = side.seen.repository.stderr, Messages(kept="some")
     if stderr is None:
         return [unknown, unknown]
@@ -70,7 +76,7 @@ def _said_on_stderr(side: Answer) -> list[Messages]:
 
 
 def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
-    """A line counts only if the other side would have kept it, had it been printed there."""
+    """The lines in `ours` that `theirs` lacks. A line counts only if the other result would have stored it too."""
     known = {steady_part(line) for said in theirs for line in said.lines}
     for said, opposite in zip(ours, theirs, strict=True):
         for line in said.lines:
@@ -80,7 +86,7 @@ def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
 
 
 def one_sided_warnings(base: Answer, other: Answer) -> list[ToolWarning]:
-    """A few of each side, those that read as warnings first."""
+    """The first few messages that the tool gave on only one side of a row, those that read as warnings first."""
     sides: dict[Literal["base", "other"], Answer] = {"other": other, "base": base}
     stderr = {name: _said_on_stderr(side) for name, side in sides.items()}
     answers = {name: [_said_in_answer(side.query)] for name, side in sides.items()}

@@ -1,4 +1,4 @@
-"""Which results are one benchmark, and how a tool's rows changed from release to release."""
+"""Groups results by benchmark, and finds how a tool's rows changed from release to release."""
 
 from __future__ import annotations
 
@@ -27,12 +27,13 @@ class Step:
     passed_over: Mapping[tuple[str, str], Sequence[str]]
 
     def candidates(self, row: Row) -> list[str]:
+        """The releases that may have changed the row: this one, and those before it that did not answer the query."""
         return list(dict.fromkeys([*self.passed_over[row.repo, row.query], self.release]))
 
 
 @dataclass(frozen=True)
 class Trend:
-    """One tool on one platform, oldest release first. Without `is_ordered`, some stand as they were measured."""
+    """One tool's releases on one platform, oldest first. Without `is_ordered`, some are in the order measured."""
 
     tool: str
     steps: list[Step]
@@ -40,12 +41,15 @@ class Trend:
 
 
 def benchmarks(results: Sequence[Result]) -> list[list[Result]]:
-    """The results in groups whose figures may stand side by side."""
+    """Groups results that measured the same suite with the same limit and tokenizer, so their figures compare."""
     return grouped(results, result_obstacle)
 
 
 def releases_of(results: Sequence[Result]) -> list[str]:
-    """Each one's version, or else the hash of its files; but its commit, where commits tell them apart better."""
+    """A name for the tool's release in each result: its version, or else a hash of its files.
+
+    Commits are used instead if they tell more of the results apart.
+    """
     tools = [result.tool for result in results]
     commits = {tool.short_commit for tool in tools if tool.commit}
     # What follows `+` in a version is a build's own long name for its commit.
@@ -57,7 +61,7 @@ def releases_of(results: Sequence[Result]) -> list[str]:
 
 
 def tool_names(results: Sequence[Result]) -> list[str]:
-    """Each result's tool, with those of its options that another result sets differently."""
+    """The name of each result's tool, followed by those of its options that another result sets differently."""
     values: dict[tuple[str, str], set[str]] = {}
     for result in results:
         for key, value in result.tool.options.items():
@@ -70,7 +74,10 @@ def tool_names(results: Sequence[Result]) -> list[str]:
 
 
 def _ages(tools: Sequence[ToolInfo]) -> list[tuple[object, ...]]:
-    """Sort keys, of whatever all of them record: their place in git's history, and then their version."""
+    """A key for each tool that sorts it from old to new: by git history, then by version.
+
+    Only facts that all of them record are used.
+    """
     try:
         # What follows `+` names a build, and has no order.
         versions = [Version(Version(tool.version or tool.release or "").public) for tool in tools]
@@ -121,7 +128,7 @@ def _trend(tool: str, results: Sequence[Result]) -> Trend:
 
 
 def trends(results: Sequence[Result]) -> list[Trend]:
-    """For each tool and platform that was measured in several releases, on one benchmark."""
+    """A trend for each tool and platform that was measured in several releases on one benchmark."""
     series: dict[tuple[object, ...], list[Result]] = {}
     for position, benchmark in enumerate(benchmarks(results)):
         for tool, result in zip(tool_names(benchmark), benchmark, strict=True):

@@ -1,4 +1,4 @@
-"""The checks that a comparison's own data shows were not made. Every command derives them in this one way."""
+"""Finds the checks that a comparison could not make (walk order, tokens, speed), so that none passes silently."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _WHY_NOT_MADE = {
 
 
 def _walk_order(comparison: Comparison) -> Iterator[Check]:
-    """A hidden file cap looks like a tie until the tool is run in other walk orders."""
+    """Reports tie-breaks for which the walk-order experiment was not made. Without it, a file cap looks like a tie."""
     unmade: dict[str, list[Row]] = defaultdict(list)
     for row in comparison.rows:
         if row.walk_check is not None and row.walk_check.state != "made" and row.verdict == "tie-break":
@@ -32,7 +32,7 @@ def _walk_order(comparison: Comparison) -> Iterator[Check]:
 
 
 def _may_hide_moved_tokens(row: Row, is_asked: bool) -> bool:
-    """Without a count on both sides, only equal answers show that the tokens are equal."""
+    """Whether a row's tokens may have changed unnoticed: a side has no count, and the answers are not known equal."""
     if row.verdict in UNJUDGED or row.base is None or row.other is None:
         return False
     sides = row.base, row.other
@@ -57,7 +57,10 @@ def _speed(comparison: Comparison) -> Iterator[Check]:
 
 
 def unmade_checks(comparison: Comparison, gates: Collection[Gate]) -> Iterator[Check]:
-    """Against a reference, tokens are gated even if `gates` does not ask for that."""
+    """A check for each of walk order, tokens and speed that should have been checked and was not.
+
+    Against a reference, tokens are checked even if `gates` does not ask for that.
+    """
     yield from _walk_order(comparison)
     if "tokens" in gates or comparison.against_reference:
         yield from _tokens(comparison, is_asked="tokens" in gates)

@@ -1,4 +1,4 @@
-"""One row's experiments: its runs, and the causes that their evidence names."""
+"""Runs one row's experiments, and turns what they show into causes."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ Changes = tuple[Change, ...]
 
 @dataclass
 class CauseSearch:
-    """The runs of one row, each made when it is first asked for. `control` imitates the base."""
+    """Runs one query under changed conditions. Each run is made when it is first asked for.
+
+    `control` holds the changes that make this machine imitate the base.
+    """
 
     runner: ExperimentRunner
     key: RowKey
@@ -47,7 +50,7 @@ class CauseSearch:
             return None
 
     def failure(self, changes: Changes = ()) -> str | None:
-        """Why there is no answer with these changes."""
+        """The error that the query gives with these changes, or None if it is answered."""
         try:
             self.answer(changes)
         except Unmeasured as error:
@@ -59,12 +62,15 @@ class CauseSearch:
 
     @property
     def other_walks(self) -> list[Change]:
-        """Each is the other's reverse, so one of them turns round any two files that the control met."""
+        """The sorted and the reversed walk order, less the control's own.
+
+        One of them swaps any two files, whichever order the control met them in.
+        """
         walks = (Change(BUILTIN[WALK], order) for order in ("reversed", "sorted"))
         return [walk for walk in walks if walk not in self.control]
 
     def flaky_cause(self, investigation: Investigation[Change] | None = None) -> Cause:
-        """Confirmed if this row is one on which two runs disagreed."""
+        """The cause `flaky` for this row. It is confirmed only if two equal runs disagreed on this very row."""
         setup = self.runner.flaky.get(self.key)
         if investigation is not None and investigation.flaky_under is not None:
             setup = self.trial(investigation.flaky_under).setup
@@ -74,7 +80,7 @@ class CauseSearch:
         return Cause("flaky", "confirmed", f"two runs of {under} differ", self.runner.command(setup))
 
     def _without_effect(self, change: Change, made: Changes) -> str | None:
-        """It must have held as asked on both sides: in the control, and with all the changes `made`."""
+        """Why a change did not take effect, or None if it did, both in the control and with all the changes `made`."""
         asked = [(imitated, ()) for imitated in self.control if imitated.key == change.key] + [(change, made)]
         if default := change.condition.default if len(asked) == 1 else None:
             asked.append((Change(change.condition, default), ()))
@@ -84,7 +90,7 @@ class CauseSearch:
     def _tried(
         self, change: Change | None, investigation: Investigation[Change], made: Changes
     ) -> Tried | None:
-        """Going only by the runs that were made. None if the change was in none of them."""
+        """What came of trying a change, from the runs that were already made. None if it was in none of them."""
         if change is None or not investigation.is_controlled:
             return None
         answers = (
@@ -122,7 +128,10 @@ class CauseSearch:
         return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
 
     def rule_out_walk_order(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
-        """Where walk order is no difference it is still the usual suspect, so the row is reproduced under others."""
+        """Rules out walk order if the changes `found` reproduce the row under other walk orders too; otherwise empty.
+
+        It is the usual suspect even where both sides recorded the same order.
+        """
         answers = [self.answer_if_any((*found, walk)) for walk in self.other_walks]
         if not all(answer is not None and reproduces(answer) for answer in answers):
             return []

@@ -1,4 +1,4 @@
-"""How alike two answers to one query are."""
+"""Tests of whether two answers to one query are alike, at several levels of strictness."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class AnswerComparer:
         return self.row(first, second).verdict == "same"
 
     def same_with_counters(self, first: QueryResult, second: QueryResult) -> bool:
-        """The same answer, and counters of the same width in it."""
+        """Whether two answers are the same, and the running counters in them have as many digits."""
         widths = [
             [
                 span.end - span.start
@@ -50,15 +50,15 @@ class AnswerComparer:
 
     @property
     def levels(self) -> list[Alike]:
-        """The strictest first."""
+        """The tests of whether two answers are alike, the strictest first."""
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
     def distinguishing_test(self, first: QueryResult, second: QueryResult) -> Alike:
-        """The ranking if the two differ in that, and otherwise the whole answer."""
+        """The likeness test that two answers fail: `same_ranking` if they rank otherwise, or else `same_answer`."""
         return self.same_answer if self.same_ranking(first, second) else self.same_ranking
 
     def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
-        """Proof that the two rank other candidates or score them otherwise, also past the limit."""
+        """A clause naming a hit that only one answer has, or that is scored otherwise, even past the limit; or None."""
         one, another = self._sides(first, second)
         for side, opposite in ((one, another), (another, one)):
             for key, hit in side.known.items():

@@ -17,7 +17,10 @@ T = TypeVar("T")
 
 
 def _definitions(section: Section, configured: str, load: Callable[[str], T]) -> Iterator[tuple[str, T]]:
-    """A name in a result is only compared with these. It is never opened as a path."""
+    """Loads the configured suite or tool and every other available one, skipping those that are not valid.
+
+    A name in a result is only compared with these. It is never opened as a path.
+    """
     for spec in dict.fromkeys([configured, *available(section)]):
         try:
             yield spec, load(spec)
@@ -55,7 +58,7 @@ def suite_of(result: Result, spec: str | None) -> SuiteFile:
 
 
 def tool_of(result: Result, spec: str | None) -> str:
-    """What to pass as --tool: `spec` if there is one, else the definition that has the result's name."""
+    """The --tool value for the tool that a result measured: `spec` if given, else the definition of that name."""
     if spec is not None:
         return spec
     for found, file in _definitions("tools", find_project().config.tool, load_tool):

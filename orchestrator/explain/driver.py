@@ -1,4 +1,4 @@
-"""The one driver of a search over runs. It is given a function that runs, and makes each run once."""
+"""Lets many searches share their runs: each run is made once, and runs wanted at the same time are batched."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _SEARCHES_AT_ONCE = 128
 
 
 class _Search(threading.Thread, Generic[T]):
-    """A function that pauses whenever it needs a run. Only one goes at a time, so they need no locks."""
+    """A thread that runs one search, and pauses whenever that needs a run. Only one goes at a time: no locks needed."""
 
     def __init__(self, search: Callable[[], T]) -> None:
         super().__init__(daemon=True)
@@ -51,7 +51,10 @@ class _Search(threading.Thread, Generic[T]):
 
 
 class Driver(Generic[Run, Outcome]):
-    """`perform` is given all the runs that are wanted at one time, and may make them in any order or at once."""
+    """Makes each run once and remembers its outcome.
+
+    `perform` is given all the runs that are wanted at one time, and may make them in any order or at once.
+    """
 
     def __init__(self, perform: Callable[[Sequence[Run]], Mapping[Run, Outcome]]) -> None:
         self._perform = perform
@@ -72,7 +75,7 @@ class Driver(Generic[Run, Outcome]):
     def side_by_side(
         self, searches: Sequence[Callable[[], T]], should_stop: Callable[[], bool] = lambda: False
     ) -> list[T] | None:
-        """What each search returns, or None once `should_stop`. Their runs are made together, step by step."""
+        """Runs the searches in step, batching the runs that they ask for. Returns their values, or None if stopped."""
         found: list[T] = []
         for start in range(0, len(searches), _SEARCHES_AT_ONCE):
             waiting = threads = [_Search(search) for search in searches[start : start + _SEARCHES_AT_ONCE]]

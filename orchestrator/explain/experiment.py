@@ -1,4 +1,4 @@
-"""Testing the causes of a comparison's rows."""
+"""Tests by experiment why the rows of a comparison differ."""
 
 from __future__ import annotations
 
@@ -33,10 +33,11 @@ def _observation(result: Result, repo: str) -> Observation:
 
 
 class Experiment:
-    """With `walk_only`, the other differences stay suspects. `locate` follows a walk order to its calls.
+    """The experiments on all the differing rows of one comparison.
 
-    `there` runs on the other side's platform, for the rows that stay unexplained. `reachable` runs where the
-    base and the other side were measured, to take the traces that they lack.
+    With `walk_only`, only walk order is tested. `locate` also finds the calls that list the folders. `there` runs on
+    the other side's platform, for the rows that stay unexplained. `reachable` runs where the base and the other side
+    were measured, to take the traces that they lack.
     """
 
     def __init__(
@@ -82,7 +83,10 @@ class Experiment:
                     yield RowExperiment(row, search, tried, is_thorough=not self._walk_only)
 
     def _test_rows(self) -> list[RowEvidence] | None:
-        """None if the tool is flaky."""
+        """Tests every row: its recorded differences first, then leads from traces, then guesses.
+
+        None if the tool is flaky.
+        """
         runner, tests = self._runner, [experiment.test for experiment in self.rows]
         found = runner.run_searches(tests)
         if (
@@ -124,7 +128,10 @@ class Experiment:
         return LeadSearch(own, sides, self._reachable)
 
     def plan(self) -> list[str]:
-        """What is about to run, and what it costs. The runner's progress counts against this estimate."""
+        """Lines that say which experiments will run, and about how many runs they take.
+
+        Also sets the progress total.
+        """
         runner = self._runner
         sets: dict[str, set[tuple[Change, ...]]] = defaultdict(set)
         for experiment in self.rows:
@@ -220,7 +227,7 @@ class Experiment:
         return [f"{text} Run the experiments on a platform like the base's."]
 
     def _token_range(self) -> list[str]:
-        """What each other side's walk order, by itself, did to the stable tokens."""
+        """A note on how far walk order alone moved the suite's stable tokens, if that was measured."""
         moves: dict[str, dict[str, int]] = defaultdict(dict)
         for experiment in self.rows:
             trials = [
@@ -237,7 +244,10 @@ class Experiment:
         return [walk_token_range([total, *(total + sum(by_repo.values()) for by_repo in moves.values())])]
 
     def _to_publish(self) -> list[str]:
-        """Only for a whole suite, of which every row is the same or was reproduced."""
+        """A note with the reproducibility statement to publish beside the figures.
+
+        It is given only for a whole suite in which every differing row was reproduced.
+        """
         comparison = self._comparison
         explained = [
             experiment

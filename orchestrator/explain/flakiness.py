@@ -1,4 +1,4 @@
-"""Catching a tool that seldom disagrees with itself, and finding out why one does."""
+"""Detects a tool that only now and then disagrees with itself, and finds the conditions that make it steady."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from orchestrator.compare.labels import names_by
+from orchestrator.compare.labels import names_by_fact
 from orchestrator.compare.model import Cause
 from orchestrator.conditions.base import Change, Setup, describe
 from orchestrator.conditions.registry import BUILTIN, conditions_of
@@ -31,20 +31,20 @@ def flaky_note(key: RowKey, why: str = "") -> str:
 
 
 def _many_rounds(runner: ExperimentRunner, trial: Trial) -> int:
-    """As many as fit in a few seconds, going by a run with few."""
+    """How many times each query can be repeated in about ten seconds, judged by a short timed run."""
     each_ms = (runner.outcome(trial._replace(rounds=_FEW_ROUNDS)).repository.tool_ms or 1) / _FEW_ROUNDS
     return max(_FEW_ROUNDS, min(_MOST_ROUNDS, int(_ROUNDS_MS / each_ms)))
 
 
 def search_for_flakiness(runner: ExperimentRunner, trials: Iterable[Trial]) -> None:
-    """Searches many times over, so that `runner.flaky` gains the rows that move only now and then."""
+    """Repeats each query many times, so that `runner.flaky` gains the rows that differ only now and then."""
     for trial in dict.fromkeys(trials):
         if not runner.flaky:
             runner.run([trial._replace(rounds=_many_rounds(runner, trial))])
 
 
 def _agree(runner: ExperimentRunner, first: Trial, changes: Changes, attempts: range) -> bool:
-    """Whether these runs, and all their rounds, ranked every query alike."""
+    """Whether repeated runs with these changes, and all the rounds within them, ranked every query alike."""
     setup = runner.setup(first.setup, changes)
     trials = [first._replace(setup=setup, attempt=attempt) for attempt in attempts]
     runner.run(trials)
@@ -64,10 +64,10 @@ def _batch_agrees(runner: ExperimentRunner, first: Trial, size: int, changes: Ch
 
 
 def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Changes:
-    """Those of `changes` that are proved to steady the tool; none if it disagrees with itself under them too.
+    """Those of `changes` that are proved to make a flaky tool steady. Empty if it is flaky with them too.
 
-    The answer that is proved is whether a batch of runs agrees. A tool that seldom disagrees gets a second,
-    larger size of batch. Raises Unmeasured if the question stays open.
+    The proof compares batches of runs, which must agree with the changes and disagree without. A tool that seldom
+    disagrees gets a second, larger size of batch. Raises Unmeasured if the question stays open.
     """
     short = trial._replace(rounds=_FEW_ROUNDS)
     for size in (2, 3):
@@ -92,7 +92,7 @@ def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Ch
 
 @dataclass
 class _Steadying:
-    """What came of steadying one repository: the sets of changes that did it, those that did not, and the rest."""
+    """The attempts to make a flaky tool steady on one repository: changes that worked, failed or were not tested."""
 
     proved: list[Changes] = field(default_factory=list)
     in_vain: list[Change] = field(default_factory=list)
@@ -105,13 +105,15 @@ class _Steadying:
             return f"It is steady with {describe(self.proved[0])}. {hints}"
         tried = " or ".join(map(str, self.in_vain))
         sentences = [f"It disagrees with itself with {tried} too: {_ELSEWHERE}."] if tried else []
-        for reason, names in names_by((change.key, why) for change, why in self.untested.items()).items():
+        for reason, names in names_by_fact(
+            (change.key, why) for change, why in self.untested.items()
+        ).items():
             sentences.append(f"Not tested: {', '.join(names)}. {reason}")
         return " ".join(sentences)
 
 
 def _steady(runner: ExperimentRunner, trial: Trial, changes: Iterable[Change]) -> _Steadying:
-    """Tries each change in turn, and then all together, for a tool that is flaky in two ways."""
+    """Looks for changes that make a flaky tool steady: each alone, then all together, for several sources."""
     found = _Steadying()
     for change in (change for change in changes if runner.setup(trial.setup, [change]) != trial.setup):
         try:
@@ -147,7 +149,10 @@ def _causes(runner: ExperimentRunner, trial: Trial, changes: Changes) -> list[Ca
 def why_flaky(
     runner: ExperimentRunner, rows: Mapping[RowKey, Setup]
 ) -> tuple[dict[RowKey, list[Cause]], str]:
-    """The causes of each row's disagreeing under its setup, where conditions steady it, and a sentence."""
+    """Finds the conditions that make flaky rows steady.
+
+    Returns them as causes by row, and a sentence on the outcome.
+    """
     rows = dict(rows)  # The runs below may add to the runner's.
     causes: dict[RowKey, list[Cause]] = {}
     outcomes = []

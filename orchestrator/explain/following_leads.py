@@ -1,4 +1,4 @@
-"""Following the leads of two traces, for the rows of one repository that its recorded differences do not explain."""
+"""Looks in two traces for the cause of rows that the recorded conditions do not explain."""
 
 from __future__ import annotations
 
@@ -35,9 +35,10 @@ def _usable(trace: Trace | None) -> Trace | None:
 
 @dataclass
 class LeadSearch:
-    """`sides` are the base and the other side.
+    """Compares the traces of one repository's two runs, and tests each difference (a lead) as a cause.
 
-    `follow` adds the leads that reproduce a row to its experiment, whose next test then names them as causes.
+    `sides` are the base and the other side. `follow` adds the leads that reproduce a row to its experiment, whose
+    next test then names them as causes.
     """
 
     experiments: Sequence[RowExperiment]
@@ -56,7 +57,7 @@ class LeadSearch:
         return self.experiments[0].search.runner
 
     def _requested_setup(self, side: int) -> Setup:
-        """What was chosen for that side's run, without what its machine has by itself."""
+        """The conditions that the user asked for in one side's run, without those that its machine has by itself."""
         first, asked = self.experiments[0], self.sides[side].result.conditions
         changes = with_changes(first.search.control, first.changes if side == _OTHER else ())
         return frozenset(
@@ -76,7 +77,7 @@ class LeadSearch:
         return True
 
     def _take_trace(self, side: int) -> Trace | None:
-        """A new trace stands for a side only if the run that it comes from gives that side's rows."""
+        """Traces a new run that imitates one side. None unless that run gives the side's rows."""
         search = self.experiments[0].search
         here = search.trial(self.experiments[0].changes if side == _OTHER else ())
         trials = [here] if self._reproduces_side(side, here) else []
@@ -103,7 +104,7 @@ class LeadSearch:
         return trace
 
     def _own_traces(self) -> list[Trace]:
-        """Two, since what differs between them is no lead."""
+        """Traces the control twice. Whatever differs between those two traces is noise, and no lead."""
         control = self.experiments[0].search.trial()
         trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
@@ -119,7 +120,10 @@ class LeadSearch:
         return replace(experiment, search=search, differences=[*added, *experiment.differences])
 
     def _prove(self, imitated: Sequence[Imitation]) -> None:
-        """On copies, so that a lead that does not hold is not in the way of later guesses."""
+        """Tests whether the imitated leads reproduce each row, and keeps those that do.
+
+        It works on copies of the experiments, so that a lead that fails does not disturb later guesses.
+        """
         copies = [self._with_imitations(experiment, imitated) for experiment in self.experiments]
         self._runner.run_searches([copy.test for copy in copies])
         for experiment, copy in zip(self.experiments, copies, strict=True):
@@ -131,7 +135,7 @@ class LeadSearch:
                 self._tried[copy.search.key] = [(made.lead, self._outcome(copy, made)) for made in tried]
 
     def _outcome(self, experiment: RowExperiment, made: Imitation) -> Tried:
-        """Of a lead that did not reproduce the row. It counts against the lead only if the imitation was faithful."""
+        """Rates a lead that did not reproduce the row: `no-effect` only if its imitation is known to have worked."""
         search, changed = experiment.search, made.other if made.other.value else made.base
         before, after = search.answer_if_any(), search.answer_if_any((made.other,))
         # The other side's value of a variable is unknown.
@@ -140,7 +144,7 @@ class LeadSearch:
             or changed.value == "set"
         ):
             return "inconclusive"
-        # No lever reaches every way to start a program or to connect.
+        # Hiding a program or a service can fail, so a trace checks that it worked.
         trial = search.trial([changed])._replace(is_traced=True)
         trace = _usable(self._runner.outcome(trial).repository.trace)
         has_held = trace and not any(
@@ -164,7 +168,7 @@ class LeadSearch:
             self._prove(imitated)
 
     def _first_unknown_branch(self, experiment: RowExperiment) -> Parting | None:
-        """A line at which the experiment's changes make the tool leave the way that both sides went."""
+        """The first line at which the experiment's changes make the tool take a branch that neither side took."""
         trials = (experiment.search.trial(made)._replace(is_traced=True) for made in ((), experiment.changes))
         control, guessed = (_usable(self._runner.outcome(trial).repository.trace) for trial in trials)
         if control is None or guessed is None:
@@ -176,7 +180,7 @@ class LeadSearch:
 
     @contextlib.contextmanager
     def checking_guesses(self) -> Iterator[None]:
-        """Takes back a guess that is added meanwhile, if it reproduces the row in another way than the traces show.
+        """Undoes a guess made within the block if it reproduces the row by another code path than the traces show.
 
         A command that times out gives the same answer as one that is never started, for example.
         """
@@ -198,7 +202,7 @@ class LeadSearch:
         return lead_cause(lead, side_names(*self.sides), self._texts)
 
     def with_leads_first(self, experiment: RowExperiment, found: RowEvidence) -> RowEvidence:
-        """The evidence of a row that is still unexplained, with its leads before the other suspects."""
+        """The evidence of an unexplained row, with the likely leads from its traces put before its other suspects."""
         if not self._leads:
             return found
         outcomes = self._tried.get(experiment.search.key, [])
@@ -217,7 +221,7 @@ class LeadSearch:
 
 
 def _without_leads(found: RowEvidence) -> RowEvidence:
-    """Once a row is reproduced, what else differs between the traces follows from its cause, or does not matter."""
+    """The evidence of a reproduced row without its unproved leads, which follow from the cause or do not matter."""
     causes = [cause for cause in found.causes if cause.name not in LEAD_KINDS or cause.proof != "consistent"]
     return msgspec.structs.replace(found, causes=causes)
 
@@ -225,7 +229,7 @@ def _without_leads(found: RowEvidence) -> RowEvidence:
 def with_leads(
     searches: Sequence[LeadSearch], experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
 ) -> list[RowEvidence]:
-    """The evidence of each experiment, with the leads that are still open."""
+    """Each row's evidence, with the traces' leads added if it is unexplained and dropped if it is explained."""
     search_of = {id(experiment): search for search in searches for experiment in search.experiments}
 
     def updated(experiment: RowExperiment, evidence: RowEvidence) -> RowEvidence:

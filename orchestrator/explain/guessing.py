@@ -1,4 +1,4 @@
-"""Trying conditions that nothing recorded."""
+"""Searches for conditions that neither result records, and that reproduce the rows."""
 
 from __future__ import annotations
 
@@ -28,9 +28,10 @@ def rival_causes(best: Sequence[Changes]) -> list[Cause]:
 
 @dataclass
 class Guessing:
-    """`searches` are all the rows of the repositories that need it, and their controls have run.
+    """Tries guessed conditions, alone and combined, and counts how many rows each set reproduces.
 
-    `untested` gains the conditions whose levers did not take effect.
+    `searches` are all the rows of the repositories concerned, and their controls have run. `untested` collects the
+    conditions that could not be made to take effect.
     """
 
     searches: Sequence[CauseSearch]
@@ -59,7 +60,10 @@ class Guessing:
         return any(search.failure(changes) or _moves(search, changes) for search in self.searches)
 
     def _screened(self, guesses: Sequence[Change]) -> list[Changes]:
-        """Those that may matter, found many at a time. Each installation is tried by itself."""
+        """The guesses that change any answer, found by testing many at a time.
+
+        Those that need another installation, or are not set by --vary, are kept without a test.
+        """
         alone = [c for c in guesses if not c.condition.is_varied or c.condition.changes_installation]
         groups = compatible_groups(change for change in guesses if change not in alone)
         found = [(c,) for c in alone] + [
@@ -88,12 +92,12 @@ class Guessing:
         )
 
     def explains_all(self, changes: Changes) -> bool:
-        """Tries these changes ahead of the search."""
+        """Whether these changes reproduce every row. The attempt does not count as part of the search."""
         self._try(changes)
         return self.scores.pop(changes) == len(self.searches)
 
     def best(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The smallest set that reproduces the most rows, and then the sets of other conditions that do as well."""
+        """The smallest set of guesses that reproduces the most rows, then other sets that do as well."""
         runner, whole = self.searches[0].runner, len(self.searches)
         for changes in self._combinations(list(filter(self._is_worth_trying, dict.fromkeys(guesses)))):
             if any(score == whole and len(tried) < len(changes) for tried, score in self.scores.items()):
@@ -112,7 +116,7 @@ class Guessing:
         return [first, *(rival for rival in equals if not {c.key for c in first} <= {c.key for c in rival})]
 
     def moving(self, search: CauseSearch) -> list[Change]:
-        """The guesses that were seen to move this row by themselves."""
+        """The guesses that, each by itself, changed this row's answer."""
         return [tried[0] for tried in self.scores if len(tried) == 1 and _moves(search, tried)]
 
 

@@ -1,4 +1,4 @@
-"""The changes that imitate a lead.
+"""Turns a lead, such as a program that only one side's trace found, into a change that imitates it here.
 
 A trace may be a stranger's. So a lead only ever selects one of the things that the user's own run was seen to use,
 and the change is named after that. It takes the thing away, or sets a variable that the definition lists.
@@ -19,7 +19,7 @@ _MOST_TRIED = 8
 
 
 class Imitation(NamedTuple):
-    """`base` and `other` each make a run here like that side. One of the two leaves it as it is."""
+    """The changes that make a run here like the base and like the other side, in one lead. One of them does nothing."""
 
     lead: Lead
     base: Change
@@ -27,7 +27,7 @@ class Imitation(NamedTuple):
 
 
 def _has_side_effects(use: Use, own: Trace, system: str | None) -> bool:
-    """Whether the lever would also reach something else, so that a proof could name the wrong thing."""
+    """Whether hiding this program or service would hide another too, so that a proof could blame the wrong one."""
     others = [
         rival
         for rival in own.uses
@@ -56,7 +56,10 @@ def _imitation(lead: Lead, own: Trace, tool: Tool, system: str | None) -> Imitat
 
 
 def imitations(leads: Sequence[Lead], own: Trace, tool: Tool, system: str | None) -> list[Imitation]:
-    """`own` is the trace of a run on the `system` where the experiments run."""
+    """The changes that imitate the first few leads that can be imitated.
+
+    `own` is the trace of a run on the `system` where the experiments run.
+    """
     # A program that one side never asked for may only follow from a branch, and hiding it would blame it.
     has_branch = any(lead.strength == Strength.BRANCH for lead in leads)
     imitable = (

@@ -1,4 +1,7 @@
-"""The one rule for proofs. It knows nothing of tools: it is given a function that runs."""
+"""Proves which changes cause a difference, by repeated runs with and without them.
+
+It knows nothing of tools: it is given a function that makes a run.
+"""
 
 from __future__ import annotations
 
@@ -32,10 +35,11 @@ class _Flaky(Exception):
 
 @dataclass
 class Investigation(Generic[C]):
-    """Each of `confirmed` reproduces the row, and none of its members can be left out.
+    """What the runs showed about which changes cause a difference.
 
-    `tried_in_vain` were run, and did not reproduce it. `flaky_under` holds the changes under which two runs
-    disagreed. `obstacle` is why a run was not had.
+    Each set in `confirmed` reproduces the row, and none of its members can be left out. `is_controlled` says that the
+    run without changes gave the base's answer. `tried_in_vain` were run, and did not reproduce the row. `flaky_under`
+    holds the changes under which two runs disagreed. `obstacle` is why a run could not be made.
     """
 
     confirmed: list[tuple[C, ...]] = field(default_factory=list)
@@ -64,10 +68,10 @@ def _minimal_subset(kept: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], b
 
 
 def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
-    """A subset that was seen to reproduce, and was seen not to without any one of its members.
+    """Bisects `changes` to a minimal subset that still reproduces: one that fails without any one of its members.
 
-    `changes` reproduces and the empty set does not. Most rows have one cause, so a half that fails is taken
-    to convict the other without a test: one cause among 2**n takes at most n + 1 tests.
+    `changes` reproduces and the empty set does not. Most rows have one cause, so a half that fails is taken to
+    convict the other without a test: one cause among 2**n takes at most n + 1 tests.
     """
     suspects = known = changes
     while len(suspects) > 1:
@@ -82,7 +86,7 @@ def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) 
 def changes_with_effect(
     changes: tuple[C, ...], moves: Callable[[tuple[C, ...]], bool]
 ) -> list[tuple[C, ...]]:
-    """The changes that move something, alone or only together. What moves nothing costs one test in all."""
+    """Finds by bisection the changes that move something, alone or only together. If none does, it takes one test."""
     if not changes or not moves(changes):
         return []
     half = len(changes) // 2
@@ -119,7 +123,7 @@ class _Investigator(Generic[C, A]):
 
     def confirm(self, changes: tuple[C, ...]) -> None:
         found = narrow(changes, self.reproduces)
-        # The run for which a set was picked from among several is no test of it.
+        # The run that selected these changes cannot also confirm them.
         self.repeat(found, REPEATS + (self.is_picked or len(self.candidates) > 1))
         for member in found if len(found) > 1 else ():
             self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
@@ -128,7 +132,7 @@ class _Investigator(Generic[C, A]):
         self.investigation.confirmed.append(found)
 
     def _without_those_found(self) -> tuple[C, ...] | None:
-        """Changes that reproduce the row with a member of every confirmed set left out, if any do."""
+        """Looks for another cause: candidates that reproduce the row with a member of every confirmed set left out."""
         rests = (
             tuple(c for c in self.candidates if c not in out)
             for out in product(*self.investigation.confirmed)
@@ -136,7 +140,7 @@ class _Investigator(Generic[C, A]):
         return next(filter(self.reproduces, rests), None)
 
     def _search_each_alone(self) -> None:
-        """Imitating one condition can fail or overshoot, so where all of them do not reproduce a row, one may."""
+        """Tests each change by itself. One may reproduce the row even where all of them together do not."""
         for change in self.candidates:
             try:
                 if self.reproduces((change,)):
@@ -174,10 +178,10 @@ def investigate(
     same: Callable[[A, A], bool],
     controls: int = REPEATS,
 ) -> Investigation[C]:
-    """Which of `candidates` turn the control's answer into one that `reproduces` the other side's.
+    """Proves which of `candidates` turn the control's answer into one that `reproduces` the other side's.
 
-    `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking
-    for one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
+    `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking for
+    one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
     `is_picked` says that the candidates were chosen for what their first run gave.
     """
     investigation: Investigation[C] = Investigation()

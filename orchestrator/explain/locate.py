@@ -1,4 +1,4 @@
-"""Where a confirmed walk order reaches the ranking: through which listing calls, and in which folders."""
+"""`explain --locate`: finds the listing calls and the folders through which walk order changes a ranking."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def _names_by_folder(corpus: Parcel) -> dict[str, set[str]]:
 
 
 class _Locator:
-    """Mixes the two orders of one row's repository. The other changes that the row needs stay made."""
+    """Finds where walk order matters to one row, by using the other side's order in only some calls or folders.
+
+    The other changes that the row needs stay in place.
+    """
 
     def __init__(self, experiment: RowExperiment, found: Changes) -> None:
         assert experiment.row.other is not None
@@ -103,7 +106,10 @@ class _Locator:
         return self._changes_for_walk(walk, f"the other order in {named}")
 
     def folders(self) -> list[str]:
-        """The tool has proved steady by now, so one run decides each step, and what is found runs again."""
+        """The fewest folders whose order must change to reproduce the row.
+
+        The tool has proved steady by now, so one run decides each step, and one more confirms the answer.
+        """
         base, other = self._orders
         differing = tuple(folder for folder in base if base[folder] != other[folder])
 
@@ -127,7 +133,7 @@ class _Locator:
 def with_walk_orders_located(
     runner: ExperimentRunner, experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
 ) -> list[RowEvidence] | None:
-    """`found`, with each confirmed walk order located. None if the tool proved flaky meanwhile."""
+    """Adds the responsible calls and folders to each confirmed walk-order cause. None if the tool proves flaky."""
     locators = {
         index: _Locator(experiment, changes)
         for index, experiment in enumerate(experiments)

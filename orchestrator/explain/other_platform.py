@@ -1,4 +1,4 @@
-"""Showing that the system itself is what remains, by running the control on the other side's platform."""
+"""Tests whether the operating system itself is the cause, by running the control on the other side's platform."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from orchestrator.results.model import Environment, QueryResult
 
 
 def _control_on_other_platform(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
-    """The control there, and the conditions that it could not be given."""
+    """The row's search, set up as the base was but on the other platform; and the conditions that it could not set."""
     there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.
         possible = [c for c in here.control if c.key != WALK and not c.condition.changes_installation]
@@ -39,7 +39,7 @@ def _are_two_systems(one: Environment, another: Environment) -> bool:
 
 
 def _with_machine_cause(found: RowEvidence, detail: str, command: str) -> RowEvidence:
-    """Two machines of one system differ in something that one of them has, which only a lead can name."""
+    """Adds the unproved cause `machine`, for two machines of the same system that answer differently."""
     cause = Cause("machine", detail=detail, command=command, tried="reproduced")
     note = f"Something on that machine gives its answer, but it is not shown to be its kind of system. {found.note}"
     return msgspec.structs.replace(found, causes=_after_leads(cause, found.causes), note=note.strip())
@@ -53,9 +53,9 @@ def _after_leads(cause: Cause, causes: list[Cause]) -> list[Cause]:
 def try_on_other_platform(
     experiment: RowExperiment, found: RowEvidence, runner: ExperimentRunner, base: Environment
 ) -> RowEvidence:
-    """`runner` is on the other side's platform, and `base` is where the base was measured.
+    """Tests whether running on the other side's platform reproduces an unexplained row, and adds that as a cause.
 
-    The change that is tested is running there.
+    `runner` is on that platform, and `base` describes the machine where the base was measured.
     """
     row, here, name = experiment.row, experiment.search, runner.platform.name
     if not experiment.is_open or not experiment.investigation.is_controlled:

@@ -1,4 +1,4 @@
-"""Where a matrix runs its walk-order experiment."""
+"""Chooses the platform on which a matrix runs its walk-order experiment."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Searching for the conditions of a report that does not record them."""
+"""Searches for conditions that reproduce the figures in somebody's report, which does not record them."""
 
 from __future__ import annotations
 
@@ -22,9 +22,10 @@ from orchestrator.text import count_of
 
 @dataclass
 class Replayed:
-    """`needs` is minimal, and empty if the control already reproduces the row.
+    """What came of trying to reproduce one reported row.
 
-    With `has_rivals`, other changes give the row too and nothing decides between them, so none is `confirmed`.
+    `needs` is a minimal set of changes, and is empty if the control already reproduces the row. With `has_rivals`,
+    other changes give the row too and nothing decides between them, so none is `confirmed`.
     """
 
     reproduced: bool = False
@@ -37,7 +38,10 @@ class Replayed:
 
 @dataclass
 class Replay:
-    """`changes` is the one set that reproduces the most rows: a report comes from one machine."""
+    """What came of trying to reproduce a report.
+
+    `changes` is the one set that reproduces the most rows, since a report comes from one machine.
+    """
 
     changes: Changes = ()
     rows: dict[RowKey, Replayed] = field(default_factory=dict)
@@ -45,7 +49,7 @@ class Replay:
 
 
 class _Choice(NamedTuple):
-    """The changes to prove, and other sets that gave as many rows. `is_picked` if they won among several."""
+    """The changes to prove, and `rivals` that reproduced as many rows. `is_picked` says that they won among several."""
 
     changes: Changes
     rivals: Sequence[Changes] = ()
@@ -118,10 +122,11 @@ def replay(
     base: Result | None = None,
     indicated: Collection[Change] = (),
 ) -> Replay:
-    """`guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`.
+    """Searches for the changes that reproduce a report's rows, and proves them.
 
-    `indicated` are the guesses that the report points to. They decide between rivals, and a release among them
-    that gives every row spares the search.
+    `guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`. `indicated`
+    are the guesses that the report points to. They decide between rivals, and a release among them that gives every
+    row spares the search.
     """
     found = Replay(rows={key: Replayed() for key in rows})
     repos = dict.fromkeys(repo for repo, _ in rows)

@@ -1,4 +1,4 @@
-"""Testing the causes of one row that two results give differently."""
+"""Tests why one query has different answers in two results."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from orchestrator.results.model import QueryResult
 
 
 def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> QueryResult:
-    """An answer with its list past the limit, which is where a file cap shows."""
+    """The query's answer with its hits past the limit, where a file cap shows. Raises Unmeasured without those."""
     answer = search.answer(changes)
     if answer.ranking is None and row.base is not None and row.base.ranking is not None:
         raise Unmeasured("The search past the limit failed.")
@@ -32,7 +32,7 @@ def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> Query
 
 
 def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
-    """What, beyond the order of ties, differs between the control and a run that only walks otherwise."""
+    """What another walk order changes besides the order of ties, in words; None if nothing."""
     comparer = search.runner.comparer
     control, answer = _whole_answer(search, row), _whole_answer(search, row, (walk,))
     if BUILTIN["file-set"].difference(search.observation(), search.observation([walk])):
@@ -44,7 +44,10 @@ def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
 
 
 def _look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
-    """What `walk`, the other side's order, does beyond reordering ties. Raises Unmeasured if that stays open."""
+    """Tests whether walk order changes what the tool ranks, as a cap on the number of files does.
+
+    Returns what changed, or None. `walk` is the other side's order. Raises Unmeasured if the question stays open.
+    """
     # A cap that the tool does not report may drop the same files under both recorded orders.
     lists_files = all(search.observation(made).repository.indexed.files is not None for made in ((), (walk,)))
     obstacles = []
@@ -60,7 +63,7 @@ def _look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
 
 
 def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResult, QueryResult]:
-    """The two sides with lists that reach as far as can be had."""
+    """Both sides' answers with far longer lists of hits, if new runs reproduce them; otherwise as recorded."""
     assert row.base is not None and row.other is not None
     comparer = search.runner.comparer
     if not comparer.exhaust_the_same_members(row.base, row.other):
@@ -78,7 +81,7 @@ def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResu
 def _longer_lists(
     search: CauseSearch, row: Row, walk: Change | None, investigation: Investigation[Change]
 ) -> TieEvidence:
-    """What longer lists show of an undetermined row that was reproduced.
+    """Uses longer lists of hits to tell whether an undetermined row, once reproduced, is a tie or a real change.
 
     `walk` is the other side's order, unless the sides share one or it was ruled out.
     """
@@ -107,7 +110,10 @@ def _longer_lists(
 
 @dataclass
 class Guessed:
-    """`rivals` each reproduce the row, `moving` only move it, and `untested` could not be imitated here."""
+    """What guessing unrecorded conditions found for a row.
+
+    `rivals` each reproduce it, `moving` only change its answer, and `untested` could not be imitated here.
+    """
 
     rivals: list[Cause] = field(default_factory=list)
     moving: list[Change] = field(default_factory=list)
@@ -116,10 +122,11 @@ class Guessed:
 
 @dataclass
 class RowExperiment:
-    """`is_thorough` is false where only some of the differences are tried, as in a matrix.
+    """Tests which of the differences between two runs cause one row to differ.
 
-    After `test`, `investigation` is what was proved, and `is_exact` whether that covers the payload too.
-    `guessed` is what was found beyond the record.
+    `is_thorough` is false where only some of them are tried, as in a matrix. After `test`, `investigation` is what
+    was proved, and `is_exact` whether that covers the payload too. `guessed` is what guessing unrecorded conditions
+    found.
     """
 
     row: Row
@@ -136,7 +143,7 @@ class RowExperiment:
 
     @property
     def is_open(self) -> bool:
-        """Whether the test ran, and left a row that differs without a cause."""
+        """Whether the row was tested and is still unexplained: it differs, and has no confirmed cause."""
         is_settled = self.investigation.confirmed or self.investigation.flaky_under is not None
         return self.row.verdict != "same" and not is_settled and not self.search.failure()
 
@@ -150,7 +157,7 @@ class RowExperiment:
         ]
 
     def _drop_uninstallable_changes(self) -> None:
-        """A package or a Python that cannot be had here must not keep the other conditions from being tested."""
+        """Gives up on a package or a Python that cannot be installed here, so that the rest can still be tested."""
         search = self.search
         needs = tuple(change for change in search.control if change.condition.changes_installation)
         if needs and search.failure():
@@ -171,7 +178,10 @@ class RowExperiment:
                 self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
-        """The measures by which the sides differ, from the strictest that the control and the changes meet."""
+        """The likeness tests to prove the row with, strictest first.
+
+        They are those that tell the sides apart, and that the control and the changed run pass if any do.
+        """
         base, other, search = self.row.base, self.row.other, self.search
         assert base is not None and other is not None
         differing = [alike for alike in search.runner.comparer.levels if not alike(base, other)]
@@ -206,7 +216,7 @@ class RowExperiment:
         )
 
     def _next_step_hint(self) -> str:
-        """The next thing to try."""
+        """A sentence on what the user can try next for an unexplained row. Empty if nothing was guessed."""
         if (guessed := self.guessed) is None:
             return ""
         side = self.row.platform if self.investigation.is_controlled else "the base's machine"
@@ -286,7 +296,7 @@ class RowExperiment:
         return found
 
     def _test_tie(self) -> tuple[TieEvidence, CheckOutcome]:
-        """What further runs show of a row that may be a tie, and how its walk-order experiment ended."""
+        """Tests whether a row that looks like a tie is one. Also returns how its walk-order experiment ended."""
         row, investigation = self.row, self.investigation
         walk = next((change for change in self.changes if change.key == WALK), None)
         # Where other conditions are tried as well, a run that failed may have been theirs.

@@ -1,4 +1,4 @@
-"""The cache of experiments: one repository's run under one setup, kept for as long as nothing has changed."""
+"""Caches the runs of experiments, each for as long as the tool, the platform and the conditions stay the same."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from orchestrator.transports.worker_archive import worker_archive
 
 
 def probe_installation(plan: Plan, platform: Platform) -> Result:
-    """A run of no repository: it shows the platform, and the tool as it is installed there now."""
+    """Installs the tool and runs it on no repository, for a result that describes just the platform and the tool."""
     empty = dataclasses.replace(plan, only=frozenset())
     run = PlatformRun(
         empty, platform, {}, resolve_tool(tool_to_resolve(plan, platform)), lambda _: None, lambda _: None
@@ -39,13 +39,13 @@ def probe_installation(plan: Plan, platform: Platform) -> Result:
 
 
 def _local_programs(plan: Plan) -> dict[str, str]:
-    """The worker hashes the program that searches. An indexer may be another."""
+    """The hash of each program that the tool's steps run here. A result records only the one that searches."""
     names = {step[0] for step in plan.tool.tool.steps.values() if isinstance(step, list)}
     return {name: cache.file_digest(Path(path)) for name in names if (path := shutil.which(name))}
 
 
 class RunCache:
-    """The runs of one plan on the installation that `probe` shows. `attempt` keeps repeated runs apart."""
+    """Stores and recalls one plan's runs on the installation that `probe` describes. `attempt` keeps repeats apart."""
 
     def __init__(self, plan: Plan, probe: Result, attempt: object) -> None:
         is_local = probe.platform.kind == "local"
@@ -70,7 +70,7 @@ class RunCache:
         return Observation(result, result.repositories[0]) if result else None
 
     def remember(self, seen: Observation) -> None:
-        """A failure is not kept: its reason may be gone by the next time."""
+        """Caches one repository's run, unless it failed: the reason for a failure may be gone next time."""
         lacks_lists = self._plan.lists_past_limit and any(q.ranking is None for q in seen.repository.queries)
         if seen.repository.is_whole and not lacks_lists and seen.repository.id in self._pinned:
             alone = msgspec.structs.replace(seen.result, repositories=[seen.repository])

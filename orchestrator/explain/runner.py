@@ -1,4 +1,4 @@
-"""Running experiments: in batches, from the cache if they can be, and within a budget."""
+"""Makes the runs of experiments: in batches, from the cache where possible, and within a budget."""
 
 from __future__ import annotations
 
@@ -34,10 +34,10 @@ DEEP_HITS = 20_000
 
 
 class Trial(NamedTuple):
-    """One repository under one setup. Each `attempt` is a run of its own; a deep one asks for DEEP_HITS.
+    """One run of an experiment: one repository under one set of conditions.
 
-    One of several `rounds` searches that many times, and is timed. `platform` is the runner of another platform,
-    for a search that compares two.
+    Each `attempt` is a separate run, and a deep one asks for DEEP_HITS. With several `rounds`, each query is searched
+    that many times, and timed. `platform` is set to run on another platform than the runner's own.
     """
 
     repo: str
@@ -58,10 +58,11 @@ def check_platform(platform: Platform) -> None:
 
 
 class ExperimentRunner(Driver[Trial, Observation]):
-    """`budget` limits the runs of any one repository; what the cache holds is free.
+    """Makes the runs that experiments ask for on one platform.
 
-    `platform_spec` is the platform as it was typed, for commands. `flaky` gains each row that two runs under one
-    setup ranked differently. Whoever plans the runs gives `pace` their number.
+    `budget` limits the runs of any one repository; cached runs are free. `platform_spec` is the platform as it was
+    typed, for commands. `flaky` collects each row that two runs under one setup ranked differently. The caller sets
+    the total of `pace`, for progress lines.
     """
 
     def __init__(
@@ -107,7 +108,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return f"The experiments on {self.platform.name} took {runs}."
 
     def probe(self, setup: Iterable[Change] = ()) -> Result:
-        """The platform, and the tool as `setup` installs it there."""
+        """A result without rows that describes the platform, and the tool as `setup` installs it there."""
         own = frozenset(
             c for c in setup if c.condition.changes_installation or c.condition not in BUILTIN.values()
         )
@@ -126,11 +127,11 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return [Change(condition, condition.observe(seen)) for condition in built_in]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
-        """`control` with `changes` made, less what this platform has without imitating it."""
+        """The conditions to imitate for a run: `control` with `changes` applied, less those that hold here anyway."""
         return with_changes(control, changes).difference(self._native)
 
     def result(self, trials: Sequence[Trial]) -> Result:
-        """The outcomes of several repositories as one result."""
+        """Runs the trials, each of one repository, and merges their outcomes into one result."""
         self.run(trials)
         outcomes = [self.outcomes[trial] for trial in trials]
         merged = replace(outcomes[0].result, repositories=[outcome.repository for outcome in outcomes])
@@ -138,12 +139,15 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return merged
 
     def run_searches(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
-        """What each search returns, with rows sharing their runs. None as soon as the tool has proved flaky."""
+        """Runs the rows' searches together, so that they share runs.
+
+        Returns their values, or None if the tool is flaky.
+        """
         self.probe()  # Here, where it can be interrupted, and not inside a search.
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
     def _run_trials(self, trials: Sequence[Trial]) -> dict[Trial, Observation]:
-        """A trial that could not be measured gets the reason as its `error`."""
+        """Runs the trials in batches of equal setup. One that could not be measured gets the reason as its `error`."""
         outcomes: dict[Trial, Observation] = {}
         batches: dict[Trial, list[str]] = defaultdict(list)
         for trial in trials:

@@ -1,4 +1,4 @@
-"""The text of the lines at which two runs part. A trace holds none, so it comes from the user's copy of the tool."""
+"""Reads the source lines at which two traced runs part. A trace stores none, so they come from the local tool."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ _LONGEST_LINE = 120
 
 
 def line_texts(partings: Collection[Parting], tool: ToolFile, environment: Environment) -> dict[Parting, str]:
-    """Only files that samerun ships for the tool are read, whatever a trace names, and only if they are unchanged."""
+    """The source text of each line at which two traces part.
+
+    Whatever a trace names, only files that samerun ships for the tool are read, and only if they are unchanged.
+    """
     texts, platform = {}, "-".join(node_platform(environment))
     for parcel in ship(tool, resolve_tool(tool), environment).parcels if partings else ():
         entries = {entry.path.removeprefix("node_modules/"): entry for entry in read_entries(parcel.path)}

@@ -1,4 +1,4 @@
-"""Sentences about a set of figures: what reproduces exactly, under which conditions, and within what range."""
+"""Writes the reproducibility statement: which figures reproduce exactly, under which conditions, in what range."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def _figures(metric: Metric, *results: Result) -> list[float]:
 
 
 def walk_token_range(totals: Sequence[int]) -> str:
-    """`totals` holds the stable tokens of the whole suite under each walk order that was run."""
+    """A sentence on the range of the suite's stable tokens, given their `totals` under each walk order."""
     orders = count_of(len(totals), "walk order")
     return f"Under {orders}, and nothing else changed, the stable tokens stayed {_span(totals)}."
 
@@ -49,7 +49,10 @@ def _seen(metric: Metric, results: Sequence[Result]) -> list[str]:
 def statement(
     base: Result, where: str, causes: Sequence[Change], others: Sequence[Result], *, tokens_too: bool = True
 ) -> str:
-    """`causes` are what had to be equal for the rows to be, and `others` the results in which they were not."""
+    """The sentence to publish with a result's figures: what reproduces exactly, where, and under which conditions.
+
+    `causes` are the conditions that had to be equal, and `others` the results in which they were not.
+    """
     metric = leading_metric(base)
     name = metric.title if metric.measure.is_fraction else f"a {metric.title}"
     figures = [f"{name} of {value:{_spec(metric)}}" for value in _figures(metric, base)]

@@ -1,4 +1,4 @@
-"""Looking past the record, for the rows of one repository that its differences do not reproduce."""
+"""Guesses conditions that the results do not record, for rows that the recorded differences do not reproduce."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ def _add_differences(experiment: RowExperiment, added: Sequence[Difference]) -> 
 def _guess(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], guesses: Sequence[Change], *, for_base: bool
 ) -> list[tuple[RowExperiment, Changes]]:
-    """The experiments whose side one set of guesses, and no rival, reproduces. Every row has a say in which."""
+    """Finds the set of guesses that reproduces most of a repository's `rows`, on the base's side or the other.
+
+    Returns each experiment whose row it reproduces, with that set; none if a rival set does as well.
+    """
     first, by_key = experiments[0], {(row.repo, row.query): row for row in rows}
     runner, setup = first.search.runner, _merged(first.search.control, () if for_base else first.changes)
 
@@ -59,7 +62,7 @@ def _guess(
 def guess_unrecorded_conditions(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], base: Observation, other: Observation
 ) -> None:
-    """Adds to each experiment the guesses that reproduce its row. Testing it again then proves them, or not."""
+    """Adds to each experiment the guessed conditions that reproduce its row. Its next test then tries to prove them."""
     tool = experiments[0].search.runner.plan.tool
     controlled = [experiment for experiment in experiments if experiment.investigation.is_controlled]
     brought_to_base: list[RowExperiment] = []

@@ -1,4 +1,4 @@
-"""Whether a tool agrees with itself, and which conditions would move its rows."""
+"""`samerun verify`: whether a tool gives the same answers every time, and which conditions change them."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _PAYLOAD_HINT = "The hits stayed as they were: sort whatever else the answer lis
 
 @dataclass
 class Sensitivity:
-    """The rows that one change moved, if need be `together` with others. `obstacle` is why that is not known."""
+    """The rows that one changed condition moved, alone or `together` with others. `obstacle` is why it is untested."""
 
     change: Change
     command: str
@@ -63,9 +63,10 @@ class Sensitivity:
 
 @dataclass
 class Verification:
-    """`repeats` holds, for each row, the two runs under equal conditions that differed most.
+    """What `samerun verify` found.
 
-    Of the `runs`, `extra_runs` were not asked for with --repeats, but were needed for a proof.
+    `repeats` holds, for each row, the two runs under equal conditions that differed most. Of the `runs`, `extra_runs`
+    were not asked for with --repeats, but were needed for a proof.
     """
 
     repeats: Comparison
@@ -86,7 +87,10 @@ class Verification:
 
     @property
     def disagreements(self) -> list[Row]:
-        """Other hits, scores or stable tokens. Without token counts, any change in a payload may be that."""
+        """The rows in which equal runs gave other hits, scores or stable tokens.
+
+        Without token counts, any change in a payload is included.
+        """
         has_tokens = self.repeats.base.tokenizer is not None
         return [
             row
@@ -95,7 +99,10 @@ class Verification:
         ]
 
     def _checks(self) -> Iterator[Check]:
-        """A row of the sweep fails only for a gate that was asked for."""
+        """The checks that decide `verify`'s exit code.
+
+        Rows that a changed condition moved fail only under --fail-on.
+        """
         total = count_of(sum(1 for _ in self.repeats.rows), "row")
         if rows := self.disagreements:
             moved = listed(
@@ -163,7 +170,10 @@ class _Verifier:
             self.repeat(times)
 
     def repeats(self) -> tuple[Comparison, int]:
-        """Every run against the first one under its conditions, and the number of runs of the control."""
+        """Compares every repeated run with the first under the same conditions.
+
+        Also returns the control's number of runs.
+        """
         runner, first = self._runner, self._result()
         rows = {(row.repo, row.query): row for row in compare_pair(first, first).rows}
         control, attempts = runner.setup(self._control), {0}
@@ -198,7 +208,7 @@ class _Verifier:
         ]
 
     def _proved(self, changes: Changes, rows: Sequence[Row]) -> list[Row]:
-        """The rows that fresh runs moved in the same way."""
+        """Those of the moved rows that further runs with the same changes move in the same way."""
         tried = [Difference(change.condition, str(change), change) for change in changes]
         searches = (CauseSearch(self._runner, (row.repo, row.query), self._control) for row in rows)
         # Without their suspects, since only these changes were made.
@@ -238,7 +248,10 @@ class _Verifier:
         return found
 
     def _subset_without_effect(self, change: Change, group: Changes) -> Changes:
-        """The subset of `group` with `change` that moved nothing. It halves as `changes_with_effect` does."""
+        """The subset of `group` that was run with `change` in it and moved no row.
+
+        It halves as `changes_with_effect` does.
+        """
         while len(group) > 1 and self._moved(group):
             half = len(group) // 2
             group = group[:half] if change in group[:half] else group[half:]
@@ -275,7 +288,7 @@ class _Verifier:
 
 
 def _is_echo(row: Row, changes: Changes) -> bool:
-    """Whether the tool only printed what it was given, such as a file's name in the form that it has."""
+    """Whether a row differs only because the tool printed back the changed input, such as a file name's spelling."""
     if row.verdict != "same-hits" or row.base is None or row.other is None:
         return False
     before, after = ([pinned(payload) for payload in side.payloads] for side in (row.base, row.other))
@@ -295,7 +308,7 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
 
 
 def _gravity(row: Row) -> tuple[bool, int, bool, bool]:
-    """A run that disagreed comes before one that failed, since it settles whether the tool is deterministic."""
+    """A sort key for how badly a repeat went. Disagreeing is worse than failing, since it proves the tool flaky."""
     # Later repeats keep no list past the limit, so their ties are `undetermined` and add nothing to a known tie.
     lacks_list = row.verdict == "undetermined" and row.other is not None and row.other.ranking is None
     moves_figures = bool(row.real_tokens or "score" in row.fields)

@@ -1,1 +1,1 @@
-"""Several versions of one tool on one machine: two by turns, or a search for those that changed a row."""
+"""Compares versions of one tool on one machine: `diff` measures two, and `bisect` finds those that changed a row."""

@@ -1,4 +1,4 @@
-"""What `bisect` found, and its finding."""
+"""The outcome of `samerun bisect`: the versions at which rows changed, and the sentence that sums that up."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.compare.assessment import GATES, Assessment, assess
-from orchestrator.compare.finding import as_lines, compose, few
+from orchestrator.compare.finding import as_lines, compose, few_names
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.history.versions import VersionLine
@@ -33,7 +33,7 @@ class RowChange:
 
 @dataclass(frozen=True)
 class RowHistory:
-    """A row that differs between the ends. `flaky_at` is a version that disagreed with itself on it."""
+    """The versions at which one row changed between the two ends. `flaky_at` is a version that was flaky on it."""
 
     row: Row
     changes: Sequence[RowChange]
@@ -42,7 +42,7 @@ class RowHistory:
 
 @dataclass(frozen=True)
 class FirstMiss:
-    """The version at which `floor` began to fail. Its other fields are those of a `RowChange`."""
+    """The first version that misses `floor`, a --min or --min-each threshold. Other fields are as in `RowChange`."""
 
     floor: str
     version: str
@@ -54,7 +54,10 @@ class FirstMiss:
 
 @dataclass(frozen=True)
 class Bisection:
-    """`ends` compares the two ends; None if nothing was run. `skipped` gives the reason for each version."""
+    """The outcome of `samerun bisect`.
+
+    `ends` compares the two ends; None if nothing was run. `skipped` gives the reason for each version.
+    """
 
     line: VersionLine
     ends: Comparison | None = None
@@ -101,7 +104,7 @@ class Bisection:
             yield from ["that could not be repeated"] * (not miss.is_confirmed)
             return
         if culprits := Counter(map(self.name_of, changes)):
-            named = few([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
+            named = few_names([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
             changed = count_of(sum(bool(history.changes) for history in self.rows), "row")
             yield f"{changed} changed, in {count_of(len(culprits), noun)}: {named}"
         if doubtful := sum(history.row.verdict == "undetermined" for history in self.rows if history.changes):

@@ -1,4 +1,4 @@
-"""Running the search for the versions that changed each row, or for the first that misses a floor."""
+"""Runs `bisect`: searches for the versions that changed each row, or for the first that misses a --min floor."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _SUITE: RowKey = ("suite", "misses")
 
 
 def _worst_first(ends: Comparison, *, moved_only: bool) -> list[Row]:
-    """The rows that changed, by how far their leading metric fell."""
+    """The rows that changed between the two ends, those whose leading metric fell furthest first."""
     effects = Effects(ends.base, ends.pairs[0])
     moved = {id(shift.row): effects.leading_change(shift) for shift in effects.shifts if any(shift.changes)}
     rows = [row for row in ends.rows if row.verdict in CHANGED and (id(row) in moved or not moved_only)]
@@ -43,7 +43,7 @@ def _worst_first(ends: Comparison, *, moved_only: bool) -> list[Row]:
 
 
 class Bisector:
-    """Has a runner for each version, and they all spend one budget."""
+    """Measures versions of a tool to find those that changed each row. All versions share one budget of runs."""
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ class Bisector:
         return judge(before, after, limit, tolerance, self._platform.name, repo)
 
     def _result(self, version: str, attempt: int = 0) -> Result | None:
-        """Of the whole suite. None if the version does not build."""
+        """The result of one version on the whole suite, or None if the version does not build."""
         if (runner := self._runner(version)) is None:
             return None
         result = runner.result(
@@ -144,11 +144,11 @@ class Bisector:
         return compare(results[0], results[1:], with_stored=False)
 
     def _expect(self, repositories: int) -> None:
-        """Tells the progress lines about how many more runs one change in each of `repositories` takes."""
+        """Updates the estimated total of runs in the progress lines, assuming one change in each of `repositories`."""
         self._pace.total = self._spent.total() + repositories * (self._steps + 2 * (REPEATS - 1))
 
     def _search_rows(self, rows: Sequence[Row]) -> Iterator[list[RowHistory]]:
-        """The histories of ever more of `rows`: the first alone, so that it is known soon."""
+        """Bisects ever larger batches of `rows`, yielding the histories so far, so that the first is known soon."""
         search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in CHANGED)
 
         def drifted(before: QueryResult, after: QueryResult) -> bool:
@@ -172,14 +172,14 @@ class Bisector:
             ]
 
     def _misses(self, result: Result | None, floors: Sequence[Threshold]) -> bool | None:
-        """None if that is not known."""
+        """Whether the result misses one of the --min or --min-each `floors`. None if that cannot be told."""
         if result is None or not result.is_whole:
             return None
         states = {check.state for check in floor_checks([LabelledResult("", result)], floors).checks}
         return "failed" in states or (False if states == {"passed"} else None)
 
     def _search_floor(self, floors: Sequence[Threshold], ends: Comparison) -> Bisection:
-        """Where the floors begin to fail, and the rows that changed in that step."""
+        """Bisects for the first version that misses a floor, and lists the rows that changed in that version."""
 
         def measure(runs: Sequence[VersionRun]) -> dict[VersionRun, dict[str, bool]]:
             answers = {}
@@ -216,7 +216,7 @@ class Bisector:
         return replace(self._found(ends, histories), first_miss=FirstMiss(str(missed[0]), *step))
 
     def _repeats(self, row: Row, at: Boundary) -> bool:
-        """Whether the runs that proved the floor also repeated both sides of this row."""
+        """Whether the repeated runs of the versions before and after the boundary each gave the row's answer again."""
         for version, first in ((at.before, row.base), (at.after, row.other)):
             outcomes = self._runners[version].outcomes
             runs = [outcomes.get(Trial(row.repo, frozenset(), attempt)) for attempt in range(REPEATS)]
@@ -235,16 +235,17 @@ class Bisector:
         return Bisection(self._line, ends, histories, list(self._runners), skipped, self._notes())
 
     def _announce(self, found: Bisection, known: int) -> None:
-        """Says what was found of the rows after the first `known`."""
+        """Prints a progress line for each change that was found, skipping the first `known` rows."""
         for history in found.rows[known:]:
             for change in history.changes:
                 where = f"{found.name_of(change)} {change.subject}".strip()
                 self._report("bisect", f"{history.row.repo} {history.row.query} changed in {where}")
 
     def run(self, floors: Sequence[Threshold] = (), *, moved_only: bool = False) -> Bisection:
-        """With `floors` that the first end meets and the last misses, finds where they begin to fail.
+        """Bisects for the versions that changed each row.
 
-        Otherwise it finds the changes of each row. On Ctrl-C, raises Interrupted with what it had found.
+        If the oldest version meets `floors` and the newest misses them, it finds where they begin to fail instead. On
+        Ctrl-C, raises Interrupted with what it had found.
         """
         for sentence in self.plan():
             self._report("bisect", sentence)

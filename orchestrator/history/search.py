@@ -1,4 +1,4 @@
-"""Finding, in a line of versions, each one that changed a row. It runs nothing itself."""
+"""The bisection algorithm: finds each version in a sequence that changed a row. The caller does the measuring."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class VersionRun(NamedTuple):
 
 @dataclass(frozen=True)
 class Boundary:
-    """A row changed after `before`, in one of `candidates`. Only the last of those could be measured."""
+    """Where a row changed: after version `before`, in one of `candidates`. Only the last of those could be measured."""
 
     before: str
     candidates: tuple[str, ...]
@@ -36,8 +36,9 @@ class Boundary:
 
 
 class VersionSearch(Generic[Answer]):
-    """`measure` gives each run's answers by query. It leaves out a query that failed, and a run past the budget.
+    """Bisects a sequence of versions for many rows at once, sharing runs between them.
 
+    `measure` gives each run's answers by query. It leaves out a query that failed, and a run past the budget.
     `differ` says whether two answers are a change. `flaky` gains each row that two runs of one version changed.
     """
 
@@ -58,7 +59,7 @@ class VersionSearch(Generic[Answer]):
         self._driver.run(VersionRun(end, repo, attempt) for end in (line[0], line[-1]) for repo, _ in rows)
 
     def answer(self, row: RowKey, version: str, attempt: int = 0) -> Answer | None:
-        """Of a run that was already made."""
+        """The row's answer at a version, from a run that was already made. None if there is none."""
         return (self._driver.outcomes.get(VersionRun(version, row[0], attempt)) or {}).get(row[1])
 
     def _boundaries(
@@ -86,7 +87,7 @@ class VersionSearch(Generic[Answer]):
         rows: Collection[RowKey],
         differ: Callable[[Answer, Answer], bool] | None = None,
     ) -> dict[RowKey, list[Boundary]]:
-        """Halves every stretch of `line` whose ends differ, for all rows at once."""
+        """Bisects each stretch of versions whose ends differ, for all rows at once. Returns where each changed."""
         self._run_ends(line, rows)
         while True:
             found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}
@@ -100,7 +101,7 @@ class VersionSearch(Generic[Answer]):
             self._driver.run(filter(None, wanted))
 
     def _prove(self, row: RowKey, boundary: Boundary, differ: Callable[[Answer, Answer], bool]) -> None:
-        """The change of version is proved as any other change is."""
+        """Repeats the runs on both sides of a boundary, and records it as confirmed or the row as flaky."""
 
         def run(changes: tuple[str, ...], attempt: int) -> Answer:
             version = boundary.after if changes else boundary.before
@@ -125,7 +126,7 @@ class VersionSearch(Generic[Answer]):
         return (row, boundary) in self._confirmed
 
     def _screen_ends(self, line: Sequence[str], rows: Collection[RowKey]) -> None:
-        """Runs both ends twice, so that no search is spent on a row that is plainly flaky."""
+        """Runs the oldest and the newest version twice, so that no search is spent on a row that is plainly flaky."""
         for attempt in (0, 1):
             self._run_ends(line, rows, attempt)
         for row, end in product(rows, (line[0], line[-1])):
@@ -140,10 +141,10 @@ class VersionSearch(Generic[Answer]):
         drift: Callable[[Answer, Answer], bool] | None = None,
         branch_of: Callable[[str], Sequence[str]] = lambda _version: (),
     ) -> dict[RowKey, list[Boundary]]:
-        """The changes of each row that is not flaky, oldest first. `rows` differ between the ends of `line`.
+        """Finds and proves where each row changed, oldest first, leaving out flaky rows.
 
-        `drift` is a slighter difference, looked for where no single step is a change. `branch_of` gives the line
-        that a merge brought in.
+        `rows` differ between the ends. `drift` is a slighter difference, looked for where no single step is a change.
+        `branch_of` gives the line that a merge brought in.
         """
         self._screen_ends(line, rows)
         steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)

@@ -1,4 +1,4 @@
-"""Measuring two versions by turns on one machine, so that its drift falls on both alike."""
+"""Measures two versions in alternating rounds on one machine, so that changes in its speed affect both alike."""
 
 from __future__ import annotations
 
@@ -22,14 +22,14 @@ from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
 
 DEFAULT_ROUNDS = 6
-# While a gated interval still holds the tolerated ratio, up to this many times the rounds are taken.
+# While --fail-on slower cannot be decided, measuring goes on for up to this many times the rounds asked for.
 _MOST_ROUNDS_FACTOR = 5
 
 Round = tuple[Result, Result]
 
 
 def _with_timings_of(first: Result, later: Sequence[Result]) -> Result:
-    """The first round's answers, with the samples of the rounds that count."""
+    """The first round's result, with its timings replaced by those of the later rounds: the first only warms up."""
     if not later:
         return first
     for repository, *again in zip(
@@ -58,7 +58,7 @@ def _record_later_rounds(first: Result, later: Sequence[Result]) -> None:
 
 
 def _compared(rounds: Sequence[Round], tolerated: float, *checks: Check) -> Comparison:
-    """`checks` say why the rounds ended early, if they did."""
+    """Compares two versions from their rounds: verdicts, and ratios of timings. `checks` say why rounds ended early."""
     ratios, sides = timing_ratios(rounds[1:], tolerated), list(zip(*rounds, strict=True))
     for first, *later in sides:
         _record_later_rounds(first, later)
@@ -85,7 +85,10 @@ def take_turns(
     *,
     is_gated: bool,
 ) -> Comparison:
-    """A first round gives the verdicts and warms the machine. Each one after it starts with the other version."""
+    """Measures two versions in alternating rounds, and compares their answers and timings.
+
+    The first round gives the verdicts and warms the machine. Each later one starts with the other version.
+    """
     done: list[Round] = []
     results: dict[int, Result] = {}
     pace = Pace(rounds)

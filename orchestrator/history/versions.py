@@ -1,4 +1,4 @@
-"""The line of commits or published releases that leads from one version of a tool to another."""
+"""The sequence of commits or published releases that leads from one version of a tool to another."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ _NAME_THEM = "Name the releases that lie between with --between."
 
 @dataclass(frozen=True)
 class VersionLine:
-    """Oldest first. `top` is the work tree, if they are commits. `ends` are the two ends as the user named them."""
+    """The versions to bisect, oldest first.
+
+    `top` is the git work tree, if they are commits. `ends` are the first and the last as the user named them.
+    """
 
     versions: list[str]
     top: Path | None = None
@@ -48,7 +51,7 @@ class VersionLine:
 
 
 def _commits(top: Path, first: str, last: str) -> list[str]:
-    """By first parents, as far as those lead to `first`. Empty if it is no ancestor of `last`."""
+    """The commits from `first` to `last`, following first parents where possible. Empty if `first` is no ancestor."""
     listing = run_git(top, "rev-list", "--ancestry-path", "--parents", f"{first}..{last}", "--")
     parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
     line = [last] if parents else []
@@ -78,7 +81,7 @@ def _releases(file: ToolFile, first: str, last: str) -> list[str]:
 
 
 def line_between(file: ToolFile, good: str, bad: str, between: Sequence[str] = ()) -> VersionLine:
-    """`between` replaces what git or the package index would say."""
+    """The versions from `good` to `bad`, from git or the package index, unless `between` lists them."""
     chosen = [with_version(file, version) for version in (good, *between, bad)]
     revisions = [tool.revision for tool in chosen if tool.revision]
     if 0 < len(revisions) < len(chosen):

@@ -12,7 +12,7 @@ from orchestrator.compare.labels import (
     label_comparison,
     label_results,
     listed,
-    names_by,
+    names_by_fact,
     pair_labels,
     tool_labels,
 )
@@ -90,7 +90,7 @@ def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: 
 
 def _caveats(comparison: Comparison) -> list[str]:
     labels = pair_labels(comparison)
-    platforms_of = names_by(
+    platforms_of = names_by_fact(
         (labels[pair.name], caveat) for pair in comparison.pairs for caveat in pair.caveats
     )
     return [

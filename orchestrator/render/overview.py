@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from orchestrator.compare.assessment import partly_indexed
-from orchestrator.compare.labels import listed, names_by, tool_labels, with_tool
+from orchestrator.compare.labels import listed, names_by_fact, tool_labels, with_tool
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, savings_of
@@ -77,7 +77,7 @@ def overview_table(named: Sequence[tuple[str, Result]], faults: Mapping[str, str
         for tool, (name, result) in zip(tools, named, strict=True)
     ]
     if has_rivals:
-        by_platform = names_by(zip(lines, (result.platform.label for result in results), strict=True))
+        by_platform = names_by_fact(zip(lines, (result.platform.label for result in results), strict=True))
         lines = [line for group in by_platform.values() for line in group]
         return Table.of(lines, most=None).without(["os", "arch"])
     measured = [line for line, result in zip(lines, results, strict=True) if result.has_measurements]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.compare.labels import LabelledResult, listed, names_by
+from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.render.savings import savings_remarks
 from orchestrator.render.table import Code, Phrase, with_code
 from orchestrator.render.timings import timings_of
@@ -94,7 +94,7 @@ def timing_remarks(named: Sequence[LabelledResult]) -> list[str]:
 
 def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
     """What several platforms share is said once."""
-    platforms_of = names_by((name, remark) for name, result in named for remark in _remarks_on(result))
+    platforms_of = names_by_fact((name, remark) for name, result in named for remark in _remarks_on(result))
     found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
     for remark, names in platforms_of.items():
         who = "In every result" if len(names) == len(named) > 1 else listed(names, len(names))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from orchestrator.compare.assessment import Assessment, Tone, row_key
-from orchestrator.compare.labels import listed, names_by, pair_labels
+from orchestrator.compare.labels import listed, names_by_fact, pair_labels
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
 from orchestrator.render.causes import cause_clauses, standing, warning_lines
@@ -186,7 +186,7 @@ def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Compariso
         }
         for row in _in_turns(sorted(members, key=rank_loss), MAX_ROWS)
     ]
-    platforms_of = names_by((labels[name], "; ".join(causes)) for name, causes in shared.items())
+    platforms_of = names_by_fact((labels[name], "; ".join(causes)) for name, causes in shared.items())
     causes = [Phrase(f"{', '.join(names)}: {text}") for text, names in platforms_of.items() if text]
     return RowGroup(
         f"{title} ({len(members):,})",

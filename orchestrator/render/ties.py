@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.compare.labels import LabelledResult, listed, names_by
+from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
@@ -40,7 +40,7 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
     found = ((name, (ranges_of(result), benchmark_of[id(result)])) for name, result in named)
     rows, notes = [], []
-    for (ranges, _), names in names_by(found).items():
+    for (ranges, _), names in names_by_fact(found).items():
         if ranges is None:
             continue
         who = "all" if len(names) == len(named) > 1 else listed(names, 3)

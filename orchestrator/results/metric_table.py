@@ -264,7 +264,7 @@ def is_within(metric: Metric, limit: int) -> bool:
     return metric.depth is None or metric.depth <= limit or metric in STANDARD
 
 
-def at_best(metric: Metric, query: QueryResult, limit: int) -> float:
+def value_at_best(metric: Metric, query: QueryResult, limit: int) -> float:
     """A metric that looks deeper than the hits go, if all that they missed came right after them."""
     targets = Targets(query)
     met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}

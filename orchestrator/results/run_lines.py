@@ -32,7 +32,7 @@ def looks_like_run(text: str) -> bool:
 
 
 @dataclass
-class Listed:
+class RankedDocuments:
     """One query's documents in the order of the file. `values` are scores, or ranks in a file without scores."""
 
     documents: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ class RunLines(NamedTuple):
     """`tag` is None for three columns, which have neither a tag nor scores."""
 
     tag: str | None
-    by_query: dict[str, Listed]
+    by_query: dict[str, RankedDocuments]
 
 
 class _Columns(NamedTuple):
@@ -130,7 +130,7 @@ def _by_lines(block: str, first_number: int, width: int, source: str) -> _Column
     return _Columns(line_numbers, queries, documents, values, tags[-1])
 
 
-def _check_ranks(query: str, listed: Listed, source: str) -> None:
+def _check_ranks(query: str, listed: RankedDocuments, source: str) -> None:
     """A gap or a repeat would shift the documents below it, and scores in this column would reverse them."""
     ranks = sorted(listed.values)
     first = 0 if ranks[0] == 0 else 1
@@ -141,7 +141,7 @@ def _check_ranks(query: str, listed: Listed, source: str) -> None:
         raise InputError(f"{source}, line {listed.line_of(last_index)}: {problem}.", _MARCO_REMEDY)
 
 
-def _check_documents(query: str, listed: Listed, source: str) -> None:
+def _check_documents(query: str, listed: RankedDocuments, source: str) -> None:
     if len(set(listed.documents)) == len(listed.documents):
         return
     first_at: dict[str, int] = {}
@@ -169,7 +169,7 @@ def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
 
 def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
     """`blocks` hold whole lines. The first line decides how many columns there are."""
-    by_query: dict[str, Listed] = {}
+    by_query: dict[str, RankedDocuments] = {}
     tag, width, number = None, 0, 1
     for block in blocks:
         line_numbers = range(number, number := number + block.count("\n"))
@@ -186,7 +186,7 @@ def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
         tag, end = columns.tag, 0
         for query, lines in groupby(columns.queries):
             start, end = end, end + len(list(lines))
-            listed = by_query.get(query) or by_query.setdefault(query, Listed())
+            listed = by_query.get(query) or by_query.setdefault(query, RankedDocuments())
             listed.documents += columns.documents[start:end]
             listed.values += columns.values[start:end]
             listed.line_numbers.append(columns.line_numbers[start:end])

@@ -13,7 +13,7 @@ from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.metrics import coverage_of, derive_figures
-from orchestrator.results.run_lines import Listed, numbered_fields, read_run_lines
+from orchestrator.results.run_lines import RankedDocuments, numbered_fields, read_run_lines
 from orchestrator.suites.places import parse_place
 from orchestrator.suites.qrels import parse_grades
 from orchestrator.text import decode, read_unpacked
@@ -31,7 +31,7 @@ def is_run_file(result: model.Result) -> bool:
     return result.tool.kind == _KIND
 
 
-def _hits(listed: Listed, has_scores: bool) -> list[model.Hit]:
+def _hits(listed: RankedDocuments, has_scores: bool) -> list[model.Hit]:
     if not has_scores:
         return [
             model.Hit(document) for _, document in sorted(zip(listed.values, listed.documents, strict=True))

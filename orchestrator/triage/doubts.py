@@ -40,7 +40,7 @@ def find_doubts(
     others = [s for s in said if s.is_result and (s.owner == "cited" or (results and s.is_reporters))]
     unplaced = (doubt for run in runs for doubt in _unplaced(run.table, table))
     found = [] if results else [*_guessed(said, ours), *unplaced]
-    return [*found, *_of_others(others, [table, *results], repos)]
+    return [*found, *_about_cited_figures(others, [table, *results], repos)]
 
 
 def _guessed(said: list[Statement], ours: Published) -> Iterator[Doubt]:
@@ -71,7 +71,9 @@ def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
             yield Doubt("row" if is_astray else "uncompared" if is_known(name) else "measure", statement)
 
 
-def _of_others(cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]) -> Iterator[Doubt]:
+def _about_cited_figures(
+    cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]
+) -> Iterator[Doubt]:
     """Figures given as somebody else's that are none of the `known` ones: they may be the reporter's after all."""
     with suppress(InputError):
         table = lay_out(cited, known[0], repos)

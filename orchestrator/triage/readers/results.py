@@ -7,7 +7,14 @@ from itertools import zip_longest
 from statistics import fmean
 
 from orchestrator.results import trec
-from orchestrator.results.metric_table import STANDARD, Metric, at_best, figures_of, is_within, metric_spelled
+from orchestrator.results.metric_table import (
+    STANDARD,
+    Metric,
+    figures_of,
+    is_within,
+    metric_spelled,
+    value_at_best,
+)
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.results.rounds import later_answers
 from orchestrator.triage.measures import BASELINES, TOKEN_COUNTS
@@ -62,7 +69,7 @@ def _of_a_round(
     for metric in metrics if figures else ():
         low = high = figures[metric.name]
         if not is_within(metric, limit):
-            high = fmean(at_best(metric, query, limit) for query in queries if query.is_labelled)
+            high = fmean(value_at_best(metric, query, limit) for query in queries if query.is_labelled)
         figure = Figure((low + high) / 2, (high - low) / 2, "bounds") if high > low + 1e-9 else Figure(low)
         said.append(replace(row, measure=metric.key, figure=figure))
     return said

@@ -1,4 +1,4 @@
-"""`compare` and the Markdown summary on results far larger than anybody's."""
+"""Times `compare` and the Markdown summary on very large made-up results."""
 
 from __future__ import annotations
 

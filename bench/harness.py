@@ -17,12 +17,12 @@ SAMERUN = str(Path(sys.executable).with_name("samerun"))
 
 
 class Unavailable(Exception):
-    """This machine lacks what a line needs."""
+    """This machine lacks something that a benchmark needs."""
 
 
 @dataclass(frozen=True)
 class Line:
-    """`met` is None for a line whose baseline is not ours to run."""
+    """One line of the benchmark's table. `met` says whether the target was met, and is None if no baseline was run."""
 
     work: str
     measured: str
@@ -54,7 +54,7 @@ def timed(command: Sequence[str | Path], *, cwd: Path | None = None, ok: Sequenc
 
 
 def side_by_side(rounds: int, *works: Callable[[], float]) -> list[float]:
-    """The median of each, after one round to warm the caches. They take turns, so that drift hits all alike."""
+    """The median time of each piece of work. They alternate, so drift affects all alike, after one round to warm up."""
     samples = [[work() for work in works] for _ in range(rounds + 1)][1:]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
@@ -73,7 +73,7 @@ def write_json(path: Path, value: Any) -> Path:
 
 
 def tiny_suite(folder: Path, queries: int) -> Path:
-    """The demo's first package, asked `queries` times."""
+    """Writes a suite that asks the demo's first package the same query `queries` times."""
     from orchestrator.suites.load import load_suite
 
     first = load_suite("demo").suite.repositories[0]
@@ -85,6 +85,6 @@ def tiny_suite(folder: Path, queries: int) -> Path:
 
 
 def sleeping_tool(folder: Path, seconds: float) -> Path:
-    """It takes no limit, so each query is one process and there is no evidence search."""
+    """Writes a tool whose search only sleeps. It takes no limit, so each query is one process and no deeper search."""
     search = ["sh", "-c", f"exec sleep {seconds}", "{query}"]
     return write_json(folder / "sleeper.json", {"search": search, "hits": {"pattern": "(?P<path>.+)"}})

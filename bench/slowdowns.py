@@ -1,4 +1,4 @@
-"""How often `diff --fail-on slower` cries wolf, and how often it misses a real slowdown."""
+"""How often `diff --fail-on slower` raises a false alarm, and how often it misses a real slowdown."""
 
 from __future__ import annotations
 

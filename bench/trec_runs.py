@@ -16,7 +16,7 @@ _METRICS = {"ndcg@10": "nDCG@10", "map": "AP", "recall@1000": "R@1000"}
 
 
 def _write_runs(folder: Path, queries: int) -> None:
-    """Shaped like MS MARCO dev: one or two labels a query, and scores of four decimals, so that some tie.
+    """Writes two runs and their qrels, like MS MARCO dev: one or two labels a query, and scores that sometimes tie.
 
     The second run gives every document another score, as another system would.
     """

@@ -82,7 +82,10 @@ def install() -> None:
 
 
 def run_on_windows(command: list[str]) -> int:
-    """Only Wine is started, and tests that need the rest of the lab skip."""
+    """Runs `python -m COMMAND` on Windows CPython.
+
+    Only Wine is started, so tests that need the rest of the lab skip.
+    """
     template = prefix_template()
     if template is None:
         raise LabError("micromamba, which fetches Windows CPython, is not on PATH.")

@@ -55,7 +55,7 @@ def docker_engine(folder: Path) -> contextlib.AbstractContextManager[Engine]:
 
 
 def podman_engine(folder: Path) -> contextlib.AbstractContextManager[Engine]:
-    """Podman's Docker-compatible socket."""
+    """Starts a private Podman service with a Docker-compatible socket."""
     folder.mkdir()
     address = folder / "podman.sock"
     command = [

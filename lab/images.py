@@ -18,7 +18,7 @@ FINISH = 'mkdir -p -m 1777 "$1/tmp" && /usr/bin/python3 -m compileall -q -s "$1"
 
 
 def image_archive(arch: str) -> Path:
-    """An archive for `docker load`. Unlike an import, it can name its architecture."""
+    """Builds or reuses an image archive for `docker load`, which unlike `docker import` keeps the architecture."""
     return cached(f"image-{arch}-2", lambda folder: _build(arch, folder)) / "image.tar"
 
 

@@ -29,7 +29,7 @@ MARKER = "SAMERUN_LAB_SSHD"
 
 
 class Sshd:
-    """A context manager. After `kill` or `stop`, `start` brings it back with the same port and keys.
+    """A private sshd, as a context manager. After `kill` or `stop`, `start` brings it back with the same port and keys.
 
     `config` holds sshd_config lines that override the defaults. With `wine`, commands run in cmd.exe.
     """
@@ -84,7 +84,7 @@ class Sshd:
             self._server = None
 
     def freeze(self) -> None:
-        """Go silent: connections stay open and nothing answers, until `thaw`."""
+        """Suspend the server, so that connections stay open and nothing answers until `thaw`."""
         _apply_to_all(self._daemons(), psutil.Process.suspend)
 
     def thaw(self) -> None:

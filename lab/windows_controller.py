@@ -30,13 +30,16 @@ def _build(folder: Path) -> None:
 
 
 def controller_packages() -> Path:
-    """A folder for PYTHONUSERBASE, which the worker and the lab's Windows host do not see."""
+    """A folder with samerun's dependencies for Windows, for PYTHONUSERBASE.
+
+    Workers and the lab's host do not see it.
+    """
     settings = (ROOT / "pyproject.toml").read_bytes().partition(b"[tool.")[0]
     return cached(f"windows-controller-{hashlib.sha256(settings).hexdigest()[:12]}", _build)
 
 
 def controller_variables(wine: Wine) -> dict[str, str]:
-    """With these, `wine python -m samerun` runs this checkout."""
+    """The environment variables with which `wine python -m samerun` runs this checkout."""
     packages = controller_packages()
     return wine.variables | {
         "PYTHONUSERBASE": windows_path(packages),
@@ -48,7 +51,7 @@ def controller_variables(wine: Wine) -> dict[str, str]:
 
 
 def run_python(wine: Wine, arguments: Sequence[str]) -> int:
-    """Wine's Python needs pipes as its standard streams, not files."""
+    """Runs Windows Python under Wine, and returns its exit code. It needs pipes as its standard streams, not files."""
     with subprocess.Popen(
         ["wine", wine.python, *arguments],
         env=os.environ | controller_variables(wine),

@@ -91,7 +91,7 @@ def running_wine(template: Path, prefix: Path) -> Iterator[Wine]:
 
 
 def _link_or_copy(source: str, target: str) -> None:
-    """Programs and libraries are most of a prefix and never change, so copies can share them."""
+    """Hard-links a program or library, which never changes and is most of a Wine prefix, and copies any other file."""
     if source.endswith((".dll", ".exe", ".pdb")):
         with contextlib.suppress(OSError):
             os.link(source, target)

@@ -19,7 +19,10 @@ from orchestrator.results.opening import open_result, open_results, share_metric
 
 
 def compare_in_order(results: Sequence[Result]) -> Comparison:
-    """Against the first. If that one failed, another stands in for it, so that a change between the others shows."""
+    """Compares results with the first.
+
+    If that is incomplete, another is the base, so that the rest are still compared.
+    """
     base, *others = results
     if len(others) > 1 and (not base.is_whole or not base.has_measurements or partly_indexed(base)):
         return compare_platforms(results)

@@ -12,12 +12,15 @@ from orchestrator.run.baselines import add_baselines
 
 
 def has_answers(result: Result) -> bool:
-    """Saving one without any would replace another harness's file with samerun's reading of it."""
+    """Whether the result stores any payload to count.
+
+    One without may be another harness's, and must not be rewritten.
+    """
     return any(query.payloads for _, query in result.rows())
 
 
 def count_and_save(result: Result, path: Path) -> bool:
-    """False if there is no vocabulary."""
+    """Counts a result's tokens and baselines, and saves it to `path`. Returns False if there is no vocabulary."""
     if not count_tokens(result):
         return False
     add_baselines(result)

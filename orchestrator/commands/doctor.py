@@ -44,7 +44,10 @@ def _open_tool(settings: DoctorSettings) -> tuple[Diagnosis, tuple[ToolFile, Res
 
 
 def _open_platforms(settings: DoctorSettings) -> tuple[list[Diagnosis], list[Platform]]:
-    """Without --platform, the project's files that are not configured are read as well, but not contacted."""
+    """Loads the platforms to check, with a diagnosis for each file that fails or is skipped.
+
+    Without --platform, the project's files that are not configured are read as well, but not contacted.
+    """
     chosen = platform_names(settings)
     unconfigured = [] if settings.platforms else defined_in_project("platforms")
     checks, platforms = [], []
@@ -74,7 +77,7 @@ def doctor(settings: DoctorSettings) -> list[Diagnosis]:
         ]
         return [*checks, *file_checks, *skipped]
     tool_check, opened = _open_tool(settings)
-    # The built-in ones stand in for what is broken, so that one visit finds every problem.
+    # A built-in tool or suite replaces a broken one, so that the platforms are still checked.
     if opened is None:
         embedded = load_tool(str(builtin_folder("tools") / "embedded.toml"))
         opened = embedded, resolve_tool(embedded)

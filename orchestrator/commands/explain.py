@@ -28,7 +28,7 @@ from orchestrator.run.plan import PROFILES, Plan
 
 
 def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | None) -> Comparison:
-    """Runs the experiment, and stores its evidence in `folder` for whoever reads the results next."""
+    """Runs the experiment, and returns the comparison with its causes. The evidence is also stored in `folder`."""
     if not experiment.rows:
         return comparison
     try:
@@ -46,7 +46,7 @@ def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | N
 
 
 def _runner_where_measured(settings: ExplainSettings, plan: Plan, result: Result) -> ExperimentRunner | None:
-    """On the project's own platform of the result's name, if it has one."""
+    """A runner on the platform that measured `result`, if the project defines one of that name."""
     name = result.platform.name
     if name not in defined_in_project("platforms") and name not in (settings.config.platforms or ()):
         return None

@@ -37,7 +37,7 @@ _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 
 
 def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallback) -> None:
-    """Clears the earlier diff away first, so that a failure cannot leave old and new files mixed."""
+    """Writes a diff's results, summaries and comment. Earlier ones are cleared first, so old and new never mix."""
     results = [measured] if isinstance(measured, Result) else measured.results
     stores = [ResultFiles({results[0].platform.name: folder / name}, [], progress) for name in _RESULTS]
     discard_outputs([folder / name for name in (*SUMMARIES, _COMMENT)], progress)
@@ -53,13 +53,13 @@ def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallbac
 
 
 def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
-    """Where today's file stood in for a revision's own, what changed between the two did not run."""
+    """An unchecked check for each file whose change was not measured, as today's copy replaced the revision's own."""
     names = sorted({name for tool in tools for name in tool.unmeasured})
     return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]
 
 
 def diff(settings: DiffSettings) -> Comparison:
-    """Measures two revisions or releases of the tool by turns."""
+    """Measures two revisions or releases of the tool in alternating rounds, and compares them."""
     plan = make_plan(settings, settings.profile or "ci", metrics=settings.metrics)
     gates, out, progress = choose_gates(settings, plan), settings.out, settings.progress
     rounds = DEFAULT_ROUNDS if settings.rounds is None else settings.rounds

@@ -23,7 +23,7 @@ def project_files() -> list[Path]:
 
 
 def named_files(section: Section, names: Iterable[str | None]) -> list[Path]:
-    """The files of these suites, tools or platforms. An unknown name is left to whoever loads it."""
+    """The files that define these suites, tools or platforms. An unknown name is skipped; loading it will report it."""
     files = []
     for name in filter(None, names):
         with contextlib.suppress(InputError):
@@ -43,5 +43,5 @@ def plan_files(plan: Plan) -> list[Path]:
 
 
 def files_at(*paths: Path | None) -> list[Path]:
-    """Each file, and everything in each folder."""
+    """The given files, and everything under the given folders."""
     return [file for path in paths if path for file in (path.rglob("*") if path.is_dir() else [path])]

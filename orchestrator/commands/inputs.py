@@ -1,4 +1,4 @@
-"""From a command's settings to loaded plans, platforms, gates and runners."""
+"""Turns a command's settings into loaded plans, platforms, gates and runners."""
 
 from __future__ import annotations
 
@@ -40,7 +40,10 @@ def parse_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
-    """The tool with its options. `name` stands in for --tool, where a result says which tool it is."""
+    """Loads the tool, with its configured options and --tool-option.
+
+    `name`, from a result, takes the place of --tool.
+    """
     config, tool = settings.config, name or settings.tool or settings.config.tool
     # The configured options belong to the configured tool, at any release.
     is_configured = split_release(tool)[0] == split_release(config.tool)[0]
@@ -51,7 +54,7 @@ def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
 
 
 def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
-    """Checked before the run, which may be long."""
+    """The suite with the metrics to report filled in. They are checked now, since the run may be long."""
     suite = file.suite
     checked_metrics(suite.metrics, suite.limit, f"{file.path}, at metrics")
     is_labelled = any(
@@ -114,7 +117,7 @@ def choose_platforms(names: Sequence[str], label: str | None = None) -> list[Pla
 
 
 def choose_platform(name: str | None, label: str | None = None) -> Platform:
-    """For commands that run in one place: this machine by default, whatever the project's matrix is."""
+    """Loads the one platform of a command such as `run`: this machine by default, whatever the project's matrix is."""
     return choose_platforms([name or "local"], label)[0]
 
 
@@ -128,9 +131,10 @@ def thresholds_of(source: Gating | Config) -> list[Threshold]:
 
 
 def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
-    """A threshold that is given replaces only the configured one of its kind and metric.
+    """The --fail-on, --allow and threshold values in force, from the flags and the configuration.
 
-    With a `plan`, a metric that its suite cannot give is refused before the run, which may be long.
+    A threshold that is given replaces only the configured one of its kind and metric. With a `plan`, a metric that
+    its suite cannot give is refused before the run, which may be long.
     """
     config, given = settings.config, thresholds_of(settings)
     replaced = {(threshold.kind, threshold.metric.key) for threshold in given}
@@ -146,7 +150,7 @@ def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
 def make_runner(
     settings: Experimenting, plan: Plan, platform: Platform, platform_name: str | None
 ) -> ExperimentRunner:
-    """`platform_name` is the platform as it was typed, for the commands that repeat an experiment."""
+    """Makes the runner of a command's experiments. `platform_name` is as typed, for the commands that repeat them."""
     return ExperimentRunner(
         plan,
         platform,

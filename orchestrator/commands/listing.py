@@ -8,7 +8,10 @@ from orchestrator.errors import InputError
 
 
 def list_definitions(section: Section) -> list[dict[str, str]]:
-    """A file that does not load is described by its error."""
+    """The name, origin and description of each suite, tool or platform.
+
+    One that does not load gets its error instead.
+    """
     found = []
     for name, path in available(section).items():
         try:

@@ -35,7 +35,10 @@ from orchestrator.run.matrix import ProgressCallback, ignore_progress
 
 
 def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: ProgressCallback) -> None:
-    """An earlier experiment on these files must not speak for this one, nor a damaged file stand in its way."""
+    """Removes the stored evidence on these result files, so that it cannot pass for this run's.
+
+    A damaged file goes too.
+    """
     try:
         save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)
     except InputError:
@@ -48,7 +51,10 @@ def prove_and_summarize(
     folder: Path,
     progress: ProgressCallback = ignore_progress,
 ) -> Comparison:
-    """`comparison` is without stored evidence. Whatever happens to the experiment, the summaries are written."""
+    """Runs the walk-order experiment, and writes the summaries whether or not it succeeds.
+
+    `comparison` must be without stored evidence.
+    """
     write_summaries(comparison, folder, progress)
     try:
         _forget_earlier_evidence(comparison, folder, progress)

@@ -31,7 +31,10 @@ def measure_platforms(
     inputs: Sequence[Path] = (),
     as_matrix: bool = False,
 ) -> Outcome:
-    """`paths` holds the result file of each platform, by name. `inputs` are the files read beyond the plan's."""
+    """Runs the plan on the platforms, saving each result as it grows.
+
+    `paths` holds the result file of each platform, by name. `inputs` are further files that must not be overwritten.
+    """
     files = ResultFiles(paths, [*plan_files(plan), *inputs], settings.progress)
 
     def save(result: Result) -> None:

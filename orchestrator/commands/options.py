@@ -82,7 +82,7 @@ def _ignore_progress(_name: str, _text: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What a command was given, and the project whose configuration fills in the rest."""
+    """The base of every command's settings: the options given, and the project that configures the rest."""
 
     progress: Callable[[str, str], None] = _ignore_progress
 
@@ -129,7 +129,7 @@ class ToolChoice(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteAndTool(ToolChoice, SuiteChoice):
-    """What is measured."""
+    """The options that choose the suite and the tool."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +153,7 @@ class Scoring(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Measuring(Scoring, SuiteAndTool):
-    """For the commands that measure and store a result: `run`, `matrix` and `reference`."""
+    """The options of the commands that measure and store a result: `run`, `matrix` and `reference`."""
 
     profile: Annotated[
         str | None,
@@ -172,7 +172,7 @@ class Measuring(Scoring, SuiteAndTool):
 
 @dataclass(frozen=True, kw_only=True)
 class Gating(Scoring):
-    """For the commands that pass or fail a comparison."""
+    """The options that decide whether a comparison passes: --fail-on, --allow and the thresholds."""
 
     fail_on: Annotated[
         Iterable[str] | None,

@@ -1,4 +1,4 @@
-"""Writing where the user said: never over an input, and over a file of theirs only with a copy kept."""
+"""Writes output files safely: never over an input, and over a user's own file only after making a backup."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def is_same_file(one: Path, another: Path) -> bool:
 
 
 def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path], flag: str = "--out") -> None:
-    """Call it before the work, which may be long."""
+    """Raises InputError if an output would replace an input. Call it before the work, which may be long."""
     if existing := [path for path in outputs if path is not None and path.is_file()]:
         for read, written in itertools.product(inputs, existing):
             if is_same_file(read, written):
@@ -39,7 +39,7 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path], f
 
 
 def keep_copy(path: Path, progress: ProgressCallback) -> None:
-    """Of a file that is about to be replaced, under a name that is free or holds the same already."""
+    """Backs up a file that is about to be replaced, as NAME.bak or NAME.2.bak, and warns. No backup is overwritten."""
     if not path.is_file() or not path.stat().st_size:
         return
     for number in itertools.count(1):
@@ -62,7 +62,10 @@ def _was_written_by_samerun(path: Path) -> bool:
 
 
 def write_output(path: Path, text: str, progress: ProgressCallback, *, is_own: bool = False) -> None:
-    """A summary, table or reply. `is_own` if the caller knows that samerun wrote what is there now."""
+    """Writes a summary, table or reply, first backing up a file there that samerun did not write.
+
+    `is_own` says that the caller knows that samerun wrote it.
+    """
     content = text.encode()
     digest = hashlib.sha256(content).hexdigest()
     if path.is_file() and not (is_own or file_digest(path) == digest or _was_written_by_samerun(path)):
@@ -84,7 +87,7 @@ def discard_outputs(paths: Iterable[Path], progress: ProgressCallback) -> None:
 def write_summaries(
     comparison: Comparison, folder: Path, progress: ProgressCallback = ignore_progress
 ) -> None:
-    """If one cannot be written, none is left: an earlier one may say that all is well."""
+    """Writes summary.md and summary.html. If that fails, both are removed: an earlier one may say that all is well."""
     try:
         for name, format in SUMMARIES.items():
             write_output(folder / name, render_summary(comparison, format), progress)

@@ -24,7 +24,7 @@ from orchestrator.run.matrix import ProgressCallback
 
 @dataclass(frozen=True)
 class Publication:
-    """`table` is the Markdown file beside the reference, and `review` compares it with the one that it replaced."""
+    """A reference that was written, its Markdown `table`, and a `review` against the reference that it replaced."""
 
     reference: Result
     table: Path
@@ -32,7 +32,7 @@ class Publication:
 
 
 def _table_beside(out: Path) -> Path:
-    """Checked before the run, which may be long."""
+    """The path of the reference's Markdown table. Both paths are checked now, since the run may be long."""
     if not out.name or out.suffix.lower() == ".md":
         raise InputError(
             f"--out {out}: cannot hold the reference.", "Name a .json file; its table goes beside it."
@@ -45,7 +45,10 @@ def _table_beside(out: Path) -> Path:
 
 
 def _measured(settings: ReferenceSettings, out: Path) -> Result:
-    """Saved as `run` saves it, so that a refusal loses nothing."""
+    """Measures the run to publish.
+
+    It is saved as `run` saves it, so nothing is lost if it is refused as a reference.
+    """
     plan, target = measuring_plan(settings), choose_platform(settings.platform, settings.label)
     inputs = named_files("platforms", [settings.platform or "local"])
     path = result_path(settings.results_folder, plan, target)
@@ -60,7 +63,7 @@ def _measured(settings: ReferenceSettings, out: Path) -> Result:
 
 
 def _is_table_of(earlier: Result | None, table: Path) -> bool:
-    """So a table is known in a fresh clone too, where the cache has no record of it."""
+    """Whether `table` is exactly what samerun wrote for the `earlier` reference. This works without the cache."""
     with contextlib.suppress(OSError, ValueError, SamerunError):
         if earlier is not None and earlier.provenance is not None:
             return table.read_text("utf-8") == render_reference(earlier, "markdown")

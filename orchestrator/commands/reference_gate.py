@@ -1,4 +1,4 @@
-"""Which reference gates a comparison, and the check that names one which was left out."""
+"""Finds the reference to compare results with, and warns if the project has one that was not used."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from orchestrator.results.store import load_own_result
 
 
 def _is_optional_and_absent(settings: Settings) -> bool:
-    """Whether the configured reference may be absent, and is."""
+    """Whether the configured reference is marked as optional, and does not exist yet."""
     path = settings.reference_or_configured(None)
     return path is not None and settings.config.reference_optional and not os.path.lexists(path)
 
@@ -43,7 +43,7 @@ def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[st
 
 
 def reference_checks(comparison: Comparison, settings: Settings) -> list[Check]:
-    """An unchecked check if the project has a reference for these results, or awaits one, and none was used."""
+    """Reports as unchecked that no reference was used, if the project has one for these results or expects one."""
     if comparison.against_reference:
         return []
     if unused := list(_references_of(comparison.results, settings)):

@@ -21,20 +21,20 @@ from orchestrator.tools.revisions import place_in_history
 
 @dataclass(frozen=True)
 class StoredResults:
-    """`absent` names the expected platforms that have no result."""
+    """The results that `samerun report` loaded. `absent` names the expected platforms that have none."""
 
     results: list[Result]
     absent: list[str]
 
     @property
     def assessment(self) -> Assessment:
-        """Showing a failed result is no failure, so only what is absent counts."""
+        """Fails only if an expected platform is absent. Showing a result that failed is not itself a failure."""
         return assess_results([], self.absent) if self.absent else Assessment(EXIT_OK, "Nothing is absent.")
 
 
 @dataclass(frozen=True)
 class TableUpdate:
-    """`outdated_lines` is the difference that --check found, as a unified diff."""
+    """The outcome of `report --update`. `outdated_lines` is the difference that --check found, as a unified diff."""
 
     assessment: Assessment
     outdated_lines: tuple[str, ...] = ()

@@ -38,7 +38,10 @@ def _check_writable(path: Path) -> None:
 
 
 def _previous(path: Path, *, is_whole: bool) -> Path:
-    """Whole and incomplete results have separate places, so that no number of failed runs displaces a whole one."""
+    """Where a replaced result is kept.
+
+    Incomplete ones have their own place, so failed runs never displace a whole one.
+    """
     return path.parent / PREVIOUS_FOLDER / (path.name if is_whole else f"incomplete-{path.name}")
 
 
@@ -49,7 +52,7 @@ def _what_was_asked(result: Result) -> list[object]:
 
 
 def is_superseded(old: Result, new: Result) -> bool:
-    """Whether the matrix of `new` replaces that of `old`, rather than adding platforms or shards to it."""
+    """Whether `old` is left over from a matrix that `new` replaces, rather than another platform or shard of it."""
     if not old.matrix or not new.matrix or old.provenance is not None:
         return False
     releases = {old.tool.release, new.tool.release} - {None}
@@ -61,7 +64,10 @@ def is_superseded(old: Result, new: Result) -> bool:
 
 
 class ResultFiles:
-    """`paths` holds the result file of each platform, by name. They are checked at once, because a run may be long."""
+    """Saves a run's result files, moving earlier ones aside.
+
+    `paths` holds the file of each platform, by name. They are checked at once, because a run may be long.
+    """
 
     def __init__(self, paths: Mapping[str, Path], inputs: Sequence[Path], progress: ProgressCallback) -> None:
         self._paths, self._inputs, self._progress = paths, inputs, progress

@@ -21,7 +21,7 @@ from orchestrator.suites.model import Repository, SuiteFile
 
 
 def _project_suites() -> list[SuiteFile]:
-    """Those in the project's `suites` folder, which may also hold the label files that they read."""
+    """Loads the suites in the project's `suites` folder, ignoring the label files there that they read."""
     files, errors = [], {}
     for name in defined_in_project("suites"):
         try:

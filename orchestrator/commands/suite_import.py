@@ -25,7 +25,7 @@ from orchestrator.suites.writing import path_from_folder, suite_text
 
 
 def _files_named(names: Sequence[str | os.PathLike[str]]) -> list[Path]:
-    """A folder stands for its data files. Patterns are expanded here, since Windows shells leave them."""
+    """The data files that the arguments name. Folders are listed, and patterns expanded since Windows shells do not."""
     paths = []
     for name in map(Path, names):
         if name.is_dir():
@@ -49,7 +49,7 @@ def _load(data: dict[str, Any], out: Path) -> tuple[Suite, tuple[str, ...]]:
 
 
 def _own_repository(data: dict[str, Any], out: Path) -> dict[str, str] | None:
-    """The repository that the command runs in, if most of the labelled files are there."""
+    """The current git repository as a suite's entry, pinned at HEAD, if most of the labelled files are in it."""
     top = top_of(Path.cwd())
     commit = top and ask_git(top, "rev-parse", "--verify", "HEAD")
     if top is None or not commit:
@@ -109,7 +109,7 @@ def _guess_for_beir(beir_folder: Path, split: str | None, folder: Path) -> Guess
 
 
 def import_suite(settings: SuiteImportSettings) -> Imported:
-    """The suite is written even if it is not complete, so that the user only has to fill its gaps."""
+    """Writes a suite that reads the user's label files. It is written even with gaps, for the user to fill."""
     beir = beir_folder_and_split(Path(settings.files[0])) if len(settings.files) == 1 else None
     paths = _files_named([beir[0]] if beir else settings.files)
     out = _output_path(settings, paths)

@@ -75,7 +75,10 @@ def _parse_source(text: str) -> _Source:
 
 
 def _read_history(source: _Source, clone: Path) -> History:
-    """Even a folder is cloned, so that its settings, attributes and replaced commits cannot change the suite."""
+    """Makes a bare clone of the repository to read its history from.
+
+    Even a folder is cloned, so that its settings, attributes and replaced commits cannot change the suite.
+    """
     is_local = isinstance(source.location, Path)
     address = source.location if is_local else as_the_user_reaches(str(source.location))
     branches = ["--single-branch"] if source.revision == "HEAD" else []
@@ -151,7 +154,7 @@ def _output_path(settings: SuiteMineSettings, ids: list[str]) -> Path:
 
 
 def mine_suite(settings: SuiteMineSettings) -> MinedSuite:
-    """Writes nothing unless every repository could be mined."""
+    """Writes a suite of queries made from the repositories' commits, and nothing unless every one could be mined."""
     sources = list(map(_parse_source, settings.repositories))
     ids = _distinct_ids(sources)
     out = _output_path(settings, ids)

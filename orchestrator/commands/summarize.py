@@ -46,7 +46,7 @@ def _counted_results(folder: Path, metrics: Sequence[str] | None) -> list[Result
 
 
 def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Result]:
-    """As expected, or as their matrix had them; failing that, first the one that this machine can best repeat."""
+    """Sorts results in the order of --expect, or of their matrix, or else with the one most like this machine first."""
     places = {name: place for place, name in enumerate(dict.fromkeys(expected))}
     return sorted(
         results,
@@ -60,7 +60,7 @@ def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Resu
 
 
 def _failure_pages(error: SamerunError, results: Sequence[Result], absent: Sequence[str]) -> dict[str, str]:
-    """Summaries that say why there are no verdicts, so that an earlier one does not stay in their place."""
+    """The text of summaries that say why there are no verdicts, to replace any that an earlier run left."""
     said = [f"There are no verdicts. {public(str(error))}"]
     overview = render_report(results, "markdown", absent) if results or absent else ""
     return {

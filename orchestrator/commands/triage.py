@@ -127,7 +127,7 @@ def _log_entry(finding: Finding, source: str) -> LogEntry:
 
 
 def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
-    """For a report of which nothing was compared: stops if a flag would change that."""
+    """Raises an InputError that asks for --measure or --repo, if that would let the report's figures be compared."""
     is_elsewhere = any(doubt.kind in ("screenshot", "attachment", "copy") for doubt in doubts)
     for kind, said, _ in [] if is_elsewhere else doubts:
         problem = f"{said.place}: cannot tell which {kind} {said.text} is a figure of."
@@ -139,7 +139,7 @@ def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
 
 
 def _measure_named(name: str, published: Sequence[str]) -> str:
-    """Any spelling of a metric or a count, or a name that the reference uses."""
+    """The measure that --measure means: any spelling of a metric or a count, or a name that the reference uses."""
     found = words(name) if words(name) in published else measure_in(name)
     if name and not found:
         raise InputError(f"--measure {name}: is not a measure.", suggest(name, {*published, *TOKEN_COUNTS}))

@@ -1,4 +1,4 @@
-"""--lines and --read: the maintainer's answers about how a report was read, as typed and as they apply."""
+"""Parses and applies triage's --lines and --read, with which the maintainer corrects how a report was read."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _OWNERS = {"theirs": "own", "ours": "published", "skip": "published"}
 
 
 class Position(NamedTuple):
-    """`part` counts the report's files and comments from 1, and `figure` those on the line."""
+    """Where a figure is in a report: its file or comment (`part`), line, and place on the line, from 1."""
 
     part: int
     line: int
@@ -33,7 +33,7 @@ class Position(NamedTuple):
 
 
 class Span(NamedTuple):
-    """A `part` or a `figure` of 0 stands for any."""
+    """The lines of a report that --lines or --read selects. A `part` or a `figure` of 0 stands for any."""
 
     lines: range
     part: int = 0
@@ -44,7 +44,7 @@ class Span(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """`changes` are fields of the statements in `span`. `typed` is the value of --read."""
+    """One --read value, as `typed` and as the `changes` that it makes to the fields of the statements in `span`."""
 
     typed: str
     span: Span
@@ -53,13 +53,16 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class Confirmation:
-    """Without `spans`, the maintainer has not said which lines are the reporter's."""
+    """The parsed --lines and --read. `spans` is None if the maintainer has not said which lines are the reporter's."""
 
     spans: Sequence[Span] | None = None
     corrections: Sequence[Correction] = ()
 
     def applied(self, said: list[Statement], report: Report) -> list[Statement]:
-        """Figures on other lines become `published`, which is neither compared nor doubted."""
+        """The statements with --lines and --read applied.
+
+        Figures on other lines become `published`, and are ignored.
+        """
         # Beside a figure of the reporter's, one that its own line gives to the README is still the README's.
         mixed = {statement.place for statement in said if statement.is_result and statement.is_reporters}
         applied, unused = [], {correction.typed for correction in self.corrections}
@@ -81,7 +84,7 @@ class Confirmation:
         return applied
 
     def unread_figures(self, report: Report, hints: Hints) -> Iterator[Statement]:
-        """Those of a span in which none was found, read again with no words but the names of rows and metrics."""
+        """Rereads confirmed lines in which no figure was found, keeping only numbers and row and metric names."""
         read = [
             at
             for statement, at in zip(report.statements, positions_of(report.statements, report), strict=True)
@@ -190,7 +193,7 @@ class Reading:
         return f"{at.part}:{at.line}" if len(self.report.lines) > 1 else str(at.line)
 
     def proposed_lines(self) -> str:
-        """The value of --lines that says what samerun would assume."""
+        """The --lines value that selects the figures that samerun takes for the reporter's."""
         standing = {
             said.place for said in without_corrected(self._said) if said.is_result and said.is_reporters
         }
@@ -206,7 +209,7 @@ class Reading:
         )
 
     def figures(self, answers: Answers) -> dict[str, list[Statement]]:
-        """Those of each line once the answers are applied, under the name that the flags have for that line."""
+        """The figures on each line once the answers are applied, keyed by the line's number as --lines spells it."""
         said = answers.parsed(self.reference.hints()).applied(self._said, self.report)
         lines: dict[str, list[Statement]] = {}
         for at, statement in sorted(
@@ -218,5 +221,5 @@ class Reading:
 
     @property
     def remarks(self) -> list[Statement]:
-        """Screenshots, complaints and the like, which confirming sets aside."""
+        """The report's screenshots, complaints and the like, which --lines sets aside."""
         return [said for said in without_corrected(self._said) if said.remark]

@@ -1,4 +1,4 @@
-"""The maintainer's own side of triage: the reference, other releases, and the suite and tool that it measured."""
+"""Loads the maintainer's side of triage: the reference, other releases, and the suite and tool that it measured."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _EARLIER_COMMITS = 10
 
 
 def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) -> ReportedRun:
-    """It may be in any form that a report may be in. `tool`, from --tool, names what the reference does not."""
+    """Reads the reference, in any form that a report may have. `tool`, from --tool, is used if it names none."""
     name, release = split_release(tool)
     report = read_report(path, replace(hints, is_reference=True, tool=Path(name).stem))
     runs = runs_in(report, _published(report.statements), None, repos)
@@ -54,7 +54,7 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 
 def _published(statements: list[Statement]) -> list[Statement]:
-    """Of each measure, what is labelled as published, if anything is. A row's first figure counts."""
+    """The statements of a reference that count: for each measure, those labelled as published, or else all."""
     named = [
         statement
         for statement in statements
@@ -74,7 +74,7 @@ def _published(statements: list[Statement]) -> list[Statement]:
 
 
 def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
-    """A table does not say whether the answers hold a clock or a counter; the tool's definition does."""
+    """Which of `clock` and `counter` the tool's answers may hold, by its definition or else by the table."""
     if tool or run.stated.tool in available("tools"):
         defined = load_tool(split_release(tool)[0] or run.stated.tool).tool
         declared = {"clock": defined.volatile or defined.volatile_patterns, "counter": defined.counters}
@@ -85,7 +85,7 @@ def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
 
 
 def known_releases(reference: Path, settings: TriageSettings) -> Iterable[ReportedRun]:
-    """The figures of --known, and then of the reference's earlier commits, each named as a reply would name it."""
+    """Other releases' figures, each named for the reply: those of --known, then the reference's git history."""
     given = [(Path(name), open_reference(Path(name), "", Hints(), settings.repos)) for name in settings.known]
     named = [_named(run, f"`{path.name}`") for path, run in given]
     return chain(named, _earlier_commits(reference, settings))
@@ -107,7 +107,7 @@ def _earlier_commits(reference: Path, settings: TriageSettings) -> Iterator[Repo
 
 
 def suite_for(reference: ReportedRun, settings: SuiteAndTool) -> SuiteFile:
-    """The suite that the reference names, or that has its rows."""
+    """The suite that the reference measured: the one that it names, or else the one that has its rows."""
     if reference.result is not None:
         return suite_of(reference.result, settings.suite)
     if settings.suite is not None:
@@ -123,7 +123,7 @@ def suite_for(reference: ReportedRun, settings: SuiteAndTool) -> SuiteFile:
 
 
 def tool_for(reference: ReportedRun, spec: str | None) -> str | None:
-    """What to pass as --tool; None for the configured tool."""
+    """The --tool value for the tool that the reference measured. None means the configured tool."""
     if reference.result is not None:
         return tool_of(reference.result, spec)
     return spec or (reference.stated.tool if reference.stated.tool in available("tools") else None)
@@ -139,7 +139,7 @@ def replay_plan(reference: ReportedRun, settings: SuiteAndTool) -> Plan:
 
 
 def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
-    """With which a reporter measures what the reference did. It is built from the maintainer's names only."""
+    """The `samerun run` command for a reporter to repeat the reference's run. No text of the report goes into it."""
     name = split_release(tool_for(reference, settings.tool) or settings.config.tool)[0]
     result, root = reference.result, settings.project.root.resolve()
     defined, configured = load_tool(name), choose_tool(replace(settings, tool_options=None), name)
@@ -163,7 +163,10 @@ def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
 
 
 def _shareable(root: Path, section: Section, path: Path) -> str:
-    """By name only if it is built in: where the project's file is lacking, a name would find samerun's own."""
+    """How a command for somebody else names a suite or tool: by name if it is built in, and otherwise by its path.
+
+    If they lack the project's file, a bare name would silently find samerun's own.
+    """
     path = path.resolve()
     if path.parent == builtin_folder(section).resolve():
         return path.stem

@@ -25,7 +25,7 @@ def pull_request_workflow() -> Path:
 
 
 def _version(text: str) -> int:
-    """The first workflows did not state theirs."""
+    """The version that a workflow's comment states, or 1 for the first workflows, which had none."""
     found = _VERSION.search(text)
     return int(found[1]) if found else 1
 
@@ -46,7 +46,10 @@ def _check_copy(name: str, text: str, source: str, *, is_sameruns_own: bool) -> 
 
 
 def check_workflows(project: Path) -> list[Diagnosis]:
-    """One check for each copy, under any file name. A copy is known by its settings SAMERUN and DEFAULT_SUITE."""
+    """Checks whether the project's copies of samerun's workflows are up to date and filled in.
+
+    A copy may have any file name, and is known by its settings SAMERUN and DEFAULT_SUITE.
+    """
     top = top_of(project) or project
     is_sameruns_own = (top / "samerun" / "sessions.py").is_file()
     checks = []

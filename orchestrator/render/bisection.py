@@ -1,4 +1,4 @@
-"""The page of `samerun bisect`."""
+"""Renders the output of `samerun bisect`."""
 
 from __future__ import annotations
 

@@ -39,7 +39,7 @@ _STEPS = (
 
 
 def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark:
-    """The base and the platforms that fail are the last to go."""
+    """Cuts the overview table to `count` platforms, keeping the base and those that fail first."""
     table = benchmark.table.without(["os", "arch"])
     if count < len(table.rows) == len(benchmark.named):
         order = sorted(range(len(table.rows)), key=lambda n: id(benchmark.named[n].result) not in at_fault)
@@ -48,7 +48,7 @@ def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark
 
 
 def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
-    """`count` rows in all. The groups that get none share one line for their titles, which count them."""
+    """Cuts the groups of rows to `count` rows in all, the most serious first. Groups left empty share one title."""
     kept, unseen = [], []
     for group in sorted(groups, key=lambda group: ("bad", "warning", "plain").index(group.tone)):
         if count:
@@ -62,7 +62,7 @@ def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
 
 
 def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainText) -> str:
-    """The whole summary if it fits. It is the same template either way, so that a user's own is obeyed."""
+    """Renders as much of the summary as fits one screen. It uses the same template, so a user's own is obeyed."""
     whole = summary_context(comparison, assessment)
     if writer.height(page := render_with(writer, "summary.j2", "text", whole)) <= MAX_LINES:
         return page

@@ -23,7 +23,7 @@ _SOURCES = {"stderr": "printed", "answer": "answered"}
 
 
 def standing(cause: Cause) -> str:
-    """What is known of a cause, as the words that follow its name."""
+    """How far a cause is proved, as the words that follow its name: "confirmed", "differs, but was not tested"."""
     if cause.proof != "consistent":
         return cause.proof.replace("-", " ")
     if cause.tried:
@@ -44,7 +44,10 @@ def cause_clauses(row: Row) -> list[str]:
 
 
 def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phrase]:
-    """The tool's words are `Code`, so that no format reads them as markup."""
+    """A line for each warning that the tool gave on only one side.
+
+    Its text is `Code`, so it is never read as markup.
+    """
     names = {"base": base, "other": other or row.platform}
     return [
         Phrase(f"Only on {names[warning.side]}, the tool {_SOURCES[warning.source]}: ", Code(warning.text))
@@ -53,7 +56,7 @@ def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phr
 
 
 def _pointer(row: Row) -> str | None:
-    """The row's located line, or else its first cause if that is a lead."""
+    """A clause on where to look for a row's cause: the located line of code, or its trace's first lead."""
     if located := next((cause for cause in row.causes if cause.location), None):
         return f"{located.name} is located: {located.location}"
     first = next(iter(row.causes), None)
@@ -68,7 +71,7 @@ def _pointer(row: Row) -> str | None:
 
 
 def pointers(comparison: Comparison) -> Iterator[Phrase]:
-    """Where to look first: the best pointer and the first warning, each from the gravest row that has one."""
+    """The lines at the top of a page on where to look first: one cause and one warning, from the most serious rows."""
     rows = [row for row in comparison.rows if row.causes or row.warnings]
     rows.sort(key=lambda row: -gravity(row.verdict))
     labels = pair_labels(comparison)

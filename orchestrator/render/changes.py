@@ -22,7 +22,7 @@ def changed_rows(comparison: Comparison, most: int = MAX_ROWS) -> Table:
 
 
 def describe_review(review: Comparison) -> str:
-    """`review` compares a new reference with the one that it replaces."""
+    """A sentence on how a new reference differs from the one that it replaces."""
     (pair,) = review.pairs
     if not (moved := count_verdicts(row for row in pair.rows if row.verdict != "same")):
         return "Against the old reference, no row changed."

@@ -1,4 +1,4 @@
-"""The bars of the charts, as shares of a panel's width."""
+"""Computes the bar charts of timings and tokens in the HTML report."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _CHARACTERS_PER_LINE = 44
 
 @dataclass(frozen=True)
 class Bar:
-    """`length` and `whisker` are in per cent. `kind` is a class of the style sheet."""
+    """One bar of a chart. `length` and `whisker` are per cent of its width, and `kind` is a CSS class."""
 
     label: str
     value: str
@@ -28,7 +28,7 @@ class Bar:
 
     @property
     def short_label(self) -> str:
-        """What fits beside the value. The words that say it is not the real thing are never cut."""
+        """The label, shortened to fit beside the value. Marks such as "(simulated)" are never cut."""
         room = _CHARACTERS_PER_LINE - len(self.value)
         if len(self.label) <= room:
             return self.label
@@ -83,7 +83,7 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
 
 
 def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
-    """Each tool's total on the first platform that has one; for a single tool, its repositories too."""
+    """Charts of tokens against the baselines: one for each tool's total, and for a single tool one per repository."""
     counted = [
         labelled
         for labelled in named

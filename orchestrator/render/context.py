@@ -1,4 +1,4 @@
-"""What the templates are given: the parts of a page, in no format yet."""
+"""Builds the variables of the summary and report templates: tables and sentences, not yet in any format."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from orchestrator.results.model import Result
 
 @dataclass(frozen=True)
 class Benchmark:
-    """Results whose figures may stand in one table."""
+    """The results that measured one benchmark, with its description and their overview table."""
 
     named: list[LabelledResult]
     description: str
@@ -115,7 +115,7 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
 
 
 def in_release_order(results: Sequence[Result], found: Sequence[Trend]) -> list[Result]:
-    """The releases of each trend, oldest first, in the places that they had between them."""
+    """The results with each trend's releases sorted oldest first. The other results keep their positions."""
     ordered = list(results)
     for trend in found:
         members = {id(step.result) for step in trend.steps}

@@ -1,4 +1,4 @@
-"""What a change did to each metric and to each timing."""
+"""The tables of how each metric and each timing changed against the base."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _by_pair(comparison: Comparison, assessment: Assessment | None) -> Iterator[
 
 
 def effects_table(comparison: Comparison, assessment: Assessment | None = None) -> Table:
-    """Of the metrics that some row moved."""
+    """The table of wins, losses, mean change and p-value, for each metric that some row moved."""
     labels = pair_labels(comparison)
     lines = [
         {"platform": labels[pair.name] if len(labels) > 1 else "", **_effect_cells(effect)}

@@ -20,7 +20,7 @@ from orchestrator.render.markup import BlockWriter, HtmlWithBanner, Markdown
 from orchestrator.render.table import Table
 from orchestrator.render.terminal import PlainText
 
-# GitHub drops a step summary of over 1 MiB without a word. The margin is for what else a step appends.
+# GitHub silently drops a step summary of over 1 MiB. The margin is for what else a step appends.
 MARKDOWN_BYTES = MIB - 48 * 1024
 _MARKDOWN_WRITERS_BY_LENGTH = (
     Markdown(),
@@ -39,7 +39,7 @@ def _spell_out_controls(context: jinja2.nodes.EvalContext, value: object) -> obj
 
 
 class _CompiledTemplates(jinja2.BytecodeCache):
-    """Spares each page the compiling of its templates. Jinja checks an entry against the source."""
+    """Caches compiled templates in memory between pages. Jinja checks each entry against its source."""
 
     code: ClassVar[dict[str, bytes]] = {}
 
@@ -51,7 +51,7 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
 
 def template_environment() -> jinja2.Environment:
-    """Templates named *.html.j2 and *.svg.j2 escape what they print."""
+    """The Jinja environment that finds the project's templates, then ours. *.html.j2 and *.svg.j2 escape text."""
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(search_path("templates")),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),
@@ -80,10 +80,10 @@ def _note_what_is_read(environment: jinja2.Environment, read: set[str]) -> None:
 
 
 def _with_every_section(name: str, context: dict[str, Any]) -> str:
-    """The page, then each section that a project's copy of the templates is too old to know.
+    """Renders a page, and appends any section that the project's older copy of its template does not show.
 
-    templates/sections/NAME.j2 shows the value NAME, so a page that never read NAME lacks that section.
-    A page that draws no table is no copy, and is left as its author wrote it.
+    templates/sections/NAME.j2 shows the value NAME, so a page that never read NAME lacks that section. A page that
+    draws no table is no copy, and is left as its author wrote it.
     """
     environment, read = template_environment(), set[str]()
     _note_what_is_read(environment, read)
@@ -110,7 +110,10 @@ def render_template(name: str, **context: Any) -> str:
 
 
 def blocks_of(writer: BlockWriter) -> dict[str, Callable[..., str]]:
-    """The functions that a template writes with. `fold` and `aside` are used as `{% call fold(title) %}`."""
+    """The functions, such as `heading` and `table`, with which a template writes in the writer's format.
+
+    `fold` and `aside` are used as `{% call fold(title) %}`.
+    """
     return {
         **{block: getattr(writer, block) for block in ("heading", "paragraph", "bullets", "table")},
         "fold": lambda title, caller: writer.fold(title, caller()),
@@ -119,7 +122,7 @@ def blocks_of(writer: BlockWriter) -> dict[str, Callable[..., str]]:
 
 
 def script_context(*names: str) -> dict[str, str]:
-    """These templates as a page's one script, with the hash by which its policy admits it."""
+    """Joins these templates into a page's one script, with the hash that its Content-Security-Policy allows."""
     script = "".join(map(render_template, names))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return {"script": Markup(script), "script_hash": f"sha256-{digest}"}
@@ -171,5 +174,5 @@ def render_json(data: object) -> str:
 
 
 def render_listing(format: str, data: object, blocks: Sequence[str | Table]) -> str:
-    """For commands whose output is a few paragraphs and tables: `data` as JSON, or else `blocks`."""
+    """Renders a short command's output: `data` for JSON, and otherwise the paragraphs and tables in `blocks`."""
     return render_json(data) if format == "json" else render_blocks("listing.j2", format, blocks=blocks)

@@ -1,4 +1,4 @@
-"""Keeping users' text as text: in a terminal, in Markdown as GitHub shows it, and in a spreadsheet."""
+"""Escapes users' text, so that a terminal, GitHub's Markdown or a spreadsheet shows it and does not obey it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?= *$)"
 _BLOCK_START = re.compile(r"^ *(?:\d+(?=[.)](?: |$))|(?=[#+=-](?!\d)))")
 _FIGURE = re.compile(r"\d[\d,]*(?:\.\d+)?[%x]?")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-# GitHub brings these alive after it has read the Markdown, so only a character in between stops it.
+# GitHub turns these into links after parsing the Markdown, so only an invisible character inside stops it.
 # A metric's depth, as in nDCG@10, is neither a mention nor an address.
 _GITHUB_AUTOLINK = re.compile(
     r"(?!(?<=(?-i:[A-Za-z]))@[0-9]+(?![\w-]|\.\w))@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)|\bGH(?=-\d)",
@@ -19,7 +19,7 @@ _GITHUB_AUTOLINK = re.compile(
 
 
 def visible(text: str) -> str:
-    """One line, with control characters spelled out as Python would."""
+    """The text on one line, with line breaks and other control characters written as Python's escapes."""
     if text.isprintable():
         return str(text)
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
@@ -45,6 +45,6 @@ def markdown_code(text: str, *, in_table: bool = False) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """Escapes a CSV cell: an apostrophe goes before text that a spreadsheet would run as a formula."""
     text = visible(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

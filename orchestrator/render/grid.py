@@ -1,4 +1,4 @@
-"""The grid of queries by platforms, and what each of its lines opens to."""
+"""The HTML report's grid of queries by platforms, and the details that each of its lines expands to."""
 
 from __future__ import annotations
 
@@ -34,14 +34,14 @@ MARKS: dict[Verdict, str] = {
     "same-hits": "≈",
     "same": "✓",
 }
-# What a browser on a phone still opens at once.
+# Few enough that a browser on a phone still opens the page quickly.
 MAX_LINES = 2000
 MAX_LISTS = 1500
 
 
 @dataclass(frozen=True)
 class RowDetail:
-    """One platform's row in full. Without `lists`, there was nothing to show or no room for it."""
+    """The details of one query on one platform. `lists` is None if there was nothing to show, or no room."""
 
     platform: str
     row: Row
@@ -59,7 +59,7 @@ class RowDetail:
 
 @dataclass
 class GridLine:
-    """One query. `cells` has a place for each platform; `alone` is its list where no platform differs."""
+    """One query's line of the grid, with a cell for each platform. `alone` is its ranking if no platform differs."""
 
     repo: str
     id: str
@@ -71,7 +71,7 @@ class GridLine:
 
     @property
     def anchor(self) -> str:
-        """How the page's address names it."""
+        """The URL fragment that links to this line."""
         return "row=" + "/".join(quote(name, safe="", errors="replace") for name in (self.repo, self.id))
 
     @property
@@ -81,7 +81,10 @@ class GridLine:
 
 @dataclass(frozen=True)
 class Grid:
-    """`filters` counts the lines that hold each verdict. `gated` has the key of each row that fails a gate."""
+    """The HTML report's grid of queries by platforms.
+
+    `filters` counts the lines that hold each verdict. `gated` has the key of each row that fails a gate.
+    """
 
     base: str
     platforms: list[str]
@@ -120,7 +123,7 @@ def _detail(name: str, row: Row, pair: Pair, base: Result, metrics: Sequence[Met
 
 
 def _fill(grid: Grid, comparison: Comparison) -> None:
-    """Gives lines their details while there is room, the gravest rows first."""
+    """Adds details and ranked lists to the grid's lines, the most serious rows first, until MAX_LISTS is reached."""
     base, room, metrics = comparison.base, MAX_LISTS, row_metrics(comparison)
     differing = [
         (line, row, column)
@@ -144,7 +147,7 @@ def _fill(grid: Grid, comparison: Comparison) -> None:
 
 
 def _gravity(rows: Sequence[Row | None], gated: Collection[tuple[str, str, str]]) -> tuple[object, ...]:
-    """Sorts by the gravest of the rows: by gate, by verdict, and by what it cost the expected hit."""
+    """A sort key that puts first the rows that fail a gate, then the worse verdict, then the greater loss of rank."""
     differing = (row for row in rows if row and row.verdict != "same")
     keys = (
         (row_key(row) not in gated, GRAVEST_FIRST.index(row.verdict), rank_loss(row)) for row in differing
@@ -153,7 +156,7 @@ def _gravity(rows: Sequence[Row | None], gated: Collection[tuple[str, str, str]]
 
 
 def grid_of(comparison: Comparison, assessment: Assessment) -> Grid:
-    """The platforms that do not pass get the first columns, which are in view at any width."""
+    """Builds the HTML report's grid. The platforms that do not pass come first, so they are in view at any width."""
     failing = assessment.reasons_by_row()
     gated = {key for key, reason in failing.items() if reason.exit_code == EXIT_CHANGED}
     changed, at_fault = ({platform for platform, _, _ in keys} for keys in (gated, failing))

@@ -116,7 +116,7 @@ def comparison_junit(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_junit(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]], assessment: Assessment) -> str:
-    """A test case for each row. With a row come the check that it fails, if any, and details for the message."""
+    """JUnit XML with a test case for each row. Each comes with the check that it fails, if any, and further details."""
     cases = []
     for row, reason, details in rows:
         said = [

@@ -26,10 +26,10 @@ class BlockWriter(Protocol):
     def table(self, table: Table) -> str: ...
 
     def fold(self, title: str, body: str) -> str:
-        """`body`, which is already marked up, behind its title where the format can hide it."""
+        """A collapsible section, where the format has one. `body` is already marked up."""
 
     def aside(self, title: str, body: str) -> str:
-        """A fold for what is no news. Where nothing can be hidden, it is `body` alone."""
+        """A collapsible section for minor details. A format that cannot collapse shows `body` without the title."""
 
 
 def left_out(count: int, noun: str = "row") -> str:
@@ -45,7 +45,7 @@ def _spans(text: str) -> Sequence[str]:
 
 @dataclass(frozen=True)
 class Markdown:
-    """The limits are for a page that would otherwise be too large for a step summary."""
+    """Writes a page's blocks as Markdown. The limits shorten a page that is too large for GitHub's step summary."""
 
     max_rows: int | None = None
     max_characters: int | None = None
@@ -146,7 +146,7 @@ class Html:
 
 @dataclass
 class HtmlWithBanner(Html):
-    """The first strong paragraph is the finding: it becomes the page's banner, and is kept for its title."""
+    """Writes HTML in which the first strong paragraph, the finding, becomes the page's banner and its title."""
 
     brand: str
     outcome: str

@@ -24,7 +24,7 @@ _SLOWEST = 5
 def figure_cells(
     metrics: Sequence[Metric], result: Result, repository: RepositoryResult | None = None
 ) -> Cells:
-    """For the whole result or one of its repositories."""
+    """The table cells of metrics, tokens and timings, for the whole result or one of its repositories."""
     usage = (repository or result).usage
     return {
         **metric_cells(metrics, figures_in(metrics, repository or result)),
@@ -57,7 +57,7 @@ def _repository_status(repository: RepositoryResult) -> str:
 
 
 def overview_table(named: Sequence[tuple[str, Result]], faults: Mapping[str, str] | None = None) -> Table:
-    """Several tools stand side by side on each platform, each with its saving. Releases get a column too.
+    """The table with a line of figures for each result. With several tools, it names each and gives its token saving.
 
     `faults` holds, by name, a word for each result that the finding blames.
     """
@@ -117,7 +117,7 @@ def slowest_table(result: Result) -> Table:
 
 
 def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
-    """The furthest miss first."""
+    """The labelled queries whose first hit is not an expected one, the worst rank first."""
     missed = [row for row in result.rows() if row[1].wanted and row[1].observed_rank != 1]
     return sorted(missed, key=lambda row: -(row[1].observed_rank or result.suite.limit + 1))
 

@@ -1,4 +1,4 @@
-"""The HTML report: one file that asks nothing of the network."""
+"""Renders the HTML report, a single file that loads nothing from the network."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _already_escaped(block: Callable[..., str]) -> Callable[..., Markup]:
 
 
 def _unbroken(text: str) -> Markup:
-    """Lets a line break between a path and its line number, and never inside the number."""
+    """The text as HTML in which a line can wrap before a path's `:LINE` or `:START-END`, but never inside it."""
     return Markup(re.sub(r":\d+(?:-\d+)?", r'<span class="whole">\g<0></span>', html.escape(visible(text))))
 
 

@@ -1,4 +1,4 @@
-"""Metrics as cells, and the table of them by mode, category and language."""
+"""Formats metrics as table cells, and builds their table by mode, category and language."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from orchestrator.results.model import RepositoryResult, Result
 
 
 def figures_in(metrics: Sequence[Metric], scope: Result | RepositoryResult) -> dict[str, float]:
-    """By name. The standard ones are as stored, which saves scoring every row again."""
+    """Each metric's mean in a result or repository, by name. Standard ones are read as stored, and not recomputed."""
     if scope.quality is None:
         return {}
     figures = {metric.name: getattr(scope.quality, metric.name) for metric in metrics if metric in STANDARD}
@@ -30,7 +30,7 @@ def metric_cells(metrics: Sequence[Metric], figures: Mapping[str, float]) -> Cel
 
 
 def breakdown_table(result: Result) -> Table:
-    """A facet with one value would only repeat the total."""
+    """The table of metrics by mode, category and language. One of those with a single value is left out."""
     metrics = metrics_of(result)
     groups = {facet: found for facet in FACETS if len(found := queries_by(facet, result)) > 1}
 

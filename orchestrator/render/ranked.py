@@ -1,4 +1,4 @@
-"""A row's ranked lists, laid out to be read side by side."""
+"""Prepares the two ranked lists of a differing row, for the HTML report to show side by side."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ _CONTEXT = 48
 
 @dataclass(frozen=True, slots=True)
 class RankedHit:
-    """`tie` is the size of the hit's tie, 0 for none. `elsewhere` is its rank on the other side, if known.
+    """One hit of a list that is shown beside the other side's.
 
-    `skipped` counts the hits left out just before it, and `below_cut` marks the first that was not counted.
+    `tie` is the size of the hit's tie, 0 for none. `elsewhere` is its rank on the other side, if known. `skipped`
+    counts the hits left out just before it, and `below_cut` marks the first that was not counted.
     """
 
     rank: int
@@ -40,9 +41,10 @@ class RankedHit:
 
 @dataclass(frozen=True)
 class RankedList:
-    """`more` counts the hits after the last entry that were counted, or that share its tie.
+    """The hits to show of one side's ranking.
 
-    A hit with no rank on the other side may be below rank `unknown_past` there; if that is None, it is absent.
+    `more` counts the later hits that are within the limit, or tied with the last one shown. A hit with no rank on the
+    other side may be below rank `unknown_past` there; if that is None, it is absent.
     """
 
     entries: list[RankedHit]
@@ -52,7 +54,7 @@ class RankedList:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Where two payloads first part."""
+    """The text around the first difference between two payloads: what is `shared` before it, then each side's."""
 
     step: str
     shared: str
@@ -66,7 +68,10 @@ def _whole_list(side: Side) -> tuple[list[Hit], list[str]]:
 
 
 def _ties(side: Side, until: int) -> Iterator[range]:
-    """Scores that do not rank the list show no tie."""
+    """The ranges of indexes that are tied, up to index `until`.
+
+    If scores do not order the list, each hit stands alone.
+    """
     hits, start = _whole_list(side)[0], 0
     while start <= until:
         is_ranked = side.direction is not None and hits[start].score is not None
@@ -76,7 +81,7 @@ def _ties(side: Side, until: int) -> Iterator[range]:
 
 
 def _chosen(side: Side, opposite: Side, tolerance: float) -> list[int]:
-    """The counted hits, the start of the tie that crosses the limit, and what the other side counted."""
+    """The indexes of the hits to show: those within the limit, the start of a tie across it, and those that moved."""
     hits, keys = _whole_list(side)
     counted = len(side.hits)
     chosen = set(range(min(counted, _MOST_COUNTED)))
@@ -122,7 +127,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
 
 
 def ranked_list(query: QueryResult, opposite: QueryResult, limit: int, tolerance: float) -> RankedList:
-    """The hits of `query`, each with what became of it in `opposite`."""
+    """The hits of `query` to show, each with its rank and whether it was rescored in the `opposite` answer."""
     return _ranked(*sides(query, opposite, limit, tolerance), query, tolerance)
 
 

@@ -57,7 +57,7 @@ def _provenance_table(reference: Result) -> Table:
 
 
 def render_reference(reference: Result, format: str, review: Comparison | None = None) -> str:
-    """`review` compares it with the reference that it replaces."""
+    """Renders a reference's page. `review` is its comparison with the reference that it replaces, if any."""
     if format == "json":
         stamp = {"provisional": reference.provisional, "objections": reference.objections}
         changes = review and comparison_data(review, assess(review)) | {"finding": describe_review(review)}

@@ -1,4 +1,4 @@
-"""Everything that a reader must know before trusting the figures."""
+"""The notes under a page's figures: errors, simulated platforms, unstable timings and the like."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ def timing_remarks(named: Sequence[LabelledResult]) -> list[str]:
 
 
 def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
-    """What several platforms share is said once."""
+    """The notes to show with these results. One that holds for several platforms is given once, with their names."""
     platforms_of = names_by_fact((name, remark) for name, result in named for remark in _remarks_on(result))
     found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
     for remark, names in platforms_of.items():

@@ -1,4 +1,4 @@
-"""How a row is shown in every table; the rows that differ, in groups; and what they did to the figures."""
+"""Builds the tables of rows that differ: their cells, their groups by verdict, and their effect on the metrics."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class RowGroup:
-    """`causes` are those that all of a platform's rows here share; the table holds only the others."""
+    """A titled table of rows of one kind. `causes` holds what all of a platform's rows share, said once above it."""
 
     title: str
     tone: Tone
@@ -71,7 +71,7 @@ def _describe_tie(tie: Tie, rounded: bool) -> str:
 
 
 def row_metrics(comparison: Comparison) -> list[Metric]:
-    """Those to give for one row. The other standard ones follow from its rank, as MRR does."""
+    """The metrics to show for a single row: MRR and the chosen ones. The other standard ones follow from its rank."""
     return list({metric.key: metric for metric in (MRR, *chosen_metrics(*comparison.results))}.values())
 
 
@@ -113,7 +113,7 @@ def describe_row(
 
 
 def ranks_of(row: Row) -> list[str]:
-    """The expected hit's rank in the base and here. Empty where the two cannot be set side by side."""
+    """The expected hit's rank in the base and in the other result. Empty without labels, or if a side is missing."""
     if row.base is None or row.other is None or not row.base.is_labelled or row.verdict == "missing":
         return []
     return [str(query.observed_rank or "none") for query in (row.base, row.other)]
@@ -148,7 +148,7 @@ def count_verdicts(rows: Iterable[Row]) -> str:
 
 
 def _shared(rows: Iterable[Row], said_of: Callable[[Row], Sequence[str]]) -> dict[str, Sequence[str]]:
-    """By platform, what is said of every one of its rows."""
+    """For each platform, the sentences that `said_of` gives for every one of its rows."""
     shared: dict[str, Sequence[str]] = {}
     for row in rows:
         if shared.get(row.platform) != []:
@@ -158,13 +158,13 @@ def _shared(rows: Iterable[Row], said_of: Callable[[Row], Sequence[str]]) -> dic
 
 
 def rank_loss(row: Row) -> tuple[bool, float]:
-    """Sorts rows by what they cost the expected hit: losses, then gains, then rows that left it alone."""
+    """A sort key by the change in the expected hit's rank: the worst losses, then gains, then rows with no change."""
     before, after = (1 / q.observed_rank if q and q.observed_rank else 0 for q in (row.base, row.other))
     return before == after, after - before if after < before else 1 - (after - before) / 2
 
 
 def _in_turns(rows: Sequence[Row], count: int) -> list[Row]:
-    """At most `count` rows, in their order, and so chosen that no platform crowds out another."""
+    """Picks at most `count` rows, from each platform in turn so that none crowds out another. Their order is kept."""
     seen: Counter[str] = Counter()
     turns = []
     for row in rows:
@@ -197,7 +197,7 @@ def _group(title: str, tone: Tone, members: Sequence[Row], comparison: Compariso
 
 
 def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
-    """Rows that could not be compared, by their reason: a failed platform has one reason for all of them."""
+    """Tables of the rows that are missing or not comparable, with one line for each platform and reason."""
     labels, groups = pair_labels(comparison), []
     for verdict, title in (("not-comparable", "Not comparable"), ("missing", "Missing")):
         reasons = Counter((row.platform, row.reason) for row in comparison.rows if row.verdict == verdict)
@@ -211,7 +211,7 @@ def unjudged_groups(comparison: Comparison) -> list[RowGroup]:
 
 
 def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]:
-    """The groups that fail come first. Tie-breaks always stand apart from real changes."""
+    """The differing rows in groups by verdict, those that fail first. Tie-breaks are never mixed with real changes."""
     failing = assessment.reasons_by_row()
     members: dict[tuple[bool, str], list[Row]] = {}
     for row in comparison.rows:
@@ -231,7 +231,7 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
 
 
 def experiment_table(comparison: Comparison) -> Table:
-    """Each command that repeats an experiment, once, with what it showed."""
+    """The table of experiments: each cause, what was shown of it, and the command that repeats the experiment."""
     tried = Counter(
         (standing(cause), cause.name, cause.command)
         for row in comparison.rows

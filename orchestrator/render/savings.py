@@ -1,4 +1,4 @@
-"""What a tool's answers cost against the two baselines."""
+"""How many tokens a tool saves against two baselines: reading grep's top three files, and reading all files."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def _savings(tokens: int | None, usage: Usage) -> tuple[Saving, Saving]:
 
 
 def savings_of(result: Result, usage: Usage, *, stable: bool = False) -> tuple[Saving, Saving]:
-    """Against grep-top-3 and read-all, for the result or a part of it.
+    """The tokens that `usage` saves against the grep-top-3 baseline, and against read-all.
 
     Both baselines pay for code, so answers that only name places have no saving against them.
     """
@@ -76,7 +76,7 @@ def _cells(usage: Usage, by_step: bool, has_content: bool) -> Cells:
 
 
 def savings_table(result: Result) -> Table | None:
-    """By repository, with the total."""
+    """The table of tokens and savings for each repository and in total. None if it would add nothing."""
     by_step, has_content = _fetches(result), not gives_only_places(result)
     if not by_step and all(repository.usage.grep_tokens is None for repository in result.repositories):
         return None

@@ -71,7 +71,7 @@ def _with_metric_columns(record: Record) -> Record:
 
 
 def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
-    """One line for each platform, repository or query."""
+    """The results as CSV, with one line for each platform, repository or query, as `by` says."""
     records = [_with_metric_columns(record) for result in results for record in _records(result, by)]
     return _csv(records + [{"platform": name, "error": NO_RESULT} for name in absent], ["platform"])
 
@@ -120,7 +120,7 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_csv(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]]) -> str:
-    """A line for each row. With a row come the check that it fails, if any, and further columns."""
+    """CSV with a line for each row. Each comes with the check that it fails, if any, and further columns."""
     columns = ("repo", "query", "verdict", "reason")
     records = [
         {**{column: getattr(row, column) for column in columns}, **details, "fails": check and check.name}

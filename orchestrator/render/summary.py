@@ -19,7 +19,10 @@ from orchestrator.results.model import Result
 
 
 def render_summary(comparison: Comparison, format: str, gates: Collection[str] = ()) -> str:
-    """`gates` are those of --fail-on. The format `brief` is as much of `terminal` as fits one screen."""
+    """Assesses a comparison under the --fail-on `gates`, and renders its summary.
+
+    The format `brief` is as much of `terminal` as fits one screen.
+    """
     return render_assessed(comparison, assess(comparison, gates), format)
 
 
@@ -43,7 +46,7 @@ def render_assessed(comparison: Comparison, assessment: Assessment, format: str)
 def render_report(
     results: Sequence[Result], format: str, absent: Sequence[str] = (), by: str = "platform"
 ) -> str:
-    """`by` is what a line of CSV stands for: a platform, a repository or a query."""
+    """Renders results that are not compared. `by` is what a line of CSV stands for: platform, repository or query."""
     match format:
         case "json":
             return render_json(report_data(results, absent))

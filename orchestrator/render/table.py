@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 NOTHING = "-"
-# Past this, a table is no longer read; the JSON and CSV formats hold every row.
+# Nobody reads a longer table. The JSON and CSV formats hold every row.
 MAX_ROWS = 200
 
 # One line of a table, by header.
@@ -15,7 +15,7 @@ Cells = Mapping[str, str]
 
 
 class Code(str):
-    """A name, path or command, shown in a fixed-width face."""
+    """Text such as a name, path or command, which is shown in a fixed-width font."""
 
 
 class Figure(str):
@@ -23,7 +23,7 @@ class Figure(str):
 
 
 class Phrase(str):
-    """Plain text and `Code` in one line. Backticks in it are only backticks."""
+    """A line made of plain text and `Code` parts. Backticks in it are shown as they are, and do not mark code."""
 
     parts: tuple[str, ...]
 
@@ -34,7 +34,7 @@ class Phrase(str):
 
 
 def with_code(message: str) -> Phrase:
-    """A message in which `quoted` words become code. If its backticks do not pair up, they stay as they are."""
+    """Turns the words between backticks in a message into `Code`. If the backticks do not pair up, they stay."""
     parts = re.split("`([^`]+)`", message)
     if "``" in message or any("`" in part for part in parts):
         return Phrase(message)
@@ -42,7 +42,7 @@ def with_code(message: str) -> Phrase:
 
 
 class Lines(str):
-    """A cell of several lines."""
+    """A table cell with several lines of text."""
 
     lines: tuple[str, ...]
 
@@ -54,10 +54,10 @@ class Lines(str):
 
 @dataclass(frozen=True)
 class Table:
-    """Cells hold plain text, which each format escapes.
+    """A table that any format can show. Its cells hold plain text, which each format escapes.
 
-    `numeric` names the columns to align right. A terminal puts the `wide` columns on lines of their own.
-    `left_out` counts the rows that there was no room for.
+    `numeric` names the columns to align right. A terminal puts the `wide` columns on lines of their own. `left_out`
+    counts the rows that there was no room for.
     """
 
     headers: Sequence[str]
@@ -70,7 +70,10 @@ class Table:
     def of(
         cls, lines: Sequence[Cells], wide: Collection[str] = (), most: int | None = MAX_ROWS, total: int = 0
     ) -> Table:
-        """The first `most` lines, without empty columns. `total` counts the lines if only some were made."""
+        """Builds a table from the first `most` of `lines`, each a dict by header, and drops empty columns.
+
+        `total` is the full number of lines, if the caller built only some.
+        """
         shown = lines[:most]
         headers = list(shown[0]) if shown else []
         numeric = [name for name in headers if any(isinstance(line[name], Figure) for line in shown)]

@@ -26,7 +26,7 @@ _WIDEST_PROSE = 120
 
 @dataclass(frozen=True)
 class PlainText:
-    """Without a `width`, no line is ever broken, so that a pipe can be searched.
+    """Writes a page's blocks as plain text. Without a `width` no line is wrapped, so that piped output can be searched.
 
     With `is_brief`, headings take one line, and a table keeps only the columns that fit.
     """
@@ -43,7 +43,7 @@ class PlainText:
         return cls(max(40, shutil.get_terminal_size((_WIDEST_PROSE, 24)).columns), colour=not is_plain)
 
     def height(self, page: str) -> int:
-        """On the screen, where a line that is too long takes several."""
+        """How many lines of the screen the page takes, counting those that wrap."""
         lengths = (cell_len(line) for line in _STYLE.sub("", page).splitlines())
         return sum(max(1, math.ceil(length / self.width)) if self.width else 1 for length in lengths)
 
@@ -96,7 +96,10 @@ class PlainText:
         return "\n".join(parts + ([self.paragraph(left_out(table.left_out))] if table.left_out else []))
 
     def _fitting(self, table: Table, widths: dict[int, int]) -> Iterator[dict[int, int]]:
-        """The columns in as many runs as the width needs. Each repeats the columns that name the row."""
+        """Splits a wide table's columns into groups that each fit the terminal.
+
+        Each repeats the columns that name the row.
+        """
         figures = [index for index in widths if table.headers[index] in table.numeric]
         if self.width is None or not figures or table.wide:
             yield widths

@@ -1,4 +1,4 @@
-"""The worst, expected and best that the quality figures could be, over all orders of the ties."""
+"""The table of each metric's worst, expected and best value over all orders of the ties."""
 
 from __future__ import annotations
 
@@ -35,7 +35,10 @@ def _note(ranges: QualityRanges) -> str:
 
 
 def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
-    """Platforms that differ only by ties have the same ranges, which are shown once."""
+    """The table and notes on how far tie order could move each metric.
+
+    Platforms with equal ranges share their lines.
+    """
     groups = benchmarks([result for _, result in named])
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
     found = ((name, (ranges_of(result), benchmark_of[id(result)])) for name, result in named)

@@ -1,4 +1,4 @@
-"""Timings with their spread."""
+"""Formats mean timings with their spread between repeats."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ UNSTABLE_SPREAD = 0.10
 
 @dataclass(frozen=True)
 class MeanTime:
-    """`deviation` is the standard deviation between repeats of one command, averaged as the mean is."""
+    """A mean time in milliseconds. `deviation` is the standard deviation between repeats, averaged as the mean is."""
 
     mean: float
     deviation: float | None
@@ -53,7 +53,7 @@ def timed_samples(samples: Sequence[float], result: Result) -> MeanTime | None:
 
 
 def timings_of(result: Result, repository: RepositoryResult | None = None) -> dict[str, MeanTime | None]:
-    """For each of STEPS, over the whole result or one of its repositories."""
+    """The mean time of each step, such as "cold index", over the whole result or one of its repositories."""
     parts = result.repositories if repository is None else [repository]
     timing = (repository or result).timing
     means = (timing.cold_index_ms, timing.warm_index_ms, timing.warm_search_ms, timing.batch_ms)

@@ -31,7 +31,10 @@ def _field(text: str, result: Result) -> str:
 
 
 def _rows(result: Result) -> Iterator[tuple[str, QueryResult]]:
-    """With each query's TREC id: its own, behind its repository's if the suite uses any id twice."""
+    """Each query with its TREC id.
+
+    That is its own id, prefixed with its repository's if the suite uses any id twice.
+    """
     rows = list(result.rows())
     is_unique = len({query.id for _, query in rows}) == len(rows)
     for repository, query in rows:
@@ -53,7 +56,7 @@ def _target_names(targets: Targets, result: Result) -> list[str]:
 
 
 def qrels_text(result: Result) -> str:
-    """One document for each target, so the labels are the same for every tool on a suite."""
+    """The result's labels as TREC qrels, with one document for each target, so they are the same for every tool."""
     lines = []
     for id, query in _rows(result):
         targets = Targets(query)
@@ -66,7 +69,10 @@ def qrels_text(result: Result) -> str:
 
 
 def run_text(result: Result) -> str:
-    """A hit that earns a target's credit takes its name. Scores follow ranks, since trec_eval sorts by them."""
+    """The result's hits as a TREC run.
+
+    A hit that meets a target is named after it, as in the qrels. Scores follow ranks, since trec_eval sorts by them.
+    """
     lines, tag = [], _field(result.tool.name, result)
     for id, query in _rows(result):
         targets = Targets(query)
@@ -90,7 +96,7 @@ def render_trec(results: Sequence[Result], format: str) -> str:
 
 
 def export_warnings(result: Result) -> list[str]:
-    """Where trec_eval would give the export other figures."""
+    """Warnings for each way in which trec_eval would score the exported run differently from samerun."""
     labelled = [query for _, query in result.rows() if query.is_labelled]
     warnings = []
     if empty := sum(not query.hits for query in labelled):

@@ -1,4 +1,4 @@
-"""A triage finding: for the maintainer, as the reply to paste, as JSON; and the reproduction log."""
+"""Renders a triage finding (for the maintainer, as a reply to paste, or as JSON), and the reproduction log."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ def render_log(entries: Sequence[LogEntry], format: str) -> str:
 
 
 def _context(finding: Finding, max_rows: int) -> dict[str, Any]:
-    """What the templates can use. docs/triage.md lists it: add to it, and rename nothing."""
+    """The variables of the triage and reply templates. docs/triage.md lists them: add to them, and rename none."""
     rows = list(finding.rows)
     differing = [
         judged for judged in rows if judged.differences or judged.row.verdict != "same" or judged.row.reason
@@ -149,7 +149,7 @@ def _shortened(remarks: Sequence[str]) -> list[str]:
 
 
 def _size(difference: Difference) -> float:
-    """As a share of the larger figure, so that measures can be set against each other."""
+    """The relative size of a difference, as a share of the larger figure, so that different measures can be ranked."""
     base = difference.reference
     if isinstance(base, str):
         return 0
@@ -191,7 +191,7 @@ def _with_warning(finding: str, row: Row) -> str:
 
 
 def _figures(difference: Difference) -> list[str]:
-    """On the report's own scale, and to as many places as it printed."""
+    """The table cells of one difference: measure, reference, reported and change, in the report's own precision."""
     measure, base, printed = difference.measure, difference.reference, difference.printed
     name = title_of(measure) + " (your rows, added up)" * (printed.source == "sum")
     name += " (ours is a bound)" * difference.is_bound
@@ -210,7 +210,7 @@ def _figures(difference: Difference) -> list[str]:
 
 
 def _describe(judged: JudgedRow) -> str:
-    """Empty where the figures say it all."""
+    """A few words on how and why a row differs. Empty where its figures already say everything."""
     row = judged.row
     if judged.is_stale:
         return "our own run gives yours"

@@ -44,7 +44,7 @@ def _row_in(said: Statement) -> str:
 
 
 def notes(finding: Finding) -> list[str]:
-    """For the maintainer, each with its place."""
+    """A sentence for the maintainer on each doubt about a report, with its file and line."""
     sentences = []
     for kind, said, _ in finding.doubts:
         figure = _figure(said) + f" for {_code(_row_in(said))}" * bool(_row_in(said))
@@ -53,7 +53,7 @@ def notes(finding: Finding) -> list[str]:
 
 
 def questions(finding: Finding) -> list[str]:
-    """For the reporter. Beside a difference that is certain, only what could be a second one is asked about."""
+    """The questions to put to the reporter. If a difference is certain, only those that could reveal a second one."""
     has_difference = any(run.has_differences for run in finding.runs)
     doubts = [doubt for doubt in finding.doubts if not has_difference or _may_be_a_difference(doubt)]
     asked = [_question(finding, kind, [d for d in doubts if d.kind == kind]) for kind in _kinds(doubts)]
@@ -61,7 +61,7 @@ def questions(finding: Finding) -> list[str]:
 
 
 def _may_be_a_difference(doubt: Doubt) -> bool:
-    """A figure that may be of another row, or that is quoted from us and is not ours."""
+    """Whether a doubt could hide a difference: its figure may be of another row, or misquotes the reference."""
     return bool(doubt.cells) and doubt.statement.guess != "owner"
 
 
@@ -70,7 +70,7 @@ def _kinds(doubts: Iterable[Doubt]) -> list[DoubtKind]:
 
 
 def _question(finding: Finding, kind: DoubtKind, doubts: list[Doubt]) -> str:
-    """Empty where the request for the run's output says it all."""
+    """The question to the reporter for one kind of doubt. Empty if asking for the run's output covers it."""
     said, has_rows = doubts[0].statement, any(finding.rows)
     figures = listed((_figure(doubt.statement) for doubt in doubts), _MOST_NAMED)
     is_or_are = "is" if len({_figure(doubt.statement) for doubt in doubts}) == 1 else "are"
@@ -106,7 +106,7 @@ def _question(finding: Finding, kind: DoubtKind, doubts: list[Doubt]) -> str:
 
 
 def missing(finding: Finding) -> str:
-    """What would help to explain a difference, and the report does not say."""
+    """A list, in words, of what the report leaves out and would help to explain a difference, such as its version."""
     stated = [run.run.stated for run in finding.runs] or [finding.report.stated]
     lines = (line for source in finding.report.lines.values() for line in source.values())
     has_command = any(_COMMAND.search(line[:400]) for line in lines)
@@ -120,7 +120,7 @@ def missing(finding: Finding) -> str:
 
 
 def lookalikes(finding: Finding) -> list[str]:
-    """Where a number of the report stands on our side, if not in the cell that it was given for."""
+    """Sentences on reported numbers that equal a published figure of another row, metric or release."""
     releases = Counter(cell.elsewhere for said, cell in finding.lookalikes.items() if said.is_reporters)
     many = {name: count for name, count in releases.items() if name and count > 1}
     sentences = [f"{count_of(count, 'figure')} of yours are those of {name}." for name, count in many.items()]

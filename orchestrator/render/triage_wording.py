@@ -1,4 +1,4 @@
-"""The sentences of a triage finding that are put together from its rows."""
+"""Words the sentences of a triage finding: its headline, what was compared, and on which system."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ _SYSTEMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
 def outcome_label(outcome: str, basis: str) -> str:
-    """The outcome as people are shown it. Figures that nobody vouched for do not show that anything was run."""
+    """The outcome's display name. Unconfirmed figures only get "figures match": they do not show that anything ran."""
     return "figures match" if (outcome, basis) == ("reproduced", "figures") else outcome
 
 
 def assess_finding(finding: Finding, *, for_reply: bool = False) -> Assessment:
-    """The finding's assessment, in the words of triage."""
+    """The finding's pass or fail, with triage's own headline and outcome as its wording."""
     assessment, sentence = finding.assessment, _headline(finding)
     if finding.outcome == "unexplained" and not any(judged.is_stale for judged in finding.rows):
         # To its reporter, the label would read as a reproach.
@@ -46,14 +46,14 @@ def digits_of(printed: Figure, measure: str) -> tuple[int, int, str]:
 
 
 def printed_like(ours: Figure, said: Statement) -> str:
-    """On the scale of the reporter's figure, and to the places that we published."""
+    """Formats a published figure with its own precision, but as a percentage if the reporter's figure is one."""
     is_percent = bool(said.figure and said.figure.is_percent)
     scale, digits, unit = digits_of(replace(ours, is_percent=is_percent), said.measure)
     return f"{ours.value * scale:,.{digits}f}{unit}"
 
 
 def _subject(chosen: Sequence[JudgedRow], total: int, verb: str, verbs: str) -> str:
-    """Such as "2 of 8 rows differ", or "your MRR for gorilla/mux differs" if the report has one row of figures."""
+    """The headline's subject and verb, such as "2 of 8 rows differ" or "your MRR for gorilla/mux differs"."""
     if total > 1 or "hits" in chosen[0].measures:
         return f"{len(chosen):,} of {count_of(total, 'row')} {verbs if len(chosen) == 1 else verb}"
     (judged,) = chosen
@@ -116,7 +116,7 @@ def _why_not_comparable(finding: Finding, rows: list[JudgedRow], ours: str) -> s
 
 
 def matching_lines(finding: Finding) -> list[str]:
-    """The report's lines on which a match of figures rests."""
+    """The lines of the report that hold the figures that matched, quoted as code."""
     uncompared = set(finding.uncompared)
     figures = (said for said in finding.figures if said not in uncompared)
     lines = dict.fromkeys(finding.report.line_of(said) or said.text for said in figures)
@@ -124,7 +124,7 @@ def matching_lines(finding: Finding) -> list[str]:
 
 
 def compared(finding: Finding) -> str:
-    """What was compared, and what of it matched."""
+    """Sentences for the reply on which measures and rows were compared, and which of them matched."""
     rows = [judged for judged in finding.rows if judged.outcome != "not-comparable"]
     measures = dict.fromkeys(name for judged in rows for name in judged.measures if name not in BASELINES)
     moved = {
@@ -162,7 +162,7 @@ def uncompared(finding: Finding) -> str:
 
 
 def reporters_caveats(finding: Finding) -> list[str]:
-    """Those about what was measured. The others only tell the maintainer how sure a match is."""
+    """The caveats to tell the reporter: those about what was measured. The rest are for the maintainer alone."""
     return [caveat for caveat in finding.caveats if caveat.kind == "other" and not finding.obstacles]
 
 
@@ -174,7 +174,7 @@ def listed(names: Iterable[str], most: int) -> str:
 
 
 def setting(finding: Finding) -> str:
-    """What the report says of its system and version, where that is not the reference's."""
+    """A sentence such as "You ran 1.2 on Windows; we ran 1.3 on Linux", if the report's version or system differs."""
     tool = finding.reference.stated.tool
 
     def described(stated: Stated) -> str:

@@ -1,4 +1,4 @@
-"""What one query gave: the tool's raw output, and what was read from it."""
+"""Renders the output of `samerun try`: the tool's raw answer to one query, and the hits read from it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The page of `samerun verify`."""
+"""Renders the output of `samerun verify`."""
 
 from __future__ import annotations
 

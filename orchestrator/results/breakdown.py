@@ -1,4 +1,4 @@
-"""Metrics by mode, category and language."""
+"""Breaks a result's metrics down by the queries' mode and category, and by the repositories' language."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ FACETS: dict[str, Callable[[RepositoryResult, QueryResult], str]] = {
 
 
 def queries_by(facet: str, result: Result) -> dict[str, list[QueryResult]]:
-    """The labelled queries that have a value of the facet, by that value."""
+    """Groups the labelled queries by their mode, category or language. Those without one are left out."""
     groups: dict[str, list[QueryResult]] = {}
     for repository, query in result.rows():
         if query.is_labelled and (value := FACETS[facet](repository, query)):
@@ -25,7 +25,10 @@ def queries_by(facet: str, result: Result) -> dict[str, list[QueryResult]]:
 
 
 def mean_over_languages(metrics: Sequence[Metric], result: Result) -> dict[str, float]:
-    """Each language weighs the same, and so does each of its repositories. Empty if any has no language."""
+    """Each metric's mean over languages, each language being the mean of its repositories.
+
+    Empty if any labelled repository has no language.
+    """
     labelled = [
         repository
         for repository in result.repositories

@@ -29,7 +29,7 @@ def _strings_in(value: object) -> Iterator[str]:
 
 
 def _lines_in(text: str) -> Iterator[str]:
-    """Of plain text, or of the strings in JSON and JSON Lines. Keys are no content."""
+    """The lines of an answer: those of plain text, or of the string values in JSON and JSON Lines."""
     try:
         parts = list(_strings_in(json.loads(text)))
     except (ValueError, RecursionError):
@@ -39,7 +39,7 @@ def _lines_in(text: str) -> Iterator[str]:
 
 
 def _is_content(line: str, paths: tuple[str, ...]) -> bool:
-    """Whether code, or three words, are left once the hits' paths, numbers and their labels are taken out."""
+    """Whether a line holds code or at least three words, besides the hits' paths, numbers and their labels."""
     rest = line[:_CHARACTERS_READ].replace("\\", "/")
     for path in paths:
         rest = rest.replace(path, _GAP)
@@ -54,9 +54,10 @@ def _lines_of_content(text: str, paths: tuple[str, ...], most: int) -> int:
 
 
 def gives_only_places(result: Result) -> bool:
-    """True if nothing is fetched, and at most half of the hits come with a line of content.
+    """Whether the tool's answers only name files and lines, without their code.
 
-    It is judged from the first answers. A result that stores none gets the benefit of the doubt.
+    That is so if nothing is fetched, and at most half of the hits come with a line of content. It is judged from the
+    first answers. A result that stores none gets the benefit of the doubt.
     """
     rows = (query for _, query in islice(result.rows(), _ROWS_SEARCHED) if query.hits and query.payloads)
     hits = with_content = 0

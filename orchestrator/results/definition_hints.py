@@ -1,4 +1,4 @@
-"""Signs that a figure comes from how a tool's hits are read or scored, and the key to set."""
+"""Spots signs that a tool's definition misreads its hits, such as lines off by one, and says which key to set."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from orchestrator.results.trec import is_run_file
 from orchestrator.suites.places import Place, parse_place
 from orchestrator.text import count_of
 
-# A tool that is read rightly and gets to the file nearly always gets to the line too, within the limit.
+# If its hits are read correctly, a tool that finds the file nearly always finds the line too.
 _RARELY = 0.25
 _END_KEY = re.compile(r'"(\w*(?:end|last|stop)_?(?:line|row)\w*|line_?end|end|to)": ?\d', re.IGNORECASE)
 
@@ -133,7 +133,7 @@ def _about_accuracy(result: Result) -> Iterator[str]:
 
 
 def label_hints(result: Result) -> list[str]:
-    """Why hits may be failing to meet their targets."""
+    """Hints on why hits may be missing their labels: paths with another prefix, or lines that are absent or off."""
     if is_run_file(result) or any(repository.has_documents for repository in result.repositories):
         return []
     labelled = [query for _, query in result.rows() if query.is_labelled and query.hits]

@@ -1,4 +1,4 @@
-"""Sorting results into groups by a likeness that is not transitive, since an unknown value fits any other."""
+"""Groups results that are compatible. That is not transitive, since an unknown value fits any other."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from orchestrator.results.model import Result
 
 
 def grouped(results: Iterable[Result], differ: Callable[[Result, Result], object]) -> list[list[Result]]:
-    """Each result joins the first group from none of whose members it differs."""
+    """Sorts results into groups: each joins the first group in which it differs from no member."""
     groups: list[list[Result]] = []
     for result in results:
         fitting = (group for group in groups if not any(differ(member, result) for member in group))

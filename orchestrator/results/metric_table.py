@@ -1,4 +1,4 @@
-"""The metrics. To add one, add its entry to `MEASURES`. See docs/metrics.md."""
+"""Defines the metrics, such as MRR and nDCG. To add one, add its entry to `MEASURES`. See docs/metrics.md."""
 
 from __future__ import annotations
 
@@ -17,7 +17,11 @@ from orchestrator.results.targets import Find, Outcome, Targets
 
 
 class Counts(NamedTuple):
-    """Down to a depth: the finds, the targets that they meet, and the hits returned. Then all the targets."""
+    """What a metric that ignores order needs, down to its depth.
+
+    `finds` counts the hits that meet a new target, `met` those targets, `returned` all hits, and `targets` all
+    targets.
+    """
 
     finds: int
     met: int
@@ -27,11 +31,15 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A metric at any depth. A query's value is the `credit` of its finds down to that depth, over `ideal`.
+    """A kind of metric, such as nDCG, without its depth.
 
-    `ideal` gets the grades of all the targets, and the depth. A measure that ignores order gives `of_counts`
-    instead. The bounds over ties assume that a value never falls when a find is added, moves up, has more or
-    better grades, or swaps with a worse one above it, nor when fewer hits are returned.
+    A find is a hit that is the first to meet some target. A query's value is the `credit` of its finds down to the
+    depth, divided by `ideal`, which gets the grades of all the targets and the depth. A measure that ignores order
+    gives `of_counts` instead.
+
+    The bounds over ties assume that a value never falls when a find is added, moves up, has more or better grades, or
+    swaps with a worse one above it, nor when fewer hits are returned.
+
     `needs_one_find` says that only the first find matters, and `counts_returned` that the number of hits does.
     `spellings` is a pattern for the name without its depth. `bare_depth` is what the name alone means.
     """
@@ -156,7 +164,10 @@ _SPELLED = [
 
 @dataclass(frozen=True)
 class Metric:
-    """A measure at a depth; None is the whole list. `name` is how it was asked for, and keys it in exports."""
+    """A measure at a depth, such as nDCG@10. No `depth` means the whole list.
+
+    `name` is how the user spelled it, and is its key in exports.
+    """
 
     name: str
     measure: Measure
@@ -164,7 +175,7 @@ class Metric:
 
     @property
     def key(self) -> str:
-        """The same for every spelling: `ndcg@10` for `ndcg_cut_10`. A standard metric keeps its own name."""
+        """A name that all spellings of the metric share: `ndcg@10` for `ndcg_cut_10`. Standard metrics keep theirs."""
         standard = (
             metric.name for metric in STANDARD if (metric.measure, metric.depth) == (self.measure, self.depth)
         )
@@ -172,7 +183,7 @@ class Metric:
 
     @property
     def title(self) -> str:
-        """For headings and sentences."""
+        """The metric's name as headings and sentences show it, such as "nDCG@10"."""
         if self.key.startswith("top"):
             return self.key
         return self.measure.title + ("" if self.depth == self.measure.bare_depth else self._at_depth)
@@ -182,9 +193,9 @@ class Metric:
         return "" if self.depth is None else f"@{self.depth}"
 
     def value(self, finds: Iterable[Find], grades: Sequence[int], returned: int = 0) -> Fraction | float:
-        """Of one ranking with `returned` hits, given the grades of all its query's targets. Exact where it can be.
+        """The metric for one ranking with `returned` hits, as an exact fraction where possible.
 
-        A `returned` below the number of finds stands for that number.
+        `grades` are those of all the query's targets. `returned` is raised to the number of finds if it is lower.
         """
         counted = [find for find in finds if self.depth is None or find.rank <= self.depth]
         if self.measure.of_counts:
@@ -195,17 +206,17 @@ class Metric:
         return credit and credit / self.measure.ideal(grades, self.depth)
 
     def of(self, query: QueryResult) -> float | None:
-        """A row's value, never rounded. None without labels; 0 for a failed query, which has no hits."""
+        """The metric for one query, unrounded. None without labels; 0 for a failed query, which has no hits."""
         if not query.is_labelled:
             return None
         return float(self.value(*Targets(query).outcome(query.hits)))
 
     def mean(self, queries: Iterable[QueryResult]) -> float | None:
-        """The figure of some rows. A failed one counts as a miss, so that failing never raises a figure."""
+        """The metric's mean over the labelled queries. A failed one counts as a miss, so failing never raises it."""
         return figures_of([self], queries).get(self.name)
 
     def as_published(self, mean: float) -> float:
-        """A figure that is no fraction is a whole number, with a half rounded up whatever floats made of it."""
+        """Rounds the mean of the 0-100 `score` to a whole number, halves up. Other metrics stay unrounded."""
         return mean if self.measure.is_fraction else math.floor(round(mean, 10) + 0.5)
 
 
@@ -220,7 +231,7 @@ def figures_of(
 def figures_of_outcomes(
     metrics: Sequence[Metric], labelled: Sequence[tuple[QueryResult, Outcome]], *, rounded: bool = True
 ) -> dict[str, float]:
-    """The same, for labelled queries whose hits have been matched to their targets already."""
+    """Each metric's mean, by name, for labelled queries whose hits are already matched to their targets."""
     if all(query.error is not None for query, _ in labelled):
         return {}
     # Most rows find the same grades at the same ranks as some other, so each kind is worked out once.
@@ -260,12 +271,12 @@ TOP1, TOP3, MRR, SCORE = STANDARD
 
 
 def is_within(metric: Metric, limit: int) -> bool:
-    """Whether a list cut at `limit` can give the metric."""
+    """Whether the metric can be computed from a list of hits that is cut at `limit`."""
     return metric.depth is None or metric.depth <= limit or metric in STANDARD
 
 
 def value_at_best(metric: Metric, query: QueryResult, limit: int) -> float:
-    """A metric that looks deeper than the hits go, if all that they missed came right after them."""
+    """The highest that a metric deeper than `limit` could be: as if every missed target ranked just past the limit."""
     targets = Targets(query)
     met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}
     missed = sorted((grade for number, grade in enumerate(targets.grades) if number not in met), reverse=True)
@@ -286,14 +297,14 @@ def checked_metrics(names: Iterable[str], limit: int, place: str = "--metric") -
 
 
 def chosen_metrics(*results: Result) -> list[Metric]:
-    """Those that were asked for, by the names given. One that some result cannot give is left out."""
+    """The metrics that the user or the suite asked for in these results, less any too deep for one of them."""
     names = dict.fromkeys(name for result in results for name in result.suite.metrics)
     known = filter(None, map(metric_spelled, names))
     return [metric for metric in known if all(is_within(metric, result.suite.limit) for result in results)]
 
 
 def metrics_of(*results: Result) -> list[Metric]:
-    """What to report of these results: the standard metrics, then each other chosen one, once."""
+    """The metrics to report for these results: the standard ones, then each other chosen one, once."""
     by_key: dict[str, Metric] = {}
     for metric in (*STANDARD, *chosen_metrics(*results)):
         by_key.setdefault(metric.key, metric)
@@ -301,5 +312,5 @@ def metrics_of(*results: Result) -> list[Metric]:
 
 
 def leading_metric(*results: Result) -> Metric:
-    """For where there is room for only one."""
+    """The metric to show where there is room for only one: the first that was chosen, or else `score`."""
     return next(iter(chosen_metrics(*results)), SCORE)

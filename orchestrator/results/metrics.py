@@ -19,7 +19,7 @@ def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
 
 
 def quality_of(queries: Iterable[QueryResult]) -> Quality | None:
-    """Over the labelled queries. A failed one counts as a miss, so that failing never raises a score."""
+    """The standard metrics over the labelled queries. A failed one counts as a miss, so failing never raises them."""
     return _quality([(query, Targets(query).outcome(query.hits)) for query in queries if query.is_labelled])
 
 
@@ -34,13 +34,13 @@ def _mean(samples: Iterable[float | None]) -> float | None:
 
 
 def usage_of(queries: Iterable[QueryResult]) -> Usage:
-    """Sums over the queries that were answered; null where any of them lacks the figure."""
+    """Sums the bytes and tokens of the queries that were answered. A sum is None if any of them lacks that count."""
     rows = [msgspec.structs.astuple(query.usage) for query in queries if query.error is None]
     return Usage(*(None if None in column else sum(column) for column in zip(*rows, strict=True)))
 
 
 def derive_figures(result: Result) -> None:
-    """Fills in every figure that follows from the rows."""
+    """Computes, in place, the ranks, metrics, token totals and mean timings that follow from a result's rows."""
     labelled: list[tuple[QueryResult, Outcome]] = []
     for repository in result.repositories:
         first = len(labelled)

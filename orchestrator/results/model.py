@@ -22,7 +22,7 @@ VolatileKind = Literal["clock", "counter", "stamp"]
 
 
 class Model(msgspec.Struct, kw_only=True, gc=False):
-    """Results hold no reference cycles, and large ones load far faster outside the garbage collector."""
+    """The base of the result's structs. They hold no cycles, so garbage collection is off, which speeds up loading."""
 
 
 class Hit(Model, omit_defaults=True):
@@ -42,12 +42,15 @@ class Hit(Model, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        """A hit is its place."""
+        """What identifies the hit: its location."""
         return self.location
 
 
 class Label(Model, omit_defaults=True):
-    """A target, or with grade 0 a place that is known to be none. With `suffix`, any folder may precede it."""
+    """A place that a query should find, or with grade 0 one known to be irrelevant.
+
+    With `suffix`, any folder may precede its path.
+    """
 
     hit: str
     grade: int = 1
@@ -55,7 +58,7 @@ class Label(Model, omit_defaults=True):
 
 
 class Ranking(Model):
-    """The ranked list past the limit, from a separate search that is neither timed nor counted.
+    """A query's ranked list past the limit, which shows ties. It comes from a search that is not timed or counted.
 
     `depth` is the number of hits that were asked for, and 0 for a list that was read from a run file.
     """
@@ -66,7 +69,10 @@ class Ranking(Model):
 
 
 class Span(Model, array_like=True):
-    """The characters of a payload that hold a volatile value. A `stamp` is counted as it stands."""
+    """Where a payload holds a value that changes from run to run, such as a timing.
+
+    Stable tokens count a `clock` or a `counter` as 0, and a `stamp` as it stands.
+    """
 
     field: str
     kind: VolatileKind
@@ -75,7 +81,10 @@ class Span(Model, array_like=True):
 
 
 class Payload(Model, omit_defaults=True):
-    """An answer of the tool, with placeholders for the run's paths. An `entry` is one hit's part of it."""
+    """The text that the tool returned for a search or a fetch, with placeholders for the run's paths.
+
+    An `entry` is one hit's part of that text.
+    """
 
     step: PayloadStep
     text: str
@@ -100,7 +109,7 @@ class Timing(Model):
 
 
 class Usage(Model):
-    """What answers cost. Token counts are null until a vocabulary was at hand."""
+    """The size of answers in bytes and tokens, and of the baselines. Token counts are null without a vocabulary."""
 
     bytes: int | None = None
     tokens: int | None = None
@@ -147,12 +156,12 @@ class QueryResult(Model, kw_only=True):
 
     @property
     def wanted(self) -> list[str]:
-        """The places of its targets, for showing."""
+        """The places that the query should find, as text to show."""
         return [*self.expected_hits, *(label.hit for label in self.relevant if label.grade > 0)]
 
 
 class Walk(Model):
-    """How the staged corpus was listed. `listings` is kept when no named order describes it."""
+    """The order in which the corpus's folders were listed. `listings` holds it in full if it has no name."""
 
     order: str
     digest: str
@@ -162,7 +171,10 @@ class Walk(Model):
 
 
 class Indexed(Model):
-    """What the tool says it indexed; null where it does not say. `completeness_unknown` is why it cannot."""
+    """What the tool reports about its index; null where it does not say.
+
+    `completeness_unknown` is the reason why `complete` could not be told.
+    """
 
     file_count: int | None = None
     symbol_count: int | None = None
@@ -237,7 +249,7 @@ class PlatformInfo(Model):
 
     @property
     def label(self) -> str:
-        """The name, never without the words that say it is not the real thing."""
+        """The platform's name, with "simulated" or "emulated" added where that applies."""
         marks = [
             mark
             for mark, applies in (("simulated", self.simulated), ("emulated", self.emulated))
@@ -263,7 +275,7 @@ class SuiteInfo(Model):
 
 
 class Package(Model):
-    """`sha256` covers the package's installed files, as its RECORD lists them."""
+    """A package that was installed for the tool. `sha256` covers its files, as its RECORD lists them."""
 
     name: str
     version: str
@@ -271,9 +283,10 @@ class Package(Model):
 
 
 class ToolInfo(Model):
-    """`disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them.
+    """Which tool was measured: its version, options, packages and hashes.
 
-    `committed_at` is the Unix time of `commit`, and `commit_depth` the number of commits that lead up to it.
+    `disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them. `committed_at` is
+    the Unix time of `commit`, and `commit_depth` the number of commits that lead up to it.
     """
 
     name: str
@@ -300,7 +313,10 @@ class ToolInfo(Model):
         return self.commit and self.commit[:10] + "-dirty" * bool(self.dirty)
 
     def has_other_files(self, other: ToolInfo) -> bool:
-        """False if either does not say. Older results hold the hash of the disk's files as `files_sha256`."""
+        """Whether the two tools' own files are known to differ, going by their hashes.
+
+        Older results hold the hash of the files on disk as `files_sha256`, so either hash may match.
+        """
         ours, theirs = ({tool.files_sha256, tool.disk_files_sha256} - {None} for tool in (self, other))
         return bool(ours and theirs) and not ours & theirs
 
@@ -319,7 +335,7 @@ class Shard(Model):
 
 
 class Result(Model, kw_only=True, gc=True, dict=True):
-    """A reference is a result with `provenance`."""
+    """Everything that one run measured on one platform. A reference is a result with `provenance`."""
 
     format: Literal["samerun-result"] = "samerun-result"
     format_version: int = FORMAT_VERSION
@@ -348,7 +364,7 @@ class Result(Model, kw_only=True, gc=True, dict=True):
 
     @cached_property
     def files(self) -> list[Path]:
-        """Where it was read or written: its own file, or those of its shards. It is no part of the format."""
+        """The files that the result was read from or written to: its own, or its shards'. This is not stored."""
         return []
 
     def rows(self) -> Iterator[tuple[RepositoryResult, QueryResult]]:

@@ -20,7 +20,10 @@ from orchestrator.results.trec import is_run_file, label_run, read_qrels
 def metric_names(
     given: Sequence[str] | None, own: Sequence[str], limit: int, *, is_labelled: bool
 ) -> list[str]:
-    """Those of --metric, or else the configured ones, or else the suite's `own`. Each must fit the limit."""
+    """The names of the metrics to report: those of --metric, or else the configured ones, or else the suite's `own`.
+
+    Raises InputError for a given or configured one that is deeper than `limit`.
+    """
     if given:
         names, place = [name.strip() for joined in given for name in joined.split(",")], "--metric"
     elif is_labelled and (configured := find_project().config.metrics):
@@ -31,7 +34,7 @@ def metric_names(
 
 
 def share_metrics(results: Sequence[Result]) -> None:
-    """Results that are shown together report the same metrics, as far as their limits allow."""
+    """Gives each result the metrics that any of them chose, as far as its limit allows, so their tables match."""
     wanted = [metric for result in results for metric in chosen_metrics(result)]
     for suite in (result.suite for result in results):
         suite.metrics = list(
@@ -49,7 +52,7 @@ def _label(results: Sequence[Result], qrels: Path) -> None:
 
 
 def _correct_version(tool: ToolInfo) -> None:
-    """Older results give a tool the version of its first requirement, even if that is only a dependency."""
+    """Corrects the version in older results, which took it from the first requirement even if that was a dependency."""
     versions = {package.name: package.version for package in tool.packages}
     own = versions.get(canonicalize_name(tool.name))
     if own is not None and tool.release in versions.values():
@@ -57,7 +60,7 @@ def _correct_version(tool: ToolInfo) -> None:
 
 
 def _forget_baselines(result: Result) -> None:
-    """In memory only. Without them, no format has a saving to show."""
+    """Removes the baselines' token counts, in memory only, so that no output shows a token saving."""
     usages = [result.usage, *(query.usage for _, query in result.rows())]
     for repository in result.repositories:
         repository.baseline_files = None
@@ -73,7 +76,7 @@ def open_results(
     metrics: Sequence[str] | None = None,
     qrels: Path | None = None,
 ) -> list[Result]:
-    """With shards merged, and with tokens counted if that could not be done when they were measured."""
+    """Loads the results in files and folders, merging shards and counting tokens that were not counted before."""
     results = load_results(paths)
     if not results and not allow_none:
         raise InputError(f"{', '.join(map(str, paths))}: holds no result.", "Run `samerun matrix` first.")

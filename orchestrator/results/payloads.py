@@ -1,4 +1,4 @@
-"""Finding the volatile values in a payload, and pinning them."""
+"""Finds the values in a tool's answer that change from run to run, such as timings, and sets them to 0."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ def _json_spans(text: str, fields: Mapping[str, VolatileKind]) -> Iterator[Span]
 
 
 def find_volatile(text: str, fields: Mapping[str, VolatileKind], patterns: Mapping[str, str]) -> list[Span]:
-    """A field is a JSON key at any depth, unless `patterns` holds a regular expression for it."""
+    """Where `text` holds the values of `fields`, which change from run to run.
+
+    A field is a JSON key at any depth, unless `patterns` holds a regular expression for it.
+    """
     keys = {name: kind for name, kind in fields.items() if name not in patterns}
     spans = list(_json_spans(text, keys)) if keys else []
     for name, pattern in patterns.items():
@@ -39,7 +42,7 @@ def find_volatile(text: str, fields: Mapping[str, VolatileKind], patterns: Mappi
 
 
 def pinned(payload: Payload, *, keep_stamps: bool = False) -> str:
-    """The text with each volatile value set to 0."""
+    """The payload's text with every timing, counter and stamp set to 0, so that two runs can be compared."""
     if not payload.volatile:
         return payload.text
     parts, position = [], 0

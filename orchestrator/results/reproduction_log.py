@@ -14,7 +14,7 @@ from orchestrator.text import read_text
 
 
 class LogEntry(msgspec.Struct, kw_only=True):
-    """Logs are kept for years: add fields with defaults, and rename none."""
+    """The outcome of one triaged report. Logs are kept for years: add fields with defaults, and rename none."""
 
     date: str
     outcome: str
@@ -43,7 +43,7 @@ def read_log(path: Path) -> list[LogEntry]:
 
 
 def append_to_log(path: Path, entry: LogEntry) -> None:
-    """Reads the log first, so that nothing is appended to a file that is something else."""
+    """Adds an entry to the reproduction log. The log is read first, so that no other kind of file is appended to."""
     with locked(f"log-{digest_of(str(path.resolve()))}"):
         text = read_text(path, limits.DOCUMENT_BYTES) if path.exists() and read_log(path) else ""
         lines = [*filter(str.strip, text.split("\n")), msgspec.json.encode(entry).decode()]

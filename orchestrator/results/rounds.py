@@ -1,4 +1,4 @@
-"""The one rule for a flaky tool: two answers to a query, under equal conditions, that do not rank alike."""
+"""Detects a flaky tool: one that ranks a query differently when it is asked again under equal conditions."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from orchestrator.results.targets import Targets
 
 
 def ranks_alike(first: Sequence[Hit], second: Sequence[Hit], tolerance: float) -> bool:
-    """The same places in the same order, with equal scores wherever both have one."""
+    """Whether two lists have the same places in the same order, with equal scores wherever both have one."""
     floor = noise_floor(first)
     return len(first) == len(second) and all(
         one.location == another.location
@@ -28,7 +28,7 @@ def disagree(answers: Sequence[QueryResult], tolerance: float) -> bool:
 
 
 def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: float) -> None:
-    """Stores in `query` each ranking among `rounds` that it does not hold yet."""
+    """Stores in `query` each new ranking that its repeated searches, the `rounds`, gave."""
     for hits in rounds:
         if any(ranks_alike(known, hits, tolerance) for known in (query.hits, *query.other_rounds)):
             continue
@@ -39,7 +39,7 @@ def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: fl
 
 
 def later_answers(query: QueryResult) -> list[QueryResult]:
-    """The query as each round that ranked otherwise answered it. Only their hits were kept."""
+    """A copy of the query for each repeated search that ranked differently from the first. They have no payloads."""
     if not query.is_flaky:
         return []
     deep = query.ranking.hits if query.ranking else query.hits

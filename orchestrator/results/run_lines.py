@@ -44,7 +44,7 @@ class RankedDocuments:
 
 
 class RunLines(NamedTuple):
-    """`tag` is None for three columns, which have neither a tag nor scores."""
+    """The documents that a run file ranks, by query. `tag` is None for three columns, which have no tag or scores."""
 
     tag: str | None
     by_query: dict[str, RankedDocuments]
@@ -59,7 +59,7 @@ class _Columns(NamedTuple):
 
 
 def numbered_fields(text: str, first_number: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """Of each line that is neither blank nor a comment."""
+    """The number and the whitespace-separated fields of each line that is neither blank nor a comment."""
     for number, line in enumerate(text.split("\n"), first_number):
         if (fields := line.split()) and not fields[0].startswith("#"):
             yield number, fields
@@ -73,7 +73,7 @@ def _number(text: str) -> float:
 
 
 def _by_columns(block: str, line_numbers: range, width: int) -> _Columns | None:
-    """None unless every line has exactly `width` fields, and they are all valid."""
+    """Parses a block of lines quickly, a column at a time. None unless every line has `width` valid fields."""
     if _LINE_END in block or not block.endswith("\n"):
         return None
     fields, step = block.replace("\n", f" {_LINE_END} ").split(), width + 1
@@ -117,7 +117,7 @@ def _is_header(fields: list[str]) -> bool:
 
 
 def _by_lines(block: str, first_number: int, width: int, source: str) -> _Columns | None:
-    """None if the block ranks nothing."""
+    """Parses a block line by line, so that an error can name its line. None if the block ranks nothing."""
     read = _trec_line if width == _TREC_FIELDS else _marco_line
     lines = [
         (number, *read(fields, f"{source}, line {number}"))
@@ -131,7 +131,7 @@ def _by_lines(block: str, first_number: int, width: int, source: str) -> _Column
 
 
 def _check_ranks(query: str, listed: RankedDocuments, source: str) -> None:
-    """A gap or a repeat would shift the documents below it, and scores in this column would reverse them."""
+    """Refuses ranks with a gap or a repeat, which would shift documents; scores in that column would reverse them."""
     ranks = sorted(listed.values)
     first = 0 if ranks[0] == 0 else 1
     if ranks != list(range(first, first + len(ranks))):
@@ -152,7 +152,7 @@ def _check_documents(query: str, listed: RankedDocuments, source: str) -> None:
 
 
 def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
-    """The text in pieces of whole lines. `file` must keep undecodable bytes as surrogates."""
+    """Reads a file in blocks of whole lines, up to `limit`. `file` must keep undecodable bytes as surrogates."""
     size = 0
     while block := file.read(_BLOCK_CHARACTERS):
         rest_of_line = file.readline(_BLOCK_CHARACTERS)
@@ -168,7 +168,7 @@ def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
 
 
 def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
-    """`blocks` hold whole lines. The first line decides how many columns there are."""
+    """Parses a run file from `blocks` of whole lines. The first line decides how many columns there are."""
     by_query: dict[str, RankedDocuments] = {}
     tag, width, number = None, 0, 1
     for block in blocks:

@@ -1,4 +1,4 @@
-"""When two scores are a tie."""
+"""Decides when two scores are equal, and so which hits are tied."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def equal_scores(first: float | None, second: float | None, tolerance: float) ->
 
 
 def noise_floor(hits: Sequence[Hit]) -> float:
-    """Below this, a score among `hits` is what rounding left of a zero."""
+    """The size below which a score among `hits` is taken for a zero with rounding error."""
     return NOISE * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
 
 
@@ -31,13 +31,13 @@ def without_noise(hits: Sequence[Hit], floor: float) -> list[Hit]:
 
 
 def holds_noise(ascending: Sequence[float], floor: float) -> bool:
-    """Whether `without_noise` would change any of these scores, of which none is zero."""
+    """Whether any of these sorted, non-zero scores is closer to zero than `floor`."""
     index = bisect_right(ascending, -floor)
     return index < len(ascending) and ascending[index] < floor
 
 
 def certain_tie_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
-    """An index from `earliest` to `index` at which a tie is sure to start, given that one does at `earliest`.
+    """The last index from `earliest` to `index` at which a tie is sure to start. One must start at `earliest`.
 
     Two hits of one tie are both within the tolerance of its first, so a far wider gap is never inside a tie.
     """

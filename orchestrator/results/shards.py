@@ -15,7 +15,7 @@ from orchestrator.results.tool_differences import model_differences
 
 
 def _identity(result: Result) -> dict[str, object]:
-    """What the shards of one run agree on. One that measured nothing may not have learned the tool's version."""
+    """The facts on which all shards of one run agree. The tool's version is left out if nothing was measured."""
     suite, tool = result.suite, result.tool
     identity: dict[str, object] = {
         "suite": (suite.id, suite.version, suite.revision),
@@ -34,7 +34,10 @@ def _differences(first: Result, second: Result) -> list[str]:
 
 
 def _runs(shards: Sequence[Result]) -> list[list[Result]]:
-    """One platform's shards by run. Several runs must each be complete, or they may be one that went wrong."""
+    """Groups one platform's shards by the run that they belong to.
+
+    Several runs are refused unless each has all its shards: they may be one run that went wrong.
+    """
     runs = grouped(shards, _differences)
     if len(runs) > 1 and any(run[0].shard and len(run) != run[0].shard.count for run in runs):
         differing = dict.fromkeys(key for pair in product(*runs[:2]) for key in _differences(*pair))
@@ -73,7 +76,7 @@ def _merge(shards: Sequence[Result]) -> Result:
 
 
 def merge_shards(results: Sequence[Result]) -> list[Result]:
-    """Each run's shards become one result, where its platform's first shard stood. Whole results pass through."""
+    """Merges the shards of each run into one result, in the place of its first. Other results stay as they are."""
     groups: dict[object, list[Result]] = {}
     for position, result in enumerate(results):
         groups.setdefault(result.platform.name if result.shard else position, []).append(result)
@@ -81,7 +84,7 @@ def merge_shards(results: Sequence[Result]) -> list[Result]:
 
 
 def restricted_to(result: Result, repository_ids: Collection[str]) -> Result:
-    """The part of a result that a shard, or a rerun of some repositories, can be compared with."""
+    """A copy of the result with only these repositories, to compare with a shard or a partial rerun."""
     part = replace(
         result,
         repositories=[repository for repository in result.repositories if repository.id in repository_ids],

@@ -1,4 +1,4 @@
-"""Holding once what many results have in common. Platforms mostly agree, and a matrix is loaded whole."""
+"""Saves memory by letting results share equal hits and payloads, since the platforms of a matrix mostly agree."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _share_entries(query: QueryResult, first: QueryResult) -> None:
 
 
 class SharedRows:
-    """Only equal values are shared, so a result means what it meant before."""
+    """Makes results share the objects of their equal hits and entries, to save memory. No value changes."""
 
     def __init__(self) -> None:
         self._first: dict[tuple[str, str], QueryResult] = {}

@@ -8,14 +8,17 @@ import msgspec
 
 
 class Messages(msgspec.Struct, omit_defaults=True, gc=False):
-    """Distinct lines, the warnings first. `kept` says which of those that were printed are sure to be here."""
+    """The distinct lines that a tool printed, warnings first. `kept` says which kinds of line are all here."""
 
     lines: list[str] = []
     kept: Literal["all", "warnings", "some"] = "all"
 
 
 class Stderr(msgspec.Struct, omit_defaults=True, gc=False):
-    """`shared` is from indexing, a batch or a server. `queries` holds, by id, each search that printed something."""
+    """What a tool printed on standard error for one repository.
+
+    `shared` is from indexing, a batch or a server. `queries` holds, by id, each search that printed something.
+    """
 
     shared: Messages = msgspec.field(default_factory=Messages)
     queries: dict[str, Messages] = {}

@@ -20,7 +20,7 @@ from orchestrator.results.trec import parse_run, read_run
 from orchestrator.results.unch import read_unch_result
 from orchestrator.text import decode, opened, read_rest
 
-# Results that later runs replaced. They are no part of the folder that holds this one.
+# Holds the results that later runs replaced. It is skipped when its parent folder is read.
 PREVIOUS_FOLDER = ".samerun-previous"
 
 _PASS_A_RESULT = "Pass a JSON file that `samerun run`, `matrix` or `reference` wrote, unch's, or a TREC run."
@@ -35,7 +35,7 @@ _OUR_START = f'{{"format":"samerun-result","format_version":{FORMAT_VERSION},'.e
 
 
 class NotAResultError(InputError):
-    """Well-formed JSON of some other kind."""
+    """A file is well-formed JSON, but no result."""
 
 
 class _Header(msgspec.Struct):
@@ -46,7 +46,7 @@ class _Header(msgspec.Struct):
 
 
 def _by_lines(value: object, indent: bytes = b"\n") -> bytes:
-    """JSON with a line for each key, and for each hit, payload or name in a list."""
+    """Encodes JSON that reads well in a diff: a line for each key, and for each hit, payload or name in a list."""
     inner = indent + b" "
     if isinstance(value, dict) and value:
         lines = (
@@ -117,7 +117,7 @@ def result_limit() -> int:
 
 
 def _read_if_run(file: io.BufferedReader, source: str) -> Result | None:
-    """A run is read in blocks, so its text is never in memory whole."""
+    """Reads the file as a TREC run, block by block to save memory. None if it does not look like one."""
     start = file.peek()
     encoding = json.detect_encoding(start)
     if not looks_like_run(start.decode(encoding, "replace").replace("\r", "\n")):
@@ -146,7 +146,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def load_own_result(path: Path) -> Result | None:
-    """None unless the file is a readable result, as samerun wrote it."""
+    """Loads the file if it is a valid result that samerun wrote. None for anything else."""
     try:
         return load_result(path) if path.is_file() and _start_of(path).startswith(_OUR_START) else None
     except InputError:
@@ -154,7 +154,7 @@ def load_own_result(path: Path) -> Result | None:
 
 
 def _may_be_a_result(path: Path) -> bool:
-    """Of a file that cannot be read. A damaged result must not pass for somebody else's file, such as tsconfig.json."""
+    """Whether a file that failed to load starts like a result, and so is damaged rather than unrelated JSON."""
     try:
         start = _start_of(path).replace(b"\0", b"").strip()
     except OSError:

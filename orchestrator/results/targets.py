@@ -1,4 +1,4 @@
-"""What a query should find, and which hits meet it."""
+"""Matches hits against a query's targets, the places that its labels say it should find."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from orchestrator.suites.places import Place, parse_place
 
 
 class Find(NamedTuple):
-    """A hit that is the first to meet some targets: their grades, and how many finds rank above it."""
+    """A hit that is the first to meet some targets.
+
+    It has their `grades`, and `earlier` counts the finds that rank above it.
+    """
 
     rank: int
     grades: tuple[int, ...]
@@ -23,7 +26,7 @@ class Find(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """All that a metric needs of one ranking: its finds, the grades of all targets, and its number of ranks."""
+    """What a metric needs of one ranking: its finds, the grades of all targets, and how many hits it ranks."""
 
     finds: tuple[Find, ...]
     grades: tuple[int, ...]
@@ -47,7 +50,7 @@ def _one_for_each_file(labels: Sequence[Label]) -> list[Label]:
 def _index(
     expected: tuple[str, ...], graded: tuple[tuple[Any, ...], ...], by_file: bool
 ) -> tuple[list[list[Label]], tuple[int, ...], dict[str, _Numbered], _Numbered]:
-    """The labels and the grade of each target, and their places by path and by suffix."""
+    """Indexes a query's targets: the labels and the grade of each, and their places by path and by suffix."""
     targets = [[Label(hit) for hit in expected]] if expected else []
     relevant = [Label(hit, grade, suffix) for hit, grade, suffix in graded if grade > 0]
     targets += [[label] for label in (_one_for_each_file(relevant) if by_file else relevant)]
@@ -65,7 +68,7 @@ def _index(
 
 
 class Targets:
-    """A query's targets, numbered from 0: all of `expected_hits` as one, then each label with a grade.
+    """What a query should find, numbered from 0: all of `expected_hits` as one target, then each graded label.
 
     Where the query is scored by file, a target is its whole file, and ranks count files.
     """
@@ -79,7 +82,7 @@ class Targets:
 
     @property
     def most_in_one_file(self) -> int:
-        """No hit can meet more targets than this. Names alone are compared, since a label may be a suffix."""
+        """The most targets that one hit could meet: the most in files of one name, since a label may be a suffix."""
         by_name: dict[str, set[int]] = {}
         for path, places in self._by_path.items():
             by_name.setdefault(path.rpartition("/")[2], set()).update(number for number, _ in places)
@@ -117,7 +120,7 @@ class Targets:
                     return
 
     def finds(self, hits: Sequence[Hit]) -> list[Find]:
-        """A target earns credit once, at the first hit that meets it."""
+        """The hits that are the first to meet a target. Only those earn credit in a metric."""
         return [
             Find(rank, tuple(self.grades[number] for number in new), earlier)
             for earlier, (rank, new) in enumerate(self.first_met(hits))

@@ -14,7 +14,7 @@ _OVERLAP_TOKENS = 256
 
 
 class TokenCounter:
-    """Gives the count that the whole text would get at once, which would take 15 to 50 times its size."""
+    """Counts a text's tokens in windows, with the same total as at once, which takes 15 to 50 times its memory."""
 
     def __init__(self, encoding: Encoding, window: int = _WINDOW_CHARACTERS) -> None:
         # `encode` would raise on source code that holds "<|endoftext|>".
@@ -35,7 +35,7 @@ class TokenCounter:
         return total + len(self._encode(waiting))
 
     def _count_start(self, text: str) -> tuple[int, str]:
-        """The tokens before a place from which encoding anew gives the same tokens, and the text after it."""
+        """Counts the tokens at the start of `text`, and returns the rest. It cuts only where no token would change."""
         tokens = self._encode(text)
         for count in range(len(tokens) - _OVERLAP_TOKENS, 0, -1):
             rest = self._decode(tokens[count:])

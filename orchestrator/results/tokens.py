@@ -28,7 +28,7 @@ def _count_query(query: QueryResult, served: Sequence[str], count: TokenCounter)
 
 
 def count_tokens(result: Result, served: Served | None = None) -> bool:
-    """Counts the rows that have payloads and no counts yet. False if that needs a missing vocabulary."""
+    """Fills in the token counts that a result lacks. Returns False if that needs the vocabulary, and it is missing."""
     waiting = [
         (repo, query)
         for repo, query in result.rows()

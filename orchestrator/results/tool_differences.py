@@ -6,7 +6,7 @@ from orchestrator.results.model import Package, Result
 
 
 def _by_name(result: Result) -> dict[str, list[Package]]:
-    """npm may install one package at several versions."""
+    """The tool's packages by name. Each name has a list, since npm may install a package at several versions."""
     packages: dict[str, list[Package]] = {}
     for package in sorted(result.tool.packages, key=lambda package: (package.name, package.version)):
         packages.setdefault(package.name, []).append(package)
@@ -14,7 +14,7 @@ def _by_name(result: Result) -> dict[str, list[Package]]:
 
 
 def is_same_build_target(base: Result, other: Result) -> bool:
-    """Elsewhere one release has other compiled files, and may need packages of its own."""
+    """Whether two results share system, architecture, libc and Python, and so should have identical packages."""
     first, second = (
         (
             machine.os,
@@ -29,7 +29,7 @@ def is_same_build_target(base: Result, other: Result) -> bool:
 
 
 def package_differences(base: Result, other: Result) -> list[str]:
-    """Each as `NAME BEFORE -> AFTER`. A result that lists no packages tells nothing."""
+    """The tool's packages that differ, each as `NAME BEFORE -> AFTER`. Empty if either result lists none."""
     ours, theirs = _by_name(base), _by_name(other)
     if not ours or not theirs:
         return []
@@ -45,7 +45,7 @@ def package_differences(base: Result, other: Result) -> list[str]:
 
 
 def dependency_differences(base: Result, other: Result) -> dict[str, str]:
-    """`package_differences` by name, less the tool's own package, which is the one that has its version."""
+    """The packages that differ between two results, by name, without the tool's own package."""
     ours, theirs = base.tool.version, other.tool.version
     own = (f"{ours} -> {theirs}", f"{ours} -> other files of {theirs}")
     found = {line.partition(" ")[0]: line for line in package_differences(base, other)}
@@ -53,7 +53,10 @@ def dependency_differences(base: Result, other: Result) -> dict[str, str]:
 
 
 def model_differences(base: Result, other: Result) -> list[str]:
-    """A cache may hold models that a run did not use, so one that a side lacks counts only if none is shared."""
+    """The model files that differ between two results, each as `BEFORE -> AFTER`.
+
+    A cache may hold models that a run did not use, so one that a side lacks counts only if none is shared.
+    """
     ours, theirs = base.tool.models, other.tool.models
     if ours and theirs and not ours.keys() & theirs.keys():
         return [] if set(ours.values()) == set(theirs.values()) else [f"{min(ours)} -> {min(theirs)}"]

@@ -1,4 +1,4 @@
-"""What a tool did in a traced pass over one repository. See docs/traces.md."""
+"""The format of a trace: the programs, files and branches that a tool used on one repository. See docs/traces.md."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Use(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class CodeRun(msgspec.Struct, omit_defaults=True, gc=False):
-    """One of the tool's own files in one step: the `branches` that Python took, or what Node did `not_run`."""
+    """Which code of one of the tool's files ran in one step: the `branches` Python took, or what Node did `not_run`."""
 
     file: str
     step: TracedStep
@@ -46,7 +46,10 @@ class CodeRun(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class Trace(msgspec.Struct, omit_defaults=True, gc=False):
-    """`watchers` are those that saw the tool: `python 3.11`, `node 20`, `strace`. `unusable` says why it is so."""
+    """A record of what a tool used and which of its code ran.
+
+    `watchers` names what observed it: `python 3.11`, `node 20`, `strace`. `unusable` is why it cannot be used.
+    """
 
     watchers: list[str] = []
     uses: list[Use] = []
@@ -55,7 +58,7 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def unseen(self) -> str | None:
-        """What the watchers could not see of the tool."""
+        """A sentence on what this trace cannot show, given what observed the tool. None if it shows everything."""
         if not self.watchers:
             return "It shows only the program that was started and the variables that it was given."
         if self.watchers == ["strace"]:
@@ -66,7 +69,7 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def excess(self) -> str | None:
-        """The limit that it is over, if any. A trace may come from a stranger."""
+        """A sentence on the size limit that the trace exceeds, or None. A stranger's trace may be of any size."""
         texts = [*self.watchers, *(run.file for run in self.code)]
         texts += [text for use in self.uses for text in (use.name, use.version or "")]
         code_size = sum(len(run.branches) + len(run.not_run or "") for run in self.code)

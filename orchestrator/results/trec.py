@@ -57,7 +57,7 @@ def parse_run(text: str, source: str) -> model.Result:
 
 
 def read_run(blocks: Iterable[str], source: str) -> model.Result:
-    """From pieces of whole lines. The file's name stands for the platform, and the run's tag for the tool."""
+    """Reads a TREC run, in `blocks` of whole lines, as a result. Its file names the platform, and its tag the tool."""
     tag, by_query = read_run_lines(blocks, source)
     longest = max(len(listed.documents) for listed in by_query.values())
     rows = [_row(id, _hits(by_query.pop(id), tag is not None), longest) for id in sorted(by_query)]
@@ -79,7 +79,7 @@ def read_qrels(path: Path) -> Qrels:
 
 
 def parse_qrels(text: str, source: str) -> Qrels:
-    """Also BEIR's table, which has a header and no second field."""
+    """Parses TREC qrels, or BEIR's table of three columns, into each query's labels."""
     grades = parse_grades(text, source)
     return {
         query: [model.Label(*judgement) for judgement in judged.items()] for query, judged in grades.items()
@@ -87,7 +87,10 @@ def parse_qrels(text: str, source: str) -> Qrels:
 
 
 def label_run(result: model.Result, qrels: Qrels, source: str) -> None:
-    """A labelled query that the run lacks is a miss, as with `trec_eval -c`: leaving one out never helps."""
+    """Gives a TREC run's queries their labels from `qrels`, in place.
+
+    A labelled query that the run lacks is a miss, as with `trec_eval -c`, so leaving one out never helps.
+    """
     topics = result.repositories[0]
     rows = {query.id: query for query in topics.queries}
     if not rows.keys() & qrels.keys():
@@ -107,7 +110,7 @@ def label_run(result: model.Result, qrels: Qrels, source: str) -> None:
 
 
 def run_on_suite_of(base: model.Result, text: str, source: str) -> tuple[model.Result, list[str]]:
-    """A run under the queries, labels and limit of `base`; and the run's queries that `base` lacks.
+    """Reads a TREC run as a result with the queries, labels and limit of `base`. Also returns the ids unknown to it.
 
     Tied documents keep the ranks that the tool gave them. A query that the run lacks found nothing, as with
     `trec_eval -c`, unless it lacks the whole repository.

@@ -1,4 +1,4 @@
-"""The result JSON of unch's benchmark runner, as a result. It has hits and timings, but no scores or payloads."""
+"""Reads the JSON of unch's benchmark runner as a result. It has hits and timings, but no scores or payloads."""
 
 from __future__ import annotations
 
@@ -118,7 +118,10 @@ def _repository(repository: _Repository) -> model.RepositoryResult:
 
 
 def _suite_revision(suite: _Suite, limit: int) -> str | None:
-    """From the suite that the report holds. unch's own hash is of the file, which Windows checks out with CRLF."""
+    """samerun's revision of the suite embedded in unch's report.
+
+    unch's own hash will not do: it is of the file, which Windows checks out with CRLF.
+    """
     if not suite.repositories or not all(
         repository.url and repository.queries for repository in suite.repositories
     ):
@@ -141,7 +144,7 @@ def _suite_revision(suite: _Suite, limit: int) -> str | None:
 
 
 def read_unch_result(document: bytes | str) -> model.Result:
-    """Raises ValueError for a document of another shape. Figures are derived anew from the hits."""
+    """Converts unch's JSON to a result, and derives its figures anew. Raises ValueError for any other document."""
     report = msgspec.json.decode(document, type=_Report)
     machine, config = report.environment, report.config
     os, arch = {"darwin": "macos"}.get(machine.os, machine.os), canonical_arch(machine.arch)

@@ -1,4 +1,4 @@
-"""The tokenizer's vocabulary. tiktoken would download it with no timeout, so a run only ever looks on disk."""
+"""Finds and installs the tokenizer's vocabulary. A run only looks on disk: tiktoken's download has no timeout."""
 
 from __future__ import annotations
 

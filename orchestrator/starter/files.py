@@ -1,4 +1,4 @@
-"""Writing the starter files, each only where there is none."""
+"""Writes the starter files of `samerun init`, never over an existing file."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 
 def _workflow(survey: Survey, shipped: Path) -> str:
-    """One of samerun's workflows, with the user's two settings."""
+    """The text of one of samerun's GitHub workflows, with SAMERUN and DEFAULT_SUITE filled in for this project."""
     text = shipped.read_text("utf-8")
     noxfile = survey.root / "noxfile.py"
     if noxfile.is_file() and b"add_sessions" not in noxfile.read_bytes():
@@ -34,7 +34,7 @@ def _workflow(survey: Survey, shipped: Path) -> str:
 
 
 def write_starter(survey: Survey) -> Iterator[str]:
-    """Yields what it did, and what the user should do next."""
+    """Writes each starter file that does not exist yet. Yields lines on what it did, and on what to do next."""
 
     def render(name: str) -> str:
         return render_template(f"starter/{name}.j2", survey=survey, quoted=_quoted)

@@ -20,7 +20,10 @@ _DEFINITION = r"^(export )?(async )?(pub )?(def|class|func|function|fn) +[A-Za-z
 
 @dataclass(frozen=True)
 class Survey:
-    """`definitions` maps names to the places that define them. `source` is where pip gets samerun, if known."""
+    """The facts about a repository that `samerun init` fills its files with.
+
+    `definitions` maps names to the places that define them. `source` is where pip gets samerun, if known.
+    """
 
     root: Path
     name: str

@@ -24,9 +24,10 @@ _BLOCK_BYTES = 1 << 20
 
 
 class DocumentSet(Repository, frozen=True, kw_only=True):
-    """A corpus of documents in place of a repository. Its labels and hits are their ids, which are never parsed.
+    """A BEIR corpus of documents, which takes a repository's place in a suite.
 
-    `sha256` is that of `file` once unpacked. Where the file lies is no part of the revision.
+    Its labels and hits are document ids, which are never parsed as paths. `sha256` is that of `file` once unpacked.
+    Where the file lies is no part of the revision.
     """
 
     file: Path
@@ -43,7 +44,7 @@ def _splits(folder: Path) -> dict[str, Path]:
 
 
 def beir_folder_and_split(path: Path) -> tuple[Path, str | None] | None:
-    """For a folder with `qrels` or a corpus in it, or for one of the files in its `qrels`."""
+    """The BEIR folder that `path` names, and the split too if `path` is a qrels file. None if it is not BEIR's."""
     if path.is_dir():
         is_beir = (path / "qrels").is_dir() or _plain_or_gzipped(path / CORPUS_FILE).is_file()
         return (path, None) if is_beir else None
@@ -54,7 +55,7 @@ def beir_folder_and_split(path: Path) -> tuple[Path, str | None] | None:
 
 
 def chosen_split(folder: Path, split: str | None) -> str:
-    """By default `test`, or the only one."""
+    """The qrels split to use: the one given, or else the folder's only one, or else `test`."""
     splits = _splits(folder)
     if not splits:
         raise InputError(f"{folder}: has no qrels/SPLIT.tsv.", "Name the folder that holds `qrels`.")
@@ -68,7 +69,7 @@ def chosen_split(folder: Path, split: str | None) -> str:
 
 
 def corpus_blocks(file: Path) -> Iterator[bytes]:
-    """The file's unpacked content, which may be too large to hold at once."""
+    """Reads a corpus file in blocks, unpacking it if it is gzipped, since it may be too large to hold at once."""
     size = 0
     try:
         with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as content:
@@ -92,7 +93,7 @@ def _corpus_digest(file: Path) -> str:
 
 
 def _queries(file: Path, qrels: Path) -> list[Query]:
-    """Those that the split labels, in the order of their file."""
+    """The queries that the qrels file labels, with those labels, in the order of the queries file."""
     grades = parse_grades(decode(read_unpacked(qrels, limits.DATA_FILE_BYTES), str(qrels)), str(qrels))
     records: dict[str, Record] = {}
     for record in records_in(read_data_file(file)) or ():
@@ -117,7 +118,7 @@ def _queries(file: Path, qrels: Path) -> list[Query]:
 
 
 def read_beir(folder: Path, split: str) -> tuple[DocumentSet, tuple[Path, ...]]:
-    """The corpus with the split's queries, and the files that were read."""
+    """Reads a BEIR folder: its corpus with the split's queries, and the paths of the files that were read."""
     corpus, queries = (_plain_or_gzipped(folder / name) for name in (CORPUS_FILE, "queries.jsonl"))
     qrels = _splits(folder)[split]
     documents = DocumentSet(

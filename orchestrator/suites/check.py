@@ -15,7 +15,7 @@ from orchestrator.suites.model import Relevant, Repository, SuiteFile
 from orchestrator.suites.places import parse_place
 from orchestrator.text import count_of
 
-# The text of each of the given paths that a repository has at its pin, or of all. Corpora are a layer above.
+# Reads the given files, or all, of a repository at its pin. It is passed in, as this layer cannot import corpus/.
 ReadSources = Callable[[Repository, Iterable[str] | None], Mapping[str, str]]
 HitStatus = Literal["ok", "no-file", "no-line", "blank-line", "outside-root", "repeated", "no-document"]
 
@@ -23,7 +23,7 @@ _MAX_SHOWN_LINE = 200
 
 
 class HitCheck(msgspec.Struct, frozen=True):
-    """`text` is the first line with text that the hit names; a hit that names a whole file has none."""
+    """Whether one expected hit exists at the pin. `text` is its first line that is not blank; None for a whole file."""
 
     repo: str
     query: str
@@ -33,7 +33,7 @@ class HitCheck(msgspec.Struct, frozen=True):
 
 
 class SuiteCheck(msgspec.Struct, frozen=True):
-    """`problems` are what is wrong with the suite; `errors` are the repositories that could not be read."""
+    """The outcome of `suite check`: `problems` in the suite, and `errors` of repositories that could not be read."""
 
     path: str
     lock: LockState

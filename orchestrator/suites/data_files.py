@@ -36,7 +36,7 @@ Numbered = tuple[int, Any]
 
 @dataclass(frozen=True)
 class DataFile:
-    """`lines` holds the line at which each item of `content` starts, for JSON Lines and CSV."""
+    """A parsed data file. For JSON Lines and CSV, `lines` holds the line at which each item of `content` starts."""
 
     path: Path
     format: str
@@ -49,7 +49,7 @@ def format_of(path: Path) -> str | None:
 
 
 def json_values(text: str, path: Path) -> Iterator[Numbered]:
-    """Each value with its first line. Several may follow each other, as in JSON Lines."""
+    """Parses one or more JSON values that follow each other, as in JSON Lines, each with the line where it starts."""
     line, start, end = 1, 0, 0
     while found := _NOT_BLANK.search(text, end):
         line += text.count("\n", start, found.start())
@@ -68,7 +68,7 @@ def _csv_header(cells: list[str], source: str) -> list[str]:
 
 
 def _csv_cells(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank. The delimiter is the one that the first of them has most of."""
+    """The line number and cells of each CSV row that is not blank. The delimiter is guessed from the first row."""
     # Some exports start with a line that tells Excel the delimiter.
     text = re.sub(r"\Asep=.\n", "\n", text)
     first_row = re.sub('"[^"]*"', "", text.lstrip().partition("\n")[0])
@@ -87,7 +87,7 @@ def _csv_cells(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def _csv_rows(text: str, path: Path) -> Iterator[Numbered]:
-    """Each row as a table by column name. A cell is text without the spaces around it, or None if blank."""
+    """Each CSV row as a dict by column name, with its line number. Cells are stripped, and None if blank."""
     names: list[str] = []
     for line, cells in _csv_cells(text, path):
         if not names:
@@ -106,7 +106,7 @@ def _csv_rows(text: str, path: Path) -> Iterator[Numbered]:
 
 
 def read_data_file(path: Path) -> DataFile:
-    """The file's ending gives its format. Several JSON values or YAML documents are read as a list."""
+    """Parses a data file in the format that its ending names. Several JSON values or YAML documents become a list."""
     format = format_of(path)
     if format is None:
         remedy = f"End its name with one of {', '.join(FORMATS)}, and then .gz if it is gzipped."

@@ -1,4 +1,4 @@
-"""The JMESPath of a suite's field mapping: `{repo}` in it, and the functions that samerun adds."""
+"""Evaluates the JMESPath of a suite's field mapping, with `{repo}` and the functions that samerun adds."""
 
 from __future__ import annotations
 
@@ -64,12 +64,12 @@ def syntax_problem(expression: str) -> str | None:
 
 
 def key_expression(key: str) -> str:
-    """The expression for a key, quoted unless it is a plain name."""
+    """The JMESPath expression that selects a key: the key itself, in quotes unless it is a plain name."""
     return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key, ensure_ascii=False)
 
 
 def with_repository(expression: str, repository_id: str) -> str:
-    """Puts the id in for `{repo}`: as a key where it stands alone, and as text inside quotes."""
+    """Replaces `{repo}` in a JMESPath expression with the id: as a key where it stands alone, as text inside quotes."""
 
     def replace(found: re.Match[str]) -> str:
         if found[1] is None:

@@ -1,4 +1,4 @@
-"""One record as a repository or a query, by the expressions of `[repositories_from]` or `[queries_from]`."""
+"""Turns one record of a data file into a repository or a query, as `[repositories_from]` or `[queries_from]` says."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _QUERY_TEXTS = ("mode", "category", "description")
 
 
 def expressions_of(source: RecordSource) -> dict[str, str]:
-    """The expression for each key that the suite maps. An option's key is `options.NAME`."""
+    """The JMESPath expression for each key that the suite maps. An option's key is `options.NAME`."""
     keys = msgspec.structs.asdict(source)
     given = {key: value for key, value in keys.items() if value and key not in ("files", "list", "options")}
     return {**given, **{f"options.{name}": expression for name, expression in source.options.items()}}
@@ -70,7 +70,7 @@ def _is_true(record: Record, expression: str | None) -> bool:
 
 
 def id_from_url(url: str) -> str:
-    """Its last two parts, as in OWNER/NAME."""
+    """A repository's id made from its URL: the last two parts, as in OWNER/NAME."""
     return "/".join(re.split("[/:]", public_source(url).rstrip("/").removesuffix(".git"))[-2:])
 
 
@@ -95,7 +95,7 @@ def repository_in(record: Record, source: RepositoriesFrom) -> Repository:
 
 
 def query_in(record: Record, source: QueriesFrom) -> Query:
-    """The record's name is the query's id."""
+    """Builds a query from a record, by the expressions of `[queries_from]`. The record's name becomes its id."""
     query = Query(
         id=record.name or "",
         text=record.required_text(source.text),

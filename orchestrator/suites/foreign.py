@@ -1,4 +1,4 @@
-"""Suites in other projects' formats. unch's have samerun's own keys and need nothing here."""
+"""Converts other projects' benchmark files to suites. unch's already have samerun's keys."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ class _Tasks(msgspec.Struct):
 
 
 def as_native_suite(document: Document) -> dict[str, Any]:
-    """The document's data with samerun's keys: jcodemunch's tasks.json asks every task of every repository."""
+    """A suite file's data with samerun's keys, converted if it is semble's repos.json or jcodemunch's tasks.json.
+
+    The latter asks every task of every repository.
+    """
     if document.items is not None:
         return semble_suite(document)
     if "repositories" in document.data or not {"repos", "tasks"} <= document.data.keys():

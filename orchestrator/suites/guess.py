@@ -24,7 +24,7 @@ _QUERY_TO_LABELS = "entries(@)[].{query: key, expected: value}"
 
 @dataclass
 class Guess:
-    """`data` is the suite's keys. `gaps` say what could not be guessed, and `notes` what to look at."""
+    """A guessed suite: its keys in `data`, the `gaps` that could not be guessed, and `notes` on what to check."""
 
     data: dict[str, Any] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
@@ -34,7 +34,7 @@ class Guess:
 
 @dataclass
 class Imported:
-    """A suite that was written from a guess. `suite` is what it holds, or else `error` says why it does not load."""
+    """What `suite import` wrote. `suite` is the loaded suite, or else `error` says why it does not load."""
 
     path: str
     keys: dict[str, Any]
@@ -50,7 +50,7 @@ class Imported:
 
 @dataclass
 class _Table:
-    """Records that one `list` finds, in the files of those names."""
+    """The records that one `list` expression finds in the files `names`."""
 
     names: list[str]
     list_expression: str | None
@@ -73,7 +73,7 @@ def _is_table_list(value: object) -> bool:
 
 
 def _lists_in(file: DataFile) -> Iterator[tuple[str | None, list[Any]]]:
-    """Each `list` that finds records in the file, with those records."""
+    """Each JMESPath expression that could be the suite's `list` for this file, with the records that it finds."""
     content = file.content
     if not isinstance(content, dict):
         yield None, [record.value for record in records_in(file) or ()]
@@ -106,7 +106,7 @@ def _tables_in(files: dict[str, DataFile]) -> list[_Table]:
 
 
 def _files_value(names: Sequence[str], folder: Path) -> str | list[str]:
-    """A pattern if one matches just these files, so that files added later join the suite."""
+    """The `files` key for these names: a pattern if one matches just them, so that later files join the suite too."""
     names = sorted(set(names))
     if len(names) == 1:
         return names[0]
@@ -149,7 +149,7 @@ def _query_keys(table: _Table) -> dict[str, Any]:
 
 
 def _nested_queries(repositories: _Table, keys: dict[str, Any]) -> _Table | None:
-    """The queries that each repository's record holds in a list of its own."""
+    """The queries, if each repository's record holds a list of its own."""
     for expression, values in repositories.fields.values.items():
         records = [item for value in values if _is_table_list(value) for item in value]
         if Fields(records).named("text"):
@@ -168,7 +168,7 @@ def _repository_ids(table: _Table, keys: dict[str, Any]) -> set[str]:
 
 
 def _query_source(tables: Sequence[_Table], ids: set[str], folder: Path) -> tuple[_Table, dict[str, Any]]:
-    """The tables as one, and the keys that find its records and their repositories."""
+    """Merges the tables of queries, and guesses the keys `files`, `list` and `repository` that find their records."""
     whole = _Table([n for table in tables for n in table.names], None, [r for t in tables for r in t.records])
     files = _files_value(whole.names, folder)
     lists = {table.list_expression for table in tables}
@@ -230,7 +230,10 @@ def _note_gaps(guess: Guess, queries: _Table, repositories: _Table | None) -> No
 
 
 def guess_mapping(files: dict[str, DataFile], folder: Path) -> Guess:
-    """`files` go by their paths from `folder`, where the suite will be. Repositories may be left unguessed."""
+    """Guesses a suite's `[repositories_from]` and `[queries_from]` for these data files. The first may be left out.
+
+    `files` is keyed by path from `folder`, where the suite will be.
+    """
     tables = _tables_in(files)
     if (
         len(tables) == 1

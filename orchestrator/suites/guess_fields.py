@@ -52,7 +52,7 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
 
 
 class Fields:
-    """The fields of some records, and of the tables directly in them. `values` go by each field's expression."""
+    """The fields of some records, one level of nesting included. `values` is keyed by each field's JMESPath."""
 
     def __init__(self, records: Sequence[Any]) -> None:
         self.values: dict[str, list[Any]] = {}
@@ -69,7 +69,7 @@ class Fields:
             self._names[expression] = _plain(name)
 
     def named(self, key: str, fits: Callable[[Any], bool] = _is_scalar) -> str | None:
-        """The field with the likeliest name for `key`, of those whose values all fit."""
+        """The field whose name best suggests the suite's `key`, among those whose values all pass `fits`."""
         outer_first = sorted(self._names, key=lambda expression: "." in expression)
         for name in _NAMES[key].split():
             for expression in outer_first:
@@ -78,7 +78,7 @@ class Fields:
         return None
 
     def holding(self, fits: Callable[[Any], bool]) -> str | None:
-        """The only field whose values all fit."""
+        """The field whose values all pass `fits`, if there is exactly one."""
         fitting = [expression for expression, values in self.values.items() if all(map(fits, values))]
         return fitting[0] if len(fitting) == 1 else None
 
@@ -89,7 +89,10 @@ class Fields:
         return self.named("commit") or self.holding(lambda value: bool(_FULL_COMMIT.fullmatch(str(value))))
 
     def labels(self) -> dict[str, str]:
-        """`expected_hits` or `relevant` with its expression, or nothing."""
+        """Guesses where the labels are: `expected_hits` or `relevant` with its JMESPath expression.
+
+        Empty if nowhere.
+        """
         for expression, name in self._names.items():
             if _LABEL_NAME.search(name) and (found := self._labels_in(expression)):
                 return found

@@ -1,4 +1,4 @@
-"""A record's labels, in the shapes that people write them."""
+"""Reads a record's labels in the shapes that people write: a path, a list, a list within a cell, grades by path."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ _WRITTEN_LIST = re.compile(r"""\[\s*(["'].*)?\]""", re.DOTALL)
 
 
 def separator_in(text: str) -> str | None:
-    """What stands between the paths, if the text seems to hold several."""
+    """The character that separates paths in `text`, or None if it seems to hold only one."""
     if found := re.search(r"[;|,\n]", text):
         return found[0]
     return " " if _ENDING_THEN_SPACE.search(text) else None
 
 
 def separator_literal(separator: str) -> str:
-    """As JMESPath writes it."""
+    """The separator as a JMESPath string literal."""
     return '`"\\n"`' if separator == "\n" else f"'{separator}'"
 
 
@@ -77,7 +77,7 @@ def expected_hits_in(record: Record, expression: str) -> list[str]:
 
 
 def relevant_in(record: Record, expression: str) -> list[str | Relevant]:
-    """Besides a list, this takes a table of grades by path."""
+    """A record's `relevant` labels, from a list of paths or targets, or from a table of grades by path."""
     value = record.get(expression)
     if isinstance(value, dict) and all(isinstance(grade, int | float) for grade in value.values()):
         value = [{"hit": path, "grade": grade} for path, grade in value.items()]

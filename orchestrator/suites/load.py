@@ -59,7 +59,7 @@ def _written_repositories(document: Document, suite: Suite) -> list[Repository]:
 
 
 def _subset(document: Document, repositories: list[Repository], patterns: Sequence[str]) -> list[Repository]:
-    """The queries whose id, or whose repository's id, is one of the patterns or matches one."""
+    """Applies the suite's `only`: keeps the queries whose id, or whose repository's id, matches one of the patterns."""
     if not patterns:
         return repositories
     ids = {repository.id for repository in repositories}

@@ -1,4 +1,4 @@
-"""The lock file beside a suite: the revision of each version, so that a version keeps one meaning."""
+"""The lock file beside a suite. It records each version's content hash, so that a version cannot change unnoticed."""
 
 from __future__ import annotations
 
@@ -19,19 +19,19 @@ Revision = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
 Commit = Annotated[str, msgspec.Meta(pattern="^([0-9a-f]{40}|[0-9a-f]{64})$")]
 # The commit of each tag, by the repository's source and then by the tag's name.
 Tags = dict[str, dict[str, Commit]]
-# Asks a repository which commit its tag names now. Corpora are a layer above.
+# Asks a repository which commit its tag names now. It is passed in, as this layer cannot import corpus/.
 ResolveTag = Callable[[SuiteFile, Repository], str]
 
 
 class Lock(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """Revisions and tags by suite id and then by version. A renamed suite keeps the record of its old id."""
+    """A suite's lock file: revisions and tags, by suite id and then by version. Those of an old id are kept."""
 
     revisions: dict[str, dict[int, Revision]]
     tags: dict[str, dict[int, Tags]] = {}
 
 
 class LockState(msgspec.Struct, frozen=True):
-    """A suite as it is now, against what its lock file holds for that version."""
+    """Whether a suite's content still matches what its lock file records for that version."""
 
     suite_id: str
     suite_version: int
@@ -96,7 +96,7 @@ def _with_commits(file: SuiteFile, tags: Tags) -> SuiteFile:
 
 
 def with_locked_tags(file: SuiteFile) -> SuiteFile:
-    """Gives each tag its locked commit. A version that is not locked yet keeps those of the one before it."""
+    """The suite with each tag's commit filled in from the lock. A version not yet locked uses the previous one's."""
     suite = file.suite
     if not any(repository.tag for repository in suite.repositories):
         return file
@@ -106,7 +106,7 @@ def with_locked_tags(file: SuiteFile) -> SuiteFile:
 
 
 def lock_suite(file: SuiteFile, resolve_tag: ResolveTag | None = None) -> LockState:
-    """Record the suite's version, unless it is there already. A recorded version is never overwritten."""
+    """Records the suite's revision and its tags' commits in the lock file. A recorded version is never overwritten."""
     suite, path = file.suite, lock_path(file)
     lock = _read_lock(path)
     locked_tags = lock.tags.get(suite.suite_id, {}).get(suite.suite_version, {})

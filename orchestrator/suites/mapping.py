@@ -1,4 +1,4 @@
-"""Drawing a suite's repositories and queries from the user's own files. See docs/label-files.md."""
+"""Reads a suite's repositories and queries from the user's own data files. See docs/label-files.md."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _names_repository(source: RecordSource) -> bool:
 
 
 class MappedFiles:
-    """Reads the files that one suite names, each once. `warnings` tell what was left out of the suite."""
+    """Reads the data files that one suite names, each once. `warnings` tell what was left out of the suite."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -43,7 +43,7 @@ class MappedFiles:
         self.warnings: list[str] = []
 
     def repositories(self, suite: Suite) -> list[Repository]:
-        """The suite's own repositories and the drawn ones, with all their queries."""
+        """The repositories written in the suite and those read from data files, with all their queries."""
         for source in filter(None, (suite.repositories_from, suite.queries_from)):
             self._check_syntax(source)
         repositories = list(suite.repositories)
@@ -100,7 +100,7 @@ class MappedFiles:
         return records
 
     def _check_fields_exist(self, source: RecordSource, records: Sequence[Record]) -> None:
-        """A field that no record has is a slip in the suite, even if a record may go without it."""
+        """Refuses a mapped field that no record has. Even for an optional key, that is a mistake in the suite."""
         if not records:
             remedy = "Check `files` and `list`."
             raise self._document.error(
@@ -117,7 +117,7 @@ class MappedFiles:
     def _drawn_repositories(
         self, source: RepositoriesFrom, written: Sequence[Repository]
     ) -> list[Repository]:
-        """Records may repeat a repository, as they do where each query names its own."""
+        """The repositories that `[repositories_from]` finds. Several records may describe one, if they agree."""
         if _names_repository(source):
             raise self._document.error(
                 "repositories_from", f"cannot use `{REPO}`.", "Use it in `queries_from`."
@@ -149,7 +149,7 @@ class MappedFiles:
     def _query_records(
         self, source: QueriesFrom, drawn_from: RepositoriesFrom | None, repositories: Sequence[Repository]
     ) -> dict[str, list[Record]]:
-        """The records of each repository's queries, by its id."""
+        """The records of each repository's queries, by the repository's id."""
         ids = [repository.id for repository in repositories]
         if _names_repository(source):
             if source.repository is not None:
@@ -201,7 +201,7 @@ class MappedFiles:
 
 
 def _has_field(record: Record, expression: str) -> bool:
-    """A blank column counts as there."""
+    """Whether the record has the field, even if its value is blank."""
     return record.get(expression) is not None or (
         isinstance(record.value, dict) and expression in map(key_expression, record.value)
     )
@@ -217,7 +217,7 @@ def _query_ids(source: QueriesFrom, records: Sequence[Record]) -> list[str]:
 
 
 def _joined(first: Query, later: Query) -> Query | None:
-    """One query with the labels of both, if `later` only adds labels, as in a table with a row for each."""
+    """Merges two records of one query if `later` only adds labels, as in a table with a row per label; else None."""
     adds_labels = later.places and set(first.places).isdisjoint(later.places)
     if not adds_labels or replace(later, expected_hits=first.expected_hits, relevant=first.relevant) != first:
         return None
@@ -231,7 +231,7 @@ def _joined(first: Query, later: Query) -> Query | None:
 def _drawn_queries(
     source: QueriesFrom, repository: Repository, records: Sequence[Record]
 ) -> list[tuple[Query, Record]]:
-    """Each query with its first record."""
+    """The queries that a repository's records give, each with its first record. Records with one id are merged."""
     written_ids = {query.id for query in repository.queries}
     drawn: dict[str, tuple[Query, Record]] = {}
     for record, query_id in zip(records, _query_ids(source, records), strict=True):

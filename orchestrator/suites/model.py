@@ -17,7 +17,10 @@ OptionValue = str | int | float | bool | list[str | int | float | bool]
 
 
 class Relevant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A target that should be found; grade 0 marks a place as none. With `suffix`, any folder may precede it."""
+    """A place that a query should find, or with grade 0 one known to be irrelevant.
+
+    With `suffix`, any folder may precede its path.
+    """
 
     hit: Text
     grade: Annotated[int, msgspec.Meta(ge=0, le=1_000_000)] = 1
@@ -40,21 +43,25 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def places(self) -> list[str]:
-        """The place of each of its labels."""
+        """The `path` or `path:LINES` of each of the query's labels."""
         return [*self.expected_hits, *(label.hit for label in self.graded)]
 
     @property
     def measured(self) -> list[object]:
-        """Its part of the revision. A key that is not used adds nothing, so older suites keep theirs."""
+        """The query's part of the suite's revision hash.
+
+        An unused key adds nothing, so older suites keep their hash.
+        """
         graded = sorted(map(msgspec.structs.astuple, self.graded))
         extras = [extra for extra in (graded, self.options) if extra]
         return [self.id, self.text, self.mode, sorted(set(self.expected_hits)), *extras]
 
 
 class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Pinned by `url` and `commit`, by `package` and `sha256`, or by an archive's `url` and `sha256`.
+    """A corpus and the queries to ask of it.
 
-    A tag may be written as `commit` or as `tag`. Once loaded, it is in `tag`, and `commit` is the locked one.
+    It is pinned by `url` and `commit`, by `package` and `sha256`, or by an archive's `url` and `sha256`. A tag may be
+    written as `commit` or as `tag`. Once loaded, it is in `tag`, and `commit` is the locked one.
     """
 
     id: Text
@@ -76,12 +83,15 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
     @property
     def source(self) -> str:
-        """Fit to publish."""
+        """The repository's package or URL, in a form that is safe to publish."""
         return self.package or public_source(self.url or "")
 
 
 class RecordSource(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """`files` is a path or a pattern. Every other value is JMESPath, and `list` finds the records of a file."""
+    """Where to read records in the user's data files.
+
+    `files` is a path or a pattern. Every other value is JMESPath, and `list` finds the records of a file.
+    """
 
     files: Text | builtins.list[Text]
     options: dict[str, Text] = {}
@@ -91,7 +101,7 @@ class RecordSource(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 
 class RepositoriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Where the keys of each repository are, in the user's own files."""
+    """How to read repositories from the user's data files: the field of a record that holds each key."""
 
     url: Text | None = None
     commit: Text | None = None
@@ -104,7 +114,10 @@ class RepositoriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_f
 
 
 class QueriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Where the keys of each query are. `repository` is the id of the repository that it is asked of."""
+    """How to read queries from the user's data files: the field of a record that holds each key.
+
+    `repository` gives the id of the repository that the query is asked of.
+    """
 
     text: Text
     repository: Text | None = None

@@ -1,4 +1,4 @@
-"""Checking a repository or a query, and spelling it one way, wherever it was written."""
+"""Validates a repository or a query and normalises its spelling, whether it is from a suite or a data file."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _ID_LENGTH = 60
 
 
 def ids_from_texts(texts: Iterable[str]) -> list[str]:
-    """For queries that have no ids: the words of each, numbered if they repeat."""
+    """Makes ids for queries that have none, from the words of their text. Repeats are numbered."""
     used: Counter[str] = Counter()
     ids = []
     for text in texts:
@@ -113,7 +113,7 @@ def normalized_query(query: Query, error_at: ErrorAt) -> Query:
 
 
 def normalized_repository(repository: Repository, error_at: ErrorAt) -> Repository:
-    """Its queries are left as they are."""
+    """Validates a repository's pin, root and options, and normalises their spelling. Its queries are not touched."""
     commit, tag = _commit_and_tag(repository, error_at)
     repository = replace(
         repository,

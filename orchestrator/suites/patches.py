@@ -11,7 +11,7 @@ _SAME_PATH_TWICE = re.compile(r'diff --git ("?)a/(?P<path>.+)\1 \1b/(?P=path)\1'
 
 
 def _unquoted(name: str) -> str:
-    """git writes an unusual name in quotes, with C's escapes for its bytes."""
+    """Decodes a file name from a diff, in which git quotes an unusual name and escapes its bytes as C does."""
     if not name.startswith('"'):
         return name
     escaped = name[1:].removesuffix('"').encode()
@@ -19,7 +19,7 @@ def _unquoted(name: str) -> str:
 
 
 def _header_lines(patch: str) -> Iterator[str]:
-    """The lines outside hunks. Inside one, a removed line that starts with `-- ` looks like a header."""
+    """A patch's lines outside its hunks. Hunks are skipped by length, as a removed `-- ` line looks like a header."""
     old_lines = new_lines = 0
     for line in patch.split("\n"):
         if (old_lines > 0 or new_lines > 0) and line.removesuffix("\r")[:1] in ("", " ", "-", "+", "\\"):

@@ -10,7 +10,7 @@ _WITH_LINES = re.compile(rf"(?P<path>.+):(?P<start>{_LINE})(?:-(?P<end>{_LINE}))
 
 
 class Place(NamedTuple):
-    """`lines` are the first and the last, and None for a whole file."""
+    """A file or a range of its lines. `lines` holds the first and the last, and is None for the whole file."""
 
     path: str
     lines: tuple[int, int] | None = None

@@ -22,7 +22,7 @@ def _is_header(line: str) -> bool:
 
 
 def _table_cells(line: str) -> list[str]:
-    """BEIR's ids may hold spaces, and are quoted as in CSV."""
+    """Splits a line of BEIR's qrels table into cells. Its ids may hold spaces, and are quoted as in CSV."""
     if "\t" not in line:
         return line.split()
     try:
@@ -40,7 +40,7 @@ def _grade(text: str) -> int | None:
 
 
 def _labels(text: str, source: str) -> Iterator[tuple[str, str, str, int]]:
-    """The place, query, document and grade of each label."""
+    """Parses qrels into the file and line, the query, the document and the grade of each label."""
     is_table = False
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or (line.lstrip().startswith("#") and not (is_table and "\t" in line)):

@@ -21,7 +21,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def shown(value: object) -> str:
-    """A value for a message, cut short."""
+    """A value as an error message quotes it: in backticks, without credentials, and cut short."""
     text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
     text = " ".join(without_credentials(text[: 10 * _SHOWN_LENGTH]).split())
     return f"`{text}`" if len(text) <= _SHOWN_LENGTH else f"`{text[:_SHOWN_LENGTH]}...`"
@@ -43,7 +43,7 @@ def _key_path(content: Any, wanted: Any) -> str | None:
 
 @dataclass(frozen=True)
 class Record:
-    """`number` counts the records that were found in the file, from 1. `name` is its id, once that is read."""
+    """One record of a data file. `number` counts from 1, and `name` is its id once that has been read."""
 
     file: DataFile
     number: int
@@ -52,7 +52,10 @@ class Record:
 
     @property
     def place(self) -> str:
-        """Found only for a message, since it searches the file."""
+        """Where the record is, for an error message: its file, and its line or number.
+
+        It is slow, as it searches the file.
+        """
         path = _key_path(self.file.content, self.value) if isinstance(self.value, dict | list) else None
         if path and (item := re.fullmatch(r"\[(\d+)\]", path)):
             index = int(item[1])
@@ -85,7 +88,10 @@ class Record:
             raise self.error(expression, f"cannot be read: {error}.", remedy) from error
 
     def as_text(self, expression: str, value: Any) -> str:
-        """A number counts as text where its spelling is known. JSON and TOML do not keep that of `1.10`."""
+        """A field's value as text, or an InputError.
+
+        A number is accepted only if its spelling is known: JSON and TOML would turn `1.10` into 1.1.
+        """
         if type(value) is int or (type(value) is float and self.file.format == "YAML"):
             return str(value)
         if not isinstance(value, str):
@@ -98,7 +104,7 @@ class Record:
         return value
 
     def text(self, expression: str) -> str | None:
-        """None if the field is absent or empty."""
+        """The text of the field that `expression` selects. None if it is absent or empty."""
         value = self.get(expression)
         return None if value is None else self.as_text(expression, value) or None
 
@@ -109,7 +115,7 @@ class Record:
 
 
 def _own_list(content: Any) -> Any:
-    """A file with one key that holds a list of tables, as TOML must write a list, stands for that list."""
+    """Unwraps a file whose only key holds a list of records, as TOML must write a list. Others stay as they are."""
     if isinstance(content, dict):
         values = [value for key, value in content.items() if key != "$schema"]
         if len(values) == 1 and isinstance(values[0], list) and all(isinstance(v, dict) for v in values[0]):
@@ -118,7 +124,7 @@ def _own_list(content: Any) -> Any:
 
 
 def records_in(file: DataFile, expression: str | None = None) -> list[Record] | None:
-    """The items of the list that `expression` finds, or the one value that it finds. None if it finds nothing."""
+    """The file's records: the items of the list that `expression` finds, or the one value; None if it finds nothing."""
     try:
         found = _own_list(file.content) if expression is None else evaluate(expression, file.content)
     except ExpressionError as error:
@@ -131,14 +137,17 @@ def records_in(file: DataFile, expression: str | None = None) -> list[Record] | 
 
 
 def search_folders(suite_path: Path) -> list[Path]:
-    """Where a suite's relative paths are looked for: beside it, above its `suites` folder, and here."""
+    """The folders in which a suite's relative paths are tried: its own, the one above `suites`, and the current one."""
     folder = suite_path.parent
     above = [folder.absolute().parent] if folder.absolute().name == "suites" else []
     return [folder, *above, Path()]
 
 
 def find_files(pattern: str, folder: Path) -> list[Path]:
-    """In the same order on every system. A file that has the pattern for its name comes alone."""
+    """The files in `folder` that match a glob, sorted alike on every system.
+
+    A file of exactly that name comes alone.
+    """
     pattern = pattern.replace("\\", "/")
     if os.path.isfile(folder / pattern):
         return [folder / pattern]

@@ -39,7 +39,7 @@ def _label(target: str | _Target) -> dict[str, Any]:
 
 
 def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
-    """semble's queries have no ids, so their words stand in."""
+    """Converts semble's annotations to a suite's queries. They have no ids, so ids are made from their words."""
     ids = ids_from_texts(annotation.query for annotation in annotations)
     return [
         {
@@ -53,7 +53,7 @@ def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
 
 
 def semble_suite(document: Document) -> dict[str, Any]:
-    """A repository without annotations is left out, as semble's own harness leaves it."""
+    """Converts semble's repos.json and annotations to a suite, leaving out repositories without any, as semble does."""
     repos = document.convert_items(_SembleRepo, "semble's repos.json")
     annotations: dict[str, list[_Annotation]] = {repo.name: [] for repo in repos}
     folder = document.path.parent / "annotations"

@@ -18,7 +18,7 @@ _SNIFF_BYTES = 4 * limits.MIB
 
 
 def is_instance_file(path: Path) -> bool:
-    """Judged by its start, since such a file may be far larger than a suite can be."""
+    """Whether a file holds SWE-bench instances. Only its start is read, since it may be very large."""
     if format_of(path) not in ("JSON", "JSON Lines"):
         return False
     try:
@@ -35,7 +35,7 @@ def is_instance_file(path: Path) -> bool:
 
 
 def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
-    """Each instance is a repository with one query, because each has its own commit."""
+    """The suite keys that read SWE-bench files. Each instance is a repository with one query, at its own commit."""
     return {
         # Ten files, even from a tool that returns several chunks of each.
         "limit": 50,

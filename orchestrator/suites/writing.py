@@ -12,7 +12,7 @@ import tomli_w
 
 
 def path_from_folder(path: Path, folder: Path) -> str:
-    """How a suite in `folder` names the path."""
+    """The path as a suite in `folder` should write it: relative, with slashes, or absolute if on another drive."""
     try:
         return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
     except ValueError:  # It is on another drive.
@@ -20,7 +20,7 @@ def path_from_folder(path: Path, folder: Path) -> str:
 
 
 def suite_text(data: Mapping[str, Any], path: Path) -> str:
-    """JSON if the path ends in `.json`, and otherwise TOML."""
+    """The text of a suite file with these keys: JSON if the path ends in `.json`, and otherwise TOML."""
     if path.suffix.lower() == ".json":
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     return tomli_w.dumps(data)

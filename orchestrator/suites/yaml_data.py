@@ -27,7 +27,7 @@ class _Loader(yaml.CSafeLoader):
     }
 
     def construct_float_or_text(self, node: yaml.ScalarNode) -> float | str:
-        """`1.5` is a number. `1.10` stays text, because as a number it would name another version."""
+        """Reads a decimal as a number only if that keeps its spelling: `1.5` is one, but `1.10` stays text."""
         text: str = node.value
         return float(text) if repr(float(text)) == text else text
 
@@ -48,7 +48,7 @@ class _Size(NamedTuple):
 
 
 def _check_size(text: str, source: str) -> None:
-    """Measures the content with its aliases written out, before anything is built from it."""
+    """Refuses YAML that would be too large or too deep with its aliases expanded, before anything is built from it."""
     values = characters = 0
     anchored: dict[str | None, _Size] = {}
     open_collections: list[tuple[str | None, _Size]] = []
@@ -79,7 +79,7 @@ def _check_size(text: str, source: str) -> None:
 
 
 def _refuse_repeated_keys(node: yaml.Node) -> None:
-    """The library would keep the last value without a word."""
+    """Raises if a mapping has a key twice. The YAML library would silently keep the last value."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _refuse_repeated_keys(item)

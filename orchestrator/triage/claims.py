@@ -1,7 +1,7 @@
-"""Whose figure each statement is, of which metric and for which of the reference's rows.
+"""Works out, for each figure in a report, whose it is, and which metric and row of the reference it is for.
 
-What a report leaves open is settled by the names in it and by which published figures its numbers equal, which
-works in any language. What stays open is marked as a `guess`, to be asked about.
+What the report does not say is inferred from the names in it, and from which published figures its numbers equal,
+which works in any language. What stays open is marked as a `guess`, to be asked about.
 """
 
 import re
@@ -22,7 +22,7 @@ _MEASURE = re.compile(f"{METRIC}|token", re.IGNORECASE)
 
 
 def without_corrected(statements: list[Statement]) -> Iterator[Statement]:
-    """Without what was corrected later."""
+    """The statements, less those that a later edit or comment of the reporter's replaced."""
     figures = [statement for statement in statements if statement.is_result and statement.is_reporters]
     latest = {
         statement.row: statement.edition
@@ -40,7 +40,7 @@ def without_corrected(statements: list[Statement]) -> Iterator[Statement]:
 def _with_reference_names(
     reference: ReportedRun, said: list[Statement], repos: Sequence[str]
 ) -> Iterator[Statement]:
-    """With the measure and the row that each can only mean."""
+    """Fills in each statement's measure, repository and method, where the reference leaves only one possibility."""
     table, tool, methods = reference.table, reference.stated.tool, reference.table.named("method")
     method = next(filter(None, (find_repo(name, methods) for name in (*repos, tool))), only(methods))
     names_rows = any(
@@ -70,13 +70,13 @@ def _with_reference_names(
 
 
 def _measure_of(cited: Statement, reference: RunFigures) -> str:
-    """In "the README says 0.712, I get 0.55", the measure is the one that the reference has at 0.712."""
+    """The measure for which the reference publishes a quoted figure, as in "the README says 0.712, I get 0.55"."""
     figures = reference.completed(Key(find_repo(cited.repo, reference.repos))).figures
     return only(name for name in figures if cited.figure and not cited.figure.distance(figures[name][0]))
 
 
 def _as_published(name: str, published: Sequence[str]) -> str:
-    """A bare "nDCG" is the table's "nDCG@10", if that is its only one."""
+    """The reference's name for a metric: a bare "nDCG" means its "nDCG@10", if that is the only nDCG there."""
     if name in published or (metric := metric_spelled(name)) is None:
         return name
     kin = [m for m in map(metric_spelled, published) if m and m.measure.credit is metric.measure.credit]
@@ -84,7 +84,7 @@ def _as_published(name: str, published: Sequence[str]) -> str:
 
 
 def read_figures(report: Report, reference: ReportedRun, repos: Sequence[str]) -> list[Statement]:
-    """The report's statements under the reference's names. `repos` is what --repo gave."""
+    """The report's statements, with owner, measure and row matched to the reference's. `repos` is from --repo."""
     said = list(_with_reference_names(reference, report.statements, repos))
     ours = Published(reference.with_measures(said))
     said, copied = _with_gaps_filled(said, report, ours, has_rows=bool(repos)), ours.copy_in(report)
@@ -102,6 +102,7 @@ def read_figures(report: Report, reference: ReportedRun, repos: Sequence[str]) -
 def _with_gaps_filled(
     said: list[Statement], report: Report, ours: Published, *, has_rows: bool
 ) -> list[Statement]:
+    """Infers the measures, rows and owners that a report leaves unsaid, and marks what stays open as a guess."""
     measures, prose = ours.reference.table.measures, " ".join(report.prose)
     spelled = {*_MEASURE.findall(prose)} - {"map", "score"}
     named = {*map(measure_in, spelled)} & {*measures}
@@ -132,7 +133,11 @@ def _with_gaps_filled(
 
 
 def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
-    """An unlabelled figure beside the reporter's own, or beside one that equals ours, may be a quotation."""
+    """Marks figures that may be quotations of the reference, and not the reporter's own.
+
+    Those are the unlabelled ones beside a figure labelled as the reporter's, or beside one that equals the
+    reference's.
+    """
     figures = [
         statement for statement in said if statement.figure and not (statement.guess or statement.is_repeat)
     ]
@@ -152,7 +157,7 @@ def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
 
 
 def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[Statement]:
-    """Figures that were given together are placed together."""
+    """Infers the repository of figures whose own clause does not settle it. Figures given together get the same one."""
     figures = [at for at, statement in enumerate(said) if statement.is_result and statement.figure]
     repos, groups = ours.reference.hints().repos, defaultdict[tuple[str, tuple[object, ...]], list[int]](list)
     with_figures = {said[at].repo for at in figures if said[at].is_reporters} - {""}
@@ -176,7 +181,10 @@ def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[S
 
 
 def _placed(group: list[Statement], near: str, spare: list[str], ours: Published) -> list[Statement]:
-    """`near` is the row that their own clause names, and `spare` are rows that are named without a figure."""
+    """Chooses the repository for a group of figures, preferring one whose published figures they equal.
+
+    `near` is the one that their own clause names, and `spare` are those that the report names without a figure.
+    """
 
     def agreeing(repo: str) -> int:
         return sum(ours.agrees(replace(statement, repo=repo)) for statement in group)

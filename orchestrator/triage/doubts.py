@@ -1,4 +1,4 @@
-"""Why figures that match may not be the whole story. While any doubt stands, nothing is `reproduced`."""
+"""Finds what is unclear in a report, such as a screenshot or an unnamed metric. Any doubt rules out `reproduced`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +19,10 @@ DoubtKind = Literal[
 
 
 class Doubt(NamedTuple):
-    """`row` is one that the reference lacks. `cells` are the published figures that the statement may be about."""
+    """Something unclear in a report. `cells` are the published figures that the statement may be about.
+
+    The kind `row` means that the reference has no such row.
+    """
 
     kind: DoubtKind
     statement: Statement
@@ -35,7 +38,11 @@ class Doubt(NamedTuple):
 def find_doubts(
     said: list[Statement], runs: list[ReportedRun], ours: Published, repos: Sequence[str]
 ) -> list[Doubt]:
-    """Those about figures. Beside a full result, a figure in the text has only to agree with it."""
+    """The doubts about a report's figures: guessed ones, those compared with nothing, and quotations that are wrong.
+
+    If the report has a result file, a figure in its text is doubted only if it agrees with neither that nor the
+    reference.
+    """
     table, results = ours.reference.table, [run.table for run in runs if run.result]
     others = [s for s in said if s.is_result and (s.owner == "cited" or (results and s.is_reporters))]
     unplaced = (doubt for run in runs for doubt in _unplaced(run.table, table))
@@ -57,7 +64,10 @@ def _guessed(said: list[Statement], ours: Published) -> Iterator[Doubt]:
 
 
 def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
-    """The reporter's figures that were set against nothing. `uncompared` is what the reference surely lacks."""
+    """A doubt for each reported figure that was compared with nothing.
+
+    Its kind is `uncompared` if the reference does not publish that measure.
+    """
     yield from (Doubt("row", statement) for statement in theirs.foreign if statement.is_result)
     covered = pair_up(theirs, base).covered
     for key, statement in (
@@ -74,7 +84,7 @@ def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
 def _about_cited_figures(
     cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]
 ) -> Iterator[Doubt]:
-    """Figures given as somebody else's that are none of the `known` ones: they may be the reporter's after all."""
+    """A doubt for each figure quoted as somebody else's that equals no `known` one: it may be the reporter's."""
     with suppress(InputError):
         table = lay_out(cited, known[0], repos)
         matches = [match_pairs(pair_up(table, run).pairs, run.volatile) for run in known]
@@ -92,7 +102,10 @@ def _about_cited_figures(
 
 
 def doubts_from_remarks(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
-    """A complaint is answered by figures that do differ, or by the reporter's own after it."""
+    """A doubt for each screenshot, attachment, unread line and complaint in a report.
+
+    A complaint is no doubt if some figure does differ, or if the reporter's own figures follow it.
+    """
     figures = [
         (at, statement) for at, statement in enumerate(said) if statement.is_result and statement.is_reporters
     ]

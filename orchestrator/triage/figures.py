@@ -1,4 +1,4 @@
-"""One run's figures under the reference's names, so that two runs can be laid side by side."""
+"""Arranges a run's figures by row and measure, under the reference's names, so that two runs can be compared."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ _MAX_REPEATS = 64
 
 
 class Key(NamedTuple):
-    """A query; a repository if `query` is empty; the whole run if both are."""
+    """Names a row of figures: a query, a repository if `query` is empty, or the whole run if both are."""
 
     repo: str = ""
     query: str = ""
@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
 @dataclass
 class RowFigures:
-    """All that was said about one row. Several figures for a measure are repeats."""
+    """The figures and statements that a report gives for one row. Several figures for a measure are repeated runs."""
 
     figures: Figures = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
@@ -40,7 +40,7 @@ class RowFigures:
 
     @property
     def corpora(self) -> list[CorpusIdentity]:
-        """One for each commit that was named."""
+        """The corpus that the row is said to have indexed: one entry for each commit named, or one without a commit."""
         complete = None if not self.facts("complete") else "no" not in self.facts("complete")
         return [CorpusIdentity(commit, complete=complete) for commit in self.facts("commit") or [""]]
 
@@ -83,7 +83,7 @@ class RunFigures:
         return [name for name in dict.fromkeys(names) if name not in CONTEXT]
 
     def named(self, part: str) -> tuple[str, ...]:
-        """The names that its statements gave to one part of their row, such as `method`."""
+        """The distinct values that the statements have in the field `part`, such as `method` or `repo`."""
         names = (
             getattr(statement, part) for entry in self.entries.values() for statement in entry.statements
         )
@@ -91,19 +91,19 @@ class RunFigures:
 
     @cached_property
     def parts(self) -> defaultdict[Key, list[Key]]:
-        """The queries of each repository; and of the whole run, its repositories and any other queries."""
+        """The rows within each total: a repository's queries, and the run's repositories and other queries."""
         parts = defaultdict(list, {Key(): [] if self.named("method") else [*map(Key, self.repos)]})
         for key in self.entries:
             parts[Key(key.repo)] += [key] if key.query else []
         return parts
 
     def query_count(self, scope: Key) -> int:
-        """How many queries a key stands for; 0 if that is not known."""
+        """How many queries a row covers: 1 for a query, more for a total, and 0 if that is not known."""
         stated = 1 if scope.query else self[scope].value("queries")
         return int(stated or sum(map(self.query_count, self.parts[scope])))
 
     def sums(self, scope: Key) -> Figures:
-        """What the parts of `scope` add up to, in each repeat."""
+        """The token counts of a total, added up from the rows within `scope`, for each repeated run."""
         parts = [self[part].figures | self.sums(part) for part in self.parts[scope]]
         parts, sums = [part for part in parts if part.keys() & {*TOKEN_COUNTS}], {}
         for name in (name for name in _ADDITIVE if parts and all(name in part for part in parts)):
@@ -112,7 +112,7 @@ class RunFigures:
         return sums
 
     def completed(self, key: Key) -> RowFigures:
-        """A row with what follows from its own figures and those of its parts."""
+        """A row's figures, with those added that can be derived: sums and means of its parts, and token ratios."""
         figures, parts = self[key].figures | self.sums(key), [self[part].figures for part in self.parts[key]]
         for name in self.measures if parts else ():
             if name not in (*figures, *COUNTS, *FROM_TOKENS) and all(name in part for part in parts):
@@ -133,7 +133,7 @@ def summed(figures: Sequence[Figure]) -> Figure:
 
 
 def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) -> Figure | None:
-    """A mean, a ratio or a reduction, as exact as the token count is."""
+    """Derives a mean, a ratio or a reduction from a token count, with the precision that the count has."""
     baseline = figures.get(f"{measure.rpartition('_')[0]}_tokens", [Figure(0)])[0].value
     if not (whole := queries if measure == "mean_tokens" else baseline) or tokens.value <= tokens.slack:
         return None
@@ -145,7 +145,7 @@ def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) ->
 def lay_out(
     statements: Iterable[Statement], reference: RunFigures | None = None, repos: Sequence[str] = ()
 ) -> RunFigures:
-    """Files statements under the names of `reference`, or under their own. `repos` is what --repo gave."""
+    """Sorts statements into rows, named as in `reference` if there is one. `repos` is from --repo."""
     table = RunFigures()
     names = RowNames(reference or RunFigures(), repos, open_ended=reference is None)
     for statement in statements:
@@ -162,12 +162,12 @@ def lay_out(
 
 
 class RowNames:
-    """Finds the key of a statement. An `open_ended` one learns the names that it does not know."""
+    """Finds which of the reference's rows a statement is about. With `open_ended`, an unknown name makes a new row."""
 
     def __init__(self, known: RunFigures, given_repos: Sequence[str], *, open_ended: bool = False) -> None:
         self._repos = known.repos
         self._given = given_repos
-        # A reference that is one total can be set against any rows.
+        # A reference that has only a total can be compared with any rows.
         self._open_ended = open_ended or known.entries.keys() <= {Key()}
         self._queries: defaultdict[str, dict[Key, None]] = defaultdict(dict)
         self._lines: defaultdict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
@@ -228,7 +228,7 @@ class RowNames:
         return self._found[name] or None, query
 
     def _occurrence(self, row: Statement) -> int:
-        """How many other lines gave this query and measure before."""
+        """How many earlier lines of the report gave a figure for the same query and measure."""
         lines = self._lines[words(row.query), row.measure]
         return lines.setdefault(row.place, len(lines))
 

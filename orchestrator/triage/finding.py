@@ -1,4 +1,4 @@
-"""What triage concludes. See docs/triage.md."""
+"""The outcome of `samerun triage`, for each row and for the whole report. See docs/triage.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,7 +25,10 @@ CHECK_STATES: dict[TriageOutcome, CheckState] = {
 
 
 class Difference(NamedTuple):
-    """One measure on both sides, with each distinct value of the report's repeats. `printed` is one of them."""
+    """A measure in which the report differs from the reference.
+
+    `reported` has each distinct value of the report's repeats, and `printed` is one of them as it was written.
+    """
 
     measure: str
     reference: float | str
@@ -37,7 +40,7 @@ class Difference(NamedTuple):
 
 @dataclass
 class JudgedRow:
-    """A row and its figures. Without a query it is a repository's total, and without a repository the run's."""
+    """One row of a report, compared with the reference. Without a query it is a repository's or the run's total."""
 
     row: Row
     differences: list[Difference] = field(default_factory=list)
@@ -64,7 +67,7 @@ class JudgedRow:
 
 @dataclass
 class JudgedRun:
-    """One run of the report against the reference."""
+    """One platform's run in a report, compared with the reference."""
 
     run: ReportedRun
     rows: list[JudgedRow]
@@ -105,7 +108,7 @@ class Finding:
 
     @property
     def assessment(self) -> Assessment:
-        """Of one check for each outcome that a row or a doubt has. Its `brief` is the finding's outcome."""
+        """The finding's exit code, from the worst outcome of any row or doubt. Its `brief` is that outcome."""
         rows: dict[str, list[Row]] = {}
         for judged in () if self.lacks_basis else self.rows:
             rows.setdefault(judged.outcome, []).append(judged.row)
@@ -136,7 +139,7 @@ class Finding:
 
     @property
     def causes(self) -> list[tuple[Cause, int]]:
-        """Each cause and proof with the number of its rows, the surest first."""
+        """Each distinct cause and proof among the rows, with its number of rows, the confirmed ones first."""
         found: dict[tuple[str, str], list[Cause]] = {}
         for judged in self.rows:
             for cause in judged.row.causes:

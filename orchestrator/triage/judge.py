@@ -35,7 +35,7 @@ _SIDES = ("the reference", "the report")
 
 
 class Suspects:
-    """Causes that fit a differing row of a table. A table holds no hits, so none is more than `consistent`."""
+    """Suggests causes for a differing row of a pasted table. A table holds no hits, so none can be confirmed."""
 
     def __init__(self, run: ReportedRun, reference: ReportedRun, matches: list[Match]) -> None:
         self._run, self._reference = run, reference
@@ -46,7 +46,7 @@ class Suspects:
 
     def of(self, match: Match) -> list[Cause]:
         pair, theirs, ours, why = match.pair, self._run.stated, self._reference.stated, {}
-        # Two tables may be two parties', or two machines'. Only what is called a repeat is one.
+        # Two tables may come from two people or machines, so only figures labelled as repeats show flakiness.
         is_repeated = {
             statement.is_repeat for statement in pair.theirs.statements if statement.is_result
         } == {True}
@@ -84,7 +84,7 @@ def _spreads(pair: FigurePair, measure: str) -> bool:
 
 
 def _is_near(pair: FigurePair) -> bool:
-    """Whether hits that changed places could have moved the row that far."""
+    """Whether the two sides' figures are close enough that a tie broken another way could explain the difference."""
     both = ((pair.theirs.figures[name][-1].value, pair.base.figures[name][0].value) for name in pair.measures)
     return all(max(values) <= min(values) * (3 if pair.key.query else 1.1) for values in both)
 
@@ -100,7 +100,7 @@ def _is_a_little_longer(pair: FigurePair) -> bool:
 
 
 def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
-    """Each with whether a tie holds a labelled hit: any other moves tokens, but no metric."""
+    """Each query that has tied hits, and whether an expected hit is among them. Other ties move only tokens."""
     for repository, query in result.rows():
         hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
         scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
@@ -111,7 +111,11 @@ def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
 def judge_report(
     report: Report, said: list[Statement], ours: Published, repos: Sequence[str], version: str, basis: Basis
 ) -> Finding:
-    """`said` are the statements that stand, and `basis` says if they were confirmed. `version` is --their-version."""
+    """Compares a report with the reference, and returns the finding.
+
+    `said` are the statements that count, and `basis` says if the maintainer confirmed them. `version` is
+    --their-version.
+    """
     reference = ours.reference
     if basis != "confirmed" and any(map(ours.is_copy, report.results)):
         report = replace(report, results=[result for result in report.results if not ours.is_copy(result)])

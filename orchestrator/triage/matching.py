@@ -1,7 +1,8 @@
-"""Pairs a report's figures with another run's, and tells whether they agree but for a clock and a counter.
+"""Pairs a report's figures with another run's, and tells whether they agree apart from a clock and a counter.
 
-Single queries are compared where both sides have them, and otherwise sums. A clock adds at most a token to a query.
-A counter stands in every answer and only grows, so it moves all answers alike: it cannot move one row alone.
+Single queries are compared where both sides have them, and otherwise sums. A timing in the answers (a clock) adds at
+most a token to a query. A running total (a counter) is in every answer and only grows, so it moves all answers alike,
+and never one row alone.
 """
 
 from collections import defaultdict
@@ -24,7 +25,10 @@ _SERVED = ("tokens", "search_tokens", "fetch_tokens")
 
 @dataclass(frozen=True)
 class FigurePair:
-    """One row on both sides. `measures` are those to compare: none that merely follows from another."""
+    """One row's figures in the report and in the base.
+
+    `measures` are those to compare, less any derived from another.
+    """
 
     key: Key
     theirs: RowFigures
@@ -41,7 +45,10 @@ class FigurePair:
 
 @dataclass
 class Pairing:
-    """`covered` holds each row and measure that was compared, or that follows from what was."""
+    """The rows paired for comparing.
+
+    `covered` holds each row and measure that is compared, or follows from one that is.
+    """
 
     pairs: list[FigurePair] = field(default_factory=list)
     covered: set[tuple[Key, str]] = field(default_factory=set)
@@ -79,7 +86,7 @@ def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigur
 
 
 def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
-    """A row's figures with the sums of its parts, and which of them say no more than parts that were compared."""
+    """A reported row's figures with the sums of its parts, and the measures whose sums only repeat compared parts."""
     figures, implied = dict(theirs[key].figures), set[str]()
     held, queries = theirs.query_count(key), base.query_count(key)
     is_whole = (held in (0, queries) or not queries) and (bool(key.repo) or {*base.repos} <= {*theirs.repos})
@@ -97,7 +104,7 @@ def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing)
 
 
 def _follows(measure: str, known: Figures, queries: int) -> bool:
-    """Whether a ratio or the like is what the reporter's token count gives."""
+    """Whether a reported ratio, reduction or mean is what the reporter's own token count gives."""
     implied = [
         derived for tokens in known["tokens"] if (derived := from_tokens(measure, tokens, known, queries))
     ]
@@ -106,7 +113,7 @@ def _follows(measure: str, known: Figures, queries: int) -> bool:
 
 @dataclass(frozen=True)
 class Shift:
-    """How far a count lies above its base, which is the reference's stable count if it has one."""
+    """How many `tokens` a reported count lies above the reference's: above its stable count, if it has one."""
 
     tokens: float
     answers: tuple[int, ...]  # How many answers make up the count; several numbers if that is not known.
@@ -115,13 +122,16 @@ class Shift:
     reference: float = 0.0  # The same for the reference's own served count.
 
     def fits(self, low: int, high: int) -> bool:
-        """Whether `low` to `high` tokens an answer, and the clock, account for the shift."""
+        """Whether a clock, and a counter that adds `low` to `high` tokens an answer, explain the difference."""
         room = self.queries + self.slack
         return any(low * answers - room <= self.tokens <= high * answers + room for answers in self.answers)
 
 
 def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
-    """For each shift, in the order of the run, whether the counter that fits most of them fits it."""
+    """Tells for each row, in the order of the run, whether a running counter explains its difference in tokens.
+
+    The counter that fits the most rows is used, and none fits unless over half do.
+    """
     if not shifts:
         return []
     usual = median_low(round(shift.reference / shift.answers[0]) for shift in shifts)
@@ -134,7 +144,7 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
 
 
 def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
-    """A counter that costs `level` tokens an answer and takes `step` at most once."""
+    """Which rows fit a counter that costs `level` tokens an answer, and changes by `step` at most once in the run."""
     before = [shift.fits(level, level) for shift in shifts]
     after = [shift.fits(level + step, level + step) for shift in shifts]
     during = [shift.fits(*sorted((level, level + step))) for shift in shifts]
@@ -164,7 +174,7 @@ def _from_the_end(values: Iterable[int]) -> list[int]:
 
 @dataclass
 class Match:
-    """How each repeat of a row agrees with the other run."""
+    """How one reported row agrees with the base, in each of its repeated runs."""
 
     pair: FigurePair
     repeats: list[Agreement] = field(default_factory=list)
@@ -179,7 +189,10 @@ class Match:
 
 
 def match_pairs(pairs: list[FigurePair], volatile: frozenset[str]) -> list[Match]:
-    """`volatile` holds `clock` and `counter` if the tool's answers may contain them."""
+    """Tells for each pair whether its figures are equal, differ only by a clock or a counter, or really differ.
+
+    `volatile` holds `clock` and `counter` if the tool's answers may contain them.
+    """
     matches = [Match(pair) for pair in pairs]
     runs: defaultdict[tuple[int, bool], list[Match]] = defaultdict(list)
     for match in matches:
@@ -221,7 +234,7 @@ def _parts_add_up(pair: FigurePair, repeat: int) -> bool:
 
 
 def _search_has_its_share(pair: FigurePair, search: float | None, total: float) -> bool:
-    """A counter widens the search's answer as much as each fetch's; CRLF widens only the fetches."""
+    """Whether the search tokens moved by their share of the total, as with a counter. CRLF widens only the fetches."""
     return search is None or any(
         abs(search - total * pair.queries / answers) < 2 * pair.queries for answers in _answers(pair)
     )

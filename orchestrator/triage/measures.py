@@ -1,4 +1,4 @@
-"""The names of what a report can give: the metrics of the metric table, token counts, and what follows from them."""
+"""Recognises the names of measures in a report: metrics, token counts, and the ratios derived from those."""
 
 import re
 from functools import lru_cache
@@ -69,7 +69,7 @@ def is_known(measure: str) -> bool:
 
 
 def title_of(measure: str) -> str:
-    """For sentences and tables."""
+    """A measure's name as sentences and tables show it, such as "MRR" or "ratio against grep"."""
     if metric := metric_spelled(measure):
         return metric.title
     if measure in (*RATIOS, *REDUCTIONS):

@@ -36,6 +36,6 @@ def mentioned_repos(text: str, repos: Iterable[str]) -> list[str]:
 
 
 def only(names: Iterable[str]) -> str:
-    """The one name among `names`; empty if there are more, or none."""
+    """The single item of `names`, or "" if there are several or none."""
     first, *others = [*names] or [""]
     return "" if others else first

@@ -1,4 +1,4 @@
-"""Our own side: which of the published figures a number is, and whether a report is a copy of them."""
+"""Looks up reported numbers among the reference's figures, and detects a report that is just a copy of them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,12 +14,12 @@ from orchestrator.triage.names import words
 from orchestrator.triage.report import Figure, Report, Statement
 from orchestrator.triage.runs import ReportedRun
 
-# A number is called another cell's only if chance would make it equal one of them less often than this.
+# A number is taken for another published figure only if a match by chance is less likely than this.
 _COINCIDENCE = 0.1
 
 
 class Cell(NamedTuple):
-    """A published figure. `elsewhere` names the release or quotes the line, if it is not the reference's own."""
+    """One published figure. `elsewhere` names its release or quotes its line, if it is not the reference's own."""
 
     key: Key
     measure: str
@@ -28,7 +28,7 @@ class Cell(NamedTuple):
 
 
 class Published:
-    """The reference's figures. `known` are those of other releases, and are only read if a figure differs."""
+    """Looks up the reference's figures. `known` holds other releases', which are read only if a figure differs."""
 
     def __init__(self, reference: ReportedRun, known: Iterable[ReportedRun] = ()) -> None:
         self.reference, self._known = reference, known
@@ -48,7 +48,10 @@ class Published:
         return bool((cell := self.cell_of(said)) and said.figure and not said.figure.distance(cell.figure))
 
     def lookalike(self, said: Statement) -> Cell | None:
-        """The cell that a figure equals in place of its own: another release's, another row's or another metric's."""
+        """Looks for a published figure of another release, row or metric that equals a differing number.
+
+        None if there is none, or if the match may well be chance.
+        """
         if not (own := self.cell_of(said)) or not (figure := said.figure) or self.agrees(said):
             return None
         for cells in ([*self._of_other_releases(said, own)], [*self._beside(own)]):
@@ -79,7 +82,7 @@ class Published:
                 yield Cell(key, measure, figure)
 
     def is_copy(self, result: Result) -> bool:
-        """Another run would have other timings, or else another date or machine."""
+        """Whether a reported result is a copy of the reference. A real run has other timings, date or machine."""
         ours = self.reference.result
         parts = (
             ["repositories"] if result.timing.cold_index_ms else ["repositories", "created_at", "environment"]

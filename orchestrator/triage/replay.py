@@ -34,13 +34,13 @@ _USUAL_ON = {
 
 
 def keys_in(suite: Suite, reference: RunFigures) -> dict[RowKey, Key | None]:
-    """The name in the reference of each of the suite's queries."""
+    """For each of the suite's queries, the row of the reference's table that it corresponds to, if any."""
     key_of, rows = RowNames(reference, ()).key_of, ((r.id, q) for r in suite.repositories for q in r.queries)
     return {(r, q.id): key_of(Statement("the suite", repo=r, query=q.text, query_id=q.id)) for r, q in rows}
 
 
 class FigureMatcher:
-    """Tells whether experiments gave a report's figures. `keys` gives the suite's queries their names there."""
+    """Tells whether experiments gave a report's figures. `keys` maps the suite's queries to the report's rows."""
 
     def __init__(self, runner: ExperimentRunner, run: ReportedRun, reference: ReportedRun) -> None:
         self._runner, self._run, self._reference = runner, run, reference
@@ -58,7 +58,10 @@ class FigureMatcher:
         return next(trial for trial, seen in outcomes if any(q is answer for q in seen.repository.queries))
 
     def reproduces(self, row: RowKey, answer: QueryResult) -> bool:
-        """A row is judged with the rest of its run: only that tells a counter from a change."""
+        """Whether an experiment's answer gives the reported figures of its row.
+
+        The rest of its run is compared too, since only that tells a running counter from a change.
+        """
         trial = self.trial_of(answer)
         repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
         trials = tuple(trial._replace(repo=repo) for repo in repos)
@@ -69,7 +72,10 @@ class FigureMatcher:
         return holds_for(self.keys[row], self._verdicts[trials])
 
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
-        """Which figures of `table` the runs give. A total must be exact but for the clock, or it proves little."""
+        """For each row of `table`, whether the trials give its figures.
+
+        A reported total may be off only by the clock.
+        """
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
         derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))
         measured = run_of(result, self._reference.table).table
@@ -85,14 +91,14 @@ class FigureMatcher:
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
-    """Whether the figures for `key` agree: its own, or else those of its parts, or else its totals."""
+    """Whether a row's figures agree, going by its own and its parts', or else by the totals that contain it."""
     parts = [agrees for other, agrees in agreement.items() if other == key or key.contains(other)]
     totals = [agrees for other, agrees in agreement.items() if other.contains(key)]
     return all(parts or totals or [False])
 
 
 def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
-    """Writes what the experiments prove into the finding's rows."""
+    """Runs experiments on the finding's differing rows, and adds the causes that they prove, in place."""
     finding.replayed = True
     for judged_run in (judged_run for judged_run in finding.runs if judged_run.has_differences):
         if judged_run.pair and finding.reference.result:
@@ -158,7 +164,10 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
 
 
 def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner, is_given: bool) -> None:
-    """`parts` are the queries of the row: one, unless it is a total. `is_given` if the changes gave its figures."""
+    """Gives a reported row the causes that replaying proved for its queries, the `parts`.
+
+    `is_given` says that the changes reproduced the row's figures.
+    """
     row, is_explained = judged.row, is_given and any(part.needs for part in parts)
     tested: dict[str, Cause] = {}
     for cause in (cause for part in parts for cause in part.causes):
@@ -180,7 +189,7 @@ def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner
 def _candidates(
     judged_run: JudgedRun, tool: ToolFile, control_version: str
 ) -> tuple[list[Change], list[Change], list[str]]:
-    """What the report points to; what else to try, likeliest first; and a note if a release could not be tried."""
+    """The changes that the report points to, the others to try (likeliest first), and notes on any left out."""
     stated = judged_run.run.stated
     suspects = {cause.name for judged in judged_run.rows for cause in judged.row.causes}
     indicated = [pair for pair in (("line-endings", "crlf"), ("git", "absent")) if pair[0] in suspects]

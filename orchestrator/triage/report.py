@@ -1,4 +1,4 @@
-"""What a report says, whatever format it came in. Every string here is a stranger's text."""
+"""The types for what a report says, whatever its format. Every string in them is untrusted text."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Figure:
     is_percent: bool = False
 
     def distance(self, other: Figure) -> float:
-        """How far this lies above `other` at the least; 0 when they are equal as printed."""
+        """How far this figure lies above `other`, beyond what rounding can explain. 0 if they are equal as printed."""
         difference = self.value - other.value
         # 0.712 and 0.713 could both be 0.7125, but no one program prints it both ways.
         room = (self.slack + other.slack) * (0.999 if self.slack and other.slack else 1)
@@ -43,12 +43,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Statement:
-    """Whose figure, of which measure, for which row, and from which line. Every reader yields these.
+    """One thing that a report says: whose figure, of which measure, for which row, and on which line.
 
-    A row is a query; a repository or dataset if `query` is empty; else the whole run. `measure` is empty where
-    the text does not name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
-    A later `edition` corrects an earlier one. `is_total` is set if the text says that the row is the whole run,
-    and `other_rows` are further rows that a guessed one may be.
+    A row is a query; a repository or dataset if `query` is empty; else the whole run. `measure` is empty where the
+    text does not name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
+
+    A later `edition` corrects an earlier one. `is_total` is set if the text says that the row is the whole run, and
+    `other_rows` are further rows that a guessed one may be.
     """
 
     source: str
@@ -75,14 +76,17 @@ class Statement:
 
     @property
     def row(self) -> tuple[str, ...]:
-        """Equal for statements of one figure, however they spell its names."""
+        """A key of measure and row. Two statements of one figure share it, however they spell the names."""
         return (self.measure, *map(words, (self.repo.split("/")[-1], self.query, self.method, self.platform)))
 
     def at(self, line: int) -> Statement:
         return replace(self, line=line)
 
     def on(self, platform: str) -> Statement:
-        """A summary lists the reference as one of its platforms."""
+        """The statement with its platform set.
+
+        On a "platform" called reference or published, the figure is not the reporter's.
+        """
         is_reference = {"published", "reference"} & {*words(platform).split()}
         return replace(self, platform=platform, owner="published" if is_reference else self.owner)
 
@@ -97,7 +101,10 @@ class Statement:
 
 @dataclass
 class Stated:
-    """What the report says about the run. Empty means that it does not say."""
+    """What a report says about how its run was made: suite, tool, version and system.
+
+    Empty means that it does not say.
+    """
 
     suite_id: str = ""
     suite_version: str = ""
@@ -115,7 +122,10 @@ class Stated:
 
     @property
     def identity(self) -> BenchmarkIdentity:
-        """A lone hash of the suite may be its file's."""
+        """The benchmark that the report says it ran.
+
+        A single hash of the suite is tried as the file's and as the revision.
+        """
         *revision, file = self.suite_revisions or [""]
         return BenchmarkIdentity(
             self.suite_id, self.suite_version, self.limit, "".join(revision), file, self.tokenizer
@@ -124,7 +134,10 @@ class Stated:
 
 @dataclass
 class Report:
-    """`lines` holds the text of each file or comment by line number, and `prose` the lines outside tables."""
+    """Everything that was read from a report.
+
+    `lines` holds the text of each file or comment by line number, and `prose` the lines outside tables.
+    """
 
     name: str
     lines: dict[str, dict[int, str]] = field(default_factory=dict)

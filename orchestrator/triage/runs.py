@@ -33,12 +33,15 @@ class ReportedRun:
         return self.stated.versions[0] if len(self.stated.versions) == 1 else ""
 
     def with_measures(self, said: list[Statement]) -> ReportedRun:
-        """A result gives any metric: those in `said`, and the usual ones, which a report may mean without naming."""
+        """The run with more metrics computed from its hits, if it has any.
+
+        Those are the ones in `said`, and nDCG@10, MAP and recall@10, which a report may mean without naming them.
+        """
         measures = sorted({"ndcg@10", "map", "recall@10", *(statement.measure for statement in said)})
         return replace(self, table=run_of(self.result, measures=measures).table) if self.result else self
 
     def hints(self) -> Hints:
-        """The names by which a report on this run can be read."""
+        """The names of this run's repositories, queries, methods and measures, which help to read a report on it."""
         table = self.table
         return Hints(
             repos=table.named("repo") if table.named("method") else tuple(table.repos),
@@ -52,7 +55,7 @@ class ReportedRun:
 
 
 def run_of(result: Result, reference: RunFigures | None = None, measures: Sequence[str] = ()) -> ReportedRun:
-    """With the metrics that the reference has, or those among `measures`."""
+    """Converts a result to a table of figures, with the metrics of `reference` or else those in `measures`."""
     table = lay_out(statements_of(result, reference.measures if reference else measures), reference)
     payloads = (payload for _, query in result.rows() for payload in query.payloads)
     table.volatile = frozenset(span.kind for payload in payloads for span in payload.volatile)
@@ -62,7 +65,10 @@ def run_of(result: Result, reference: RunFigures | None = None, measures: Sequen
 def runs_in(
     report: Report, statements: list[Statement], reference: RunFigures | None, repos: Sequence[str] = ()
 ) -> list[ReportedRun]:
-    """`statements` are those of the report that count. With no `reference`, the report is the reference."""
+    """A run for each platform in a report, from its result files or else from `statements`.
+
+    With no `reference`, the report is itself the reference.
+    """
     if report.results:
         for result in report.results:
             count_tokens(result)

@@ -62,7 +62,7 @@ def reverted_by(commits: Iterable[Commit]) -> set[str]:
 
 
 def reason_to_drop(commit: Commit) -> Drop | None:
-    """What the message, the author and the list of files show, without reading a diff."""
+    """Why a commit makes no fair query, judging by its message, author and files without its diff; or None."""
     subject = subject_of(commit.message)
     sources = sum(is_source(change.path) for change in commit.changes)
     if _REVERT.match(subject) or _REVERTED.search(commit.message):
@@ -82,7 +82,7 @@ def _substance(lines: Iterable[str]) -> str:
 
 
 def is_mechanical(hunks: Sequence[Hunk]) -> bool:
-    """Whether they change only spacing, quotes, separators, comments, a version number or a copyright line."""
+    """Whether the hunks change only spacing, quotes, separators, comments, a version number or a copyright line."""
     return all(_substance(hunk.removed) == _substance(hunk.added) for hunk in hunks)
 
 

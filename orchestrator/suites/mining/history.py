@@ -17,7 +17,7 @@ _REGULAR_FILE = "100"
 
 @dataclass(frozen=True)
 class FileChange:
-    """`status` is git's letter: A for added, D for deleted, M for modified, R for renamed."""
+    """One file that a commit changed. `status` is git's letter: A added, D deleted, M modified, R renamed."""
 
     status: str
     old_path: str
@@ -41,7 +41,7 @@ class Commit:
 
 @dataclass(frozen=True)
 class Hunk:
-    """Each start is a line number. A side with no lines starts at the line after the gap."""
+    """One hunk of a diff, with each side's first line number. A side with no lines starts after the gap."""
 
     old_start: int
     new_start: int
@@ -77,7 +77,7 @@ def _parse_diff(diff: str) -> list[Hunk]:
 
 
 class History:
-    """The commits up to `head`. Each commit and diff is read once, however many pins are tried."""
+    """Reads a clone's commits up to `head`. Commits and diffs are cached, since several pins are tried."""
 
     def __init__(self, clone: Path, head: str) -> None:
         self._clone = clone
@@ -93,7 +93,7 @@ class History:
         return (self._clone / "shallow").exists()
 
     def main_line(self) -> list[str]:
-        """The head, its first parent, and so on."""
+        """The ids of the head, its first parent, and so on back to the first commit."""
         return self._git("rev-list", "--first-parent", self.head).split()
 
     def people(self) -> set[str]:
@@ -111,7 +111,7 @@ class History:
         return [self._commits[commit] for commit in ids]
 
     def files_at(self, commit: str) -> dict[str, str]:
-        """The blob of each regular file, by its path."""
+        """The git blob id of each regular file in a commit, by its path."""
         entries = (entry.partition("\t") for entry in self._git("ls-tree", "-r", "-z", commit).split("\0"))
         return {path: details.split()[2] for details, _, path in entries if details.startswith(_REGULAR_FILE)}
 
@@ -119,7 +119,7 @@ class History:
         return self._git("cat-file", "blob", blob).split("\n")
 
     def diff(self, old_blob: str, blob: str) -> list[Hunk]:
-        """Empty for binary files."""
+        """The hunks that lead from one version of a file to another. Empty for binary files."""
         if old_blob == blob:
             return []
         if (old_blob, blob) not in self._diffs:

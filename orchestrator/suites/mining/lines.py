@@ -1,4 +1,4 @@
-"""Following the lines that a commit changed back to the pin.
+"""Finds where the definitions that a commit changed are at the pin, the commit that the suite searches.
 
 A label starts at the declaration of the definition that was changed, since many tools report only that line.
 Definitions are found by indentation, so that no language needs a parser.
@@ -50,7 +50,7 @@ def _enclosing(lines: Sequence[str], number: int, indent: int) -> list[int]:
 
 
 def _definition_around(lines: Sequence[str], number: int, indent: int) -> int | None:
-    """The outermost block that is no class or namespace: a method, and not an `if` inside it."""
+    """The line that starts the function around a line: its outermost block that is no class or namespace."""
     blocks = _enclosing(lines, number, indent)
     return next((start for start in blocks if not _CONTAINER.match(lines[start - 1])), None)
 
@@ -69,7 +69,7 @@ def _span_of_line(lines: Sequence[str], number: int) -> Span | None:
 
 
 def _changed_spans(lines: Sequence[str], hunks: Sequence[Hunk]) -> Iterator[Span | None]:
-    """From a declaration to a changed line. Code that was added between definitions has no span."""
+    """For each changed line, the range from its function's declaration to it. Code added between functions has none."""
     for hunk in hunks:
         if is_mechanical([hunk]):
             continue
@@ -82,7 +82,7 @@ def _changed_spans(lines: Sequence[str], hunks: Sequence[Hunk]) -> Iterator[Span
 
 
 def _line_at_pin(number: int, since_pin: Sequence[Hunk]) -> int | None:
-    """None for a line that was written after the pin."""
+    """The number that a line had at the pinned commit, given the diff since. None if it was written later."""
     shift = 0
     for hunk in since_pin:
         if number < hunk.new_start:
@@ -94,9 +94,10 @@ def _line_at_pin(number: int, since_pin: Sequence[Hunk]) -> int | None:
 
 
 def spans_at_pin(lines: Sequence[str], hunks: Sequence[Hunk], since_pin: Sequence[Hunk]) -> list[Span]:
-    """Where the definitions that `hunks` change in `lines` are at the pin. `since_pin` leads from the pin to `lines`.
+    """The line ranges, at the pin, of the definitions that `hunks` change in `lines`.
 
-    Empty if none can be followed, or if there are so many that the change is to the file as a whole.
+    `since_pin` is the diff from the pin to `lines`. Empty if none can be followed, or if there are so many that the
+    change is to the file as a whole.
     """
     ends: dict[int, int] = {}
     for start, end in filter(None, _changed_spans(lines, hunks)):

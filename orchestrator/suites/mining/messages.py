@@ -1,4 +1,4 @@
-"""From a commit's message to the text of a query."""
+"""Turns a commit's message into the text of a query."""
 
 from __future__ import annotations
 
@@ -56,7 +56,10 @@ _LONE_PUNCTUATION = re.compile(r"(?<!\S)[*,.;:-]+(?!\S)")
 
 
 def _without_names(text: str, people: Iterable[str]) -> str:
-    """A name of one word is removed only after `by`, `from` or `with`: it may be `Mark`, or `root`."""
+    """Removes people's names.
+
+    One of a single word goes only after `by`, `from` or `with`: it may be `Mark` or `root`.
+    """
     for name in sorted(
         (name for name in people if name and name in text), key=lambda name: (-len(name), name)
     ):
@@ -70,7 +73,7 @@ def subject_of(message: str) -> str:
 
 
 def _without_repeats(lines: Iterable[str]) -> list[str]:
-    """A squashed commit lists its parts, and the first is usually its subject again."""
+    """A message's lines without repeats or `fix:` prefixes. A squashed commit usually lists its subject again."""
     first_seen: dict[str, str] = {}
     for line in lines:
         line = _TYPE.sub(lambda found: f"{found[1]}: " if found[1] else "", line.strip().removeprefix("* "))

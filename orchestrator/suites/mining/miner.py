@@ -1,4 +1,4 @@
-"""Choosing a pin, and making a query of each usable commit after it."""
+"""Chooses the commit to pin, and makes a query of each usable commit after it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _ID_LENGTH = 12
 
 @dataclass(frozen=True)
 class MinedRepository:
-    """Each commit that `head` has and `pin` lacks is a query, or is counted in `dropped`."""
+    """The queries mined from one repository. Each commit from `pin` to `head` is a query, or counted in `dropped`."""
 
     pin: str
     head: str
@@ -33,7 +33,7 @@ class MinedRepository:
 
 @dataclass(frozen=True)
 class _Usable:
-    """`edits` are by the path that each file has at the pin."""
+    """A commit that makes a query, with its `text`. `edits` is keyed by the path that each file had at the pin."""
 
     commit: str
     text: str
@@ -42,7 +42,7 @@ class _Usable:
 
 @dataclass
 class _Selection:
-    """What one pin would give. `files` are the blobs of the pin's source files, by path."""
+    """The usable and the dropped commits after one candidate pin. `files` holds the pin's source blobs, by path."""
 
     pin: str
     files: dict[str, str]
@@ -127,7 +127,10 @@ class _Miner:
 
 
 def _follow_renames(commit: Commit, pinned_paths: dict[str, str]) -> None:
-    """Updates the path that each file had at the pin. A new file under an old name is not the pin's file."""
+    """Updates `pinned_paths`, which maps each file's path now to its path at the pin, for one more commit.
+
+    A new file under an old name is not the pin's file.
+    """
     for change in commit.changes:
         if change.status == "R" and change.old_path in pinned_paths:
             pinned_paths[change.path] = pinned_paths[change.old_path]
@@ -136,7 +139,7 @@ def _follow_renames(commit: Commit, pinned_paths: dict[str, str]) -> None:
 
 
 def _choose_pin(miner: _Miner, main_line: list[str], wanted: int) -> _Selection:
-    """A recent pin with enough usable commits after it, or else the best of those tried.
+    """Finds a recent commit to pin that has `wanted` usable commits after it, or else the best of those tried.
 
     An older pin has more commits after it but fewer of their files, so the oldest is seldom the best.
     """
@@ -158,7 +161,7 @@ def _choose_pin(miner: _Miner, main_line: list[str], wanted: int) -> _Selection:
 
 
 def mine_history(history: History, wanted: int) -> MinedRepository:
-    """At most `wanted` queries, oldest first."""
+    """Chooses a pin, and makes up to `wanted` queries from the commits after it, oldest first."""
     miner = _Miner(history)
     selection = _choose_pin(miner, history.main_line(), wanted)
     queries = [miner.query(usable, selection.files) for usable in selection.usable[:wanted]]

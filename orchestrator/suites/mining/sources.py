@@ -27,7 +27,7 @@ _STEMS_OF_A_FOLDER = ("__init__", "index", "mod", "main", "lib")
 
 
 def is_source(path: str) -> bool:
-    """Whether it is the project's own code: no test, example, document, vendored or generated file."""
+    """Whether a file is the project's own code, and not a test, example, document, vendored or generated file."""
     name = path.rpartition("/")[2]
     is_other = _OTHER_FOLDER.search(_JVM_SOURCES.sub("", path)) or _OTHER_FILE.search(name)
     return path.isprintable() and bool(_SOURCE_ENDING.search(name)) and not is_other

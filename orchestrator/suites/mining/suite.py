@@ -1,4 +1,4 @@
-"""The suite that is written from the mined repositories."""
+"""Builds the suite file's content from the mined repositories."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class NamedRepository:
 
 @dataclass(frozen=True)
 class MinedSuite:
-    """`wanted` is the number of queries that was asked of each repository."""
+    """What `suite mine` wrote. `wanted` is the number of queries that was asked of each repository."""
 
     path: str
     wanted: int

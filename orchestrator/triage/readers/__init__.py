@@ -54,7 +54,7 @@ def read_report(path: Path, hints: Hints) -> Report:
 
 
 def _read_source(source: Source, beside: set[str], report: Report, hints: Hints) -> bool:
-    """Adds one file to `report`, and tells whether it held anything."""
+    """Reads one file of a report into `report`, message by message. Returns whether the file held any text."""
     # Files that are not Unicode come from Windows, nearly always.
     text, edition = decode(source.data, source.name, fallback="cp1252"), 0
     limits.check_report(text.count("\n"), "lines", source.name)
@@ -80,7 +80,7 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
 
 
 def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
-    """Returns the edition in which the message ends."""
+    """Reads one post or comment into `report`. Returns the edition at its end, which each "Edit:" in it raises."""
     # A correction quotes what it takes back.
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
     # Invisible characters may be part of the answers that a result recorded.
@@ -116,7 +116,7 @@ def _read_result(value: object, text: str, place: str, report: Report) -> bool:
 
 
 def _unopened(text: str, quoted: set[int], base: Statement, beside: set[str]) -> Iterator[Statement]:
-    """The images and attachments that `text` points to, unless they are among the files `beside` it."""
+    """A remark for each image or attachment that `text` links to, unless it is among the files `beside` it."""
     for number, line in enumerate(text.split("\n"), start=1):
         if line and number not in quoted and len(line) <= limits.MAX_LINE_CHARACTERS:
             links = [at for at in _ATTACHMENT.findall(line) if at.split("/")[-1].lstrip("](") not in beside]

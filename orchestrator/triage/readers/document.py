@@ -43,7 +43,10 @@ _MISS = re.compile(
 
 
 class Outline:
-    """Follows headings and captions, to know whose figures come next. `base` holds for all of the text."""
+    """Tracks a message's headings and captions, which say whose figures follow, and for which row and measure.
+
+    `base` holds what is true of the whole message.
+    """
 
     def __init__(self, hints: Hints, base: Statement) -> None:
         self.hints, self.base = hints, base
@@ -56,13 +59,16 @@ class Outline:
         self._measures_by_repo: dict[str, set[str]] = {}
 
     def scope(self, line: int, *, quoted: bool = False) -> Statement:
-        """An empty statement with what the open headings say."""
+        """A statement without a figure, filled in with the owner, row and measure that the current headings give."""
         scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
         is_cited = quoted and scope.owner != "own"
         return replace(scope, owner="cited" if is_cited else scope.owner).on(scope.platform)
 
     def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
-        """After the last repository's figures, another of the same measure is the whole run's."""
+        """Records the statements read under the current headings, and returns them.
+
+        A measure that comes again after the last repository's figures is changed to be the whole run's.
+        """
         seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
         is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
         is_cited, admitted = self._open.get("owner", [""])[0] == "cited", []
@@ -85,7 +91,10 @@ class Outline:
         return admitted
 
     def follow(self, text: str, heading_level: int = 0) -> None:
-        """Takes in a line without figures, or a key of a JSON object; `heading_level` is 0 for a caption."""
+        """Updates the outline from a heading, a line without figures or a JSON key.
+
+        `heading_level` is 0 for a caption.
+        """
         level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
         self._open = {
             name: opened for name, opened in self._open.items() if opened[1] < level or not heading_level
@@ -138,7 +147,7 @@ class Outline:
 
 
 class MessageReader:
-    """Adds statements to `report`. `base` is what holds for all of them."""
+    """Reads one post or comment, and adds its statements to `report`. `base` holds what is true of all of them."""
 
     def __init__(self, base: Statement, report: Report, hints: Hints) -> None:
         self.source, self.report, self.hints = base.source, report, hints
@@ -147,7 +156,10 @@ class MessageReader:
         self._question = ""
 
     def read(self, text: str, quoted: set[int], values: list[tuple[object, str]]) -> None:
-        """`quoted` numbers the lines that stood in a quotation, and `values` the JSON at each mark, with its text."""
+        """Reads the message's tables, sentences and JSON in order.
+
+        `quoted` holds the numbers of quoted lines, and `values` the parsed JSON and its text for each JSON_MARK.
+        """
         for piece in split_tables(self._lines(text, quoted), self.source):
             scope = self.outline.scope(piece.number, quoted=piece.quoted)
             if isinstance(piece, PastedTable):
@@ -162,7 +174,10 @@ class MessageReader:
         self.report.prose += self._prose
 
     def _lines(self, text: str, quoted: set[int]) -> list[TextLine]:
-        """The lines of `text` that are within the limits, with HTML rewritten."""
+        """Splits `text` into numbered lines, with HTML tables as Markdown.
+
+        A line that is too long is noted as unread.
+        """
         limits.check_report(len(text) - text.count("\n"), "characters outside JSON", self.source)
         rewritten = tables_as_markdown(text := _UNDERLINED.sub(r"## \1\n", text))
         lines: list[TextLine] = []

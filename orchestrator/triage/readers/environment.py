@@ -51,7 +51,7 @@ def read_setting(label: str, value: str, stated: Stated, hints: Hints) -> None:
 
 
 def read_run_description(text: str, stated: Stated) -> None:
-    """The sentence with which samerun's own summaries describe a run."""
+    """Fills in suite, limit, tool and version, if `text` is a samerun summary's description of its run."""
     if run := re.match(r"(?i)suite (\S+) v(\d+): .*, limit (\d+)\. tool ([^\s,]+)(.*)", text):
         stated.suite_id, stated.suite_version, stated.limit, stated.tool, releases = run.groups()
         for version in _BARE_VERSION.findall(releases):
@@ -59,7 +59,7 @@ def read_run_description(text: str, stated: Stated) -> None:
 
 
 def read_prose(lines: list[str], stated: Stated, hints: Hints) -> None:
-    """Fills in, from the sentences, what no labelled setting gave."""
+    """Fills in system, version, line endings and git from a report's sentences, unless a setting gave them."""
     prose = "\n".join(lines)
     stated.provisional |= "provisional, not fit to publish" in prose.lower()
     clauses = _CLAUSES.split(prose.lower())

@@ -66,7 +66,7 @@ def _is_header(cells: list[str], separator: str) -> bool:
 
 
 def _fill(table: PastedTable, separator: str, lines: Sequence[TextLine], position: int) -> int:
-    """Adds the rows that start at `position`, and returns where the table ends."""
+    """Adds to `table` the rows in the lines from `position` on, and returns the position at which the table ends."""
     header = lines[position - 1].text
     while position < len(lines):
         line = lines[position]
@@ -102,7 +102,7 @@ def _starts_another(table: PastedTable, cells: list[str], separator: str, after_
 
 
 def _under_their_headers(row: str, header: str, width: int) -> list[str] | None:
-    """The cells of an aligned row with blanks in it, if each starts or ends where a header does."""
+    """Splits a space-aligned row that has empty cells by its header's columns. None if a cell lines up with none."""
     spans, cells = [match.span() for match in _ALIGNED_CELL.finditer(header)], [""] * width
     for cell in _ALIGNED_CELL.finditer(row):
         flush = [at for at, (start, end) in enumerate(spans) if start == cell.start() or end == cell.end()]
@@ -113,7 +113,7 @@ def _under_their_headers(row: str, header: str, width: int) -> list[str] | None:
 
 
 def _cells(lines: Sequence[TextLine], separator: str) -> tuple[list[str], int]:
-    """The cells of the record that starts at the first line, and how many lines it takes."""
+    """Splits the table row that starts at the first of `lines` into cells, and counts the lines that it takes."""
     text, used = lines[0].text, 1
     if separator == "|":
         cells = _BARS.split(text.strip())

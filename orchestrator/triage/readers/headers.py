@@ -1,4 +1,4 @@
-"""What a column's header, or a row's label, means."""
+"""Works out what a pasted table's column header or row label names: a key, a measure, a setting or an owner."""
 
 import re
 from dataclasses import dataclass
@@ -57,7 +57,10 @@ class Header:
 
     @property
     def name(self) -> str:
-        """For a metric that samerun does not know, which is compared by its name."""
+        """The header's words without case or punctuation.
+
+        A metric that samerun does not know is compared by this name.
+        """
         return words(self.text)
 
 

@@ -1,4 +1,4 @@
-"""Finds JSON in a text: the whole of it, in a fence, or bare among prose. Reads it as tables."""
+"""Finds JSON in a report (the whole text, in a code fence, or among prose), and turns it into tables."""
 
 import json
 import math
@@ -27,7 +27,7 @@ _SUMMARY_KEYS = ("top1", "top3", "mrr", "score", "tokens", "stable_tokens", "ran
 
 
 class Block(NamedTuple):
-    """A JSON value. With `damage`, `value` is the part that could be read, if any."""
+    """A piece of JSON found in a text. If `damage` says that it is broken, `value` is the part that could be read."""
 
     start: int
     end: int
@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 def python_as_json(text: str) -> str:
-    """`text` with the dicts that Python printed in it spelled as JSON."""
+    """Rewrites the dicts that Python printed in `text` as JSON."""
     if not re.search(r"\{\s{0,200}'", text):
         return text
     text = re.sub(r"(?:np\.\w+|tensor)\(([-\d.e]{1,30})\)", r"\1", text)
@@ -71,7 +71,7 @@ def find_json(text: str, source: str) -> Iterator[Block]:
 
 
 def _repaired(block: str) -> tuple[object, int]:
-    """The value that a damaged block holds, and its length; 0 if it is only the items before a cut."""
+    """Parses JSON that was shortened or annotated. Returns the value and its length, which is 0 if it was cut off."""
     for slip in _SLIPS:
         block = re.sub(slip, lambda found: " " * len(found[0]), block)
     before_cut = block.rpartition(",")[0]
@@ -103,7 +103,10 @@ def _depth(value: object) -> int:
 def json_tables(
     value: Any, scope: Statement, stated: Stated, hints: Hints
 ) -> Iterator[tuple[Keys, PastedTable]]:
-    """Each object's plain values as a row, under the keys that lead to it. The tool's name goes to `stated`."""
+    """Turns JSON into tables with a row for each object, each table with the keys that lead to its objects.
+
+    A tool's name and version in it are stored in `stated`.
+    """
     groups: dict[Keys, list[dict[str, Any]]] = {}
     if isinstance(value, dict) and any(
         "repositories" in platform for platform in _records(value.get("platforms"))
@@ -128,7 +131,10 @@ def json_tables(
 def _objects(
     value: Any, keys: Keys, row: dict[str, Any], hints: Hints
 ) -> Iterator[tuple[Keys, dict[str, Any]]]:
-    """`row` holds the names, such as the repository's, that the objects around `value` gave."""
+    """Walks a JSON value, yielding each object's scalar fields with the keys that lead to it.
+
+    `row` holds the names, such as the repository's, that the enclosing objects gave.
+    """
     if isinstance(value, list):
         for item in value:
             is_repeat = keys and not isinstance(item, dict | list)
@@ -144,7 +150,7 @@ def _objects(
 
 
 def _samerun_summary(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """What `report` and `compare` print. The latter's first platform is its base, and may share a name."""
+    """Reduces the JSON of `samerun report` or `compare` to records of figures. The base's name gains "[base]"."""
 
     def figures(record: dict[str, Any]) -> dict[str, Any]:
         return {key: record.get(key) for key in _SUMMARY_KEYS} | next(_records([record.get("metrics")]), {})

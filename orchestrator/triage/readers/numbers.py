@@ -18,7 +18,7 @@ _NUMBER = re.compile(
 
 
 def read_number(text: str, measure: str) -> Figure | None:
-    """The figure in `text`, or None. A count is whole, which settles that `37.875` is 37875."""
+    """Parses `text` as a figure of `measure`, with its precision, or gives None. For a count, `37.875` is 37875."""
     spelled = _spelling(text)
     if not spelled or spelled["unit"] in ("ms", "s") or (spelled["sign"] == "-" and "reduct" not in measure):
         return None
@@ -44,7 +44,7 @@ def read_number(text: str, measure: str) -> Figure | None:
 
 
 def measure_by_unit(text: str, measure: str) -> str:
-    """Tokens given as `95.7% fewer`, `23x` or `1,082 avg` are another measure."""
+    """Corrects `tokens` by the number's unit: `95.7% fewer` is a reduction, `23x` a ratio, and `1,082 avg` a mean."""
     spelled = _spelling(text)
     if spelled is None or measure != "tokens":
         return measure
@@ -62,7 +62,7 @@ def looks_like_a_count(text: str) -> bool:
 
 
 def looks_like_a_metric(text: str) -> bool:
-    """A fraction or a percentage."""
+    """Whether `text` starts with a fraction or a percentage, as a metric's value would."""
     shape = re.match(r"(0?[.,]\d+|\d\d?[.,]\d+|[\d.,]+ ?%)(?! ?[a-z]{1,2}\b|[.,]?\d)", text)
     return bool(shape) and not re.match(r"[1-9]\d?[.,]\d{3}(?![\d%])", text)
 
@@ -74,7 +74,7 @@ def _spelling(text: str) -> re.Match[str] | None:
 
 
 def _plain_digits(digits: str, *, whole: bool) -> str | None:
-    """`digits` with a decimal point and without grouping."""
+    """Rewrites digits with a decimal point and no thousands separators. None if they are no valid number."""
     digits = re.sub(r"[ '’_]", "", digits)
     if len(digits) > 24:
         return None

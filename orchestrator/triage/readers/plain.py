@@ -41,18 +41,18 @@ def unquoted(text: str) -> tuple[str, set[int]]:
 
 
 def visible(text: str) -> str:
-    """`text` with LF line ends and nothing that could steer a terminal."""
+    """`text` with LF line ends, and without colour codes, control characters or invisible marks."""
     return _INVISIBLE.sub("", _COLOUR.sub("", text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
 def one_line(text: str) -> str:
-    """A name or a cell: on one line, and of a length that can be shown."""
+    """Cleans a name or a cell for showing: on one line, without control characters, and cut to the longest name."""
     spaced = visible(text[: 4 * MAX_NAME_CHARACTERS])
     return unicodedata.normalize("NFC", " ".join(spaced.split()))[:MAX_NAME_CHARACTERS]
 
 
 def without_markup(text: str) -> str:
-    """What a reader of the rendered Markdown would see."""
+    """The text as it would appear once its inline Markdown is rendered."""
     text = one_line(text)
     if not _MARKUP.search(text):
         return text
@@ -65,7 +65,7 @@ def without_markup(text: str) -> str:
 
 
 def prose_of(line: str) -> str:
-    """A line of any length without its markup. On a long one the parser could be made to take its time."""
+    """A line without its Markdown. A long one is stripped by a simple pattern, since parsing it could be very slow."""
     # Chinese, Japanese and Korean put no space around a Latin name or a number.
     line = _UNSPACED_SCRIPT.sub(r" \g<0> ", line.translate(_WIDE_PUNCTUATION))
     if len(line) <= MAX_NAME_CHARACTERS:
@@ -74,7 +74,7 @@ def prose_of(line: str) -> str:
 
 
 def without_hidden(text: str) -> str:
-    """Drops scripts, styles, charts and comments, where issue templates keep examples. Line numbers stay."""
+    """Removes HTML scripts, styles, SVG and comments, where issue templates keep examples. Line numbers are kept."""
     kept, position = [], 0
     while opening := _HIDDEN.search(text, position):
         end = re.compile(f"</{opening[1]}>" if opening[1] else "-->", re.IGNORECASE)
@@ -86,7 +86,10 @@ def without_hidden(text: str) -> str:
 
 
 def tables_as_markdown(text: str) -> str:
-    """Line numbers stay: a break that is added is a carriage return, and one within a row moves to its end."""
+    """Rewrites HTML tables as Markdown rows, keeping line numbers.
+
+    To keep them, an added break is a carriage return, and a break within a row moves to the row's end.
+    """
     if "<table" not in text.lower():
         return text
     pieces, position, row_start, in_row = [], 0, 0, False

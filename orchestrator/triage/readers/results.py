@@ -1,4 +1,4 @@
-"""A full result as statements and settings, so that it can be set against a table; and a TREC run as one."""
+"""Turns a result file or a TREC run into statements and settings, so that it can be compared with a pasted table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ _RUN_LINE = re.compile(r"(?m)^[ \t]*\S+[ \t]+[Qq]0[ \t].*")
 
 
 def statements_of(result: Result, measures: Sequence[str] = ()) -> Iterator[Statement]:
-    """With the standard metrics, and any others among `measures`: they follow from the hits."""
+    """A result's figures as statements: its counts, the standard metrics, and any other metrics among `measures`."""
     asked = [metric for metric in map(metric_spelled, measures) if metric and metric.measure.is_fraction]
     whole, limit = Statement(result.platform.name), result.suite.limit
     yield from _metrics(whole, [query for _, query in result.rows()], [*STANDARD, *asked], limit)
@@ -55,7 +55,7 @@ def _counts(row: Statement, **counts: float | None) -> list[Statement]:
 
 
 def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
-    """A timed round that ranked otherwise is a repeat, so the row is as grave as its gravest round."""
+    """The metrics of these queries as statements. A round that ranked differently gives another set, as a repeat."""
     rounds = zip_longest(*([query, *later_answers(query)] for query in queries))
     filled = ([answer or query for answer, query in zip(answers, queries, strict=True)] for answers in rounds)
     return [said for answers in filled for said in _of_a_round(row, answers, wanted, limit)]
@@ -87,7 +87,7 @@ def stated_by(result: Result) -> Stated:
 
 
 def take_trec_run(text: str, base: Statement, report: Report, hints: Hints) -> str:
-    """Adds the TREC run in `text` to the report, and returns the rest. Without labels it has no figures."""
+    """Moves the TREC run lines in `text` into `report`, and returns the other text. Without labels, they are unread."""
     if not (lines := "\n".join(_RUN_LINE.findall(text))):
         return text
     if hints.result:

@@ -1,4 +1,4 @@
-"""Figures in a line of prose or of console output. Every number that looks like a metric becomes a statement."""
+"""Reads figures from prose or console output. Every number that looks like a metric becomes a statement."""
 
 import re
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ _ANNOUNCING = (
 
 
 class Token(NamedTuple):
-    """A number, a name or a telling word. `gap` is the text since the token before, and `rest` what follows."""
+    """A number, a name or a keyword in a sentence. `gap` is the text since the last token, and `rest` what follows."""
 
     kind: str
     value: str
@@ -66,7 +66,10 @@ class Token(NamedTuple):
 
 
 def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statement]:
-    """The figures and the complaints in one line. `scope` holds what the lines above it said."""
+    """The figures and complaints in one line of text.
+
+    `scope` holds the owner, row and measure that earlier lines set.
+    """
     if re.search(r"\w\.[a-z]\w*:\d", text) and not metric_in(text) and not says("tokens", text):
         return  # A hit, with its score.
     for sentence in re.split(r"(?<=[.!?;]) (?<!vs\. )", text):
@@ -88,7 +91,7 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
 
 
 def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
-    """From left to right. A name waits for the next number, and a list of names for as many."""
+    """Turns a sentence's tokens into statements. A name applies to the next number, and a list of names to as many."""
     said: list[Statement] = []
     waiting: dict[str, list[str]] = {}
     marker, owner, taken = "", scope.owner, 0
@@ -138,7 +141,7 @@ def _trailing(tokens: list[Token], waiting: dict[str, list[str]]) -> Iterator[tu
 
 
 def _add(this: Statement, said: list[Statement], marker: str) -> bool:
-    """Adds a figure under its owner, and tells whether it is the second of its row, as in "A vs B"."""
+    """Appends a figure, working out its owner from `marker`. Returns whether it is its row's second, as in "A vs B"."""
     last = said[-1] if said and said[-1].row == this.row else None
     if last and last.owner == "presumed" and marker in ("own", "arrow"):
         said[-1] = replace(last, owner="cited")
@@ -153,7 +156,7 @@ def _add(this: Statement, said: list[Statement], marker: str) -> bool:
 
 
 def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hints) -> str | None:
-    """What a number is a figure of: empty if nothing says, and None if it is no figure at all."""
+    """The measure that a number in a sentence is a value of: "" if nothing names it, and None if it is no figure."""
     value, is_metric = number.value.lower(), looks_like_a_metric(number.value)
     label = re.sub(rf"(^| )({_LINKS})\b", "", words(re.sub("['’]s", " is", number.gap))).rpartition(" ")[2]
     is_announced = says(_ANNOUNCING, label) or (not label and before not in ("", "noise", "delta"))
@@ -208,7 +211,7 @@ def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:
 
 @lru_cache(maxsize=4)
 def _scanner(hints: Hints) -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]:
-    """The pattern of all tokens, and the kind and value of each of the reference's names."""
+    """The pattern that splits a sentence into tokens, and the kind and value of each of the reference's names."""
     names = {words(query): ("query", query) for query in hints.queries}
     names |= {words(name): ("measure", name) for name in hints.measures if not measure_in(name)}
     names |= {words(method): ("method", method) for method in hints.methods}

@@ -24,7 +24,7 @@ _SIGNATURES = {
 
 
 class Source(NamedTuple):
-    """A file's bytes, or else what it is instead of text."""
+    """One file of a report: its bytes, or else, in `not_text`, what kind of file it is, such as "an image"."""
 
     name: str
     data: bytes = b""
@@ -44,7 +44,7 @@ def open_sources(path: Path) -> list[Source]:
     except OSError as error:
         remedy = "Give a file, a folder of attachments, or - for standard input."
         raise InputError(f"{error.filename or path}: cannot be read ({error.strerror}).", remedy) from None
-    # Proofs count only where they were made.
+    # A reporter's stored evidence is not trusted: only experiments made here count as proof.
     return [source for source in sources if not source.name.endswith("evidence.jsonl")]
 
 
@@ -80,7 +80,10 @@ def _read(name: str, stream: IO[bytes], sources: list[Source], *, is_packed: boo
 
 
 def _unzip(name: str, data: bytes, sources: list[Source]) -> str:
-    """In memory, and by the bytes that come out, since an archive may lie. Returns why it was left shut."""
+    """Adds a zip archive's files to `sources`, and returns "" or why it was not opened.
+
+    It unpacks in memory, and limits the bytes that come out, since an archive may lie about its sizes.
+    """
     archive = zipfile.ZipFile(io.BytesIO(data))
     if "[Content_Types].xml" in archive.namelist():
         return "a workbook or a document; save it as CSV or text"

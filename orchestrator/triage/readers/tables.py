@@ -29,7 +29,10 @@ Columns = dict[int, Statement]
 
 
 class TableReader:
-    """`scope` holds what the headings above the table said. What was understood is noted in `report`."""
+    """Reads one pasted table into statements, and notes in `report` what it understood and what it skipped.
+
+    `scope` holds what the headings above the table said.
+    """
 
     def __init__(self, table: PastedTable, scope: Statement, report: Report, hints: Hints) -> None:
         self.table, self.scope, self.report, self.hints = table, scope, report, hints
@@ -55,7 +58,7 @@ class TableReader:
         return self.said
 
     def _role_by_cells(self, index: int) -> Role:
-        """Recognises a key column where its header does not tell."""
+        """A column's role, corrected by its cells: one that holds the reference's queries or repositories is a key."""
         role, cells, hints = self.headers[index].role, self.table.column(index)[:50], self.hints
         taken = {header.role for header in self.headers}
         # Beside a key, "CPU" or "Docker" over fractions is another run's figures; beside "moved", a change.
@@ -73,7 +76,10 @@ class TableReader:
         return "label" if cells and not taken & KEYS and (role == "unknown" or not index) else role
 
     def _read_row(self, cells: list[str], scope: Statement) -> Iterator[Statement]:
-        """A blank cell for the repository or the method repeats the last."""
+        """The statements in one row of the table.
+
+        A blank repository or method cell means the same as in the row above.
+        """
         named = {header.role: cell for header, cell in [*zip(self.headers, cells, strict=False)][::-1]}
         filled, width = [cell for cell in cells if cell], len(self.headers)
         is_prose = len(cells) < width and not _has_numbers(cells)
@@ -102,7 +108,10 @@ class TableReader:
                     yield from self._read_remark(header, cell, row)
 
     def _keyed(self, named: dict[Role, str], row: Statement, cells: list[str]) -> Statement | None:
-        """None if a table of queries has a row that names none."""
+        """`row` with the repository, query, method and platform that its cells name.
+
+        None if it lacks a needed query.
+        """
         repo, query = named.get("repo", ""), named.get("query") or named.get("query_id", "")
         row = replace(row, method=named.get("method") or row.method).on(named.get("platform") or row.platform)
         if _TOTAL.fullmatch(words(repo)) or words(query).startswith("grand total"):
@@ -118,7 +127,10 @@ class TableReader:
     def _read_cell(
         self, header: Header, cell: str, column: Statement, row: Statement, label: Header
     ) -> Iterator[Statement]:
-        """The row's `label` may name the measure, the owner or the method."""
+        """The statements in one cell of a column of figures.
+
+        The row's `label` may name the measure, owner or method.
+        """
         is_a_method = row.method in self.hints.methods or self.hints.is_reference
         side = label.side or side_in("" if is_a_method else words(row.method))
         is_repeat = label.is_repeat or label.text.isdecimal()
@@ -164,7 +176,10 @@ class TableReader:
                 yield from read_sentences(cell, row, self.hints)
 
     def _is_mean_of_rows(self, average: Statement) -> bool:
-        """Such a mean says nothing that its rows do not, and may be of fewer rows than the reference's."""
+        """Whether a figure in an "average" row is just the mean of the rows above, and so should be skipped.
+
+        It adds nothing to them, and may be of fewer rows than the reference's mean.
+        """
         column = (average.measure, average.owner, average.method)
         rows = [s.figure for s in self.said if s.figure and (s.measure, s.owner, s.method) == column]
         if not rows or not average.figure or average.measure in FROM_TOKENS or self.hints.is_reference:
@@ -195,7 +210,10 @@ def _has_numbers(cells: list[str]) -> bool:
 
 
 def read_columns(table: PastedTable, headers: list[Header], scope: Statement, hints: Hints) -> Columns:
-    """The columns that hold figures. Where a row's label names the measure, a column need not."""
+    """Finds the columns that hold figures, each with its measure and owner.
+
+    A row's label may name the measure instead.
+    """
     rivals: defaultdict[tuple[str, ...], Columns] = defaultdict(dict)
     for index, header in enumerate(headers):
         repo = find_repo(header.text, hints.repos) or only(mentioned_repos(header.text, hints.repos))
@@ -219,7 +237,7 @@ def is_named(header: Header, index: int, hints: Hints) -> bool:
 
 
 def _measure(header: Header, cells: list[str], headers: list[Header], usual: str, hints: Hints) -> str | None:
-    """Empty if nothing names it, and None if the column holds no figures. `usual` is the caption's."""
+    """The measure in a column: "" if nothing names it, and None if it holds no figures. `usual` is the caption's."""
     if header.role != "figure" and not (header.role == "unknown" and any(map(looks_numeric, cells))):
         return None
     has_metrics = any(map(looks_like_a_metric, cells))
@@ -245,7 +263,7 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
 
 
 def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hints: Hints) -> Columns:
-    """Of several columns for one measure, one is wanted, or all if they are repeats."""
+    """Decides whose figures each of several columns of one measure holds. Raises InputError if that cannot be told."""
     sides: dict[int, Owner] = {index: side for index in columns if (side := headers[index].side)}
     wanted: Owner = "published" if hints.is_reference else "own"
     plain = [index for index in columns if index not in sides]

@@ -1,4 +1,4 @@
-"""A whole thread, as `gh issue view` prints it with `--comments` or `--json`: who wrote what."""
+"""Splits an issue thread, as `gh issue view` prints it with `--comments` or `--json`, into messages and authors."""
 
 import json
 import re
@@ -29,7 +29,10 @@ _BESIDES = (
 
 
 class Message(NamedTuple):
-    """`text` starts with blank lines in place of those above it. `is_reporters` is None if nothing tells."""
+    """One post or comment of a thread. `is_reporters` is None if its author may or may not be the reporter.
+
+    `text` starts with a blank line for each line above it, so that line numbers match the file.
+    """
 
     text: str
     author: str = ""
@@ -49,7 +52,7 @@ class Message(NamedTuple):
 
     @property
     def says_solved(self) -> bool:
-        """For the reporter's last message. In the opening post, only an edit can say so."""
+        """Whether the reporter's message says that the problem is solved. In the opening post, only an edit counts."""
         _, *edits = re.split(EDIT, self.text)
         last = self._replace(text=edits[-1] if edits else self.text * self.corrects)
         is_said = last.says(f"{_THAT_WAS_IT}|{_SOLVED}") or (self.is_closed and self.corrects)

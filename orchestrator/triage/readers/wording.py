@@ -37,13 +37,13 @@ def says(pattern: str, text: str) -> bool:
 
 
 def side_in(label: str) -> Literal["", "own", "published"]:
-    """Whose figures a header or a label announces."""
+    """Whether a column header or row label marks figures as the reporter's `own` or as `published`; "" if unclear."""
     published, own = says(f"{PUBLISHED}|base|baseline$", label), says(OWN, label)
     return "" if published == own else "own" if own else "published"
 
 
 def owner_in(caption: str) -> Owner | None:
-    """Whose figures follow a line of prose. "I ran the script in your README" could go on either way."""
+    """Whose figures follow a line of prose, or None if it does not say. An unclear one gives `presumed`."""
     claims = says(_CLAIM, re.sub(FAILS_TO, "", caption, flags=re.IGNORECASE))
     if says(PUBLISHED, caption) or (says(_CITES, caption) and not claims):
         return "presumed" if claims or says(_RAN, caption) else "cited"

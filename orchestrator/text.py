@@ -45,7 +45,7 @@ def opened(path: Path, *, unpack: bool = False) -> Iterator[io.BufferedReader]:
 
 
 def read_up_to(file: IO[bytes], most: int) -> bytes:
-    """Like `file.read(most)`, which would set aside that much memory however short the file is."""
+    """Reads at most `most` bytes, in blocks. `file.read(most)` would allocate that much even for a short file."""
     content = io.BytesIO()
     while block := file.read(min(most - content.tell(), _BLOCK_BYTES)):
         content.write(block)
@@ -53,7 +53,7 @@ def read_up_to(file: IO[bytes], most: int) -> bytes:
 
 
 def read_rest(file: io.BufferedReader, path: Path, limit: int, remedy: str = _CHECK_THE_FILE) -> bytes:
-    """All of a file that `opened` gave."""
+    """Reads an open file to its end. Raises InputError if it holds, or unpacks to, more than `limit` bytes."""
     is_packed = isinstance(file.raw, gzip.GzipFile)
     if path.stat().st_size > limit or len(data := read_up_to(file, limit + 1)) > limit:
         size = "unpacks to more" if is_packed else "is larger"

@@ -22,7 +22,7 @@ def can_ask() -> bool:
 
 
 def ask(reading: Reading, given: Answers) -> Answers:
-    """Returns `given` unless the maintainer accepts."""
+    """Shows how the report was read, and takes corrections. Returns the answers if accepted, or else `given`."""
     answers = given._replace(lines=reading.proposed_lines())
     if not reading.figures(answers):
         return given

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _names_of(section: Section) -> Callable[[str], list[str]]:
-    """Completes a name in the shell."""
+    """The shell completion for the names of suites, tools or platforms."""
 
     def complete(incomplete: str) -> list[str]:
         from orchestrator.catalog import available

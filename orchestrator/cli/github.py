@@ -17,7 +17,10 @@ def _append(variable: str, content: bytes) -> None:
 
 
 def set_outputs(finding: str, exit_code: int) -> None:
-    """A workflow cannot read the exit code itself, since nox turns every failure into 1."""
+    """Sets the GitHub Actions step's outputs `finding` and `exit-code`.
+
+    A workflow cannot read the exit code itself, since nox turns every failure into 1.
+    """
     # A line break in a query's name would start another output.
     one_line = " ".join(finding.split())
     _append("GITHUB_OUTPUT", f"finding={one_line}\nexit-code={exit_code}\n".encode(errors="replace"))

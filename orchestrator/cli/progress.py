@@ -14,7 +14,7 @@ from orchestrator.run.progress import Activity, Finished
 
 
 def as_log() -> ProgressCallback:
-    """Writes a line for each step, and none for its further rounds."""
+    """A progress callback for logs: it writes one line to stderr for each step, and none for its repeats."""
     logged: set[tuple[str, Hashable]] = set()
 
     def report(name: str, text: str) -> None:

@@ -1,4 +1,4 @@
-"""`samerun report`."""
+"""The command line of `samerun report`, which shows stored results."""
 
 from __future__ import annotations
 

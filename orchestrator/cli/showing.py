@@ -30,7 +30,7 @@ FullOption = Annotated[bool, typer.Option("--full", help="Show the whole summary
 
 
 def for_stdout(format: str) -> str:
-    """Text becomes coloured and fitted when it goes to a terminal."""
+    """The format to print in: `text` becomes `terminal`, with colour and wrapping, if stdout is a terminal."""
     return "terminal" if format == "text" and sys.stdout.isatty() else format
 
 
@@ -45,7 +45,7 @@ def _show(page: str, format: str, results: Sequence[Result]) -> None:
 
 
 def show_summary(comparison: Comparison, format: str, *, full: bool = False) -> int:
-    """Returns the exit code."""
+    """Prints a comparison's summary, cut to one screen on a terminal unless `full`. Returns the exit code."""
     from orchestrator.compare.assessment import assess
     from orchestrator.render.summary import render_assessed
 
@@ -65,7 +65,7 @@ def with_live_progress(command: Callable[[S], T], settings: S) -> T:
 
 @contextmanager
 def even_if_interrupted(format: str) -> Iterator[None]:
-    """Shows what had been measured before Ctrl-C."""
+    """If the block is ended by Ctrl-C, prints what had been measured and exits as interrupted."""
     from orchestrator.results.model import Result
 
     try:

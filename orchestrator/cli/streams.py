@@ -16,7 +16,7 @@ _NOBODY_READS = (errno.EPIPE, errno.EINVAL, errno.EIO)
 
 
 class _Outlet(io.FileIO):
-    """Drops what nobody reads, so that `| head` changes neither a measurement nor the exit code."""
+    """An output stream that ignores a closed pipe, so `| head` changes neither a run nor its exit code."""
 
     def write(self, data: ReadableBuffer, /) -> int:
         try:

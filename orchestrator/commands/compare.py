@@ -1,4 +1,4 @@
-"""`samerun compare`."""
+"""`samerun compare`: compares stored results, and runs nothing."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`samerun count`."""
+"""`samerun count`: adds token counts to a result that was measured without the tokenizer's vocabulary."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`samerun doctor`."""
+"""`samerun doctor`: checks that everything a run needs is in place, and says what to fix."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`samerun explain` and `samerun verify`."""
+"""`samerun explain`, which tests why two results differ, and `verify`, which tests if a tool repeats itself."""
 
 from __future__ import annotations
 

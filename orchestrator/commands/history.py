@@ -1,4 +1,4 @@
-"""`samerun diff` and `samerun bisect`."""
+"""`samerun diff`, which compares two versions of a tool, and `bisect`, which finds those that changed a row."""
 
 from __future__ import annotations
 

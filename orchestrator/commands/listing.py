@@ -1,4 +1,4 @@
-"""`samerun list`."""
+"""`samerun list`: the suites, tools and platforms that can be named."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`samerun matrix`."""
+"""`samerun matrix`: measures several platforms, compares them, and tests walk order by experiment."""
 
 from __future__ import annotations
 

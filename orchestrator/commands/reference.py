@@ -1,4 +1,4 @@
-"""`samerun reference`."""
+"""`samerun reference`: writes the result to publish, against which later runs and reports are compared."""
 
 from __future__ import annotations
 

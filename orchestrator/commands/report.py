@@ -1,4 +1,4 @@
-"""`samerun report`."""
+"""`samerun report`: loads stored results to show, or updates their table in a Markdown file."""
 
 from __future__ import annotations
 

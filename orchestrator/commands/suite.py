@@ -1,4 +1,4 @@
-"""`samerun suite check` and `samerun suite lock`."""
+"""`samerun suite check`, which verifies a suite's labels, and `suite lock`, which fixes its version's content."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`samerun tool lock`: fixing a tool's packages for every platform."""
+"""`samerun tool lock`: pins the versions of a tool's packages for every platform."""
 
 from __future__ import annotations
 

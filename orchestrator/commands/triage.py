@@ -1,4 +1,4 @@
-"""`samerun triage`."""
+"""`samerun triage`: judges the figures that somebody reported against the published reference."""
 
 from __future__ import annotations
 

@@ -182,7 +182,7 @@ class Reading:
         return read_figures(self.report, self.reference, self.repos)
 
     def confirmed(self, answers: Answers) -> list[Statement]:
-        """The statements that stand once the answers are applied."""
+        """The report's statements that count, once --lines, --read and the reporter's corrections are applied."""
         confirmation = answers.parsed(hints := self.reference.hints())
         unread = [*confirmation.unread_figures(self.report, hints)]
         report = replace(self.report, statements=[*self.report.statements, *unread])

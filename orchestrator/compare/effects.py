@@ -132,7 +132,7 @@ class Effects:
         return self._of((preferred or moved)[0]) if moved else None
 
     def leading_change(self, shift: RowShift) -> float:
-        """How far one row moved the first chosen metric, or else MRR."""
+        """The change in one row's leading metric: the first that was chosen, or else MRR."""
         changes = zip(self.metrics, shift.changes, strict=True)
         return next((change for metric, change in changes if metric.key == self._leading.key), 0.0)
 

@@ -113,7 +113,7 @@ def _sampled(metric: Metric, ranking: FileRanking, chance: random.Random) -> flo
 
 
 def _files_within_limit(ranking: FileRanking) -> tuple[int, int]:
-    """The fewest and the most files that the shown hits can name. Only the last tie can be cut."""
+    """The fewest and the most distinct files among the hits within the limit, over all orders of the ties."""
     *above, last = ranking.ties
     earlier, room = sum(len(tie.files) for tie in above), ranking.shown - last.start
     if ranking.open_end:

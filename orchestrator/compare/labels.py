@@ -80,7 +80,7 @@ def _compared_names(comparison: Comparison) -> list[str]:
             f"{name} on {label_of(result)}" if any(marks_of(result).values()) else name
             for name, result in zip(comparison.names, results, strict=True)
         )
-    if comparison.against_reference:  # Its role alone tells it from the platform that measured it.
+    if comparison.against_reference:  # The reference is marked as such, so its name need not differ.
         base, others = label_of(comparison.base), _distinct_names(results[1:])
     else:
         base, *others = _distinct_names(results)

@@ -104,11 +104,11 @@ class CheckOutcome:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One query on one repository, on one platform, against the base.
+    """The comparison of one query on one repository, between one platform and the base.
 
-    `fields` names what moved apart from the hits' order. Of the change in `stable_tokens`, `tie_tokens` is
-    booked to a tie and `real_tokens` is the rest. `note` is what experiments had to say of the row.
-    `walk_check` is None unless a file cap could hide behind the row, which the walk-order experiment exposes.
+    `fields` names what moved apart from the hits' order. Of the change in `stable_tokens`, `tie_tokens` is booked to
+    a tie and `real_tokens` is the rest. `note` is what experiments had to say of the row. `walk_check` is None unless
+    a file cap could hide behind the row, which the walk-order experiment exposes.
     """
 
     platform: str

@@ -75,7 +75,7 @@ def _disagreeing_rows(first: Pair, second: Pair) -> Iterator[Row]:
 
 
 def disagreement_checks(comparison: Comparison) -> Iterator[Check]:
-    """A failed check if platforms that may differ from the base also differ from each other."""
+    """Under --allow changes, a failed check if the new version's platforms disagree with each other."""
     labels, names, rows = pair_labels(comparison), [], {}
     for first, second in combinations(later_versions(comparison), 2):
         is_one_matrix = comparison.is_matrix or second.result.platform.name in first.result.matrix

@@ -64,7 +64,7 @@ def _estimates(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
     deep = query.ranking.hits if query.ranking else query.hits
     ends_in_a_tie = len(deep) > 1 and equal_scores(deep[-1].score, deep[-2].score, tolerance)
     if not ends_in_a_tie and not all(found.is_exact for found in ranges):
-        # A tie of which there is no sign must not excuse a miss.
+        # The recorded list does not end in a tie, so a possible deeper tie must not excuse a miss.
         at_best = row_ranges(metrics, replace(query, ranking=Ranking(deep, 0, True)), limit, tolerance)
     return [
         Estimate(

@@ -1,4 +1,4 @@
-"""Metrics over every order in which the ties could have been broken, for a row and for many."""
+"""The range of each metric over all the orders in which ties could be broken, for one query and for a suite."""
 
 from __future__ import annotations
 

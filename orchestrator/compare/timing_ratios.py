@@ -1,4 +1,4 @@
-"""How much slower one version is than another, from rounds that they took by turns on one machine."""
+"""How much slower one version is than another, from alternating rounds on one machine."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from orchestrator.tools.model import ToolFile
 
 
 class Observation(NamedTuple):
-    """One repository, as one result measured it."""
+    """A result and one of its repositories, from which the conditions of that run can be read."""
 
     result: Result
     repository: RepositoryResult
@@ -63,7 +63,7 @@ class Condition:
 
     @property
     def tried(self) -> str:
-        """The name to report when an experiment rules it out.
+        """The condition's name as a report gives it when an experiment rules the condition out.
 
         That is not `cause`, because several conditions may share a cause, as `paths` is shared.
         """

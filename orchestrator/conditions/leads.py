@@ -76,7 +76,7 @@ def _paired(base: Trace, other: Trace) -> Iterator[tuple[Use | None, Use | None]
 
 
 def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
-    """How strong a lead a thing is that both sides asked for. None if it is the same on both."""
+    """How likely a file, program or the like that both traces used is to be the cause. None if it is alike."""
     is_background, is_file = ours.is_background or theirs.is_background, ours.kind == "file"
     if ours.is_available != theirs.is_available:
         if is_background:

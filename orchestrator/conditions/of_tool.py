@@ -79,7 +79,7 @@ class Release(Condition):
         return value(ours), value(theirs)
 
     def refusal(self, value: str) -> str | None:
-        """Refuses a commit that is not in the user's own history.
+        """Why an experiment must not use a result's commit (it is not in the user's history), or None.
 
         Other values that `apply` takes are only version numbers.
         """
@@ -190,7 +190,7 @@ class Declared(Condition):
         return seen.result.conditions.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """True if no value was set, because a machine may have this condition without being asked."""
+        """Whether the run's value is unknown. It is if none was set: a machine may have the condition unasked."""
         return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:

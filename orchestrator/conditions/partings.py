@@ -28,7 +28,7 @@ class Parting(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """A parting's line.
+    """A line of a file at which two traced runs took different branches.
 
     It `is_clear` if it leads to code that only one side ran, or if the sides share no branch there.
     """
@@ -73,7 +73,7 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
 
 
 def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:
-    """Each range that did not run, and whether it is a branch."""
+    """The start and end of each stretch of a Node script that did not run, and whether it is a branch."""
     found = _RANGE.findall(run.not_run or "")
     return sorted(((int(a), int(b)), (int(c), int(d)), mark == "-") for a, b, mark, c, d in found)
 

@@ -123,7 +123,7 @@ class CauseSearch:
     def causes(self, differences: Sequence[Difference], investigation: Investigation[Change]) -> list[Cause]:
         made = tuple(difference.change for difference in differences if difference.change)
         causes = [self._cause(difference, investigation, made) for difference in differences]
-        # Options share a name, which is not ruled out while one of them is open.
+        # All options share one cause's name, so it is not ruled out while any of them is still a suspect.
         standing = {cause.name for cause in causes if cause.proof != "ruled-out"}
         return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
 

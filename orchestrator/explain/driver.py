@@ -39,7 +39,7 @@ class _Search(threading.Thread, Generic[T]):
             raise CancelledError
 
     def advance(self) -> list[Any]:
-        """Lets the search go on until it pauses, and returns the runs that it needs; none once it has ended."""
+        """Resumes the search's thread until it needs more runs, and returns those. Empty once it has ended."""
         if self.ident is None:
             self.start()
         else:

@@ -146,7 +146,7 @@ class Experiment:
             if repository.id not in sets:
                 continue
             tried, milliseconds = sets[repository.id], repository.timing.cold_index_ms
-            # For one cause: its repeats, and then halving the changes and trying the rest without it.
+            # Assuming one cause: the repeats that prove it, the bisection, and a run of the rest without it.
             runs = REPEATS + sum(REPEATS + (len(c) > 1) * (len(c).bit_length() + 2) for c in tried if c)
             runner.pace.total += min(runner.budget, runs)
             seconds = f" of about {milliseconds / 1000:.1f} s to index" if milliseconds else ""

@@ -110,7 +110,7 @@ class LeadSearch:
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
 
     def _with_imitations(self, experiment: RowExperiment, imitated: Sequence[Imitation]) -> RowExperiment:
-        # What is on record has been tried, and `git` is such a condition.
+        # Recorded conditions have been tried already, and a program such as `git` may be one of them.
         known = {difference.condition.name for difference in experiment.differences}
         known |= {f"program:{name}" for name in known}
         new = [imitation for imitation in imitated if imitation.other.key not in known]
@@ -154,7 +154,7 @@ class LeadSearch:
 
     def follow(self) -> None:
         other = self._trace(_OTHER)
-        # With one trace nothing can be compared, so the base's is not taken in vain.
+        # One trace alone is of no use, so the base is traced only if the other side could be.
         base = self._trace(_BASE) if other else None
         if base is None or other is None or not leads_between(*self.sides, (base, other)):
             return

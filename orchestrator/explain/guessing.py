@@ -17,7 +17,7 @@ from orchestrator.text import count_of
 
 Predicate = Callable[[RowKey, QueryResult], bool]
 
-# What the search for a combination leaves of the budget, so that what it finds can still be proved.
+# The search for a combination stops this far short of the budget, so that its find can still be proved.
 _RUNS_KEPT_TO_PROVE = 4 * REPEATS
 
 
@@ -111,7 +111,7 @@ class Guessing:
             self._try(changes)
             if self.scores[()] == whole:
                 break
-        # The first of equals is the smallest and the likeliest.
+        # Of the sets with the best score, the first that was tried is the smallest and the likeliest.
         first, *equals = (tried for tried, score in self.scores.items() if score == max(self.scores.values()))
         return [first, *(rival for rival in equals if not {c.key for c in first} <= {c.key for c in rival})]
 

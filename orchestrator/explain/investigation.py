@@ -15,7 +15,7 @@ from orchestrator.compare.model import CheckOutcome
 C = TypeVar("C")  # A change.
 A = TypeVar("A")  # An answer.
 
-# Whatever its odds, a coin gives four of one side and then four of the other once in 256 times at most.
+# A tool that answers at random passes four runs each way at most once in 256 times.
 REPEATS = 4
 
 

@@ -263,7 +263,7 @@ class RowExperiment:
         proved = {cause.name for cause in causes if cause.proof == "confirmed"}
         others = [cause for cause in self.row.causes if cause not in suspects and cause.name not in proved]
         rivals = self.guessed.rivals if self.guessed and not self.investigation.confirmed else []
-        # What the row itself points to is likelier than a difference that is merely on record.
+        # A cause that the row's answers point to is likelier than a condition that merely differs.
         return likeliest_first([*(replace(cause, tried="reproduced") for cause in rivals), *others, *causes])
 
     def test(self) -> RowEvidence:
@@ -282,13 +282,13 @@ class RowExperiment:
                 same=alike,
                 controls=REPEATS * (1 + self.is_thorough),
             )
-            # A clock that the definition does not declare leaves the hits to be tested.
+            # An undeclared clock makes the payload flaky, but the hits can still be tested at the next level.
             if self.investigation.flaky_under is None:
                 break
         else:
             return RowEvidence(causes=[search.flaky_cause(self.investigation)])
         self.is_exact = bool(self.investigation.confirmed) and alike != search.runner.comparer.same_ranking
-        if not self.is_exact:  # What the hits did not need, the payload may.
+        if not self.is_exact:  # A change that the hits did not need may still affect the payload.
             self.investigation = replace(self.investigation, ruled_out=[])
         found = RowEvidence(causes=self._causes(alike), note=self._note())
         if row.verdict in MAY_BE_TIES:

@@ -77,7 +77,7 @@ class VersionSearch(Generic[Answer]):
             return None
         tried = [-1, *(at for at, run in enumerate(runs) if run in outcomes)]
         low, high = max(pairwise(tried), key=lambda stretch: stretch[1] - stretch[0])
-        # One failure is stepped round. Several suggest a broken stretch, which halving leaves sooner.
+        # After one version that fails, try its neighbour. Several suggest a broken stretch, so halve it.
         middle = (len(runs) - 2) // 2 if len(tried) <= 3 else (low + high) // 2
         return runs[min(max(middle, low + 1), high - 1)] if high - low > 1 else None
 

@@ -17,7 +17,7 @@ _TRIED: dict[Tried, str] = {
     "moved": "was tried, and moved the row, but did not reproduce it",
     "no-effect": "was tried, and did not reproduce the row",
 }
-# These are read from the answers, and are nothing in which two machines differ.
+# These causes are inferred from the answers. They are not conditions that differ between machines.
 _SYMPTOMS = ("flaky", "float")
 _SOURCES = {"stderr": "printed", "answer": "answered"}
 

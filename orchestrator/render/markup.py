@@ -1,4 +1,4 @@
-"""The blocks that templates are made of, in Markdown and HTML. Every block escapes the text that it is given.
+"""Writes a page's blocks (headings, paragraphs, tables) as Markdown or HTML, escaping all their text.
 
 In `paragraph` and `bullets`, text between backticks is shown as code.
 """

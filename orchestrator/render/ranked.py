@@ -63,7 +63,7 @@ class Excerpt:
 
 
 def _whole_list(side: Side) -> tuple[list[Hit], list[str]]:
-    # A deep list that starts otherwise than the counted one is no continuation of it.
+    # The list past the limit is used only if it starts with the hits within the limit.
     return (side.deep, side.deep_keys) if side.is_coherent else (side.hits, side.keys)
 
 

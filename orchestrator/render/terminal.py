@@ -1,4 +1,4 @@
-"""The blocks that templates are made of, as plain text. A terminal also gets colour, and lines that fit."""
+"""Writes a page's blocks (headings, paragraphs, tables) as plain text, with colour and wrapping on a terminal."""
 
 from __future__ import annotations
 

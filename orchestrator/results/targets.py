@@ -105,7 +105,7 @@ class Targets:
         return compress(count(), map(self._by_path.__contains__, map(attrgetter("path"), hits)))
 
     def ranked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
-        """The hits that take a rank: all of them, or each file once."""
+        """The hits as metrics rank them: all of them, or one for each file if the query is scored by file."""
         return list(map(Hit, dict.fromkeys(hit.path for hit in hits))) if self._by_file else hits
 
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:

@@ -16,7 +16,7 @@ Outcome = Literal[
 
 
 class Use(msgspec.Struct, omit_defaults=True, gc=False):
-    """A thing outside the corpus that the tool used or looked for, and how that ended.
+    """A program, library, file, variable or service that the tool used or looked for, and how that ended.
 
     `steps` is empty for a variable that the tool was given and was not seen to read. `is_background` marks what
     differs between any two systems, such as the C library.

@@ -1,4 +1,4 @@
-"""The job document that a worker reads."""
+"""Builds the job: the document that tells a worker which tool, repositories and queries to run."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def _walk(plan: Plan, repository: Repository, order: str | None) -> dict[str, An
 
 
 def _folder_name(repository: Repository) -> str:
-    """The name that a clone would have, as far as every system allows it."""
+    """The name of a repository's staged folder: as a clone would have it, in characters that any system allows."""
     return (
         re.sub(r"[^\w.-]", "_", repository.id.rpartition("/")[2], flags=re.ASCII).strip(".")[:60] or "corpus"
     )

@@ -28,7 +28,7 @@ class Activity(str):
 
 
 class Finished(Activity):
-    """A platform's last activity."""
+    """The progress event that says that a platform is done."""
 
 
 @dataclass

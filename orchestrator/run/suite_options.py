@@ -13,7 +13,7 @@ from orchestrator.tools.steps import BUILT_IN_PLACEHOLDERS, placeholders_in
 
 
 class _Uses(NamedTuple):
-    """The placeholders of a definition, by how often they are filled in."""
+    """The `{name}` placeholders that a tool's definition uses, grouped by how often they are filled in."""
 
     once: set[str]
     per_repository: set[str]

@@ -1,4 +1,4 @@
-"""From a worker's record of a traced pass to the trace that is stored."""
+"""Turns a worker's record of a traced pass into the trace that a result stores."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance
 
 
 def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
-    """The trace in `record`, the traced pass.
+    """The trace in a traced pass's `record`, once it has been checked against the measured pass.
 
     It is marked unusable if it is too large, or if the answers differ from those in `counted`.
     """

@@ -53,7 +53,7 @@ class BatchAnswers:
 
 
 class _Parts(NamedTuple):
-    """A run split into one answer for each query id, with the rule that reads an answer.
+    """A batch tool's output, split into one answer for each query id, with the rule that reads an answer.
 
     If the run has a record for each hit, a query without hits leaves no trace in it.
     """

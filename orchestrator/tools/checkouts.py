@@ -42,7 +42,7 @@ class Revision:
 
 
 def overlap(one: Path, other: Path) -> bool:
-    """Whether they are one path, or one of them is inside the other."""
+    """Whether two paths are the same, or one is inside the other."""
     return one.is_relative_to(other) or other.is_relative_to(one)
 
 

@@ -239,7 +239,7 @@ class ToolFile:
         return self.revision.locate(path) if self.revision else path
 
     def changed(self, **keys: Any) -> ToolFile:
-        """The same, with other values for some keys of the definition."""
+        """A copy of the tool with other values for some keys of its definition."""
         return dataclasses.replace(self, tool=msgspec.structs.replace(self.tool, **keys))
 
     @property

@@ -144,7 +144,7 @@ def _is_project(path: Path) -> bool:
 
 
 def _projects(file: ToolFile, entry: str) -> list[Path]:
-    """What a path in `install` may mean, the likeliest first."""
+    """The local projects that a path in `install` may mean: beside the definition first, then in the project."""
     name = Path(without_extras(entry)).expanduser()
     paths = ((base / name).resolve() for base in (file.path.parent, find_project().root))
     return [path for path in paths if _is_project(path) or _is_project(file.locate(path))]

@@ -30,7 +30,7 @@ class Doubt(NamedTuple):
 
     @property
     def differs_anyway(self) -> bool:
-        """Whether the figure differs from the reference whichever row it is of."""
+        """Whether a figure whose row is unclear differs from the reference in every row that it may be for."""
         figure, cells = self.statement.figure, self.cells if self.kind == "which-row" else ()
         return bool(cells) and all(figure and figure.distance(cell.figure) for cell in cells)
 

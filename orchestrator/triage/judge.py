@@ -243,7 +243,7 @@ def _caveats(run: ReportedRun, reference: ReportedRun, compared: set[Key]) -> li
     found = [*_about_the_tool(run, reference), *_about_coverage(compared, reference)] if compared else []
     if run.result and reference.result:
         return found + caveats(reference.result, run.result)
-    # A table that names no commits has nothing to say of them.
+    # If the reference names no commit for a repository, an unknown commit is not worth a caveat.
     keys = [key for key in map(Key, run.table.repos) if reference.table[key].facts("commit")]
     found += unknowns({k.repo: (run.table[k].corpora[0], reference.table[k].corpora[0]) for k in keys})
     for key, name in ((Key(repo), name) for repo in run.table.repos for name in ("files", "symbols")):

@@ -81,7 +81,7 @@ def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigur
     differs = any(figure.distance(base) for figure in figures[measure])
     if measure in BASELINES:
         return differs and bool(key.query or not key.repo)  # A repository's may be of one query or of all.
-    # Bounds can only refute. The mean of the reference's rows may not be how it made its total.
+    # Bounds can show only a difference, and a mean of rows only a match: the total may be made another way.
     return differs if base.source == "bounds" else not differs or base.source != "mean"
 
 

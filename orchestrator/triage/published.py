@@ -90,7 +90,7 @@ class Published:
         return ours is not None and all(getattr(result, part) == getattr(ours, part) for part in parts)
 
     def copy_in(self, report: Report) -> set[tuple[str, int]]:
-        """The source and number of each line in one whole copy of the reference's table, if the report has one."""
+        """The file and number of each line of a report that belongs to a whole copy of the reference's table."""
         text, wanted = self.reference.report, Counter[str]()
         for source, lines in text.lines.items():
             # Timings between the figures count too: a run of one's own would not repeat them.

@@ -207,5 +207,5 @@ def _candidates(
         notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
     others = [*neighbours, *(change(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())), *guesses(tool)]
     pointed_to = [*stated_releases, *(change(tool, *pair) for pair in indicated)]
-    # A counter is allowed for already. As a change it could pass off one altered row as its doing.
+    # Matching allows for a counter already. Tried as a change, it could wrongly explain one altered row.
     return pointed_to, [other for other in others if other.cause != "counter"], notes

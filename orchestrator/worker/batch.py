@@ -34,7 +34,7 @@ class BatchSearch:
         sandbox.define(queries=str(self._queries_file), run=str(self._run_file))
 
     def ask(self, step: str, limit: int) -> Output:
-        """Performs the step, and returns the run that it wrote to `{run}`.
+        """Runs the tool's batch step on all queries, and returns the answers that it wrote to the file `{run}`.
 
         A step that is not given that file prints or returns its run instead.
         """

@@ -183,7 +183,7 @@ def _root_cause(lines: Sequence[str], headlines: Sequence[int]) -> str | None:
 
 
 def _last_listed(lines: Sequence[str]) -> str | None:
-    """The last of the indented, and perhaps numbered, lines with which `lines` start."""
+    """The last item of the indented list at the start of `lines`, without its number; None if there is none."""
     last = None
     for line in lines:
         if not line[0].isspace():
@@ -203,7 +203,10 @@ def _likeliest_line(lines: Sequence[str]) -> str:
 
 
 def start_of(text: str, length: int) -> str:
-    """Cut between words where it can be: the controller recognises only whole paths and addresses."""
+    """Shortens `text` to about `length` characters.
+
+    It cuts between words if it can, since the controller redacts only whole paths and addresses.
+    """
     if len(text) <= length:
         return text
     return f"{text[:length].rpartition(' ')[0] or text[:length]} ..."

@@ -231,7 +231,7 @@ def _set_timeout(sandbox: Sandbox, word: str) -> None:
 
 
 def _timeout(sandbox: Sandbox) -> str | None:
-    """The value that was asked for if the lever is in place, or else `none`.
+    """The `timeout` condition as observed: the value asked for if it could be applied, or else `none`.
 
     A tool's own timeouts cannot be observed.
     """

@@ -116,7 +116,7 @@ class Child:
 
     @property
     def ending(self) -> str:
-        """How it ended, as the rest of a sentence."""
+        """How the process ended, as a clause: "exited with code 1" or "was killed by signal 9"."""
         code = self.process.returncode
         return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
 

@@ -46,7 +46,7 @@ def _attempt(argv: Sequence[str], options: dict[str, Any]) -> tuple[subprocess.P
 
 
 def start_process(argv: Sequence[str], **options: Any) -> tuple[subprocess.Popen[bytes], float]:
-    """The process, and the `perf_counter` at which it was started."""
+    """Starts a process, trying again if the start hangs. Returns it and the `perf_counter` of its start."""
     for _ in range(_ATTEMPTS):
         if (started := _attempt(argv, options)) is not None:
             return started

@@ -87,7 +87,7 @@ def _relist_through_calls(plan_file: str) -> None:
     standard = os.path.dirname(os.__file__), os.path.dirname(__file__), "<"
 
     def caller() -> str:
-        """The innermost line of the tool's own code, or else of a library's."""
+        """The FILE:LINE that is listing a folder: the innermost in the tool's own code, or else in a library."""
         frame: Any = sys._getframe()
         lines = []
         while frame:

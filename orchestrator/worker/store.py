@@ -52,7 +52,7 @@ class Store:
             )
 
     def packages(self, digest: str) -> Path:
-        """The folder of a parcel of packages.
+        """The folder into which a parcel of the tool's packages is unpacked, checked and repaired if need be.
 
         They are large and read-only, so it is unpacked once and keeps its bytecode.
         """

@@ -244,7 +244,7 @@ class Uses:
     def _program(
         self, step: str, given: str, path: str, version: str | None = None, *, was_run: bool = True
     ) -> None:
-        """Only a program that the tool ran itself is asked for its version."""
+        """Records a program that the tool ran or looked for. Only one that it ran is asked for its version."""
         name = re.sub(r"(?i)\.(exe|com|bat|cmd|vbs|vbe|js|jse|wsf|wsh|msc)$", "", os.path.basename(given))
         if re.fullmatch(r"python[\d.]*w?|", name) or re.search(r"\s", name):
             return

@@ -76,7 +76,10 @@ class Names:
         return without_tokens(self._account.sub("*", self._secrets.sub("*", text)))
 
     def of_word(self, name: str) -> str:
-        """Of a program, library or variable. An account may be called `git` or `node`, which gives nothing away."""
+        """The name of a program, library or variable as a trace stores it, with private parts masked.
+
+        One that is just the account's name stays: an account may be called `git` or `node`, which gives nothing away.
+        """
         return name if self._account.fullmatch(name) else self.masked(name)
 
     def of_file(self, path: str) -> str:
@@ -87,7 +90,7 @@ class Names:
         return self.masked(os.path.splitdrive(path)[1]).replace(os.sep, "/")
 
     def files_called(self, name: str) -> list[str]:
-        """The files here that `of_file` gives this name."""
+        """The files on this machine that a trace would record under `name`: the reverse of `of_file`."""
         if name.startswith(ABOVE):
             starts = [(ABOVE[:-1], str(folder)) for folder in self._sandbox.root.parents]
         else:
@@ -118,7 +121,7 @@ class Names:
         return f"{self._of_host(host)}:{self._variable_with(port) or port}" if port else self.of_file(host)
 
     def ports_called(self, name: str) -> list[str]:
-        """The ports, or the Unix sockets, of the service that `of_service` gives this name."""
+        """The ports or Unix sockets of the service that a trace records as `name`: the reverse of `of_service`."""
         _, has_port, port = name.rpartition(":")
         if not has_port:
             return self.files_called(name)

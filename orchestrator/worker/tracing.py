@@ -27,7 +27,7 @@ Fact = tuple[str, ...]
 
 
 def traced_job(job: Mapping[str, Any]) -> dict[str, Any]:
-    """The job with each step once, and with nothing that only gathers evidence."""
+    """The job changed for a traced pass: each step runs once, with no deeper search and no hashing of models."""
     return {**job, "profile": _PROFILE, "depth": None, "tool": {**job["tool"], "models": []}}
 
 

@@ -45,7 +45,10 @@ class Cpu(Condition):
         return super().difference(base, other) or models
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Also true for two CPU models of one level, because OpenBLAS and MKL choose routines by model too."""
+        """Whether the CPU's effect is unknown: no level is recorded, or two different CPU models share one.
+
+        OpenBLAS and MKL choose routines by model too.
+        """
         own, theirs = self.values(seen, opposite)
         is_asked = self.name in seen.result.conditions
         names = {side.result.environment.cpu for side in (seen, opposite)} - {None}

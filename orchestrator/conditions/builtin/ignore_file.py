@@ -15,5 +15,8 @@ class IgnoreFile(Condition):
     advice = "To get the published figures, clone where no folder above holds a `.ignore` or `.gitignore`."
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """Only `none` can fail: samerun can write an ignore file, but cannot remove one that exists."""
+        """Why a run did not get the ignore file that it asked for, or None if it did.
+
+        Only `none` can fail: samerun can write an ignore file, but cannot remove one that exists.
+        """
         return super().without_effect(value, seen) if value == self.default else None

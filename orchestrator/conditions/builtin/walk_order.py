@@ -37,4 +37,4 @@ class WalkOrder(Condition):
         return True
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """Always None, because the worker checks the order itself and fails the run if it is wrong."""
+        """Reports no failure to set the order, because the worker checks it and fails the run if it is wrong."""

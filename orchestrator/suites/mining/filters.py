@@ -1,4 +1,4 @@
-"""Which commits make no fair query, and why."""
+"""Decides which commits make no fair query for a mined suite, such as merges, reverts and reformatting."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which files can be labels, and whether a query gives their names away."""
+"""Decides which files are source code that can be a mined label, and whether a query names its own file."""
 
 from __future__ import annotations
 

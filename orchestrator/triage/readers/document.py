@@ -127,7 +127,7 @@ class Outline:
         bare = re.sub(r"(?i)^(?:[-*=# ]+|(?:repo(?:sitory)?|dataset): )|[:=* -]+$", "", text)
         if found := _OWNER_AND_NAME.match(bare):
             return find_repo(found[1] or found[2], self.hints.repos) or found[1] or found[2]
-        # Nothing tells the reference's repositories but its own headings.
+        # In the reference, only its own headings can name the repositories.
         if self.hints.is_reference and is_heading and re.fullmatch(r"[\w.-]+", text):
             return "" if self._is_generic(text) else text
         is_free = self._level("repo") == _CAPTION

@@ -278,7 +278,7 @@ def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hi
         whose = "the reference's" if hints.is_reference else "the reporter's"
         remedy = f"Give its name or number with {hints.column_flag}."
         raise InputError(f"{table.place}: cannot tell which of {names} holds {whose} figures.", remedy)
-    # Beside one side's figures stand the other's, whatever the caption says.
+    # If one column is labelled as one side's, the unlabelled ones are the other's, whatever the caption says.
     other: Owner | None = "cited" if wanted in sides.values() else "own" if sides else None
     return {i: replace(column, owner=sides.get(i) or other or column.owner) for i, column in columns.items()}
 

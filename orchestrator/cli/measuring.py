@@ -55,6 +55,7 @@ def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
         result = showing.with_live_progress(measure, settings)
     showing.show_report([result], format)
     sys.stderr.write(f"Wrote {result.files[0]}\n")
+    sys.stderr.write("One run is compared with nothing. Next: `samerun compare` sets it against another.\n")
     raise typer.Exit(assess_results([result]).exit_code)
 
 
@@ -77,6 +78,7 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
     sys.stdout.write(render_reference(result, showing.for_stdout(format), published.review))
     kind = "the provisional " if result.provisional else ""
     sys.stderr.write(f"Wrote {kind}{result.files[0]} and {published.table}\n")
+    sys.stderr.write("Next: commit both. `samerun matrix --reference FILE` then holds each release to it.\n")
 
 
 @with_settings

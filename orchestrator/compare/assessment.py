@@ -82,7 +82,10 @@ class Assessment:
 
 
 def assess_checks(
-    checks: Iterable[Check], gates: Collection[Gate] = (), remarks: Sequence[str] = ()
+    checks: Iterable[Check],
+    gates: Collection[Gate] = (),
+    remarks: Sequence[str] = (),
+    names: Sequence[str] = (),
 ) -> Assessment:
     """Turns checks into an exit code and a one-sentence finding. Nothing else decides pass or fail.
 
@@ -96,7 +99,7 @@ def assess_checks(
     first = (reasons or [check for check in ordered if check.state == "passed"] or unchecked)[0]
     lead = f"{_ADVICE[first.exit_code]}: {first.text}" if reasons else first.text
     finding, left_over = compose(lead, remarks, [check for check in unchecked if check is not first])
-    details = as_lines([*(check.text for check in reasons[1:]), *left_over])
+    details = as_lines([*(check.text for check in reasons[1:]), *left_over], names)
     is_compared = first.state != "unchecked"
     return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked, details)
 
@@ -354,9 +357,12 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     if 0 in at_fault and len(at_fault) > 1:  # The figure mixes the base's fault with another's.
         figure, more = [], [*figure, *more]
     slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
-    assessment = assess_checks([*failures, *others], gates, [*figure, *slower])
+    if not failures and any(check.state == "failed" for check in held):  # A limit gives its own figure.
+        figure, more = [], [*figure, *more]
+    names = [*comparison.names, *(result.platform.name for result in comparison.results)]
+    assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
-    details = [*as_lines([*more, *details]), *assessment.details, *as_lines([*met, *notes])]
+    details = [*as_lines([*more, *details], names), *assessment.details, *as_lines([*met, *notes], names)]
     return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower), effects=effects)
 
 

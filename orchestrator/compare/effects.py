@@ -153,7 +153,7 @@ class Effects:
                 + "no metric is known to have changed"
             )
         if effect.wins + effect.losses < FEWEST_FOR_SIGNIFICANCE:
-            certainty = "too few queries to tell"
+            certainty = "too few queries to rule out chance"
         else:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
             certainty = p if effect.p < SIGNIFICANT else f"may be chance, {p}"
@@ -189,7 +189,7 @@ class Effects:
             text = f"{queries} could have shown a change in {effect.metric.title} of about {size:.{effect.digits}f}"
         if effect.queries_needed is None:
             return text
-        return f"{text}; the change seen, if it is real, would need about {effect.queries_needed:,} queries"
+        return f"{text}; showing the change that was seen would need about {effect.queries_needed:,} queries"
 
     def describe(self) -> str:
         return "; ".join(filter(None, [self.figure(), self.counts()]))

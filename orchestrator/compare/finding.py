@@ -21,9 +21,12 @@ def few_names(names: Sequence[str]) -> str:
     return next((text for text in lists if len(text.split()) <= MOST_WORDS_OF_NAMES), listed(names, 1))
 
 
-def as_lines(clauses: Iterable[str]) -> list[str]:
-    """Each distinct clause with a full stop. It is not capitalised, since it may begin with a platform's name."""
-    return [f"{clause}." for clause in dict.fromkeys(clauses)]
+def as_lines(clauses: Iterable[str], names: Sequence[str] = ()) -> list[str]:
+    """Each distinct clause as a sentence. One that begins with any of the platforms' `names` keeps its case."""
+    return [
+        f"{clause if clause.startswith(tuple(names)) else clause[:1].upper() + clause[1:]}."
+        for clause in dict.fromkeys(clauses)
+    ]
 
 
 def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tuple[str, list[str]]:

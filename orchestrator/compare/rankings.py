@@ -230,7 +230,9 @@ def _why_undetermined(base: Side, other: Side) -> str | None:
         if any(shown.known[key].score is None for key in shown.keys):
             return "The hits differ, and there are no scores to tell a tie by."
         if not shown.is_coherent:
-            return f"In {shown.name}, the list past the limit does not start with the counted hits."
+            return (
+                f"In {shown.name}, asking again for more hits gave other top hits, so its ties are not known."
+            )
         if shown.direction is None or shown.direction * (opposite.direction or 0) < 0:
             return f"In {shown.name}, the list is not in the order of its scores, so they cannot show a tie."
         for key in shown.keys:

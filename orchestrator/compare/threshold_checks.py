@@ -105,11 +105,15 @@ def _note(estimate: Estimate) -> str:
     return f"the scores of {queries} do not show ties, so the order is taken as observed"
 
 
-def _check_mean(threshold: Threshold, estimates: Sequence[Estimate]) -> _Outcome:
+def _check_mean(threshold: Threshold, estimates: Sequence[Estimate], observed: float) -> _Outcome:
     metric, mean = threshold.metric, _mean(estimates)
     low, value, high = map(metric.as_published, mean[:3])
     mean = mean._replace(low=low, value=value, high=high)
     state, figure = mean.against(threshold.value), f"{metric.title} is {_figure(mean, threshold)}"
+    if (
+        low == high and abs(metric.as_published(observed) - value) > _ROUNDING
+    ):  # The overview shows `observed`.
+        figure += ", averaged over the orders of its ties"
     return _Outcome(state, f"{mean.doubt}, so {figure}" if state == "unchecked" else figure, _note(mean))
 
 
@@ -145,7 +149,8 @@ def _floors_of(result: Result, floors: Sequence[Threshold]) -> Iterator[_Outcome
         elif result.shard is not None:
             yield _Outcome("unchecked", "a shard has only part of the mean")
         else:
-            yield _check_mean(floor, list(estimates.values()))
+            observed = fmean(floor.metric.of(query) or 0 for _, query in labelled)
+            yield _check_mean(floor, list(estimates.values()), observed)
 
 
 def _drops(

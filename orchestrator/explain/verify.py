@@ -108,7 +108,7 @@ class Verification:
             moved = listed(
                 [name for row in rows for name in ["hits"] * (row.verdict != "same-hits") + row.fields]
             )
-            text = f"the tool is not deterministic: equal runs differ in {len(rows):,} of {total}, in {moved}"
+            text = f"the tool is not deterministic: repeats differ in {len(rows):,} of {total}, in {moved}"
             yield Check("flaky", "failed", text, "flaky", rows)
             return
         if rows := self.unjudged:
@@ -142,6 +142,8 @@ class Verification:
         assessment = assess_checks(checks, self.gates, remarks)
         # Behind a failed gate, the reader still needs to know that the repeats agreed.
         passed = [check.text for check in checks if check.state == "passed" and assessment.exit_code]
+        if self.disagreements:
+            passed.append("next: look in the tool for threads, clocks, random numbers and unordered sets")
         return replace(assessment, details=[*as_lines(passed), *assessment.details])
 
 

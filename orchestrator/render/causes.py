@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from orchestrator.compare.labels import base_label, pair_labels
-from orchestrator.compare.model import Cause, Comparison, Row, Tried, gravity
+from orchestrator.compare.model import CHANGED, Cause, Comparison, Row, Tried, gravity
 from orchestrator.conditions.leads import LEAD_KINDS
 from orchestrator.render.table import Code, Phrase
 from orchestrator.text import count_of
@@ -56,10 +56,12 @@ def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phr
 
 
 def _pointer(row: Row) -> str | None:
-    """A clause on where to look for a row's cause: the located line of code, or its trace's first lead."""
+    """A clause on where to look for a row's cause: the located line, a confirmed cause, or a trace's first lead."""
     if located := next((cause for cause in row.causes if cause.location), None):
         return f"{located.name} is located: {located.location}"
     first = next(iter(row.causes), None)
+    if first and first.proof == "confirmed" and first.name not in LEAD_KINDS and row.verdict in CHANGED:
+        return f"the confirmed cause is {first.name}" + (f" ({first.detail})" if first.detail else "")
     if (
         first is None
         or first.name not in LEAD_KINDS

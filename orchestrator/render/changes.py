@@ -5,9 +5,9 @@ from __future__ import annotations
 from orchestrator.compare.assessment import assess
 from orchestrator.compare.effects import Effects
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, Comparison
-from orchestrator.render.causes import pointers
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
+from orchestrator.render.next_step import lines_under_finding
 from orchestrator.render.row_tables import count_verdicts, rank_loss, row_cells
 from orchestrator.render.table import MAX_ROWS, Phrase, Table
 from orchestrator.text import count_of
@@ -39,7 +39,7 @@ def render_comment(comparison: Comparison) -> str:
         "markdown",
         comparison=comparison,
         headline=Phrase(assessment.finding),
-        details=[*pointers(comparison), *map(Phrase, assessment.details)],
+        details=lines_under_finding(comparison, assessment),
         effects=effects_table(comparison),
         ratios=ratios_table(comparison),
         changed=changed_rows(comparison, _ROWS_IN_A_COMMENT),

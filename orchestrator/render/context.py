@@ -19,8 +19,8 @@ from orchestrator.compare.labels import (
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.trend import Trend, benchmarks, trends
 from orchestrator.render import overview, releases, row_tables, savings
-from orchestrator.render.causes import pointers
 from orchestrator.render.effects import effects_table, ratios_table
+from orchestrator.render.next_step import lines_under_finding
 from orchestrator.render.quality import breakdown_table
 from orchestrator.render.remarks import remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table
@@ -102,7 +102,7 @@ def _caveats(comparison: Comparison) -> list[str]:
 def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str, Any]:
     context = _shared(label_comparison(comparison), comparison.absent, assessment)
     context["notes"] += _caveats(comparison)
-    context["details"] = [*pointers(comparison), *context["details"]]
+    context["details"] = lines_under_finding(comparison, assessment)
     return {
         **context,
         "comparison": comparison,

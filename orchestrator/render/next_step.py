@@ -1,0 +1,63 @@
+"""The lines under a finding that say where it changed or broke, and what to do next."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from orchestrator.compare.assessment import Assessment
+from orchestrator.compare.checks import Check
+from orchestrator.compare.labels import listed
+from orchestrator.compare.model import CHANGED, Comparison
+from orchestrator.render.causes import pointers
+from orchestrator.render.table import Code, Phrase
+
+_QUERIES_NAMED = 3
+
+
+def _changed_queries(check: Check) -> Phrase:
+    queries = list(dict.fromkeys(f"{row.repo}/{row.query}" for row in check.rows))
+    return Phrase("Where it changed: ", listed(queries, _QUERIES_NAMED), ".")
+
+
+def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
+    row = check.rows[0]
+    if comparison.names:
+        return Phrase("Next: ", Code("samerun bisect"), " finds the commit or release that made the change.")
+    if any(cause.proof == "confirmed" for cause in row.causes):
+        return Phrase("Next: remove the tool's dependence on the confirmed cause, or undo it.")
+    if comparison.against_reference:
+        return Phrase("Next: undo the change, or accept it with a new ", Code("samerun reference"), ".")
+    if row.note:
+        return Phrase("No cause is proved yet. ", row.note)
+    other = next(pair.result for pair in comparison.pairs if pair.name == row.platform)
+    files = [result.files[0].name for result in (comparison.base, other) if result.files]
+    command = shlex.join(["samerun", "explain", *(files if len(set(files)) == 2 else ["BASE", "OTHER"])])
+    return Phrase("Next: find the cause with ", Code(command), ", giving it the results' paths.")
+
+
+def _next_step(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
+    first = next(iter([*assessment.reasons, *assessment.unchecked]), None)
+    if first is None:
+        return
+    if first.name in CHANGED and first.rows:
+        yield _after_a_change(comparison, first)
+    elif first.name == "missing" and any(result.first_error for result in comparison.results):
+        yield Phrase("Next: fix the error that is given under the overview, and measure again.")
+    elif first.name == "walk-order" and first.state == "unchecked":
+        yield Phrase(
+            "A tool that silently caps the files that it reads would give such ties too. Next: ",
+            Code("samerun explain"),
+            " tests for that.",
+        )
+
+
+def lines_under_finding(comparison: Comparison, assessment: Assessment) -> list[Phrase]:
+    """The cause first, if one is known; then what to do, where it changed, and the finding's own details."""
+    changes = [check for check in assessment.reasons[:1] if check.name in CHANGED and check.rows]
+    return [
+        *pointers(comparison),
+        *_next_step(comparison, assessment),
+        *map(_changed_queries, changes),
+        *map(Phrase, assessment.details),
+    ]

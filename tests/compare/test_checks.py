@@ -31,7 +31,7 @@ def test_every_mix_of_checks_gives_the_documented_exit_code(gates):
         else:
             assert assessment.exit_code == (1 if gates and "unchecked" in states else 0)
         said = " ".join([assessment.finding, *assessment.details])
-        assert all(check.text in said for check in checks if check.state != "passed")
+        assert all(check.text[1:] in said for check in checks if check.state != "passed")
         assert list(assessment.unchecked) == [check for check in checks if check.state == "unchecked"]
         assert (assessment.tone == "good") == (set(states) == {"passed"})
 

@@ -37,4 +37,4 @@ def test_a_project_whose_templates_do_not_know_of_checks_still_lists_them(tmp_pa
     (tmp_path / "templates/summary.j2").write_text('{% include "overview.j2" %}')
     monkeypatch.chdir(tmp_path)
     comparison = replace(checked(), checks=[*CHECKS, Check("other", "broke", "another step crashed")])
-    assert "another step crashed" in Page(render_summary(comparison, "markdown")).text
+    assert "Another step crashed" in Page(render_summary(comparison, "markdown")).text

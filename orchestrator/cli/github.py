@@ -28,7 +28,7 @@ def set_outputs(finding: str, exit_code: int) -> None:
 
 @contextmanager
 def reporting_to_github(summary: Path) -> Iterator[None]:
-    """However the command ends, its own summary goes to the run's page. An error also sets the outputs."""
+    """Puts the command's summary on the GitHub Actions run's page, however it ends. An error also sets the outputs."""
     earlier = summary.stat().st_mtime_ns if summary.is_file() else None
     try:
         yield

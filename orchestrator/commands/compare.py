@@ -19,9 +19,10 @@ from orchestrator.results.opening import open_result, open_results, share_metric
 
 
 def compare_in_order(results: Sequence[Result]) -> Comparison:
-    """Compares results with the first.
+    """Compares each result with the first.
 
-    If that is incomplete, another is the base, so that the rest are still compared.
+    If the first of three or more is incomplete, a complete one is the base instead, so that the others are still
+    compared.
     """
     base, *others = results
     if len(others) > 1 and (not base.is_whole or not base.has_measurements or partly_indexed(base)):

@@ -35,9 +35,9 @@ from orchestrator.run.matrix import ProgressCallback, ignore_progress
 
 
 def _forget_earlier_evidence(comparison: Comparison, folder: Path, progress: ProgressCallback) -> None:
-    """Removes the stored evidence on these result files, so that it cannot pass for this run's.
+    """Removes what earlier experiments stored about these result files, so that it cannot pass for this run's.
 
-    A damaged file goes too.
+    If evidence.jsonl is damaged, the whole file is removed.
     """
     try:
         save_evidence(folder, [file.name for pair in comparison.pairs for file in pair.result.files], None)

@@ -48,7 +48,11 @@ class FileRanking(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    """A state of the search over tie orders: the files still `waiting`, and the counts of ranks, finds and targets."""
+    """How far one order of the tied files has got.
+
+    `waiting` are the tie's files that have no rank yet. The rest count the files ranked, those that met a target, and
+    the targets met.
+    """
 
     waiting: tuple[TiedFile, ...] = ()
     ranked: int = 0

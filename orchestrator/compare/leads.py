@@ -90,9 +90,9 @@ def leads_between(
 
 
 def recorded_leads(base: Observation, other: Observation) -> tuple[list[Cause], list[Cause]]:
-    """The differences between two results' stored traces, as causes in two lists.
+    """The differences between two results' stored traces, as two lists of causes.
 
-    The first are likelier than any recorded condition. The second may only be the effects of one.
+    The first list is likelier than any recorded condition. The second list may hold only effects of such a condition.
     """
     leads = shortlist(leads_between(base, other, (base.repository.trace, other.repository.trace)))
     causes = [lead_cause(lead, side_names(base, other)) for lead in leads]

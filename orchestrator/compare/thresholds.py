@@ -16,7 +16,7 @@ THRESHOLD_KINDS: tuple[ThresholdKind, ...] = get_args(ThresholdKind)
 
 @dataclass(frozen=True)
 class Threshold:
-    """A floor for a metric's mean (`min`) or for every query (`min-each`), or the most that the mean may fall."""
+    """A limit on a metric: the least for its mean (`min`) or any query (`min-each`), or the most its mean may fall."""
 
     kind: ThresholdKind
     metric: Metric

@@ -79,7 +79,7 @@ class _Pool(NamedTuple):
     shared: tuple[Met, ...]
 
     def draws(self, grades: Sequence[int]) -> Iterator[tuple[int, tuple[int, ...], _Pool]]:
-        """For each kind of hit that can rank next: how many there are, the grades it meets, and the pool after it."""
+        """Each way to pick the tie's next hit: how many hits are alike, the grades they meet, and the hits left."""
         for index, ((grade, hits), count) in enumerate(self.alike):
             fewer = (((grade, hits), count - 1),) if count > 1 else ()
             rest = (*self.alike[:index], *fewer, *self.alike[index + 1 :])
@@ -114,9 +114,10 @@ def range_of_endings(
     endings: Sequence[tuple[tuple[int, int, int], _Reached]],
     expected_credit: float,
 ) -> Range:
-    """A metric's range, from the final states of a search over tie orders.
+    """A metric's worst, expected and best value, from every way in which a ranking's ties can turn out.
 
-    Each of `endings` has its numbers of finds, of targets met and of hits returned, then its chance and credit.
+    Each of `endings` has its numbers of useful hits, targets met and hits returned, and then its probability and its
+    least and most credit.
     """
     if of_counts := metric.measure.of_counts:
         values = [float(of_counts(Counts(*counts, len(grades)))) for counts, _ in endings]

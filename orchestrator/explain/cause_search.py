@@ -62,9 +62,9 @@ class CauseSearch:
 
     @property
     def other_walks(self) -> list[Change]:
-        """The sorted and the reversed walk order, less the control's own.
+        """The sorted and the reversed walk order, less one that is already used to imitate the base.
 
-        One of them swaps any two files, whichever order the control met them in.
+        Whichever of two files the base met first, one of these orders meets the other first.
         """
         walks = (Change(BUILTIN[WALK], order) for order in ("reversed", "sorted"))
         return [walk for walk in walks if walk not in self.control]
@@ -80,7 +80,7 @@ class CauseSearch:
         return Cause("flaky", "confirmed", f"two runs of {under} differ", self.runner.command(setup))
 
     def _without_effect(self, change: Change, made: Changes) -> str | None:
-        """Why a change did not take effect, or None if it did, both in the control and with all the changes `made`."""
+        """Why a condition could not be set as asked, in the base's imitation or in the changed run; or None."""
         asked = [(imitated, ()) for imitated in self.control if imitated.key == change.key] + [(change, made)]
         if default := change.condition.default if len(asked) == 1 else None:
             asked.append((Change(change.condition, default), ()))

@@ -1,4 +1,8 @@
-"""Lets many searches share their runs: each run is made once, and runs wanted at the same time are batched."""
+"""Lets many experiments share their runs of the tool.
+
+An experiment is a function, here called a search, that asks for runs one after another. Each run is made once, and
+the runs that are wanted at the same time are batched.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,10 @@ _SEARCHES_AT_ONCE = 128
 
 
 class _Search(threading.Thread, Generic[T]):
-    """A thread that runs one search, and pauses whenever that needs a run. Only one goes at a time: no locks needed."""
+    """A thread that runs one experiment's function, and pauses whenever that needs a run of the tool.
+
+    Only one such thread goes at a time, so they need no locks.
+    """
 
     def __init__(self, search: Callable[[], T]) -> None:
         super().__init__(daemon=True)
@@ -39,7 +46,7 @@ class _Search(threading.Thread, Generic[T]):
             raise CancelledError
 
     def advance(self) -> list[Any]:
-        """Resumes the search's thread until it needs more runs, and returns those. Empty once it has ended."""
+        """Resumes the experiment until it needs more runs of the tool, and returns those. Empty once it has ended."""
         if self.ident is None:
             self.start()
         else:
@@ -75,7 +82,10 @@ class Driver(Generic[Run, Outcome]):
     def side_by_side(
         self, searches: Sequence[Callable[[], T]], should_stop: Callable[[], bool] = lambda: False
     ) -> list[T] | None:
-        """Runs the searches in step, batching the runs that they ask for. Returns their values, or None if stopped."""
+        """Calls the functions in `searches` in step, batching the runs of the tool that they ask for.
+
+        Returns what each function returned, or None once `should_stop` says so.
+        """
         found: list[T] = []
         for start in range(0, len(searches), _SEARCHES_AT_ONCE):
             waiting = threads = [_Search(search) for search in searches[start : start + _SEARCHES_AT_ONCE]]

@@ -104,7 +104,7 @@ class LeadSearch:
         return trace
 
     def _own_traces(self) -> list[Trace]:
-        """Traces the control twice. Whatever differs between those two traces is noise, and no lead."""
+        """Traces two equal runs here. Whatever differs between those traces is noise, and cannot be a cause."""
         control = self.experiments[0].search.trial()
         trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]

@@ -30,8 +30,8 @@ def rival_causes(best: Sequence[Changes]) -> list[Cause]:
 class Guessing:
     """Tries guessed conditions, alone and combined, and counts how many rows each set reproduces.
 
-    `searches` are all the rows of the repositories concerned, and their controls have run. `untested` collects the
-    conditions that could not be made to take effect.
+    `searches` has an entry for every row of the repositories concerned, each already run without changes. `untested`
+    collects the conditions that could not be made to take effect.
     """
 
     searches: Sequence[CauseSearch]
@@ -92,7 +92,7 @@ class Guessing:
         )
 
     def explains_all(self, changes: Changes) -> bool:
-        """Whether these changes reproduce every row. The attempt does not count as part of the search."""
+        """Whether these changes reproduce every row. The attempt is not kept among the scores that `best` compares."""
         self._try(changes)
         return self.scores.pop(changes) == len(self.searches)
 

@@ -178,11 +178,11 @@ def investigate(
     same: Callable[[A, A], bool],
     controls: int = REPEATS,
 ) -> Investigation[C]:
-    """Proves which of `candidates` turn the control's answer into one that `reproduces` the other side's.
+    """Proves which of the `candidates` changes turn the base's answer into the other side's.
 
-    `run(changes, attempt)` measures the control with these changes made; each attempt is a fresh run, and asking for
-    one again gives the same answer. A row that stays unexplained gets `controls` runs, to expose a flaky tool.
-    `is_picked` says that the candidates were chosen for what their first run gave.
+    `run(changes, attempt)` imitates the base with these changes made; with none, that is the control. Each attempt is
+    a fresh run, and asking for one again gives the same answer. A row that stays unexplained gets `controls` runs, to
+    expose a flaky tool. `is_picked` says that the candidates were chosen for what their first run gave.
     """
     investigation: Investigation[C] = Investigation()
     investigator = _Investigator(

@@ -1,4 +1,4 @@
-"""Tests whether the operating system itself is the cause, by running the control on the other side's platform."""
+"""Tests whether the operating system is the cause, by repeating the base's run on the other side's platform."""
 
 from __future__ import annotations
 

@@ -178,9 +178,9 @@ class RowExperiment:
                 self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
-        """The likeness tests to prove the row with, strictest first.
+        """The tests of whether two answers are alike that this row's proof can use, strictest first.
 
-        They are those that tell the sides apart, and that the control and the changed run pass if any do.
+        They tell the two sides apart. Those by which runs here match both the base and the other side are preferred.
         """
         base, other, search = self.row.base, self.row.other, self.search
         assert base is not None and other is not None

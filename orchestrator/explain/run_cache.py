@@ -39,7 +39,7 @@ def probe_installation(plan: Plan, platform: Platform) -> Result:
 
 
 def _local_programs(plan: Plan) -> dict[str, str]:
-    """The hash of each program that the tool's steps run here. A result records only the one that searches."""
+    """The hash of each program that the tool's steps run here. A result hashes only the search step's program."""
     names = {step[0] for step in plan.tool.tool.steps.values() if isinstance(step, list)}
     return {name: cache.file_digest(Path(path)) for name in names if (path := shutil.which(name))}
 

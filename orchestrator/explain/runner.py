@@ -127,7 +127,10 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return [Change(condition, condition.observe(seen)) for condition in built_in]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
-        """The conditions to imitate for a run: `control` with `changes` applied, less those that hold here anyway."""
+        """The conditions to set for a run, less those that hold on this platform anyway.
+
+        They are `control`, which imitates the base, with `changes` applied.
+        """
         return with_changes(control, changes).difference(self._native)
 
     def result(self, trials: Sequence[Trial]) -> Result:
@@ -139,9 +142,9 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return merged
 
     def run_searches(self, searches: Sequence[Callable[[], T]]) -> list[T] | None:
-        """Runs the rows' searches together, so that they share runs.
+        """Calls functions that each look for the cause of one row, so that they share their runs of the tool.
 
-        Returns their values, or None if the tool is flaky.
+        Returns what each function returned, or None as soon as the tool proves flaky.
         """
         self.probe()  # Here, where it can be interrupted, and not inside a search.
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))

@@ -33,7 +33,7 @@ class RowChange:
 
 @dataclass(frozen=True)
 class RowHistory:
-    """The versions at which one row changed between the two ends. `flaky_at` is a version that was flaky on it."""
+    """The versions at which one row changed. `flaky_at` is a version that gave it two different answers."""
 
     row: Row
     changes: Sequence[RowChange]
@@ -56,7 +56,8 @@ class FirstMiss:
 class Bisection:
     """The outcome of `samerun bisect`.
 
-    `ends` compares the two ends; None if nothing was run. `skipped` gives the reason for each version.
+    `ends` compares the oldest version with the newest, and is None if nothing was run. `skipped` says why each
+    version that could not be measured was left out.
     """
 
     line: VersionLine

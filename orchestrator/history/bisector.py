@@ -35,7 +35,7 @@ _SUITE: RowKey = ("suite", "misses")
 
 
 def _worst_first(ends: Comparison, *, moved_only: bool) -> list[Row]:
-    """The rows that changed between the two ends, those whose leading metric fell furthest first."""
+    """The rows that differ between the oldest and the newest version, the largest fall in the leading metric first."""
     effects = Effects(ends.base, ends.pairs[0])
     moved = {id(shift.row): effects.leading_change(shift) for shift in effects.shifts if any(shift.changes)}
     rows = [row for row in ends.rows if row.verdict in CHANGED and (id(row) in moved or not moved_only)]
@@ -148,7 +148,7 @@ class Bisector:
         self._pace.total = self._spent.total() + repositories * (self._steps + 2 * (REPEATS - 1))
 
     def _search_rows(self, rows: Sequence[Row]) -> Iterator[list[RowHistory]]:
-        """Bisects ever larger batches of `rows`, yielding the histories so far, so that the first is known soon."""
+        """Bisects `rows` in growing batches, so that one row's answer comes soon. Yields the histories so far."""
         search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in CHANGED)
 
         def drifted(before: QueryResult, after: QueryResult) -> bool:
@@ -179,7 +179,7 @@ class Bisector:
         return "failed" in states or (False if states == {"passed"} else None)
 
     def _search_floor(self, floors: Sequence[Threshold], ends: Comparison) -> Bisection:
-        """Bisects for the first version that misses a floor, and lists the rows that changed in that version."""
+        """Bisects for the first version that misses --min or --min-each, and lists the rows that changed in it."""
 
         def measure(runs: Sequence[VersionRun]) -> dict[VersionRun, dict[str, bool]]:
             answers = {}

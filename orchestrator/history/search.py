@@ -141,10 +141,10 @@ class VersionSearch(Generic[Answer]):
         drift: Callable[[Answer, Answer], bool] | None = None,
         branch_of: Callable[[str], Sequence[str]] = lambda _version: (),
     ) -> dict[RowKey, list[Boundary]]:
-        """Finds and proves where each row changed, oldest first, leaving out flaky rows.
+        """Finds and proves the versions at which each row changed, oldest first. Flaky rows are left out.
 
-        `rows` differ between the ends. `drift` is a slighter difference, looked for where no single step is a change.
-        `branch_of` gives the line that a merge brought in.
+        `rows` differ between the first and the last version of `line`. `drift` tests for a slighter difference, which
+        is looked for if no single step is a change. `branch_of` gives the commits that a merge brought in.
         """
         self._screen_ends(line, rows)
         steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)

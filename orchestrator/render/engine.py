@@ -51,7 +51,10 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
 
 def template_environment() -> jinja2.Environment:
-    """The Jinja environment that finds the project's templates, then ours. *.html.j2 and *.svg.j2 escape text."""
+    """The Jinja environment, which looks for a template in the project and then among the built-in ones.
+
+    Templates named *.html.j2 and *.svg.j2 escape what they print.
+    """
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader(search_path("templates")),
         autoescape=jinja2.select_autoescape(["html.j2", "svg.j2"]),

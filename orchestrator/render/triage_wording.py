@@ -46,7 +46,7 @@ def digits_of(printed: Figure, measure: str) -> tuple[int, int, str]:
 
 
 def printed_like(ours: Figure, said: Statement) -> str:
-    """Formats a published figure with its own precision, but as a percentage if the reporter's figure is one."""
+    """Formats a published figure to its published precision, as a percentage if the reporter used a percentage."""
     is_percent = bool(said.figure and said.figure.is_percent)
     scale, digits, unit = digits_of(replace(ours, is_percent=is_percent), said.measure)
     return f"{ours.value * scale:,.{digits}f}{unit}"

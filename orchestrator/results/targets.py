@@ -26,7 +26,7 @@ class Find(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What a metric needs of one ranking: its finds, the grades of all targets, and how many hits it ranks."""
+    """What a metric needs of one ranking: the hits that meet a target, all targets' grades, and the number of hits."""
 
     finds: tuple[Find, ...]
     grades: tuple[int, ...]
@@ -82,7 +82,11 @@ class Targets:
 
     @property
     def most_in_one_file(self) -> int:
-        """The most targets that one hit could meet: the most in files of one name, since a label may be a suffix."""
+        """An upper bound on how many of the query's targets one hit can meet.
+
+        It is the most targets that share a file name. Folders are ignored, since a label may give only the end of a
+        path.
+        """
         by_name: dict[str, set[int]] = {}
         for path, places in self._by_path.items():
             by_name.setdefault(path.rpartition("/")[2], set()).update(number for number, _ in places)

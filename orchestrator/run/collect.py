@@ -265,7 +265,7 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
 
 
 def _with_counted_hits_first(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
-    """`deep` with the counted hits moved to the front, if that only reorders ties. Otherwise it is unchanged."""
+    """The longer list `deep`, with the hits within the limit moved to its front if that only reorders ties."""
     rest = list(range(len(deep)))
     leading = []
     for hit in counted:

@@ -32,7 +32,7 @@ class _Tasks(msgspec.Struct):
 def as_native_suite(document: Document) -> dict[str, Any]:
     """A suite file's data with samerun's keys, converted if it is semble's repos.json or jcodemunch's tasks.json.
 
-    The latter asks every task of every repository.
+    In tasks.json, every task is asked of every repository.
     """
     if document.items is not None:
         return semble_suite(document)

@@ -149,7 +149,7 @@ def _query_keys(table: _Table) -> dict[str, Any]:
 
 
 def _nested_queries(repositories: _Table, keys: dict[str, Any]) -> _Table | None:
-    """The queries, if each repository's record holds a list of its own."""
+    """The query records, if they are nested in a list inside each repository's record; otherwise None."""
     for expression, values in repositories.fields.values.items():
         records = [item for value in values if _is_table_list(value) for item in value]
         if Fields(records).named("text"):
@@ -230,9 +230,10 @@ def _note_gaps(guess: Guess, queries: _Table, repositories: _Table | None) -> No
 
 
 def guess_mapping(files: dict[str, DataFile], folder: Path) -> Guess:
-    """Guesses a suite's `[repositories_from]` and `[queries_from]` for these data files. The first may be left out.
+    """Guesses a suite's `[repositories_from]` and `[queries_from]` tables for these data files.
 
-    `files` is keyed by path from `folder`, where the suite will be.
+    `[repositories_from]` is left out if no field holds a URL. `files` is keyed by path from `folder`, where the suite
+    will be.
     """
     tables = _tables_in(files)
     if (

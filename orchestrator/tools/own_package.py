@@ -49,5 +49,5 @@ def own_entry(tool: Tool) -> str | None:
 
 
 def released_entry(tool: Tool) -> str | None:
-    """The entry that `NAME@RELEASE` pins: the tool's own, or else the first."""
+    """The entry of `install` or `npm` that `NAME@RELEASE` pins: the tool's own package, or else the first entry."""
     return own_entry(tool) or next(iter([*tool.install, *tool.npm]), None)

@@ -234,7 +234,10 @@ def _parts_add_up(pair: FigurePair, repeat: int) -> bool:
 
 
 def _search_has_its_share(pair: FigurePair, search: float | None, total: float) -> bool:
-    """Whether the search tokens moved by their share of the total, as with a counter. CRLF widens only the fetches."""
+    """Whether the change in tokens is spread evenly over the search's answer and the fetches.
+
+    A running counter lengthens every answer alike, whereas CRLF line ends lengthen only the fetched code.
+    """
     return search is None or any(
         abs(search - total * pair.queries / answers) < 2 * pair.queries for answers in _answers(pair)
     )

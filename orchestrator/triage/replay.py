@@ -91,7 +91,10 @@ class FigureMatcher:
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
-    """Whether a row's figures agree, going by its own and its parts', or else by the totals that contain it."""
+    """Whether the figures of the row `key` agree.
+
+    It goes by that row and the rows within it, or, if none of those was compared, by the totals that contain it.
+    """
     parts = [agrees for other, agrees in agreement.items() if other == key or key.contains(other)]
     totals = [agrees for other, agrees in agreement.items() if other.contains(key)]
     return all(parts or totals or [False])

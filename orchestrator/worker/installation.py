@@ -1,4 +1,4 @@
-"""The tool as it stands on the target: its packages, its files, and whatever `setup` builds."""
+"""The tool as it is installed on the target: its packages, its files, and whatever `setup` builds."""
 
 from __future__ import annotations
 

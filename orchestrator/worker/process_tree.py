@@ -155,7 +155,7 @@ else:
                 yield int(name), file.read()
 
     def kill_marked(marks: Collection[str]) -> None:
-        """Ends every process whose mark starts with one of these."""
+        """Kills every process that belongs to one of these scopes, going by a marker in its environment."""
         needles = [f"{MARK}={mark}".encode() for mark in marks]
         for pid, environment in _environments():
             if any(needle in environment for needle in needles):

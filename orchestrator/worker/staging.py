@@ -31,7 +31,10 @@ def _creation_direction(folder: Path) -> int | None:
 
 
 def find_tmpfs(room_bytes: int = 0) -> tuple[Path, int] | None:
-    """A folder whose listings follow creation order, and the direction in which they do."""
+    """Finds a RAM-backed folder with `room_bytes` free that lists files in the order of their creation.
+
+    Returns the folder with 1 if it lists the oldest first, or -1 if the newest. None if there is no such folder.
+    """
     named = os.environ.get("SAMERUN_TMPFS")
     candidates = [named] if named else ["/dev/shm", os.environ.get("XDG_RUNTIME_DIR"), tempfile.gettempdir()]
     for folder in (Path(candidate) for candidate in candidates if candidate):

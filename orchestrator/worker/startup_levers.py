@@ -1,4 +1,7 @@
-"""The levers that work inside a tool's Python processes. The start-up hook imports it as `samerun_levers`."""
+"""Imitates conditions, such as a timeout, from inside a tool's Python processes.
+
+The start-up hook imports it as `samerun_levers`.
+"""
 
 import os
 import time

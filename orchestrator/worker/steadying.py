@@ -1,6 +1,6 @@
-"""The levers that fix a tool's clock and random numbers, to find out why it is flaky.
+"""Fixes a tool's clock and random numbers, to find out why it is flaky.
 
-They work inside its Python and Node processes, in `startup_steadying.py` and `startup_steadying.js`.
+That is done inside its Python and Node processes, by `startup_steadying.py` and `startup_steadying.js`.
 """
 
 from __future__ import annotations

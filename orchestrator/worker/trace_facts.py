@@ -146,7 +146,7 @@ def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
 class Uses:
     """Collects the things that a tool used from the raw facts.
 
-    `started_ns` is when the pass began, by the file system's clock. `hidden` are paths that a lever hides.
+    `started_ns` is when the pass began, by the file system's clock. `hidden` are paths that an experiment hides.
     """
 
     def __init__(self, sandbox: Sandbox, started_ns: int, hidden: Collection[str]) -> None:

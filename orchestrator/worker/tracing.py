@@ -37,7 +37,7 @@ def source_hash(content: bytes) -> str:
 
 
 class TracedDriver(Driver):
-    """Performs the steps under the watchers, and sorts what they log into indexing and searching."""
+    """Performs a tool's steps with tracing on, and files what is logged under indexing or searching."""
 
     def __init__(
         self, installation: Installation, sandbox: Sandbox, supervisor: Supervisor, encoding: str

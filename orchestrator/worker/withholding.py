@@ -1,4 +1,4 @@
-"""The levers that test a trace's lead: they hide a program or a file, unset or set a variable, or refuse a service."""
+"""Tests a suspect from a trace: hides a program or a file, unsets or sets a variable, or refuses a service."""
 
 from __future__ import annotations
 

@@ -41,7 +41,10 @@ class Commit:
 
 @dataclass(frozen=True)
 class Hunk:
-    """One hunk of a diff, with each side's first line number. A side with no lines starts after the gap."""
+    """One hunk of a diff: the lines removed and added, and their first line numbers in the old and the new file.
+
+    If no lines were removed, `old_start` is the line that follows the insertion; likewise `new_start` for a deletion.
+    """
 
     old_start: int
     new_start: int

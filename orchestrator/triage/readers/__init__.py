@@ -80,7 +80,10 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
 
 
 def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
-    """Reads one post or comment into `report`. Returns the edition at its end, which each "Edit:" in it raises."""
+    """Reads one post or comment into `report`, and returns its last edition number.
+
+    That number rises with each correction, such as a line that starts with "Edit:".
+    """
     # A correction quotes what it takes back.
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
     # Invisible characters may be part of the answers that a result recorded.

@@ -46,7 +46,7 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Cleans a name or a cell for showing: on one line, without control characters, and cut to the longest name."""
+    """Cleans a name or a cell for showing: on one line, without control characters, and cut if too long."""
     spaced = visible(text[: 4 * MAX_NAME_CHARACTERS])
     return unicodedata.normalize("NFC", " ".join(spaced.split()))[:MAX_NAME_CHARACTERS]
 

@@ -77,7 +77,7 @@ class Assessment:
         return "good" if self.is_compared else "plain"
 
     def reasons_by_row(self) -> dict[tuple[str, str, str], Check]:
-        """The gravest check that each failing row fails, by the row's `row_key`."""
+        """The most serious check that each failing row fails, by the row's `row_key`."""
         return {row_key(row): reason for reason in reversed(self.reasons) for row in reason.rows}
 
 
@@ -292,7 +292,7 @@ def _threshold_checks(
 ) -> tuple[list[Check], list[str]]:
     """Checks --min, --min-each and --max-drop, and returns the checks and notes on them.
 
-    A reference or an earlier version need not meet a floor.
+    A reference or an earlier version need not meet --min or --min-each.
     """
     labels, later = pair_labels(comparison), later_versions(comparison)
     held = [LabelledResult(labels[pair.name], pair.result) for pair in comparison.pairs]

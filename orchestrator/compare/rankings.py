@@ -74,9 +74,9 @@ class Side:
 
     @cached_property
     def known(self) -> dict[str, Hit]:
-        """Every hit that this side recorded, by key.
+        """Every hit that this result recorded for the query, by key.
 
-        A hit within the limit keeps its own score, not the deep list's.
+        If a hit is both within the limit and in the longer list that shows ties, its score within the limit is used.
         """
         known = dict(zip(self.deep_keys, self.deep, strict=True))
         if self.deep is self.hits:
@@ -88,7 +88,7 @@ class Side:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """The rank of each hit, by key. Hits past the limit are included if the deep list continues the counted one."""
+        """The rank of each hit, by key. Hits past the limit are included if their list starts with those within it."""
         return dict(zip(self.deep_keys if self.is_coherent else self.keys, count(1)))
 
     @property
@@ -98,7 +98,7 @@ class Side:
 
     @property
     def is_coherent(self) -> bool:
-        """Whether the deep list starts with the hits within the limit. If not, it shows nothing about their ties."""
+        """Whether the longer list that was recorded to show ties starts with the hits within the limit, as it must."""
         if self.deep is self.hits or self.deep[: len(self.hits)] == self.hits:
             return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(

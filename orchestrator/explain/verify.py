@@ -172,9 +172,9 @@ class _Verifier:
             self.repeat(times)
 
     def repeats(self) -> tuple[Comparison, int]:
-        """Compares every repeated run with the first under the same conditions.
+        """Compares every repeated run with the first one under the same conditions.
 
-        Also returns the control's number of runs.
+        Also returns how many times the whole suite ran with no condition changed.
         """
         runner, first = self._runner, self._result()
         rows = {(row.repo, row.query): row for row in compare_pair(first, first).rows}

@@ -110,7 +110,7 @@ def existing_path(file: ToolFile, key: str, name: str) -> Path:
 
 
 def shipped_name(name: str) -> str:
-    """The path that a file gets under `{tool_dir}`: its relative path, or only its name if that is absolute or has `..`."""
+    """The path that a file gets under `{tool_dir}`: as written, or only its name if it is absolute or has `..`."""
     path = Path(os.path.normpath(name.removeprefix(_BUILT_IN)))
     return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
 

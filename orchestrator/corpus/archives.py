@@ -76,7 +76,10 @@ def add_member(writer: ParcelWriter, member: Member, line_endings: str | None = 
 
 
 def add_archive(writer: ParcelWriter, file: Path, line_endings: str) -> None:
-    """Adds a tar or zip archive's files to the parcel, at the same paths. Text files get `line_endings`."""
+    """Copies the files of the tar or zip `file` into the corpus's archive, `writer`, at the same paths.
+
+    Text files get `line_endings`.
+    """
     try:
         if zipfile.is_zipfile(file):
             with zipfile.ZipFile(file) as zipped:

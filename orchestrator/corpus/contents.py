@@ -19,7 +19,7 @@ _BLOCK_BYTES = 1 << 20
 
 
 def paths_in(parcel: Parcel) -> set[str]:
-    """The paths of the parcel's files and links, in Unicode form NFC."""
+    """The paths of the files and links in a corpus's archive, in Unicode form NFC."""
     return {
         unicodedata.normalize("NFC", entry.path)
         for entry in read_entries(parcel.path)
@@ -36,7 +36,7 @@ def _pieces(file: BinaryIO, entry: ParcelEntry) -> Iterator[str]:
 
 
 def read_in_pieces(parcel: Parcel, paths: Iterable[str] | None = None) -> Iterator[tuple[str, Iterator[str]]]:
-    """Yields each file's path and its text in pieces, with universal newlines.
+    """Yields the path of each file in a corpus's archive, and its text in chunks, with universal newlines.
 
     It reads those of `paths` that exist, or by default every text file.
     """

@@ -73,7 +73,7 @@ def add_documents(writer: ParcelWriter, documents: DocumentSet, line_endings: st
 
 
 def read_documents(parcel: Parcel) -> Iterator[tuple[str, str]]:
-    """The id of each document, and its title or else its text."""
+    """Yields the id and title of each document in a corpus of documents. One without a title gives its text."""
     (entry,) = read_entries(parcel.path)
     with parcel.path.open("rb") as file:
         file.seek(entry.offset)

@@ -35,7 +35,10 @@ class Corpus:
 
 
 def _address(suite: SuiteFile, repository: Repository) -> str:
-    """The repository's URL or path. A relative path is looked up in the same folders as the suite's data files."""
+    """The repository's URL or path.
+
+    A relative path is tried in the suite's folder, the one above `suites`, and the current one.
+    """
     url = repository.url or ""
     if not url or ":" in url or Path(url).is_absolute():
         return url

@@ -114,7 +114,7 @@ def _add_work_tree(writer: ParcelWriter, mirror: Path, commit: str, autocrlf: st
 def _add_git_folder(
     writer: ParcelWriter, mirror: Path, origin: str | None, commit: str, autocrlf: str
 ) -> None:
-    """Adds a `.git` folder that holds only this commit's objects, and is the same on any machine."""
+    """Writes a `.git` folder to the corpus's archive. It holds only this commit, and is the same on any machine."""
     with scratch_folder() as scratch:
         folder = scratch / ".git"
         init_repository(folder, commit, "--bare")
@@ -172,7 +172,11 @@ def add_checkout(
     *,
     hide_origin: bool = False,
 ) -> None:
-    """Adds what a depth-1 clone would hold. Git itself converts line ends, so that .gitattributes applies."""
+    """Writes what a depth-1 clone of `commit` would hold to the corpus's archive, `writer`.
+
+    Git itself converts line ends, so that .gitattributes applies. `fetched_with` are other commits to fetch at the
+    same time. With `hide_origin`, the clone has no remote.
+    """
     autocrlf = "true" if line_endings == "crlf" else "false"
     try:
         mirror = _mirror_with(url, commit, fetched_with)

@@ -49,7 +49,11 @@ def commit_of_tag(suite: SuiteFile, repository: Repository, url: str) -> str:
 
 
 def commit_to_measure(suite: SuiteFile, repository: Repository, url: str) -> str:
-    """The tag's locked commit, or its current one if it is not locked. A tag that has moved is refused."""
+    """The commit to measure for a repository that is pinned by tag.
+
+    It is the one in the suite's lock file, or without one, the tag's current commit. Raises InputError if the tag has
+    moved since it was locked.
+    """
     if repository.commit is None:
         return commit_of_tag(suite, repository, url)
     try:

@@ -29,7 +29,10 @@ def _file_tokens(parcel: Parcel, files: list[str] | None, count: TokenCounter) -
 
 
 def count_matching_lines(pieces: Iterable[str], queries: Sequence[set[str]]) -> list[int]:
-    """For each query, how many lines hold any of its lower-case terms. A line may span pieces."""
+    """Counts, for each query, the lines of a text that hold any of its words, ignoring case.
+
+    Each query is a set of lower-case words. The text comes in `pieces`, and a line may span several.
+    """
     terms = set[str]().union(*queries)
     overlap = max(map(len, terms), default=1)
     counts, last_counted = [0] * len(queries), [-1] * len(queries)
@@ -90,7 +93,11 @@ def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) 
 
 
 def add_baselines(result: Result) -> None:
-    """Adds the baselines to each repository that has token counts, lacks baselines, and has its corpus cached."""
+    """Adds what each query would cost in tokens without the tool: reading every file, or grepping and reading three.
+
+    It skips a repository that has these figures already, has no token counts, is a set of documents, or is not
+    cached.
+    """
     for repository in result.repositories:
         # Nobody greps a corpus of documents, or reads its one file.
         if repository.baseline_files or repository.usage.tokens is None or repository.has_documents:

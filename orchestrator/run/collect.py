@@ -37,10 +37,11 @@ _UNREADABLE_KEPT = 64 * 1024
 
 @dataclasses.dataclass
 class Collector:
-    """Fills in a repository's result from the worker's record.
+    """Turns the raw answers and times that the worker sent for a repository into that repository's result.
 
-    `scrub` removes the target's names from a message. `served` collects each row's raw payloads, for counting
-    tokens. A batch's run is stored only with `keeps_run`, which is for showing it.
+    `scrub` removes the platform's host name and home folder from a message. `served` collects each row's raw
+    payloads, for counting tokens. With `keeps_run`, the raw output of a tool that answers all queries at once is
+    stored too, so that it can be shown.
     """
 
     tool: Tool
@@ -113,7 +114,10 @@ class Collector:
     def _fill_from_batch(
         self, repository: RepositoryResult, batch: QueryRecord, places: Placeholders, subfolder: Subfolder
     ) -> list[str]:
-        """Fills in the rows from a batch's run. They get hits, but no payloads or times of their own."""
+        """Fills in each query's hits from the output of a tool that answered all queries at once. Returns any notes.
+
+        The queries get no payloads or times of their own.
+        """
         asked = [query.id for query in repository.queries]
 
         def read(text: str | None, rule: Hits = self.tool.hits) -> BatchAnswers:
@@ -220,7 +224,11 @@ class Collector:
             return []
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
-        """Stores the list past the limit, takes missing scores from it, and trims it after the tie at the limit."""
+        """Stores `ranking`, the query's longer list of hits, which shows whether the limit cuts through a tie.
+
+        If it starts with the query's own hits, those take any missing scores from it. If it is also sorted by score,
+        it is cut one hit after the tie at the limit.
+        """
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:
             ranking.hits = _with_counted_hits_first(query.hits, ranking.hits, self.tool.score_tolerance)
@@ -250,7 +258,10 @@ def _subfolder(repository: RepositoryResult, *, needs_files: bool) -> Subfolder:
 
 
 def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[str]:
-    """Returns a note if some hits name no document. If none names one, the queries fail: a score of 0 would mislead."""
+    """Checks that the hits name documents of the corpus, whose `ids` are given. Returns a note if only some do.
+
+    If no hit does, every query is marked as failed, because a score of 0 would mislead.
+    """
     names = [hit.path for query in repository.queries for hit in query.hits]
     unknown = [name for name in names if name not in ids]
     if not unknown:
@@ -265,7 +276,10 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
 
 
 def _with_counted_hits_first(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
-    """The longer list `deep`, with the hits within the limit moved to its front if that only reorders ties."""
+    """Reorders `deep`, the hits of a search with a larger limit, to start with `counted`, those of the measured one.
+
+    `deep` is returned unchanged unless it holds them all, and only hits with equal scores would change places.
+    """
     rest = list(range(len(deep)))
     leading = []
     for hit in counted:

@@ -22,7 +22,10 @@ from orchestrator.tools.validate import is_readable_on_target
 
 
 def evidence_depth(tool: Tool, limit: int) -> int | None:
-    """How many hits the evidence search asks for; None for a tool that takes no limit and prints them all."""
+    """The limit for the extra, untimed search that looks for ties past the suite's `limit`.
+
+    None for a tool that takes no limit and prints all its hits.
+    """
     takes_limit = "limit" in placeholders_in(tool.search or tool.batch)
     if tool.kind != "python" and tool.evidence is None and not takes_limit:
         return None
@@ -47,7 +50,10 @@ def _walk(plan: Plan, repository: Repository, order: str | None) -> dict[str, An
 
 
 def _folder_name(repository: Repository) -> str:
-    """The name of a repository's staged folder: as a clone would have it, in characters that any system allows."""
+    """The name of the folder into which a repository is unpacked.
+
+    It is the name that a clone would have, in characters that any system allows.
+    """
     return (
         re.sub(r"[^\w.-]", "_", repository.id.rpartition("/")[2], flags=re.ASCII).strip(".")[:60] or "corpus"
     )

@@ -138,7 +138,10 @@ def run_matrix(
     save: Callable[[Result], None] = lambda _: None,
     earlier: Mapping[str, Result] | None = None,
 ) -> Outcome:
-    """Runs the plan on every platform, and returns their results in order. `save` is called whenever one has grown."""
+    """Runs the benchmark that `plan` describes on every platform, and returns their results in the same order.
+
+    `save` is called with a result whenever it has grown. `earlier` holds results to resume, by platform name.
+    """
     for name, count in Counter(platform.name.lower() for platform in platforms).items():
         if count > 1:
             raise InputError(

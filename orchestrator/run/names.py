@@ -20,9 +20,9 @@ def own_names(started: Started) -> dict[str, str]:
 
 
 def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) -> dict[str, str]:
-    """The target's home folder and host name, by placeholder, if the tool printed them.
+    """The platform's home folder and host name, if the tool printed them, keyed by their stand-ins `~` and `<host>`.
 
-    A name that is in the corpus, or is a plain word, is not hidden: that would make platforms differ.
+    A name that is in the corpus, or is a plain word, is not returned: replacing it would make platforms differ.
     """
     answers = [record.description or ""]
     answers += [text for row in record.queries for text in (row.answer or "", *row.fetched)]
@@ -41,7 +41,7 @@ def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) ->
 
 
 def _rewritten(value: T, change: Callable[[str], str]) -> T:
-    """A record with `change` applied to what the tool printed."""
+    """A copy of the worker's data for a repository, with `change` applied to every text that the tool printed."""
     if isinstance(value, msgspec.Struct):
         fields = (name for name in value.__struct_fields__ if name not in ("id", "places", "walk"))
         return msgspec.structs.replace(
@@ -53,7 +53,7 @@ def _rewritten(value: T, change: Callable[[str], str]) -> T:
 
 
 def without_printed_credentials(record: RepositoryRecord, corpus: Parcel) -> RepositoryRecord:
-    """The record with credentials removed from the URLs that the tool printed.
+    """A copy of the worker's data for a repository, without the credentials in URLs that the tool printed.
 
     Those that occur in the corpus are kept, because they are part of what the tool found.
     """

@@ -14,7 +14,10 @@ from orchestrator.worker.failure import TRY_IT
 
 
 def with_one_query(plan: Plan, wanted: str | None, repository_id: str | None, mode: str | None) -> Plan:
-    """Cuts the plan down to one query. `wanted` is the id or text of a query in the suite, or else a new text."""
+    """A copy of the run's settings, `plan`, whose suite has only one query, for `samerun try`.
+
+    `wanted` is the id or text of a query in the suite, or else a new text. None picks the first query.
+    """
     candidates = [repository for repository in plan.repositories if repository_id in (None, repository.id)]
     if not candidates:
         known = (repository.id for repository in plan.repositories)

@@ -28,9 +28,9 @@ PROFILES = {
 
 
 class Relisting(Walk, kw_only=True):
-    """A walk order in which some of a Python tool's directory listings get the `other` order.
+    """A walk order with exceptions: chosen source lines of a Python tool see folders in the `other` order.
 
-    `calls` names the lines that make those listings. None means all of them.
+    `calls` names those lines as FILE:LINE. None means every line that lists a folder.
     """
 
     other: dict[str, list[str]]
@@ -38,7 +38,7 @@ class Relisting(Walk, kw_only=True):
 
 @dataclass(frozen=True)
 class Plan:
-    """What to measure: a suite, a tool, a profile and conditions.
+    """The settings of a run that all platforms share: a suite, a tool, conditions, and a `profile` of repeat counts.
 
     `only` restricts it to some repositories. `walks` holds, by repository, walk orders to replay exactly.
     """
@@ -63,7 +63,10 @@ class Plan:
         return [repository for repository in repositories if self.only is None or repository.id in self.only]
 
     def under(self, setup: Setup) -> Plan:
-        """This plan with the conditions of `setup` in place of its own, and with the release and options in `setup`."""
+        """A copy of these settings for an experiment, whose changes are in `setup`.
+
+        Its conditions replace the plan's own. A change of the tool's release or options is applied to the tool.
+        """
         changes = sorted(setup, key=lambda change: (change.condition.rank, change.key))
         tool = tool_under(self.tool, {c.key: c.value or "" for c in changes if not c.condition.is_varied})
         conditions = {c.key: c.value or "" for c in changes if c.condition.is_varied}
@@ -72,9 +75,9 @@ class Plan:
         )
 
     def conditions_on(self, platform: Platform) -> dict[str, str]:
-        """The conditions of a run on `platform`, whose own override the plan's.
+        """The conditions of a run on `platform`: those for all platforms, overridden by the platform's own `vary`.
 
-        `walk-order` is `recorded` when walks are replayed.
+        `walk-order` is `recorded` when the walk order of an earlier run is replayed.
         """
         own = {name: str(value) for name, value in platform.vary.items()}
         checked(own, self.tool, f"platform `{platform.name}`, at vary")
@@ -102,7 +105,10 @@ def parse_shard(text: str) -> Shard:
 
 
 def recorded_walks(conditions: Mapping[str, str]) -> dict[str, Walk]:
-    """The walks that `walk-order=recorded:RESULT_FILE` asks for."""
+    """Loads each repository's walk order from the file in the condition `walk-order=recorded:RESULT_FILE`.
+
+    Empty if there is no such condition.
+    """
     kind, _, file = conditions.get("walk-order", "").partition(":")
     if kind != "recorded":
         return {}

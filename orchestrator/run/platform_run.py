@@ -85,7 +85,7 @@ def _unmeasured(repository: Repository, corpus: Corpus, plan: Plan) -> model.Rep
 
 
 def tool_to_resolve(plan: Plan, platform: Platform) -> ToolFile:
-    """The plan's tool, pinned to the package versions that the conditions on this platform ask for."""
+    """The tool's definition, pinned to the package versions that the run's conditions ask for on this platform."""
     return dataclasses.replace(plan.tool, pins=tool_under(plan.tool, plan.conditions_on(platform)).pins)
 
 
@@ -144,7 +144,10 @@ class PlatformRun:
         )
 
     def _fingerprint(self) -> str:
-        """A hash of everything that decides this result. --resume keeps earlier records only if it is equal."""
+        """A hash of all the inputs that decide this result.
+
+        --resume reuses an earlier result only if its hash is equal.
+        """
         plan, suite = self._plan, self._plan.suite.suite
         heads = {name: corpus.head for name, corpus in self._corpora.items()}
         parts = [suite.suite_id, suite.suite_version, suite.revision, heads, self._tool.tool, self._resolved]
@@ -153,7 +156,10 @@ class PlatformRun:
         return digest_of(msgspec.to_builtins(parts))
 
     def resume_from(self, earlier: model.Result) -> None:
-        """Keeps the repositories that `earlier` measured whole, if it had the same plan."""
+        """Takes over the repositories that the result `earlier` measured completely, so that they are not run again.
+
+        It takes none if `earlier` had other inputs, such as another suite, tool or conditions.
+        """
         if earlier.plan != self.result.plan:
             self.report(Activity("the earlier result had another plan; starting afresh"))
             return
@@ -169,7 +175,7 @@ class PlatformRun:
             )
 
     def prepare(self) -> Target:
-        """Connects to the platform, and builds the job and the list of parcels for it."""
+        """Connects to the platform, and prepares the worker's instructions and the archives of the tool and corpora."""
         self.report(Activity("connecting"))
         self._transport = transport_for(platform_under(self._platform, self._plan.tool, self._conditions))
         target = self._transport.connect()
@@ -266,7 +272,7 @@ class PlatformRun:
             self._transport.close()
 
     def count(self) -> None:
-        """Counts tokens and adds the baselines, then saves the result."""
+        """Counts the answers' tokens and what the queries would cost without the tool, then saves the result."""
         if self.result.has_measurements:
             self.report(Activity("counting tokens"))
         if count_tokens(self.result, self._collector.served) and self._plan.baselines:

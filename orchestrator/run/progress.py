@@ -14,9 +14,9 @@ _NOTICEABLE_SECONDS = 5
 
 
 class Activity(str):
-    """What a platform is doing now. The display replaces it with that platform's next activity.
+    """A progress message that says what a platform is doing now. Its next one replaces it on the display.
 
-    The rounds of one piece of work share a `step`, and a log shows only the first of them.
+    Updates on the same work, such as "1 of 9 done" and "2 of 9 done", share a `step`. A log shows only the first.
     """
 
     step: Hashable
@@ -41,7 +41,10 @@ class Pace:
     _first: tuple[int, float] | None = field(default=None, init=False)
 
     def describe(self, done: int, noun: str) -> str:
-        """The progress as text. Call it as each part begins, with the number of `noun` that are done."""
+        """Text such as "3 of 9 runs done, about 20 s left", for `done` 3 and `noun` "runs".
+
+        Call it as each part of the work begins.
+        """
         now = self.clock()
         done_before, start = self._first = self._first or (done, now)
         if done >= self.total:

@@ -37,7 +37,7 @@ def _uses(tool: Tool) -> _Uses:
 
 
 def _settings(plan: Plan) -> Iterator[tuple[str, str, OptionValue]]:
-    """Where the suite sets an option, with its name and value."""
+    """Yields each tool option that the suite sets, as its place in the suite (for error messages), name and value."""
     for repository in plan.suite.suite.repositories:
         place = f"{plan.suite.path}, repository `{repository.id}`"
         yield from ((place, name, value) for name, value in repository.options.items())

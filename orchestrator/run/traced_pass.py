@@ -14,7 +14,7 @@ from orchestrator.run.events import RepositoryRecord
 
 
 def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance: float) -> str | None:
-    """Why the trace does not describe the counted pass, or None if both passes answered alike.
+    """Why the traced repeat of a run cannot explain the measured run, `counted`. None if both answered alike.
 
     A query may fail in both: the trace may then show why.
     """
@@ -29,9 +29,9 @@ def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance
 
 
 def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
-    """The trace in a traced pass's `record`, once it has been checked against the measured pass.
+    """The trace, a list of what the tool used, from the worker's `record` of repeating a run with tracing on.
 
-    It is marked unusable if it is too large, or if the answers differ from those in `counted`.
+    It is marked unusable if it is too large, or if the answers differ from those of the measured run, `counted`.
     """
     queries = [QueryResult(id=query.id, text=query.text) for query in counted.queries]
     traced = replace(counted, notes=[], indexed=Indexed(), queries=queries)
@@ -43,7 +43,11 @@ def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Col
 
 
 def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
-    """The trace to store. `counted` gains a note if it is of little or no use."""
+    """The trace, a list of what the tool used, to store with the measured result `counted`.
+
+    `record` is the worker's data from repeating that run with tracing on. `counted` gains a note if the trace is
+    partial or unusable.
+    """
     trace = _checked(counted, record, collector)
     if trace.unusable:
         counted.notes.append(f"Its trace is unusable. {trace.unusable}")

@@ -30,9 +30,9 @@ from orchestrator.text import last_lines
 
 
 class Probe(msgspec.Struct):
-    """What the worker's `probe` command reports about a target.
+    """What the worker reports about a platform before a run: its system and Python, and whether it has a tmpfs.
 
-    `machine` is an id that is equal for targets that share a kernel. Only `environment` goes into results.
+    `machine` is an id that is equal for platforms that share a kernel. Only `environment` goes into results.
     """
 
     environment: Environment
@@ -42,10 +42,11 @@ class Probe(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Target:
-    """A platform that was reached and probed.
+    """A platform that samerun has connected to. `probe` is what the worker reported about it.
 
     `on_controller`: it uses the controller's own CPUs, even if through a virtual machine.
-    `details`: facts for the result that are safe to publish, such as an image's id. `run` may add to it.
+
+    `details`: facts for the result that are safe to publish, such as an image's id. `Transport.run` may add to it.
     """
 
     probe: Probe
@@ -60,7 +61,7 @@ class Transport(Protocol):
     """
 
     def connect(self) -> Target:
-        """Reaches the target and probes it."""
+        """Connects to the platform, and returns what the worker reports about it, such as its system and Python."""
 
     def run(
         self,
@@ -69,14 +70,16 @@ class Transport(Protocol):
         receive: Callable[[bytes], None],
         cancelled: threading.Event,
     ) -> None:
-        """Ships the parcels, runs the worker, and passes what it prints to `receive`, in pieces of any size.
+        """Copies `parcels` to the platform, runs the worker on `job`, and passes its output to `receive` in chunks.
 
-        Returns promptly once `cancelled` is set, leaving no process behind, and likewise if `receive` raises.
-        It may be called several times. A parcel's name is the hash of its content.
+        Parcels are the archives of the tool and the corpora, each named by the hash of its content.
+
+        Returns promptly once `cancelled` is set, leaving no process behind, and likewise if `receive` raises. It may
+        be called several times.
         """
 
     def close(self) -> None:
-        """Releases everything. Called even if `connect` failed."""
+        """Releases whatever the transport holds, such as connections. Called even if `connect` failed."""
 
 
 def parse_probe(output: bytes) -> Probe:

@@ -28,7 +28,10 @@ _CLEAN_UP_SECONDS = 30
 
 @functools.lru_cache(maxsize=8)
 def _probe(worker: tuple[str, ...], _environment: object) -> bytes:
-    """The output of the worker's `probe`. It is cached, because experiments use one platform dozens of times."""
+    """Runs the worker's `probe` command, which describes this machine, and returns its output.
+
+    It is cached, because experiments use one platform dozens of times.
+    """
     try:
         probe = subprocess.run(
             [*worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False

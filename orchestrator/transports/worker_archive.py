@@ -56,7 +56,10 @@ def _content() -> bytes:
 
 
 def worker_archive() -> Path:
-    """A zip application whose name is a hash of its content, so that a target can cache it."""
+    """The path of the worker, packed as a Python zip application.
+
+    It is named by its hash, so that a platform can cache it.
+    """
     digest = hashlib.sha256(_content()).hexdigest()
     path = held_entry("store", f"worker-{digest[:16]}.pyz")
     with locked(path.stem):  # Windows cannot replace a file that another platform's thread already runs.

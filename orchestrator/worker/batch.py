@@ -36,7 +36,7 @@ class BatchSearch:
     def ask(self, step: str, limit: int) -> Output:
         """Runs the tool's batch step on all queries, and returns the answers that it wrote to the file `{run}`.
 
-        A step that is not given that file prints or returns its run instead.
+        If the tool's definition does not use `{run}`, the answers are what the step printed or returned.
         """
         self._queries_file.write_bytes(self._queries)
         # An earlier round's file must never pass for this one's.

@@ -16,7 +16,10 @@ _LEAVE_SECONDS = 3.0
 
 
 def read_job_line() -> bytes:
-    """Reads the job, the first line of stdin. It uses no buffer, because a thread reads the same descriptor later."""
+    """Reads the first line of stdin: the job, a JSON document that tells the worker what to measure.
+
+    It uses no buffer, because a thread reads the same descriptor later.
+    """
     data = bytearray()
     while chunk := os.read(0, 1 << 16):
         data += chunk
@@ -55,7 +58,10 @@ class Channel:
             self.send("heartbeat")
 
     def watch_controller(self, lease_seconds: float | None, clean_up: Callable[[], None]) -> None:
-        """Cancels at the end of stdin, or when nothing has arrived on it for the length of the lease."""
+        """Starts threads that cancel the run when stdin ends, or when it has been silent for `lease_seconds`.
+
+        After such a silence, a worker that has not ended by itself soon calls `clean_up` and exits.
+        """
 
         def listen() -> None:
             try:

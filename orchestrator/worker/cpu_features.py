@@ -37,7 +37,7 @@ VARIABLES = {
 
 
 def native_level() -> str | None:
-    """This CPU's x86-64 level, or None if it is unknown. Only Linux reports it."""
+    """This CPU's instruction set level, such as `x86-64-v3`, or None if it is unknown. Only Linux reports it."""
     listed = re.search(r"^flags\s*:(.+)", machine.read_text("/proc/cpuinfo"), re.MULTILINE)
     flags = set(listed[1].split()) if listed and machine.arch() == "x86_64" else set()
     return next((level for level, needed in _FLAGS.items() if needed <= flags), None)

@@ -16,9 +16,9 @@ def _shuffled(count: int, seed: str) -> list[int]:
 
 
 def reorder(corpus: Path, order: str) -> None:
-    """Rewrites the corpus with its documents in `order`: `reversed` or `shuffle:SEED`.
+    """Rewrites the JSON Lines file `corpus` with its lines in `order`: `reversed` or `shuffle:SEED`.
 
-    Each document is one line, and the last line must end with a newline too.
+    Each line is one document to search. The last line must end with a newline too.
     """
     with corpus.open("rb") as file:
         starts = [0, *accumulate(map(len, file))]

@@ -25,9 +25,9 @@ _BEFORE_SEARCHES = ("version", "warmup", "index", "reindex")
 
 
 class Driver:
-    """Performs a tool's steps for one repository.
+    """Runs the steps of a tool's definition, such as `index` and `search`, for one repository.
 
-    A session is the process that answers calls or requests. It is started when a step needs it.
+    A session is the tool's long-running process: a server, or a Python adapter. It is started when a step needs it.
     """
 
     def __init__(
@@ -50,9 +50,10 @@ class Driver:
         return step in self._tool["steps"]
 
     def perform(self, step: str, /, *, options: Mapping[str, Any] | None = None, **given: Any) -> Output:
-        """Performs one step, and returns its output.
+        """Runs one step of the tool's definition, such as `search`, and returns its output.
 
-        `given` holds the step's own placeholders, and `options` those that the suite sets for its query.
+        The step's `{name}` placeholders are filled from `given`, such as `query="parse"`, and from `options`, which
+        the suite sets for the query.
         """
         definition, options = self._tool["steps"][step], options or {}
         used = names_in(definition)
@@ -192,12 +193,15 @@ class Driver:
         self._asked.clear()
 
     def renew_session(self) -> None:
-        """Ends the session, unless one process is to serve the whole repository."""
+        """Ends the tool's process so that the next step gets a new one, unless one is to serve the whole repository."""
         if self._tool["session"] != "repository":
             self.end_session()
 
     def make_cold_for(self, query: str) -> None:
-        """Ends a session that could answer `query` from its cache, or whose earlier queries could affect it."""
+        """Ends the tool's process if it was already asked `query`, so that the answer cannot come from its cache.
+
+        With `session = "query"` in the tool's definition it is always ended, and with `"repository"` never.
+        """
         if query in self._asked or self._tool["session"] == "query":
             self.renew_session()
         self._asked.add(query)
@@ -206,7 +210,10 @@ class Driver:
         return output.stderr if self._tool["describes_on_stderr"] else output.text
 
     def hits_in(self, answer: str) -> list[dict[str, Any]]:
-        """The id, path and line of each hit. The controller reports an answer that cannot be read."""
+        """Parses a search's answer into the id, path and line of each hit.
+
+        Invalid JSON gives an empty list, because it is the controller that reports an unreadable answer.
+        """
         rule = self._tool["hits"]
         if rule["pattern"]:
             text = answer.replace("\r\n", "\n")

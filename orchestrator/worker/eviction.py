@@ -58,7 +58,10 @@ def entries_in(cache: Path, layout: Mapping[str, str]) -> list[CacheEntry]:
 
 
 def evict(cache: Path, entries: Sequence[CacheEntry], limit: int) -> list[CacheEntry]:
-    """Removes entries in their order until the rest fit, sparing those in use. Returns the rest."""
+    """Deletes cached files and folders in the order of `entries`, until the rest fit in `limit` bytes.
+
+    Those that a run is using are spared. Returns the entries that were kept.
+    """
     excess = sum(entry.size for entry in entries) - limit
     kept, doomed = [], []
     with leases_locked(cache):
@@ -89,9 +92,10 @@ def note_growth(cache: Path) -> None:
 
 
 def trim(cache: Path, layout: Mapping[str, str], limit: int, last_to_go: Iterable[str] = ()) -> None:
-    """Evicts the least recently used entries until the cache fits `limit`. Those in `last_to_go` are evicted last.
+    """Deletes the least recently used files and folders of the cache until it fits in `limit` bytes.
 
-    Measuring a large cache takes a second, so one that fitted recently and has not grown is skipped.
+    `layout` maps each subfolder to the pattern of names that may be deleted. The subfolders in `last_to_go` are
+    emptied last. Measuring a large cache takes a second, so one that fitted recently and has not grown is skipped.
     """
     stamp, evicted_last = _fit_stamp(cache), {cache / folder for folder in last_to_go}
     with contextlib.suppress(OSError):

@@ -55,7 +55,10 @@ def fill_path(template: str, values: Mapping[str, Any]) -> str:
 
 
 def build_request(step: Mapping[str, Any], method: str, values: Mapping[str, Any]) -> Request:
-    """Fills in a step's placeholders to make its request. `method` is the key of `step` that holds the path."""
+    """Builds the HTTP request for a step of the tool's definition, with `values` in its `{name}` placeholders.
+
+    `method` is a key of `step`, such as `get` or `post`, whose value is the URL's path.
+    """
     target = fill_path(step[method], values)
     parameters = [
         (name, as_text(item))

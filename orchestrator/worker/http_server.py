@@ -124,7 +124,7 @@ class HttpServer:
         return read_last_words(log.text(self._supervisor.redactor))
 
     def _death(self, when: str, advice: str = "") -> str:
-        """The message for a server that has ended by itself."""
+        """Cleans up after a server that ended by itself, and returns the error message, with the cause from its log."""
         self.close()
         self._supervisor.check()
         words = self._last_words(self._log if self._recent_log.is_empty else self._recent_log)

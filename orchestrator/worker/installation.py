@@ -25,7 +25,7 @@ if __name__ == "__main__":
 
 
 class Installation:
-    """The tool's files, packages and start-up hooks, unpacked on the target."""
+    """The tool as unpacked on the platform: its files, its packages, and the hooks that samerun loads into it."""
 
     def __init__(self, tool: Mapping[str, Any], store: Store, folder: Path) -> None:
         self.tool = tool
@@ -71,7 +71,7 @@ class Installation:
             launcher.chmod(0o755)
 
     def for_repository(self, repository: Mapping[str, Any]) -> Installation:
-        """A view of this installation that adds `{repo}`, and lets the repository's options override the tool's."""
+        """A copy of this object for one repository: `{repo}` is its id, and its options override the tool's."""
         view, options = copy.copy(self), repository.get("options") or {}
         view.tool = {
             **self.tool,

@@ -92,10 +92,10 @@ class Transcript:
 
 
 class LastWords(NamedTuple):
-    """The summary of a failed tool's output.
+    """The summary of a failed tool's output: the line that names the `cause`, and `advice` on fixing it.
 
     `is_crash` says that a runtime or the tool announced an error. `ends` holds the output's start and end, and is
-    empty if `cause` is all of it.
+    empty if `cause` is the whole output.
     """
 
     cause: str
@@ -104,7 +104,11 @@ class LastWords(NamedTuple):
     ends: str = ""
 
     def after(self, event: str, advice: str = "") -> str:
-        """The whole error message, starting with `event`. `advice` is used unless the cause has its own."""
+        """Builds the error message "EVENT: CAUSE. ADVICE It said: OUTPUT".
+
+        `event` is a clause such as "The index command exited with code 1". `advice` is used unless the cause has its
+        own.
+        """
         parts = [f"{event}: {self.cause.rstrip('.')}.", self.advice or advice.strip()]
         parts += [f"It said: {self.ends}"] if self.ends else []
         return " ".join(filter(None, parts))
@@ -127,7 +131,7 @@ def read_last_words(output: str) -> LastWords:
 
 
 def _crash_in(lines: Sequence[str]) -> str | None:
-    """The last error that was announced, with the error that led to it."""
+    """The last error message in a tool's output, with the error that led to it. None if it shows no error."""
     headlines = _headlines(lines)
     # Libraries wrap a loader's one line in pages of advice. An earlier one was survived, like any warning.
     since_the_crash = lines[headlines[-1] :] if headlines else lines
@@ -161,7 +165,7 @@ def _message_at(lines: Sequence[str], number: int) -> str:
 
 
 def _root_cause(lines: Sequence[str], headlines: Sequence[int]) -> str | None:
-    """The error that led to the last one, if any.
+    """The error that caused the last error in a tool's output, or None. `headlines` are the errors' line numbers.
 
     Java, Node and Rust print causes after an error, and Python before it.
     """

@@ -33,17 +33,23 @@ def _host() -> str:
 
 
 def leases_locked(cache: Path) -> AbstractContextManager[None]:
-    """The lock over all of a cache's leases. It keeps a run from taking an entry that is being evicted."""
+    """Locks the cache's leases, the files in which runs list what they use, for a `with` block.
+
+    This keeps a run from starting to use a cached file while another run is evicting it.
+    """
     return locked_file(cache / LOCKS / "samerun-leases.lock")
 
 
 def partial_name() -> str:
-    """A new name for a folder that is being built or removed. It may be deleted once no lease names it."""
+    """A random name for a cache folder that is being built or removed. It may be deleted once no run is using it."""
     return f"samerun-partial-{os.urandom(8).hex()}"
 
 
 class Lease:
-    """One run's lease file, which lists the cache entries, folders and process scopes that the run uses."""
+    """A file in which one run lists the cached files, temporary folders and groups of processes that it uses.
+
+    Other runs do not evict what it lists, and clean up after this run if it is killed.
+    """
 
     def __init__(self, cache: Path) -> None:
         self.cache = cache
@@ -59,7 +65,7 @@ class Lease:
             os.write(self._descriptor, json.dumps([kind, value]).encode() + b"\n")
 
     def hold(self, entry: Path) -> Path:
-        """Keeps the entry, which need not exist yet, from eviction, and makes it the most recently used."""
+        """Protects a path in the cache from eviction, marks it as just used, and returns it. It need not exist yet."""
         self._note("entry", entry.relative_to(self.cache).as_posix())
         with contextlib.suppress(OSError):
             os.utime(entry)
@@ -73,7 +79,7 @@ class Lease:
         self._note("scope", scope)
 
     def locked(self, name: str) -> AbstractContextManager[None]:
-        """A lock that one thread or process holds at a time. `name` is a word, a hyphen and a hash."""
+        """A file lock in the cache, held by one thread or process at a time. `name` is like `unpacked-HASH`."""
         return locked_file(self.hold(self.cache / LOCKS / f"{name}.lock"))
 
     @contextlib.contextmanager
@@ -127,7 +133,7 @@ def _leases(cache: Path) -> list[Path]:
 
 
 def held_entries(cache: Path) -> set[Path]:
-    """The entries that live runs are using. Call it with the leases locked."""
+    """The cached files and folders that runs in progress are using. Call it inside `leases_locked`."""
     return {cache / name for lease in filter(_is_live, _leases(cache)) for name in _noted(lease, "entry")}
 
 

@@ -42,12 +42,13 @@ exec {git} "$@"
 
 
 class Lever(NamedTuple):
-    """The functions that set and observe one condition.
+    """The functions that impose one condition, such as the locale, on the tool, and read back its actual value.
 
-    `set` works on the environment, and `set_staged` on the staged corpus, with `default` if nothing is asked.
+    `set` changes the tool's environment, and `set_staged` the unpacked corpus. They get `default` if the run does not
+    ask for a value.
 
-    The observers say what the tool meets, asked for or not, and None where that cannot be told:
-    `observe` once for a run, and `observe_staged` for each repository, after it was measured.
+    The observers return the value that the tool really had, or None if that is unknown. `observe` is called once for
+    a run, and `observe_staged` for each repository, after it was measured.
     """
 
     set: Callable[[Sandbox, str], None] | None = None
@@ -87,9 +88,9 @@ def _set_cpu(sandbox: Sandbox, level: str) -> None:
 
 
 def _cpu(sandbox: Sandbox) -> str | None:
-    """The x86-64 level that the tool's libraries use.
+    """The instruction set level that the tool's libraries use, such as `x86-64-v2`.
 
-    It is unknown if the definition sets some of the variables itself.
+    None if it is unknown, as when the tool's definition sets some of the variables that limit CPU features.
     """
     given = {name: sandbox.env[name] for name in cpu_features.VARIABLES["x86-64-v2"] if name in sandbox.env}
     if not given:
@@ -137,7 +138,10 @@ def _set_date(sandbox: Sandbox, day: str) -> None:
 
 @contextlib.contextmanager
 def reading_the_clock(sandbox: Sandbox) -> Iterator[None]:
-    """Within this block, a Python tool logs the time that it sees. Loading the hook is slow, so use it untimed."""
+    """Within this block, a Python tool writes the time that it sees to a file, which shows the date that it ran with.
+
+    This slows the tool's start, so use it only around steps that are not timed.
+    """
     env = sandbox.env
     if sandbox.is_python:
         sandbox.env = {**env, "SAMERUN_LEVER_CLOCK_LOG": str(sandbox.folder / "clock")}
@@ -231,9 +235,9 @@ def _set_timeout(sandbox: Sandbox, word: str) -> None:
 
 
 def _timeout(sandbox: Sandbox) -> str | None:
-    """The `timeout` condition as observed: the value asked for if it could be applied, or else `none`.
+    """The value to record for the `timeout` condition, which imitates a machine so slow that timeouts expire.
 
-    A tool's own timeouts cannot be observed.
+    It is the value asked for, or `none` if that could not be applied. A tool's own timeouts cannot be observed.
     """
     asked = sandbox.conditions.get("timeout")
     return asked and (asked if sandbox.is_python or (sandbox.folder / "slow").exists() else "none")

@@ -18,7 +18,11 @@ _READS_WRAPPER = re.compile(rf"{_WRAPPER}\b")
 
 
 def as_list_of_hits(blocks: Sequence[str], structured: Any, hits: Mapping[str, Any]) -> str | None:
-    """The list as one JSON text, in the shape that `hits` reads. None if the answer is to be read as it came."""
+    """Rebuilds the list that an MCP tool returned as one JSON text. None if its answer is to be read as it came.
+
+    `blocks` are the answer's text blocks, often one for each hit, and `structured` is its `structuredContent`. `hits`
+    is the [hits] table of the tool's definition, which says whether `[...]` or `{"result": [...]}` is expected.
+    """
     items = _wrapped_list(structured)
     if hits["pattern"] or hits["json_lines"]:
         return "" if items == [] and not blocks and hits["empty"] is None else None
@@ -44,7 +48,7 @@ def _wrapped_list(structured: Any) -> list[Any] | None:
 
 
 def _parsed(block: str) -> Any:
-    """The block parsed as JSON, or the text itself if it is not JSON."""
+    """One text block of an MCP answer, parsed as JSON, or the text itself if it is not JSON."""
     try:
         return json.loads(block)
     except (ValueError, RecursionError):

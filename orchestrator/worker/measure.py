@@ -25,16 +25,16 @@ _ONE_WARMUP = threading.Lock()
 
 
 def _keep_answer(row: Record, answer: Output) -> None:
-    """Records a round's time. The first round's answer is kept, and a later one only if it differs."""
+    """Adds the time of one repeat of a search to `row`, with its answer if that is the first or differs from it."""
     row["search_ms"].append(answer.ms)
     if answer.text != row.setdefault("answer", answer.text):
         row.setdefault("later_answers", []).append(answer.text)
 
 
 class Measurement:
-    """Performs the steps for one repository.
+    """Indexes one repository with the tool and runs its queries, recording the answers and times.
 
-    It writes into `record` as it goes, so a failure keeps what came before.
+    It writes into the dict `record` as it goes, so a failure keeps what came before.
     """
 
     def __init__(
@@ -113,7 +113,7 @@ class Measurement:
                 EvidenceSearch(self._job, self._driver).gather(asked)
 
     def _search_in_batches(self, sandbox: Sandbox) -> None:
-        """Runs all queries in one `batch` step. Their answers make one record, which the controller splits."""
+        """Gives the tool all queries at once, in its `batch` step. The controller later splits the output by query."""
         search = BatchSearch(self._job, self._driver, sandbox, [query for query, _ in self._queries])
         batch: Record = {"id": "batch", "search_ms": []}
         for _ in range(self._profile["search_runs"]):

@@ -42,13 +42,16 @@ def is_warning(line: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def steady_part(line: str) -> str:
-    """The line without what differs between runs or machines anyway: times, ids, and the folders of paths."""
+    """A log line without what differs between runs or machines anyway: times, ids, and the folders of paths."""
     line = _VOLATILE.sub("0", _TEMPORARY_PATH.sub("0", line))
     return " ".join(_FOLDERS.sub("", line).split())
 
 
 def distinct_lines(lines: Iterable[str]) -> list[str]:
-    """The first line of each kind, cut to length, with the warnings before the others."""
+    """The log lines without repeats, shortened, and with warnings first.
+
+    Lines that differ only in times, ids or folders count as repeats.
+    """
     by_kind: dict[str, str] = {}
     for line in dict.fromkeys(start_of(line.strip(), LINE_LENGTH) for line in lines):
         if any(map(str.isalpha, line)):

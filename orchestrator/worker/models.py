@@ -21,9 +21,9 @@ def _digest(path: Path, _size: int, _changed: int) -> str:
 
 
 def _files(template: str, values: Mapping[str, Any], cwd: Path) -> Iterator[tuple[str, Path]]:
-    """Yields the name and path of each file that matches `template`.
+    """Yields the name and path of each file that matches `template`, a glob such as `{cache}/*.onnx`.
 
-    The name keeps the template's placeholders, so it is the same on every platform.
+    The name keeps placeholders such as `{cache}` unfilled, so it is the same on every platform.
     """
     fixed, pattern = re.split(r"(?:^|/)(?=[^/]*[*?])|$", template, maxsplit=1)
     if not fill(template, values):

@@ -32,7 +32,10 @@ class ParcelEntry(NamedTuple):
 
 @contextlib.contextmanager
 def checking(parcel: Path) -> Iterator[None]:
-    """Hashes the parcel in a thread while the block runs, and then fails if the hash does not match its name."""
+    """Verifies a parcel, an archive that is named by its hash, in a thread while the `with` block runs.
+
+    Raises Failure after the block if the content does not match the name.
+    """
     with ThreadPoolExecutor(1) as pool:
         is_intact = pool.submit(has_digest, parcel, parcel.stem)
         try:

@@ -33,7 +33,10 @@ def fill(template: str, values: Mapping[str, Any], spell: Callable[[Any], str] =
 
 
 def fill_arguments(template: Any, values: Mapping[str, Any]) -> Any:
-    """Fills a JSON value. A string that is one placeholder keeps its value's type, so `{limit}` is a number."""
+    """Replaces each `{name}` in the strings of a JSON value with its value from `values`.
+
+    A string that is only a placeholder takes its value's type, so `"{limit}"` becomes a number.
+    """
     if isinstance(template, dict):
         return {key: fill_arguments(value, values) for key, value in template.items()}
     if isinstance(template, list):
@@ -45,7 +48,10 @@ def fill_arguments(template: Any, values: Mapping[str, Any]) -> Any:
 
 
 def fill_command(template: Sequence[str], values: Mapping[str, Any]) -> list[str]:
-    """Fills a command's arguments. One that is only a placeholder for a list becomes one argument for each item."""
+    """Replaces each `{name}` in a command's arguments with its value from `values`.
+
+    An argument that is only a placeholder, and whose value is a list, becomes one argument for each item.
+    """
     filled = (fill_arguments(argument, values) for argument in template)
     return [as_text(item) for value in filled for item in (value if isinstance(value, list) else [value])]
 

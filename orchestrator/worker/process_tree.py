@@ -31,7 +31,10 @@ def _limit_of(scope: str) -> int:
 
 @contextlib.contextmanager
 def starting_in(scope: str) -> Iterator[None]:
-    """A process that is started within this block belongs to the scope, with all its descendants."""
+    """Marks processes started in this block, and their descendants, so that `kill_scopes([scope])` finds them.
+
+    It does so only on Linux, where the mark survives a process clearing its environment.
+    """
     if sys.platform == "linux":
         import resource
 
@@ -155,7 +158,7 @@ else:
                 yield int(name), file.read()
 
     def kill_marked(marks: Collection[str]) -> None:
-        """Kills every process that belongs to one of these scopes, going by a marker in its environment."""
+        """Kills every process whose `SAMERUN_PROCESS` environment variable starts with one of `marks`."""
         needles = [f"{MARK}={mark}".encode() for mark in marks]
         for pid, environment in _environments():
             if any(needle in environment for needle in needles):

@@ -64,9 +64,10 @@ def _pump(stream: IO[bytes] | None, consume: Callable[[bytes], None]) -> threadi
 
 
 class Child:
-    """One running process.
+    """One running process of the tool.
 
-    `consume` gets its stdout in pieces and then an empty piece, and if asked, its stderr too.
+    The callback `consume` gets its stdout in chunks, and an empty chunk at the end. With `consume_stderr` it gets
+    stderr too.
     """
 
     def __init__(
@@ -193,7 +194,7 @@ def _refuse_batch_syntax(argv: Sequence[str]) -> None:
 
 
 class Supervisor:
-    """Owns the processes of one scope. A tool may keep a daemon between steps, but not past `close`."""
+    """Starts a tool's processes, and kills all that are left on `close`. Until then a daemon may outlive its step."""
 
     def __init__(
         self, cancelled: threading.Event, output_limit: int, redactor: Redactor | None = None
@@ -271,7 +272,8 @@ class Supervisor:
     ) -> Output:
         """Runs a step's command to its end, and returns its output and time. Raises Failure if it fails.
 
-        `ok_exit_codes` is None for a step to which that key does not apply.
+        `ok_exit_codes` lists the exit codes that mean success. It is None for a step that cannot configure them, and
+        then only 0 does.
         """
         stdout = bytearray()
 

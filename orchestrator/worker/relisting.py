@@ -12,9 +12,10 @@ from .sandbox import Sandbox
 
 
 def relist(sandbox: Sandbox, installation: Installation, relisting: Mapping[str, Any]) -> Path:
-    """Makes the start-up hook give the chosen listing calls the other order.
+    """Makes chosen source lines of a Python tool see folders in another order, to find the line that depends on it.
 
-    Returns the file in which the hook logs each call that lists a folder of the corpus.
+    `relisting["calls"]` names them as FILE:LINE, and `relisting["other"]` is the order that they get. Returns the
+    file to which the tool will log each line that lists a folder of the corpus.
     """
     plan = sandbox.folder / "relist"
     roots = [str(folder) for folder in (installation.files, installation.packages) if folder]

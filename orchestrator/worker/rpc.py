@@ -115,7 +115,7 @@ class RpcSession:
         return answer["result"], elapsed
 
     def initialize(self, timeout: float) -> None:
-        """Performs the MCP handshake, or falls back to the stateless revision if the server refuses it.
+        """Performs the MCP handshake. If the server refuses it, switches to the version of MCP that has none.
 
         The handshake is tried first, because a server that expects one may crash on anything else.
         """
@@ -141,7 +141,11 @@ class RpcSession:
         timeout: float,
         hits: Mapping[str, Any] | None = None,
     ) -> Output:
-        """Calls one of the server's tools. For a search, `hits` is the [hits] table that will read the answer."""
+        """Calls the MCP tool `name`, and returns its answer and the time that it took.
+
+        For a search, `hits` is the [hits] table of the tool's definition, which says what shape of answer is
+        expected.
+        """
         result, elapsed = self._request(step, "tools/call", {"name": name, "arguments": arguments}, timeout)
         text = _text_of(step, result, None if result.get("isError") else hits)
         if result.get("isError"):
@@ -161,9 +165,9 @@ class RpcSession:
 
 
 def _text_of(step: str, result: Mapping[str, Any], hits: Mapping[str, Any] | None) -> str:
-    """The text of a call's result.
+    """The text in the result of an MCP call.
 
-    One that holds no text fails, so that it is never taken for an answer without hits.
+    Raises Failure if it holds something else, such as an image, so that it is never taken for an answer without hits.
     """
     if result.get("resultType", "complete") != "complete":
         raise _call_failed(

@@ -92,7 +92,7 @@ class JobRunner:
         return self._new_folder(tmpfs[0])
 
     def places(self) -> dict[str, str]:
-        """The paths that must not reach a result, by their placeholders."""
+        """This machine's paths that must not appear in a result, by the text that replaces each, such as `<python>`."""
         places = {f"<run{index or ''}>": str(folder) for index, folder in enumerate(self._folders)}
         return {**places, "<store>": str(self._store.folder), "<python>": sys.executable}
 
@@ -159,7 +159,10 @@ class JobRunner:
             self.channel.send("repository", **record)
 
     def _pass(self, repository: Record, installation: Installation, folder: Path, is_traced: bool) -> Record:
-        """Measures a repository once, plainly or traced, and returns its record. A failure is noted in the record."""
+        """Measures a repository once, and returns a dict of the answers and times, or of the error if it failed.
+
+        With `is_traced`, it also records the files, programs and branches that the tool used.
+        """
         record: Record = {"id": repository["id"], "notes": [], "places": self.places()}
         try:
             with self._supervised() as supervisor:

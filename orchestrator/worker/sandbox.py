@@ -85,11 +85,12 @@ def path_without(programs: Collection[str], path: str, shadow: Path) -> str:
 
 
 class Sandbox:
-    """The folders, environment and placeholder values of a tool for one repository.
+    """The fresh folders, environment variables and `{name}` values with which a tool runs on one repository.
 
-    The repository is staged at `root`. The tool's `{root}` is that, or its `subfolder`.
+    The repository is unpacked at `root`. The tool's `{root}` is that, or its `subfolder`.
 
-    `apply_levers` sets the conditions before the definition's own variables are added, so that those win.
+    The callback `apply_levers` imposes the run's conditions. The variables in the tool's definition are set after it,
+    so that they win.
     """
 
     def __init__(
@@ -130,7 +131,10 @@ class Sandbox:
             file.write_bytes(fill(content, self.values).encode())
 
     def define(self, **values: Any) -> None:
-        """Adds placeholders that were not known at first, to the definition's variables and home files too."""
+        """Adds `{name}` values that become known later, such as `port`.
+
+        The environment variables and home files that use them in the tool's definition are filled in again.
+        """
         self.values.update(values)
         tool = self.installation.tool
         for name, template in tool["env"].items():
@@ -170,7 +174,10 @@ class Sandbox:
 
     @cached_property
     def staged_paths(self) -> list[str]:
-        """The root, and then every path under it, sorted. It is cached, so first read it before the tool runs."""
+        """The corpus's root folder, and then every path under it, sorted.
+
+        It is cached, so first read it before the tool runs.
+        """
         walked = os.walk(self.root)
         return [
             str(self.root),

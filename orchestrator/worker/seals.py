@@ -28,12 +28,15 @@ def has_digest(path: Path, digest: str) -> bool:
 
 
 def sealed(name: str, value: bytes) -> bytes:
-    """The value with a first line that holds its hash. The name is hashed too, so entries cannot be swapped."""
+    """The bytes to store in the cache file `name`: a line with a checksum, and then `value`.
+
+    The checksum covers the name too, so that one file cannot pass for another.
+    """
     return hashlib.sha256(name.encode() + b"\n" + value).hexdigest().encode() + b"\n" + value
 
 
 def read_sealed(path: Path) -> bytes | None:
-    """The value in a sealed file, or None if the file is missing or damaged."""
+    """The value in a file that was written with `sealed`, or None if the file is missing or fails its checksum."""
     try:
         stored = path.read_bytes()
     except OSError:
@@ -43,7 +46,7 @@ def read_sealed(path: Path) -> bytes | None:
 
 
 def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
-    """Yields the relative paths of a folder's files and links, except the seal."""
+    """Yields the relative paths of all files and links under a folder, except its checksum file, `SEAL_FILE`."""
     try:
         with os.scandir(f"{folder}/{prefix}") as scan:
             entries = list(scan)
@@ -57,7 +60,10 @@ def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
 
 
 def fingerprint(folder: Path, name: str) -> str | None:
-    """What a seal stores for a path: a link's target, or a file's hash and executable bit. None for anything else."""
+    """A text that changes when the file `name` in `folder` does: its hash and executable bit, or a link's target.
+
+    None if it is neither a readable file nor a link.
+    """
     path = f"{folder}/{name}"
     try:
         mode = os.lstat(path).st_mode

@@ -56,7 +56,12 @@ def stage(
     decomposed: bool = False,
     check: Callable[[], None],
 ) -> tuple[dict[str, Any], Listings | None]:
-    """Unpacks the corpus. Returns its record, and the listings that the start-up hook must impose, if any."""
+    """Unpacks the corpus archive `parcel` into `root`, so that its folders list in the walk order `order`.
+
+    Returns facts for the result, such as the actual order and the file system, and a second value that is usually
+    None. If the file system could not give the order, that holds each folder's names in order, for samerun to impose
+    inside the tool's Python.
+    """
     arrange = walk_order.arranger(order, recorded) if order else None
     creation_order: Arrange | None = None
     if arrange and tmpfs_direction:

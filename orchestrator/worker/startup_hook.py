@@ -79,7 +79,11 @@ def _impose_walk_order(plan_file: str, is_chosen: "Callable[[], bool]" = lambda:
 
 
 def _relist_through_calls(plan_file: str) -> None:
-    """Imposes a walk order on the listings made by the chosen lines only, and logs each line that lists."""
+    """Reorders what `os.listdir` and `os.scandir` return, but only for calls from chosen source lines.
+
+    `plan_file` holds the order, and the file beside it with the suffix `.rules` the lines. Every line that lists a
+    folder of the corpus is logged.
+    """
     import marshal
 
     with open(plan_file + ".rules", "rb") as file:

@@ -52,9 +52,10 @@ class Store:
             )
 
     def packages(self, digest: str) -> Path:
-        """The folder into which a parcel of the tool's packages is unpacked, checked and repaired if need be.
+        """Unpacks the archive of the tool's packages whose hash is `digest`, and returns its folder in the cache.
 
-        They are large and read-only, so it is unpacked once and keeps its bytecode.
+        Packages are large and read-only, so later runs reuse the folder and its bytecode, after checking and
+        repairing it.
         """
         folder = self.lease.hold(self.folder / "packages" / digest[:16])
         with self.lease.locked(f"unpacked-{folder.name}"):
@@ -86,7 +87,7 @@ class Store:
         note_growth(self.lease.cache)
 
     def built(self, name: str, build: Callable[[Path], None]) -> Path:
-        """A cached folder that `build` fills. It is built again only if it has changed."""
+        """Returns the cached folder for `name`, calling `build(folder)` to fill it if it is missing or was altered."""
         folder = self.lease.hold(self.folder / "packages" / hashlib.sha256(name.encode()).hexdigest()[:16])
         with self.lease.locked(f"unpacked-{folder.name}"):
             if not (seal := seals.read_seal(folder)) or seals.changed_files(folder, seal):
@@ -109,9 +110,10 @@ class Store:
         return self.lease.locked(f"tool-{hashlib.sha256(folder.name.encode()).hexdigest()}")
 
     def tool_cache(self, name: str) -> Path:
-        """The tool's own `{cache}` folder.
+        """Returns the folder that the tool gets as `{cache}`, which is kept from run to run.
 
-        The tool writes to it, so it is sealed only between runs. If it changed between runs, it is emptied.
+        The tool writes to it, so its checksums are taken when a run ends. If it no longer matches them, it is
+        emptied.
         """
         lease = Lease(self.lease.cache)
         folder = lease.hold(self.folder / "tool-caches" / name)
@@ -148,7 +150,10 @@ class Store:
                 note_growth(lease.cache)
 
     def close(self) -> None:
-        """Seals and trims the cache, and ends the leases. Call it once the tool's processes have ended."""
+        """Saves the cache's checksums, trims it to its size limit, and lets other runs evict what this one used.
+
+        Call it once the tool's processes have ended.
+        """
         with contextlib.suppress(OSError):
             self.seal_bytecode()
             if self._tool_cache is not None and self._outlives_run:

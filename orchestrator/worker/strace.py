@@ -84,7 +84,10 @@ def _first_text(arguments: str) -> str:
 
 
 def _calls(log: str) -> Iterator[tuple[str, str]]:
-    """Each call's name and the rest of its line. A call that another process interrupted is joined up again."""
+    """Yields the name and the rest of the line for each system call in a strace log.
+
+    A call whose line was split by another process's output is joined up again.
+    """
     unfinished: dict[str, tuple[str, str]] = {}
     for found in filter(None, map(_CALL.match, log.splitlines())):
         name, start = (found["name"], "") if found["name"] else unfinished.pop(found["pid"], ("", ""))
@@ -123,7 +126,10 @@ def _file_fact(name: str, arguments: str, result: str) -> tuple[str, ...] | None
 
 
 def facts_in(log: str) -> Iterator[tuple[str, ...]]:
-    """Turns a strace log into the same facts that the hooks write. See `trace_facts.py`."""
+    """Yields what a strace log shows the tool using, as tuples such as `("file", "/etc/tool.conf")`.
+
+    Python and Node tools are traced into the same tuples. `trace_facts.py` lists their kinds.
+    """
     connecting: dict[str, tuple[str, str]] = {}  # By descriptor.
     for name, rest in _calls(log):
         arguments, _, result = rest.rpartition(" = ")

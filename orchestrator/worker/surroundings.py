@@ -29,7 +29,10 @@ TELLING_FOLDERS = (
 
 
 def telling_folders(names: Collection[str]) -> list[str]:
-    """Those of these folder names that are known to affect tools, as the words in `TELLING_FOLDERS`."""
+    """Those of these folder names that tools often treat specially, such as `vendor` or `tests`, sorted.
+
+    An unusual name is given as its kind: `.config` becomes `.hidden`, and `my work` becomes `with space`.
+    """
     found = {name for name in names if name in TELLING_FOLDERS}
     return sorted(
         found | {word for word, mark in _STAND_INS.items() if any(re.search(mark, n) for n in names)}
@@ -42,7 +45,10 @@ def _applies(pattern: str, names: Collection[str]) -> bool:
 
 
 def ignore_patterns(root: Path, names: Collection[str]) -> dict[str, list[str]]:
-    """The ignore patterns above `root` that match one of `names`, by ignore file name, the outermost first."""
+    """The patterns that match one of `names` in the `.gitignore` and similar files of the folders above `root`.
+
+    They are keyed by the ignore file's name, with those of the outermost folder first.
+    """
     found: dict[str, list[str]] = {}
     for name in IGNORE_FILES:
         for folder in reversed(root.parents):

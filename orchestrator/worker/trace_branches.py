@@ -61,7 +61,7 @@ class _Source:
 
 
 class _Function:
-    """The branches seen in one code object. Its tracer runs for every line, so it does as little as it can."""
+    """Records the branches that one Python function takes. Its tracer runs for every line, so it does little."""
 
     def __init__(self, code: CodeType, source: _Source, note: Callable[..., None]) -> None:
         self._code, self._source, self._note = (
@@ -169,7 +169,10 @@ def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> No
 
 
 def watch(own_code: tuple[str, ...], note: Callable[..., None], write_log: Callable[[], None]) -> None:
-    """Starts tracing branches. `own_code` holds the path prefixes of the tool's own files."""
+    """Starts recording the branches taken in files whose paths start with a prefix in `own_code`.
+
+    `note` is called with each new branch, and `write_log` whenever a watched function returns.
+    """
     sources: dict[str, _Source | None] = {}  # None for a file that is not the tool's own.
     other_files: set[str] = set()
     functions: dict[int, _Function] = {}

@@ -24,7 +24,10 @@ def _path_of(url: str) -> str:
 
 
 def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
-    """The coverage state of each character, packed into one integer. Of V8's nested ranges, the innermost counts."""
+    """Turns V8's coverage of a script into one integer with a byte for each character: ran, skipped or never called.
+
+    Of nested ranges, the innermost counts.
+    """
     ranges = [
         (block["startOffset"], -block["endOffset"], _RAN if block["count"] else _SKIPPED if n else _UNCALLED)
         for function in functions
@@ -56,7 +59,7 @@ class _Script:
         return f"{line}.{offset - self._line_starts[line - 1]}"
 
     def _is_part_of_a_test(self, offset: int) -> bool:
-        """Whether a range is an operand of a condition, such as `&& b` in `if (a && b)`.
+        """Whether the code at `offset` is a later operand in an `if` or `while` test, such as `&& b` in `if (a && b)`.
 
         It is not counted as a branch: it decides nothing by itself, and often depends on timing.
         """
@@ -88,8 +91,9 @@ class Coverage:
                     self._scripts[path].add(script["functions"])
 
     def not_run(self) -> dict[str, str]:
-        """The ranges that never ran, by file.
+        """The ranges of source code that never ran, by file, separated by spaces.
 
-        Each is in LINE.COLUMN form: `3.4-5.1` for a branch that was not taken, and `3.4~5.1` for the rest.
+        Each is in LINE.COLUMN form: `3.4-5.1` for a branch that was not taken, and `3.4~5.1` for other code, such as
+        a function that was never called.
         """
         return {path: script.not_run() for path, script in self._scripts.items()}

@@ -134,7 +134,10 @@ def _as_folders(paths: Collection[object]) -> tuple[str, ...]:
 
 
 def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
-    """The folders that a trace ignores: those that samerun brought or made, Python's own, and the kernel's."""
+    """The folders whose files are not recorded when the tool uses them: samerun's, Python's and the kernel's.
+
+    samerun's are those that it brought or made, such as the corpus and the tool's packages.
+    """
     installation, python = sandbox.installation, sysconfig.get_paths()
     shipped = installation.values.get("node_modules"), installation.packages, installation.files
     own = sandbox.root, sandbox.home, sandbox.index, sandbox.env["TMPDIR"], installation.hook
@@ -144,9 +147,10 @@ def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
 
 
 class Uses:
-    """Collects the things that a tool used from the raw facts.
+    """Builds the list of files, programs, libraries, variables and services that a tool used, from tracing's logs.
 
-    `started_ns` is when the pass began, by the file system's clock. `hidden` are paths that an experiment hides.
+    `started_ns` is when tracing began, by the file system's clock. `hidden` are paths that an experiment hides from
+    the tool.
     """
 
     def __init__(self, sandbox: Sandbox, started_ns: int, hidden: Collection[str]) -> None:
@@ -177,7 +181,7 @@ class Uses:
         use.update({key: value for key, value in details.items() if value})
 
     def _file_hash(self, path: str) -> str | None:
-        """The hash of a file, or None if it is too large or the tool changed it, so that what it read is unknown."""
+        """A short hash of a file that the tool read. None if it is too large, or has changed since tracing began."""
         status = os.stat(path)
         if (
             not os.path.isfile(path)
@@ -197,7 +201,10 @@ class Uses:
         return any(str(folder) == path for folder in self._sandbox.root.parents)
 
     def _file_name(self, path: str) -> str | None:
-        """The name to record for a file, or None if the file says nothing about the machine."""
+        """The name under which a trace records a file that the tool used, such as `~/.toolrc`.
+
+        None for a file that says nothing about the machine, such as one of the corpus.
+        """
         inside = os.path.join(path, "")
         if inside.startswith(self._unremarkable) or self._is_above(path) or _PYTHONS_OWN.search(path):
             return None
@@ -270,7 +277,10 @@ class Uses:
             self.found["library", name]["is_background"] = False
 
     def _module(self, step: str, name: str, path: str, version: str) -> None:
-        """Records a Python module as a library, but only if it is missing or comes from the machine's site-packages."""
+        """Records an imported Python module as a library that the tool used.
+
+        Only one that was not found, or that comes from the machine's site-packages, is recorded.
+        """
         if not path:
             # Python's own modules try those of other systems.
             if name not in getattr(sys, "stdlib_module_names", ()):
@@ -281,7 +291,10 @@ class Uses:
                 self._add(step, "library", self._names.of_word(name), "found", **details)
 
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
-        """Records a variable that the tool read. Those that samerun sets for every tool count as background."""
+        """Records that the tool read an environment variable, whose `state` is `set` or `unset`.
+
+        One that samerun sets for every tool is marked as background, meaning that it is not particular to this tool.
+        """
         if not name.startswith(_SAMERUNS_VARIABLES):
             tool = self._sandbox.installation.tool
             is_background |= name in self._env and name not in (*tool["pass_env"], *tool["env"])

@@ -49,9 +49,10 @@ def _is_loopback(host: str) -> bool | None:
 
 
 class Names:
-    """Converts paths and addresses to the names in a trace, and back.
+    """Converts paths and addresses that a tool used to names that are safe to publish, such as `~/.toolrc`, and back.
 
-    The value of a `pass_env` variable is replaced by its name, as in `$CONFIG` or `localhost:$PORT`.
+    The value of a variable that the tool's definition lists in `pass_env` is replaced by its name, as in `$CONFIG` or
+    `localhost:$PORT`.
     """
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -76,9 +77,10 @@ class Names:
         return without_tokens(self._account.sub("*", self._secrets.sub("*", text)))
 
     def of_word(self, name: str) -> str:
-        """The name of a program, library or variable as a trace stores it, with private parts masked.
+        """The name of a program, library or variable, with secrets and the user's and host's names replaced by `*`.
 
-        One that is just the account's name stays: an account may be called `git` or `node`, which gives nothing away.
+        A name that equals the user's or the host's stays: a user may be called `git` or `node`, which gives nothing
+        away.
         """
         return name if self._account.fullmatch(name) else self.masked(name)
 
@@ -90,7 +92,7 @@ class Names:
         return self.masked(os.path.splitdrive(path)[1]).replace(os.sep, "/")
 
     def files_called(self, name: str) -> list[str]:
-        """The files on this machine that a trace would record under `name`: the reverse of `of_file`."""
+        """The files on this machine that a published name such as `~/.toolrc` stands for: the reverse of `of_file`."""
         if name.startswith(ABOVE):
             starts = [(ABOVE[:-1], str(folder)) for folder in self._sandbox.root.parents]
         else:
@@ -117,11 +119,14 @@ class Names:
         return self._variable_with(host) or self.masked(".".join(["*"] * (len(labels) > 2) + labels[-2:]))
 
     def of_service(self, host: str, port: str) -> str:
-        """The name of a service. Without a port, `host` is the path of a Unix socket."""
+        """The name to publish for an address that the tool connected to, such as `localhost:6333`.
+
+        Without a port, `host` is the path of a Unix socket.
+        """
         return f"{self._of_host(host)}:{self._variable_with(port) or port}" if port else self.of_file(host)
 
     def ports_called(self, name: str) -> list[str]:
-        """The ports or Unix sockets of the service that a trace records as `name`: the reverse of `of_service`."""
+        """The ports or Unix sockets that a name such as `localhost:$PORT` stands for: the reverse of `of_service`."""
         _, has_port, port = name.rpartition(":")
         if not has_port:
             return self.files_called(name)

@@ -40,9 +40,9 @@ _HIDDEN, _REFUSED = _setting("HIDDEN"), _setting("REFUSED")
 
 
 def write_log() -> None:
-    """Appends the unwritten facts to the log.
+    """Appends what the tool was seen to use since the last call to this process's log file.
 
-    It opens the log each time, because a daemon may close every descriptor.
+    It opens the file each time, because a daemon may close every descriptor.
     """
     if _unwritten and _LOG_FOLDER:
         records = []
@@ -61,7 +61,10 @@ def note_later(*fact: str) -> None:
 
 
 def _note(*fact: str) -> None:
-    """Logs a new fact at once, because a server may be killed before it could do so later."""
+    """Logs something that the tool used, such as `("file", PATH)`, unless it is already logged.
+
+    It writes at once, because a server may be killed before it could do so later.
+    """
     if fact not in _noted:
         note_later(*fact)
         write_log()
@@ -80,7 +83,7 @@ def _is_hidden(path: str) -> bool:
 
 
 def _meet_file(given: Any, kind: str = "file") -> bool:
-    """Notes the file, and returns whether it is hidden."""
+    """Logs that the tool used the path `given`, and returns whether an experiment is hiding it from the tool."""
     path = _absolute(given)
     if path and not path.startswith(_IGNORED):
         _note(kind, path)
@@ -133,7 +136,7 @@ def _on_listing(path: Any) -> None:
 
 
 def _on_rename(_source: Any, target: Any, *_: Any) -> None:
-    """Refuses a rename onto a hidden file, so that the tool cannot replace a file that it cannot see."""
+    """Makes the tool's rename fail if an experiment is hiding `target`, so that a hidden file is never replaced."""
     if _is_hidden(_absolute(target)):
         raise _not_found(target)
 
@@ -278,7 +281,7 @@ def _is_loaded(name: str) -> bool:
 
 
 class _MissingModules:
-    """The last finder on `sys.meta_path`, which is asked only for what no other one found."""
+    """Logs failed imports. As the last finder on `sys.meta_path`, it is asked only for what no other one found."""
 
     @staticmethod
     def find_spec(name: str, *_: object) -> None:

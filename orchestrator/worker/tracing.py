@@ -27,7 +27,10 @@ Fact = tuple[str, ...]
 
 
 def traced_job(job: Mapping[str, Any]) -> dict[str, Any]:
-    """The job changed for a traced pass: each step runs once, with no deeper search and no hashing of models."""
+    """A copy of the worker's instructions for the extra, untimed run that records what the tool uses.
+
+    It indexes and searches once, asks for no hits past the limit, and hashes no model files.
+    """
     return {**job, "profile": _PROFILE, "depth": None, "tool": {**job["tool"], "models": []}}
 
 
@@ -37,7 +40,7 @@ def source_hash(content: bytes) -> str:
 
 
 class TracedDriver(Driver):
-    """Performs a tool's steps with tracing on, and files what is logged under indexing or searching."""
+    """Runs a tool's steps while recording the files, programs and branches that it uses to index and to search."""
 
     def __init__(
         self, installation: Installation, sandbox: Sandbox, supervisor: Supervisor, encoding: str
@@ -123,7 +126,7 @@ class TracedDriver(Driver):
                     yield {"file": self._code_name(path), "step": step, "sha256": digest, key: text}
 
     def trace(self) -> dict[str, Any]:
-        """The trace of this pass. Call it after `end_session`."""
+        """What the tool used and which branches it took, as a dict for the result. Call it after `end_session`."""
         self._read_logs()
         sandbox = self._sandbox
         uses, watchers = Uses(sandbox, self._started_ns, hidden_files(sandbox)), set()

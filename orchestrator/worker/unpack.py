@@ -26,7 +26,10 @@ _WINDOWS_MAX_NAME = 255
 
 
 class Misfit(Enum):
-    """How a file does not fit a platform. A result stores the value after the file's path: never change one."""
+    """The ways in which a corpus file can be a problem on a platform, such as a name that Windows forbids.
+
+    Results store these texts in their notes, as "PATH: TEXT", and they are read back, so never change one.
+    """
 
     NAME_ON_WINDOWS = "left out, because Windows does not allow its name"
     NAME_REFUSED = "left out, because this file system does not allow its name"
@@ -41,7 +44,10 @@ class Misfit(Enum):
 
 
 def misfits_in(notes: Iterable[str], *kinds: Misfit) -> dict[str, Misfit]:
-    """The paths that a repository's stored notes list under any of `kinds`."""
+    """Finds the corpus files that a result's notes report with one of the problems in `kinds`, such as a long path.
+
+    Returns the problem by path.
+    """
     stored = {kind.value: kind for kind in kinds}
     parts = (note.rpartition(": ") for note in notes)
     return {path: stored[value] for path, _, value in parts if value in stored}
@@ -69,7 +75,11 @@ def _by_folder(entries: Iterable[ParcelEntry]) -> dict[str, dict[str, ParcelEntr
 
 
 class Unpacker:
-    """Unpacks a parcel. Afterwards `notes` says what was changed or left out, and `symlinks` what links became."""
+    """Unpacks a parcel, samerun's archive of a corpus or a tool, into a folder.
+
+    Afterwards `notes` says which files were changed or left out. `symlinks` says whether symbolic links became
+    `links` or `text` files, and is None if there were none.
+    """
 
     def __init__(
         self,

@@ -53,7 +53,10 @@ NAMED_ORDERS: dict[str, Arrange] = {
 
 
 def arranger(order: str, recorded: Mapping[str, list[str]] | None = None) -> Arrange:
-    """The function that puts one folder's names in `order`, or in the order that was `recorded`."""
+    """Returns a function `(folder, names)` that sorts a folder's names in a walk order, such as `ntfs` or `shuffle:1`.
+
+    If `recorded` is given, it wins: it holds each folder's names in the order in which an earlier run saw them.
+    """
     if recorded is not None:
         # The record may come from a system that spells accents in the other form.
         nfc = functools.partial(unicodedata.normalize, "NFC")
@@ -81,7 +84,7 @@ def is_git_data(folder: str) -> bool:
 
 
 def observe(root: Path) -> Listings:
-    """The order in which this file system lists each folder under `root`, except those of `.git`."""
+    """Lists every folder under `root` except `.git`, and returns each one's names in the file system's own order."""
     listings: Listings = {}
     waiting = [""]
     while waiting:
@@ -99,7 +102,11 @@ def follows(listings: Listings, arrange: Arrange) -> bool:
 
 
 def describe(listings: Listings, method: str, asked: str | None) -> dict[str, Any]:
-    """The record of a walk: the name of its order where it has one, else the listings themselves."""
+    """The walk order as a result stores it: a name such as `sorted` if one fits, or else all of `listings`.
+
+    `listings` holds each folder's names in order. `asked` is the order that was requested, and `method` how it came
+    about: `native`, `tmpfs` or `hook`.
+    """
     candidates = [asked] if asked and asked != "recorded" else NAMED_ORDERS
     name = next((name for name in candidates if follows(listings, arranger(name))), None)
     ordered = {folder: names for folder, names in sorted(listings.items()) if len(names) > 1}

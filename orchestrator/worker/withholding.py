@@ -17,7 +17,10 @@ SET_VALUE = "1"
 
 
 def load_watchers(sandbox: Sandbox, **settings: Sequence[str]) -> None:
-    """Loads the hooks into the tool's Python and Node processes, with each setting as a SAMERUN_ variable."""
+    """Makes the tool's Python and Node processes load samerun's code for tracing and for hiding files and services.
+
+    Each setting reaches that code as an environment variable: `HIDDEN` as `SAMERUN_HIDDEN`.
+    """
     env = sandbox.env
     env.update({f"SAMERUN_{name}": SEPARATOR.join(values) for name, values in settings.items()})
     sandbox.load_hook()
@@ -65,7 +68,10 @@ def _strace_for(what: str) -> str:
 
 
 def withhold(sandbox: Sandbox, supervisor: Supervisor) -> None:
-    """Applies the conditions that are named `KIND:NAME`."""
+    """Hides programs and files from the tool, sets or unsets variables, and refuses connections, for an experiment.
+
+    The run's conditions say which, by names such as `program:rg`, `file:~/.toolrc` or `service:localhost:6333`.
+    """
     _change_variables(sandbox)
     if programs := _asked(sandbox, "program"):
         sandbox.env["PATH"] = path_without(programs, sandbox.env["PATH"], sandbox.folder / "path")

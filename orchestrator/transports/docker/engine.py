@@ -68,9 +68,10 @@ def open_engine(url: str | None, context: str | None) -> Engine:
 
 
 def engine_address(url: str | None, context: str | None) -> dict[str, Any]:
-    """The client arguments that select the engine.
+    """The keyword arguments that point the Docker SDK's client at a container engine.
 
-    The platform's own choice comes first, then the one that the `docker` command would make, then Podman's socket.
+    The platform's own choice, `url` or `context`, comes first, then the engine that the `docker` command would use,
+    then Podman's socket.
     """
     if url:
         # The variables that switch TLS on mean nothing to the other schemes.

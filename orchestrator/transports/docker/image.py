@@ -46,7 +46,7 @@ class Image:
 
 
 def without_registry(name: str) -> str:
-    """An image's name, fit to be published: a registry may be a private host."""
+    """An image's name without its registry, which may be a private host: `host.example/a/b` becomes `a/b`."""
     return _REGISTRY.sub("", name)
 
 

@@ -48,7 +48,7 @@ class Janitor:
             self._orders.write(json.dumps([list(map(str, sys.path)), [url, context, token]]).encode())
 
     def release(self, *, work_left: bool) -> None:
-        """Stops the janitor, or with `work_left`, lets it remove the remaining containers."""
+        """Kills the clean-up process, or with `work_left`, tells it to remove the remaining containers."""
         if not work_left:
             self._process.kill()
             self._process.wait()
@@ -56,7 +56,10 @@ class Janitor:
 
 
 def sweep(url: str | None, context: str | None, token: str) -> None:
-    """Removes the containers that are labelled with `token`. This runs in the janitor's process."""
+    """Removes the containers that are labelled with `token`.
+
+    It runs in a separate clean-up process, so that it works even after the controller was killed.
+    """
     api = open_engine(url, context).api
     # Twice: the engine may still be creating the container that the controller last asked for.
     for pause in (0, _LATE_CREATION_SECONDS):

@@ -12,11 +12,14 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Abandoned(Exception):
-    """The run was cancelled before its files had arrived."""
+    """The run was cancelled while its files were being copied into the container."""
 
 
 def shipment(files: Iterable[Path], cancelled: threading.Event) -> Iterator[bytes]:
-    """Yields the archive piece by piece, because a parcel may be larger than the memory."""
+    """Yields a tar archive of `files`, to copy into a container.
+
+    It comes in chunks, because a file may be larger than the memory.
+    """
     folder = tarfile.TarInfo(STORE)
     # The image's user need not be root, and the worker unpacks packages here.
     folder.type, folder.mode = tarfile.DIRTYPE, 0o777

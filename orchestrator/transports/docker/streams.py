@@ -43,7 +43,10 @@ class Streams:
                 end.close()
 
     def follow(self, job: bytes, receive: Callable[[bytes], None], cancelled: threading.Event) -> None:
-        """Sends the job, if any, and passes stdout on until it ends. Meanwhile it renews the worker's lease."""
+        """Writes `job` to the container's stdin, and passes its stdout to `receive` until that ends.
+
+        If there is a job, it also sends a newline every second, because the worker gives up when stdin stays silent.
+        """
         self._send(job)
         heard = renewed = time.monotonic()
         while not cancelled.is_set() and (chunk := self._read()) != b"":

@@ -44,7 +44,7 @@ class Receiver:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
 
     def _watch(self) -> None:
-        """Sends heartbeats until the worker takes over, and exits if the controller is silent for too long."""
+        """Sends heartbeats to the controller until the worker starts. Exits if the controller stays silent."""
         with contextlib.suppress(OSError):
             while time.monotonic() < self._gives_up_at:
                 if self._handed_over.wait(1):
@@ -119,7 +119,10 @@ class Receiver:
         return importlib.import_module(f"samerun_worker.{module}")
 
     def _hold(self, files: dict[str, int]) -> None:
-        """Protects these files from eviction by other runs, with the lease that the worker later takes over."""
+        """Keeps other runs from evicting these files, given as sizes by name, from the host's cache.
+
+        The worker later runs in this same process, and keeps the protection.
+        """
         for name, size in files.items():
             if self._holder is None and name.endswith(".pyz") and self._has(name, size):
                 self._holder = self._worker(name, "leases").process_lease(self._store.resolve())

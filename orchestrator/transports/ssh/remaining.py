@@ -18,7 +18,7 @@ class _Record(msgspec.Struct):
 
 
 class Remaining:
-    """Passes the worker's output on, and notes which repositories are done.
+    """Passes the worker's output to `receive`, and notes which repositories are done, so a new connection skips them.
 
     Only whole lines are passed on, because half a line from a lost connection would corrupt the next one.
     """
@@ -30,7 +30,10 @@ class Remaining:
         self._held = bytearray()
 
     def restart(self) -> dict[str, Any]:
-        """The job without the repositories whose records have arrived."""
+        """Returns the job for a new connection, with only the unfinished repositories.
+
+        Any half-received line is dropped.
+        """
         self._held.clear()
         left = [
             repository for repository in self._job["repositories"] if repository["id"] not in self._arrived

@@ -21,7 +21,7 @@ _BETWEEN_PATHS = re.compile(r"\s+(?=[/~%]|[A-Za-z]:|__PROGRAMDATA__)")
 
 @dataclass(frozen=True)
 class Hop:
-    """One host on the route, with its settings from ssh_config."""
+    """One SSH host to connect to, a jump host or the platform's own, with its settings from ssh_config."""
 
     alias: str
     hostname: str

@@ -56,7 +56,10 @@ def _sizes(files: Sequence[Path]) -> dict[str, int]:
 
 
 class Session:
-    """Starts the receiver with `command`, which must run the first line of stdin as Python."""
+    """Talks to the receiver: a small program on the SSH host that stores uploaded files and then runs the worker.
+
+    `command` starts it, and must run the first line of stdin as Python.
+    """
 
     def __init__(self, connection: Connection, command: str, platform: SshPlatform) -> None:
         self.cancelled = threading.Event()
@@ -75,7 +78,10 @@ class Session:
 
     @property
     def is_usable(self) -> bool:
-        """Whether the receiver is surely still listening. It exits if it hears nothing for a whole lease."""
+        """Whether the program on the host is surely still listening.
+
+        It exits if it hears nothing for the platform's `timeout`.
+        """
         return not self._channel.closed and time.monotonic() - self._spoke_at < self._lease / 2
 
     def _read_stderr(self) -> None:
@@ -92,7 +98,7 @@ class Session:
             raise RunCancelled
 
     def send(self, data: bytes) -> bool:
-        """Writes to the receiver's stdin. Returns False if the receiver has gone; the next read says why."""
+        """Writes to the stdin of the program on the host. Returns False if it has gone; the next `read` says why."""
         sent = 0
         while sent < len(data):
             before = sent
@@ -159,9 +165,9 @@ class Session:
 
     @contextlib.contextmanager
     def beating(self) -> Iterator[None]:
-        """Sends heartbeats that renew the worker's lease.
+        """Within this block, sends a newline every second, because the worker gives up when stdin stays silent.
 
-        They come from a thread, because the caller may be busy with a large record.
+        A thread sends them, because the caller may be busy with a repository's large output.
         """
         stopped = threading.Event()
 

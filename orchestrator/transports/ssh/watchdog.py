@@ -11,7 +11,10 @@ _LOOK_SECONDS = 0.25
 
 
 class Watchdog:
-    """Calls `cut`, which must wake whatever is blocked, when a wait outlasts its limit."""
+    """Calls `cut` when a `with watchdog.limit(seconds)` block takes too long.
+
+    `cut` must wake whatever is blocked, as closing the connection does.
+    """
 
     def __init__(self, cut: Callable[[], None]) -> None:
         self.expired = False

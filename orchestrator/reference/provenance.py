@@ -34,7 +34,7 @@ def _ci_run(env: Mapping[str, str]) -> str | None:
 
 
 def provenance_of(result: Result, project: Path, *, from_stored_result: bool) -> dict[str, Any]:
-    """The provenance to store with a reference.
+    """The record of where a reference came from: date, platform, the tool's hashes, project commit and CI run.
 
     The commit and the CI run are those of this process, even for a stored result that was measured elsewhere.
     """

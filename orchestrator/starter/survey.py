@@ -20,9 +20,10 @@ _DEFINITION = r"^(export )?(async )?(pub )?(def|class|func|function|fn) +[A-Za-z
 
 @dataclass(frozen=True)
 class Survey:
-    """The facts about a repository that `samerun init` fills its files with.
+    """The facts about the user's repository that `samerun init` puts in the files that it writes.
 
-    `definitions` maps names to the places that define them. `source` is where pip gets samerun, if known.
+    `definitions` maps a few function or class names to their `path:line`, for the example queries. `source` is where
+    pip can install samerun from, if known.
     """
 
     root: Path
@@ -45,7 +46,7 @@ def _definitions(root: Path) -> dict[str, str]:
 
 
 def _own_source() -> str | None:
-    """Where pip got this samerun, if another machine could get it there too."""
+    """The URL that pip installed this samerun from. None if it is unknown, or a local path that others cannot use."""
     try:
         origin = json.loads(metadata.distribution("samerun").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:

@@ -24,10 +24,10 @@ _BLOCK_BYTES = 1 << 20
 
 
 class DocumentSet(Repository, frozen=True, kw_only=True):
-    """A BEIR corpus of documents, which takes a repository's place in a suite.
+    """A corpus of documents in the format of the BEIR benchmark, which takes a repository's place in a suite.
 
     Its labels and hits are document ids, which are never parsed as paths. `sha256` is that of `file` once unpacked.
-    Where the file lies is no part of the revision.
+    Moving the file does not change the suite's content hash.
     """
 
     file: Path
@@ -44,7 +44,10 @@ def _splits(folder: Path) -> dict[str, Path]:
 
 
 def beir_folder_and_split(path: Path) -> tuple[Path, str | None] | None:
-    """The BEIR folder that `path` names, and the split too if `path` is a qrels file. None if it is not BEIR's."""
+    """Returns the folder of the BEIR data set that `path` names, and its split; None if `path` is no such data set.
+
+    `path` is the folder itself, for which the split is None, or a file of labels in it, such as `qrels/test.tsv`.
+    """
     if path.is_dir():
         is_beir = (path / "qrels").is_dir() or _plain_or_gzipped(path / CORPUS_FILE).is_file()
         return (path, None) if is_beir else None
@@ -55,7 +58,7 @@ def beir_folder_and_split(path: Path) -> tuple[Path, str | None] | None:
 
 
 def chosen_split(folder: Path, split: str | None) -> str:
-    """The qrels split to use: the one given, or else the folder's only one, or else `test`."""
+    """The name of the BEIR labels file, `qrels/NAME.tsv`, to use: `split`, or else the only one, or else `test`."""
     splits = _splits(folder)
     if not splits:
         raise InputError(f"{folder}: has no qrels/SPLIT.tsv.", "Name the folder that holds `qrels`.")

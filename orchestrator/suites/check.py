@@ -23,7 +23,10 @@ _MAX_SHOWN_LINE = 200
 
 
 class HitCheck(msgspec.Struct, frozen=True):
-    """Whether one expected hit exists at the pin. `text` is its first line that is not blank; None for a whole file."""
+    """Whether one expected hit of a query exists in the repository at its pinned commit.
+
+    `text` is the first line there that is not blank, and None if the hit names a whole file.
+    """
 
     repo: str
     query: str

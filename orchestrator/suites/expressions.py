@@ -17,7 +17,7 @@ _QUOTED_OR_REPO = re.compile(r"""(['"`])(?:\\.|(?!\1)[^\\])*\1|\{repo\}""", re.D
 
 
 class ExpressionError(Exception):
-    """An expression that cannot be parsed, or does not fit a value. Its text is the reason."""
+    """A JMESPath expression cannot be parsed, or cannot be applied to the data. The message says why."""
 
 
 class _Functions(functions.Functions):

@@ -28,7 +28,10 @@ _QUERY_TEXTS = ("mode", "category", "description")
 
 
 def expressions_of(source: RecordSource) -> dict[str, str]:
-    """The JMESPath expression for each key that the suite maps. An option's key is `options.NAME`."""
+    """Maps each key set in `[repositories_from]` or `[queries_from]` to the JMESPath that reads it from a record.
+
+    An option's key is `options.NAME`. The keys `files` and `list`, which find the records, are left out.
+    """
     keys = msgspec.structs.asdict(source)
     given = {key: value for key, value in keys.items() if value and key not in ("files", "list", "options")}
     return {**given, **{f"options.{name}": expression for name, expression in source.options.items()}}
@@ -95,7 +98,10 @@ def repository_in(record: Record, source: RepositoriesFrom) -> Repository:
 
 
 def query_in(record: Record, source: QueriesFrom) -> Query:
-    """Builds a query from a record, by the expressions of `[queries_from]`. The record's name becomes its id."""
+    """Builds a query from one record of a data file, reading the fields that the suite's `[queries_from]` names.
+
+    `record.name` becomes the query's id.
+    """
     query = Query(
         id=record.name or "",
         text=record.required_text(source.text),

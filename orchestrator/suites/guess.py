@@ -24,7 +24,10 @@ _QUERY_TO_LABELS = "entries(@)[].{query: key, expected: value}"
 
 @dataclass
 class Guess:
-    """A guessed suite: its keys in `data`, the `gaps` that could not be guessed, and `notes` on what to check."""
+    """A suite file that `suite import` guessed from a user's data files.
+
+    `data` is its content, `gaps` describes the settings that could not be guessed, and `notes` what to check.
+    """
 
     data: dict[str, Any] = field(default_factory=dict)
     gaps: list[str] = field(default_factory=list)
@@ -50,7 +53,10 @@ class Imported:
 
 @dataclass
 class _Table:
-    """The records that one `list` expression finds in the files `names`."""
+    """Records of one kind, such as queries, found in a user's data files.
+
+    `names` are the files, and `list_expression` is the JMESPath that selects the records in each, if one is needed.
+    """
 
     names: list[str]
     list_expression: str | None
@@ -73,7 +79,10 @@ def _is_table_list(value: object) -> bool:
 
 
 def _lists_in(file: DataFile) -> Iterator[tuple[str | None, list[Any]]]:
-    """Each JMESPath expression that could be the suite's `list` for this file, with the records that it finds."""
+    """Yields each list of records found in a data file, after the JMESPath expression that selects it.
+
+    The expression is None if the file as a whole is the list, or is a single record.
+    """
     content = file.content
     if not isinstance(content, dict):
         yield None, [record.value for record in records_in(file) or ()]
@@ -106,7 +115,10 @@ def _tables_in(files: dict[str, DataFile]) -> list[_Table]:
 
 
 def _files_value(names: Sequence[str], folder: Path) -> str | list[str]:
-    """The `files` key for these names: a pattern if one matches just them, so that later files join the suite too."""
+    """How a suite should name these data files: by one name, by a glob that matches just them, or else as a list.
+
+    A glob is preferred to a list, so that files added later join the suite too.
+    """
     names = sorted(set(names))
     if len(names) == 1:
         return names[0]
@@ -168,7 +180,11 @@ def _repository_ids(table: _Table, keys: dict[str, Any]) -> set[str]:
 
 
 def _query_source(tables: Sequence[_Table], ids: set[str], folder: Path) -> tuple[_Table, dict[str, Any]]:
-    """Merges the tables of queries, and guesses the keys `files`, `list` and `repository` that find their records."""
+    """Merges `tables` of query records into one, and returns it with guessed settings for `[queries_from]`.
+
+    The settings `files`, `list` and `repository` say where the records are, and which repository (of `ids`) each is
+    for.
+    """
     whole = _Table([n for table in tables for n in table.names], None, [r for t in tables for r in t.records])
     files = _files_value(whole.names, folder)
     lists = {table.list_expression for table in tables}

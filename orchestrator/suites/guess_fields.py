@@ -52,7 +52,10 @@ def _flattened(values: Iterable[Any]) -> list[Any]:
 
 
 class Fields:
-    """The fields of some records, one level of nesting included. `values` is keyed by each field's JMESPath."""
+    """The fields that a data file's records have, for guessing which holds the query, the URL and so on.
+
+    `values` maps each field's JMESPath, such as `repo` or `repo.url` (one level deep at most), to its values.
+    """
 
     def __init__(self, records: Sequence[Any]) -> None:
         self.values: dict[str, list[Any]] = {}
@@ -69,7 +72,10 @@ class Fields:
             self._names[expression] = _plain(name)
 
     def named(self, key: str, fits: Callable[[Any], bool] = _is_scalar) -> str | None:
-        """The field whose name best suggests the suite's `key`, among those whose values all pass `fits`."""
+        """The JMESPath of the field whose name best suggests `key`, as `question` suggests `text`; None if none does.
+
+        Only fields whose values all pass `fits` are considered.
+        """
         outer_first = sorted(self._names, key=lambda expression: "." in expression)
         for name in _NAMES[key].split():
             for expression in outer_first:
@@ -89,9 +95,10 @@ class Fields:
         return self.named("commit") or self.holding(lambda value: bool(_FULL_COMMIT.fullmatch(str(value))))
 
     def labels(self) -> dict[str, str]:
-        """Guesses where the labels are: `expected_hits` or `relevant` with its JMESPath expression.
+        """Guesses which field holds each query's correct answers, and returns the suite setting that reads it.
 
-        Empty if nowhere.
+        The key is `expected_hits` or `relevant`, as in `{"relevant": "gold_files"}`. Empty if no field seems to hold
+        them.
         """
         for expression, name in self._names.items():
             if _LABEL_NAME.search(name) and (found := self._labels_in(expression)):

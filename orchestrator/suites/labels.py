@@ -77,7 +77,10 @@ def expected_hits_in(record: Record, expression: str) -> list[str]:
 
 
 def relevant_in(record: Record, expression: str) -> list[str | Relevant]:
-    """A record's `relevant` labels, from a list of paths or targets, or from a table of grades by path."""
+    """Reads a query's relevant places from the field that `expression` selects in a data file's record.
+
+    The field may hold a list of paths, a list of `{hit, grade}` objects, or a mapping from path to grade.
+    """
     value = record.get(expression)
     if isinstance(value, dict) and all(isinstance(grade, int | float) for grade in value.values()):
         value = [{"hit": path, "grade": grade} for path, grade in value.items()]

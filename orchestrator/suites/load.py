@@ -100,7 +100,10 @@ def _beir_suite(document: Document, data: dict[str, Any], sha256: str) -> SuiteF
 
 
 def suite_in(document: Document, sha256: str) -> SuiteFile:
-    """The suite that the document describes, with every repository and query written out."""
+    """Builds the suite from a parsed suite file, reading in the repositories and queries of any data files it names.
+
+    `sha256` is the hash of the suite file.
+    """
     data = as_native_suite(document)
     if data.get("beir") is not None:
         return _beir_suite(document, data, sha256)

@@ -24,7 +24,10 @@ ResolveTag = Callable[[SuiteFile, Repository], str]
 
 
 class Lock(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """A suite's lock file: revisions and tags, by suite id and then by version. Those of an old id are kept."""
+    """A suite's lock file: the content hash of each version of the suite, and the commits that its git tags named.
+
+    Both are keyed by suite id and then by version. If the suite's id changes, the records of the old id are kept.
+    """
 
     revisions: dict[str, dict[int, Revision]]
     tags: dict[str, dict[int, Tags]] = {}
@@ -96,7 +99,10 @@ def _with_commits(file: SuiteFile, tags: Tags) -> SuiteFile:
 
 
 def with_locked_tags(file: SuiteFile) -> SuiteFile:
-    """The suite with each tag's commit filled in from the lock. A version not yet locked uses the previous one's."""
+    """Returns the suite with the commit from its lock file filled in for each repository pinned by a git tag.
+
+    A suite version that is not yet locked uses the commits of the latest one before it.
+    """
     suite = file.suite
     if not any(repository.tag for repository in suite.repositories):
         return file
@@ -106,7 +112,10 @@ def with_locked_tags(file: SuiteFile) -> SuiteFile:
 
 
 def lock_suite(file: SuiteFile, resolve_tag: ResolveTag | None = None) -> LockState:
-    """Records the suite's revision and its tags' commits in the lock file. A recorded version is never overwritten."""
+    """Records the suite's content hash, and the commit of each git tag that it pins, in the suite's lock file.
+
+    Raises InputError if this version of the suite was already locked with other content.
+    """
     suite, path = file.suite, lock_path(file)
     lock = _read_lock(path)
     locked_tags = lock.tags.get(suite.suite_id, {}).get(suite.suite_version, {})

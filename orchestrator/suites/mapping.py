@@ -34,7 +34,10 @@ def _names_repository(source: RecordSource) -> bool:
 
 
 class MappedFiles:
-    """Reads the data files that one suite names, each once. `warnings` tell what was left out of the suite."""
+    """Reads repositories and queries from the data files (JSON, CSV and so on) that a suite names, each file once.
+
+    `warnings` names the queries that have no labels, and the repositories dropped for having no queries.
+    """
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -100,7 +103,10 @@ class MappedFiles:
         return records
 
     def _check_fields_exist(self, source: RecordSource, records: Sequence[Record]) -> None:
-        """Refuses a mapped field that no record has. Even for an optional key, that is a mistake in the suite."""
+        """Raises InputError if there are no records, or if the suite reads a field that none of the records has.
+
+        Even for an optional setting, that is a mistake in the suite.
+        """
         if not records:
             remedy = "Check `files` and `list`."
             raise self._document.error(
@@ -117,7 +123,11 @@ class MappedFiles:
     def _drawn_repositories(
         self, source: RepositoriesFrom, written: Sequence[Repository]
     ) -> list[Repository]:
-        """The repositories that `[repositories_from]` finds. Several records may describe one, if they agree."""
+        """Reads repositories from the data files that the suite's `[repositories_from]` names.
+
+        Several records may describe one repository if they agree, but none may have the id of one `written` in the
+        suite.
+        """
         if _names_repository(source):
             raise self._document.error(
                 "repositories_from", f"cannot use `{REPO}`.", "Use it in `queries_from`."
@@ -149,7 +159,7 @@ class MappedFiles:
     def _query_records(
         self, source: QueriesFrom, drawn_from: RepositoriesFrom | None, repositories: Sequence[Repository]
     ) -> dict[str, list[Record]]:
-        """The records of each repository's queries, by the repository's id."""
+        """Reads the records that the suite's `[queries_from]` names, and groups them by their repository's id."""
         ids = [repository.id for repository in repositories]
         if _names_repository(source):
             if source.repository is not None:
@@ -217,7 +227,10 @@ def _query_ids(source: QueriesFrom, records: Sequence[Record]) -> list[str]:
 
 
 def _joined(first: Query, later: Query) -> Query | None:
-    """Merges two records of one query if `later` only adds labels, as in a table with a row per label; else None."""
+    """Returns one query with the labels of both, for a data file that has a row for each label.
+
+    Returns None unless `later` is the same query as `first` with only new labels.
+    """
     adds_labels = later.places and set(first.places).isdisjoint(later.places)
     if not adds_labels or replace(later, expected_hits=first.expected_hits, relevant=first.relevant) != first:
         return None
@@ -231,7 +244,10 @@ def _joined(first: Query, later: Query) -> Query | None:
 def _drawn_queries(
     source: QueriesFrom, repository: Repository, records: Sequence[Record]
 ) -> list[tuple[Query, Record]]:
-    """The queries that a repository's records give, each with its first record. Records with one id are merged."""
+    """Builds a repository's queries from records of a data file, merging the records that have the same query id.
+
+    Returns each query with the first record that it came from.
+    """
     written_ids = {query.id for query in repository.queries}
     drawn: dict[str, tuple[Query, Record]] = {}
     for record, query_id in zip(records, _query_ids(source, records), strict=True):

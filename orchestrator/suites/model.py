@@ -17,9 +17,9 @@ OptionValue = str | int | float | bool | list[str | int | float | bool]
 
 
 class Relevant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A place that a query should find, or with grade 0 one known to be irrelevant.
+    """A file or range of lines that a query should find, or with grade 0 one known to be irrelevant.
 
-    With `suffix`, any folder may precede its path.
+    With `suffix`, the path matches under any folder: `util.py` also matches `src/util.py`.
     """
 
     hit: Text
@@ -48,9 +48,9 @@ class Query(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def measured(self) -> list[object]:
-        """The query's part of the suite's revision hash.
+        """The values of this query that go into the suite's content hash, `Suite.revision`.
 
-        An unused key adds nothing, so older suites keep their hash.
+        `relevant` and `options` are left out when empty, so suites written before they existed keep their hash.
         """
         graded = sorted(map(msgspec.structs.astuple, self.graded))
         extras = [extra for extra in (graded, self.options) if extra]
@@ -88,9 +88,10 @@ class Repository(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
 
 
 class RecordSource(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Where to read records in the user's data files.
+    """The settings shared by `[repositories_from]` and `[queries_from]`, which read a user's data files.
 
-    `files` is a path or a pattern. Every other value is JMESPath, and `list` finds the records of a file.
+    `files` is a path or a glob. Every other value is a JMESPath expression: `list` selects the records in a file, and
+    the rest each select a field of a record.
     """
 
     files: Text | builtins.list[Text]
@@ -101,7 +102,7 @@ class RecordSource(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 
 class RepositoriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """How to read repositories from the user's data files: the field of a record that holds each key."""
+    """A suite's `[repositories_from]`: which field of a data file's records holds the URL, the commit and so on."""
 
     url: Text | None = None
     commit: Text | None = None
@@ -114,9 +115,9 @@ class RepositoriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_f
 
 
 class QueriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """How to read queries from the user's data files: the field of a record that holds each key.
+    """A suite's `[queries_from]`: which field of a data file's records holds the query's text, its labels and so on.
 
-    `repository` gives the id of the repository that the query is asked of.
+    `repository` selects the id of the repository that the query is asked of.
     """
 
     text: Text
@@ -128,7 +129,7 @@ class QueriesFrom(RecordSource, frozen=True, kw_only=True, forbid_unknown_fields
 
 
 class BeirFolder(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A folder with corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
+    """A data set in the format of the BEIR benchmark: a folder with corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
 
     folder: Text
     split: Text | None = None

@@ -28,7 +28,10 @@ def shown(value: object) -> str:
 
 
 def _key_path(content: Any, wanted: Any) -> str | None:
-    """Where the very object `wanted` is inside `content`, such as `express[3]`."""
+    """The path of keys and indexes, such as `express[3]`, at which parsed data `content` holds the object `wanted`.
+
+    Objects are compared by identity. Returns None if it is not there.
+    """
     pending = [("", content)]
     while pending:
         path, value = pending.pop()
@@ -88,7 +91,7 @@ class Record:
             raise self.error(expression, f"cannot be read: {error}.", remedy) from error
 
     def as_text(self, expression: str, value: Any) -> str:
-        """A field's value as text, or an InputError.
+        """Returns `value`, read from the field `expression`, as a string. Raises InputError if it is not text.
 
         A number is accepted only if its spelling is known: JSON and TOML would turn `1.10` into 1.1.
         """
@@ -115,7 +118,10 @@ class Record:
 
 
 def _own_list(content: Any) -> Any:
-    """Unwraps a file whose only key holds a list of records, as TOML must write a list. Others stay as they are."""
+    """Returns the list of records in `{"queries": [...]}`, or under any other sole key; else `content` unchanged.
+
+    TOML can write a list of records only under a key.
+    """
     if isinstance(content, dict):
         values = [value for key, value in content.items() if key != "$schema"]
         if len(values) == 1 and isinstance(values[0], list) and all(isinstance(v, dict) for v in values[0]):
@@ -124,7 +130,10 @@ def _own_list(content: Any) -> Any:
 
 
 def records_in(file: DataFile, expression: str | None = None) -> list[Record] | None:
-    """The file's records: the items of the list that `expression` finds, or the one value; None if it finds nothing."""
+    """The records of a data file: the items of the list that the JMESPath `expression` selects, or of the whole file.
+
+    A value that is no list is a single record. Returns None if the expression selects nothing.
+    """
     try:
         found = _own_list(file.content) if expression is None else evaluate(expression, file.content)
     except ExpressionError as error:
@@ -146,7 +155,7 @@ def search_folders(suite_path: Path) -> list[Path]:
 def find_files(pattern: str, folder: Path) -> list[Path]:
     """The files in `folder` that match a glob, sorted alike on every system.
 
-    A file of exactly that name comes alone.
+    If a file has exactly the name `pattern`, only that file is returned.
     """
     pattern = pattern.replace("\\", "/")
     if os.path.isfile(folder / pattern):

@@ -35,7 +35,10 @@ def is_instance_file(path: Path) -> bool:
 
 
 def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
-    """The suite keys that read SWE-bench files. Each instance is a repository with one query, at its own commit."""
+    """The settings of a suite that reads its repositories and queries from the SWE-bench data `files`.
+
+    Each SWE-bench task becomes a repository with one query, pinned at that task's commit.
+    """
     return {
         # Ten files, even from a tool that returns several chunks of each.
         "limit": 50,

@@ -20,7 +20,7 @@ def path_from_folder(path: Path, folder: Path) -> str:
 
 
 def suite_text(data: Mapping[str, Any], path: Path) -> str:
-    """The text of a suite file with these keys: JSON if the path ends in `.json`, and otherwise TOML."""
+    """Serialises a suite's `data` for the file `path`: as JSON if the path ends in `.json`, and otherwise as TOML."""
     if path.suffix.lower() == ".json":
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     return tomli_w.dumps(data)

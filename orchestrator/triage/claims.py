@@ -22,7 +22,7 @@ _MEASURE = re.compile(f"{METRIC}|token", re.IGNORECASE)
 
 
 def without_corrected(statements: list[Statement]) -> Iterator[Statement]:
-    """The statements, less those that a later edit or comment of the reporter's replaced."""
+    """Yields what a user's report says, without the figures and remarks that a later correction replaced."""
     figures = [statement for statement in statements if statement.is_result and statement.is_reporters]
     latest = {
         statement.row: statement.edition
@@ -40,7 +40,10 @@ def without_corrected(statements: list[Statement]) -> Iterator[Statement]:
 def _with_reference_names(
     reference: ReportedRun, said: list[Statement], repos: Sequence[str]
 ) -> Iterator[Statement]:
-    """Fills in each statement's measure, repository and method, where the reference leaves only one possibility."""
+    """Fills in the metric, repository and method that a user's figures leave unnamed, where only one can be meant.
+
+    A method is one of several tools or variants that a published table compares.
+    """
     table, tool, methods = reference.table, reference.stated.tool, reference.table.named("method")
     method = next(filter(None, (find_repo(name, methods) for name in (*repos, tool))), only(methods))
     names_rows = any(
@@ -70,7 +73,10 @@ def _with_reference_names(
 
 
 def _measure_of(cited: Statement, reference: RunFigures) -> str:
-    """The measure for which the reference publishes a quoted figure, as in "the README says 0.712, I get 0.55"."""
+    """Finds which metric a user quotes without naming it, by looking for the number in the reference.
+
+    In "the README says 0.712, I get 0.55", that is the metric published as 0.712. Returns "" unless exactly one fits.
+    """
     figures = reference.completed(Key(find_repo(cited.repo, reference.repos))).figures
     return only(name for name in figures if cited.figure and not cited.figure.distance(figures[name][0]))
 
@@ -84,7 +90,10 @@ def _as_published(name: str, published: Sequence[str]) -> str:
 
 
 def read_figures(report: Report, reference: ReportedRun, repos: Sequence[str]) -> list[Statement]:
-    """The report's statements, with owner, measure and row matched to the reference's. `repos` is from --repo."""
+    """Returns what a user's report says, with each figure's owner, metric and row worked out from the reference.
+
+    The owner says whether a figure is the user's or a quotation. `repos` are the names given with --repo.
+    """
     said = list(_with_reference_names(reference, report.statements, repos))
     ours = Published(reference.with_measures(said))
     said, copied = _with_gaps_filled(said, report, ours, has_rows=bool(repos)), ours.copy_in(report)
@@ -102,7 +111,10 @@ def read_figures(report: Report, reference: ReportedRun, repos: Sequence[str]) -
 def _with_gaps_filled(
     said: list[Statement], report: Report, ours: Published, *, has_rows: bool
 ) -> list[Statement]:
-    """Infers the measures, rows and owners that a report leaves unsaid, and marks what stays open as a guess."""
+    """Infers each reported figure's metric, repository and owner (the user, or someone quoted), where not given.
+
+    What cannot be inferred is marked as a `guess`. `has_rows` says that --repo already named the repositories.
+    """
     measures, prose = ours.reference.table.measures, " ".join(report.prose)
     spelled = {*_MEASURE.findall(prose)} - {"map", "score"}
     named = {*map(measure_in, spelled)} & {*measures}
@@ -133,10 +145,10 @@ def _with_gaps_filled(
 
 
 def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
-    """Marks figures that may be quotations of the reference, and not the reporter's own.
+    """Yields `said`, marking the figures that the user may have quoted from the reference and not measured.
 
-    Those are the unlabelled ones beside a figure labelled as the reporter's, or beside one that equals the
-    reference's.
+    These are figures that do not say whose they are, when another figure for the same row and metric is labelled as
+    the user's or equals the reference's.
     """
     figures = [
         statement for statement in said if statement.figure and not (statement.guess or statement.is_repeat)
@@ -157,7 +169,10 @@ def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
 
 
 def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[Statement]:
-    """Infers the repository of figures whose own clause does not settle it. Figures given together get the same one."""
+    """Returns `said` with a repository inferred for each figure whose part of the sentence does not settle one.
+
+    Figures that the user gave together get the same repository.
+    """
     figures = [at for at, statement in enumerate(said) if statement.is_result and statement.figure]
     repos, groups = ours.reference.hints().repos, defaultdict[tuple[str, tuple[object, ...]], list[int]](list)
     with_figures = {said[at].repo for at in figures if said[at].is_reporters} - {""}
@@ -181,9 +196,10 @@ def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[S
 
 
 def _placed(group: list[Statement], near: str, spare: list[str], ours: Published) -> list[Statement]:
-    """Chooses the repository for a group of figures, preferring one whose published figures they equal.
+    """Returns a group of reported figures with the repository that they are for, or marked as a guess if unclear.
 
-    `near` is the one that their own clause names, and `spare` are those that the report names without a figure.
+    A repository whose published figures they equal is preferred. `near` is the repository named in the same part of
+    the sentence, and `spare` are those that the report names without giving a figure.
     """
 
     def agreeing(repo: str) -> int:

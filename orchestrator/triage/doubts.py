@@ -19,9 +19,10 @@ DoubtKind = Literal[
 
 
 class Doubt(NamedTuple):
-    """Something unclear in a report. `cells` are the published figures that the statement may be about.
+    """Something in a user's report that triage could not read or compare, such as a screenshot or an unnamed metric.
 
-    The kind `row` means that the reference has no such row.
+    `cells` are the reference's figures that the user may have meant. The kind `row` means that the reference has no
+    such query or repository.
     """
 
     kind: DoubtKind
@@ -30,7 +31,7 @@ class Doubt(NamedTuple):
 
     @property
     def differs_anyway(self) -> bool:
-        """Whether a figure whose row is unclear differs from the reference in every row that it may be for."""
+        """Whether a figure with an unclear repository differs from the reference, whichever repository was meant."""
         figure, cells = self.statement.figure, self.cells if self.kind == "which-row" else ()
         return bool(cells) and all(figure and figure.distance(cell.figure) for cell in cells)
 
@@ -38,10 +39,11 @@ class Doubt(NamedTuple):
 def find_doubts(
     said: list[Statement], runs: list[ReportedRun], ours: Published, repos: Sequence[str]
 ) -> list[Doubt]:
-    """The doubts about a report's figures: guessed ones, those compared with nothing, and quotations that are wrong.
+    """Lists the figures in a user's report that need a question back, each as a Doubt.
 
-    If the report has a result file, a figure in its text is doubted only if it agrees with neither that nor the
-    reference.
+    These are figures whose meaning was guessed, figures compared with nothing, and quotations that differ from the
+    reference. If the report has a result file, a figure in its text is listed only if it agrees with neither that
+    file nor the reference.
     """
     table, results = ours.reference.table, [run.table for run in runs if run.result]
     others = [s for s in said if s.is_result and (s.owner == "cited" or (results and s.is_reporters))]
@@ -64,9 +66,9 @@ def _guessed(said: list[Statement], ours: Published) -> Iterator[Doubt]:
 
 
 def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
-    """A doubt for each reported figure that was compared with nothing.
+    """Yields a Doubt for each of the user's figures (`theirs`) that has no counterpart in the reference (`base`).
 
-    Its kind is `uncompared` if the reference does not publish that measure.
+    Its kind is `uncompared` if the reference does not publish that metric.
     """
     yield from (Doubt("row", statement) for statement in theirs.foreign if statement.is_result)
     covered = pair_up(theirs, base).covered
@@ -84,7 +86,10 @@ def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
 def _about_cited_figures(
     cited: list[Statement], known: Sequence[RunFigures], repos: Sequence[str]
 ) -> Iterator[Doubt]:
-    """A doubt for each figure quoted as somebody else's that equals no `known` one: it may be the reporter's."""
+    """Yields a Doubt for each figure that a user seems to quote from elsewhere, but that no `known` run has.
+
+    Such a figure may be the user's own measurement after all. The first of `known` is the reference.
+    """
     with suppress(InputError):
         table = lay_out(cited, known[0], repos)
         matches = [match_pairs(pair_up(table, run).pairs, run.volatile) for run in known]
@@ -102,9 +107,11 @@ def _about_cited_figures(
 
 
 def doubts_from_remarks(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
-    """A doubt for each screenshot, attachment, unread line and complaint in a report.
+    """Yields a Doubt for each screenshot, attachment, unreadable line and complaint in a user's report.
 
-    A complaint is no doubt if some figure does differ, or if the reporter's own figures follow it.
+    A complaint, such as "my numbers are lower", is skipped if a figure was found to differ (`differs`), or if the
+    user's own figures follow it. The others are skipped if a later correction gave figures, unless the report covers
+    only part of the suite (`is_partial`).
     """
     figures = [
         (at, statement) for at, statement in enumerate(said) if statement.is_result and statement.is_reporters

@@ -29,7 +29,11 @@ class Key(NamedTuple):
 
 @dataclass
 class RowFigures:
-    """The figures and statements that a report gives for one row. Several figures for a measure are repeated runs."""
+    """What a user's report, or the reference, says about one query, one repository or the whole run.
+
+    `figures` holds the numbers by metric; several for one metric are repeated runs. `statements` is all that was read
+    about the row.
+    """
 
     figures: Figures = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
@@ -40,7 +44,10 @@ class RowFigures:
 
     @property
     def corpora(self) -> list[CorpusIdentity]:
-        """The corpus that the row is said to have indexed: one entry for each commit named, or one without a commit."""
+        """The commit that this repository is said to have been indexed at, and whether the index was complete.
+
+        There is one item for each commit named, or a single item without a commit if none is.
+        """
         complete = None if not self.facts("complete") else "no" not in self.facts("complete")
         return [CorpusIdentity(commit, complete=complete) for commit in self.facts("commit") or [""]]
 
@@ -63,7 +70,10 @@ class RowFigures:
 
 @dataclass
 class RunFigures:
-    """One run's figures by row. `foreign` are statements of rows that the reference lacks."""
+    """One benchmark run's figures as a table, with a row for each query, each repository and the whole run.
+
+    `foreign` holds what a user said about queries or repositories that the reference lacks.
+    """
 
     entries: dict[Key, RowFigures] = field(default_factory=dict)
     foreign: list[Statement] = field(default_factory=list)
@@ -83,7 +93,10 @@ class RunFigures:
         return [name for name in dict.fromkeys(names) if name not in CONTEXT]
 
     def named(self, part: str) -> tuple[str, ...]:
-        """The distinct values that the statements have in the field `part`, such as `method` or `repo`."""
+        """The distinct names of one kind in this table: `named("repo")` gives the repositories that it mentions.
+
+        `part` is the name of a field of Statement.
+        """
         names = (
             getattr(statement, part) for entry in self.entries.values() for statement in entry.statements
         )
@@ -91,7 +104,10 @@ class RunFigures:
 
     @cached_property
     def parts(self) -> defaultdict[Key, list[Key]]:
-        """The rows within each total: a repository's queries, and the run's repositories and other queries."""
+        """Maps each total's row to the rows that add up to it.
+
+        A repository maps to its queries. The whole run maps to its repositories, and to the queries that name none.
+        """
         parts = defaultdict(list, {Key(): [] if self.named("method") else [*map(Key, self.repos)]})
         for key in self.entries:
             parts[Key(key.repo)] += [key] if key.query else []
@@ -103,7 +119,10 @@ class RunFigures:
         return int(stated or sum(map(self.query_count, self.parts[scope])))
 
     def sums(self, scope: Key) -> Figures:
-        """The token counts of a total, added up from the rows within `scope`, for each repeated run."""
+        """Adds up the token counts of the rows within `scope`, which is a repository or the whole run.
+
+        Returns a list for each kind of count, with one sum for each repeated run.
+        """
         parts = [self[part].figures | self.sums(part) for part in self.parts[scope]]
         parts, sums = [part for part in parts if part.keys() & {*TOKEN_COUNTS}], {}
         for name in (name for name in _ADDITIVE if parts and all(name in part for part in parts)):
@@ -112,7 +131,11 @@ class RunFigures:
         return sums
 
     def completed(self, key: Key) -> RowFigures:
-        """A row's figures, with those added that can be derived: sums and means of its parts, and token ratios."""
+        """Returns the figures of the row `key`, together with those that can be calculated from the table.
+
+        A repository or the whole run gets the token sums and metric means of the rows within it. A row with a token
+        count also gets tokens per query, and ratios and reductions against baselines such as grep.
+        """
         figures, parts = self[key].figures | self.sums(key), [self[part].figures for part in self.parts[key]]
         for name in self.measures if parts else ():
             if name not in (*figures, *COUNTS, *FROM_TOKENS) and all(name in part for part in parts):
@@ -133,7 +156,11 @@ def summed(figures: Sequence[Figure]) -> Figure:
 
 
 def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) -> Figure | None:
-    """Derives a mean, a ratio or a reduction from a token count, with the precision that the count has."""
+    """Calculates `measure` from a token count: tokens per query, or a ratio or reduction against a baseline.
+
+    The baseline's count, such as grep's, is taken from `figures`. The result is only as precise as `tokens`. Returns
+    None if it cannot be calculated.
+    """
     baseline = figures.get(f"{measure.rpartition('_')[0]}_tokens", [Figure(0)])[0].value
     if not (whole := queries if measure == "mean_tokens" else baseline) or tokens.value <= tokens.slack:
         return None
@@ -145,7 +172,10 @@ def from_tokens(measure: str, tokens: Figure, figures: Figures, queries: int) ->
 def lay_out(
     statements: Iterable[Statement], reference: RunFigures | None = None, repos: Sequence[str] = ()
 ) -> RunFigures:
-    """Sorts statements into rows, named as in `reference` if there is one. `repos` is from --repo."""
+    """Arranges the figures and facts read from a report as a table by repository and query.
+
+    Rows take their names and order from `reference`, if there is one. `repos` are the names given with --repo.
+    """
     table = RunFigures()
     names = RowNames(reference or RunFigures(), repos, open_ended=reference is None)
     for statement in statements:
@@ -162,7 +192,10 @@ def lay_out(
 
 
 class RowNames:
-    """Finds which of the reference's rows a statement is about. With `open_ended`, an unknown name makes a new row."""
+    """Matches the repository and query names that a user wrote to the reference's rows.
+
+    With `open_ended`, a name that the reference lacks makes a new row.
+    """
 
     def __init__(self, known: RunFigures, given_repos: Sequence[str], *, open_ended: bool = False) -> None:
         self._repos = known.repos
@@ -233,7 +266,7 @@ class RowNames:
         return lines.setdefault(row.place, len(lines))
 
     def _split(self, cell: str) -> tuple[str, str]:
-        """The repository and the query of a cell that holds both, as `express / middleware` does."""
+        """Splits a table cell such as `express / middleware` into repository and query; else returns `("", cell)`."""
         if words(cell) not in self._queries:
             for separator in (" / ", ": ", " · ", " - ", " — ", "/", " "):
                 head, _, tail = cell.partition(separator)

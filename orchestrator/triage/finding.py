@@ -25,9 +25,10 @@ CHECK_STATES: dict[TriageOutcome, CheckState] = {
 
 
 class Difference(NamedTuple):
-    """A measure in which the report differs from the reference.
+    """One metric or count for which a user's figure differs from the reference's.
 
-    `reported` has each distinct value of the report's repeats, and `printed` is one of them as it was written.
+    `reported` has each distinct value from the user's repeated runs, and `printed` is one of them with the precision
+    that it was written in.
     """
 
     measure: str
@@ -108,7 +109,10 @@ class Finding:
 
     @property
     def assessment(self) -> Assessment:
-        """The finding's exit code, from the worst outcome of any row or doubt. Its `brief` is that outcome."""
+        """The overall result of triage: the worst outcome among the rows and unclear points, and its exit code.
+
+        Its `brief` is the name of that outcome, such as `unexplained`.
+        """
         rows: dict[str, list[Row]] = {}
         for judged in () if self.lacks_basis else self.rows:
             rows.setdefault(judged.outcome, []).append(judged.row)
@@ -139,7 +143,10 @@ class Finding:
 
     @property
     def causes(self) -> list[tuple[Cause, int]]:
-        """Each distinct cause and proof among the rows, with its number of rows, the confirmed ones first."""
+        """Each cause found for the differing rows, with its number of rows, confirmed causes first.
+
+        A cause that is confirmed in some rows and only suspected in others is listed once for each.
+        """
         found: dict[tuple[str, str], list[Cause]] = {}
         for judged in self.rows:
             for cause in judged.row.causes:

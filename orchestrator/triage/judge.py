@@ -100,7 +100,10 @@ def _is_a_little_longer(pair: FigurePair) -> bool:
 
 
 def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
-    """Each query that has tied hits, and whether an expected hit is among them. Other ties move only tokens."""
+    """Yields the key of each query that has tied hits, and whether an expected hit is among the tied ones.
+
+    If none is, breaking the tie another way can change token counts, but no metric of quality.
+    """
     for repository, query in result.rows():
         hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
         scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
@@ -111,10 +114,10 @@ def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
 def judge_report(
     report: Report, said: list[Statement], ours: Published, repos: Sequence[str], version: str, basis: Basis
 ) -> Finding:
-    """Compares a report with the reference, and returns the finding.
+    """Compares a user's report with the reference (`ours`), and returns what triage concludes.
 
-    `said` are the statements that count, and `basis` says if the maintainer confirmed them. `version` is
-    --their-version.
+    `said` holds the figures and remarks to judge, and `basis` is `confirmed` if the maintainer has checked that they
+    were read correctly. `repos` and `version` come from --repo and --their-version.
     """
     reference = ours.reference
     if basis != "confirmed" and any(map(ours.is_copy, report.results)):
@@ -223,7 +226,10 @@ def _differences(pair: FigurePair) -> list[Difference]:
 
 
 def _obstacles(run: ReportedRun, reference: ReportedRun, pairs: list[FigurePair]) -> dict[Key, str]:
-    """Why a repository, or under the empty key the whole run, cannot be compared."""
+    """The reasons why a user's run cannot be compared with the reference, such as another suite or commit.
+
+    Each is keyed by the repository that it affects, or by `Key()` if it affects the whole run.
+    """
     if obstacle := reference.stated.identity.obstacle(run.stated.identity, _SIDES):
         return {Key(): obstacle.reason}
     if [pair.key for pair in pairs] == [Key()] and "tokens" in pairs[0].measures:

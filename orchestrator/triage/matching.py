@@ -25,9 +25,9 @@ _SERVED = ("tokens", "search_tokens", "fetch_tokens")
 
 @dataclass(frozen=True)
 class FigurePair:
-    """One row's figures in the report and in the base.
+    """The figures for one query or total on both sides of a comparison: the user's (`theirs`) and the base's.
 
-    `measures` are those to compare, less any derived from another.
+    `measures` names the metrics and counts to compare. It omits any that only follow from another, as a ratio does.
     """
 
     key: Key
@@ -45,9 +45,9 @@ class FigurePair:
 
 @dataclass
 class Pairing:
-    """The rows paired for comparing.
+    """The rows of a user's report, each paired with the base's row that it is to be compared with.
 
-    `covered` holds each row and measure that is compared, or follows from one that is.
+    `covered` holds each (row, metric) that is compared, or that can be calculated from one that is.
     """
 
     pairs: list[FigurePair] = field(default_factory=list)
@@ -86,7 +86,10 @@ def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigur
 
 
 def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
-    """A reported row's figures with the sums of its parts, and the measures whose sums only repeat compared parts."""
+    """Returns the user's figures for the row `key`, with the token counts summed from the rows within it.
+
+    Also returns the names of the counts that need no comparing, because the rows that they sum were compared already.
+    """
     figures, implied = dict(theirs[key].figures), set[str]()
     held, queries = theirs.query_count(key), base.query_count(key)
     is_whole = (held in (0, queries) or not queries) and (bool(key.repo) or {*base.repos} <= {*theirs.repos})
@@ -104,7 +107,10 @@ def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing)
 
 
 def _follows(measure: str, known: Figures, queries: int) -> bool:
-    """Whether a reported ratio, reduction or mean is what the reporter's own token count gives."""
+    """Whether the ratio, reduction or mean that a user gave for `measure` agrees with their own token count.
+
+    `known` holds the row's figures, and `queries` is the number of queries in it.
+    """
     implied = [
         derived for tokens in known["tokens"] if (derived := from_tokens(measure, tokens, known, queries))
     ]
@@ -113,7 +119,10 @@ def _follows(measure: str, known: Figures, queries: int) -> bool:
 
 @dataclass(frozen=True)
 class Shift:
-    """How many `tokens` a reported count lies above the reference's: above its stable count, if it has one."""
+    """By how many `tokens` a user's token count for one row exceeds the reference's.
+
+    It is measured from the reference's stable tokens, if the reference has those.
+    """
 
     tokens: float
     answers: tuple[int, ...]  # How many answers make up the count; several numbers if that is not known.
@@ -122,15 +131,20 @@ class Shift:
     reference: float = 0.0  # The same for the reference's own served count.
 
     def fits(self, low: int, high: int) -> bool:
-        """Whether a clock, and a counter that adds `low` to `high` tokens an answer, explain the difference."""
+        """Whether this difference in tokens can be put down to text that varies from run to run.
+
+        That is a timing (at most one token a query), and a running total that adds `low` to `high` tokens to each
+        answer.
+        """
         room = self.queries + self.slack
         return any(low * answers - room <= self.tokens <= high * answers + room for answers in self.answers)
 
 
 def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
-    """Tells for each row, in the order of the run, whether a running counter explains its difference in tokens.
+    """Tells for each row whether its extra tokens come from a counter: a running total printed in every answer.
 
-    The counter that fits the most rows is used, and none fits unless over half do.
+    `shifts` are the rows' differences from the reference, in the order of the run. The counter length that explains
+    the most rows is used. Unless it explains over half of them, every row gets False.
     """
     if not shifts:
         return []
@@ -144,7 +158,11 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
 
 
 def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
-    """Which rows fit a counter that costs `level` tokens an answer, and changes by `step` at most once in the run."""
+    """Tells for each row whether a running total, `level` tokens long in every answer, explains its extra tokens.
+
+    The total's length may change by `step` tokens once in the run, at the row where that explains the most. `steps`
+    are the changes allowed during the first query.
+    """
     before = [shift.fits(level, level) for shift in shifts]
     after = [shift.fits(level + step, level + step) for shift in shifts]
     during = [shift.fits(*sorted((level, level + step))) for shift in shifts]
@@ -168,13 +186,13 @@ def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[in
 
 
 def _from_the_end(values: Iterable[int]) -> list[int]:
-    """For each position, the sum from there on."""
+    """The sum of the values from each position to the end: `[1, 2, 3]` gives `[6, 5, 3]`."""
     return list(accumulate(reversed(list(values))))[::-1]
 
 
 @dataclass
 class Match:
-    """How one reported row agrees with the base, in each of its repeated runs."""
+    """Whether a user's figures for one row agree with the base's. `repeats` has an outcome for each repeated run."""
 
     pair: FigurePair
     repeats: list[Agreement] = field(default_factory=list)
@@ -189,9 +207,10 @@ class Match:
 
 
 def match_pairs(pairs: list[FigurePair], volatile: frozenset[str]) -> list[Match]:
-    """Tells for each pair whether its figures are equal, differ only by a clock or a counter, or really differ.
+    """Compares the user's figures with the base's in each pair: equal, different only in harmless text, or different.
 
-    `volatile` holds `clock` and `counter` if the tool's answers may contain them.
+    Harmless text is a timing (`clock`) or a running total (`counter`) in the tool's answers. `volatile` says which of
+    the two the answers may contain.
     """
     matches = [Match(pair) for pair in pairs]
     runs: defaultdict[tuple[int, bool], list[Match]] = defaultdict(list)
@@ -234,9 +253,10 @@ def _parts_add_up(pair: FigurePair, repeat: int) -> bool:
 
 
 def _search_has_its_share(pair: FigurePair, search: float | None, total: float) -> bool:
-    """Whether the change in tokens is spread evenly over the search's answer and the fetches.
+    """Whether a row's extra tokens are spread evenly over the search's answer and the answers that fetch code.
 
-    A running counter lengthens every answer alike, whereas CRLF line ends lengthen only the fetched code.
+    `search` is the change in the search's tokens and `total` the change in all. A running total printed in every
+    answer lengthens them all alike, whereas CRLF line ends lengthen only the fetched code.
     """
     return search is None or any(
         abs(search - total * pair.queries / answers) < 2 * pair.queries for answers in _answers(pair)

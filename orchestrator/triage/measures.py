@@ -46,7 +46,10 @@ _OTHER_MEASURES = {
 
 
 def metric_in(text: str) -> str:
-    """The key of the first metric that `text` names. `score` is too common a word to count."""
+    """The key of the first retrieval metric that `text` names, such as `ndcg@10`, or "" if it names none.
+
+    `score` is too common a word to count.
+    """
     if trec_only := re.fullmatch(_TREC_ONLY, text.lower()):
         return trec_only[0]
     text = re.sub(r"(?i)grep.top.?\d+", "grep", text)
@@ -56,7 +59,7 @@ def metric_in(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def measure_in(text: str) -> str:
-    """The measure that a header or a label names; empty if it names none that samerun knows."""
+    """The key of the metric or count that a column header or label names, such as `mrr` or `tokens`; "" if unknown."""
     name = words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text))
     others = (measure for measure, pattern in _OTHER_MEASURES.items() if re.search(pattern, name))
     return metric_in(text) or next(others, "")

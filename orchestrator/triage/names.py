@@ -13,7 +13,10 @@ def words(text: str) -> str:
 
 
 def find_repo(name: str, repos: Iterable[str]) -> str:
-    """The one repository that `name` means: its id, its URL or its last part. Empty if there is none."""
+    """Finds the repository in `repos` that a user means by `name`: its id, its URL, or the part after the slash.
+
+    Returns "" unless exactly one fits.
+    """
     repos = list(repos)
     if name in repos:
         return name
@@ -25,7 +28,7 @@ def find_repo(name: str, repos: Iterable[str]) -> str:
 
 
 def mentioned_repos(text: str, repos: Iterable[str]) -> list[str]:
-    """The repositories that a sentence names, in full or else by their last part."""
+    """Those of `repos` that `text` mentions, either in full (`expressjs/express`) or by name alone (`express`)."""
     padded, repos = f" {words(text)} ", list(repos)
     in_full = [repo for repo in repos if f" {words(repo)} " in padded]
     for repo in in_full:

@@ -19,7 +19,10 @@ _COINCIDENCE = 0.1
 
 
 class Cell(NamedTuple):
-    """One published figure. `elsewhere` names its release or quotes its line, if it is not the reference's own."""
+    """One figure that the maintainer published, with its row (`key`) and its metric.
+
+    If it is not the reference's own figure, `elsewhere` names the release or quotes the line that it comes from.
+    """
 
     key: Key
     measure: str
@@ -28,7 +31,10 @@ class Cell(NamedTuple):
 
 
 class Published:
-    """Looks up the reference's figures. `known` holds other releases', which are read only if a figure differs."""
+    """Looks up the published figure that corresponds to a figure in a user's report.
+
+    `known` holds the runs of other releases, which are read only if a figure differs from the reference.
+    """
 
     def __init__(self, reference: ReportedRun, known: Iterable[ReportedRun] = ()) -> None:
         self.reference, self._known = reference, known
@@ -48,9 +54,10 @@ class Published:
         return bool((cell := self.cell_of(said)) and said.figure and not said.figure.distance(cell.figure))
 
     def lookalike(self, said: Statement) -> Cell | None:
-        """Looks for a published figure of another release, row or metric that equals a differing number.
+        """For a user's figure that differs from the reference, finds another published figure that it equals.
 
-        None if there is none, or if the match may well be chance.
+        That may be of another release, row or metric, which suggests a mix-up. Returns None if there is none, or if
+        the match may well be chance.
         """
         if not (own := self.cell_of(said)) or not (figure := said.figure) or self.agrees(said):
             return None

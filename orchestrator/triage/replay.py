@@ -34,13 +34,16 @@ _USUAL_ON = {
 
 
 def keys_in(suite: Suite, reference: RunFigures) -> dict[RowKey, Key | None]:
-    """For each of the suite's queries, the row of the reference's table that it corresponds to, if any."""
+    """Maps each (repository id, query id) of the suite to its row in the reference's table, or to None."""
     key_of, rows = RowNames(reference, ()).key_of, ((r.id, q) for r in suite.repositories for q in r.queries)
     return {(r, q.id): key_of(Statement("the suite", repo=r, query=q.text, query_id=q.id)) for r, q in rows}
 
 
 class FigureMatcher:
-    """Tells whether experiments gave a report's figures. `keys` maps the suite's queries to the report's rows."""
+    """Checks whether the runs made in experiments reproduce the figures in a user's report.
+
+    `keys` maps each (repository id, query id) of the suite to its row in the report.
+    """
 
     def __init__(self, runner: ExperimentRunner, run: ReportedRun, reference: ReportedRun) -> None:
         self._runner, self._run, self._reference = runner, run, reference
@@ -50,7 +53,7 @@ class FigureMatcher:
 
     @property
     def needs_whole_runs(self) -> bool:
-        """Whether the report has nothing finer than a total over all repositories."""
+        """Whether each experiment must run every repository, because the user gave only totals for the whole suite."""
         return not any(key.repo and entry.holds_a_result for key, entry in self._run.table.entries.items())
 
     def trial_of(self, answer: QueryResult) -> Trial:
@@ -58,9 +61,10 @@ class FigureMatcher:
         return next(trial for trial, seen in outcomes if any(q is answer for q in seen.repository.queries))
 
     def reproduces(self, row: RowKey, answer: QueryResult) -> bool:
-        """Whether an experiment's answer gives the reported figures of its row.
+        """Whether the experiment that gave `answer` reproduces the user's figures for the query `row`.
 
-        The rest of its run is compared too, since only that tells a running counter from a change.
+        The experiment's other queries are compared too. Only that can tell a real change from a running total that
+        lengthens every answer.
         """
         trial = self.trial_of(answer)
         repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
@@ -72,9 +76,9 @@ class FigureMatcher:
         return holds_for(self.keys[row], self._verdicts[trials])
 
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
-        """For each row of `table`, whether the trials give its figures.
+        """For each row of `table`, whether the experiments' runs (`trials`) gave the same figures.
 
-        A reported total may be off only by the clock.
+        A total in the user's report may differ only by what timings in the answers add, and not by a running counter.
         """
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
         derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))
@@ -91,9 +95,9 @@ class FigureMatcher:
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
-    """Whether the figures of the row `key` agree.
+    """Whether the query or total `key` was reproduced, given `agreement`, which says so for each compared row.
 
-    It goes by that row and the rows within it, or, if none of those was compared, by the totals that contain it.
+    That row and the rows within it must all agree. If none of those was compared, the totals that contain it decide.
     """
     parts = [agrees for other, agrees in agreement.items() if other == key or key.contains(other)]
     totals = [agrees for other, agrees in agreement.items() if other.contains(key)]
@@ -101,7 +105,7 @@ def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
 
 
 def replay_finding(finding: Finding, runner: ExperimentRunner) -> None:
-    """Runs experiments on the finding's differing rows, and adds the causes that they prove, in place."""
+    """Runs experiments to reproduce the rows in which a user's report differs, and adds the causes to `finding`."""
     finding.replayed = True
     for judged_run in (judged_run for judged_run in finding.runs if judged_run.has_differences):
         if judged_run.pair and finding.reference.result:
@@ -167,9 +171,10 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
 
 
 def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner, is_given: bool) -> None:
-    """Gives a reported row the causes that replaying proved for its queries, the `parts`.
+    """Updates one row of a user's report with the causes that experiments confirmed or ruled out.
 
-    `is_given` says that the changes reproduced the row's figures.
+    `parts` holds the experiments' outcome for each query in the row. `is_given` says that the changed conditions
+    reproduced the user's figures for the row.
     """
     row, is_explained = judged.row, is_given and any(part.needs for part in parts)
     tested: dict[str, Cause] = {}
@@ -192,7 +197,11 @@ def _conclude(judged: JudgedRow, parts: list[Replayed], runner: ExperimentRunner
 def _candidates(
     judged_run: JudgedRun, tool: ToolFile, control_version: str
 ) -> tuple[list[Change], list[Change], list[str]]:
-    """The changes that the report points to, the others to try (likeliest first), and notes on any left out."""
+    """Chooses the conditions and tool releases to try in experiments, to reproduce a user's figures.
+
+    Returns those that the user's report points to, the other ones (likeliest first), and notes on any that cannot be
+    tried.
+    """
     stated = judged_run.run.stated
     suspects = {cause.name for judged in judged_run.rows for cause in judged.row.causes}
     indicated = [pair for pair in (("line-endings", "crlf"), ("git", "absent")) if pair[0] in suspects]

@@ -22,9 +22,10 @@ Guess = Literal["", "row", "measure", "owner"]
 
 @dataclass(frozen=True)
 class Figure:
-    """A number as printed. The true value lies within `slack` of it: 500 for `140K`.
+    """A number with the precision that it was printed in: the true value lies within `slack` of it, 500 for `140K`.
 
-    A figure that nobody printed names its `source`: a `sum`, a `mean`, `bounds`, or the row's `tokens`.
+    For a number that samerun calculated, `source` says how: as a `sum` or a `mean` of rows, from the row's `tokens`,
+    or as `bounds`, the range that the recorded hits allow.
     """
 
     value: float
@@ -43,13 +44,15 @@ class Figure:
 
 @dataclass(frozen=True)
 class Statement:
-    """One thing that a report says: whose figure, of which measure, for which row, and on which line.
+    """One figure, fact or remark read from a user's report, such as "my MRR on express is 0.55", and its line.
 
-    A row is a query; a repository or dataset if `query` is empty; else the whole run. `measure` is empty where the
-    text does not name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
+    `owner` says whether the user measured the figure or quotes it. It is for a query; for a repository or dataset if
+    `query` is empty; else for the whole run. `measure` is the metric or count, and is empty where the text does not
+    name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
 
-    A later `edition` corrects an earlier one. `is_total` is set if the text says that the row is the whole run, and
-    `other_rows` are further rows that a guessed one may be.
+    `edition` rises with each correction by the user, and a later one replaces an earlier one. `is_total` is set if
+    the text says that the figure is for the whole run. Where the repository was guessed, `other_rows` are the other
+    candidates.
     """
 
     source: str
@@ -76,16 +79,20 @@ class Statement:
 
     @property
     def row(self) -> tuple[str, ...]:
-        """A key of measure and row. Two statements of one figure share it, however they spell the names."""
+        """A key for what the figure is about: its metric, repository, query, method and platform.
+
+        Two mentions of the same figure have the same key, however they spell the names.
+        """
         return (self.measure, *map(words, (self.repo.split("/")[-1], self.query, self.method, self.platform)))
 
     def at(self, line: int) -> Statement:
         return replace(self, line=line)
 
     def on(self, platform: str) -> Statement:
-        """The statement with its platform set.
+        """Returns a copy that says that the figure was measured on `platform`.
 
-        On a "platform" called reference or published, the figure is not the reporter's.
+        If that name has the word "reference" or "published", the copy is marked as a published figure, not the
+        user's.
         """
         is_reference = {"published", "reference"} & {*words(platform).split()}
         return replace(self, platform=platform, owner="published" if is_reference else self.owner)
@@ -101,9 +108,9 @@ class Statement:
 
 @dataclass
 class Stated:
-    """What a report says about how its run was made: suite, tool, version and system.
+    """What a user's report says about how its run was made: suite, tool, version and system.
 
-    Empty means that it does not say.
+    A field is empty if the report does not say.
     """
 
     suite_id: str = ""
@@ -122,9 +129,9 @@ class Stated:
 
     @property
     def identity(self) -> BenchmarkIdentity:
-        """The benchmark that the report says it ran.
+        """The suite, limit and tokenizer that the user says they ran, for checking against the reference's.
 
-        A single hash of the suite is tried as the file's and as the revision.
+        If only one hash of the suite is given, it may match either the suite file's hash or the hash of its content.
         """
         *revision, file = self.suite_revisions or [""]
         return BenchmarkIdentity(
@@ -159,7 +166,10 @@ class Report:
 
 @dataclass(frozen=True)
 class Hints:
-    """What helps to read a report: the reference's names, and the flags that settle ambiguities."""
+    """What helps to read a user's report: names to look for, and options such as --column that settle ambiguities.
+
+    The names are the reference's repositories, queries, methods and metrics.
+    """
 
     is_reference: bool = False
     repos: tuple[str, ...] = ()

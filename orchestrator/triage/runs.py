@@ -33,9 +33,10 @@ class ReportedRun:
         return self.stated.versions[0] if len(self.stated.versions) == 1 else ""
 
     def with_measures(self, said: list[Statement]) -> ReportedRun:
-        """The run with more metrics computed from its hits, if it has any.
+        """Returns this run with more metrics computed from its hits, or unchanged if it has no full result.
 
-        Those are the ones in `said`, and nDCG@10, MAP and recall@10, which a report may mean without naming them.
+        It adds the metrics that the user's figures (`said`) name, and nDCG@10, MAP and recall@10, which a user may
+        mean without naming them.
         """
         measures = sorted({"ndcg@10", "map", "recall@10", *(statement.measure for statement in said)})
         return replace(self, table=run_of(self.result, measures=measures).table) if self.result else self
@@ -65,9 +66,9 @@ def run_of(result: Result, reference: RunFigures | None = None, measures: Sequen
 def runs_in(
     report: Report, statements: list[Statement], reference: RunFigures | None, repos: Sequence[str] = ()
 ) -> list[ReportedRun]:
-    """A run for each platform in a report, from its result files or else from `statements`.
+    """Splits a user's report into one run for each platform, from its result files or else the figures in its text.
 
-    With no `reference`, the report is itself the reference.
+    `statements` are those figures. Rows are named as in `reference`, which is None when the reference itself is read.
     """
     if report.results:
         for result in report.results:

@@ -17,7 +17,7 @@ MIN_WORDS = 3
 
 
 class Drop(Enum):
-    """Why a commit was left out. The name, in lower case, is its key in JSON."""
+    """Why `suite mine` made no query from a commit. The member's name, in lower case, is its key in the JSON output."""
 
     MERGE = "a merge"
     NOT_AFTER_PIN = "on a branch that began before the pin"
@@ -62,7 +62,10 @@ def reverted_by(commits: Iterable[Commit]) -> set[str]:
 
 
 def reason_to_drop(commit: Commit) -> Drop | None:
-    """Why a commit makes no fair query, judging by its message, author and files without its diff; or None."""
+    """Why a commit's message would not make a fair benchmark query, or None if nothing speaks against it.
+
+    It looks at the message, the author and the names of the changed files, but not at the diff.
+    """
     subject = subject_of(commit.message)
     sources = sum(is_source(change.path) for change in commit.changes)
     if _REVERT.match(subject) or _REVERTED.search(commit.message):

@@ -80,7 +80,10 @@ def _parse_diff(diff: str) -> list[Hunk]:
 
 
 class History:
-    """Reads a clone's commits up to `head`. Commits and diffs are cached, since several pins are tried."""
+    """Reads a git clone's history up to the commit `head`.
+
+    Commits and diffs are cached, since `suite mine` reads them again for each commit that it considers pinning.
+    """
 
     def __init__(self, clone: Path, head: str) -> None:
         self._clone = clone

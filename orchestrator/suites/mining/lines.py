@@ -37,7 +37,10 @@ def _opens_nothing(line: str) -> bool:
 
 
 def _enclosing(lines: Sequence[str], number: int, indent: int) -> list[int]:
-    """The lines above line `number` that open the blocks around it, outermost first."""
+    """The numbers of the lines that open the code blocks around line `number`, outermost first.
+
+    Blocks are found by indentation, and `indent` is that of line `number`.
+    """
     found = []
     for above in range(number - 1, 0, -1):
         if indent == 0:
@@ -50,7 +53,10 @@ def _enclosing(lines: Sequence[str], number: int, indent: int) -> list[int]:
 
 
 def _definition_around(lines: Sequence[str], number: int, indent: int) -> int | None:
-    """The line that starts the function around a line: its outermost block that is no class or namespace."""
+    """The number of the line that declares the function containing line `number`, or None if there is none.
+
+    The function is taken to be the outermost enclosing block that is no class or namespace.
+    """
     blocks = _enclosing(lines, number, indent)
     return next((start for start in blocks if not _CONTAINER.match(lines[start - 1])), None)
 
@@ -69,7 +75,10 @@ def _span_of_line(lines: Sequence[str], number: int) -> Span | None:
 
 
 def _changed_spans(lines: Sequence[str], hunks: Sequence[Hunk]) -> Iterator[Span | None]:
-    """For each changed line, the range from its function's declaration to it. Code added between functions has none."""
+    """For each line that `hunks` change, yields the line range from its function's declaration down to that line.
+
+    `lines` is the file before the change. Code added between functions yields nothing.
+    """
     for hunk in hunks:
         if is_mechanical([hunk]):
             continue
@@ -82,7 +91,10 @@ def _changed_spans(lines: Sequence[str], hunks: Sequence[Hunk]) -> Iterator[Span
 
 
 def _line_at_pin(number: int, since_pin: Sequence[Hunk]) -> int | None:
-    """The number that a line had at the pinned commit, given the diff since. None if it was written later."""
+    """Translates a line number in a later version of a file to its number at the suite's pinned commit.
+
+    `since_pin` is the diff between the two versions. Returns None if the line was written after the pinned commit.
+    """
     shift = 0
     for hunk in since_pin:
         if number < hunk.new_start:
@@ -94,10 +106,11 @@ def _line_at_pin(number: int, since_pin: Sequence[Hunk]) -> int | None:
 
 
 def spans_at_pin(lines: Sequence[str], hunks: Sequence[Hunk], since_pin: Sequence[Hunk]) -> list[Span]:
-    """The line ranges, at the pin, of the definitions that `hunks` change in `lines`.
+    """The line ranges of the definitions that a commit changed in one file, numbered as at the suite's pinned commit.
 
-    `since_pin` is the diff from the pin to `lines`. Empty if none can be followed, or if there are so many that the
-    change is to the file as a whole.
+    `lines` is the file before the commit, `hunks` is the commit's diff, and `since_pin` is the diff from the pinned
+    commit to `lines`. Empty if none of the definitions can be traced back, or if there are so many that the change is
+    to the file as a whole.
     """
     ends: dict[int, int] = {}
     for start, end in filter(None, _changed_spans(lines, hunks)):

@@ -56,9 +56,9 @@ _LONE_PUNCTUATION = re.compile(r"(?<!\S)[*,.;:-]+(?!\S)")
 
 
 def _without_names(text: str, people: Iterable[str]) -> str:
-    """Removes people's names.
+    """Removes the names in `people` from a commit message.
 
-    One of a single word goes only after `by`, `from` or `with`: it may be `Mark` or `root`.
+    A one-word name is removed only after `by`, `from` or `with`, since `Mark` or `root` may be an ordinary word.
     """
     for name in sorted(
         (name for name in people if name and name in text), key=lambda name: (-len(name), name)
@@ -82,7 +82,7 @@ def _without_repeats(lines: Iterable[str]) -> list[str]:
 
 
 def query_text(message: str, people: Iterable[str] = ()) -> str:
-    """The message on one line, without trailers, names, addresses and references to issues or commits."""
+    """Turns a commit message into a query: one line, without trailers, names, addresses, or issue and commit ids."""
     named = [name.strip() for name in _PERSON_IN_TRAILER.findall(message)]
     subject, _, body = message.strip()[:_MAX_MESSAGE_LENGTH].replace("\r", "").partition("\n")
     lines = _without_repeats([subject, *_FORM.sub("", _TRAILER.sub("", body)).split("\n")])

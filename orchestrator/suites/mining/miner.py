@@ -23,7 +23,10 @@ _ID_LENGTH = 12
 
 @dataclass(frozen=True)
 class MinedRepository:
-    """The queries mined from one repository. Each commit from `pin` to `head` is a query, or counted in `dropped`."""
+    """The queries made from one repository's commit messages, and the commit `pin` whose files they search.
+
+    Each commit after `pin`, up to `head`, either became a query or is counted in `dropped` under the reason.
+    """
 
     pin: str
     head: str
@@ -33,7 +36,10 @@ class MinedRepository:
 
 @dataclass(frozen=True)
 class _Usable:
-    """A commit that makes a query, with its `text`. `edits` is keyed by the path that each file had at the pin."""
+    """A commit that can become a query. `text` is its cleaned message, and `edits` are the source files it changed.
+
+    `edits` is keyed by the path that each file had at the suite's pinned commit.
+    """
 
     commit: str
     text: str
@@ -42,7 +48,10 @@ class _Usable:
 
 @dataclass
 class _Selection:
-    """The usable and the dropped commits after one candidate pin. `files` holds the pin's source blobs, by path."""
+    """What pinning the suite at the commit `pin` would give: the later commits that make queries, and those dropped.
+
+    `files` maps the path of each source file at `pin` to its git blob id.
+    """
 
     pin: str
     files: dict[str, str]
@@ -127,9 +136,10 @@ class _Miner:
 
 
 def _follow_renames(commit: Commit, pinned_paths: dict[str, str]) -> None:
-    """Updates `pinned_paths`, which maps each file's path now to its path at the pin, for one more commit.
+    """Applies a commit's renames to `pinned_paths`, which maps each file's current path to its pinned path.
 
-    A new file under an old name is not the pin's file.
+    The pinned path is the one at the suite's pinned commit. A new file that reuses an old path is removed from the
+    map.
     """
     for change in commit.changes:
         if change.status == "R" and change.old_path in pinned_paths:
@@ -139,9 +149,10 @@ def _follow_renames(commit: Commit, pinned_paths: dict[str, str]) -> None:
 
 
 def _choose_pin(miner: _Miner, main_line: list[str], wanted: int) -> _Selection:
-    """Finds a recent commit to pin that has `wanted` usable commits after it, or else the best of those tried.
+    """Chooses the commit to pin the suite at: a recent one with `wanted` later commits that make queries.
 
-    An older pin has more commits after it but fewer of their files, so the oldest is seldom the best.
+    If none of those tried has enough, it takes the one with the most. That is seldom the oldest: an older commit has
+    more commits after it, but lacks more of the files that they change.
     """
     select = cache(lambda depth: miner.select(main_line[depth]))
     oldest = len(main_line) - 1
@@ -161,7 +172,7 @@ def _choose_pin(miner: _Miner, main_line: list[str], wanted: int) -> _Selection:
 
 
 def mine_history(history: History, wanted: int) -> MinedRepository:
-    """Chooses a pin, and makes up to `wanted` queries from the commits after it, oldest first."""
+    """Chooses a commit to pin the suite at, and makes up to `wanted` queries from later commits, oldest first."""
     miner = _Miner(history)
     selection = _choose_pin(miner, history.main_line(), wanted)
     queries = [miner.query(usable, selection.files) for usable in selection.usable[:wanted]]

@@ -34,7 +34,7 @@ def is_source(path: str) -> bool:
 
 
 def names_file(text: str, path: str) -> bool:
-    """Whether the text has the file's name as a word, with or without its ending."""
+    """Whether `text` has the name of the file at `path` as a word, with or without its extension."""
     file = PurePosixPath(path)
     stem = file.parent.name if file.stem in _STEMS_OF_A_FOLDER else file.stem.strip("_")
     names = "|".join(map(re.escape, filter(None, (file.name, stem))))

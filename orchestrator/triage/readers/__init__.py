@@ -80,9 +80,10 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
 
 
 def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
-    """Reads one post or comment into `report`, and returns its last edition number.
+    """Reads one post or comment into `report`, and returns how many corrections the user has made so far.
 
-    That number rises with each correction, such as a line that starts with "Edit:".
+    A line that starts with "Edit:" is a correction, for example. `base` holds the message's name and the count before
+    it, and `beside` the names of the report's other files.
     """
     # A correction quotes what it takes back.
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
@@ -119,7 +120,10 @@ def _read_result(value: object, text: str, place: str, report: Report) -> bool:
 
 
 def _unopened(text: str, quoted: set[int], base: Statement, beside: set[str]) -> Iterator[Statement]:
-    """A remark for each image or attachment that `text` links to, unless it is among the files `beside` it."""
+    """Yields a note for each image or attachment that `text` refers to, since triage cannot see what it holds.
+
+    It skips the lines in `quoted`, and attachments that came with the report, whose file names are in `beside`.
+    """
     for number, line in enumerate(text.split("\n"), start=1):
         if line and number not in quoted and len(line) <= limits.MAX_LINE_CHARACTERS:
             links = [at for at in _ATTACHMENT.findall(line) if at.split("/")[-1].lstrip("](") not in beside]

@@ -43,9 +43,10 @@ _MISS = re.compile(
 
 
 class Outline:
-    """Tracks a message's headings and captions, which say whose figures follow, and for which row and measure.
+    """Tracks the headings in force while a post is read, since they say what the figures below them are.
 
-    `base` holds what is true of the whole message.
+    After "## My results" and "express:", figures are the user's own, for the repository express. `base` holds the
+    defaults for the whole post, such as its file name.
     """
 
     def __init__(self, hints: Hints, base: Statement) -> None:
@@ -59,15 +60,19 @@ class Outline:
         self._measures_by_repo: dict[str, set[str]] = {}
 
     def scope(self, line: int, *, quoted: bool = False) -> Statement:
-        """A statement without a figure, filled in with the owner, row and measure that the current headings give."""
+        """The defaults for a figure on `line`: whose it is, and its repository and metric, as the headings say.
+
+        They are returned as a Statement without a figure.
+        """
         scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
         is_cited = quoted and scope.owner != "own"
         return replace(scope, owner="cited" if is_cited else scope.owner).on(scope.platform)
 
     def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
-        """Records the statements read under the current headings, and returns them.
+        """Notes which metrics and platforms have had figures under the current headings, and returns `statements`.
 
-        A measure that comes again after the last repository's figures is changed to be the whole run's.
+        If a metric comes a second time after the last of several repositories, that figure is returned as the whole
+        run's.
         """
         seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
         is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
@@ -91,9 +96,9 @@ class Outline:
         return admitted
 
     def follow(self, text: str, heading_level: int = 0) -> None:
-        """Updates the outline from a heading, a line without figures or a JSON key.
+        """Notes the repository, metric, platform or owner that `text` names, to apply to the figures that follow it.
 
-        `heading_level` is 0 for a caption.
+        `text` is a heading or a JSON key at `heading_level`, or with level 0 a plain line without figures.
         """
         level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
         self._open = {
@@ -147,7 +152,10 @@ class Outline:
 
 
 class MessageReader:
-    """Reads one post or comment, and adds its statements to `report`. `base` holds what is true of all of them."""
+    """Reads the figures, settings and remarks in one post or comment of a user's report, and adds them to `report`.
+
+    `base` holds the defaults for each of them, such as the file name.
+    """
 
     def __init__(self, base: Statement, report: Report, hints: Hints) -> None:
         self.source, self.report, self.hints = base.source, report, hints
@@ -156,9 +164,10 @@ class MessageReader:
         self._question = ""
 
     def read(self, text: str, quoted: set[int], values: list[tuple[object, str]]) -> None:
-        """Reads the message's tables, sentences and JSON in order.
+        """Reads the tables, sentences and JSON in `text` into the report, from top to bottom.
 
-        `quoted` holds the numbers of quoted lines, and `values` the parsed JSON and its text for each JSON_MARK.
+        `quoted` holds the numbers of the lines quoted with `>`. Each piece of JSON was replaced in `text` by
+        JSON_MARK, and `values` holds those pieces in order, each parsed and as text.
         """
         for piece in split_tables(self._lines(text, quoted), self.source):
             scope = self.outline.scope(piece.number, quoted=piece.quoted)

@@ -27,7 +27,7 @@ _CLAUSES = re.compile(r"[;!?•\n]|[.,] | but | while | whereas ")
 
 
 def read_setting(label: str, value: str, stated: Stated, hints: Hints) -> None:
-    """Reads one `label: value`, as in an issue form or the head of a summary."""
+    """Stores one `label: value` of a user's report in `stated`, if it is a known setting such as `OS: Windows`."""
     name, tool, lower = words(label), re.escape(words(hints.tool) or "tool"), value.lower()
     if re.fullmatch(rf"((tool|{tool}( mcp)?) )?(version|release)|tool|{tool}( mcp)?", name):
         add_version("".join(_BARE_VERSION.findall(value)[:1]), stated)
@@ -87,7 +87,7 @@ def add_version(version: str, stated: Stated) -> None:
 
 
 def _is_the_tools(version: str, before: str, hints: Hints) -> bool:
-    """Whether a version is the tool's, and not that of Python or the system."""
+    """Whether a version number in a sentence is the tool's and not, say, Python's, judging by the words `before` it."""
     named = rf"\b{re.escape(words(hints.tool) or 'tool')}( mcp| cli)?( version| release)?( is)?$"
     if re.search(rf"{named}|(^|\b(with|on|using|running|ran|used|at|is) )(version|release)( is)?$", before):
         return True

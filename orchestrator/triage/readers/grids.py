@@ -93,7 +93,10 @@ def _fill(table: PastedTable, separator: str, lines: Sequence[TextLine], positio
 
 
 def _starts_another(table: PastedTable, cells: list[str], separator: str, after_gap: bool) -> bool:
-    """Whether a line without numbers is a new header or prose, and not a row of text."""
+    """Whether a line without numbers, split into `cells`, ends `table` because it is a new header or prose.
+
+    `after_gap` says that a blank line or a ruled line comes before it.
+    """
     if len(cells) != len(table.header):
         return after_gap or separator != "|" or _is_header(cells, separator)
     named = sum(read_header(cell).role in {*KEYS, "figure"} for cell in cells)

@@ -71,7 +71,11 @@ def find_json(text: str, source: str) -> Iterator[Block]:
 
 
 def _repaired(block: str) -> tuple[object, int]:
-    """Parses JSON that was shortened or annotated. Returns the value and its length, which is 0 if it was cut off."""
+    """Parses JSON in which a user left comments, an ellipsis or a trailing comma.
+
+    Returns the value and the number of characters that it took. If the JSON is cut off, that number is 0, and the
+    value is the part that could be read, or None.
+    """
     for slip in _SLIPS:
         block = re.sub(slip, lambda found: " " * len(found[0]), block)
     before_cut = block.rpartition(",")[0]
@@ -103,9 +107,9 @@ def _depth(value: object) -> int:
 def json_tables(
     value: Any, scope: Statement, stated: Stated, hints: Hints
 ) -> Iterator[tuple[Keys, PastedTable]]:
-    """Turns JSON into tables with a row for each object, each table with the keys that lead to its objects.
+    """Turns JSON from a user's report into tables: objects under the same path of keys become one table's rows.
 
-    A tool's name and version in it are stored in `stated`.
+    Yields each path with its table. A tool's name and version in the JSON are stored in `stated`.
     """
     groups: dict[Keys, list[dict[str, Any]]] = {}
     if isinstance(value, dict) and any(
@@ -150,7 +154,10 @@ def _objects(
 
 
 def _samerun_summary(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Reduces the JSON of `samerun report` or `compare` to records of figures. The base's name gains "[base]"."""
+    """Yields the figures in the JSON of `samerun report` or `compare`, as a dict for each platform and each row.
+
+    In a comparison, "[base]" is added to the name of the base platform.
+    """
 
     def figures(record: dict[str, Any]) -> dict[str, Any]:
         return {key: record.get(key) for key in _SUMMARY_KEYS} | next(_records([record.get("metrics")]), {})

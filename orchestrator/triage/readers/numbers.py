@@ -18,7 +18,10 @@ _NUMBER = re.compile(
 
 
 def read_number(text: str, measure: str) -> Figure | None:
-    """Parses `text` as a figure of `measure`, with its precision, or gives None. For a count, `37.875` is 37875."""
+    """Parses a number as a user wrote it, with its precision. None if it is no value for the metric or count `measure`.
+
+    The measure settles ambiguous spellings: as a count of tokens, `37.875` is 37875.
+    """
     spelled = _spelling(text)
     if not spelled or spelled["unit"] in ("ms", "s") or (spelled["sign"] == "-" and "reduct" not in measure):
         return None
@@ -44,7 +47,10 @@ def read_number(text: str, measure: str) -> Figure | None:
 
 
 def measure_by_unit(text: str, measure: str) -> str:
-    """Corrects `tokens` by the number's unit: `95.7% fewer` is a reduction, `23x` a ratio, and `1,082 avg` a mean."""
+    """Returns what a number said to be `tokens` really measures, by its unit. Any other `measure` is kept.
+
+    `95.7% fewer` is a reduction, `23x` a ratio, and `1,082 avg` a mean.
+    """
     spelled = _spelling(text)
     if spelled is None or measure != "tokens":
         return measure
@@ -74,7 +80,10 @@ def _spelling(text: str) -> re.Match[str] | None:
 
 
 def _plain_digits(digits: str, *, whole: bool) -> str | None:
-    """Rewrites digits with a decimal point and no thousands separators. None if they are no valid number."""
+    """Rewrites a number with a decimal point and no thousands separators, or returns None if it is not valid.
+
+    `whole` says that a whole number is expected, so that `37.875` means 37875.
+    """
     digits = re.sub(r"[ '’_]", "", digits)
     if len(digits) > 24:
         return None

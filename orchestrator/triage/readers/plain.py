@@ -31,7 +31,7 @@ class TextLine(NamedTuple):
 
 
 def unquoted(text: str) -> tuple[str, set[int]]:
-    """`text` without the marks of a quoted reply, and the numbers of the lines that had them."""
+    """Returns `text` without the `>` marks of a quoted reply, and the numbers of the lines that had them."""
     if not _QUOTE_MARKS.search(text):
         return text, set()
     quoted = {number for number, line in enumerate(text.split("\n"), start=1) if _QUOTE_MARKS.match(line)}
@@ -86,9 +86,10 @@ def without_hidden(text: str) -> str:
 
 
 def tables_as_markdown(text: str) -> str:
-    """Rewrites HTML tables as Markdown rows, keeping line numbers.
+    """Rewrites the HTML tables in `text` as Markdown rows, without changing any line's number.
 
-    To keep them, an added break is a carriage return, and a break within a row moves to the row's end.
+    So a line break that it adds is a carriage return, which is not counted, and a line feed within a row moves to the
+    row's end.
     """
     if "<table" not in text.lower():
         return text

@@ -25,7 +25,10 @@ _RUN_LINE = re.compile(r"(?m)^[ \t]*\S+[ \t]+[Qq]0[ \t].*")
 
 
 def statements_of(result: Result, measures: Sequence[str] = ()) -> Iterator[Statement]:
-    """A result's figures as statements: its counts, the standard metrics, and any other metrics among `measures`."""
+    """Yields a result's figures in the form that figures read from a user's text have, so the two can be compared.
+
+    They are its counts, the standard metrics, and any other metrics that `measures` names.
+    """
     asked = [metric for metric in map(metric_spelled, measures) if metric and metric.measure.is_fraction]
     whole, limit = Statement(result.platform.name), result.suite.limit
     yield from _metrics(whole, [query for _, query in result.rows()], [*STANDARD, *asked], limit)
@@ -55,7 +58,10 @@ def _counts(row: Statement, **counts: float | None) -> list[Statement]:
 
 
 def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
-    """The metrics of these queries as statements. A round that ranked differently gives another set, as a repeat."""
+    """Computes the `wanted` metrics over `queries`, and returns each as a copy of `row` with the figure filled in.
+
+    If a repeat of the queries ranked the hits differently, its metrics are returned too.
+    """
     rounds = zip_longest(*([query, *later_answers(query)] for query in queries))
     filled = ([answer or query for answer, query in zip(answers, queries, strict=True)] for answers in rounds)
     return [said for answers in filled for said in _of_a_round(row, answers, wanted, limit)]
@@ -87,7 +93,10 @@ def stated_by(result: Result) -> Stated:
 
 
 def take_trec_run(text: str, base: Statement, report: Report, hints: Hints) -> str:
-    """Moves the TREC run lines in `text` into `report`, and returns the other text. Without labels, they are unread."""
+    """Reads the lines of `text` that are in TREC run format into `report`, and returns the remaining text.
+
+    If there are no relevance labels to score a user's run with, it is noted as unread.
+    """
     if not (lines := "\n".join(_RUN_LINE.findall(text))):
         return text
     if hints.result:

@@ -66,9 +66,9 @@ class Token(NamedTuple):
 
 
 def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statement]:
-    """The figures and complaints in one line of text.
+    """Yields the figures in one line of a user's prose, and complaints such as "I cannot reproduce this".
 
-    `scope` holds the owner, row and measure that earlier lines set.
+    `scope` holds the defaults that earlier lines set: whose figures these are, and for which repository and metric.
     """
     if re.search(r"\w\.[a-z]\w*:\d", text) and not metric_in(text) and not says("tokens", text):
         return  # A hit, with its score.
@@ -91,7 +91,10 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
 
 
 def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
-    """Turns a sentence's tokens into statements. A name applies to the next number, and a list of names to as many."""
+    """Returns the figures in one sentence, each with the metric, repository and owner that the words around it give.
+
+    A name applies to the next number, and a list of names to as many numbers, as in "MRR and MAP are 0.7 and 0.6".
+    """
     said: list[Statement] = []
     waiting: dict[str, list[str]] = {}
     marker, owner, taken = "", scope.owner, 0
@@ -141,7 +144,11 @@ def _trailing(tokens: list[Token], waiting: dict[str, list[str]]) -> Iterator[tu
 
 
 def _add(this: Statement, said: list[Statement], marker: str) -> bool:
-    """Appends a figure, working out its owner from `marker`. Returns whether it is its row's second, as in "A vs B"."""
+    """Appends the figure `this` to `said`, deciding from `marker` whether it is the user's own or a quotation.
+
+    `marker` is the kind of word beside it, such as `own` for "mine" or `versus` for "vs". Returns whether the figure
+    before it is for the same row and metric, as in "0.7 vs 0.6".
+    """
     last = said[-1] if said and said[-1].row == this.row else None
     if last and last.owner == "presumed" and marker in ("own", "arrow"):
         said[-1] = replace(last, owner="cited")
@@ -156,7 +163,11 @@ def _add(this: Statement, said: list[Statement], marker: str) -> bool:
 
 
 def _measure(number: Token, before: str, named: str, scope: Statement, hints: Hints) -> str | None:
-    """The measure that a number in a sentence is a value of: "" if nothing names it, and None if it is no figure."""
+    """The metric or count that a number in a sentence is a value of, or "" if nothing names one.
+
+    Returns None if the number is no benchmark figure, such as a version. `before` is the kind of the token before it,
+    and `named` is the metric that the sentence names for it, if any.
+    """
     value, is_metric = number.value.lower(), looks_like_a_metric(number.value)
     label = re.sub(rf"(^| )({_LINKS})\b", "", words(re.sub("['’]s", " is", number.gap))).rpartition(" ")[2]
     is_announced = says(_ANNOUNCING, label) or (not label and before not in ("", "noise", "delta"))
@@ -211,7 +222,10 @@ def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:
 
 @lru_cache(maxsize=4)
 def _scanner(hints: Hints) -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]:
-    """The pattern that splits a sentence into tokens, and the kind and value of each of the reference's names."""
+    """Builds the pattern that finds numbers, keywords and the reference's names in a sentence.
+
+    Also returns what each name stands for, such as `"express": ("repo", "expressjs/express")`.
+    """
     names = {words(query): ("query", query) for query in hints.queries}
     names |= {words(name): ("measure", name) for name in hints.measures if not measure_in(name)}
     names |= {words(method): ("method", method) for method in hints.methods}

@@ -58,7 +58,10 @@ class TableReader:
         return self.said
 
     def _role_by_cells(self, index: int) -> Role:
-        """A column's role, corrected by its cells: one that holds the reference's queries or repositories is a key."""
+        """What the column at `index` holds, such as `repo` or `figure`, going by its cells as well as its header.
+
+        For example, a column with an unknown header whose cells are the reference's queries is a `query` column.
+        """
         role, cells, hints = self.headers[index].role, self.table.column(index)[:50], self.hints
         taken = {header.role for header in self.headers}
         # Beside a key, "CPU" or "Docker" over fractions is another run's figures; beside "moved", a change.
@@ -76,7 +79,7 @@ class TableReader:
         return "label" if cells and not taken & KEYS and (role == "unknown" or not index) else role
 
     def _read_row(self, cells: list[str], scope: Statement) -> Iterator[Statement]:
-        """The statements in one row of the table.
+        """Yields the figures, facts and remarks in one row of the table. `scope` holds the defaults for them.
 
         A blank repository or method cell means the same as in the row above.
         """
@@ -108,9 +111,10 @@ class TableReader:
                     yield from self._read_remark(header, cell, row)
 
     def _keyed(self, named: dict[Role, str], row: Statement, cells: list[str]) -> Statement | None:
-        """`row` with the repository, query, method and platform that its cells name.
+        """Returns a copy of `row` with the repository, query, method and platform that a table row's cells name.
 
-        None if it lacks a needed query.
+        `named` holds the cells by the role of their column. Returns None if the query cell is blank in a row that is
+        no total.
         """
         repo, query = named.get("repo", ""), named.get("query") or named.get("query_id", "")
         row = replace(row, method=named.get("method") or row.method).on(named.get("platform") or row.platform)
@@ -127,9 +131,10 @@ class TableReader:
     def _read_cell(
         self, header: Header, cell: str, column: Statement, row: Statement, label: Header
     ) -> Iterator[Statement]:
-        """The statements in one cell of a column of figures.
+        """Yields the figures in one table cell: usually one, or two for a cell such as `0.71 -> 0.55`.
 
-        The row's `label` may name the measure, owner or method.
+        `column` and `row` hold what is known from its column and its row. The row's `label` may name the metric, the
+        method, or whose figure it is.
         """
         is_a_method = row.method in self.hints.methods or self.hints.is_reference
         side = label.side or side_in("" if is_a_method else words(row.method))
@@ -210,9 +215,10 @@ def _has_numbers(cells: list[str]) -> bool:
 
 
 def read_columns(table: PastedTable, headers: list[Header], scope: Statement, hints: Hints) -> Columns:
-    """Finds the columns that hold figures, each with its measure and owner.
+    """Finds the columns of a pasted table that hold figures.
 
-    A row's label may name the measure instead.
+    Returns, by column index, each one's metric and whether its figures are the user's or quoted. The metric may be
+    empty, since each row's label can name it instead.
     """
     rivals: defaultdict[tuple[str, ...], Columns] = defaultdict(dict)
     for index, header in enumerate(headers):
@@ -237,7 +243,10 @@ def is_named(header: Header, index: int, hints: Hints) -> bool:
 
 
 def _measure(header: Header, cells: list[str], headers: list[Header], usual: str, hints: Hints) -> str | None:
-    """The measure in a column: "" if nothing names it, and None if it holds no figures. `usual` is the caption's."""
+    """The metric or count that a column holds: "" if nothing names it, and None if the column holds no figures.
+
+    `usual` is the metric that --measure or the text above the table names.
+    """
     if header.role != "figure" and not (header.role == "unknown" and any(map(looks_numeric, cells))):
         return None
     has_metrics = any(map(looks_like_a_metric, cells))
@@ -263,7 +272,10 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
 
 
 def _with_owners(columns: Columns, table: PastedTable, headers: list[Header], hints: Hints) -> Columns:
-    """Decides whose figures each of several columns of one measure holds. Raises InputError if that cannot be told."""
+    """Returns `columns`, which all hold the same metric, each marked as the user's figures or as quoted ones.
+
+    Raises InputError if it cannot tell which column is the user's.
+    """
     sides: dict[int, Owner] = {index: side for index in columns if (side := headers[index].side)}
     wanted: Owner = "published" if hints.is_reference else "own"
     plain = [index for index in columns if index not in sides]

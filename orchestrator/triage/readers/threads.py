@@ -63,7 +63,10 @@ class Message(NamedTuple):
 
 
 def read_thread(text: str, reporter: str) -> Iterator[Message]:
-    """The messages in `text`; a single one unless it is a thread. `reporter` is what --reporter gave."""
+    """Splits an issue thread into its opening post and comments, and marks those by the user who reported it.
+
+    Text that is no thread gives a single message. `reporter` is that user's login, if --reporter gave it.
+    """
     messages = list(_from_json(text)) or list(_from_text(text))
     is_closed = bool(_CLOSED.search(text[:1_000_000]))
     authors = {message.author for message in messages} - {""}

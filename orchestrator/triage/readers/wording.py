@@ -43,7 +43,10 @@ def side_in(label: str) -> Literal["", "own", "published"]:
 
 
 def owner_in(caption: str) -> Owner | None:
-    """Whose figures follow a line of prose, or None if it does not say. An unclear one gives `presumed`."""
+    """Whose figures a line such as "My results:" introduces: the user's (`own`) or somebody else's (`cited`).
+
+    Returns `presumed` if the line is ambiguous, and None if it says nothing about that.
+    """
     claims = says(_CLAIM, re.sub(FAILS_TO, "", caption, flags=re.IGNORECASE))
     if says(PUBLISHED, caption) or (says(_CITES, caption) and not claims):
         return "presumed" if claims or says(_RAN, caption) else "cited"

@@ -44,7 +44,10 @@ def judge(
 
 
 def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:
-    """Splits a tie-break's token change: what moved in hits that both sides show is real, and the rest is the tie's."""
+    """Returns a tie-break row with its change in tokens split into `real_tokens` and `tie_tokens`.
+
+    A change in the text of hits that both sides show is real. The rest is put down to the tie.
+    """
     assert row.base is not None and row.other is not None
     shared, shared_tokens = fields.moved_in_shared_hits(row.base, row.other, both)
     tie_tokens = row.tie_tokens + row.real_tokens - shared_tokens

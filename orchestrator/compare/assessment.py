@@ -51,9 +51,9 @@ _ADVICE = {EXIT_CHANGED: "Do not publish yet", EXIT_NOT_COMPARABLE: "Measure aga
 class Assessment:
     """Whether a command passes or fails, and why.
 
-    `finding` is the one sentence, and `brief` fits a badge. `is_compared` is false for figures alone. `reasons` are
-    the checks that stand against a pass, gravest first, and `unchecked` those that were not made. `details` are the
-    lines that follow the finding. `at_fault` holds positions in the comparison's results.
+    `brief` is a few words for a badge. `is_compared` is false if results were only measured. `reasons` are the checks
+    that stand against a pass, gravest first, and `unchecked` those that were not made. `details` are the lines that
+    follow the finding. `at_fault` holds the indexes of the blamed results in `Comparison.results`.
     """
 
     exit_code: int
@@ -316,7 +316,7 @@ def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iter
 
 
 def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Sequence[Check]) -> list[Check]:
-    """Fails the rows that --allow changes would pass, if a threshold that should decide on them was not checked."""
+    """A failed check for the rows `allowed` by --allow changes, if a threshold check in `held` was not made."""
     if not allowed or all(check.state != "unchecked" for check in held):
         return []
     text = (

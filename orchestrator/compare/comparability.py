@@ -40,7 +40,7 @@ class Obstacle(NamedTuple):
 
 
 class BenchmarkIdentity(NamedTuple):
-    """The suite, limit and tokenizer of a run, which must match for two runs to be compared. Empty is unknown."""
+    """The suite, limit and tokenizer, which must match for two runs to be compared. "" means an unknown value."""
 
     suite_id: str = ""
     suite_version: str = ""
@@ -146,7 +146,7 @@ def _file_count_caveat(base: RepositoryResult, other: RepositoryResult) -> str |
 
 
 def _tool_caveats(base: Result, other: Result) -> list[str]:
-    """Sentences on how the tool's packages and model files differ. Equal rows do not show that they are the same."""
+    """Warnings that the tool's packages or model files differ between two results, which equal rows would hide."""
     found = []
     ours, theirs = ({p.name for p in t.packages if p.version == t.version} for t in (base.tool, other.tool))
     # Between two revisions, the tool's own package is meant to differ.

@@ -18,9 +18,9 @@ DIFFERING = ("same-hits", "real-change", *MAY_BE_TIES)
 class TieEvidence(msgspec.Struct, omit_defaults=True):
     """What experiments showed about whether a row is only a tie.
 
-    `moved_with_walk` is what another walk order changed besides the order of ties. `deep_*` give the verdict on
-    longer lists of hits. `same_members` says whether both sides rank the same candidates; it is set only if walk
-    order alone reproduces a row that has no usable scores.
+    `moved_with_walk` says what another walk order changed besides the order of ties. `deep_*` give the verdict after
+    asking for far more hits. `same_members` says whether both sides' complete lists hold the same hits; it is set only
+    if walk order alone reproduces a row that has no usable scores.
     """
 
     moved_with_walk: str | None = None

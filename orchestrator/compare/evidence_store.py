@@ -30,8 +30,8 @@ FILE_NAME = "evidence.jsonl"
 class StoredEvidence(msgspec.Struct, kw_only=True):
     """One line of evidence.jsonl: what the experiments on one comparison proved.
 
-    `rows` are keyed by each row's digest, and `notes` hold only for the comparison with this `digest`.
-    `says_what_was_tried` is false in older files, whose suspects may or may not have been tested.
+    `rows` are keyed by a hash of each row's two answers, and `notes` hold only for the comparison whose hash is
+    `digest`. `says_what_was_tried` is false in older files, whose suspects may or may not have been tested.
     """
 
     format: Literal["samerun-evidence"] = "samerun-evidence"
@@ -97,7 +97,7 @@ def _whole_digest(comparison: Comparison, digests: dict[int, str]) -> str:
 def bound_to(
     comparison: Comparison, rows: Iterable[tuple[Row, RowEvidence]], notes: list[str]
 ) -> StoredEvidence:
-    """The rows' evidence in the form that is stored, keyed by hashes so that it applies to no other results."""
+    """Packs the experiments' evidence for evidence.jsonl, keyed by hashes so that it applies to no other results."""
     digests = _row_digests(comparison)
     return StoredEvidence(
         subjects=[file.name for result in comparison.results for file in result.files],
@@ -145,9 +145,9 @@ def read_evidence(folder: Path) -> list[StoredEvidence]:
 
 
 def with_stored_evidence(comparison: Comparison) -> Comparison:
-    """The comparison with the evidence.jsonl beside the base applied to it.
+    """The comparison, with what earlier experiments proved added from the evidence.jsonl in the base's folder.
 
-    The evidence beside other results is read only against a reference: otherwise it may be a stranger's.
+    The other results' folders are read only if the base is a reference: otherwise their evidence may be a stranger's.
     """
     owners = comparison.results if comparison.against_reference else [comparison.base]
     folders = dict.fromkeys(file.parent for result in owners for file in result.files)

@@ -61,7 +61,10 @@ def _names_of_changes(step: str, one: str, another: str) -> list[str]:
 
 
 def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[tuple[list[str], int, int]]:
-    """For each pair of payloads that differs: the fields, the change in stable tokens, and the part due to rounding."""
+    """Yields, for each pair of payloads that differs, the names of the differing fields and two token counts.
+
+    The counts are the change in stable tokens, and the part of it that comes from numbers rounded another way.
+    """
     for first, second in pairs:
         one, another = pinned(first), pinned(second)
         if one != another:
@@ -75,9 +78,9 @@ def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[t
 
 
 def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tuple[list[str], int]:
-    """The fields that differ in two answers' payloads, and the change in stable tokens that is only rounding.
+    """The fields that differ in two answers' payloads, and the change in stable tokens due to rounded numbers.
 
-    Both are empty if a side has no payloads, as in another harness's result.
+    They are [] and 0 if a side has no payloads, as in a result from another benchmark program.
     """
     changes = list(_changes(zip(base.payloads, other.payloads, strict=False), side))
     moved = [name for names, _, _ in changes for name in names]

@@ -21,14 +21,17 @@ from orchestrator.results.targets import Find
 
 
 class TiedFile(NamedTuple):
-    """A file that first appears in a tie: the unmet targets that it meets, and its number of hits there."""
+    """A file whose first hit is in a tie, with its number of `hits` in that tie.
+
+    `meets` numbers the query's targets (labelled places) that are in this file and that no higher hit has found.
+    """
 
     meets: Met
     hits: int
 
 
 class TiedFiles(NamedTuple):
-    """A tie of `size` hits, after `start` others, and the `files` that first appear in it.
+    """A group of `size` equal-scoring hits that follows `start` higher hits, and the `files` first seen in it.
 
     Its other hits are in files that rank above the tie.
     """
@@ -39,7 +42,10 @@ class TiedFiles(NamedTuple):
 
 
 class FileRanking(NamedTuple):
-    """A ranking that is scored by file, reduced to its targets' grades and the ties within its `shown` hits."""
+    """What a metric needs of one query's hits when each file counts once: the labels' relevance `grades`, and the ties.
+
+    `shown` is the number of hits within the suite's limit, and `ties` are the groups of equal score among them.
+    """
 
     grades: tuple[int, ...]
     shown: int
@@ -48,10 +54,10 @@ class FileRanking(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    """How far one order of the tied files has got.
+    """A state in going through the orders of tied hits: which files have been given a rank so far.
 
-    `waiting` are the tie's files that have no rank yet. The rest count the files ranked, those that met a target, and
-    the targets met.
+    `waiting` are the current tie's files that have no rank yet. `ranked` counts the files that have one, `finds` those
+    that matched a new label, and `met` the labels matched.
     """
 
     waiting: tuple[TiedFile, ...] = ()
@@ -60,7 +66,10 @@ class _Progress(NamedTuple):
     met: int = 0
 
     def next_files(self) -> Iterator[tuple[int, Met, _Progress]]:
-        """For each kind of file that can rank next: its number of hits, the targets it meets, and the next state."""
+        """Yields the choices of file for the next rank, with interchangeable files as one choice.
+
+        Each is the number of hits that lead to it, the labels that it newly matches, and the state after it.
+        """
         for file, count in Counter(self.waiting).items():
             others = list(self.waiting)
             others.remove(file)
@@ -74,7 +83,7 @@ class _Progress(NamedTuple):
 
 
 def _exact(metric: Metric, ranking: FileRanking) -> Range | None:
-    """The metric's exact range over all tie orders, or None if that takes too many steps.
+    """The metric's exact worst, expected and best value over all tie orders; None if that takes too many steps.
 
     It places one hit after another, and merges the orders that leave the same files to place.
     """
@@ -143,7 +152,7 @@ def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
 
 
 def _is_settled_above(metric: Metric, ranking: FileRanking, open_end: OpenEnd) -> bool:
-    """Whether the metric is decided before the last tie, so that the unrecorded rest of that tie cannot change it."""
+    """Whether hits above the last tie decide the metric, so that the unrecorded rest of that tie cannot change it."""
     if metric.depth is not None and metric.depth <= sum(len(tie.files) for tie in ranking.ties[:-1]):
         return True
     if metric.measure.counts_returned:

@@ -22,7 +22,10 @@ def few_names(names: Sequence[str]) -> str:
 
 
 def as_lines(clauses: Iterable[str], names: Sequence[str] = ()) -> list[str]:
-    """Each distinct clause as a sentence. One that begins with any of the platforms' `names` keeps its case."""
+    """Turns each distinct clause into a sentence, with a capital and a full stop.
+
+    A clause that begins with one of the platforms' `names` keeps its case.
+    """
     return [
         f"{clause if clause.startswith(tuple(names)) else clause[:1].upper() + clause[1:]}."
         for clause in dict.fromkeys(clauses)
@@ -30,9 +33,9 @@ def as_lines(clauses: Iterable[str], names: Sequence[str] = ()) -> list[str]:
 
 
 def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tuple[str, list[str]]:
-    """Joins `lead` and the `remarks` that fit into one sentence, and returns it with the clauses left over.
+    """Builds the finding from the main clause `lead` and as many `remarks` as fit in its word limit.
 
-    The sentence always mentions the `unchecked` checks.
+    Returns the sentence and the clauses left over. The sentence always mentions the `unchecked` checks.
     """
     names = [check.name.replace("-", " ") for check in unchecked]
     mention = [f"not checked: {listed(names, 2)}"] if unchecked else []

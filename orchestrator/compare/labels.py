@@ -25,13 +25,16 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 
 
 def marks_of(result: Result) -> dict[str, bool]:
-    """Whether the result is simulated, emulated and provisional, by those three words."""
+    """Maps "simulated", "emulated" and "provisional" to whether that label applies to the result."""
     platform = result.platform
     return {"simulated": platform.simulated, "emulated": platform.emulated, "provisional": result.provisional}
 
 
 def names_by_fact(said: Iterable[tuple[_Name, _Fact]]) -> dict[_Fact, list[_Name]]:
-    """Groups (name, fact) pairs by fact, so that what several results share can be said once."""
+    """Groups (name, fact) pairs by fact: [("a", 1), ("b", 1)] gives {1: ["a", "b"]}.
+
+    A message can then say once what several results share.
+    """
     names: dict[_Fact, list[_Name]] = {}
     for name, fact in said:
         names.setdefault(fact, []).append(name)

@@ -70,7 +70,7 @@ def _parting_detail(partings: Sequence[Parting], texts: Mapping[Parting, str]) -
 def lead_cause(lead: Lead, sides: SideNames, texts: Mapping[Parting, str] | None = None) -> Cause:
     """Describes a difference between two traces as a suspected cause.
 
-    `texts` holds the source lines at which the runs part, since a trace stores none.
+    `texts` holds the source text of the lines at which the runs took different branches, since a trace stores none.
     """
     if not lead.partings:
         return Cause(lead.kind, detail=_use_detail(lead, sides))
@@ -90,9 +90,10 @@ def leads_between(
 
 
 def recorded_leads(base: Observation, other: Observation) -> tuple[list[Cause], list[Cause]]:
-    """The differences between two results' stored traces, as two lists of causes.
+    """The differences between two results' stored traces, as suspected causes in two lists: strong and weak.
 
-    The first list is likelier than any recorded condition. The second list may hold only effects of such a condition.
+    The strong ones are likelier than any condition in which the results differ. The weak ones may be only effects of
+    such a condition.
     """
     leads = shortlist(leads_between(base, other, (base.repository.trace, other.repository.trace)))
     causes = [lead_cause(lead, side_names(base, other)) for lead in leads]

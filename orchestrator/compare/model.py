@@ -42,9 +42,9 @@ class ListingCall:
 class Cause:
     """A possible reason why a row differs, such as walk order, and how far it is proved.
 
-    `command` repeats the experiment that confirmed the cause or ruled it out. `where` and `folders` are what `explain
-    --locate` found of a walk order. For `code-path`, `where` holds the lines at which two traces part. A `consistent`
-    cause without `tried` was not tested.
+    `command` repeats the experiment that confirmed the cause or ruled it out. For walk order, `where` and `folders` are
+    the listing calls and folders that `explain --locate` found. For `code-path`, `where` holds the lines at which two
+    traced runs took different branches. The proof "consistent" means a suspect, untested unless `tried` is set.
     """
 
     name: str
@@ -106,9 +106,9 @@ class CheckOutcome:
 class Row:
     """The comparison of one query on one repository, between one platform and the base.
 
-    `fields` names what moved apart from the hits' order. Of the change in `stable_tokens`, `tie_tokens` is booked to
-    a tie and `real_tokens` is the rest. `note` is what experiments had to say of the row. `walk_check` is None unless
-    a file cap could hide behind the row, which the walk-order experiment exposes.
+    `fields` names what differs apart from the hits' order. The change in stable tokens is split into `tie_tokens`, due
+    to a tie, and `real_tokens`. `note` is a remark from the experiments. `walk_check` says how the walk-order
+    experiment ended. It is None unless what looks like a tie could come from a cap on the number of files indexed.
     """
 
     platform: str
@@ -134,7 +134,7 @@ class Row:
 
 @dataclass
 class Pair:
-    """One result compared with the base, row by row. `name` is its platform's, numbered if results share that."""
+    """One result compared with the base, row by row. `name` is the platform's name, with a number if it repeats."""
 
     name: str
     result: Result

@@ -16,7 +16,10 @@ _SHARES = ("ties", "real", "unknown")
 
 @dataclass(frozen=True)
 class Movement:
-    """The change in one metric, split by source. `unknown` is from rows undetermined, missing or not comparable."""
+    """The change in one metric against the base, split into the part due to `ties` and the `real` part.
+
+    `unknown` is the part from rows that are undetermined, missing or not comparable.
+    """
 
     metric: str
     ties: float
@@ -31,7 +34,7 @@ class Movement:
 def movements(pair: Pair) -> list[Movement]:
     """Splits the change in each metric, and in stable tokens, into what ties caused and what is real.
 
-    The score is split before it is rounded. Empty if no row could be compared.
+    The metric `score`, which is shown rounded, is split before rounding. Empty if no row could be compared.
     """
     rows = [(row, row.base, row.other) for row in pair.rows if row.base is not None and row.other is not None]
     if all(row.verdict in ("missing", "not-comparable") for row, _, _ in rows):

@@ -35,7 +35,10 @@ def _are_peers(first: Result, second: Result, is_one_matrix: bool) -> bool:
 
 
 def later_versions(comparison: Comparison) -> list[Pair]:
-    """The pairs that compare a result with a reference or another version, and not just with another platform."""
+    """The results in a comparison whose base is a reference or another version of the tool, each with its rows.
+
+    Results of the base's own version on another platform are left out.
+    """
     if comparison.against_reference or comparison.names:
         return comparison.pairs
     return [
@@ -46,7 +49,7 @@ def later_versions(comparison: Comparison) -> list[Pair]:
 
 
 def steady_rows(pair: Pair) -> list[Row]:
-    """The pair's rows, less those in which repeated searches of the same run differed by more than a tie."""
+    """One compared result's rows, except those whose repeated searches in one run differed by more than a tie."""
     rules = pair.result.suite.limit, pair.result.tool.score_tolerance
     unsteady = {
         (repository.id, query.id)

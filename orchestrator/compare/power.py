@@ -25,7 +25,8 @@ _STANDARD_ERRORS = NormalDist().inv_cdf(1 - SIGNIFICANT / 2) + NormalDist().inv_
 def detectable_change(changes: Sequence[float]) -> float | None:
     """The smallest change in a metric's mean that this many queries could detect, given each query's `changes`.
 
-    None if no query moved, which leaves no steps to judge by, or if the queries are too few to show any change.
+    None if no query moved, so that the size of a typical move is unknown, or if the queries are too few to show any
+    change.
     """
     steps = [abs(change) for change in changes if change]
     if not steps or len(changes) < FEWEST_FOR_SIGNIFICANCE:
@@ -39,7 +40,10 @@ def detectable_change(changes: Sequence[float]) -> float | None:
 
 
 def queries_needed(changes: Sequence[float]) -> int | None:
-    """How many queries like these it takes to detect their mean change, rounded up to two digits. None if it is 0."""
+    """How many queries a suite needs to detect the mean of these per-query `changes` in a metric.
+
+    The number is rounded up to two significant digits. None if the mean is 0.
+    """
     moved = [change for change in changes if change]
     total = math.fsum(moved)
     if abs(total) <= 1e-9 * math.fsum(map(abs, moved)):

@@ -74,9 +74,9 @@ class Side:
 
     @cached_property
     def known(self) -> dict[str, Hit]:
-        """Every hit that this result recorded for the query, by key.
+        """Every hit that this result recorded for the query, also past the suite's limit, by its key (path and line).
 
-        If a hit is both within the limit and in the longer list that shows ties, its score within the limit is used.
+        If a hit is both in the answer and in the longer list recorded to show ties, the answer's score is used.
         """
         known = dict(zip(self.deep_keys, self.deep, strict=True))
         if self.deep is self.hits:
@@ -88,7 +88,10 @@ class Side:
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """The rank of each hit, by key. Hits past the limit are included if their list starts with those within it."""
+        """The rank of each hit, from 1, by its key (path and line).
+
+        Hits past the suite's limit are included if the longer list that holds them starts with the answer's hits.
+        """
         return dict(zip(self.deep_keys if self.is_coherent else self.keys, count(1)))
 
     @property
@@ -132,9 +135,10 @@ def _recorded_hits(query: QueryResult) -> list[Hit]:
 
 
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
-    """Chooses the function that identifies a hit in both answers.
+    """Chooses the function that gives a hit the key by which it is matched between two answers.
 
-    That is its place, with its id added where one place holds several hits and both sides use the same ids.
+    The key is the hit's path and line, with its id added where several hits share those and both sides use the same
+    ids.
     """
     recorded = list(map(_recorded_hits, (base, other)))
     if all(
@@ -170,7 +174,10 @@ def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
 
 
 def _first_moved_hit(base: Side, other: Side) -> str:
-    """The key of the hit that caused the first difference: of the two at that rank, the one that moved further."""
+    """The key of the hit to blame for the first rank at which two lists differ.
+
+    Of the two hits at that rank, it is the one that moved further.
+    """
     parting = next(keys for keys in zip_longest(base.keys, other.keys) if keys[0] != keys[1])
 
     def distance(key: str) -> tuple[int, bool]:

@@ -36,9 +36,9 @@ def _why_missing(
 
 
 def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
-    """Judges a flaky query's later rounds too, and returns the row with the most serious verdict.
+    """Judges the repeated searches of a flaky query too, and returns the row with the most serious verdict.
 
-    The token counts stay those of the first round, since no other is counted.
+    `first` is the row of the first search. Its token counts are kept, since no other search's are counted.
     """
     assert first.base is not None and first.other is not None
     pairs = [(first.base, later) for later in later_answers(first.other)]

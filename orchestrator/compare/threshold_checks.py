@@ -28,9 +28,10 @@ _OPEN_TIE = "a tie's value is not known"
 
 
 class Estimate(NamedTuple):
-    """A metric's `value` with ties at their expected value, and its bounds. `doubt` says why the bounds differ.
+    """A metric's `value`, averaged over the orders of tied hits, and the bounds `low` and `high` on that value.
 
-    `as_observed` counts the queries whose scores do not show their ties.
+    `doubt` says why the bounds differ. `as_observed` counts the queries whose scores do not show their ties, so that
+    their order was taken as it came.
     """
 
     low: float
@@ -201,7 +202,7 @@ def _drops_of(base: Result, pair: Pair, limits: Sequence[Threshold]) -> Iterator
 
 
 class ThresholdChecks(NamedTuple):
-    """The checks of some thresholds, and notes for the reader on how they were made."""
+    """The outcomes of checking --min, --min-each or --max-drop, and notes for the reader on how they were checked."""
 
     checks: list[Check]
     notes: list[str]

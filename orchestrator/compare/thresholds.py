@@ -16,7 +16,11 @@ THRESHOLD_KINDS: tuple[ThresholdKind, ...] = get_args(ThresholdKind)
 
 @dataclass(frozen=True)
 class Threshold:
-    """A limit on a metric: the least for its mean (`min`) or any query (`min-each`), or the most its mean may fall."""
+    """A gate on a metric, such as `--min mrr=0.55`.
+
+    `value` is the lowest allowed mean (`min`), the lowest allowed for any one query (`min-each`), or the most that the
+    mean may fall (`max-drop`).
+    """
 
     kind: ThresholdKind
     metric: Metric

@@ -38,7 +38,11 @@ class Range:
 
 
 class TiedHits(NamedTuple):
-    """A tie of `size` hits, after `start` others. `useful` holds, for each hit that meets new targets, which ones."""
+    """A group of `size` equal-scoring hits that follows `start` higher hits.
+
+    `useful` has an entry for each of them that matches targets (labelled places) which no higher hit did: the numbers
+    of those targets.
+    """
 
     start: int
     size: int
@@ -50,9 +54,9 @@ class TiedHits(NamedTuple):
 
 
 class OpenEnd(NamedTuple):
-    """Marks a last tie that goes on past the recorded hits.
+    """Marks that a ranking's last tie may go on past the hits that were recorded.
 
-    Its unseen part may hold any `unmet` target, with up to `per_hit` targets in one hit.
+    The unrecorded hits may match any of the `unmet` targets (labelled places not found above), up to `per_hit` each.
     """
 
     unmet: Met
@@ -60,7 +64,10 @@ class OpenEnd(NamedTuple):
 
 
 class TiedRanking(NamedTuple):
-    """A ranking reduced to what a metric depends on: grades and ties. Rows of one shape are then worked out once."""
+    """What a metric needs of one query's hits: the labels' relevance `grades`, and the ties that may match labels.
+
+    `shown` is the number of hits within the suite's limit. Queries that are equal in all this share one calculation.
+    """
 
     grades: tuple[int, ...]
     shown: int
@@ -69,17 +76,20 @@ class TiedRanking(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The hits of a tie that meet a target and have not been given a rank yet.
+    """The hits of a tie that match a target (a labelled place) and have not been given a rank yet.
 
-    Targets that share no hit differ only in their grade and their number of hits, so `alike` just counts each such
-    kind. That keeps a tie of hundreds to a few states. `shared` holds the other hits.
+    Targets that share no hit differ only in their relevance grade and their number of hits, so `alike` just counts the
+    targets for each (grade, hits). That keeps a tie of hundreds to a few states. `shared` holds the other hits.
     """
 
     alike: tuple[tuple[tuple[int, int], int], ...]
     shared: tuple[Met, ...]
 
     def draws(self, grades: Sequence[int]) -> Iterator[tuple[int, tuple[int, ...], _Pool]]:
-        """Each way to pick the tie's next hit: how many hits are alike, the grades they meet, and the hits left."""
+        """Yields the choices of label-matching hit for the tie's next rank, with interchangeable hits as one choice.
+
+        Each is the number of such hits, the relevance grades of the labels that one matches, and the hits left.
+        """
         for index, ((grade, hits), count) in enumerate(self.alike):
             fewer = (((grade, hits), count - 1),) if count > 1 else ()
             rest = (*self.alike[:index], *fewer, *self.alike[index + 1 :])
@@ -116,8 +126,8 @@ def range_of_endings(
 ) -> Range:
     """A metric's worst, expected and best value, from every way in which a ranking's ties can turn out.
 
-    Each of `endings` has its numbers of useful hits, targets met and hits returned, and then its probability and its
-    least and most credit.
+    Each of `endings` is ((hits that matched a new label, labels matched, hits returned), (probability, least credit,
+    most credit)). Credit is what the hits add to the metric, before it is divided by that of the ideal ranking.
     """
     if of_counts := metric.measure.of_counts:
         values = [float(of_counts(Counts(*counts, len(grades)))) for counts, _ in endings]
@@ -130,7 +140,7 @@ def range_of_endings(
 
 
 def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
-    """The metric's exact range over all tie orders, or None if that takes too many steps.
+    """The metric's exact worst, expected and best value over all tie orders; None if that takes too many steps.
 
     It places one hit after another, and merges the orders that leave the same hits to place.
     """
@@ -167,9 +177,10 @@ def _value(
 
 
 def upper_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
-    """A value of the metric that no order of the ties can exceed.
+    """A value of the metric that no order of the ties can exceed, for an answer of `returned` hits.
 
-    Each tie is taken to begin with a hit for every target, best grade first, each meeting as many as any hit does.
+    Each tie is assumed to begin with a hit for every label that it can match, most relevant first, and each of those
+    hits to match as many labels as any hit does.
     """
     found = []
     for tie in ranking.ties:
@@ -187,9 +198,10 @@ def bounded(metric: Metric, worst: float, expected: float, best: float) -> Range
 
 
 def lower_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
-    """A value of the metric below which no order of the ties can fall.
+    """A value of the metric below which no order of the ties can fall, for an answer of `returned` hits.
 
-    Each tie is taken to end with as few hits as can meet its targets, worst grade first, each credited with one.
+    Each tie is assumed to end with as few hits as can match its labels, least relevant first, and each of those hits
+    counts for only one label.
     """
     found = []
     for tie in ranking.ties:

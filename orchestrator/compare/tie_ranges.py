@@ -76,7 +76,7 @@ def _file_ranking(side: Side, targets: Targets, is_closed: bool) -> FileRanking:
 
 
 def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolerance: float) -> list[Range]:
-    """Each metric's unrounded range over the tie orders of one labelled query.
+    """Each metric's worst, expected and best value, unrounded, over the orders of one labelled query's tied hits.
 
     Without usable scores the ties are unknown, so the observed value is given and marked as not exact.
     """

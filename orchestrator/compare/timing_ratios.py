@@ -13,9 +13,10 @@ from orchestrator.results.model import Result, Timing
 
 @dataclass(frozen=True)
 class TimingRatio:
-    """One step's time in the other version over that in the base, as a geometric mean over `rounds`.
+    """How many times as long one step, such as search, takes in the other version as in the base.
 
-    The version is slower if the whole confidence `interval` lies above `tolerated`.
+    `ratio` is a geometric mean over `rounds`. The version is slower if the whole confidence `interval` lies above the
+    `tolerated` ratio.
     """
 
     step: str

@@ -58,7 +58,7 @@ def _said_in_answer(query: QueryResult) -> Messages:
 
 
 def _said_on_stderr(side: Answer) -> list[Messages]:
-    """The recorded standard error of the whole repository, and of this query.
+    """The tool's recorded standard error, as two items: that for the whole repository, and that for this query.
 
     Older results and failed searches record none, which counts as unknown.
     """
@@ -76,7 +76,10 @@ def _said_on_stderr(side: Answer) -> list[Messages]:
 
 
 def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
-    """The lines in `ours` that `theirs` lacks. A line counts only if the other result would have stored it too."""
+    """The tool's messages in `ours` that `theirs` lacks.
+
+    A result may store only some messages, so one counts only if the other result would have stored it too.
+    """
     known = {steady_part(line) for said in theirs for line in said.lines}
     for said, opposite in zip(ours, theirs, strict=True):
         for line in said.lines:

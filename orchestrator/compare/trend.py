@@ -16,9 +16,9 @@ from orchestrator.results.model import Result, ToolInfo
 
 @dataclass(frozen=True)
 class Step:
-    """One release, and the rows in which it differs from the last release that answered them.
+    """One release of a tool, and the rows in which it differs from the latest earlier release that answered them.
 
-    `passed_over` holds, by repository and query, the releases between those two, any of which may have changed it.
+    `passed_over` holds, by repository and query, the releases between those two, any of which may have changed the row.
     """
 
     release: str
@@ -33,7 +33,11 @@ class Step:
 
 @dataclass(frozen=True)
 class Trend:
-    """One tool's releases on one platform, oldest first. Without `is_ordered`, some are in the order measured."""
+    """How one tool's rows changed from release to release on one platform, oldest first.
+
+    `is_ordered` is false if the age of some releases is unknown, and those are in the order in which they were
+    measured.
+    """
 
     tool: str
     steps: list[Step]
@@ -74,9 +78,9 @@ def tool_names(results: Sequence[Result]) -> list[str]:
 
 
 def _ages(tools: Sequence[ToolInfo]) -> list[tuple[object, ...]]:
-    """A key for each tool that sorts it from old to new: by git history, then by version.
+    """A sort key for each measured version of a tool, from old to new: by git history, then by version number.
 
-    Only facts that all of them record are used.
+    A fact such as the commit's date is used only if every one of `tools` records it.
     """
     try:
         # What follows `+` names a build, and has no order.

@@ -21,7 +21,10 @@ _WHY_NOT_MADE = {
 
 
 def _walk_order(comparison: Comparison) -> Iterator[Check]:
-    """Reports tie-breaks for which the walk-order experiment was not made. Without it, a file cap looks like a tie."""
+    """Yields checks that report the tie-breaks whose walk-order experiment was not made or failed.
+
+    Without that experiment, a tool that indexes only so many files can seem merely to break ties another way.
+    """
     unmade: dict[str, list[Row]] = defaultdict(list)
     for row in comparison.rows:
         if row.walk_check is not None and row.walk_check.state != "made" and row.verdict == "tie-break":

@@ -33,8 +33,8 @@ class Answer(NamedTuple):
 class Condition:
     """One way in which machines can differ, such as walk order or line endings.
 
-    This class says how the controller observes, compares and imitates it. The code that sets it on the target, its
-    lever, is in `worker/levers.py`.
+    This class says how the controller observes, compares and imitates it. The code that sets it on the platform is in
+    `worker/levers.py`.
     """
 
     name: str
@@ -91,7 +91,10 @@ class Condition:
         return next((record[self.name] for record in records if self.name in record), None)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether the value in `seen` is unknown, so that experiments should try guesses."""
+        """Whether this condition's value in the run `seen` is unknown, so that experiments should guess it.
+
+        `opposite` is the run that it is compared with.
+        """
         return self.observe(seen) is None and not self.is_optional
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
@@ -110,26 +113,29 @@ class Condition:
         return f"{label}{before or 'unset'} -> {after or 'unset'}"
 
     def imitation(self, value: str | None, seen: Observation) -> Change | None:
-        """The change that gives a run the value that was seen; None if nothing can."""
+        """The change that sets this condition to `value`, as it was in the run `seen`; None if that cannot be done."""
         return Change(self, value) if value is not None or self.is_optional else None
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
-        """The tool as it must be to imitate this value. Most conditions leave it unchanged."""
+        """The tool's definition, edited to give this condition `value`. Most conditions leave it unchanged."""
         return tool
 
     def on_platform(self, platform: Platform, value: str) -> Platform:
-        """The platform as it must be to imitate this value. Most conditions leave it unchanged."""
+        """The platform's settings, edited to give this condition `value`. Most conditions leave them unchanged."""
         return platform
 
     def without_echo(self, payload: str) -> str:
-        """Normalizes a payload, so that it does not differ merely because the tool echoed its changed input."""
+        """Normalizes an answer's text, so that it does not differ merely because the tool printed its changed input.
+
+        A file name in another Unicode form is an example.
+        """
         return payload
 
     def is_worth_sweeping(self, value: str, seen: Observation) -> bool:
         return self.observe(seen) != value
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """Why a run did not get the value that it asked for, or None if it did.
+        """Why this condition did not take the requested `value` in the run `seen`, or None if it did.
 
         Such a run proves nothing about the condition.
         """
@@ -148,7 +154,10 @@ class SystemTrait(Condition):
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """A condition set to a value, or left unset if that is None. `walks` holds a recorded walk order, by repository."""
+    """One condition set to one value, such as `git=absent`. A value of None leaves the condition unset.
+
+    For a walk order that is replayed from a result, `walks` holds the folder listings of each repository.
+    """
 
     condition: Condition
     value: str | None
@@ -182,7 +191,10 @@ Setup = frozenset[Change]
 
 
 def with_changes(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
-    """`setup` with `changes` made to it. Defaults are left out, so that equal setups compare equal."""
+    """Merges two sets of condition values, of which `changes` overrides `setup`.
+
+    Values that are unset or the default are left out, so that equal sets of conditions compare equal.
+    """
     merged = {change.key: change for change in (*setup, *changes)}
     return frozenset(
         change for change in merged.values() if change.value not in (None, change.condition.default)
@@ -190,9 +202,9 @@ def with_changes(setup: Iterable[Change], changes: Iterable[Change] = ()) -> Set
 
 
 def compatible_groups(changes: Iterable[Change]) -> list[tuple[Change, ...]]:
-    """Packs changes into few groups, each of which can be tried in one run.
+    """Packs changed conditions into few groups, each of which can be tried in one run.
 
-    A group never holds two values of one condition, or a condition together with one that masks it.
+    A group never holds two values of one condition, or a condition together with one that can hide its effect.
     """
 
     def clash(one: Change, another: Change) -> bool:

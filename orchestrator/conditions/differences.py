@@ -26,10 +26,10 @@ class Difference(NamedTuple):
 
 @dataclass
 class Differences:
-    """All the differences between two measurements of a repository.
+    """The conditions in which two measurements of a repository differ (`found`).
 
-    `control` holds the changes that imitate the base. `refusals` say which recorded values an experiment will not
-    use.
+    `control` holds the changes that make a run imitate the base. `refusals` are sentences on recorded values that are
+    unsafe for an experiment to use.
     """
 
     found: list[Difference] = field(default_factory=list)
@@ -65,9 +65,9 @@ def differences(base: Observation, other: Observation, tool: ToolFile | None = N
 
 
 def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:
-    """Further changes to try, for conditions that `differences` cannot compare because a side lacks the value.
+    """The condition values to try in order to imitate the run `seen`, where it or `opposite` recorded no value.
 
-    None of them contradicts what `seen` recorded.
+    `differences` cannot compare such conditions. None of the values contradicts what `seen` recorded.
     """
     found = []
     for condition in conditions_of(tool, seen.result, opposite.result).values():

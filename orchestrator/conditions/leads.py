@@ -18,9 +18,10 @@ LEAD_KINDS = ("program", "variable", "service", "file", "library", "code-path") 
 
 
 class Strength(IntEnum):
-    """How likely a lead is to be the cause, the likeliest first.
+    """How likely a difference between two traces is to be the cause of a changed row, the likeliest first.
 
-    A branch ranks after the things that may have caused it, and before those that it may have caused.
+    A different branch in the tool's code ranks after the things that may have caused it, and before those that it may
+    have caused.
     """
 
     LACKED_BY_ONE = 0
@@ -33,9 +34,9 @@ class Strength(IntEnum):
 
 
 class Lead(NamedTuple):
-    """One thing that differs between two traces.
+    """A possible cause: a program, file, variable or the like, or a branch in code, that differs between two traces.
 
-    `base` and `other` are each side's use of it, and None where that side never asked for it.
+    `base` and `other` record how each run used the thing, and are None where that run never asked for it.
     """
 
     kind: UseKind | Literal["code-path"]
@@ -46,14 +47,15 @@ class Lead(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """What the two sides call the thing. A file or a service may be in another place on each."""
+        """The distinct names of the file, program or the like in the two traces. It may be in another place in each."""
         return list(dict.fromkeys(use.name for use in (self.base, self.other) if use))
 
 
 def _likeness(use: Use) -> str | None:
-    """A key that pairs uses whose names differ between the sides, such as a file's base name.
+    """A key for matching a file or service that has another name in each of two traces; None for other kinds.
 
-    Two uses are paired only if each is the only one of its side with that key.
+    A file's key is its base name, and all services share one key. Two are matched only if each is the only one in its
+    trace with that key.
     """
     return {"file": use.name.rpartition("/")[2], "service": ""}.get(use.kind)
 
@@ -76,7 +78,10 @@ def _paired(base: Trace, other: Trace) -> Iterator[tuple[Use | None, Use | None]
 
 
 def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
-    """How likely a file, program or the like that both traces used is to be the cause. None if it is alike."""
+    """How likely a file, program or the like that both traced runs used is to be the cause of a changed row.
+
+    None if it does not differ between them. `is_one_target` says that they share an operating system and architecture.
+    """
     is_background, is_file = ours.is_background or theirs.is_background, ours.kind == "file"
     if ours.is_available != theirs.is_available:
         if is_background:
@@ -94,9 +99,9 @@ def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
 
 
 def _is_telling_alone(use: Use, sees_alike: bool) -> bool:
-    """Whether a thing that only one side asked for counts as a lead.
+    """Whether a file, program or the like that only one of two traced runs asked for counts as a possible cause.
 
-    `sees_alike` says that the other side's watchers would have seen it too.
+    `sees_alike` says that the other run was traced in a way that would have recorded it too.
     """
     if use.is_background or not (sees_alike or use.kind == "program"):
         return False
@@ -126,7 +131,10 @@ def _watchers(trace: Trace) -> set[str]:
 
 
 def _order(lead: Lead) -> tuple[int, bool, int]:
-    """The sort key of a lead. At equal strength, things used in searching come before those used only in indexing."""
+    """A sort key that puts the likeliest of the differences between two traces first.
+
+    At equal strength, things used in searching come before those used only in indexing.
+    """
     in_searching = any("search" in use.steps for use in (lead.base, lead.other) if use)
     return lead.strength, not in_searching, LEAD_KINDS.index(lead.kind)
 
@@ -136,7 +144,7 @@ def is_one_target(base: Environment, other: Environment) -> bool:
 
 
 def _unsteady(repeats: Iterable[Trace]) -> set[object]:
-    """The things and lines that differ between repeats on one machine, and so cannot be leads."""
+    """What differs between traces of equal runs, and so cannot be a cause: (kind, name) and (file, line) pairs."""
     found: set[object] = set()
     for one, another in combinations(repeats, 2):
         found |= {(lead.kind, name) for lead in _use_leads(one, another, True) for name in lead.names}
@@ -147,7 +155,11 @@ def _unsteady(repeats: Iterable[Trace]) -> set[object]:
 def find_leads(
     base: Trace, other: Trace, *, is_one_target: bool = True, repeats: Sequence[Trace] = ()
 ) -> list[Lead]:
-    """All the leads, the likeliest first. `is_one_target` says that the sides share a system and an architecture."""
+    """The differences between two traces that may have caused a changed row, the likeliest first.
+
+    `is_one_target` says that the runs share an operating system and architecture. Whatever also differs among
+    `repeats`, the traces of equal runs, is left out.
+    """
     if base.why_unusable or other.why_unusable:
         return []
     unsteady = _unsteady(trace for trace in repeats if not trace.why_unusable)
@@ -162,6 +174,6 @@ def find_leads(
 
 
 def shortlist(leads: Sequence[Lead]) -> list[Lead]:
-    """The first few leads, which are shown. The code-path lead is always among them, if there is one."""
+    """The first few differences between two traces, to show the user. A different code path is always among them."""
     branch = [lead for lead in leads[MOST_LEADS:] if lead.partings]
     return [*leads[: MOST_LEADS - len(branch)], *branch]

@@ -128,7 +128,10 @@ class Release(Condition):
 
 
 class Option(Condition):
-    """One of the tool's options. Without `tool`, the user's definition, it can be compared but not imitated."""
+    """One of the tool's options, treated as a condition.
+
+    Without `tool`, the user's definition, it can be compared but not imitated.
+    """
 
     cause, tried, rank, is_varied = "tool-options", "tool-options", 70, False
 
@@ -168,7 +171,10 @@ class Option(Condition):
 
 
 class Declared(Condition):
-    """One of the definition's `[conditions]`; `declared` is None if only a result names it."""
+    """A condition that a tool's definition adds in its `[conditions]` table.
+
+    `declared` is its entry there, or None if only a result names the condition.
+    """
 
     cause, rank, is_optional = "", 60, True
 
@@ -190,7 +196,7 @@ class Declared(Condition):
         return seen.result.conditions.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether the run's value is unknown. It is if none was set: a machine may have the condition unasked."""
+        """True if the run did not set this condition: its machine may have had any value of it by itself."""
         return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:

@@ -73,13 +73,13 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
 
 
 def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:
-    """The start and end of each stretch of a Node script that did not run, and whether it is a branch."""
+    """The stretches of a Node script that did not run: start and end as (line, column), and whether it is a branch."""
     found = _RANGE.findall(run.not_run or "")
     return sorted(((int(a), int(b)), (int(c), int(d)), mark == "-") for a, b, mark, c, d in found)
 
 
 def _node_partings(base: CodeRun, other: CodeRun) -> Iterator[_Found]:
-    """The lines at which a branch starts that one side skipped and the other ran."""
+    """The lines of a Node script at which a branch starts that one traced run skipped and the other ran."""
     sides, lines = (_ranges(base), _ranges(other)), set()
     for ours, theirs in (sides, sides[::-1]):
         for start, _, is_branch in ours:
@@ -94,9 +94,10 @@ def _python(trace: Trace) -> set[str]:
 
 
 def partings(base: Trace, other: Trace, *, only_clear: bool = False) -> list[Parting]:
-    """The lines at which two traces diverge, each once.
+    """The lines of the tool's code at which two traced runs took different branches, each line once.
 
-    Clear ones come first, then those in searching, then the earliest.
+    Clear ones come first, then those met in searching, then the earliest. A line is clear if it leads to code that only
+    one run reached, or if the runs never went the same way there.
     """
     theirs = {(run.file, run.step, run.sha256): run for run in other.code}
     is_one_python = _python(base) == _python(other)

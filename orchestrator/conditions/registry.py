@@ -32,7 +32,10 @@ BUILTIN = _by_name(
 
 
 def declared_causes(tool: ToolFile) -> dict[str, str]:
-    """The cause of each declared condition and of the option that it sets. Results record it, for `compare`."""
+    """Maps each condition in a tool's `[conditions]`, and any option that it sets, to the cause name to report.
+
+    Results store this map, so that `compare` does not need the tool's definition.
+    """
     causes: dict[str, str] = {}
     for name, declared in tool.tool.conditions.items():
         if name in BUILTIN and BUILTIN[name].is_reserved:
@@ -122,7 +125,7 @@ def guesses_of(condition: Condition) -> list[Change]:
 
 
 def platform_under(platform: Platform, tool: ToolFile, values: Mapping[str, str]) -> Platform:
-    """The platform with the changes that these conditions need."""
+    """The platform's settings, edited for the conditions in `values`, such as to use another Python."""
     conditions = conditions_of(tool, names=values)
     for name, value in values.items():
         platform = conditions[name].on_platform(platform, value)
@@ -130,7 +133,7 @@ def platform_under(platform: Platform, tool: ToolFile, values: Mapping[str, str]
 
 
 def tool_under(tool: ToolFile, values: Mapping[str, str]) -> ToolFile:
-    """The tool with the changes that these conditions need."""
+    """The tool's definition, edited for the conditions in `values`, such as to pin a package's version."""
     conditions = conditions_of(tool, names=values)
     for name, value in values.items():
         tool = conditions[name].apply(tool, value)

@@ -18,9 +18,9 @@ Changes = tuple[Change, ...]
 
 @dataclass
 class CauseSearch:
-    """Runs one query under changed conditions. Each run is made when it is first asked for.
+    """Runs one query under changed conditions, to find out why its row differs.
 
-    `control` holds the changes that make this machine imitate the base.
+    Each run is made when it is first asked for. `control` holds the conditions that make this machine imitate the base.
     """
 
     runner: ExperimentRunner
@@ -62,7 +62,7 @@ class CauseSearch:
 
     @property
     def other_walks(self) -> list[Change]:
-        """The sorted and the reversed walk order, less one that is already used to imitate the base.
+        """The walk orders to try: reversed and sorted, except one that is already used to imitate the base.
 
         Whichever of two files the base met first, one of these orders meets the other first.
         """
@@ -70,7 +70,7 @@ class CauseSearch:
         return [walk for walk in walks if walk not in self.control]
 
     def flaky_cause(self, investigation: Investigation[Change] | None = None) -> Cause:
-        """The cause `flaky` for this row. It is confirmed only if two equal runs disagreed on this very row."""
+        """Builds the cause "flaky" for this row. It is confirmed only if two equal runs disagreed on this very row."""
         setup = self.runner.flaky.get(self.key)
         if investigation is not None and investigation.flaky_under is not None:
             setup = self.trial(investigation.flaky_under).setup
@@ -80,7 +80,10 @@ class CauseSearch:
         return Cause("flaky", "confirmed", f"two runs of {under} differ", self.runner.command(setup))
 
     def _without_effect(self, change: Change, made: Changes) -> str | None:
-        """Why a condition could not be set as asked, in the base's imitation or in the changed run; or None."""
+        """Why the condition of `change` could not be set as asked, or None if it could.
+
+        Two runs are checked: the one that imitates the base, and the one with the changes `made`.
+        """
         asked = [(imitated, ()) for imitated in self.control if imitated.key == change.key] + [(change, made)]
         if default := change.condition.default if len(asked) == 1 else None:
             asked.append((Change(change.condition, default), ()))
@@ -90,7 +93,11 @@ class CauseSearch:
     def _tried(
         self, change: Change | None, investigation: Investigation[Change], made: Changes
     ) -> Tried | None:
-        """What came of trying a change, from the runs that were already made. None if it was in none of them."""
+        """How a suspected condition fared in the runs so far: "no-effect", "moved" the ranking, or "inconclusive".
+
+        It looks at the run with `change` alone, or else with all the changes `made`. None if neither gave an answer, or
+        if the base could not be reproduced.
+        """
         if change is None or not investigation.is_controlled:
             return None
         answers = (
@@ -128,9 +135,9 @@ class CauseSearch:
         return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
 
     def rule_out_walk_order(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
-        """Rules out walk order if the changes `found` reproduce the row under other walk orders too; otherwise empty.
+        """Returns walk order as a ruled-out cause if the changes `found` reproduce the row in other walk orders too.
 
-        It is the usual suspect even where both sides recorded the same order.
+        Otherwise the list is empty. Walk order is the usual suspect even where both sides recorded the same order.
         """
         answers = [self.answer_if_any((*found, walk)) for walk in self.other_walks]
         if not all(answer is not None and reproduces(answer) for answer in answers):

@@ -36,7 +36,7 @@ class AnswerComparer:
         return self.row(first, second).verdict == "same"
 
     def same_with_counters(self, first: QueryResult, second: QueryResult) -> bool:
-        """Whether two answers are the same, and the running counters in them have as many digits."""
+        """Whether two answers are the same, and any counters in their text (such as a request count) are as long."""
         widths = [
             [
                 span.end - span.start
@@ -54,11 +54,17 @@ class AnswerComparer:
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
     def distinguishing_test(self, first: QueryResult, second: QueryResult) -> Alike:
-        """The likeness test that two answers fail: `same_ranking` if they rank otherwise, or else `same_answer`."""
+        """Picks the method that tells two differing answers apart.
+
+        That is `same_ranking` if their hits or scores differ, and otherwise `same_answer`.
+        """
         return self.same_answer if self.same_ranking(first, second) else self.same_ranking
 
     def candidates_moved(self, first: QueryResult, second: QueryResult) -> str | None:
-        """A clause naming a hit that only one answer has, or that is scored otherwise, even past the limit; or None."""
+        """Describes a hit that only one answer has or whose score differs, such as "the score of a.py:3 moves".
+
+        Hits past the suite's limit count too. None if there is no such hit.
+        """
         one, another = self._sides(first, second)
         for side, opposite in ((one, another), (another, one)):
             for key, hit in side.known.items():

@@ -17,9 +17,9 @@ T = TypeVar("T")
 
 
 def _definitions(section: Section, configured: str, load: Callable[[str], T]) -> Iterator[tuple[str, T]]:
-    """Loads the configured suite or tool and every other available one, skipping those that are not valid.
+    """Yields the name and loaded file of the configured suite or tool, then of every other valid one available.
 
-    A name in a result is only compared with these. It is never opened as a path.
+    A result is untrusted, so the name that it gives is only compared with these, and never opened as a path.
     """
     for spec in dict.fromkeys([configured, *available(section)]):
         try:

@@ -58,9 +58,9 @@ class _Search(threading.Thread, Generic[T]):
 
 
 class Driver(Generic[Run, Outcome]):
-    """Makes each run once and remembers its outcome.
+    """Performs runs of the tool on request, each only once, and remembers their outcomes.
 
-    `perform` is given all the runs that are wanted at one time, and may make them in any order or at once.
+    The callback `perform` is given all the runs that are wanted at one time, and may make them in any order or at once.
     """
 
     def __init__(self, perform: Callable[[Sequence[Run]], Mapping[Run, Outcome]]) -> None:
@@ -82,9 +82,9 @@ class Driver(Generic[Run, Outcome]):
     def side_by_side(
         self, searches: Sequence[Callable[[], T]], should_stop: Callable[[], bool] = lambda: False
     ) -> list[T] | None:
-        """Calls the functions in `searches` in step, batching the runs of the tool that they ask for.
+        """Calls the functions in `searches` by turns, so that the runs of the tool that they ask for are batched.
 
-        Returns what each function returned, or None once `should_stop` says so.
+        Returns what each function returned, or None as soon as `should_stop()` is true.
         """
         found: list[T] = []
         for start in range(0, len(searches), _SEARCHES_AT_ONCE):

@@ -33,11 +33,11 @@ def _observation(result: Result, repo: str) -> Observation:
 
 
 class Experiment:
-    """The experiments on all the differing rows of one comparison.
+    """Reruns the tool under changed conditions to find the cause of each differing row of a comparison.
 
-    With `walk_only`, only walk order is tested. `locate` also finds the calls that list the folders. `there` runs on
-    the other side's platform, for the rows that stay unexplained. `reachable` runs where the base and the other side
-    were measured, to take the traces that they lack.
+    With `walk_only`, only walk order is tested. `locate` also finds the lines of the tool that list the folders.
+    `there` is a runner on the other side's platform, for the rows that stay unexplained. `reachable` holds runners on
+    the platforms of the base and the other side, to record the traces that their results lack.
     """
 
     def __init__(
@@ -83,9 +83,9 @@ class Experiment:
                     yield RowExperiment(row, search, tried, is_thorough=not self._walk_only)
 
     def _test_rows(self) -> list[RowEvidence] | None:
-        """Tests every row: its recorded differences first, then leads from traces, then guesses.
+        """Looks for each differing row's cause, and returns the evidence for each, or None if the tool is flaky.
 
-        None if the tool is flaky.
+        It tries the conditions in which the results differ, then differences between the runs' traces, then guesses.
         """
         runner, tests = self._runner, [experiment.test for experiment in self.rows]
         found = runner.run_searches(tests)
@@ -244,9 +244,9 @@ class Experiment:
         return [walk_token_range([total, *(total + sum(by_repo.values()) for by_repo in moves.values())])]
 
     def _to_publish(self) -> list[str]:
-        """A note with the reproducibility statement to publish beside the figures.
+        """A note with a sentence to publish beside the figures, saying under which conditions they reproduce.
 
-        It is given only for a whole suite in which every differing row was reproduced.
+        The list is empty unless the whole suite was measured and every differing row was reproduced.
         """
         comparison = self._comparison
         explained = [

@@ -37,7 +37,7 @@ def _many_rounds(runner: ExperimentRunner, trial: Trial) -> int:
 
 
 def search_for_flakiness(runner: ExperimentRunner, trials: Iterable[Trial]) -> None:
-    """Repeats each query many times, so that `runner.flaky` gains the rows that differ only now and then."""
+    """Repeats each query many times, and records in `runner.flaky` those whose ranking changes now and then."""
     for trial in dict.fromkeys(trials):
         if not runner.flaky:
             runner.run([trial._replace(rounds=_many_rounds(runner, trial))])
@@ -64,7 +64,7 @@ def _batch_agrees(runner: ExperimentRunner, first: Trial, size: int, changes: Ch
 
 
 def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Changes:
-    """Those of `changes` that are proved to make a flaky tool steady. Empty if it is flaky with them too.
+    """Those of the changed conditions that are proved to stop the tool being flaky. Empty if it stays flaky.
 
     The proof compares batches of runs, which must agree with the changes and disagree without. A tool that seldom
     disagrees gets a second, larger size of batch. Raises Unmeasured if the question stays open.
@@ -149,9 +149,9 @@ def _causes(runner: ExperimentRunner, trial: Trial, changes: Changes) -> list[Ca
 def why_flaky(
     runner: ExperimentRunner, rows: Mapping[RowKey, Setup]
 ) -> tuple[dict[RowKey, list[Cause]], str]:
-    """Finds the conditions that make flaky rows steady.
+    """Finds the conditions, such as a single core or a fixed random seed, under which flaky rows stop varying.
 
-    Returns them as causes by row, and a sentence on the outcome.
+    Returns those conditions as causes by repository and query, and a sentence that sums up the search.
     """
     rows = dict(rows)  # The runs below may add to the runner's.
     causes: dict[RowKey, list[Cause]] = {}

@@ -35,10 +35,10 @@ def _usable(trace: Trace | None) -> Trace | None:
 
 @dataclass
 class LeadSearch:
-    """Compares the traces of one repository's two runs, and tests each difference (a lead) as a cause.
+    """Compares the traces of two runs on one repository, and tests each difference (a lead) as a cause.
 
-    `sides` are the base and the other side. `follow` adds the leads that reproduce a row to its experiment, whose
-    next test then names them as causes.
+    A trace records the programs, files and code that the tool used. `sides` are the base and the other side. `follow`
+    adds the leads that reproduce a row to that row's experiment, whose next test then names them as causes.
     """
 
     experiments: Sequence[RowExperiment]
@@ -77,7 +77,10 @@ class LeadSearch:
         return True
 
     def _take_trace(self, side: int) -> Trace | None:
-        """Traces a new run that imitates one side. None unless that run gives the side's rows."""
+        """Reruns the base or the other side with tracing on, and returns the trace.
+
+        None unless the new run gives the same answers as that side did.
+        """
         search = self.experiments[0].search
         here = search.trial(self.experiments[0].changes if side == _OTHER else ())
         trials = [here] if self._reproduces_side(side, here) else []
@@ -104,7 +107,7 @@ class LeadSearch:
         return trace
 
     def _own_traces(self) -> list[Trace]:
-        """Traces two equal runs here. Whatever differs between those traces is noise, and cannot be a cause."""
+        """Returns traces of two equal runs where the experiments run. What differs in them is noise, not a cause."""
         control = self.experiments[0].search.trial()
         trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
@@ -120,9 +123,9 @@ class LeadSearch:
         return replace(experiment, search=search, differences=[*added, *experiment.differences])
 
     def _prove(self, imitated: Sequence[Imitation]) -> None:
-        """Tests whether the imitated leads reproduce each row, and keeps those that do.
+        """Imitates the differences between the traces, and adds them to the experiment of each row they reproduce.
 
-        It works on copies of the experiments, so that a lead that fails does not disturb later guesses.
+        It works on copies of the experiments, so that an imitation that fails does not disturb later guesses.
         """
         copies = [self._with_imitations(experiment, imitated) for experiment in self.experiments]
         self._runner.run_searches([copy.test for copy in copies])
@@ -135,7 +138,10 @@ class LeadSearch:
                 self._tried[copy.search.key] = [(made.lead, self._outcome(copy, made)) for made in tried]
 
     def _outcome(self, experiment: RowExperiment, made: Imitation) -> Tried:
-        """Rates a lead that did not reproduce the row: `no-effect` only if its imitation is known to have worked."""
+        """Rates an imitated difference between traces that did not reproduce the row: "no-effect" or "inconclusive".
+
+        It is "no-effect" only if the answer stayed the same and the imitation is known to have worked.
+        """
         search, changed = experiment.search, made.other if made.other.value else made.base
         before, after = search.answer_if_any(), search.answer_if_any((made.other,))
         # The other side's value of a variable is unknown.
@@ -180,9 +186,10 @@ class LeadSearch:
 
     @contextlib.contextmanager
     def checking_guesses(self) -> Iterator[None]:
-        """Undoes a guess made within the block if it reproduces the row by another code path than the traces show.
+        """Undoes any condition guessed in the `with` block that makes the tool take a branch that neither side took.
 
-        A command that times out gives the same answer as one that is never started, for example.
+        Such a guess gives the right answer for the wrong reason. A command that times out gives the same answer as one
+        that is never started, for example.
         """
         before = [replace(experiment) for experiment in self.experiments]
         yield
@@ -202,7 +209,7 @@ class LeadSearch:
         return lead_cause(lead, side_names(*self.sides), self._texts)
 
     def with_leads_first(self, experiment: RowExperiment, found: RowEvidence) -> RowEvidence:
-        """The evidence of an unexplained row, with the likely leads from its traces put before its other suspects."""
+        """Adds the differences between the traces to an unexplained row's suspects: likely ones first, others last."""
         if not self._leads:
             return found
         outcomes = self._tried.get(experiment.search.key, [])
@@ -221,7 +228,10 @@ class LeadSearch:
 
 
 def _without_leads(found: RowEvidence) -> RowEvidence:
-    """The evidence of a reproduced row without its unproved leads, which follow from the cause or do not matter."""
+    """A reproduced row's evidence, without the unproved suspects that came from comparing traces.
+
+    Those either follow from the confirmed cause or do not matter.
+    """
     causes = [cause for cause in found.causes if cause.name not in LEAD_KINDS or cause.proof != "consistent"]
     return msgspec.structs.replace(found, causes=causes)
 
@@ -229,7 +239,10 @@ def _without_leads(found: RowEvidence) -> RowEvidence:
 def with_leads(
     searches: Sequence[LeadSearch], experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
 ) -> list[RowEvidence]:
-    """Each row's evidence, with the traces' leads added if it is unexplained and dropped if it is explained."""
+    """Returns each row's evidence, updated with the suspects that came from comparing the two sides' traces.
+
+    They are added if the row is unexplained. If it is explained, the unproved ones are dropped.
+    """
     search_of = {id(experiment): search for search in searches for experiment in search.experiments}
 
     def updated(experiment: RowExperiment, evidence: RowEvidence) -> RowEvidence:

@@ -30,8 +30,8 @@ def rival_causes(best: Sequence[Changes]) -> list[Cause]:
 class Guessing:
     """Tries guessed conditions, alone and combined, and counts how many rows each set reproduces.
 
-    `searches` has an entry for every row of the repositories concerned, each already run without changes. `untested`
-    collects the conditions that could not be made to take effect.
+    `searches` holds a CauseSearch for every row of the repositories concerned, each already run with no condition
+    changed. `untested` collects the conditions that could not be made to take effect.
     """
 
     searches: Sequence[CauseSearch]
@@ -60,7 +60,7 @@ class Guessing:
         return any(search.failure(changes) or _moves(search, changes) for search in self.searches)
 
     def _screened(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The guesses that change any answer, found by testing many at a time.
+        """The guessed conditions that change any answer, alone or together, found by testing many in one run.
 
         Those that need another installation, or are not set by --vary, are kept without a test.
         """
@@ -92,12 +92,12 @@ class Guessing:
         )
 
     def explains_all(self, changes: Changes) -> bool:
-        """Whether these changes reproduce every row. The attempt is not kept among the scores that `best` compares."""
+        """Whether these changed conditions reproduce every row. This attempt does not count later in `best`."""
         self._try(changes)
         return self.scores.pop(changes) == len(self.searches)
 
     def best(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The smallest set of guesses that reproduces the most rows, then other sets that do as well."""
+        """The smallest set of guessed conditions that reproduces the most rows, then other sets that do as well."""
         runner, whole = self.searches[0].runner, len(self.searches)
         for changes in self._combinations(list(filter(self._is_worth_trying, dict.fromkeys(guesses)))):
             if any(score == whole and len(tried) < len(changes) for tried, score in self.scores.items()):
@@ -116,7 +116,7 @@ class Guessing:
         return [first, *(rival for rival in equals if not {c.key for c in first} <= {c.key for c in rival})]
 
     def moving(self, search: CauseSearch) -> list[Change]:
-        """The guesses that, each by itself, changed this row's answer."""
+        """The guessed conditions that, each by itself, changed the answer to the query of `search`."""
         return [tried[0] for tried in self.scores if len(tried) == 1 and _moves(search, tried)]
 
 

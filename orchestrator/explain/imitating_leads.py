@@ -19,7 +19,11 @@ _MOST_TRIED = 8
 
 
 class Imitation(NamedTuple):
-    """The changes that make a run here like the base and like the other side, in one lead. One of them does nothing."""
+    """How to imitate one difference between two traces (`lead`), such as a program that only one side found.
+
+    `base` and `other` are the changes that make a run here like each side. One of them does nothing, since this machine
+    is already like that side.
+    """
 
     lead: Lead
     base: Change
@@ -27,7 +31,10 @@ class Imitation(NamedTuple):
 
 
 def _has_side_effects(use: Use, own: Trace, system: str | None) -> bool:
-    """Whether hiding this program or service would hide another too, so that a proof could blame the wrong one."""
+    """Whether hiding this program or service from the tool would also hide another one that the tool uses.
+
+    An experiment could then blame the wrong one. `own` is the trace of a run on `system`.
+    """
     others = [
         rival
         for rival in own.uses
@@ -56,9 +63,10 @@ def _imitation(lead: Lead, own: Trace, tool: Tool, system: str | None) -> Imitat
 
 
 def imitations(leads: Sequence[Lead], own: Trace, tool: Tool, system: str | None) -> list[Imitation]:
-    """The changes that imitate the first few leads that can be imitated.
+    """Ways to imitate the first few differences between two traces (`leads`), such as by hiding a program.
 
-    `own` is the trace of a run on the `system` where the experiments run.
+    Those that cannot be imitated are skipped. `own` is the trace of a run on the operating `system` where the
+    experiments run.
     """
     # A program that one side never asked for may only follow from a branch, and hiding it would blame it.
     has_branch = any(lead.strength == Strength.BRANCH for lead in leads)

@@ -20,7 +20,7 @@ REPEATS = 4
 
 
 class Unmeasured(Exception):
-    """A run failed, or was not made. It proves nothing either way."""
+    """Raised when a run that an experiment needs failed or was not made, and so proves nothing either way."""
 
     def __init__(
         self, reason: str, state: Literal["broke", "out-of-budget", "impossible", "flaky"] = "broke"
@@ -30,7 +30,7 @@ class Unmeasured(Exception):
 
 
 class _Flaky(Exception):
-    """Two runs with the changes in `args` disagreed."""
+    """Raised when two runs under equal conditions give different answers. `args` holds the changes they ran with."""
 
 
 @dataclass
@@ -68,10 +68,10 @@ def _minimal_subset(kept: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], b
 
 
 def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) -> tuple[C, ...]:
-    """Bisects `changes` to a minimal subset that still reproduces: one that fails without any one of its members.
+    """Bisects `changes` to a subset for which `reproduces` is true, and from which no member can be left out.
 
-    `changes` reproduces and the empty set does not. Most rows have one cause, so a half that fails is taken to
-    convict the other without a test: one cause among 2**n takes at most n + 1 tests.
+    `reproduces` must be true of `changes` and false of the empty set. Most rows have one cause, so if one half fails,
+    the cause is assumed to be in the other without a test: one cause among 2**n takes at most n + 1 tests.
     """
     suspects = known = changes
     while len(suspects) > 1:
@@ -86,7 +86,10 @@ def narrow(changes: tuple[C, ...], reproduces: Callable[[tuple[C, ...]], bool]) 
 def changes_with_effect(
     changes: tuple[C, ...], moves: Callable[[tuple[C, ...]], bool]
 ) -> list[tuple[C, ...]]:
-    """Finds by bisection the changes that move something, alone or only together. If none does, it takes one test."""
+    """Bisects `changes` into the small subsets for which `moves` is true: single changes, or ones that act together.
+
+    If `moves` is false of them all together, that one test is all that it takes, and the list is empty.
+    """
     if not changes or not moves(changes):
         return []
     half = len(changes) // 2
@@ -132,7 +135,10 @@ class _Investigator(Generic[C, A]):
         self.investigation.confirmed.append(found)
 
     def _without_those_found(self) -> tuple[C, ...] | None:
-        """Looks for another cause: candidates that reproduce the row with a member of every confirmed set left out."""
+        """Looks for a further cause: changes that reproduce the row although each confirmed set lacks a member.
+
+        Returns those changes, or None.
+        """
         rests = (
             tuple(c for c in self.candidates if c not in out)
             for out in product(*self.investigation.confirmed)

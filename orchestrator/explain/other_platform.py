@@ -20,7 +20,10 @@ from orchestrator.results.model import Environment, QueryResult
 
 
 def _control_on_other_platform(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
-    """The row's search, set up as the base was but on the other platform; and the conditions that it could not set."""
+    """Moves the search `here` to the platform of `runner`, still under the base's conditions where possible.
+
+    Returns the moved search, and the names of the conditions that could not be set there.
+    """
     there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.
         possible = [c for c in here.control if c.key != WALK and not c.condition.changes_installation]
@@ -39,7 +42,7 @@ def _are_two_systems(one: Environment, another: Environment) -> bool:
 
 
 def _with_machine_cause(found: RowEvidence, detail: str, command: str) -> RowEvidence:
-    """Adds the unproved cause `machine`, for two machines of the same system that answer differently."""
+    """Adds the suspect "machine" to a row's evidence, when two machines of the same system answer differently."""
     cause = Cause("machine", detail=detail, command=command, tried="reproduced")
     note = f"Something on that machine gives its answer, but it is not shown to be its kind of system. {found.note}"
     return msgspec.structs.replace(found, causes=_after_leads(cause, found.causes), note=note.strip())

@@ -13,9 +13,10 @@ from orchestrator.results.model import Result
 def platform_for_experiments(
     platforms: Sequence[Platform], results: Sequence[Result], base: Result
 ) -> Platform | None:
-    """The Linux platform of the matrix that is likeliest to reproduce the base; None for this machine.
+    """Chooses where a matrix runs its experiments: the Linux platform that is likeliest to reproduce the base.
 
-    Only Linux can set the walk order of a tool in any language. Elsewhere Python tools can still be tested.
+    None means this machine. Only Linux can set the walk order of a tool in any language. Elsewhere Python tools can
+    still be tested.
     """
     usable = [
         (platform, result)

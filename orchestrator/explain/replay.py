@@ -22,10 +22,10 @@ from orchestrator.text import count_of
 
 @dataclass
 class Replayed:
-    """What came of trying to reproduce one reported row.
+    """The outcome of trying to reproduce one query's figures from a user's report.
 
-    `needs` is a minimal set of changes, and is empty if the control already reproduces the row. With `has_rivals`,
-    other changes give the row too and nothing decides between them, so none is `confirmed`.
+    `needs` is a minimal set of changed conditions that does it, and is empty if the run without changes already does.
+    With `has_rivals`, other changes give the figures too and nothing decides between them, so no cause is confirmed.
     """
 
     reproduced: bool = False
@@ -38,9 +38,9 @@ class Replayed:
 
 @dataclass
 class Replay:
-    """What came of trying to reproduce a report.
+    """The outcome of trying to reproduce all the figures in a user's report.
 
-    `changes` is the one set that reproduces the most rows, since a report comes from one machine.
+    `changes` is the one set of changed conditions that reproduces the most rows, since a report comes from one machine.
     """
 
     changes: Changes = ()
@@ -49,7 +49,10 @@ class Replay:
 
 
 class _Choice(NamedTuple):
-    """The changes to prove, and `rivals` that reproduced as many rows. `is_picked` says that they won among several."""
+    """The changed conditions chosen to explain a user's report, and `rivals`: other sets that reproduced as many rows.
+
+    `is_picked` says that they were the best of several tried, so the proof needs one more run.
+    """
 
     changes: Changes
     rivals: Sequence[Changes] = ()
@@ -122,11 +125,11 @@ def replay(
     base: Result | None = None,
     indicated: Collection[Change] = (),
 ) -> Replay:
-    """Searches for the changes that reproduce a report's rows, and proves them.
+    """Searches for conditions under which the tool gives the figures in a user's report, and proves them by repeats.
 
-    `guesses` come likeliest first, and those with one key are alternatives. The control imitates `base`. `indicated`
-    are the guesses that the report points to. They decide between rivals, and a release among them that gives every
-    row spares the search.
+    `guesses` are the conditions to try, likeliest first; values of one condition are alternatives. They are applied on
+    top of the conditions of `base`. `indicated` are the guesses that the report hints at. They decide between sets that
+    do equally well, and if one is a release of the tool that reproduces every row, nothing else is tried.
     """
     found = Replay(rows={key: Replayed() for key in rows})
     repos = dict.fromkeys(repo for repo, _ in rows)

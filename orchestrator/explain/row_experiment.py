@@ -24,7 +24,10 @@ from orchestrator.results.model import QueryResult
 
 
 def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> QueryResult:
-    """The query's answer with its hits past the limit, where a file cap shows. Raises Unmeasured without those."""
+    """The query's answer under `changes`, with the hits past the suite's limit. Raises Unmeasured if it lacks those.
+
+    They are needed to notice a tool that indexes only so many files.
+    """
     answer = search.answer(changes)
     if answer.ranking is None and row.base is not None and row.base.ranking is not None:
         raise Unmeasured("The search past the limit failed.")
@@ -63,7 +66,10 @@ def _look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
 
 
 def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResult, QueryResult]:
-    """Both sides' answers with far longer lists of hits, if new runs reproduce them; otherwise as recorded."""
+    """Reruns both sides of a row asking for far more hits, and returns the base's answer and the other side's.
+
+    The recorded answers are returned if they are already complete, or if the new runs do not reproduce them.
+    """
     assert row.base is not None and row.other is not None
     comparer = search.runner.comparer
     if not comparer.exhaust_the_same_members(row.base, row.other):
@@ -81,9 +87,9 @@ def _deepest(search: CauseSearch, row: Row, changes: Changes) -> tuple[QueryResu
 def _longer_lists(
     search: CauseSearch, row: Row, walk: Change | None, investigation: Investigation[Change]
 ) -> TieEvidence:
-    """Uses longer lists of hits to tell whether an undetermined row, once reproduced, is a tie or a real change.
+    """Asks for far more hits, to tell whether an undetermined row that was reproduced is a tie or a real change.
 
-    `walk` is the other side's order, unless the sides share one or it was ruled out.
+    `walk` is the other side's walk order, or None if the sides share one or it was ruled out.
     """
     assert row.base is not None and row.other is not None
     comparer = search.runner.comparer
@@ -110,9 +116,9 @@ def _longer_lists(
 
 @dataclass
 class Guessed:
-    """What guessing unrecorded conditions found for a row.
+    """The outcome, for one row, of trying conditions that the results do not record.
 
-    `rivals` each reproduce it, `moving` only change its answer, and `untested` could not be imitated here.
+    `rivals` each reproduce the row, `moving` only change its answer, and `untested` could not be imitated here.
     """
 
     rivals: list[Cause] = field(default_factory=list)
@@ -178,9 +184,10 @@ class RowExperiment:
                 self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
-        """The tests of whether two answers are alike that this row's proof can use, strictest first.
+        """Picks the equality tests (whole answer, ranking only, ...) for this row's experiment, strictest first.
 
-        They tell the two sides apart. Those by which runs here match both the base and the other side are preferred.
+        Each one tells the base's answer from the other side's. Tests under which runs here match both sides are
+        preferred.
         """
         base, other, search = self.row.base, self.row.other, self.search
         assert base is not None and other is not None

@@ -45,7 +45,11 @@ def _local_programs(plan: Plan) -> dict[str, str]:
 
 
 class RunCache:
-    """Stores and recalls one plan's runs on the installation that `probe` describes. `attempt` keeps repeats apart."""
+    """A disk cache of experiments' runs, one for each repository, for the suite, tool and conditions in `plan`.
+
+    `probe` is a result without rows that identifies the platform and the installed tool. `attempt` is part of the key,
+    so that a deliberate repeat is not answered with the first run.
+    """
 
     def __init__(self, plan: Plan, probe: Result, attempt: object) -> None:
         is_local = probe.platform.kind == "local"

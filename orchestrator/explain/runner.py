@@ -36,8 +36,9 @@ DEEP_HITS = 20_000
 class Trial(NamedTuple):
     """One run of an experiment: one repository under one set of conditions.
 
-    Each `attempt` is a separate run, and a deep one asks for DEEP_HITS. With several `rounds`, each query is searched
-    that many times, and timed. `platform` is set to run on another platform than the runner's own.
+    `attempt` numbers the repeats, each a separate run. `is_deep` asks for DEEP_HITS hits, far past the suite's limit.
+    With several `rounds`, each query is searched that many times, and timed. `platform` is set to run on another
+    platform than the usual one.
     """
 
     repo: str
@@ -58,11 +59,11 @@ def check_platform(platform: Platform) -> None:
 
 
 class ExperimentRunner(Driver[Trial, Observation]):
-    """Makes the runs that experiments ask for on one platform.
+    """Runs the tool for experiments on one platform, in batches and with a cache.
 
-    `budget` limits the runs of any one repository; cached runs are free. `platform_spec` is the platform as it was
-    typed, for commands. `flaky` collects each row that two runs under one setup ranked differently. The caller sets
-    the total of `pace`, for progress lines.
+    `budget` limits the runs of any one repository; cached runs are free. `platform_spec` is the --platform value to
+    print in commands. `flaky` collects each row that two runs under equal conditions ranked differently. For progress
+    lines, the caller sets `pace.total` to the number of runs that it expects.
     """
 
     def __init__(
@@ -108,7 +109,10 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return f"The experiments on {self.platform.name} took {runs}."
 
     def probe(self, setup: Iterable[Change] = ()) -> Result:
-        """A result without rows that describes the platform, and the tool as `setup` installs it there."""
+        """Installs the tool under the conditions in `setup`, and returns a result with no rows that describes it.
+
+        The result describes the platform too.
+        """
         own = frozenset(
             c for c in setup if c.condition.changes_installation or c.condition not in BUILTIN.values()
         )
@@ -134,7 +138,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return with_changes(control, changes).difference(self._native)
 
     def result(self, trials: Sequence[Trial]) -> Result:
-        """Runs the trials, each of one repository, and merges their outcomes into one result."""
+        """Makes the given runs, each of one repository, and merges their outcomes into one result."""
         self.run(trials)
         outcomes = [self.outcomes[trial] for trial in trials]
         merged = replace(outcomes[0].result, repositories=[outcome.repository for outcome in outcomes])
@@ -150,7 +154,10 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
     def _run_trials(self, trials: Sequence[Trial]) -> dict[Trial, Observation]:
-        """Runs the trials in batches of equal setup. One that could not be measured gets the reason as its `error`."""
+        """Makes the given runs, batching those that differ only in repository, and returns the outcome of each.
+
+        A run that could not be made has the reason in its repository's `error`.
+        """
         outcomes: dict[Trial, Observation] = {}
         batches: dict[Trial, list[str]] = defaultdict(list)
         for trial in trials:

@@ -16,9 +16,10 @@ _LONGEST_LINE = 120
 
 
 def line_texts(partings: Collection[Parting], tool: ToolFile, environment: Environment) -> dict[Parting, str]:
-    """The source text of each line at which two traces part.
+    """The source text of each line of the tool at which two traced runs took different branches.
 
-    Whatever a trace names, only files that samerun ships for the tool are read, and only if they are unchanged.
+    A trace is untrusted, so only files that samerun sends to a platform for this tool are read, and only if their hash
+    matches the trace's.
     """
     texts, platform = {}, "-".join(node_platform(environment))
     for parcel in ship(tool, resolve_tool(tool), environment).parcels if partings else ():

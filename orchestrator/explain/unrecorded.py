@@ -27,9 +27,10 @@ def _add_differences(experiment: RowExperiment, added: Sequence[Difference]) -> 
 def _guess(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], guesses: Sequence[Change], *, for_base: bool
 ) -> list[tuple[RowExperiment, Changes]]:
-    """Finds the set of guesses that reproduces most of a repository's `rows`, on the base's side or the other.
+    """Finds the set of guessed conditions that reproduces the most of one repository's `rows`.
 
-    Returns each experiment whose row it reproduces, with that set; none if a rival set does as well.
+    It aims at the base's answers if `for_base`, and otherwise at the other side's. Returns each experiment whose row
+    the set reproduces, paired with the set; nothing if another set does as well.
     """
     first, by_key = experiments[0], {(row.repo, row.query): row for row in rows}
     runner, setup = first.search.runner, _merged(first.search.control, () if for_base else first.changes)
@@ -62,7 +63,10 @@ def _guess(
 def guess_unrecorded_conditions(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], base: Observation, other: Observation
 ) -> None:
-    """Adds to each experiment the guessed conditions that reproduce its row. Its next test then tries to prove them."""
+    """Tries conditions that the results do not record, and adds those that reproduce a row to its experiment.
+
+    The experiment's next `test` then tries to prove them.
+    """
     tool = experiments[0].search.runner.plan.tool
     controlled = [experiment for experiment in experiments if experiment.investigation.is_controlled]
     brought_to_base: list[RowExperiment] = []

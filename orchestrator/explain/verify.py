@@ -34,7 +34,10 @@ _PAYLOAD_HINT = "The hits stayed as they were: sort whatever else the answer lis
 
 @dataclass
 class Sensitivity:
-    """The rows that one changed condition moved, alone or `together` with others. `obstacle` is why it is untested."""
+    """What `verify` found for one changed condition: the rows that it moved, alone or `together` with others.
+
+    `obstacle` says why the condition could not be tested, if so.
+    """
 
     change: Change
     command: str
@@ -210,7 +213,10 @@ class _Verifier:
         ]
 
     def _proved(self, changes: Changes, rows: Sequence[Row]) -> list[Row]:
-        """Those of the moved rows that further runs with the same changes move in the same way."""
+        """Repeats the runs with `changes` to confirm that they moved `rows`, and returns the rows with their causes.
+
+        Rows that prove flaky are left out.
+        """
         tried = [Difference(change.condition, str(change), change) for change in changes]
         searches = (CauseSearch(self._runner, (row.repo, row.query), self._control) for row in rows)
         # Without their suspects, since only these changes were made.
@@ -250,9 +256,9 @@ class _Verifier:
         return found
 
     def _subset_without_effect(self, change: Change, group: Changes) -> Changes:
-        """The subset of `group` that was run with `change` in it and moved no row.
+        """Finds the changes with which `change` shared a run that moved no row, `change` included.
 
-        It halves as `changes_with_effect` does.
+        It halves `group` as `changes_with_effect` does, so that run has already been made.
         """
         while len(group) > 1 and self._moved(group):
             half = len(group) // 2
@@ -310,7 +316,10 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
 
 
 def _gravity(row: Row) -> tuple[bool, int, bool, bool]:
-    """A sort key for how badly a repeat went. Disagreeing is worse than failing, since it proves the tool flaky."""
+    """A sort key that is higher the worse a repeated run's row differs from the first run's.
+
+    Another answer is worse than a failed query, since it proves the tool flaky.
+    """
     # Later repeats keep no list past the limit, so their ties are `undetermined` and add nothing to a known tie.
     lacks_list = row.verdict == "undetermined" and row.other is not None and row.other.ranking is None
     moves_figures = bool(row.real_tokens or "score" in row.fields)

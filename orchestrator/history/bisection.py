@@ -17,10 +17,10 @@ from orchestrator.text import count_of
 
 @dataclass(frozen=True)
 class RowChange:
-    """One step at which a row changed: `row` compares `previous` with `version`.
+    """A version of the tool that changed one query's answer. `row` compares `previous` with `version`.
 
-    `candidates` holds `version`, after any that could not be measured and may have made the change instead.
-    `is_confirmed` says that both sides kept their answers in repeated runs.
+    `candidates` are the versions that may have made the change: any just before `version` that could not be measured,
+    then `version`. `is_confirmed` says that both sides kept their answers in repeated runs.
     """
 
     version: str

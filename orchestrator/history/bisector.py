@@ -148,7 +148,10 @@ class Bisector:
         self._pace.total = self._spent.total() + repositories * (self._steps + 2 * (REPEATS - 1))
 
     def _search_rows(self, rows: Sequence[Row]) -> Iterator[list[RowHistory]]:
-        """Bisects `rows` in growing batches, so that one row's answer comes soon. Yields the histories so far."""
+        """Finds the versions that changed `rows`, and after each batch of rows yields all that is found so far.
+
+        The batches start with one row and grow, so that a first answer comes soon.
+        """
         search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in CHANGED)
 
         def drifted(before: QueryResult, after: QueryResult) -> bool:
@@ -216,7 +219,7 @@ class Bisector:
         return replace(self._found(ends, histories), first_miss=FirstMiss(str(missed[0]), *step))
 
     def _repeats(self, row: Row, at: Boundary) -> bool:
-        """Whether the repeated runs of the versions before and after the boundary each gave the row's answer again."""
+        """Whether the versions just before and after the change `at` kept their answers to the row in all repeats."""
         for version, first in ((at.before, row.base), (at.after, row.other)):
             outcomes = self._runners[version].outcomes
             runs = [outcomes.get(Trial(row.repo, frozenset(), attempt)) for attempt in range(REPEATS)]
@@ -242,10 +245,10 @@ class Bisector:
                 self._report("bisect", f"{history.row.repo} {history.row.query} changed in {where}")
 
     def run(self, floors: Sequence[Threshold] = (), *, moved_only: bool = False) -> Bisection:
-        """Bisects for the versions that changed each row.
+        """Bisects for the versions that changed each row, or with `moved_only` each row in which a metric moved.
 
-        If the oldest version meets `floors` and the newest misses them, it finds where they begin to fail instead. On
-        Ctrl-C, raises Interrupted with what it had found.
+        If the oldest version meets the --min or --min-each `floors` and the newest misses them, it finds the first
+        version that misses them instead. On Ctrl-C, raises Interrupted with what it had found.
         """
         for sentence in self.plan():
             self._report("bisect", sentence)

@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 
 class VersionRun(NamedTuple):
-    """One repository at one version. Each `attempt` is a run of its own."""
+    """Identifies one run of one version of the tool on one repository. `attempt` numbers the repeats."""
 
     version: str
     repo: str
@@ -25,7 +25,10 @@ class VersionRun(NamedTuple):
 
 @dataclass(frozen=True)
 class Boundary:
-    """Where a row changed: after version `before`, in one of `candidates`. Only the last of those could be measured."""
+    """The place in a tool's history where a row changed: after version `before`, in one of the `candidates`.
+
+    Only the last candidate could be measured.
+    """
 
     before: str
     candidates: tuple[str, ...]
@@ -38,8 +41,8 @@ class Boundary:
 class VersionSearch(Generic[Answer]):
     """Bisects a sequence of versions for many rows at once, sharing runs between them.
 
-    `measure` gives each run's answers by query. It leaves out a query that failed, and a run past the budget.
-    `differ` says whether two answers are a change. `flaky` gains each row that two runs of one version changed.
+    `measure` gives each run's answers by query. It leaves out a query that failed, and a run past the budget. `differ`
+    says whether two answers count as a change. `flaky` maps a row to a version whose repeated runs disagreed on it.
     """
 
     def __init__(
@@ -87,7 +90,7 @@ class VersionSearch(Generic[Answer]):
         rows: Collection[RowKey],
         differ: Callable[[Answer, Answer], bool] | None = None,
     ) -> dict[RowKey, list[Boundary]]:
-        """Bisects each stretch of versions whose ends differ, for all rows at once. Returns where each changed."""
+        """Bisects the versions in `line` for all `rows` at once, and returns the places at which each row changed."""
         self._run_ends(line, rows)
         while True:
             found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}
@@ -101,7 +104,7 @@ class VersionSearch(Generic[Answer]):
             self._driver.run(filter(None, wanted))
 
     def _prove(self, row: RowKey, boundary: Boundary, differ: Callable[[Answer, Answer], bool]) -> None:
-        """Repeats the runs on both sides of a boundary, and records it as confirmed or the row as flaky."""
+        """Reruns the versions just before and after a row's change, and records it as confirmed or the row as flaky."""
 
         def run(changes: tuple[str, ...], attempt: int) -> Answer:
             version = boundary.after if changes else boundary.before

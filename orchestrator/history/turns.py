@@ -29,7 +29,7 @@ Round = tuple[Result, Result]
 
 
 def _with_timings_of(first: Result, later: Sequence[Result]) -> Result:
-    """The first round's result, with its timings replaced by those of the later rounds: the first only warms up."""
+    """Returns the result `first` with its timings replaced by those of the `later` runs, as the first only warms up."""
     if not later:
         return first
     for repository, *again in zip(
@@ -58,7 +58,10 @@ def _record_later_rounds(first: Result, later: Sequence[Result]) -> None:
 
 
 def _compared(rounds: Sequence[Round], tolerated: float, *checks: Check) -> Comparison:
-    """Compares two versions from their rounds: verdicts, and ratios of timings. `checks` say why rounds ended early."""
+    """Builds the comparison of two versions from their alternating runs: verdicts, and ratios of timings.
+
+    Each of `rounds` holds one result of each version. `checks` say why measuring ended early, if it did.
+    """
     ratios, sides = timing_ratios(rounds[1:], tolerated), list(zip(*rounds, strict=True))
     for first, *later in sides:
         _record_later_rounds(first, later)
@@ -85,9 +88,11 @@ def take_turns(
     *,
     is_gated: bool,
 ) -> Comparison:
-    """Measures two versions in alternating rounds, and compares their answers and timings.
+    """Measures two versions of a tool in alternating rounds, and compares their answers and timings.
 
-    The first round gives the verdicts and warms the machine. Each later one starts with the other version.
+    The first round gives the verdicts and warms the machine. The version that goes first changes every round.
+    `tolerated` is the ratio of times that still passes. With `is_gated` (--fail-on slower), rounds are added while that
+    is undecided.
     """
     done: list[Round] = []
     results: dict[int, Result] = {}

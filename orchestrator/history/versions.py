@@ -42,7 +42,10 @@ class VersionLine:
         return subject.encode(errors="replace").decode()
 
     def branch_of(self, version: str) -> list[str]:
-        """The commits that a merge brought in, after the one that they branched from."""
+        """The commits of the branch that the commit `version` merged, oldest first, starting with the fork point.
+
+        Empty unless `version` is a merge of two parents.
+        """
         parents = run_git(self.top, "rev-parse", f"{version}^@").split() if self.top else []
         if self.top is None or len(parents) != 2:
             return []

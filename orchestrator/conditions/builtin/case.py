@@ -17,7 +17,7 @@ def _collisions(answer: Answer) -> set[str]:
 
 
 class Case(SystemTrait):
-    """File names that ignore case, as on Windows and macOS."""
+    """The condition of whether the file system ignores case in names, as on Windows and macOS."""
 
     name, noun, rank = "case", "case of file names", 86
     advice = "Nothing is wrong on your side: the tool seems to depend on whether file names ignore case."

@@ -11,6 +11,9 @@ class Collation(Condition):
     advice = "To get the published figures, run with `LC_COLLATE=C`."
 
     def observe(self, seen: Observation) -> str | None:
-        """The recorded locale. It is unknown on macOS and Windows, whose own collation no variable shows."""
+        """The locale that the run sorted by, if known.
+
+        On macOS and Windows no variable shows it, so it is None there unless the run set this condition.
+        """
         is_known = seen.result.environment.os in ("linux", None) or self.name in seen.result.conditions
         return super().observe(seen) if is_known else None

@@ -31,7 +31,7 @@ def _are_different_processors(base: Environment, other: Environment) -> bool:
 
 
 class Cpu(Condition):
-    """The instruction sets by which numerical libraries choose their routines, as a level of x86-64."""
+    """The CPU's instruction sets, as a level such as `x86-64-v3`. Numerical libraries choose their routines by it."""
 
     name, noun, rank = "cpu", "CPU features", 31
     pattern, accepted = "x86-64-v[234]", "x86-64-v2, x86-64-v3 or x86-64-v4"
@@ -45,7 +45,7 @@ class Cpu(Condition):
         return super().difference(base, other) or models
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether the CPU's effect is unknown: no level is recorded, or two different CPU models share one.
+        """Whether experiments should guess the x86-64 level: none is recorded, or two CPU models have the same one.
 
         OpenBLAS and MKL choose routines by model too.
         """

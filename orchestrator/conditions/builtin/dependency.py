@@ -13,7 +13,7 @@ _PREFIX = "dependency:"
 
 
 class Dependency(Condition):
-    """The version of one package that the tool installs, other than its own: `dependency:PACKAGE`."""
+    """The installed version of one package that the tool depends on. The condition is named `dependency:PACKAGE`."""
 
     cause, tried, rank, is_intrusive, changes_installation = "dependency", "dependency", 11, True, True
     pattern, accepted = RELEASE.pattern, "a version such as 1.2.3"
@@ -37,9 +37,9 @@ class Dependency(Condition):
         return versions.pop() if can_be_pinned else None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """Each side's version of the package.
+        """The package's version in the base and in the other result.
 
-        Between two releases of the tool the base's counts as unknown, because one release may reject the other's
+        If they measured different releases of the tool, the base's is None, because one release may reject the other's
         packages.
         """
         is_one_release = base.result.tool.version == other.result.tool.version

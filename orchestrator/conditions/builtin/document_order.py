@@ -3,7 +3,10 @@ from orchestrator.worker.document_order import AS_IN_THE_FILE
 
 
 class DocumentOrder(Condition):
-    """The order of the documents in a BEIR corpus, which breaks ties as walk order does among files."""
+    """The order in which the documents of a BEIR data set's `corpus.jsonl` are given to the tool.
+
+    It breaks ties as walk order does among files.
+    """
 
     name, noun, rank = "document-order", "document order", 1
     pattern, accepted = r"file|reversed|shuffle:-?\d{1,18}", "file, reversed or shuffle:SEED"
@@ -12,7 +15,7 @@ class DocumentOrder(Condition):
     advice = "To get the published figures, index the documents in the order of `corpus.jsonl`."
 
     def observe(self, seen: Observation) -> str | None:
-        """The recorded order, or None if the corpus is a repository of files."""
+        """The order in which the run gave the tool its documents, such as `reversed`; None if the corpus is files."""
         return seen.repository.observed.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:

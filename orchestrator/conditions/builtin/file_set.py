@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class FileSet(Condition):
-    """Which files the tool indexed. It follows from other conditions, so nothing sets it."""
+    """Which files the tool indexed. This condition is only compared and never set, as it follows from others."""
 
     name, noun, rank, is_varied = "file-set", "indexed files", 90, False
 

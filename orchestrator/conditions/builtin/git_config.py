@@ -3,10 +3,10 @@ from orchestrator.worker.surroundings import GIT_SETTINGS
 
 
 class GitConfig(Condition):
-    """The git settings that change what git prints.
+    """The git settings that change what git prints, such as `core.quotepath`.
 
-    Only the listed ones are accepted. Others could name a program to run, and the value may come from an untrusted
-    result.
+    Only those in GIT_SETTINGS are accepted. Others could name a program to run, and the value may come from an
+    untrusted result.
     """
 
     name, noun, rank, masks = "git-config", "git settings", 35, ("git",)

@@ -5,7 +5,7 @@ _FILE = f"({'|'.join(IGNORE_FILES).replace('.', '[.]')}):{IGNORE_PATTERN}(,{IGNO
 
 
 class IgnoreFile(Condition):
-    """The patterns of ignore files above the root that match something in the corpus."""
+    """The patterns of any `.gitignore` or the like in a folder above the repository, if they match corpus files."""
 
     name, noun, rank = "ignore-file", "ignore files above the root", 36
     pattern, accepted = f"none|{_FILE}(;{_FILE})*", "FILE:PATTERN,PATTERN such as .ignore:*.md"

@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class LineEndings(Condition):
-    """How text files end their lines. The controller checks the corpus out with them."""
+    """Whether the corpus's text files end their lines in LF or CRLF. The controller sets that at checkout."""
 
     name, noun, rank, is_reserved = "line-endings", "line endings", 20, True
     pattern, accepted, default, sweep = "lf|crlf", "lf or crlf", "lf", ("crlf",)

@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition
 
 
 class FileTimes(Condition):
-    """When the files were last changed. Staging gives them all one time, where a clone gives each its own."""
+    """The modification times of the corpus's files. samerun gives them all one time; a git clone gives each its own."""
 
     name, noun, rank = "mtime", "file times", 33
     pattern, accepted = "pinned|ascending|descending|today", "pinned, ascending, descending or today"

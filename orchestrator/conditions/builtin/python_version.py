@@ -49,7 +49,7 @@ def _interpreter(version: str) -> str:
 
 
 class PythonVersion(Condition):
-    """The minor version of the Python that runs the worker and `{python}`."""
+    """The version, such as 3.12, of the Python that runs the worker and is `{python}` in the tool's commands."""
 
     name, noun, rank, is_intrusive, changes_installation = "python-version", "Python version", 12, True, True
     pattern, accepted = r"3\.(9|[1-9]\d)", "a version from 3.9 on, such as 3.12"

@@ -3,7 +3,10 @@ from orchestrator.worker.surroundings import TELLING_FOLDERS
 
 
 class RootFolders(Condition):
-    """Names of folders above the root, such as `tests`, that tools mistake for part of the repository or mishandle."""
+    """The names of the folders above the repository, such as `tests`.
+
+    A tool may mistake one for part of the repository, or mishandle a name such as one with a space.
+    """
 
     name, cause, noun, rank = "root-folders", "paths", "folders above the root", 26
     accepted = f"some of these, joined by slashes: {', '.join(TELLING_FOLDERS)}"

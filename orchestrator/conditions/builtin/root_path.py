@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class RootPath(Condition):
-    """Where the corpus is checked out. It is one form of `paths`; separators are another."""
+    """The path at which the corpus is checked out. It is reported as the cause `paths`, as path separators are."""
 
     name, cause, noun, rank = "root-path", "paths", "root path", 24
     pattern, accepted = r"\d{1,3}|[^\W\d][\w .-]*\w", "a length in characters, or the name of a folder"
@@ -13,7 +13,10 @@ class RootPath(Condition):
     )
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """Each side's `root-path`, or else the lengths of their roots, which can differ between systems unasked."""
+        """The `root-path` value that each side's run asked for, or else the lengths of their checkout paths.
+
+        The lengths are used if neither asked and they differ, as they can between systems.
+        """
         asked = super().values(base, other)
         before, after = (side.repository.root_length or 0 for side in (base, other))
         differs = before != after and min(before, after) > 0 and max(before, after) < 1000

@@ -8,7 +8,7 @@ def _why_not_steadied(found: str | None, value: str, noun: str) -> str | None:
 
 
 class Clock(Condition):
-    """A clock on which work takes no time, and that starts at the same moment in every process."""
+    """The condition that fakes the tool's clock: work takes no time, and every process starts at the same moment."""
 
     name, noun, rank, is_optional, is_intrusive = "clock", "clock", 81, True, True
     pattern = accepted = steadying = "steady"
@@ -20,7 +20,7 @@ class Clock(Condition):
 
 
 class Random(Condition):
-    """One seed for all the random numbers that the tool draws."""
+    """The condition that fixes the seed of all the random numbers that the tool draws."""
 
     name, noun, rank, is_optional, is_intrusive = "random", "source of randomness", 82, True, True
     pattern, accepted, steadying = "[0-9]{1,9}", "a seed: a whole number of up to nine digits", "1"

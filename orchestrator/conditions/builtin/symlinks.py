@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class Symlinks(Condition):
-    """Whether links are links, or files that hold their target, as git makes them on Windows."""
+    """Whether the corpus's symbolic links are real, or text files that hold the target, as git makes on Windows."""
 
     name, noun, rank, is_reserved = "symlinks", "handling of symlinks", 25, True
     pattern, accepted, default, sweep = "links|text", "links or text", "links", ("text",)

@@ -16,7 +16,10 @@ class Timeout(Condition):
     )
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether a timeout may have occurred. It cannot have in a timed run whose every step was quick."""
+        """Whether one of the tool's subprocesses may have timed out in the run `seen`, without that being recorded.
+
+        It cannot have in a timed run whose every step was quick.
+        """
         repository = seen.repository
         searches = [ms for query in repository.queries for ms in query.search_ms]
         times = [*repository.cold_index_ms, *repository.batch_ms, *searches]

@@ -5,7 +5,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class UnicodeNames(Condition):
-    """Whether accents in file names are composed, or decomposed as parts of macOS hand them over."""
+    """Whether accents in file names are composed (NFC), or decomposed (NFD) as some macOS calls return them."""
 
     name, noun, rank = "unicode-names", "Unicode form of names", 34
     pattern, accepted, default, sweep = "nfc|nfd", "nfc or nfd", "nfc", ("nfd",)
@@ -15,7 +15,10 @@ class UnicodeNames(Condition):
     )
 
     def observe(self, seen: Observation) -> str | None:
-        """The recorded form. On macOS `nfc` counts as unknown, because the tool's listing call may give the other."""
+        """The Unicode form of the run's file names, `nfc` or `nfd`, or None if it is unknown.
+
+        On macOS `nfc` counts as unknown, because the call with which the tool lists a folder may return `nfd`.
+        """
         found = seen.repository.observed.get(self.name)
         return None if found == "nfc" and seen.result.environment.os == "macos" else found
 

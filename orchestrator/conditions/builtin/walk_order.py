@@ -37,4 +37,4 @@ class WalkOrder(Condition):
         return True
 
     def without_effect(self, value: str, seen: Observation) -> str | None:
-        """Reports no failure to set the order, because the worker checks it and fails the run if it is wrong."""
+        """Always None, meaning that the walk order was set as asked: the worker fails any run in which it was not."""

@@ -21,9 +21,10 @@ _REMEDIES = {
 
 
 class Withheld(Condition):
-    """A program, file, service or variable from a trace that is hidden from the tool, named `KIND:NAME`.
+    """The condition that hides a program, file, service or environment variable from the tool.
 
-    Its lever is in `worker/withholding.py`.
+    It is named `KIND:NAME`, such as `program:ctags`, after something that a trace saw the tool use. The code that hides
+    it is in `worker/withholding.py`.
     """
 
     cause, tried, rank, is_optional, is_intrusive = "", "", 15, True, True

@@ -49,7 +49,10 @@ def spell_p(p: float) -> str:
 
 @dataclass(frozen=True)
 class RowShift:
-    """How one labelled row moved: for each metric, its range over tie orders before and after."""
+    """How one labelled row's metrics moved: each one's worst, expected and best value over tie orders.
+
+    `ranges` holds a pair for each metric: in the base, and in the other result.
+    """
 
     row: Row
     ranges: Sequence[tuple[Range, Range]]
@@ -63,7 +66,7 @@ class RowShift:
     def lowers_nothing(self) -> bool:
         """Whether no metric of the row fell.
 
-        Where a tie's expected value is unknown, that must hold in its worst order.
+        Where the average over tie orders is not known exactly, the new worst case must reach the base's best case.
         """
         return all(
             change >= 0 if before.is_exact and after.is_exact else after.worst >= before.best - _ROUNDING
@@ -72,7 +75,10 @@ class RowShift:
 
 
 class Effects:
-    """How one result's metrics moved against the base's. Ties count at their expected value, so order moves nothing."""
+    """How one result's metrics moved against the base's.
+
+    Each metric is averaged over all orders of tied hits, so a tie broken another way moves nothing.
+    """
 
     def __init__(self, base: Result, pair: Pair) -> None:
         self.metrics = metrics_of(base, pair.result)
@@ -124,7 +130,10 @@ class Effects:
         return [self._of(index) for index in range(len(self.metrics)) if self._queries]
 
     def headline(self) -> Effect | None:
-        """The effect to quote: that on the leading metric, or else on the first metric that any row moved."""
+        """The change in the one metric that the finding quotes, or None if no row moved any metric.
+
+        That is the user's first metric (by default MRR) if a row moved it, and otherwise the first that a row moved.
+        """
         moved = [
             index for index in range(len(self.metrics)) if any(shift.changes[index] for shift in self.shifts)
         ]
@@ -132,7 +141,7 @@ class Effects:
         return self._of((preferred or moved)[0]) if moved else None
 
     def leading_change(self, shift: RowShift) -> float:
-        """The change in one row's leading metric: the first that was chosen, or else MRR."""
+        """One row's change in the main metric: the first that the user chose, or else MRR."""
         changes = zip(self.metrics, shift.changes, strict=True)
         return next((change for metric, change in changes if metric.key == self._leading.key), 0.0)
 
@@ -143,7 +152,7 @@ class Effects:
     def figure(self, of_base: bool = False) -> str:
         """A clause for the finding, such as "MRR is worse by 0.020 (p = 0.010)".
 
-        `of_base` says it of the base instead.
+        With `of_base`, it describes the base against the other result instead.
         """
         if not self._queries:
             return "no labels say whether that is better or worse"
@@ -167,7 +176,7 @@ class Effects:
         return self._tie_order_prefix({effect.metric: effect.delta}) + text
 
     def counts(self, of_base: bool = False) -> str:
-        """A clause that counts the rows in which the quoted metric went up and down. Empty if no metric moved."""
+        """A clause such as "3 rows moved a metric: MRR went up in 1 and down in 2". Empty if no metric moved."""
         if (effect := self.headline()) is None:
             return ""
         up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
@@ -175,7 +184,7 @@ class Effects:
         return f"{moved} moved a metric: {effect.metric.title} went up in {up:,} and down in {down:,}"
 
     def sensitivity(self) -> str:
-        """A clause on the smallest change that this suite could show, and on how many queries this one would need.
+        """A clause on the smallest change that the suite could detect, and the queries needed for the change seen.
 
         Empty if no metric moved, or if the change is significant.
         """
@@ -195,7 +204,10 @@ class Effects:
         return "; ".join(filter(None, [self.figure(), self.counts()]))
 
     def _tie_order_prefix(self, deltas: dict[Metric, float]) -> str:
-        """The words "apart from tie order", if the metrics as observed moved by other amounts than `deltas`."""
+        """The prefix "apart from tie order, " if the metrics as measured moved by other amounts than `deltas`, or "".
+
+        `deltas` are the changes in the metrics when averaged over all orders of tied hits.
+        """
         answers = (
             (row.base, row.other)
             for row in self._differing

@@ -67,7 +67,7 @@ T = TypeVar("T")
 
 
 def _public(name: str, settings_type: Callable[P, S], command: Callable[[S], T]) -> Callable[P, T]:
-    """The command as a function whose parameters are the fields of its settings."""
+    """Wraps a command as an API function called `name`, whose parameters are the fields of `settings_type`."""
 
     def function(*arguments: P.args, **keywords: P.kwargs) -> T:
         return command(settings_type(*arguments, **keywords))
@@ -103,7 +103,8 @@ def load(
 def compare(base: Result, *others: Result, reference: bool = False) -> Comparison:
     """Compares each of `others` with `base`, and gives every row a verdict.
 
-    With `reference`, token counts that changed outside ties count as a change too.
+    `reference` says that `base` is a published reference. Token counts that changed outside ties then count as a change
+    too.
     """
     if reference:
         return rows.compare(base, others, against_reference=True)

@@ -32,9 +32,10 @@ _FOLDERS = "[0-9a-f]{32}"
 
 
 class Section(NamedTuple):
-    """A folder of the cache.
+    """One subfolder of samerun's cache.
 
-    `holds` describes it, and `names` is the pattern of its entries' names. Any other file in it is the user's.
+    `holds` describes its contents to the user. `names` is a regular expression for the names that samerun stores there;
+    any other file in it is the user's.
     """
 
     holds: str
@@ -94,13 +95,16 @@ def _trim_and_end_lease(lease: Lease, limit: int) -> None:
 
 
 def held_entry(section: str, name: str) -> Path:
-    """The path of an entry, which need not exist yet. From now on it is protected from eviction."""
+    """The path of the file or folder `name` in the cache's subfolder `section`. It need not exist yet.
+
+    Until this process ends, it is protected from eviction.
+    """
     assert section in SECTIONS, f"`{section}` would never be evicted or cleared"
     return _lease_on(cache_root()).hold(cache_root() / section / name)
 
 
 def put_in_place(built: Path, entry: Path) -> None:
-    """Moves `built`, a file or folder in a scratch folder, to `entry`. It replaces a damaged entry."""
+    """Moves `built`, a finished temporary file or folder, to its path in the cache, replacing a damaged one there."""
     entry.parent.mkdir(parents=True, exist_ok=True)
     if entry.is_dir() or built.is_dir():
         remove_tree(entry)
@@ -124,7 +128,7 @@ def scratch_folder() -> AbstractContextManager[Path]:
 
 
 def recall(section: str, key: object) -> bytes | None:
-    """The value that was stored for `key`, unless it is missing or damaged."""
+    """The bytes cached for `key` in the cache's subfolder `section`. None if they are missing or damaged."""
     return seals.read_sealed(held_entry(section, digest_of(key) + _VALUE_SUFFIX))
 
 
@@ -183,7 +187,7 @@ def section_sizes() -> dict[str, int]:
 
 
 def clear_cache() -> int:
-    """Removes every entry but those that a run in progress is using, and returns how many those are."""
+    """Empties the cache, except for items that a run in progress is using, and returns how many of those it kept."""
     root = cache_root()
     if not root.is_dir():
         return 0

@@ -52,14 +52,17 @@ class Document:
             raise self.error(place, f"{problem[0].lower()}{problem[1:]}.", "Correct that value.") from error
 
     def convert_items(self, model: type[T], kind: str) -> list[T]:
-        """Converts the list in another project's file to `model`s, ignoring unknown keys."""
+        """Converts a file that holds a JSON list, in another project's format, to a list of `model`.
+
+        Unknown keys are ignored. `kind` names the format in an error.
+        """
         try:
             return msgspec.convert(self.data if self.items is None else self.items, list[model], strict=False)  # type: ignore[valid-type]
         except msgspec.ValidationError as error:
             raise self.error("", f"does not fit {kind} ({error}).", "Correct that value.") from error
 
     def _check(self, value: Any, expected: inspect.Type, place: str) -> None:
-        """Refuses unknown keys and literal values, as msgspec would, but suggests the nearest valid one."""
+        """Raises InputError for an unknown key or choice in `value`, as msgspec would, but suggests the nearest one."""
         if isinstance(expected, inspect.Metadata):
             self._check(value, expected.type, place)
         elif isinstance(expected, inspect.UnionType):
@@ -112,7 +115,10 @@ JSON_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeated_keys)
 
 
 def _quoted_line(text: str, message: str) -> str:
-    """The line that a parser's message names, with look-alikes such as a no-break space spelled out."""
+    """Quotes the line of `text` that a parser's error `message` points to, or returns "" if it names none.
+
+    Characters outside ASCII are escaped, so that look-alikes such as a no-break space show.
+    """
     found = re.search(r"line (\d+),? column (\d+)", message)
     if found is None:
         return ""

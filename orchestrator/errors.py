@@ -40,7 +40,7 @@ class RefusalError(SamerunError):
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C. `args` holds the result or comparison of what had been measured, which is saved."""
+    """Raised on Ctrl-C. `args` holds the result or comparison of what had been measured, which is saved."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -23,7 +23,7 @@ def size_setting(variable: str, default_bytes: int) -> int:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
+    """Opens a temporary file for writing, and renames it to `path` only if the `with` block ends without error."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -27,17 +27,23 @@ class Parcel:
         return cache_root() / "store" / f"{self.digest}{SUFFIX}"
 
     def is_intact(self) -> bool:
-        """Whether the cache holds this parcel undamaged. Calling this also protects it from eviction."""
+        """Whether the cache holds this archive undamaged. Calling this also protects it from eviction."""
         return has_digest(held_entry("store", self.path.name), self.digest)
 
 
 def in_parcel_order(files: Iterable[Path]) -> list[Path]:
-    """Sorts files as Linux does. Windows ignores case, which would give the same files another hash."""
+    """Sorts paths case-sensitively, as Linux does, for packing into an archive.
+
+    Windows ignores case, which would give the same files another hash.
+    """
     return sorted(files, key=lambda file: file.parts)
 
 
 class ParcelWriter:
-    """Writes a parcel. It refuses an entry that would unpack outside its folder, or exceeds the limits."""
+    """Writes a parcel, samerun's archive format for sending files to a platform.
+
+    It refuses a file that would unpack outside the archive's folder, or that exceeds the limits on size and number.
+    """
 
     def __init__(self, file: IO[bytes], source: str) -> None:
         self._file = file
@@ -93,7 +99,7 @@ class ParcelWriter:
             self.add_path(file.relative_to(folder).as_posix(), file)
 
     def finish(self) -> str:
-        """Writes the table of entries, and returns the parcel's hash."""
+        """Ends the archive with its table of contents, and returns the archive's SHA-256."""
         for path in self._entries:
             parent = path.rpartition("/")[0]
             while parent and parent not in self._entries:

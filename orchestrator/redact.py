@@ -38,7 +38,10 @@ _PUBLIC_LOGINS = ("git@github.com", "git@gitlab.com", "git@bitbucket.org", "git@
 
 
 def without_login(url: str) -> str:
-    """The URL without its login part, as a suite's revision hashes it. It may still hold other secrets."""
+    """The URL without `user:password@` or `token@`, the form that goes into a suite's hash.
+
+    It may still hold other secrets.
+    """
     return _LOGIN_IN_REVISIONS.sub("", url)
 
 
@@ -62,7 +65,10 @@ def without_credentials(text: str, is_public: Callable[[str], bool] = lambda _: 
 
 
 def without_likely_secrets(text: str) -> str:
-    """For a tool's log, which may hold secrets that samerun was never given: labelled ones, and long tokens."""
+    """`text` with likely secrets masked: values after labels such as `password=`, and long tokens.
+
+    It is for a tool's log, which may hold secrets that samerun was never given.
+    """
     return without_tokens(_LABELLED_SECRET.sub(lambda found: found[1] + SECRET, text))
 
 
@@ -83,7 +89,10 @@ def public_source(url: str) -> str:
 
 
 class Placeholders:
-    """Replaces a run's paths, however a tool spells them, with names that are the same on every machine."""
+    """Replaces a machine's paths in text with names that are the same everywhere, such as `<root>`.
+
+    It also finds a path that a tool printed with other slashes, or with JSON's escapes.
+    """
 
     def __init__(self, places: Mapping[str, str]) -> None:
         self._names: dict[str, str] = {}
@@ -110,7 +119,7 @@ class Placeholders:
 
 
 def public(text: str) -> str:
-    """A message or setting from the controller, without its home folder or credentials."""
+    """`text` made safe to publish: the user's home folder becomes `~`, and credentials are removed from URLs."""
     return Placeholders({"~": str(Path.home())}).apply(without_credentials(text))
 
 

@@ -22,7 +22,10 @@ def can_ask() -> bool:
 
 
 def ask(reading: Reading, given: Answers) -> Answers:
-    """Shows how the report was read, and takes corrections. Returns the answers if accepted, or else `given`."""
+    """Shows the maintainer the figures that triage read from a report, and takes corrections on the terminal.
+
+    Returns the resulting values of --lines and --read if the maintainer accepts them, or else `given`.
+    """
     answers = given._replace(lines=reading.proposed_lines())
     if not reading.figures(answers):
         return given

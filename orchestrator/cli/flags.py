@@ -36,7 +36,7 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 
 
 def _parsed_type(annotation: Any) -> Any:
-    """What the parser makes of a field's text: a path, number, switch or string, or a list of those."""
+    """The type that the command-line parser gets for a settings field: Path, a number, bool, str, or a list of one."""
     types = set(_types_in(annotation))
     if Mapping in types:  # Written as NAME=VALUE.
         return list[str]

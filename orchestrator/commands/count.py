@@ -12,15 +12,18 @@ from orchestrator.run.baselines import add_baselines
 
 
 def has_answers(result: Result) -> bool:
-    """Whether the result stores any payload to count.
+    """Whether the result stores the text of any answer, so that there are tokens to count.
 
-    One without may be another harness's, and must not be rewritten.
+    A result without any may be another benchmark runner's file, and must not be rewritten.
     """
     return any(query.payloads for _, query in result.rows())
 
 
 def count_and_save(result: Result, path: Path) -> bool:
-    """Counts a result's tokens and baselines, and saves it to `path`. Returns False if there is no vocabulary."""
+    """Counts the tokens of a result's answers and of its grep and read-all baselines, and saves it to `path`.
+
+    Returns False, and saves nothing, if the tokenizer's vocabulary is missing.
+    """
     if not count_tokens(result):
         return False
     add_baselines(result)

@@ -44,9 +44,9 @@ def _open_tool(settings: DoctorSettings) -> tuple[Diagnosis, tuple[ToolFile, Res
 
 
 def _open_platforms(settings: DoctorSettings) -> tuple[list[Diagnosis], list[Platform]]:
-    """Loads the platforms to check, with a diagnosis for each file that fails or is skipped.
+    """Returns a diagnosis for each platform file that fails to load or is skipped, and the platforms to check.
 
-    Without --platform, the project's files that are not configured are read as well, but not contacted.
+    Without --platform, the project's platform files that are not configured are read as well, but not contacted.
     """
     chosen = platform_names(settings)
     unconfigured = [] if settings.platforms else defined_in_project("platforms")

@@ -46,7 +46,7 @@ def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | N
 
 
 def _runner_where_measured(settings: ExplainSettings, plan: Plan, result: Result) -> ExperimentRunner | None:
-    """A runner on the platform that measured `result`, if the project defines one of that name."""
+    """An experiment runner on the platform that measured `result`. None unless the project defines that platform."""
     name = result.platform.name
     if name not in defined_in_project("platforms") and name not in (settings.config.platforms or ()):
         return None

@@ -53,7 +53,10 @@ def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallbac
 
 
 def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
-    """An unchecked check for each file whose change was not measured, as today's copy replaced the revision's own."""
+    """A check in the state `unchecked` for each definition or lock file whose change was not measured.
+
+    That happens when a tool at a git revision ran with the work tree's copy of the file, and not its own.
+    """
     names = sorted({name for tool in tools for name in tool.unmeasured})
     return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]
 

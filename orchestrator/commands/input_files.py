@@ -17,7 +17,7 @@ from orchestrator.tools.sources import files_read
 
 
 def project_files() -> list[Path]:
-    """The configuration and the user's templates, which every command may read."""
+    """The paths of the project's configuration and of the user's templates, which every command may read."""
     root = find_project().root
     return [root / "samerun.toml", root / "pyproject.toml", *search_path("templates")[0].glob("*.j2")]
 

@@ -40,9 +40,9 @@ def parse_pairs(pairs: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
-    """Loads the tool, with its configured options and --tool-option.
+    """Loads the tool to measure, with the options from the configuration and from --tool-option applied.
 
-    `name`, from a result, takes the place of --tool.
+    `name` overrides --tool. Callers pass the tool that a stored result names.
     """
     config, tool = settings.config, name or settings.tool or settings.config.tool
     # The configured options belong to the configured tool, at any release.
@@ -54,7 +54,10 @@ def choose_tool(settings: ToolChoice, name: str | None = None) -> ToolFile:
 
 
 def _with_metrics(file: SuiteFile, given: Sequence[str] | None) -> SuiteFile:
-    """The suite with the metrics to report filled in. They are checked now, since the run may be long."""
+    """A copy of the suite whose `metrics` are those `given` by --metric, or else the configured ones, or its own.
+
+    They are validated now, since the run may be long.
+    """
     suite = file.suite
     checked_metrics(suite.metrics, suite.limit, f"{file.path}, at metrics")
     is_labelled = any(
@@ -133,8 +136,9 @@ def thresholds_of(source: Gating | Config) -> list[Threshold]:
 def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
     """The --fail-on, --allow and threshold values in force, from the flags and the configuration.
 
-    A threshold that is given replaces only the configured one of its kind and metric. With a `plan`, a metric that
-    its suite cannot give is refused before the run, which may be long.
+    A threshold flag, such as `--min mrr=0.5`, replaces only the configured one of its kind and metric. If `plan`, the
+    description of the coming run, is passed, a metric that needs more hits than its suite keeps is refused now, since
+    the run may be long.
     """
     config, given = settings.config, thresholds_of(settings)
     replaced = {(threshold.kind, threshold.metric.key) for threshold in given}
@@ -150,7 +154,10 @@ def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
 def make_runner(
     settings: Experimenting, plan: Plan, platform: Platform, platform_name: str | None
 ) -> ExperimentRunner:
-    """Makes the runner of a command's experiments. `platform_name` is as typed, for the commands that repeat them."""
+    """Makes the object that runs experiments on `platform`, with the suite and tool of `plan`.
+
+    `platform_name` is as the user typed it, for the printed commands that repeat an experiment.
+    """
     return ExperimentRunner(
         plan,
         platform,

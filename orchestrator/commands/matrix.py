@@ -51,9 +51,10 @@ def prove_and_summarize(
     folder: Path,
     progress: ProgressCallback = ignore_progress,
 ) -> Comparison:
-    """Runs the walk-order experiment, and writes the summaries whether or not it succeeds.
+    """Tests by experiment whether walk order moved rows, and returns the comparison with what that showed.
 
-    `comparison` must be without stored evidence.
+    The summaries are written to `folder` whether or not the experiment succeeds. Without a `runner` it is skipped.
+    `comparison` must not include the stored evidence of earlier experiments.
     """
     write_summaries(comparison, folder, progress)
     try:

@@ -31,7 +31,7 @@ def measure_platforms(
     inputs: Sequence[Path] = (),
     as_matrix: bool = False,
 ) -> Outcome:
-    """Runs the plan on the platforms, saving each result as it grows.
+    """Runs the suite and tool of `plan` on each platform, saving each result as it grows.
 
     `paths` holds the result file of each platform, by name. `inputs` are further files that must not be overwritten.
     """

@@ -20,10 +20,11 @@ PathName = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Flag:
-    """How a field appears on the command line.
+    """How a field of a command's settings class appears on the command line.
 
-    The flag is named after the field, unless `name` is given. A list is a flag that can be repeated, and the flag of
-    a switch that is on by default turns it off. `completes` offers that section's names in the shell.
+    The flag is named after the field, unless `name` is given. A list is a flag that can be repeated, and the flag of a
+    switch that is on by default turns it off. `completes` is "suites", "tools" or "platforms": the names that the shell
+    offers to complete it.
     """
 
     metavar: str | None

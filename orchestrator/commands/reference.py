@@ -24,7 +24,10 @@ from orchestrator.run.matrix import ProgressCallback
 
 @dataclass(frozen=True)
 class Publication:
-    """A reference that was written, its Markdown `table`, and a `review` against the reference that it replaced."""
+    """What `samerun reference` wrote: the reference, and the path of its Markdown `table`.
+
+    `review` is its comparison with the reference that it replaced, if there was one.
+    """
 
     reference: Result
     table: Path
@@ -32,7 +35,10 @@ class Publication:
 
 
 def _table_beside(out: Path) -> Path:
-    """The path of the reference's Markdown table. Both paths are checked now, since the run may be long."""
+    """The path of the Markdown table for the reference `out`: reference.md for reference.json.
+
+    Raises InputError now if either path cannot be used, since the run may be long.
+    """
     if not out.name or out.suffix.lower() == ".md":
         raise InputError(
             f"--out {out}: cannot hold the reference.", "Name a .json file; its table goes beside it."
@@ -63,7 +69,10 @@ def _measured(settings: ReferenceSettings, out: Path) -> Result:
 
 
 def _is_table_of(earlier: Result | None, table: Path) -> bool:
-    """Whether `table` is exactly what samerun wrote for the `earlier` reference. This works without the cache."""
+    """Whether the file `table` is exactly the Markdown table that samerun wrote for the `earlier` reference.
+
+    It renders the table again, so it does not need the cache's record of written files.
+    """
     with contextlib.suppress(OSError, ValueError, SamerunError):
         if earlier is not None and earlier.provenance is not None:
             return table.read_text("utf-8") == render_reference(earlier, "markdown")

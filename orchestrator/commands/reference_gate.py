@@ -30,7 +30,10 @@ def gating_reference(settings: Scoring, given: PathName | None) -> Result | None
 
 
 def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[str]:
-    """The project's references of the same suite and tool: in its folder, or wherever git would commit them."""
+    """Yields the names of the project's reference files that have the same suite and tool as these results.
+
+    It looks at the configured one, in the project's top folder, and at every JSON file that git does not ignore.
+    """
     root = settings.project.root
     in_git = ask_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.json")
     names = {*in_git.split("\0"), *(path.name for path in root.glob("*.json")), settings.config.reference}
@@ -43,7 +46,10 @@ def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[st
 
 
 def reference_checks(comparison: Comparison, settings: Settings) -> list[Check]:
-    """Reports as unchecked that no reference was used, if the project has one for these results or expects one."""
+    """Returns a check in the state `unchecked` if the results were not compared with a reference but should be.
+
+    That is so if the project has a reference for them, or configures one that does not exist yet.
+    """
     if comparison.against_reference:
         return []
     if unused := list(_references_of(comparison.results, settings)):

@@ -38,9 +38,9 @@ def _check_writable(path: Path) -> None:
 
 
 def _previous(path: Path, *, is_whole: bool) -> Path:
-    """Where a replaced result is kept.
+    """The backup path for the result file `path`, for when a new run replaces it.
 
-    Incomplete ones have their own place, so failed runs never displace a whole one.
+    Incomplete results get another name, so a failed run never displaces the backup of a complete one.
     """
     return path.parent / PREVIOUS_FOLDER / (path.name if is_whole else f"incomplete-{path.name}")
 
@@ -52,7 +52,10 @@ def _what_was_asked(result: Result) -> list[object]:
 
 
 def is_superseded(old: Result, new: Result) -> bool:
-    """Whether `old` is left over from a matrix that `new` replaces, rather than another platform or shard of it."""
+    """Whether the result `old` is left over from an earlier `samerun matrix` that the one of `new` replaces.
+
+    It is not if it is only another platform or shard of the same run.
+    """
     if not old.matrix or not new.matrix or old.provenance is not None:
         return False
     releases = {old.tool.release, new.tool.release} - {None}
@@ -93,7 +96,7 @@ class ResultFiles:
         save_result(result, self._paths[result.platform.name])
 
     def clear_for(self, result: Result) -> None:
-        """Moves aside the earlier results that this one replaces."""
+        """Moves the earlier result files that `result` replaces into the backup folder."""
         with self._lock:
             if not self._has_saved:
                 self._has_saved = True

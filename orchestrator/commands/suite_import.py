@@ -49,7 +49,10 @@ def _load(data: dict[str, Any], out: Path) -> tuple[Suite, tuple[str, ...]]:
 
 
 def _own_repository(data: dict[str, Any], out: Path) -> dict[str, str] | None:
-    """The current git repository as a suite's entry, pinned at HEAD, if most of the labelled files are in it."""
+    """The current git repository as an item of a suite's `repositories`, pinned at HEAD.
+
+    None unless most of the files named by the labels of `data`, the draft suite, are in it.
+    """
     top = top_of(Path.cwd())
     commit = top and ask_git(top, "rev-parse", "--verify", "HEAD")
     if top is None or not commit:
@@ -109,7 +112,7 @@ def _guess_for_beir(beir_folder: Path, split: str | None, folder: Path) -> Guess
 
 
 def import_suite(settings: SuiteImportSettings) -> Imported:
-    """Writes a suite that reads the user's label files. It is written even with gaps, for the user to fill."""
+    """Writes a suite that reads the user's label files. What cannot be guessed is left for the user to fill in."""
     beir = beir_folder_and_split(Path(settings.files[0])) if len(settings.files) == 1 else None
     paths = _files_named([beir[0]] if beir else settings.files)
     out = _output_path(settings, paths)

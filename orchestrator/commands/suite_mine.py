@@ -154,7 +154,7 @@ def _output_path(settings: SuiteMineSettings, ids: list[str]) -> Path:
 
 
 def mine_suite(settings: SuiteMineSettings) -> MinedSuite:
-    """Writes a suite of queries made from the repositories' commits, and nothing unless every one could be mined."""
+    """Writes a suite of queries made from the repositories' commits. If any repository fails, nothing is written."""
     sources = list(map(_parse_source, settings.repositories))
     ids = _distinct_ids(sources)
     out = _output_path(settings, ids)

@@ -127,7 +127,10 @@ def _log_entry(finding: Finding, source: str) -> LogEntry:
 
 
 def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
-    """Raises an InputError that asks for --measure or --repo, if that would let the report's figures be compared."""
+    """Raises an InputError that asks for --measure or --repo, if a reported number's metric or row is unknown.
+
+    It does so only where that flag would let the number be compared with the reference.
+    """
     is_elsewhere = any(doubt.kind in ("screenshot", "attachment", "copy") for doubt in doubts)
     for kind, said, _ in [] if is_elsewhere else doubts:
         problem = f"{said.place}: cannot tell which {kind} {said.text} is a figure of."
@@ -139,7 +142,10 @@ def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
 
 
 def _measure_named(name: str, published: Sequence[str]) -> str:
-    """The measure that --measure means: any spelling of a metric or a count, or a name that the reference uses."""
+    """The standard name of the quantity that --measure names.
+
+    `name` may be any spelling of a metric or a count, or one of the `published` names that the reference uses.
+    """
     found = words(name) if words(name) in published else measure_in(name)
     if name and not found:
         raise InputError(f"--measure {name}: is not a measure.", suggest(name, {*published, *TOKEN_COUNTS}))

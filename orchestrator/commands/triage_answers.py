@@ -25,7 +25,7 @@ _OWNERS = {"theirs": "own", "ours": "published", "skip": "published"}
 
 
 class Position(NamedTuple):
-    """Where a figure is in a report: its file or comment (`part`), line, and place on the line, from 1."""
+    """Where a number is in an outsider's report: which file or comment (`part`), line, and number on it, from 1."""
 
     part: int
     line: int
@@ -44,7 +44,10 @@ class Span(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """One --read value, as `typed` and as the `changes` that it makes to the fields of the statements in `span`."""
+    """One parsed --read value, such as `7=MRR`, by which the maintainer corrects how a report was read.
+
+    `typed` is its text, `span` the lines that it selects, and `changes` the fields to set on the figures read there.
+    """
 
     typed: str
     span: Span
@@ -53,15 +56,18 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class Confirmation:
-    """The parsed --lines and --read. `spans` is None if the maintainer has not said which lines are the reporter's."""
+    """triage's parsed --lines (which lines of a report hold the reporter's figures) and --read (corrections).
+
+    `spans` is None if the maintainer has not given --lines.
+    """
 
     spans: Sequence[Span] | None = None
     corrections: Sequence[Correction] = ()
 
     def applied(self, said: list[Statement], report: Report) -> list[Statement]:
-        """The statements with --lines and --read applied.
+        """Applies --lines and --read to `said`, the figures and remarks that were extracted from the report.
 
-        Figures on other lines become `published`, and are ignored.
+        Figures outside --lines are marked as quotes of published ones, and so are ignored.
         """
         # Beside a figure of the reporter's, one that its own line gives to the README is still the README's.
         mixed = {statement.place for statement in said if statement.is_result and statement.is_reporters}
@@ -84,7 +90,10 @@ class Confirmation:
         return applied
 
     def unread_figures(self, report: Report, hints: Hints) -> Iterator[Statement]:
-        """Rereads confirmed lines in which no figure was found, keeping only numbers and row and metric names."""
+        """Tries again to extract figures from the lines that --lines selects but in which none was found.
+
+        Each line is first reduced to its numbers and its names of rows and metrics.
+        """
         read = [
             at
             for statement, at in zip(report.statements, positions_of(report.statements, report), strict=True)
@@ -117,7 +126,7 @@ def _corrected(said: Statement, changes: dict[str, Any]) -> Statement:
 
 
 class Answers(NamedTuple):
-    """The values of --lines and of each --read."""
+    """The maintainer's unparsed answers on how to read a report: the text of --lines, and of each --read."""
 
     lines: str = ""
     read: Sequence[str] = ()
@@ -171,7 +180,7 @@ def _correction(typed: str, hints: Hints) -> Correction:
 
 @dataclass(frozen=True)
 class Reading:
-    """A report as it was read, for the maintainer to confirm."""
+    """What triage extracted from an outsider's report, for the maintainer to confirm or correct."""
 
     report: Report
     reference: ReportedRun
@@ -182,7 +191,7 @@ class Reading:
         return read_figures(self.report, self.reference, self.repos)
 
     def confirmed(self, answers: Answers) -> list[Statement]:
-        """The report's statements that count, once --lines, --read and the reporter's corrections are applied."""
+        """The report's figures and remarks, after applying --lines, --read and the reporter's own corrections."""
         confirmation = answers.parsed(hints := self.reference.hints())
         unread = [*confirmation.unread_figures(self.report, hints)]
         report = replace(self.report, statements=[*self.report.statements, *unread])
@@ -193,7 +202,7 @@ class Reading:
         return f"{at.part}:{at.line}" if len(self.report.lines) > 1 else str(at.line)
 
     def proposed_lines(self) -> str:
-        """The --lines value that selects the figures that samerun takes for the reporter's."""
+        """The --lines value, such as "3-5,9", for the lines that seem to hold the reporter's own figures."""
         standing = {
             said.place for said in without_corrected(self._said) if said.is_result and said.is_reporters
         }
@@ -221,5 +230,5 @@ class Reading:
 
     @property
     def remarks(self) -> list[Statement]:
-        """The report's screenshots, complaints and the like, which --lines sets aside."""
+        """What the report holds besides figures, such as screenshots and complaints. With --lines they are ignored."""
         return [said for said in without_corrected(self._said) if said.remark]

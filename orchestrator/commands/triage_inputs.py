@@ -32,7 +32,10 @@ _EARLIER_COMMITS = 10
 
 
 def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) -> ReportedRun:
-    """Reads the reference, in any form that a report may have. `tool`, from --tool, is used if it names none."""
+    """Reads the reference for triage, from a result file, a published table or any other form that a report may have.
+
+    `tool`, from --tool, is used if the reference names no tool.
+    """
     name, release = split_release(tool)
     report = read_report(path, replace(hints, is_reference=True, tool=Path(name).stem))
     runs = runs_in(report, _published(report.statements), None, repos)
@@ -54,7 +57,10 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 
 def _published(statements: list[Statement]) -> list[Statement]:
-    """The statements of a reference that count: for each measure, those labelled as published, or else all."""
+    """Picks the reference's own figures from those extracted from its text.
+
+    For each metric or count, they are those that the text labels as published, or all if it labels none.
+    """
     named = [
         statement
         for statement in statements
@@ -74,7 +80,10 @@ def _published(statements: list[Statement]) -> list[Statement]:
 
 
 def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
-    """Which of `clock` and `counter` the tool's answers may hold, by its definition or else by the table."""
+    """Which kinds of value that change between runs the tool's answers may hold: `clock`, `counter`, both or neither.
+
+    It goes by the tool's definition, or else by the token counts in the reference's table.
+    """
     if tool or run.stated.tool in available("tools"):
         defined = load_tool(split_release(tool)[0] or run.stated.tool).tool
         declared = {"clock": defined.volatile or defined.volatile_patterns, "counter": defined.counters}
@@ -85,7 +94,10 @@ def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
 
 
 def known_releases(reference: Path, settings: TriageSettings) -> Iterable[ReportedRun]:
-    """Other releases' figures, each named for the reply: those of --known, then the reference's git history."""
+    """The published figures of the tool's other releases, each with a name to use in triage's reply.
+
+    They come from the files of --known, then from earlier commits of the reference file.
+    """
     given = [(Path(name), open_reference(Path(name), "", Hints(), settings.repos)) for name in settings.known]
     named = [_named(run, f"`{path.name}`") for path, run in given]
     return chain(named, _earlier_commits(reference, settings))
@@ -163,7 +175,7 @@ def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
 
 
 def _shareable(root: Path, section: Section, path: Path) -> str:
-    """How a command for somebody else names a suite or tool: by name if it is built in, and otherwise by its path.
+    """The --suite or --tool value for a command that somebody else will run: a built-in's name, or else a path.
 
     If they lack the project's file, a bare name would silently find samerun's own.
     """

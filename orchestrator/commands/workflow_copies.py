@@ -25,7 +25,7 @@ def pull_request_workflow() -> Path:
 
 
 def _version(text: str) -> int:
-    """The version that a workflow's comment states, or 1 for the first workflows, which had none."""
+    """The N of a workflow file's comment `# samerun workflow version N`, or 1 for the first ones, which had none."""
     found = _VERSION.search(text)
     return int(found[1]) if found else 1
 

@@ -48,7 +48,10 @@ def _overview(benchmark: Benchmark, count: int, at_fault: set[int]) -> Benchmark
 
 
 def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
-    """Cuts the groups of rows to `count` rows in all, the most serious first. Groups left empty share one title."""
+    """Shortens the summary's tables of differing rows to `count` rows in all, keeping the most serious.
+
+    The titles of tables that get no row are joined into one heading.
+    """
     kept, unseen = [], []
     for group in sorted(groups, key=lambda group: ("bad", "warning", "plain").index(group.tone)):
         if count:

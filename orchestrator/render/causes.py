@@ -44,9 +44,9 @@ def cause_clauses(row: Row) -> list[str]:
 
 
 def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phrase]:
-    """A line for each warning that the tool gave on only one side.
+    """A line for each warning that the tool gave for this row on only one of the two compared platforms.
 
-    Its text is `Code`, so it is never read as markup.
+    The warning's text is wrapped in `Code`, so it is never read as markup.
     """
     names = {"base": base, "other": other or row.platform}
     return [
@@ -56,7 +56,11 @@ def warning_lines(row: Row, base: str = "the base", other: str = "") -> list[Phr
 
 
 def _pointer(row: Row) -> str | None:
-    """A clause on where to look for a row's cause: the located line, a confirmed cause, or a trace's first lead."""
+    """A clause on where to look for why a row differs, or None.
+
+    It gives the line in the tool's code if one was located, or else a confirmed cause, or else the first suspect from a
+    trace of what the tool used.
+    """
     if located := next((cause for cause in row.causes if cause.location), None):
         return f"{located.name} is located: {located.location}"
     first = next(iter(row.causes), None)

@@ -17,7 +17,10 @@ _CHARACTERS_PER_LINE = 44
 
 @dataclass(frozen=True)
 class Bar:
-    """One bar of a chart. `length` and `whisker` are per cent of its width, and `kind` is a CSS class."""
+    """One bar of a chart. `length` and the ends of its error bar, `whisker`, are per cent of the chart's width.
+
+    `kind` is a CSS class.
+    """
 
     label: str
     value: str
@@ -83,7 +86,10 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
 
 
 def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
-    """Charts of tokens against the baselines: one for each tool's total, and for a single tool one per repository."""
+    """Bar charts of a tool's tokens beside those of the grep and read-all baselines.
+
+    There is one for each tool's total and, for a single tool with a few repositories, one for each repository.
+    """
     counted = [
         labelled
         for labelled in named

@@ -115,7 +115,10 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
 
 
 def in_release_order(results: Sequence[Result], found: Sequence[Trend]) -> list[Result]:
-    """The results with each trend's releases sorted oldest first. The other results keep their positions."""
+    """Reorders the results so that the releases of one tool on one platform run oldest first.
+
+    `found` holds those series of releases. The other results keep their positions.
+    """
     ordered = list(results)
     for trend in found:
         members = {id(step.result) for step in trend.steps}

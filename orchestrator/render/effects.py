@@ -34,7 +34,7 @@ def _by_pair(comparison: Comparison, assessment: Assessment | None) -> Iterator[
 
 
 def effects_table(comparison: Comparison, assessment: Assessment | None = None) -> Table:
-    """The table of wins, losses, mean change and p-value, for each metric that some row moved."""
+    """A table of each metric that changed from the base: queries that won and lost, mean change and p-value."""
     labels = pair_labels(comparison)
     lines = [
         {"platform": labels[pair.name] if len(labels) > 1 else "", **_effect_cells(effect)}

@@ -68,7 +68,7 @@ def template_environment() -> jinja2.Environment:
 
 
 def _note_what_is_read(environment: jinja2.Environment, read: set[str]) -> None:
-    """Collects the variables and attributes that templates ask for."""
+    """Makes the Jinja environment add to `read` the name of each variable and attribute that a template uses."""
 
     class Noting(jinja2.runtime.Context):
         def resolve_or_missing(self, key: str) -> Any:
@@ -83,10 +83,11 @@ def _note_what_is_read(environment: jinja2.Environment, read: set[str]) -> None:
 
 
 def _with_every_section(name: str, context: dict[str, Any]) -> str:
-    """Renders a page, and appends any section that the project's older copy of its template does not show.
+    """Renders the template `name`, and appends each built-in section that it does not show.
 
-    templates/sections/NAME.j2 shows the value NAME, so a page that never read NAME lacks that section. A page that
-    draws no table is no copy, and is left as its author wrote it.
+    This keeps a user's copy of an older template complete. templates/sections/NAME.j2 shows the variable NAME, so a
+    template that never read NAME lacks that section. One that draws no table is not taken for a copy, and is left as
+    its author wrote it.
     """
     environment, read = template_environment(), set[str]()
     _note_what_is_read(environment, read)
@@ -125,7 +126,10 @@ def blocks_of(writer: BlockWriter) -> dict[str, Callable[..., str]]:
 
 
 def script_context(*names: str) -> dict[str, str]:
-    """Joins these templates into a page's one script, with the hash that its Content-Security-Policy allows."""
+    """Joins the named JavaScript templates into a page's one script.
+
+    Returns the template variables `script` and `script_hash`, the hash for the page's Content-Security-Policy.
+    """
     script = "".join(map(render_template, names))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return {"script": Markup(script), "script_hash": f"sha256-{digest}"}
@@ -153,9 +157,9 @@ def _framed(name: str, context: dict[str, Any]) -> str:
 
 
 def render_blocks(name: str, format: str, **context: Any) -> str:
-    """Renders a template that is written with the blocks of a `BlockWriter`.
+    """Renders a template that writes through functions such as `heading` and `table`, and so suits any format.
 
-    The format is text, markdown, html, or terminal: text for the terminal that standard output is.
+    `format` is text, markdown, html, or terminal, which is text fitted to the terminal on standard output.
     """
     if format == "html":
         return _framed(name, context)

@@ -38,7 +38,7 @@ def _rows_of(subject: Bisection | Verification | Finding) -> Sequence[RowWithDet
 
 
 def _results_of(subject: Bisection | Verification | Finding) -> Sequence[Result]:
-    """The results whose marks, such as `simulated` or `provisional`, the badge must show."""
+    """The results behind a bisect, verify or triage outcome. Its badge must show their labels, such as `simulated`."""
     if isinstance(subject, Finding):
         return [subject.reference.result] if subject.reference.result else []
     comparison = subject.repeats if isinstance(subject, Verification) else subject.ends

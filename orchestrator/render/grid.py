@@ -41,7 +41,10 @@ MAX_LISTS = 1500
 
 @dataclass(frozen=True)
 class RowDetail:
-    """The details of one query on one platform. `lists` is None if there was nothing to show, or no room."""
+    """What the HTML report shows when one query on one platform is expanded.
+
+    `lists` holds the base's and the platform's ranked hits. It is None if the row is the same, or could not be judged.
+    """
 
     platform: str
     row: Row
@@ -59,7 +62,10 @@ class RowDetail:
 
 @dataclass
 class GridLine:
-    """One query's line of the grid, with a cell for each platform. `alone` is its ranking if no platform differs."""
+    """One query's line in the HTML report's table of queries by platforms, with a cell for each platform.
+
+    `alone` is the single list of hits to show if no platform differs.
+    """
 
     repo: str
     id: str
@@ -123,7 +129,10 @@ def _detail(name: str, row: Row, pair: Pair, base: Result, metrics: Sequence[Met
 
 
 def _fill(grid: Grid, comparison: Comparison) -> None:
-    """Adds details and ranked lists to the grid's lines, the most serious rows first, until MAX_LISTS is reached."""
+    """Adds to the grid's lines what they show when expanded, such as ranked hits.
+
+    The most serious rows come first, until MAX_LISTS lists have been added.
+    """
     base, room, metrics = comparison.base, MAX_LISTS, row_metrics(comparison)
     differing = [
         (line, row, column)

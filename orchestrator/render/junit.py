@@ -116,7 +116,7 @@ def comparison_junit(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_junit(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]], assessment: Assessment) -> str:
-    """JUnit XML with a test case for each row. Each comes with the check that it fails, if any, and further details."""
+    """JUnit XML with a test case for each of `rows`: a row, the check that it fails or None, and details by name."""
     cases = []
     for row, reason, details in rows:
         said = [

@@ -45,7 +45,10 @@ def _spans(text: str) -> Sequence[str]:
 
 @dataclass(frozen=True)
 class Markdown:
-    """Writes a page's blocks as Markdown. The limits shorten a page that is too large for GitHub's step summary."""
+    """Writes headings, paragraphs and tables as Markdown.
+
+    `max_rows` and `max_characters` shorten a page that is too large for GitHub's step summary.
+    """
 
     max_rows: int | None = None
     max_characters: int | None = None

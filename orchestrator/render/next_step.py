@@ -53,7 +53,7 @@ def _next_step(comparison: Comparison, assessment: Assessment) -> Iterator[Phras
 
 
 def lines_under_finding(comparison: Comparison, assessment: Assessment) -> list[Phrase]:
-    """The cause first, if one is known; then what to do, where it changed, and the finding's own details."""
+    """The lines to print under the finding: the cause if known, what to do next, the changed queries, and details."""
     changes = [check for check in assessment.reasons[:1] if check.name in CHANGED and check.rows]
     return [
         *pointers(comparison),

@@ -11,7 +11,10 @@ from orchestrator.results.model import RepositoryResult, Result
 
 
 def figures_in(metrics: Sequence[Metric], scope: Result | RepositoryResult) -> dict[str, float]:
-    """Each metric's mean in a result or repository, by name. Standard ones are read as stored, and not recomputed."""
+    """Each metric's mean in a result or repository, by name.
+
+    top1, top3, MRR and score are read as stored, and not recomputed.
+    """
     if scope.quality is None:
         return {}
     figures = {metric.name: getattr(scope.quality, metric.name) for metric in metrics if metric in STANDARD}
@@ -30,7 +33,10 @@ def metric_cells(metrics: Sequence[Metric], figures: Mapping[str, float]) -> Cel
 
 
 def breakdown_table(result: Result) -> Table:
-    """The table of metrics by mode, category and language. One of those with a single value is left out."""
+    """The table of metrics by the queries' mode, category and language.
+
+    A grouping with only one value, such as language when all is Python, is left out.
+    """
     metrics = metrics_of(result)
     groups = {facet: found for facet in FACETS if len(found := queries_by(facet, result)) > 1}
 

@@ -19,10 +19,11 @@ _CONTEXT = 48
 
 @dataclass(frozen=True, slots=True)
 class RankedHit:
-    """One hit of a list that is shown beside the other side's.
+    """One hit in the HTML report's side-by-side view of two ranked lists.
 
-    `tie` is the size of the hit's tie, 0 for none. `elsewhere` is its rank on the other side, if known. `skipped`
-    counts the hits left out just before it, and `below_cut` marks the first that was not counted.
+    `tie` is the number of hits that share its score, 0 if it is not tied. `elsewhere` is its rank in the other list, if
+    known. `skipped` counts the hits left out of the view just before it, and `below_cut` marks the first one shown past
+    the suite's limit.
     """
 
     rank: int
@@ -41,10 +42,11 @@ class RankedHit:
 
 @dataclass(frozen=True)
 class RankedList:
-    """The hits to show of one side's ranking.
+    """The hits to show of one of two ranked lists that the HTML report puts side by side.
 
-    `more` counts the later hits that are within the limit, or tied with the last one shown. A hit with no rank on the
-    other side may be below rank `unknown_past` there; if that is None, it is absent.
+    `more` counts the later hits, not shown, that are within the suite's limit or tied with the last one shown.
+    `unknown_past` is the rank at which the record of the other list ends, so a hit not found there may rank lower. None
+    means that it was recorded whole.
     """
 
     entries: list[RankedHit]
@@ -54,7 +56,7 @@ class RankedList:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """The text around the first difference between two payloads: what is `shared` before it, then each side's."""
+    """The text around the first difference between two answers: the `shared` text before it, then each one's own."""
 
     step: str
     shared: str
@@ -68,9 +70,9 @@ def _whole_list(side: Side) -> tuple[list[Hit], list[str]]:
 
 
 def _ties(side: Side, until: int) -> Iterator[range]:
-    """The ranges of indexes that are tied, up to index `until`.
+    """Yields the range of indexes of each run of equal scores in a list of hits, up to the index `until`.
 
-    If scores do not order the list, each hit stands alone.
+    If scores do not order the list, each hit is a range of its own.
     """
     hits, start = _whole_list(side)[0], 0
     while start <= until:
@@ -81,7 +83,10 @@ def _ties(side: Side, until: int) -> Iterator[range]:
 
 
 def _chosen(side: Side, opposite: Side, tolerance: float) -> list[int]:
-    """The indexes of the hits to show: those within the limit, the start of a tie across it, and those that moved."""
+    """The indexes of the hits of `side` to show beside the `opposite` list.
+
+    They are those within the suite's limit, the first few of a tie that continues past it, and those that moved.
+    """
     hits, keys = _whole_list(side)
     counted = len(side.hits)
     chosen = set(range(min(counted, _MOST_COUNTED)))
@@ -127,7 +132,10 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
 
 
 def ranked_list(query: QueryResult, opposite: QueryResult, limit: int, tolerance: float) -> RankedList:
-    """The hits of `query` to show, each with its rank and whether it was rescored in the `opposite` answer."""
+    """Picks the hits of `query` to show beside `opposite`, another answer to the same query.
+
+    Each is marked with its rank there, and with whether its score differs.
+    """
     return _ranked(*sides(query, opposite, limit, tolerance), query, tolerance)
 
 

@@ -50,7 +50,10 @@ def read_markdown(path: Path) -> str:
 
 
 def with_block(document: str, block: str, marker: str, path: Path) -> str:
-    """`document` with `block` between its markers, and not a byte changed outside them."""
+    """The Markdown `document` with `block` put between `<!-- MARKER:start -->` and `<!-- MARKER:end -->`.
+
+    Nothing outside those comments changes.
+    """
     lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", document)
     # A page that explains the markers shows them as code.
     spans = (token.map for token in MarkdownIt().parse(document) if token.type in ("fence", "code_block"))

@@ -41,7 +41,10 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class RowGroup:
-    """A titled table of rows of one kind. `causes` holds what all of a platform's rows share, said once above it."""
+    """A titled table of differing rows of one kind, such as "Real changes".
+
+    `causes` holds the causes and warnings that all of a platform's rows share, shown once above the table.
+    """
 
     title: str
     tone: Tone
@@ -71,12 +74,15 @@ def _describe_tie(tie: Tie, rounded: bool) -> str:
 
 
 def row_metrics(comparison: Comparison) -> list[Metric]:
-    """The metrics to show for a single row: MRR and the chosen ones. The other standard ones follow from its rank."""
+    """The metrics to show for a single row: MRR and any that the user or the suite asked for.
+
+    top1, top3 and score are left out, since they follow from the expected hit's rank.
+    """
     return list({metric.key: metric for metric in (MRR, *chosen_metrics(*comparison.results))}.values())
 
 
 def metric_changes(row: Row, metrics: Sequence[Metric]) -> list[tuple[Metric, float, float]]:
-    """Each metric that the row moved, with its value in the base and here."""
+    """Each metric whose value differs in this row, as (metric, value in the base, value in the other result)."""
     if row.base is None or row.other is None or row.verdict in UNJUDGED:
         return []
     values = ((metric, metric.of(row.base) or 0, metric.of(row.other) or 0) for metric in metrics)

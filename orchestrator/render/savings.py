@@ -47,9 +47,9 @@ def _savings(tokens: int | None, usage: Usage) -> tuple[Saving, Saving]:
 
 
 def savings_of(result: Result, usage: Usage, *, stable: bool = False) -> tuple[Saving, Saving]:
-    """The tokens that `usage` saves against the grep-top-3 baseline, and against read-all.
+    """The token savings of `usage` against two baselines: reading grep's top three files, and reading all files.
 
-    Both baselines pay for code, so answers that only name places have no saving against them.
+    Both baselines include the code, so a tool whose answers only name files and lines is given no saving.
     """
     if (usage.grep_tokens, usage.read_all_tokens) == (None, None) or gives_only_places(result):
         return _savings(None, usage)
@@ -76,7 +76,10 @@ def _cells(usage: Usage, by_step: bool, has_content: bool) -> Cells:
 
 
 def savings_table(result: Result) -> Table | None:
-    """The table of tokens and savings for each repository and in total. None if it would add nothing."""
+    """The table of tokens, and savings against grep, for each repository and in total.
+
+    None if there is neither a baseline nor a split into search and fetch tokens to show.
+    """
     by_step, has_content = _fetches(result), not gives_only_places(result)
     if not by_step and all(repository.usage.grep_tokens is None for repository in result.repositories):
         return None

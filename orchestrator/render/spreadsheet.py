@@ -120,7 +120,7 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_csv(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]]) -> str:
-    """CSV with a line for each row. Each comes with the check that it fails, if any, and further columns."""
+    """CSV with a line for each of `rows`: a row, the check that it fails or None, and further columns by name."""
     columns = ("repo", "query", "verdict", "reason")
     records = [
         {**{column: getattr(row, column) for column in columns}, **details, "fails": check and check.name}

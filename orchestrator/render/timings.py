@@ -17,7 +17,10 @@ UNSTABLE_SPREAD = 0.10
 
 @dataclass(frozen=True)
 class MeanTime:
-    """A mean time in milliseconds. `deviation` is the standard deviation between repeats, averaged as the mean is."""
+    """The mean time of a step, such as a search, in milliseconds.
+
+    `deviation` is the standard deviation between repeats, averaged over queries and repositories as the mean is.
+    """
 
     mean: float
     deviation: float | None

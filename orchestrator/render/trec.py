@@ -56,7 +56,10 @@ def _target_names(targets: Targets, result: Result) -> list[str]:
 
 
 def qrels_text(result: Result) -> str:
-    """The result's labels as TREC qrels, with one document for each target, so they are the same for every tool."""
+    """The result's labels in TREC's qrels format.
+
+    Each place that a query should find is one document, named after its label, so the file is the same for every tool.
+    """
     lines = []
     for id, query in _rows(result):
         targets = Targets(query)
@@ -69,9 +72,10 @@ def qrels_text(result: Result) -> str:
 
 
 def run_text(result: Result) -> str:
-    """The result's hits as a TREC run.
+    """The result's hits in TREC's run format.
 
-    A hit that meets a target is named after it, as in the qrels. Scores follow ranks, since trec_eval sorts by them.
+    A hit that first matches a label is named after that label, as in the exported qrels. Scores are derived from ranks,
+    since trec_eval sorts by them.
     """
     lines, tag = [], _field(result.tool.name, result)
     for id, query in _rows(result):

@@ -149,7 +149,7 @@ def _shortened(remarks: Sequence[str]) -> list[str]:
 
 
 def _size(difference: Difference) -> float:
-    """The relative size of a difference, as a share of the larger figure, so that different measures can be ranked."""
+    """How far a reported figure is from the reference's, as a share of the larger, for sorting differences."""
     base = difference.reference
     if isinstance(base, str):
         return 0
@@ -191,7 +191,10 @@ def _with_warning(finding: str, row: Row) -> str:
 
 
 def _figures(difference: Difference) -> list[str]:
-    """The table cells of one difference: measure, reference, reported and change, in the report's own precision."""
+    """The table cells for a reported figure that differs: its name, the reference's value, its own, and the change.
+
+    Numbers have the precision that the report used.
+    """
     measure, base, printed = difference.measure, difference.reference, difference.printed
     name = title_of(measure) + " (your rows, added up)" * (printed.source == "sum")
     name += " (ours is a bound)" * difference.is_bound

@@ -44,7 +44,7 @@ def _row_in(said: Statement) -> str:
 
 
 def notes(finding: Finding) -> list[str]:
-    """A sentence for the maintainer on each doubt about a report, with its file and line."""
+    """A sentence for the maintainer on each thing in a report that triage could not read for sure, with its line."""
     sentences = []
     for kind, said, _ in finding.doubts:
         figure = _figure(said) + f" for {_code(_row_in(said))}" * bool(_row_in(said))
@@ -53,7 +53,10 @@ def notes(finding: Finding) -> list[str]:
 
 
 def questions(finding: Finding) -> list[str]:
-    """The questions to put to the reporter. If a difference is certain, only those that could reveal a second one."""
+    """The questions for triage's reply, on what was unclear in the report.
+
+    If its figures are already known to differ, only questions that could reveal a further difference are asked.
+    """
     has_difference = any(run.has_differences for run in finding.runs)
     doubts = [doubt for doubt in finding.doubts if not has_difference or _may_be_a_difference(doubt)]
     asked = [_question(finding, kind, [d for d in doubts if d.kind == kind]) for kind in _kinds(doubts)]
@@ -61,7 +64,10 @@ def questions(finding: Finding) -> list[str]:
 
 
 def _may_be_a_difference(doubt: Doubt) -> bool:
-    """Whether a doubt could hide a difference: its figure may be of another row, or misquotes the reference."""
+    """Whether an unclear figure in a report could hide a difference from the reference.
+
+    That is so if it may belong to another row, or misquotes the reference.
+    """
     return bool(doubt.cells) and doubt.statement.guess != "owner"
 
 
@@ -70,7 +76,10 @@ def _kinds(doubts: Iterable[Doubt]) -> list[DoubtKind]:
 
 
 def _question(finding: Finding, kind: DoubtKind, doubts: list[Doubt]) -> str:
-    """The question to the reporter for one kind of doubt. Empty if asking for the run's output covers it."""
+    """The question to ask a report's author about the `doubts` of one kind, such as figures of an unknown metric.
+
+    Empty if the reply's request for the output of their run covers it.
+    """
     said, has_rows = doubts[0].statement, any(finding.rows)
     figures = listed((_figure(doubt.statement) for doubt in doubts), _MOST_NAMED)
     is_or_are = "is" if len({_figure(doubt.statement) for doubt in doubts}) == 1 else "are"

@@ -18,12 +18,18 @@ _SYSTEMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
 def outcome_label(outcome: str, basis: str) -> str:
-    """The outcome's display name. Unconfirmed figures only get "figures match": they do not show that anything ran."""
+    """The name to show for triage's outcome, such as "reproduced".
+
+    That one becomes "figures match" if `basis` is only unconfirmed figures, which do not show that anything ran.
+    """
     return "figures match" if (outcome, basis) == ("reproduced", "figures") else outcome
 
 
 def assess_finding(finding: Finding, *, for_reply: bool = False) -> Assessment:
-    """The finding's pass or fail, with triage's own headline and outcome as its wording."""
+    """The pass-or-fail assessment of a triaged report, worded with triage's own headline and outcome name.
+
+    `for_reply` leaves out the label "Unexplained", for the text that the reporter gets.
+    """
     assessment, sentence = finding.assessment, _headline(finding)
     if finding.outcome == "unexplained" and not any(judged.is_stale for judged in finding.rows):
         # To its reporter, the label would read as a reproach.
@@ -38,7 +44,7 @@ def row_name(key: Key) -> str:
 
 
 def digits_of(printed: Figure, measure: str) -> tuple[int, int, str]:
-    """The scale, the decimal places and the unit with which a report printed a figure."""
+    """How a report printed a figure, as (multiplier, decimal places, unit): (100, 1, "%") for 59.0%."""
     scale, unit = (100, "%") if printed.is_percent else (1, "x" * (measure in RATIOS))
     places = round(-math.log10(2 * printed.slack * scale)) if printed.slack else 3
     is_whole = measure in COUNTS or (measure == "score" and not printed.slack)
@@ -46,7 +52,10 @@ def digits_of(printed: Figure, measure: str) -> tuple[int, int, str]:
 
 
 def printed_like(ours: Figure, said: Statement) -> str:
-    """Formats a published figure to its published precision, as a percentage if the reporter used a percentage."""
+    """Formats `ours`, a figure of the reference, to its published precision.
+
+    It is shown as a percentage if `said`, the reporter's figure, is one.
+    """
     is_percent = bool(said.figure and said.figure.is_percent)
     scale, digits, unit = digits_of(replace(ours, is_percent=is_percent), said.measure)
     return f"{ours.value * scale:,.{digits}f}{unit}"

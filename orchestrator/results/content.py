@@ -39,7 +39,10 @@ def _lines_in(text: str) -> Iterator[str]:
 
 
 def _is_content(line: str, paths: tuple[str, ...]) -> bool:
-    """Whether a line holds code or at least three words, besides the hits' paths, numbers and their labels."""
+    """Whether a line of a tool's answer holds code or at least three words.
+
+    The hits' `paths`, numbers, and names for those such as `score:` are not counted.
+    """
     rest = line[:_CHARACTERS_READ].replace("\\", "/")
     for path in paths:
         rest = rest.replace(path, _GAP)
@@ -56,8 +59,8 @@ def _lines_of_content(text: str, paths: tuple[str, ...], most: int) -> int:
 def gives_only_places(result: Result) -> bool:
     """Whether the tool's answers only name files and lines, without their code.
 
-    That is so if nothing is fetched, and at most half of the hits come with a line of content. It is judged from the
-    first answers. A result that stores none gets the benefit of the doubt.
+    That is so if no `fetch` step got the code, and at most half of the hits come with a line of code or prose. It is
+    judged from the first answers. False if the result stores no answers.
     """
     rows = (query for _, query in islice(result.rows(), _ROWS_SEARCHED) if query.hits and query.payloads)
     hits = with_content = 0

@@ -34,7 +34,7 @@ def _near_hits(query: QueryResult) -> _Near:
 
 
 def _met(rows: Sequence[_Near], shift: int) -> int:
-    """How many rows would meet a target if every hit were `shift` lines further down."""
+    """How many queries would have a hit on an expected line if every hit were `shift` lines further down."""
 
     def moved(line: int | None) -> int | None:
         return None if line is None else line + shift
@@ -133,7 +133,7 @@ def _about_accuracy(result: Result) -> Iterator[str]:
 
 
 def label_hints(result: Result) -> list[str]:
-    """Hints on why hits may be missing their labels: paths with another prefix, or lines that are absent or off."""
+    """Hints for the user on why hits may fail to match the labels: another path prefix, or absent or shifted lines."""
     if is_run_file(result) or any(repository.has_documents for repository in result.repositories):
         return []
     labelled = [query for _, query in result.rows() if query.is_labelled and query.hits]

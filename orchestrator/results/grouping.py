@@ -8,7 +8,7 @@ from orchestrator.results.model import Result
 
 
 def grouped(results: Iterable[Result], differ: Callable[[Result, Result], object]) -> list[list[Result]]:
-    """Sorts results into groups: each joins the first group in which it differs from no member."""
+    """Groups results that are compatible: each joins the first group where `differ` is false for every member."""
     groups: list[list[Result]] = []
     for result in results:
         fitting = (group for group in groups if not any(differ(member, result) for member in group))

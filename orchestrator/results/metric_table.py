@@ -17,10 +17,10 @@ from orchestrator.results.targets import Find, Outcome, Targets
 
 
 class Counts(NamedTuple):
-    """What a metric that ignores order needs, down to its depth.
+    """The counts from which a metric that ignores order, such as F1, is computed for one query.
 
-    `finds` counts the hits that meet a new target, `met` those targets, `returned` all hits, and `targets` all
-    targets.
+    A target is a place that the query should find. Among the hits down to the metric's depth, `returned` counts all,
+    `finds` those that match a target not matched before, and `met` the targets matched. `targets` counts all targets.
     """
 
     finds: int
@@ -31,17 +31,18 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """A kind of metric, such as nDCG, without its depth.
+    """A kind of metric, such as nDCG, without its depth (the 10 of nDCG@10).
 
-    A find is a hit that is the first to meet some target. A query's value is the `credit` of its finds down to the
-    depth, divided by `ideal`, which gets the grades of all the targets and the depth. A measure that ignores order
-    gives `of_counts` instead.
+    A target is a place that the query should find, and a find is a hit that is the first to match some target. A
+    query's value is the sum of `credit` over its finds down to the depth, divided by `ideal`, a function of all the
+    targets' relevance grades and the depth. A measure that ignores order gives `of_counts` instead.
 
-    The bounds over ties assume that a value never falls when a find is added, moves up, has more or better grades, or
-    swaps with a worse one above it, nor when fewer hits are returned.
+    The code that bounds how far tie order can move a metric assumes that a value never falls when a find is added,
+    moves up, has more or better grades, or swaps with a worse one above it, nor when fewer hits are returned.
 
     `needs_one_find` says that only the first find matters, and `counts_returned` that the number of hits does.
-    `spellings` is a pattern for the name without its depth. `bare_depth` is what the name alone means.
+    `spellings` is a regular expression for the name without its depth. `bare_depth` is the depth that is meant when the
+    name has none.
     """
 
     name: str
@@ -164,7 +165,7 @@ _SPELLED = [
 
 @dataclass(frozen=True)
 class Metric:
-    """A measure at a depth, such as nDCG@10. No `depth` means the whole list.
+    """A metric with its depth, the number of top hits that it looks at, such as nDCG@10. None means all hits.
 
     `name` is how the user spelled it, and is its key in exports.
     """
@@ -175,7 +176,10 @@ class Metric:
 
     @property
     def key(self) -> str:
-        """A name that all spellings of the metric share: `ndcg@10` for `ndcg_cut_10`. Standard metrics keep theirs."""
+        """A name that all spellings of the metric share: `ndcg@10` for `ndcg_cut_10`.
+
+        The standard metrics keep their names: top1, top3, mrr and score.
+        """
         standard = (
             metric.name for metric in STANDARD if (metric.measure, metric.depth) == (self.measure, self.depth)
         )
@@ -193,9 +197,10 @@ class Metric:
         return "" if self.depth is None else f"@{self.depth}"
 
     def value(self, finds: Iterable[Find], grades: Sequence[int], returned: int = 0) -> Fraction | float:
-        """The metric for one ranking with `returned` hits, as an exact fraction where possible.
+        """The metric for one query, as an exact fraction where possible.
 
-        `grades` are those of all the query's targets. `returned` is raised to the number of finds if it is lower.
+        `finds` are the hits that first match an expected place, and `grades` the relevance grades of all expected
+        places. `returned` is the number of hits, and is raised to the number of finds if it is lower.
         """
         counted = [find for find in finds if self.depth is None or find.rank <= self.depth]
         if self.measure.of_counts:
@@ -276,7 +281,10 @@ def is_within(metric: Metric, limit: int) -> bool:
 
 
 def value_at_best(metric: Metric, query: QueryResult, limit: int) -> float:
-    """The highest that a metric deeper than `limit` could be: as if every missed target ranked just past the limit."""
+    """An upper bound on a query's metric when it needs more hits than the `limit` that were kept.
+
+    It assumes that every expected place that was not found ranks just past the limit.
+    """
     targets = Targets(query)
     met = {number for _, numbers in targets.first_met(query.hits) for number in numbers}
     missed = sorted((grade for number, grade in enumerate(targets.grades) if number not in met), reverse=True)
@@ -297,14 +305,14 @@ def checked_metrics(names: Iterable[str], limit: int, place: str = "--metric") -
 
 
 def chosen_metrics(*results: Result) -> list[Metric]:
-    """The metrics that the user or the suite asked for in these results, less any too deep for one of them."""
+    """The metrics that the user or the suite asked for, without those that need more hits than some result kept."""
     names = dict.fromkeys(name for result in results for name in result.suite.metrics)
     known = filter(None, map(metric_spelled, names))
     return [metric for metric in known if all(is_within(metric, result.suite.limit) for result in results)]
 
 
 def metrics_of(*results: Result) -> list[Metric]:
-    """The metrics to report for these results: the standard ones, then each other chosen one, once."""
+    """The metrics to report for these results: top1, top3, MRR and score, then any others asked for, each once."""
     by_key: dict[str, Metric] = {}
     for metric in (*STANDARD, *chosen_metrics(*results)):
         by_key.setdefault(metric.key, metric)

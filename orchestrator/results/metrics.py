@@ -19,7 +19,10 @@ def coverage_of(repositories: int, query_modes: Iterable[str]) -> Coverage:
 
 
 def quality_of(queries: Iterable[QueryResult]) -> Quality | None:
-    """The standard metrics over the labelled queries. A failed one counts as a miss, so failing never raises them."""
+    """Computes top1, top3, MRR and score over the labelled queries.
+
+    A failed query counts as a miss, so failing never raises them.
+    """
     return _quality([(query, Targets(query).outcome(query.hits)) for query in queries if query.is_labelled])
 
 

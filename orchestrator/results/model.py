@@ -47,9 +47,9 @@ class Hit(Model, omit_defaults=True):
 
 
 class Label(Model, omit_defaults=True):
-    """A place that a query should find, or with grade 0 one known to be irrelevant.
+    """A place that a query should find, with its relevance `grade`. Grade 0 marks one known to be irrelevant.
 
-    With `suffix`, any folder may precede its path.
+    With `suffix`, it matches any path that ends in its own: `b/c.py` matches `a/b/c.py`.
     """
 
     hit: str
@@ -58,9 +58,10 @@ class Label(Model, omit_defaults=True):
 
 
 class Ranking(Model):
-    """A query's ranked list past the limit, which shows ties. It comes from a search that is not timed or counted.
+    """A longer list of a query's hits than the suite's limit, which shows whether a tie crosses that limit.
 
-    `depth` is the number of hits that were asked for, and 0 for a list that was read from a run file.
+    It comes from a search that is not timed or counted. `depth` is the number of hits that were asked for, and 0 for a
+    list that was read from a run file, such as TREC's.
     """
 
     hits: list[Hit]
@@ -69,9 +70,9 @@ class Ranking(Model):
 
 
 class Span(Model, array_like=True):
-    """Where a payload holds a value that changes from run to run, such as a timing.
+    """The place in a tool's answer of a value that changes from run to run, such as a timing.
 
-    Stable tokens count a `clock` or a `counter` as 0, and a `stamp` as it stands.
+    When stable tokens are counted, a value of the kind `clock` or `counter` is replaced by 0, and a `stamp` is kept.
     """
 
     field: str
@@ -81,9 +82,9 @@ class Span(Model, array_like=True):
 
 
 class Payload(Model, omit_defaults=True):
-    """The text that the tool returned for a search or a fetch, with placeholders for the run's paths.
+    """The text that the tool returned for a search or a fetch, with placeholders such as `<root>` for local paths.
 
-    An `entry` is one hit's part of that text.
+    If `step` is `entry`, it is only one hit's part of that text.
     """
 
     step: PayloadStep
@@ -109,7 +110,10 @@ class Timing(Model):
 
 
 class Usage(Model):
-    """The size of answers in bytes and tokens, and of the baselines. Token counts are null without a vocabulary."""
+    """The size of a tool's answers in bytes and tokens, and the tokens of two baselines: grep, and reading all files.
+
+    Token counts are null without the tokenizer's vocabulary.
+    """
 
     bytes: int | None = None
     tokens: int | None = None
@@ -161,7 +165,10 @@ class QueryResult(Model, kw_only=True):
 
 
 class Walk(Model):
-    """The order in which the corpus's folders were listed. `listings` holds it in full if it has no name."""
+    """The order in which the files in the corpus's folders were listed.
+
+    `order` names it, such as `ntfs`. For an order without a name, `listings` holds each folder's names in order.
+    """
 
     order: str
     digest: str

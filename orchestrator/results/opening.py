@@ -20,9 +20,9 @@ from orchestrator.results.trec import is_run_file, label_run, read_qrels
 def metric_names(
     given: Sequence[str] | None, own: Sequence[str], limit: int, *, is_labelled: bool
 ) -> list[str]:
-    """The names of the metrics to report: those of --metric, or else the configured ones, or else the suite's `own`.
+    """The names of the metrics to report: those `given` by --metric, or else the configured ones, or else `own`.
 
-    Raises InputError for a given or configured one that is deeper than `limit`.
+    `own` are the suite's. Raises InputError for a given or configured metric that needs more hits than `limit`.
     """
     if given:
         names, place = [name.strip() for joined in given for name in joined.split(",")], "--metric"
@@ -60,7 +60,7 @@ def _correct_version(tool: ToolInfo) -> None:
 
 
 def _forget_baselines(result: Result) -> None:
-    """Removes the baselines' token counts, in memory only, so that no output shows a token saving."""
+    """Removes the token counts of the grep and read-all baselines, in memory only, so no output shows a saving."""
     usages = [result.usage, *(query.usage for _, query in result.rows())]
     for repository in result.repositories:
         repository.baseline_files = None

@@ -42,7 +42,10 @@ def find_volatile(text: str, fields: Mapping[str, VolatileKind], patterns: Mappi
 
 
 def pinned(payload: Payload, *, keep_stamps: bool = False) -> str:
-    """The payload's text with every timing, counter and stamp set to 0, so that two runs can be compared."""
+    """A tool's answer with each value that changes from run to run set to 0, so that two runs can be compared.
+
+    Those are the timings, counters and stamps that the tool's definition declares. `keep_stamps` leaves the stamps.
+    """
     if not payload.volatile:
         return payload.text
     parts, position = [], 0

@@ -22,13 +22,13 @@ def ranks_alike(first: Sequence[Hit], second: Sequence[Hit], tolerance: float) -
 
 
 def disagree(answers: Sequence[QueryResult], tolerance: float) -> bool:
-    """Whether these runs of one query, or the rounds within any of them, show a flaky tool."""
+    """Whether these answers to one query show a flaky tool: they rank differently, or one did when it was repeated."""
     given = [answer for answer in answers if answer.error is None]
     return any(answer.is_flaky or not ranks_alike(given[0].hits, answer.hits, tolerance) for answer in given)
 
 
 def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: float) -> None:
-    """Stores in `query` each new ranking that its repeated searches, the `rounds`, gave."""
+    """Stores in `query` each list of hits from its repeated searches, `rounds`, that differs from all it has so far."""
     for hits in rounds:
         if any(ranks_alike(known, hits, tolerance) for known in (query.hits, *query.other_rounds)):
             continue

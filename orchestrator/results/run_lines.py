@@ -33,7 +33,10 @@ def looks_like_run(text: str) -> bool:
 
 @dataclass
 class RankedDocuments:
-    """One query's documents in the order of the file. `values` are scores, or ranks in a file without scores."""
+    """The documents that a run file, such as TREC's, lists for one query, in the file's order.
+
+    `values` are their scores, or their ranks in a file without scores.
+    """
 
     documents: list[str] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
@@ -44,7 +47,10 @@ class RankedDocuments:
 
 
 class RunLines(NamedTuple):
-    """The documents that a run file ranks, by query. `tag` is None for three columns, which have no tag or scores."""
+    """A parsed run file: the ranked documents by query id, and the run's name, `tag`, from TREC's last column.
+
+    `tag` is None for MS MARCO's format of three columns, which has no tag or scores.
+    """
 
     tag: str | None
     by_query: dict[str, RankedDocuments]
@@ -117,7 +123,7 @@ def _is_header(fields: list[str]) -> bool:
 
 
 def _by_lines(block: str, first_number: int, width: int, source: str) -> _Columns | None:
-    """Parses a block line by line, so that an error can name its line. None if the block ranks nothing."""
+    """Parses a block of a run file line by line, so that an error can name its line. None if it lists no document."""
     read = _trec_line if width == _TREC_FIELDS else _marco_line
     lines = [
         (number, *read(fields, f"{source}, line {number}"))
@@ -131,7 +137,10 @@ def _by_lines(block: str, first_number: int, width: int, source: str) -> _Column
 
 
 def _check_ranks(query: str, listed: RankedDocuments, source: str) -> None:
-    """Refuses ranks with a gap or a repeat, which would shift documents; scores in that column would reverse them."""
+    """Raises InputError if a query's ranks, in a run file of three columns, have a gap or a repeat.
+
+    Such ranks would shift documents, and scores put in that column would reverse their order.
+    """
     ranks = sorted(listed.values)
     first = 0 if ranks[0] == 0 else 1
     if ranks != list(range(first, first + len(ranks))):
@@ -152,7 +161,10 @@ def _check_documents(query: str, listed: RankedDocuments, source: str) -> None:
 
 
 def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
-    """Reads a file in blocks of whole lines, up to `limit`. `file` must keep undecodable bytes as surrogates."""
+    """Yields a run file's text in blocks of whole lines. Raises InputError past `limit` characters.
+
+    `file` must keep undecodable bytes as surrogates.
+    """
     size = 0
     while block := file.read(_BLOCK_CHARACTERS):
         rest_of_line = file.readline(_BLOCK_CHARACTERS)

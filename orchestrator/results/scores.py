@@ -22,7 +22,7 @@ def equal_scores(first: float | None, second: float | None, tolerance: float) ->
 
 
 def noise_floor(hits: Sequence[Hit]) -> float:
-    """The size below which a score among `hits` is taken for a zero with rounding error."""
+    """The size below which a score among `hits` counts as zero with rounding error: a tiny share of the largest."""
     return NOISE * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
 
 
@@ -37,9 +37,10 @@ def holds_noise(ascending: Sequence[float], floor: float) -> bool:
 
 
 def certain_tie_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
-    """The last index from `earliest` to `index` at which a tie is sure to start. One must start at `earliest`.
+    """Steps back from `hits[index]` to a hit that surely is not tied with the one before it, and returns its index.
 
-    Two hits of one tie are both within the tolerance of its first, so a far wider gap is never inside a tie.
+    It stops at `earliest`, which must itself be such a hit. Two hits of one tie are both within the tolerance of its
+    first, so a far wider gap between scores is never inside a tie.
     """
     while index > earliest and math.isclose(
         hits[index - 1].score or 0, hits[index].score or 0, rel_tol=4 * tolerance

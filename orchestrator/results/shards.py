@@ -15,7 +15,10 @@ from orchestrator.results.tool_differences import model_differences
 
 
 def _identity(result: Result) -> dict[str, object]:
-    """The facts on which all shards of one run agree. The tool's version is left out if nothing was measured."""
+    """The facts, such as suite and tool, that must be equal in all shards (the parts of a run split by --shard).
+
+    The tool's version is left out if nothing was measured.
+    """
     suite, tool = result.suite, result.tool
     identity: dict[str, object] = {
         "suite": (suite.id, suite.version, suite.revision),
@@ -34,9 +37,9 @@ def _differences(first: Result, second: Result) -> list[str]:
 
 
 def _runs(shards: Sequence[Result]) -> list[list[Result]]:
-    """Groups one platform's shards by the run that they belong to.
+    """Groups one platform's shards, the partial results of --shard, by the run that they belong to.
 
-    Several runs are refused unless each has all its shards: they may be one run that went wrong.
+    Raises InputError for several runs unless each has all its shards: they may be one run that went wrong.
     """
     runs = grouped(shards, _differences)
     if len(runs) > 1 and any(run[0].shard and len(run) != run[0].shard.count for run in runs):
@@ -76,7 +79,10 @@ def _merge(shards: Sequence[Result]) -> Result:
 
 
 def merge_shards(results: Sequence[Result]) -> list[Result]:
-    """Merges the shards of each run into one result, in the place of its first. Other results stay as they are."""
+    """Merges the partial results that --shard wrote into one result for each run, at the position of its first part.
+
+    Other results stay as they are.
+    """
     groups: dict[object, list[Result]] = {}
     for position, result in enumerate(results):
         groups.setdefault(result.platform.name if result.shard else position, []).append(result)

@@ -33,7 +33,7 @@ def _share_entries(query: QueryResult, first: QueryResult) -> None:
 
 
 class SharedRows:
-    """Makes results share the objects of their equal hits and entries, to save memory. No value changes."""
+    """Saves memory by making loaded results share one object for equal hits and their texts. No value changes."""
 
     def __init__(self) -> None:
         self._first: dict[tuple[str, str], QueryResult] = {}

@@ -8,7 +8,10 @@ import msgspec
 
 
 class Messages(msgspec.Struct, omit_defaults=True, gc=False):
-    """The distinct lines that a tool printed, warnings first. `kept` says which kinds of line are all here."""
+    """The distinct lines that a tool printed on standard error, warnings first.
+
+    `kept` says how complete they are: `all` lines, all `warnings`, or only `some`.
+    """
 
     lines: list[str] = []
     kept: Literal["all", "warnings", "some"] = "all"

@@ -15,9 +15,9 @@ from orchestrator.suites.places import Place, parse_place
 
 
 class Find(NamedTuple):
-    """A hit that is the first to meet some targets.
+    """A hit that is the first in its list to match one or more targets, the places that the query should find.
 
-    It has their `grades`, and `earlier` counts the finds that rank above it.
+    `grades` are those targets' relevance grades, and `earlier` counts such hits that rank above it.
     """
 
     rank: int
@@ -26,7 +26,11 @@ class Find(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What a metric needs of one ranking: the hits that meet a target, all targets' grades, and the number of hits."""
+    """One query's hits, matched against its labels, as the input of a metric.
+
+    `finds` are the hits that first match an expected place, `grades` the relevance grades of all expected places, and
+    `returned` the number of hits.
+    """
 
     finds: tuple[Find, ...]
     grades: tuple[int, ...]
@@ -50,7 +54,11 @@ def _one_for_each_file(labels: Sequence[Label]) -> list[Label]:
 def _index(
     expected: tuple[str, ...], graded: tuple[tuple[Any, ...], ...], by_file: bool
 ) -> tuple[list[list[Label]], tuple[int, ...], dict[str, _Numbered], _Numbered]:
-    """Indexes a query's targets: the labels and the grade of each, and their places by path and by suffix."""
+    """Builds the lookup tables for a query's targets, the places that it should find.
+
+    Returns each target's labels, each target's grade, the (target number, place) pairs by path, and the pairs that may
+    also match the end of a path.
+    """
     targets = [[Label(hit) for hit in expected]] if expected else []
     relevant = [Label(hit, grade, suffix) for hit, grade, suffix in graded if grade > 0]
     targets += [[label] for label in (_one_for_each_file(relevant) if by_file else relevant)]
@@ -68,9 +76,10 @@ def _index(
 
 
 class Targets:
-    """What a query should find, numbered from 0: all of `expected_hits` as one target, then each graded label.
+    """Matches hits against a query's targets: the places that it should find, numbered from 0.
 
-    Where the query is scored by file, a target is its whole file, and ranks count files.
+    All of `expected_hits` are alternatives, and form one target. Each label with a grade above 0 is another. Where the
+    query is scored by file, a target is its whole file, and ranks count files.
     """
 
     def __init__(self, query: QueryResult) -> None:
@@ -82,7 +91,7 @@ class Targets:
 
     @property
     def most_in_one_file(self) -> int:
-        """An upper bound on how many of the query's targets one hit can meet.
+        """An upper bound on how many of the query's targets (expected places) a single hit can match.
 
         It is the most targets that share a file name. Folders are ignored, since a label may give only the end of a
         path.
@@ -93,7 +102,7 @@ class Targets:
         return max(map(len, by_name.values()), default=1)
 
     def in_file_of(self, hit: Hit) -> Iterator[tuple[int, Place]]:
-        """The number and place of each target in the hit's file."""
+        """Yields the number and place of each target (expected place) that is in the same file as `hit`."""
         yield from self._by_path.get(hit.path, ())
         yield from (numbered for numbered in self._by_suffix if hit.path.endswith(f"/{numbered[1].path}"))
 
@@ -103,7 +112,7 @@ class Targets:
         return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
 
     def candidates(self, hits: Sequence[Hit]) -> Iterator[int]:
-        """The index of each hit that may meet a target. It passes quickly over the others in a long list."""
+        """Yields the index of each hit whose path may match a label. This is a quick filter for long lists."""
         if self._by_suffix:
             return iter(range(len(hits)))
         return compress(count(), map(self._by_path.__contains__, map(attrgetter("path"), hits)))
@@ -113,7 +122,7 @@ class Targets:
         return list(map(Hit, dict.fromkeys(hit.path for hit in hits))) if self._by_file else hits
 
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:
-        """Each rank at which targets are met for the first time, and their numbers."""
+        """Yields each rank whose hit matches expected places that no earlier hit did, with those places' numbers."""
         met: set[int] = set()
         ranked = self.ranked(hits)
         for index in self.candidates(ranked) if self.grades else ():
@@ -124,7 +133,7 @@ class Targets:
                     return
 
     def finds(self, hits: Sequence[Hit]) -> list[Find]:
-        """The hits that are the first to meet a target. Only those earn credit in a metric."""
+        """The hits that match an expected place that no earlier hit did. Only those earn credit in a metric."""
         return [
             Find(rank, tuple(self.grades[number] for number in new), earlier)
             for earlier, (rank, new) in enumerate(self.first_met(hits))

@@ -14,7 +14,10 @@ _OVERLAP_TOKENS = 256
 
 
 class TokenCounter:
-    """Counts a text's tokens in windows, with the same total as at once, which takes 15 to 50 times its memory."""
+    """Counts a text's tokens piece by piece, to save memory.
+
+    The total is the same as from encoding it all at once, which takes 15 to 50 times the text's size in memory.
+    """
 
     def __init__(self, encoding: Encoding, window: int = _WINDOW_CHARACTERS) -> None:
         # `encode` would raise on source code that holds "<|endoftext|>".
@@ -35,7 +38,10 @@ class TokenCounter:
         return total + len(self._encode(waiting))
 
     def _count_start(self, text: str) -> tuple[int, str]:
-        """Counts the tokens at the start of `text`, and returns the rest. It cuts only where no token would change."""
+        """Returns the number of tokens in a first part of `text`, and the remaining text.
+
+        It cuts only where no token would change.
+        """
         tokens = self._encode(text)
         for count in range(len(tokens) - _OVERLAP_TOKENS, 0, -1):
             rest = self._decode(tokens[count:])

@@ -16,10 +16,10 @@ Outcome = Literal[
 
 
 class Use(msgspec.Struct, omit_defaults=True, gc=False):
-    """A program, library, file, variable or service that the tool used or looked for, and how that ended.
+    """A program, library, file, variable or service that the tool used or looked for, and whether it was there.
 
-    `steps` is empty for a variable that the tool was given and was not seen to read. `is_background` marks what
-    differs between any two systems, such as the C library.
+    `steps` says whether that was in indexing or in searching. It is empty for a variable that the tool was given and
+    was not seen to read. `is_background` marks what differs between any two systems, such as the C library.
     """
 
     kind: UseKind
@@ -36,7 +36,10 @@ class Use(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 class CodeRun(msgspec.Struct, omit_defaults=True, gc=False):
-    """Which code of one of the tool's files ran in one step: the `branches` Python took, or what Node did `not_run`."""
+    """The code coverage of one of the tool's source files, while indexing or while searching.
+
+    For Python, `branches` holds the branches that were taken. For Node, `not_run` holds the code that did not run.
+    """
 
     file: str
     step: TracedStep
@@ -58,7 +61,7 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def unseen(self) -> str | None:
-        """A sentence on what this trace cannot show, given what observed the tool. None if it shows everything."""
+        """A sentence on what this trace cannot show, given the tracers that recorded it. None if it shows all."""
         if not self.watchers:
             return "It shows only the program that was started and the variables that it was given."
         if self.watchers == ["strace"]:

@@ -57,7 +57,10 @@ def parse_run(text: str, source: str) -> model.Result:
 
 
 def read_run(blocks: Iterable[str], source: str) -> model.Result:
-    """Reads a TREC run, in `blocks` of whole lines, as a result. Its file names the platform, and its tag the tool."""
+    """Reads a TREC run file, given in `blocks` of whole lines, as a result.
+
+    The platform is named after the file, and the tool after the run's tag, its last column.
+    """
     tag, by_query = read_run_lines(blocks, source)
     longest = max(len(listed.documents) for listed in by_query.values())
     rows = [_row(id, _hits(by_query.pop(id), tag is not None), longest) for id in sorted(by_query)]

@@ -118,7 +118,7 @@ def _repository(repository: _Repository) -> model.RepositoryResult:
 
 
 def _suite_revision(suite: _Suite, limit: int) -> str | None:
-    """samerun's revision of the suite embedded in unch's report.
+    """Computes samerun's hash of the suite that is embedded in a benchmark report of the search tool unch.
 
     unch's own hash will not do: it is of the file, which Windows checks out with CRLF.
     """
@@ -144,7 +144,10 @@ def _suite_revision(suite: _Suite, limit: int) -> str | None:
 
 
 def read_unch_result(document: bytes | str) -> model.Result:
-    """Converts unch's JSON to a result, and derives its figures anew. Raises ValueError for any other document."""
+    """Converts a JSON benchmark report of the search tool unch to a result, and computes its metrics anew.
+
+    Raises ValueError for any other document.
+    """
     report = msgspec.json.decode(document, type=_Report)
     machine, config = report.environment, report.config
     os, arch = {"darwin": "macos"}.get(machine.os, machine.os), canonical_arch(machine.arch)

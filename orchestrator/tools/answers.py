@@ -44,9 +44,10 @@ class Found(NamedTuple):
 
 
 class Subfolder(NamedTuple):
-    """The part of a repository that the tool was given, and the repository's files. By default, all of it.
+    """The folder of a repository that the tool searches (by default the top), and all the repository's `files`.
 
-    With `has_documents`, `files` are the ids of a corpus's documents, and a hit names one exactly.
+    With `has_documents`, the corpus is a set of documents and not of files. `files` then holds their ids, and a hit
+    names one exactly.
     """
 
     path: str = ""
@@ -103,9 +104,10 @@ def _line(value: Any, rule: Hits) -> int | None:
 
 
 def _document_id(path: Any, id: Any, subfolder: Subfolder) -> str | None:
-    """The id of the document that a hit names.
+    """The id of the document that a hit names, in a corpus that is a set of documents and not of files.
 
-    A tool may give it as `path` or as `id`. The other may then hold the corpus's file or a chunk's id.
+    A tool may give it as `path` or as `id`, so the one that is a known id wins. The other may hold the corpus's file or
+    a chunk's id.
     """
     names = [str(value) for value in (path, id) if type(value) in (str, int)]
     return next((name for name in names if name in subfolder.files), next(iter(names), None))
@@ -152,7 +154,10 @@ def _matched_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found
 
 
 def read_hits(text: str, rule: Hits, subfolder: Subfolder = _WHOLE) -> list[Found]:
-    """Parses the hits in an answer by `rule`. The run's paths in `text` are already replaced by placeholders."""
+    """Parses a tool's answer into hits, by `rule`, the [hits] table of its definition.
+
+    The machine's paths in `text` must already be replaced by placeholders such as `<root>`.
+    """
     says_empty = rule.empty is not None and re.search(rule.empty, text, re.MULTILINE) is not None
     try:
         found = list((_matched_hits if rule.pattern else _json_hits)(text, rule, subfolder))
@@ -180,7 +185,7 @@ def _whole_number(value: Any) -> int | None:
 def read_index_facts(
     text: str, rule: IndexFacts, subfolder: Subfolder = _WHOLE
 ) -> tuple[Indexed, str | None]:
-    """What the tool says it indexed, and the commit that it says it saw."""
+    """Parses a tool's output into the facts of its index, such as the file count, and the commit that it indexed."""
     facts: dict[str, Any] = {}
     expressions = {name: getattr(rule, name) for name in INDEX_FACTS}
     if rule.lines:

@@ -41,7 +41,7 @@ _PLAIN_HITS = Hits(line="line", end_line="end_line", id="id", score="score")
 
 @dataclass
 class BatchAnswers:
-    """A batch's answers by query id. Each query is either in `hits` or in `errors`."""
+    """The outcome of asking a tool all queries in one call: by query id, either its `hits` or its `errors` message."""
 
     hits: dict[str, list[Hit]] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
@@ -53,9 +53,10 @@ class BatchAnswers:
 
 
 class _Parts(NamedTuple):
-    """A batch tool's output, split into one answer for each query id, with the rule that reads an answer.
+    """The output of a tool that answers all queries in one call, split into `answers` by query id.
 
-    If the run has a record for each hit, a query without hits leaves no trace in it.
+    `rule` says how to read hits from one answer. With `has_record_per_hit`, the output has one record for each hit, so
+    a query that is absent from it found nothing.
     """
 
     answers: Mapping[str, Any]
@@ -65,9 +66,10 @@ class _Parts(NamedTuple):
 
 
 def read_batch(text: str, rule: Hits, asked: Collection[str], subfolder: Subfolder) -> BatchAnswers:
-    """Reads the hits of each `asked` query from a run. A damaged run fails every query.
+    """Reads the hits of each `asked` query id from the output of a tool that answers all queries in one call.
 
-    The run's paths in `text` are already replaced by placeholders.
+    Damaged output fails every query. The machine's paths in `text` must already be replaced by placeholders such as
+    `<root>`.
     """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     try:
@@ -198,7 +200,7 @@ def _trec_parts(
 
 
 def _plain_hit(document: str, score: float, subfolder: Subfolder) -> dict[str, Any]:
-    """Makes a hit from a run's document name: a path, with `:LINE` or `:START-END` for part of a file."""
+    """Makes a hit's fields from a score and a name such as `a.py`, `a.py:12` or `a.py:12-30`."""
     path, lines = (document, None) if subfolder.has_documents else parse_place(document)
     # TREC has no room for a space in a name, so some scripts escape it.
     if "%" in path and not _is_file(path, subfolder) and _is_file(unquote(path), subfolder):

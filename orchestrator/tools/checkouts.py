@@ -28,7 +28,7 @@ class Revision:
     commit: str
 
     def locate(self, path: Path) -> Path:
-        """Where a path of the work tree is at this commit. One outside the work tree stays as it is."""
+        """The path of a work tree's file in a temporary checkout of this commit. Outside paths stay as they are."""
         if not (resolved := path.resolve()).is_relative_to(self.top):
             return path
         try:
@@ -56,7 +56,10 @@ def _git_path(clone: Path, name: str) -> Path:
 
 
 def _share_history(source: Path, commit: str, folder: Path) -> None:
-    """Makes `folder` a repository at `commit` that shares the objects and tags of `source`. Builds may need them."""
+    """Makes `folder` a git repository at `commit` that shares the objects and tags of the repository `source`.
+
+    Building the tool may need that history.
+    """
     init_repository(folder, commit)
     own = folder / ".git"
     (own / "objects/info/alternates").write_bytes(os.fsencode(_git_path(source, "objects")) + b"\n")

@@ -39,13 +39,19 @@ def is_executable(file: Path) -> bool:
 
 
 def add_installed(writer: ParcelWriter, folder: Path, files: set[Path]) -> None:
-    """Adds files that an installer wrote. They did not come from git, so their line ends are left alone."""
+    """Adds files that a package installer wrote to a parcel, the archive that is sent to a platform.
+
+    They did not come from git, so their line ends are left alone.
+    """
     for file in in_parcel_order(files):
         writer.add_file(file.relative_to(folder).as_posix(), file, executable=is_executable(file))
 
 
 class CommittedFiles:
-    """The files under `folder`, with git's checkout conversions undone. Uncommitted edits are kept."""
+    """Reads the files under `folder` as a Linux checkout would hold them: line ends, executable bits and links.
+
+    Uncommitted edits are kept.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._tracked: dict[Path, _Tracked] = {}
@@ -57,7 +63,7 @@ class CommittedFiles:
                 self._tracked |= CommittedFiles(folder / name)._tracked
 
     def converted(self, file: Path) -> bytes | None:
-        """The file's content with LF line ends, if its CRLF comes from this system. Otherwise None."""
+        """The file's content with LF line ends, if its CRLF came from git's checkout or Windows. Otherwise None."""
         tracked = self._tracked.get(file)
         if not (tracked.gained_crlf if tracked else ON_WINDOWS and file.suffix.lower() not in _NEEDS_CRLF):
             return None
@@ -73,7 +79,7 @@ class CommittedFiles:
         return os.fsdecode(file.read_bytes()) if is_link else None
 
     def add(self, writer: ParcelWriter, path: str, file: Path) -> None:
-        """Adds `file` to the parcel at `path`. A link to a file is added as that file's content."""
+        """Adds `file` to the archive that `writer` builds, named `path`. A link to a file is added as its content."""
         if (target := self._link_target(file)) is not None:
             linked = Path(os.path.normpath(file.parent / target))
             if file.is_symlink() or not linked.is_file():

@@ -84,9 +84,9 @@ def _fills_release(tool: Tool) -> bool:
 
 
 def with_release(file: ToolFile, release: str) -> ToolFile:
-    """The same tool at another release.
+    """A copy of the tool that installs the published version `release`, such as 1.2.3.
 
-    This fills `{release}` if the definition has it, or else pins the tool's package.
+    This fills the placeholder `{release}` if the definition has it, or else pins the tool's package.
     """
     tool = file.tool
     if not RELEASE.fullmatch(release):
@@ -113,7 +113,10 @@ def with_release(file: ToolFile, release: str) -> ToolFile:
 
 
 def _read_definition(source: Path, path: Path, revision: Revision | None = None) -> ToolFile:
-    """The definition in `source`, whose paths start from the folder of `path`."""
+    """Loads and validates the tool definition in the file `source`, as if that file were at `path`.
+
+    Relative paths in it start from the folder of `path`.
+    """
     document = read_document(source)
     defaults = {"name": path.stem}
     if document.data.get("kind") == "http":
@@ -128,7 +131,10 @@ def _read_definition(source: Path, path: Path, revision: Revision | None = None)
 
 
 def _configured_at(file: ToolFile, revision: Revision) -> Mapping[str, str]:
-    """The options that the revision's own configuration sets for the tool, or else today's."""
+    """The `tool_options` that the project's configuration set at this git revision.
+
+    If there was no configuration then, or it named another tool, the current options are returned.
+    """
     if file.configured_options is None:
         return {}
     project = find_project()
@@ -139,15 +145,18 @@ def _configured_at(file: ToolFile, revision: Revision) -> Mapping[str, str]:
 
 
 def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
-    """The tool at a git revision.
+    """A copy of the tool whose code comes from a git revision.
 
-    It uses that revision's definition and lock if they exist and load, or else today's.
+    It uses that revision's definition and lock file if they exist and load, or else those in the work tree.
     """
     notes: list[str] = []
     unmeasured: list[str] = []
 
     def own(path: Path, read: Callable[[Path], T]) -> T | None:
-        """Reads the revision's copy of `path`, or returns None to use today's. A fallback that may matter is noted."""
+        """Parses the revision's copy of the file `path` with `read`. None means: use the work tree's copy.
+
+        If that fallback may affect the measurement, a note for the user is recorded.
+        """
         then = revision.locate(path)
         if not then.is_file():
             notes.extend([f"ran with today's {path.name}, for lack of its own"] if path.is_file() else [])
@@ -243,7 +252,10 @@ def with_options(file: ToolFile, options: Mapping[str, str]) -> ToolFile:
 
 
 def with_configured_options(file: ToolFile, options: Mapping[str, OptionValue]) -> ToolFile:
-    """The tool with the project's `tool_options`. At a git revision, that revision's own are used."""
+    """A copy of the tool with the `tool_options` of the project's configuration applied.
+
+    A tool at a git revision gets the options that were configured at that revision.
+    """
     texts = {name: option_text(value) for name, value in options.items()}
     file = dataclasses.replace(file, configured_options=texts)
     if file.revision is not None:

@@ -25,9 +25,10 @@ Hash = Annotated[str, msgspec.Meta(pattern=r"^\w+:[0-9a-f]{32,128}\Z")]
 
 
 class PythonLock(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The Python part of a lock.
+    """The Python packages in a tool's lock file.
 
-    `packages` maps exact requirements to their files' hashes. Projects named by path are not in it.
+    `packages` maps exact requirements, such as `click==8.1.7`, to their files' hashes. Local projects, which the
+    definition names by path, are not in it.
     """
 
     oldest_python: Annotated[str, msgspec.Meta(pattern=r"^3\.\d+(\.\d+)?\Z")]
@@ -61,7 +62,10 @@ class ToolLock(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 class LockReport(msgspec.Struct, frozen=True, kw_only=True):
-    """What locking did. `without_wheel` holds, by runner, a Python package that has none there, or None."""
+    """What `samerun tool lock` reports: the lock file, whether it changed, and the packages in it.
+
+    `without_wheel` maps each kind of CI runner to a Python package that has no wheel for it, or to None.
+    """
 
     tool: str
     lock_file: str | None
@@ -74,9 +78,9 @@ class LockReport(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def lock_path(file: ToolFile) -> Path:
-    """The path of the tool's lock, beside its definition.
+    """The path of the tool's lock file, NAME.lock.json beside its definition.
 
-    A built-in tool's is in the project, where it can be committed.
+    For a built-in tool it is in the project's tools folder, where it can be committed.
     """
     is_shipped = file.path.parent == builtin_folder("tools").absolute()
     folder = search_path("tools")[0] if is_shipped else file.path.parent

@@ -35,7 +35,10 @@ class DefinitionTable(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
 
 
 class Call(DefinitionTable, frozen=True, kw_only=True):
-    """A tool of an MCP server or a function of a Python adapter, named by `call`; or else an HTTP request."""
+    """A step of a tool, such as `search`, that is a call and not a command line.
+
+    `call` names a tool of an MCP server or a function of a Python adapter. Without it, the step is an HTTP request.
+    """
 
     call: str | None = None
     arguments: dict[str, Any] = {}
@@ -54,9 +57,10 @@ Step = Command | Call
 
 
 class Hits(DefinitionTable, frozen=True, kw_only=True):
-    """How to read a search's answer: JMESPath expressions, or `pattern` with groups of the same names.
+    """The [hits] table of a tool definition: where the list of hits, and each hit's fields, are in an answer.
 
-    `answers` and `query` take apart what `batch` wrote.
+    They are JMESPath expressions for JSON. For text, `pattern` is a regular expression with groups of the same names.
+    For a `batch` step, which answers all queries at once, `answers` finds the answers and `query` the query id of each.
     """
 
     list: str = "@"
@@ -75,7 +79,11 @@ class Hits(DefinitionTable, frozen=True, kw_only=True):
 
 
 class IndexFacts(DefinitionTable, frozen=True, kw_only=True):
-    """How to read what was indexed from `describe`, or else from `index`: JMESPath, `pattern` or `lines`."""
+    """The [indexed] table of a tool definition: how to read facts about its index, such as the files in it.
+
+    They are read from the output of the `describe` step, or else of `index`: by JMESPath expressions, by the regular
+    expression `pattern`, or with `lines` as one file a line.
+    """
 
     files: str | None = None
     symbols: str | None = None
@@ -111,7 +119,10 @@ class Timeouts(DefinitionTable, frozen=True, kw_only=True):
 
 
 class DeclaredCondition(DefinitionTable, frozen=True, kw_only=True):
-    """Something about a machine that can move this tool's answers. `{value}` stands for the chosen value."""
+    """A condition that a tool's definition adds: a way in which machines differ that can change its answers.
+
+    samerun imitates it by setting an `option`, `env` or `home_files`. `{value}` stands for the chosen value.
+    """
 
     cause: str | None = None
     values: list[OptionValue] = []
@@ -184,13 +195,16 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
 
     @property
     def program(self) -> Command | None:
-        """The command that answers searches; None for an adapter."""
+        """The command line of the search step, or of the server that answers it. None for a Python adapter."""
         step = self.search or self.batch
         return step if isinstance(step, list) and self.kind != "http" else self.server
 
     @property
     def step_timeouts(self) -> dict[str, float]:
-        """The timeout of each step in seconds. A batch tool's `evidence` step defaults to that of `batch`."""
+        """The timeout in seconds of each step, such as `index` or `search`, by its name.
+
+        If the tool has a `batch` step, the timeout of `evidence` defaults to that of `batch`.
+        """
         seconds = self.timeouts.by_step
         if self.batch is not None and self.timeouts.evidence is None:
             seconds["evidence"] = seconds["batch"]
@@ -202,7 +216,10 @@ def option_text(value: OptionValue) -> str:
 
 
 def option_like(default: OptionValue, text: str) -> OptionValue:
-    """`text` as a number or boolean if `default` is one, so that a call passes it with the type it expects."""
+    """Converts an option's `text` to a number or boolean if its `default` is one: "5" gives 5.
+
+    A call then passes the tool the type that it expects. Text that does not convert is returned as it is.
+    """
     if not isinstance(default, str):
         with contextlib.suppress(msgspec.DecodeError):
             value = msgspec.json.decode(text)
@@ -213,14 +230,15 @@ def option_like(default: OptionValue, text: str) -> OptionValue:
 
 @dataclasses.dataclass(frozen=True)
 class ToolFile:
-    """A definition with the release and options that were chosen for it.
+    """A loaded tool definition and its `path`, with the version and options that were chosen for this run.
 
-    `pins` holds versions of Python packages by name, and outranks the lock. `chosen_options` were given by the
-    user, and hold at any revision; `configured_options` are those of today's project.
+    `pins` holds versions of Python packages by name, and overrides the lock file. `chosen_options` were given by the
+    user, and hold at any git revision; `configured_options` come from the project's current configuration.
 
-    `revision` replaces the work tree, and `lock` is that revision's own, while `path` is always today's. `notes`
-    say what it takes from the work tree, and `unmeasured` names the files of its own that are passed over.
-    With `same_definition`, a revision takes today's definition and lock.
+    With a git `revision`, the tool's files come from that commit and `lock` is that commit's lock file, but `path`
+    stays in the work tree. `notes` tell the user what was still taken from the work tree, and `unmeasured` names the
+    commit's files that were replaced in that way. `same_definition` asks for the work tree's definition and lock file
+    at every revision.
     """
 
     tool: Tool
@@ -235,7 +253,7 @@ class ToolFile:
     chosen_options: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def locate(self, path: Path) -> Path:
-        """Where a path of the work tree is at the tool's revision."""
+        """The path of a work tree's file in a checkout of the tool's git revision, or `path` if it has none."""
         return self.revision.locate(path) if self.revision else path
 
     def changed(self, **keys: Any) -> ToolFile:

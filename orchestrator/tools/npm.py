@@ -52,7 +52,7 @@ class NpmLock:
 
 
 def node_platform(environment: Environment) -> tuple[str, str]:
-    """The target as Node's `process.platform` and `process.arch` name it."""
+    """The machine's system and architecture as Node names them, such as ("win32", "x64")."""
     os, arch = environment.os or "", environment.arch or ""
     return {"macos": "darwin", "windows": "win32"}.get(os, os), {"x86_64": "x64"}.get(arch, arch)
 
@@ -96,7 +96,10 @@ def _write_project(lock: NpmLock, folder: Path) -> None:
 
 
 def lock_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmPackages:
-    """Resolves for every platform, keeping the `preferred` versions that still fit."""
+    """Resolves the tool's npm packages for every platform, and returns the `packages` table of npm's lock file.
+
+    The versions in `preferred`, an earlier such table, are kept where they still fit.
+    """
     with scratch_folder() as scratch:
         _write_project(npm_lock_of(file, preferred or {}), scratch)
         flags = ["--package-lock", "--lockfile-version=3", "--omit-lockfile-registry-resolved"]
@@ -132,7 +135,7 @@ def releases_in(packages: NpmPackages) -> list[str]:
 
 
 def optional_but_absent(packages: NpmPackages) -> list[str]:
-    """The optional dependencies that are not in the lock.
+    """The names of the optional dependencies that are missing from `packages`, a table of npm's lock file.
 
     npm silently leaves out the packages for other platforms that a mirror does not have.
     """
@@ -141,7 +144,10 @@ def optional_but_absent(packages: NpmPackages) -> list[str]:
 
 
 def check_platform_package(file: ToolFile, lock: NpmLock, environment: Environment) -> None:
-    """Refuses a platform whose own package, which the definition names by `{node_platform}`, was left out."""
+    """Raises PlatformError if the npm package with the tool's build for this machine is missing from the lock.
+
+    That is an optional dependency such as `tool-linux-x64`, which the definition writes as `tool-{node_platform}`.
+    """
     platform, definition = "-".join(node_platform(environment)), msgspec.json.encode(file.tool).decode()
     for name in optional_but_absent(msgspec.json.decode(lock.lock)["packages"]):
         if platform in name and name.replace(platform, "{node_platform}") in definition:

@@ -16,7 +16,7 @@ def npm_name(package: str) -> str:
 
 
 def is_local(requirement: str) -> bool:
-    """Whether an entry of `install` is the path of a project or wheel."""
+    """Whether a requirement in a tool's `install` list is the path of a local project or wheel."""
     path = without_extras(requirement)
     return "://" not in path and bool(re.search(r"^[.~]|\.whl$|[/\\]", path))
 
@@ -26,7 +26,10 @@ def without_extras(requirement: str) -> str:
 
 
 def own_entry(tool: Tool) -> str | None:
-    """The entry of `install` or `npm` that is the tool itself. A script that only uses packages has none."""
+    """The requirement in the definition's `install` or `npm` list that installs the tool itself, not a dependency.
+
+    None if there is none, as for a script that only uses packages.
+    """
     names = {
         **{entry: package_name(entry) for entry in tool.install if not is_local(entry)},
         **{entry: package_name(npm_name(entry).rpartition("/")[2]) for entry in tool.npm},
@@ -49,5 +52,8 @@ def own_entry(tool: Tool) -> str | None:
 
 
 def released_entry(tool: Tool) -> str | None:
-    """The entry of `install` or `npm` that `NAME@RELEASE` pins: the tool's own package, or else the first entry."""
+    """The requirement whose version `--tool NAME@RELEASE` sets.
+
+    It is the one in the definition's `install` or `npm` list that installs the tool itself, or else the first.
+    """
     return own_entry(tool) or next(iter([*tool.install, *tool.npm]), None)

@@ -36,9 +36,9 @@ _LAST_PATCH = 64
 
 
 class PackageSet(msgspec.Struct, frozen=True):
-    """A tool's packages as installed for one target, in the parcel `digest`.
+    """A tool's packages as installed for one kind of machine. `digest` is the hash of the archive of their files.
 
-    `scripts` holds each console script's entry point, and `providers` its package.
+    By the name of each console script, `scripts` holds its entry point and `providers` the package that has it.
     """
 
     digest: str
@@ -49,14 +49,14 @@ class PackageSet(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class InstallEntry:
-    """An entry of `install` as a requirement for uv. If the entry is a path, `wheel` was built from it."""
+    """One item of a tool's `install` list, as a requirement for uv. For a local path, `wheel` was built from it."""
 
     requirement: str
     wheel: Path | None = None
 
     @property
     def asks(self) -> list[str]:
-        """The requirements that a lock records for this entry.
+        """The requirements that the lock file records for this item, to notice later that the definition changed.
 
         For a local project these are its dependencies, so its code and version can change without making the lock
         stale.
@@ -135,7 +135,10 @@ def resolve(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLo
 
 
 def _oldest_python(failure_from: Callable[[str], UvFailed | None]) -> str:
-    """The oldest Python from which the packages resolve, such as `3.10` or `3.12.1`."""
+    """The oldest Python version for which the tool's packages resolve, such as `3.10` or `3.12.1`.
+
+    `failure_from` tries one version, and returns uv's error or None.
+    """
     failures = {}
     for minor in _PYTHONS:
         failure = failure_from(f"{minor}.{_LAST_PATCH}")
@@ -151,7 +154,11 @@ def _oldest_python(failure_from: Callable[[str], UvFailed | None]) -> str:
 
 
 def lock_python(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> PythonLock:
-    """Resolves for every platform, and for every Python from the oldest that the requirements allow."""
+    """Resolves the tool's Python packages to exact versions and hashes, for its lock file.
+
+    They cover every platform, and every Python from the oldest that the requirements allow. The versions in
+    `preferred`, an earlier lock, are kept where they fit.
+    """
     requirements = [entry.requirement for entry in entries]
     by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}
     resolved: dict[str, str] = {}

@@ -51,9 +51,9 @@ def _is_as_defined(file: ToolFile) -> bool:
 
 
 def _names_the_locked_release(file: ToolFile, lock: ToolLock) -> bool:
-    """Whether the chosen release is the one that the lock already holds.
+    """Whether the release chosen with `NAME@RELEASE` is the one that the tool's lock file already holds.
 
-    Experiments ask for the measured release by its number, and must still get the lock.
+    Experiments ask for the measured release by its number, and must still get the locked packages.
     """
     defined, release = load_tool(str(file.path)), file.tool.release
     entry = released_entry(defined.tool)
@@ -77,7 +77,10 @@ def _warn_once(message: str) -> None:
 
 
 def _fits(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock, path: Path) -> bool:
-    """Whether the lock holds what is asked for. Raises InputError if the definition has changed since it was locked."""
+    """Whether the lock file was made for the requirements that this run installs. If not, it prints a warning.
+
+    Raises InputError instead if the reason is that the definition has changed since it was locked.
+    """
     difference = _difference(file, entries, lock)
     if difference is not None and _is_as_defined(file):
         raise InputError(
@@ -110,7 +113,7 @@ def resolve_packages(file: ToolFile) -> ResolvedPackages:
 
 
 def make_lock(file: ToolFile, earlier: ToolLock | None) -> ToolLock:
-    """A lock for the definition as it is now, which keeps the versions of `earlier` that still fit."""
+    """Builds the contents of the tool's lock file, keeping the versions of an `earlier` lock that still fit."""
     entries = install_entries(file)
     earlier = earlier or ToolLock(asked=[])
     if _difference(file, entries, earlier) is None:
@@ -123,7 +126,10 @@ def make_lock(file: ToolFile, earlier: ToolLock | None) -> ToolLock:
 
 
 def lock_of_a_run(file: ToolFile) -> ToolLock:
-    """The packages that a run with the tool's own lock would get now, as a lock that other machines can obey."""
+    """A lock of the exact packages that a run of the tool would install now, so other machines can get the same.
+
+    It is the content of the tool's lock file if that fits. Otherwise the packages are resolved anew.
+    """
     path = file.lock or lock_path(file)
     if not (path.exists() and (file.tool.install or file.tool.npm)):
         return make_lock(file, None)

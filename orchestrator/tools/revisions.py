@@ -18,7 +18,10 @@ COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def _work_trees(file: ToolFile) -> list[Path]:
-    """The checkouts that track the tool's code. Where that is a submodule, the definition's comes first."""
+    """The top folders of the git checkouts that track the tool's code. Empty if none does.
+
+    If the code is in a submodule, the outer checkout that holds the tool's definition comes first.
+    """
     if file.path.parent == builtin_folder("tools").absolute():
         return []
     for path in code_paths(file):
@@ -52,7 +55,7 @@ def revision_named(file: ToolFile, name: str) -> Revision | None:
 
 
 def own_revision(file: ToolFile, commit: str) -> Revision:
-    """The revision for a commit that came from untrusted input.
+    """Looks up a full commit id from untrusted input, and raises InputError unless it is in the user's history.
 
     It must be on the user's HEAD, branches or tags. One that was merely fetched, as from a fork, is refused.
     """
@@ -68,7 +71,10 @@ def own_revision(file: ToolFile, commit: str) -> Revision:
 
 
 def commit_stated(file: ToolFile, version: str) -> str | None:
-    """The commit for a version that a report states: that of the user's tag for it, or the one that it abbreviates."""
+    """The full commit id for a version in an outsider's report, or None.
+
+    "1.2" is looked up as the user's git tag `v1.2` or `1.2`, and "a1b2c3d" also as an abbreviated commit id.
+    """
     if not re.fullmatch(r"[0-9A-Za-z][\w.+-]{0,63}", version):
         return None
     names = [f"refs/tags/v{version}", f"refs/tags/{version}", *re.findall("^[0-9a-f]{7,}$", version)]
@@ -105,7 +111,10 @@ def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int 
 
 
 def revision_notes(files: Iterable[ToolFile]) -> list[str]:
-    """A sentence for each thing that some of these revisions took from the work tree."""
+    """Sentences on what tools at git revisions could not take from their own commit.
+
+    An example is "1a2b3c4d5e ran with today's tool.toml, for lack of its own."
+    """
     commits: dict[str, list[str]] = {}
     for file in files:
         if file.revision is not None:

@@ -31,7 +31,7 @@ _SECRET_NAME = re.compile("key|token$|secret|password|credential", re.IGNORECASE
 
 @dataclass(frozen=True)
 class Resolved:
-    """The part of a tool that is the same for every platform."""
+    """What is worked out once about a tool for all platforms: its files, package versions, hashes and commit."""
 
     files: Parcel | None
     resolution: Resolution | None
@@ -47,7 +47,11 @@ class Resolved:
 
 @dataclass(frozen=True)
 class Shipment:
-    """A tool made ready for one target: its part of the job, its parcels, and what the result records of it."""
+    """All that one platform needs to run a tool.
+
+    `job` holds the worker's instructions for it, `parcels` the archives of its files and packages, and `info` its
+    description for the result.
+    """
 
     job: dict[str, Any]
     parcels: list[Parcel]
@@ -74,7 +78,10 @@ def resolve_tool(file: ToolFile) -> Resolved:
 
 
 def _stated(value: object) -> object:
-    """The definition without the keys that are at their defaults, so that adding a key changes no tool's hash."""
+    """A tool definition as plain data for hashing, without the keys that are at their defaults.
+
+    So adding a key to the format changes no tool's hash.
+    """
     if not isinstance(value, msgspec.Struct):
         return msgspec.to_builtins(value)
     return {
@@ -134,9 +141,10 @@ def _is_python(tool: Tool, program: list[str] | None, scripts: Mapping[str, str]
 
 
 def _note_version(info: ToolInfo, tool: Tool, resolved: Resolved, providers: Mapping[str, str]) -> str | None:
-    """Sets the version and release in `info`, and returns the name of the tool's own package.
+    """Sets `info.version` and `info.release`, and returns the name of the package that is the tool itself, if any.
 
-    Only that package gives `version`. `release` is the value that `NAME@RELEASE` would take.
+    `version` comes only from that package, never from a dependency. `release` is the value that `--tool NAME@RELEASE`
+    would take.
     """
     requirements = resolved.resolution.requirements if resolved.resolution else ()
     names: dict[str | None, str] = {

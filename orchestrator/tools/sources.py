@@ -77,7 +77,10 @@ def _not_ignored(folder: Path) -> dict[str, Path]:
 
 
 def files_in(folder: Path, *, skip_ignored: bool) -> dict[Path, str]:
-    """Each file, and its name within the folder. A folder that git ignores altogether gives all of its files."""
+    """Maps each file under `folder` to its relative name, without samerun's output or folders like .git and .venv.
+
+    `skip_ignored` also leaves out what git ignores, unless git ignores the whole folder.
+    """
     found = _not_ignored(folder)
     if not (found and skip_ignored):
         found |= _on_disk(folder)
@@ -110,7 +113,10 @@ def existing_path(file: ToolFile, key: str, name: str) -> Path:
 
 
 def shipped_name(name: str) -> str:
-    """The path that a file gets under `{tool_dir}`: as written, or only its name if it is absolute or has `..`."""
+    """The relative path that a tool's file gets in `{tool_dir}`, the tool's folder on the platform.
+
+    It is `name` as the definition wrote it, or only its last part if it is absolute or has `..`.
+    """
     path = Path(os.path.normpath(name.removeprefix(_BUILT_IN)))
     return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
 
@@ -121,7 +127,7 @@ def _exists(file: ToolFile, path: Path) -> bool:
 
 
 def _mentioned(file: ToolFile) -> list[str]:
-    """The paths under `{tool_dir}` that the definition's commands name."""
+    """The paths that the definition's commands name in the tool's folder: `run.py` for `{tool_dir}/run.py`."""
     tool = file.tool
     text = json.dumps(
         msgspec.to_builtins([tool.steps, tool.server, tool.setup, tool.env]), ensure_ascii=False
@@ -144,7 +150,10 @@ def _is_project(path: Path) -> bool:
 
 
 def _projects(file: ToolFile, entry: str) -> list[Path]:
-    """The local projects that a path in `install` may mean: beside the definition first, then in the project."""
+    """The Python projects or wheels that `entry`, a path in the tool's `install` list, may mean.
+
+    It is tried from the definition's folder first, then from the top of the user's project.
+    """
     name = Path(without_extras(entry)).expanduser()
     paths = ((base / name).resolve() for base in (file.path.parent, find_project().root))
     return [path for path in paths if _is_project(path) or _is_project(file.locate(path))]
@@ -183,7 +192,10 @@ def local_paths(file: ToolFile) -> list[Path]:
 
 
 def _later_scripts(file: ToolFile) -> dict[Path, str]:
-    """Today's files in `source` that the commands name and the revision lacks, with their names there."""
+    """The scripts that the tool's commands need but its git revision lacks, taken from the work tree.
+
+    It maps each path to its name in the tool's `source` folder.
+    """
     source, definition = (file.path.parent / (file.tool.source or "")).resolve(), file.path.resolve()
     if file.tool.source is None or file.revision is None or not source.is_dir():
         return {}
@@ -199,14 +211,14 @@ def _later_scripts(file: ToolFile) -> dict[Path, str]:
 
 
 def later_helpers(file: ToolFile) -> list[str]:
-    """The names of the files that the tool's revision lacks, and takes from the work tree."""
+    """The names of the files that the tool needs but its git revision lacks, so they come from the work tree."""
     named = [name for name in _file_names(file) if not name.startswith(_BUILT_IN)]
     lacking = [name for name in named if not file.locate(file.path.parent / name).exists()]
     return [*lacking, *_later_scripts(file).values()]
 
 
 def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
-    """Each folder that the tool takes files from, and where those files stand under `{tool_dir}`."""
+    """Yields each local folder that the tool takes files from, with a map of those files to their names when sent."""
     tool = file.tool
 
     def under(folder: Path, prefix: str, *, skip_ignored: bool) -> dict[Path, str]:
@@ -225,13 +237,16 @@ def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
 
 
 def files_read(file: ToolFile) -> list[Path]:
-    """Every file of the controller's that may be shipped for the tool."""
+    """Every local file that may be sent to a platform as part of the tool, including its binaries."""
     binaries = [file.path.parent / name for name in file.tool.binary.values()]
     return [*binaries, *(path for _, places in _groups(file) for path in places)]
 
 
 def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
-    """Two parcels of the tool's files: as committed, which is shipped, and as on this disk. They are often the same."""
+    """Packs the tool's files into two archives: as a Linux checkout holds them, and as they are on this disk.
+
+    The first is sent to platforms. They are often the same. None if the tool has no files.
+    """
     groups = [(CommittedFiles(folder), places) for folder, places in _groups(file)]
 
     def as_committed(writer: ParcelWriter) -> None:
@@ -254,7 +269,10 @@ def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
 
 
 def binary_parcel(file: ToolFile, name: str, *, for_windows: bool) -> Parcel:
-    """A parcel of the binary, renamed to the tool's name so that one command works on every platform."""
+    """Packs the tool's executable `name` into an archive to send to a platform.
+
+    It is renamed to the tool's name, so that one command works on every platform.
+    """
     path = existing_path(file, "binary", name)
     target = file.tool.name + (".exe" if for_windows else "")
     return build_parcel(str(path), lambda writer: writer.add_bytes(target, path.read_bytes(), EXECUTABLE))

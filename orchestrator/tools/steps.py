@@ -33,7 +33,7 @@ def placeholders_in(template: object) -> set[str]:
 
 
 def reserved_names(tool: Tool) -> set[str]:
-    """The built-in placeholders whose names this tool's options may not take."""
+    """The names that this tool's options may not have, because they are built-in placeholders such as `{query}`."""
     names = {*_EVERYWHERE, *WITH_NPM, *_IN_SEARCHES, *_IN_FETCH}
     return names.union(_IN_BATCHES if tool.batch else (), ["port"] if tool.kind == "http" else ())
 

@@ -24,7 +24,7 @@ class UvFailed(Exception):
 
 
 class WheelTarget(NamedTuple):
-    """What decides which wheels fit a machine."""
+    """The properties of a machine, such as its system and Python version, that decide which wheels it can install."""
 
     triple: str
     python: str

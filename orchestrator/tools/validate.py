@@ -57,7 +57,10 @@ def _check_hits(document: Document, place: str, hits: Hits, tool: Tool) -> None:
 
 
 def is_readable_on_target(hits: Hits) -> bool:
-    """Whether the worker, which has no JMESPath, can read hits by this rule."""
+    """Whether a definition's [hits] table is simple enough for the worker, which has no JMESPath, to apply.
+
+    It must use `pattern` or plain dotted keys, without `sort` or `json_lines`.
+    """
     paths = [path for path in (hits.list, hits.id, hits.path, hits.line) if path]
     return not (hits.sort or hits.json_lines) and bool(
         hits.pattern or all(map(_DOTTED_PATH.fullmatch, paths))

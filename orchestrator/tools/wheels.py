@@ -49,7 +49,7 @@ def _undo_crlf(wheel: Path) -> None:
 
 
 def _build_inputs(project: Path, top: Path) -> dict[str, Path]:
-    """The files that a build gets to see, by their names under `top`."""
+    """The files to copy for building the project's wheel, keyed by their paths from `top`, the top of its checkout."""
     files = files_in(project, skip_ignored=True)
     # Generated modules and data, which git ignores, still belong to the package that they lie in.
     packages = {Path(name).parent for name in files.values() if name.endswith("/__init__.py")}
@@ -139,7 +139,7 @@ def wheel_of(path: Path) -> Path:
 
 
 def needs_of(wheel: Path) -> list[str]:
-    """The Python and the packages that a wheel requires."""
+    """A wheel's requirements, from its metadata, such as ["Python >=3.10", "click>=8"]."""
     with zipfile.ZipFile(wheel) as archive:
         name = next(name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
         headers = BytesHeaderParser().parsebytes(archive.read(name))

@@ -192,13 +192,14 @@ class Effects:
             return ""
         queries = count_of(effect.queries, "labelled query", "labelled queries")
         if effect.detectable_change is None:
-            text = f"{queries} cannot show any change in {effect.metric.title}"
+            verb = "is" if effect.queries == 1 else "are"
+            text = f"{queries} {verb} too few to judge {effect.metric.title} in general"
         else:
             size = max(effect.detectable_change, 10**-effect.digits)
             text = f"{queries} could have shown a change in {effect.metric.title} of about {size:.{effect.digits}f}"
         if effect.queries_needed is None:
             return text
-        return f"{text}; showing the change that was seen would need about {effect.queries_needed:,} queries"
+        return f"{text}; a change of this size would need about {effect.queries_needed:,} queries"
 
     def describe(self) -> str:
         return "; ".join(filter(None, [self.figure(), self.counts()]))

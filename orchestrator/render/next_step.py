@@ -9,6 +9,7 @@ from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import CHANGED, Comparison
+from orchestrator.compare.thresholds import THRESHOLD_KINDS
 from orchestrator.render.causes import pointers
 from orchestrator.render.table import Code, Phrase
 
@@ -25,10 +26,13 @@ def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
     if comparison.names:
         return Phrase("Next: ", Code("samerun bisect"), " finds the commit or release that made the change.")
     if any(cause.proof == "confirmed" for cause in row.causes):
-        return Phrase("Next: remove the tool's dependence on the confirmed cause, or undo it.")
+        return Phrase(
+            "Next: remove the tool's dependence on the confirmed cause, or make it the same on both sides."
+        )
     if comparison.against_reference:
         return Phrase("Next: undo the change, or accept it with a new ", Code("samerun reference"), ".")
-    if row.note:
+    untested = [cause for cause in row.causes if cause.proof == "consistent" and not cause.tried]
+    if row.note and all(cause.name == "walk-order" for cause in untested):
         return Phrase("No cause is proved yet. ", row.note)
     other = next(pair.result for pair in comparison.pairs if pair.name == row.platform)
     files = [result.files[0].name for result in (comparison.base, other) if result.files]
@@ -39,8 +43,15 @@ def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
 def _next_step(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
     first = next(iter([*assessment.reasons, *assessment.unchecked]), None)
     if first is None:
-        return
-    if first.name in CHANGED and first.rows:
+        if any(row.verdict == "tie-break" for row in comparison.rows):
+            yield Phrase(
+                "Next: publish. For the same figures everywhere, have the tool sort equal scores by path."
+            )
+    elif first.name in THRESHOLD_KINDS and first.state == "failed":
+        yield Phrase(
+            "Next: ", Code("samerun bisect GOOD BAD --moved-only"), " finds the commits that moved it."
+        )
+    elif first.name in CHANGED and first.rows:
         yield _after_a_change(comparison, first)
     elif first.name == "missing" and any(result.first_error for result in comparison.results):
         yield Phrase("Next: fix the error that is given under the overview, and measure again.")

@@ -10,6 +10,7 @@ from orchestrator.suites.check import SuiteCheck
 from orchestrator.suites.lock import LockState
 from orchestrator.text import count_of
 
+_HOW_TO_LOCK = " Before you publish figures, `samerun suite lock` guards its queries against unnoticed edits."
 _SHORT_REVISION = 12
 
 
@@ -25,10 +26,11 @@ def _check_blocks(check: SuiteCheck) -> list[str | Table]:
     lock = check.lock
     found = sum(hit.status == "ok" for hit in check.hits)
     outcome = "fails" if check.problems else "could not be checked in full" if check.errors else "passes"
+    advice = _HOW_TO_LOCK if lock.status == "unlocked" else ""
     return [
         f"{lock.suite_id} version {lock.suite_version} ({check.path}) {outcome}: "
         f"{found:,} of {count_of(len(check.hits), 'expected hit')} found, "
-        f"revision `{lock.revision[:_SHORT_REVISION]}` {lock.status}.",
+        f"revision `{lock.revision[:_SHORT_REVISION]}` {lock.status}.{advice}",
         *check.problems,
         *check.errors,
         *([_hit_table(check)] if check.hits else []),

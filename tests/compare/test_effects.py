@@ -51,7 +51,7 @@ def test_a_comparison_that_cannot_tell_says_what_the_suite_could_show_and_how_ma
     assert (effect["detectable_change"], effect["queries_needed"]) == (0.2, 80)
     assert "about 0.200" in details_of(before, after)
     assert "about 80 queries" in details_of(before, after)
-    assert "cannot show any change" in details_of([2, 2], [1, 1])
+    assert "too few to judge" in details_of([2, 2], [1, 1])
     assert "would need" not in details_of([1, 2] * 4, [2, 1] * 4)
     assert "could have shown" not in details_of([2] * 8, [1] * 8)
 

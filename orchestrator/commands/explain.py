@@ -78,6 +78,11 @@ def explain(settings: ExplainSettings) -> Comparison:
         _runner_where_measured(settings, plan, base),
         there or _runner_where_measured(settings, plan, other),
     )
+    for runner in reachable:
+        if (
+            runner is not None and runner is not there
+        ):  # Runs that nobody asked for count against the one budget.
+            runner.runs, runner.pace = here.runs, here.pace
     experiment = Experiment(comparison, here, locate=settings.locate, there=there, reachable=reachable)
     if settings.dry_run:
         return replace(compare(base, [other]), gates=gates, notes=experiment.plan())

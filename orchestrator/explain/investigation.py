@@ -187,8 +187,8 @@ def investigate(
     """Proves which of the `candidates` changes turn the base's answer into the other side's.
 
     `run(changes, attempt)` imitates the base with these changes made; with none, that is the control. Each attempt is
-    a fresh run, and asking for one again gives the same answer. A row that stays unexplained gets `controls` runs, to
-    expose a flaky tool. `is_picked` says that the candidates were chosen for what their first run gave.
+    a fresh run, whose answer `run` remembers. A row that stays unexplained gets `controls` runs, to expose a flaky
+    tool. With `is_picked`, the candidates were selected by their first run, so that run cannot also confirm them.
     """
     investigation: Investigation[C] = Investigation()
     investigator = _Investigator(

@@ -48,12 +48,12 @@ def ratios_table(comparison: Comparison) -> Table:
     lines = [
         {
             "timing": timing.step,
-            "answer": timing.answer,
             "before": duration(timing.base_ms),
             "after": duration(timing.other_ms),
             "ratio": Figure(f"{timing.ratio:.2f}"),
             _INTERVAL: Figure(f"{timing.interval[0]:.2f} to {timing.interval[1]:.2f}"),
             "rounds": whole(timing.rounds),
+            "answer": timing.answer,
         }
         for timing in comparison.timings
     ]

@@ -207,10 +207,10 @@ class Match:
 
 
 def match_pairs(pairs: list[FigurePair], volatile: frozenset[str]) -> list[Match]:
-    """Compares the user's figures with the base's in each pair: equal, different only in harmless text, or different.
+    """Compares the user's figures with the base's in each pair: equal, harmlessly different, or different.
 
-    Harmless text is a timing (`clock`) or a running total (`counter`) in the tool's answers. `volatile` says which of
-    the two the answers may contain.
+    Token counts differ harmlessly if a timing (`clock`) or a running total (`counter`) in the tool's answers explains
+    the difference. `volatile` says which of the two the answers may contain.
     """
     matches = [Match(pair) for pair in pairs]
     runs: defaultdict[tuple[int, bool], list[Match]] = defaultdict(list)

@@ -175,7 +175,8 @@ def test_a_flag_replaces_only_its_own_configured_limit(project):
     project.write("samerun.toml", 'min = { mrr = 0.99, "hit@1" = 0.9 }\n')
     chosen = ["--suite", project.suite(score_by="file"), "--tool", project.tool(), "--profile", "untimed"]
     missed = project.json("matrix", *chosen, "--min", "MRR=0.7", code=1)
-    assert [reason["text"] for reason in missed["reasons"]] == ["local misses --min hit@1=0.9: top1 is 0.600"]
+    assert [reason["name"] for reason in missed["reasons"]] == ["min"]
+    assert "--min hit@1=0.9: top1 is 0.600" in missed["finding"]
     project.samerun("compare", "samerun-results/local.json", "--min", "mrr=0.7", "--min", "top1=0.6")
     assert (
         project.read_json("samerun-results/local.json")["repositories"][0]["queries"][0]["score_by"] == "file"

@@ -117,11 +117,11 @@ def test_a_machine_that_cannot_set_the_walk_order_leaves_the_tie_unchecked(proje
     assert data["unchecked"] and row_of(data)["walk_check"]["state"] == "impossible"
 
 
-def test_a_tool_that_shuffles_is_flaky_and_nothing_else(project):
+def test_a_tool_that_shuffles_is_flaky_through_its_random_numbers_and_nothing_else(project):
     common = ("--suite", one_query_suite(project, tied_files(30)), "--tool", project.tool(after=SHUFFLE))
     measure_both(project, common, SORTED, (*REVERSED, "--vary", "hash-seed=5"))
     data = explain(project, code=1)
-    assert proofs(row_of(data)) == {"flaky": "confirmed"}
+    assert proofs(row_of(data)) == {"flaky": "confirmed", "random": "confirmed"}
     assert not any("To publish" in note for note in data["notes"])
 
 

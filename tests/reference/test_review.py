@@ -33,7 +33,5 @@ def test_the_command_says_what_changed_from_the_old_reference(project, format):
     save_result(measured([("f1", 30.5), RANKED[0], *RANKED[2:]]), project.folder / "new.json")
     assert "old reference" not in project.samerun("reference", "old.json").stdout
     said = project.samerun("reference", "new.json", "--format", format).stdout
-    assert (
-        "Against the old reference, of 2 rows: 1 real-change; 1 row moved a metric, and MRR is better" in said
-    )
+    assert "Against the old reference, of 2 rows: 1 real-change; MRR is better" in said
     assert "old reference" not in (project.folder / "reference.md").read_text(encoding="utf-8")

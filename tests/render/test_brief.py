@@ -36,7 +36,7 @@ def test_a_diff_keeps_its_effects_and_timing_ratios_in_view():
     comparison.timings = [TimingRatio("warm search", 10, 15, 1.5, (1.4, 1.6), 6, 1.2)]
     page = " ".join(render_summary(comparison, "brief").split())
     assert "MRR 20 0 +0.333 +0.333 to +0.333" in page
-    assert "warm search slower 10.0 ms 15.0 ms 1.50 1.40 to 1.60 6" in page
+    assert "warm search 10.0 ms 15.0 ms 1.50 1.40 to 1.60 6 slower" in page
     assert "a.py:1 is gone" in page
 
 

@@ -247,13 +247,13 @@ def banner(browser):
 
 
 @pytest.mark.parametrize(
-    ("second", "tone", "outcome"), [(RANKED, "good", "agreed in 2 runs"), (SWAPPED, "bad", "flaky")]
+    ("second", "tone", "outcome"), [(RANKED, "warning", "agreed in 2 runs"), (SWAPPED, "bad", "flaky")]
 )
 def test_the_verify_page_has_a_title_a_heading_and_an_outcome(browser, show, second, tone, outcome):
     verification = samerun.Verification(
         compare(platform("a", row("q")), [platform("a", row("q", second))]), 2
     )
-    show(samerun.render(verification, "html"))
+    show(samerun.render(verification, "html"))  # Without a sweep of conditions, a pass is not green.
     assert banner(browser) == (f"finding {tone}", outcome, verification.assessment.finding)
     assert browser.title == f"samerun verify: {verification.assessment.finding}"
 

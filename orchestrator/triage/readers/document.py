@@ -96,7 +96,7 @@ class Outline:
         return admitted
 
     def follow(self, text: str, heading_level: int = 0) -> None:
-        """Notes the repository, metric, platform or owner that `text` names, to apply to the figures that follow it.
+        """Notes what `text` says of the figures after it: their repository, metric, platform, or whose they are.
 
         `text` is a heading or a JSON key at `heading_level`, or with level 0 a plain line without figures.
         """

@@ -53,7 +53,7 @@ def _data(bisection: Bisection) -> dict[str, Any]:
 
 def _describe(change: RowChange) -> Lines:
     if len(change.candidates) == 1:
-        lines = [change.subject, change.row.reason]
+        lines = [change.subject and f"Commit message: {change.subject}", change.row.reason]
     else:
         lines = [change.row.reason, f"Of these {len(change.candidates):,}, only the last was measured."]
     if not change.is_confirmed:

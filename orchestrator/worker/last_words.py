@@ -52,8 +52,14 @@ _LOADER = re.compile(
 LIBRARY_ADVICE = "A system library that it needs is missing or does not fit. Install it on this platform."
 _ADVICE = (
     (_LOADER, LIBRARY_ADVICE),
-    (re.compile("No module named"), "Add that module's package to `install`, or its file to `files`."),
-    (re.compile("Cannot find (module|package)"), "Add that package to `npm`, or that file to `files`."),
+    (
+        re.compile("No module named"),
+        "In the tool's definition, add that module's package to the key `install`, or its file to `files`.",
+    ),
+    (
+        re.compile("Cannot find (module|package)"),
+        "In the tool's definition, add that package to the key `npm`, or that file to `files`.",
+    ),
     (
         re.compile("ClassNotFoundException|NoClassDefFoundError"),
         "Add that class's jar to `files` and to the class path.",

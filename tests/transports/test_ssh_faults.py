@@ -137,7 +137,8 @@ def test_reconnects_are_bounded_and_leave_no_half_upload(project, sshd):
     assert relay.connections == 3
     wait_until(lambda: not sshd.commands())
     assert not list(store_of(sshd).glob("*.partial"))
-    assert all(path.stat().st_size < 500_000 for path in store_of(sshd).iterdir())
+    uploads = [path for path in store_of(sshd).iterdir() if path.suffix != ".pyz"]  # All but the worker.
+    assert all(path.stat().st_size < 100_000 for path in uploads)
 
 
 def test_a_host_that_goes_silent(project, sshd):

@@ -302,7 +302,7 @@ def test_the_page_of_a_bisection_names_what_changed_each_row(browser, show):
     assert banner(browser)[2] == bisection.assessment.finding
     cells = [each.text for each in every(browser, "td")]
     assert cells[1:3] == ["changed", "1.1"]
-    assert cells[-1] == f"Weigh names\n{changed.reason}"
+    assert cells[-1] == f"Commit message: Weigh names\n{changed.reason}"
     assert browser.execute_script("return document.documentElement.scrollWidth") <= PHONE
     assert len({each.rect["height"] for each in every(browser, "td:not(.wide)")}) == 1
 

@@ -354,11 +354,11 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     ):
         details = [f"nothing that was compared {'got worse' if allowed else 'really changed'}"]
     figure, more = _better_or_worse(comparison, effects, of_base=at_fault == {0})
-    if 0 in at_fault and len(at_fault) > 1:  # The figure mixes the base's fault with another's.
+    mixes_two_faults = 0 in at_fault and len(at_fault) > 1
+    limit_gives_its_own = not failures and any(check.state == "failed" for check in held)
+    if mixes_two_faults or limit_gives_its_own:  # Then the figure goes in the details, not the finding.
         figure, more = [], [*figure, *more]
     slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
-    if not failures and any(check.state == "failed" for check in held):  # A limit gives its own figure.
-        figure, more = [], [*figure, *more]
     names = [*comparison.names, *(result.platform.name for result in comparison.results)]
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]

@@ -84,14 +84,15 @@ def render_bisection(bisection: Bisection, format: str) -> str:
         {bisection.line.noun: Code(bisection.line.short(version)), "why": Lines(why)}
         for version, why in bisection.skipped.items()
     ]
+    assessment = bisection.assessment
     return render_blocks(
         "bisect.j2",
         format,
         bisection=bisection,
-        headline=Phrase(bisection.assessment.finding),
-        details=list(map(Phrase, bisection.assessment.details)),
-        assessment=bisection.assessment,
-        tone=bisection.assessment.tone,
+        headline=Phrase(assessment.finding),
+        details=list(map(Phrase, assessment.details)),
+        assessment=assessment,
+        tone=assessment.tone,
         changes=Table.of(changes, wide=["what"]),
         skipped=Table.of(skipped, wide=["why"]),
         unjudged=row_tables.unjudged_groups(bisection.ends) if bisection.ends else [],

@@ -90,12 +90,12 @@ def _sensitivity_data(sensitivity: Sensitivity) -> dict[str, Any]:
 
 
 def render_verification(verification: Verification, format: str) -> str:
-    repeats = verification.repeats
+    repeats, assessment = verification.repeats, verification.assessment
     if format == "json":
         return render_json(
             {
-                **assessment_data(verification.assessment),
-                "exit_code": verification.assessment.exit_code,
+                **assessment_data(assessment),
+                "exit_code": assessment.exit_code,
                 "runs": verification.runs,
                 "deterministic": not verification.disagreements and not verification.unjudged,
                 "statement": verification.statement,
@@ -111,9 +111,9 @@ def render_verification(verification: Verification, format: str) -> str:
         "verify.j2",
         format,
         verification=verification,
-        assessment=verification.assessment,
-        finding=Phrase(verification.assessment.finding),
-        details=list(map(Phrase, verification.assessment.details)),
+        assessment=assessment,
+        finding=Phrase(assessment.finding),
+        details=list(map(Phrase, assessment.details)),
         notes=_notes(verification),
         unsteady=_rows_table(verification.unsteady),
         unjudged=row_tables.unjudged_groups(repeats),

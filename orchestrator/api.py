@@ -16,7 +16,7 @@ from orchestrator.commands import measure as measuring
 from orchestrator.commands import summarize as summarizing
 from orchestrator.commands import triage as triaging
 from orchestrator.commands.compare import compare_in_order
-from orchestrator.commands.inputs import choose_gates, thresholds_of
+from orchestrator.commands.gates import choose_gates, thresholds_of
 from orchestrator.commands.options import Gating, Thresholds
 from orchestrator.compare import assessment, rows
 from orchestrator.compare.assessment import Assessment, parse_gates

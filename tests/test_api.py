@@ -71,7 +71,7 @@ def parsed_command(words):
     command = typer.main.get_command(app)
     for word in words.split():
         command = command.commands[word]
-    return command
+    return command.make_context(words, [], resilient_parsing=True).command
 
 
 @pytest.mark.parametrize("name", RELEASED)

@@ -5,26 +5,26 @@ from __future__ import annotations
 import gc
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from orchestrator.cli import showing
-from orchestrator.cli.flags import with_settings
 from orchestrator.cli.github import reporting_to_github, set_outputs
 from orchestrator.cli.showing import FormatOption, FullOption, ResultFormatOption
-from orchestrator.commands.settings import (
-    BisectSettings,
-    CompareSettings,
-    DiffSettings,
-    ExplainSettings,
-    SummarizeSettings,
-    TriageSettings,
-)
 from orchestrator.errors import EXIT_INTERRUPTED, Interrupted
 
+if TYPE_CHECKING:
+    from orchestrator.commands.settings import (
+        BisectSettings,
+        CompareSettings,
+        DiffSettings,
+        ExplainSettings,
+        SummarizeSettings,
+        TriageSettings,
+    )
 
-@with_settings
+
 def compare(settings: CompareSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Give every row of stored results its verdict. Runs nothing.
 
@@ -41,7 +41,6 @@ def compare(settings: CompareSettings, format: ResultFormatOption = "text", full
     raise typer.Exit(showing.show_summary(compare_files(settings), format, full=full))
 
 
-@with_settings
 def summarize(
     settings: SummarizeSettings, format: ResultFormatOption = "text", full: FullOption = False
 ) -> None:
@@ -63,7 +62,6 @@ def summarize(
     raise typer.Exit(code)
 
 
-@with_settings
 def explain(settings: ExplainSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Give every row its verdict, and test the causes by experiment.
 
@@ -79,7 +77,6 @@ def explain(settings: ExplainSettings, format: ResultFormatOption = "text", full
     raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
-@with_settings
 def diff(settings: DiffSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Measure two versions of the tool by turns: better or worse, slower or not.
 
@@ -95,7 +92,6 @@ def diff(settings: DiffSettings, format: ResultFormatOption = "text", full: Full
     raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
-@with_settings
 def bisect(settings: BisectSettings, format: FormatOption = "text") -> None:
     """Name the commits or releases that changed each row.
 
@@ -117,7 +113,6 @@ def bisect(settings: BisectSettings, format: FormatOption = "text") -> None:
     raise typer.Exit(code)
 
 
-@with_settings
 def triage(
     settings: TriageSettings,
     format: FormatOption = "text",

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import typer
 
+from orchestrator.commands import settings
 from orchestrator.commands.options import Argument
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Replaces the command's first parameter, a settings object, with a flag or argument for each of its fields."""
-    first, *own = inspect.signature(command, eval_str=True).parameters.values()
+    # The command's own module imports its settings class only for the type checker.
+    first, *own = inspect.signature(command, eval_str=True, locals=vars(settings)).parameters.values()
     options = [field for field in fields(first.annotation) if field.name != "progress"]
 
     @functools.wraps(command)
@@ -79,4 +81,5 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
     parsed.__signature__ = inspect.Signature([*map(_parameter, options), *keywords])  # type: ignore[attr-defined]
+    parsed.__annotations__ = {}  # Typer would prefer the wrapped command's to the signature.
     return parsed

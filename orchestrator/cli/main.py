@@ -12,6 +12,7 @@ import typer
 
 from orchestrator import __version__
 from orchestrator.cli import comparing, measuring, project, report, suite
+from orchestrator.cli.registering import add_command
 from orchestrator.cli.streams import prepare_streams
 from orchestrator.errors import EXIT_BAD_INPUT, EXIT_INTERRUPTED, SamerunError
 
@@ -44,7 +45,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "schema": project.schema,
 }
 for name, command in COMMANDS.items():
-    app.command(name)(command)
+    add_command(app, name, command)
 app.add_typer(suite.app, name="suite")
 app.add_typer(project.tool_app, name="tool")
 app.add_typer(project.cache_app, name="cache")

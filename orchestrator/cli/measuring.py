@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 import typer
 
 from orchestrator.cli import showing
-from orchestrator.cli.flags import with_settings
 from orchestrator.cli.showing import FormatOption, FullOption, ResultFormatOption
-from orchestrator.commands.settings import (
-    DoctorSettings,
-    MatrixSettings,
-    ReferenceSettings,
-    RunSettings,
-    TrySettings,
-    VerifySettings,
-)
+
+if TYPE_CHECKING:
+    from orchestrator.commands.settings import (
+        DoctorSettings,
+        MatrixSettings,
+        ReferenceSettings,
+        RunSettings,
+        TrySettings,
+        VerifySettings,
+    )
 
 
-@with_settings
 def matrix(settings: MatrixSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Measure several platforms, and tell tie-breaks from real changes.
 
@@ -39,7 +40,6 @@ def matrix(settings: MatrixSettings, format: ResultFormatOption = "text", full: 
     raise typer.Exit(code)
 
 
-@with_settings
 def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     """Measure one platform and write its result.
 
@@ -59,7 +59,6 @@ def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     raise typer.Exit(assess_results([result]).exit_code)
 
 
-@with_settings
 def reference(settings: ReferenceSettings, format: FormatOption = "text") -> None:
     """Write the reference to publish, with its Markdown table and provenance.
 
@@ -81,7 +80,6 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
     sys.stderr.write("Next: commit both. `samerun matrix --reference FILE` then holds each release to it.\n")
 
 
-@with_settings
 def verify(settings: VerifySettings, format: FormatOption = "text") -> None:
     """Check that the tool agrees with itself, and list the rows that other machines would move.
 
@@ -98,7 +96,6 @@ def verify(settings: VerifySettings, format: FormatOption = "text") -> None:
     raise typer.Exit(verification.assessment.exit_code)
 
 
-@with_settings
 def try_query(settings: TrySettings, format: FormatOption = "text") -> None:
     """Try a tool definition on one query: its raw output, and the hits read from it.
 
@@ -115,7 +112,6 @@ def try_query(settings: TrySettings, format: FormatOption = "text") -> None:
     raise typer.Exit(assess_results([result]).exit_code)
 
 
-@with_settings
 def doctor(settings: DoctorSettings, format: FormatOption = "text") -> None:
     """Check this machine, the suite, the tool and every platform, and say what to fix.
 

@@ -7,10 +7,13 @@ import sys
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from orchestrator.render.escape import visible
-from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.progress import Activity, Finished
+
+if TYPE_CHECKING:
+    from orchestrator.run.matrix import ProgressCallback
 
 
 def as_log() -> ProgressCallback:

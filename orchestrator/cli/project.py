@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
 from orchestrator.cli import showing
-from orchestrator.cli.flags import with_settings
+from orchestrator.cli.registering import add_command
 from orchestrator.cli.showing import FormatOption
-from orchestrator.commands.settings import ToolLockSettings
+
+if TYPE_CHECKING:
+    from orchestrator.commands.settings import ToolLockSettings
 
 tool_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Lock a tool's packages.")
 cache_app = typer.Typer(rich_markup_mode=None)
@@ -86,8 +88,6 @@ def count(
             sys.stdout.write(f"{path}: {whole(result.usage.tokens)} tokens\n")
 
 
-@tool_app.command()
-@with_settings
 def lock(settings: ToolLockSettings, format: FormatOption = "text") -> None:
     """Fix the tool's Python and npm packages for every platform in NAME.lock.json, beside its definition.
 
@@ -100,6 +100,9 @@ def lock(settings: ToolLockSettings, format: FormatOption = "text") -> None:
     from orchestrator.render.listings import render_tool_lock
 
     sys.stdout.write(render_tool_lock(lock_tool(settings), format))
+
+
+add_command(tool_app, "lock", lock)
 
 
 @cache_app.callback(invoke_without_command=True)

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from orchestrator.cli import showing
-from orchestrator.cli.flags import with_settings
-from orchestrator.commands.settings import ReportSettings
 from orchestrator.errors import InputError
+
+if TYPE_CHECKING:
+    from orchestrator.commands.settings import ReportSettings
 
 ReportFormat = Literal[showing.ResultFormat, "trec", "qrels"]
 CsvLine = Literal["platform", "repository", "query"]
 
 
-@with_settings
 def report(
     settings: ReportSettings,
     format: Annotated[ReportFormat, typer.Option(help="How to show it.", case_sensitive=False)] = "text",

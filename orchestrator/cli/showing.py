@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from orchestrator.commands.options import Settings
 from orchestrator.errors import EXIT_INTERRUPTED, Interrupted
 
 if TYPE_CHECKING:
+    from orchestrator.commands.options import Settings
     from orchestrator.compare.model import Comparison
     from orchestrator.results.model import Result
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound="Settings")
 T = TypeVar("T")
 
 Format = Literal["text", "markdown", "html", "json"]

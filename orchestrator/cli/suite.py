@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 import typer
 
-from orchestrator.cli.flags import with_settings
+from orchestrator.cli.registering import add_command
 from orchestrator.cli.showing import FormatOption
-from orchestrator.commands.settings import (
-    SuiteCheckSettings,
-    SuiteImportSettings,
-    SuiteMineSettings,
-    SuiteSettings,
-)
+
+if TYPE_CHECKING:
+    from orchestrator.commands.settings import (
+        SuiteCheckSettings,
+        SuiteImportSettings,
+        SuiteMineSettings,
+        SuiteSettings,
+    )
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Import, mine, check and lock suites.")
 
 
-@app.command("import")
-@with_settings
 def import_files(settings: SuiteImportSettings, format: FormatOption = "text") -> None:
     """Write a suite that reads your label files where they are, guessing which field is which.
 
@@ -37,8 +38,6 @@ def import_files(settings: SuiteImportSettings, format: FormatOption = "text") -
     raise typer.Exit(EXIT_OK if imported.is_complete else EXIT_CHANGED)
 
 
-@app.command()
-@with_settings
 def mine(settings: SuiteMineSettings, format: FormatOption = "text") -> None:
     """Write a suite from git history: a commit's message is the query, and the code it changed is the answer.
 
@@ -52,8 +51,6 @@ def mine(settings: SuiteMineSettings, format: FormatOption = "text") -> None:
     sys.stdout.write(render_mined(mine_suite(settings), format))
 
 
-@app.command()
-@with_settings
 def check(settings: SuiteCheckSettings, format: FormatOption = "text") -> None:
     """Show the line of every expected hit at its pin, and check the suite against its lock.
 
@@ -71,8 +68,6 @@ def check(settings: SuiteCheckSettings, format: FormatOption = "text") -> None:
     raise typer.Exit(exit_code(checks))
 
 
-@app.command()
-@with_settings
 def lock(settings: SuiteSettings, format: FormatOption = "text") -> None:
     """Record the revision of the suite's version, and the commit of each tag, in NAME.lock.json.
 
@@ -85,3 +80,9 @@ def lock(settings: SuiteSettings, format: FormatOption = "text") -> None:
     from orchestrator.render.suites import render_locks
 
     sys.stdout.write(render_locks(lock_suites(settings), format))
+
+
+add_command(app, "import", import_files)
+add_command(app, "mine", mine)
+add_command(app, "check", check)
+add_command(app, "lock", lock)

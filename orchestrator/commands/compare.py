@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.inputs import absent_from, choose_gates
+from orchestrator.commands.gates import choose_gates
 from orchestrator.commands.reference_gate import reference_checks
 from orchestrator.commands.settings import CompareSettings
 from orchestrator.compare.assessment import partly_indexed
@@ -14,6 +14,7 @@ from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.compare.thresholds import thresholds_in
 from orchestrator.errors import InputError
+from orchestrator.results.grouping import absent_from
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_result, open_results, share_metrics
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from orchestrator.catalog import defined_in_project
-from orchestrator.commands.inputs import choose_gates, choose_platform, choose_tool, make_plan, make_runner
+from orchestrator.commands.gates import choose_gates
+from orchestrator.commands.inputs import choose_platform, choose_tool, make_plan, make_runner
 from orchestrator.commands.settings import ExplainSettings, VerifySettings
 from orchestrator.compare.assessment import parse_gates
 from orchestrator.compare.evidence import is_worth_testing

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.commands.gates import choose_gates, thresholds_of
 from orchestrator.commands.input_files import plan_files
-from orchestrator.commands.inputs import choose_gates, choose_platform, make_plan, thresholds_of
+from orchestrator.commands.inputs import choose_platform, make_plan
 from orchestrator.commands.outputs import (
     SUMMARIES,
     discard_outputs,

@@ -1,4 +1,4 @@
-"""Turns a command's settings into loaded plans, platforms, gates and runners."""
+"""Turns a command's settings into loaded plans, platforms and runners."""
 
 from __future__ import annotations
 
@@ -9,17 +9,13 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from orchestrator.commands.options import Experimenting, Gating, Measuring, SuiteAndTool, ToolChoice
+from orchestrator.commands.options import Experimenting, Measuring, SuiteAndTool, ToolChoice
 from orchestrator.commands.settings import DoctorSettings, MatrixSettings
-from orchestrator.compare.assessment import check_allowance, parse_gates
-from orchestrator.compare.thresholds import THRESHOLD_KINDS, Gate, Threshold, check_depths, parse_thresholds
-from orchestrator.config import Config
 from orchestrator.errors import InputError
 from orchestrator.explain.runner import ExperimentRunner
 from orchestrator.platforms.load import load_platform
 from orchestrator.platforms.model import NAME_PATTERN, Platform
 from orchestrator.results.metric_table import checked_metrics
-from orchestrator.results.model import Result
 from orchestrator.results.opening import metric_names
 from orchestrator.run.plan import Plan, parse_shard, profile_named, recorded_walks
 from orchestrator.run.suite_options import check_suite_options
@@ -124,33 +120,6 @@ def choose_platform(name: str | None, label: str | None = None) -> Platform:
     return choose_platforms([name or "local"], label)[0]
 
 
-def thresholds_of(source: Gating | Config) -> list[Threshold]:
-    thresholds = []
-    for kind in THRESHOLD_KINDS:
-        key = kind.replace("-", "_")
-        place = f"The project's configuration, at {key}" if isinstance(source, Config) else f"--{kind}"
-        thresholds += parse_thresholds(kind, getattr(source, key), place)
-    return thresholds
-
-
-def choose_gates(settings: Gating, plan: Plan | None = None) -> frozenset[Gate]:
-    """The --fail-on, --allow and threshold values in force, from the flags and the configuration.
-
-    A threshold flag, such as `--min mrr=0.5`, replaces only the configured one of its kind and metric. If `plan`, the
-    description of the coming run, is passed, a metric that needs more hits than its suite keeps is refused now, since
-    the run may be long.
-    """
-    config, given = settings.config, thresholds_of(settings)
-    replaced = {(threshold.kind, threshold.metric.key) for threshold in given}
-    configured = [kept for kept in thresholds_of(config) if (kept.kind, kept.metric.key) not in replaced]
-    named = parse_gates(settings.fail_on or config.fail_on, settings.allow or config.allow)
-    gates = frozenset[Gate]([*named, *given, *configured])
-    check_allowance(gates)
-    if plan is not None:
-        check_depths(gates, plan.suite.suite.limit)
-    return gates
-
-
 def make_runner(
     settings: Experimenting, plan: Plan, platform: Platform, platform_name: str | None
 ) -> ExperimentRunner:
@@ -166,8 +135,3 @@ def make_runner(
         platform_spec=platform_name,
         use_cache=settings.use_cache,
     )
-
-
-def absent_from(results: Sequence[Result], expected: Sequence[str]) -> list[str]:
-    present = {result.platform.name for result in results}
-    return [name for name in expected if name not in present]

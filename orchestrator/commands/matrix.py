@@ -6,14 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.explain import with_proofs
+from orchestrator.commands.gates import choose_gates
 from orchestrator.commands.input_files import named_files
-from orchestrator.commands.inputs import (
-    choose_gates,
-    choose_platforms,
-    make_runner,
-    measuring_plan,
-    platform_names,
-)
+from orchestrator.commands.inputs import choose_platforms, make_runner, measuring_plan, platform_names
 from orchestrator.commands.measure import measure_platforms, result_path
 from orchestrator.commands.outputs import discard_outputs, write_summaries
 from orchestrator.commands.reference_gate import gating_reference, reference_checks

@@ -7,13 +7,13 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.commands.inputs import absent_from
 from orchestrator.commands.settings import ReportSettings
 from orchestrator.compare.assessment import Assessment, assess_checks, assess_results
 from orchestrator.compare.checks import Check
 from orchestrator.errors import EXIT_OK, InputError, RefusalError
 from orchestrator.files import write_atomically
 from orchestrator.render.readme import overview_block, read_markdown, with_block
+from orchestrator.results.grouping import absent_from
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_results
 from orchestrator.tools.revisions import place_in_history

@@ -7,13 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.commands.count import count_and_save, has_answers
-from orchestrator.commands.inputs import (
-    absent_from,
-    choose_gates,
-    choose_platform,
-    choose_tool,
-    make_runner,
-)
+from orchestrator.commands.gates import choose_gates
+from orchestrator.commands.inputs import choose_platform, choose_tool, make_runner
 from orchestrator.commands.matrix import prove_and_summarize
 from orchestrator.commands.outputs import write_output
 from orchestrator.commands.reference_gate import gating_reference, reference_checks
@@ -28,6 +23,7 @@ from orchestrator.explain.runner import check_platform
 from orchestrator.redact import public
 from orchestrator.render.engine import render_listing
 from orchestrator.render.summary import render_report
+from orchestrator.results.grouping import absent_from
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_results, share_metrics
 from orchestrator.results.store import load_results

@@ -112,9 +112,9 @@ def compare(base: Result, *others: Result, reference: bool = False) -> Compariso
 
 
 def _gated(comparison: Comparison, given: Gating) -> Comparison:
-    """The comparison with the `given` gates added.
+    """A copy of the comparison with the pass-or-fail rules in `given`, such as --fail-on and --min, added to its own.
 
-    One that has no gates of its own yet gets those that `samerun compare` would use.
+    If it has none yet, it also gets the project's configured ones, as in `samerun compare`.
     """
     if comparison.gates:
         added: list[Gate] = [*parse_gates(given.fail_on or (), given.allow or ()), *thresholds_of(given)]

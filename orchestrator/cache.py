@@ -118,7 +118,7 @@ def digest_of(value: object) -> str:
 
 
 def locked(name: str) -> AbstractContextManager[None]:
-    """A lock that one thread or process holds at a time. `name` is a word, a hyphen and a hash."""
+    """A file lock for a `with` block, held by one thread or process at a time. `name` is like `parcel-HASH`."""
     return _lease_on(cache_root()).locked(name)
 
 
@@ -163,9 +163,10 @@ def remembered(
 
 
 def remembered_folder(section: str, key: object, fill: Callable[[Path], None]) -> Path:
-    """The cached folder for `key`, which callers must not change.
+    """Returns the folder cached for `key` in the cache's subfolder `section`. Callers must not change it.
 
-    If it is missing or damaged, `fill` builds it in an empty folder inside a scratch folder.
+    If it is missing or damaged, `fill(folder)` is called on an empty folder, which is then moved into the cache. The
+    parent of that empty folder is temporary too.
     """
     folder = held_entry(section, digest_of(key)[:32])
     with locked(f"{section}-{folder.name}"):

@@ -84,7 +84,10 @@ def top_of(folder: Path) -> Path | None:
 
 
 def web_address(url: str) -> str | None:
-    """The URL by which a machine without the user's SSH key and settings reaches the repository, or None."""
+    """Converts a git remote's `url` to one that needs no SSH key: `git@host.org:a/b` gives `https://host.org/a/b`.
+
+    An HTTP or git:// URL is returned as it is. None if there is no such form, as for a local path.
+    """
     found = _SSH_ADDRESS.fullmatch(url)
     if found is None:
         return url if url.startswith(("https://", "http://", "git://")) else None

@@ -38,7 +38,10 @@ class Document:
         return InputError(f"{self.path}{f', at {place}' if place else ''}: {problem}", remedy)
 
     def convert(self, model: type[T], data: Any = None, place: str = "") -> T:
-        """Validates the document and converts it to `model`. With `data`, only that part, found at `place`."""
+        """Validates the parsed JSON or TOML file, and converts it to the type `model`.
+
+        To convert only a part, pass it as `data`, and its key path, such as `repositories[0]`, as `place` for errors.
+        """
         data = self.data if data is None else data
         self._check(data, inspect.type_info(model), place)
         try:

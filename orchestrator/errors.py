@@ -44,7 +44,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The remedy for a name that is not among `known`: the nearest one, or else all of them."""
+    """Advice for a mistyped `word`: "Did you mean ...?" with the nearest `known` name, or a list of them all."""
     choices = sorted(known)
     near = difflib.get_close_matches(word.lower(), choices, n=1)
     if near:

@@ -129,7 +129,7 @@ def shown_path(path: Path) -> str:
     It is relative if it is inside the current folder, or if the absolute path would reveal the user's home.
     """
     path = path.absolute()
-    # Not `~`, which a shell leaves alone after `recorded:`.
+    # Use a relative path and not `~`, which a shell would not expand in `recorded:~/result.json`.
     names_the_user = public(str(path)) != str(path) and path.anchor == Path.cwd().anchor
     return (
         Path(os.path.relpath(path)) if names_the_user or path.is_relative_to(Path.cwd()) else path

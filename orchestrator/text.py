@@ -31,7 +31,10 @@ codecs.register_error("cp1252", _as_cp1252)
 
 @contextmanager
 def opened(path: Path, *, unpack: bool = False) -> Iterator[io.BufferedReader]:
-    """The file for reading; with `unpack`, its content if it is gzipped. A failure to read is an `InputError`."""
+    """Opens a file for binary reading in a `with` block. With `unpack`, a gzipped file is decompressed as it is read.
+
+    A failure to read raises `InputError`.
+    """
     try:
         with path.open("rb") as file:
             is_packed = unpack and file.peek().startswith(GZIP_START)

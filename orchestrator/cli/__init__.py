@@ -3,6 +3,6 @@
 import atexit
 import gc
 
-# Imports and results hold few cycles. Looking for them, as they load and again at exit, slows every command.
+# Run the garbage collector rarely. Imports and results make few reference cycles, and it slows every command.
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def as_log() -> ProgressCallback:
-    """A progress callback for logs: it writes one line to stderr for each step, and none for its repeats."""
+    """A progress callback for when there is no terminal: it writes plain lines to stderr.
+
+    Of the updates on one task, such as "1 of 9 done" and "2 of 9 done", it writes only the first.
+    """
     logged: set[tuple[str, Hashable]] = set()
 
     def report(name: str, text: str) -> None:

@@ -39,7 +39,7 @@ def _show(page: str, format: str, results: Sequence[Result]) -> None:
     from orchestrator.results.vocabulary import HOW_TO_SUPPLY
 
     sys.stdout.write(page)
-    # The formats for people hold this line themselves.
+    # The text, Markdown and HTML pages already include this advice.
     if format not in ("text", "markdown", "html") and lacks_vocabulary(results):
         sys.stderr.write(f"{HOW_TO_SUPPLY}\n")
 
@@ -56,7 +56,7 @@ def show_summary(comparison: Comparison, format: str, *, full: bool = False) -> 
 
 
 def with_live_progress(command: Callable[[S], T], settings: S) -> T:
-    """Runs the command with a live line for each platform, if there is a terminal."""
+    """Returns `command(settings)`, showing progress meanwhile: on a terminal, one updating line for each platform."""
     from orchestrator.cli.progress import showing_progress
 
     with showing_progress() as progress:

@@ -22,7 +22,7 @@ class _Outlet(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            # Progress is not worth a run, whatever keeps it from being written.
+            # Ignore every error on stderr: failing to show progress must not end a run.
             if error.errno not in _NOBODY_READS and self.fileno() != 2:
                 raise
             return memoryview(data).nbytes

@@ -29,7 +29,10 @@ from orchestrator.run.plan import PROFILES, Plan
 
 
 def with_proofs(comparison: Comparison, experiment: Experiment, folder: Path | None) -> Comparison:
-    """Runs the experiment, and returns the comparison with its causes. The evidence is also stored in `folder`."""
+    """Runs the experiments that test why rows differ, and returns the comparison with the causes that they found.
+
+    Their outcomes are also saved in `folder`, if one is given.
+    """
     if not experiment.rows:
         return comparison
     try:
@@ -51,7 +54,7 @@ def _runner_where_measured(settings: ExplainSettings, plan: Plan, result: Result
     name = result.platform.name
     if name not in defined_in_project("platforms") and name not in (settings.config.platforms or ()):
         return None
-    # The result says which conditions it was measured under.
+    # Drop the platform's own `vary`, because the result records the conditions that it was measured under.
     return make_runner(settings, plan, msgspec.structs.replace(choose_platform(name), vary={}), name)
 
 
@@ -82,7 +85,7 @@ def explain(settings: ExplainSettings) -> Comparison:
     for runner in reachable:
         if (
             runner is not None and runner is not there
-        ):  # Runs that nobody asked for count against the one budget.
+        ):  # Runs on platforms that the user did not name share the local run budget.
             runner.runs, runner.pace = here.runs, here.pace
     experiment = Experiment(comparison, here, locate=settings.locate, there=there, reachable=reachable)
     if settings.dry_run:
@@ -91,7 +94,7 @@ def explain(settings: ExplainSettings) -> Comparison:
 
 
 def verify(settings: VerifySettings) -> verification.Verification:
-    """Checks that the tool agrees with itself, and finds what moves it."""
+    """Runs `samerun verify`: checks that repeated runs give the same hits, and finds which conditions change them."""
     repeats = verification.DEFAULT_REPEATS if settings.repeats is None else settings.repeats
     if repeats < 2:
         raise InputError(f"--repeats {repeats}: leaves nothing to compare.", "Use 2 or more.")
@@ -100,5 +103,5 @@ def verify(settings: VerifySettings) -> verification.Verification:
     runner = ExperimentRunner(
         plan, target, budget=10**6, report=settings.progress, platform_spec=settings.platform, use_cache=False
     )
-    runner.runs_with_lists = 2  # So that a flaky tool's ties show as ties.
+    runner.runs_with_lists = 2  # Two runs list hits past the limit, so a flaky tool's ties can be recognized.
     return verification.verify(runner, repeats=repeats, with_sweep=settings.sweep, gates=gates)

@@ -70,7 +70,8 @@ def write_output(path: Path, text: str, progress: ProgressCallback, *, is_own: b
     digest = hashlib.sha256(content).hexdigest()
     if path.is_file() and not (is_own or file_digest(path) == digest or _was_written_by_samerun(path)):
         keep_copy(path, progress)
-    # By its hash, since a mark in the text would be posted with it, and would outlast the user's edits.
+    # Remember the file's hash, to recognize it later as samerun's. A marker in the text would be posted with it, and
+    # would remain after the user edited the file.
     with contextlib.suppress(OSError):
         remember("written", digest, b"")
     write_atomically(path, content)

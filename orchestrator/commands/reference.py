@@ -51,9 +51,9 @@ def _table_beside(out: Path) -> Path:
 
 
 def _measured(settings: ReferenceSettings, out: Path) -> Result:
-    """Measures the run to publish.
+    """Runs the benchmark for `samerun reference`, and returns the result, which is to be published as `out`.
 
-    It is saved as `run` saves it, so nothing is lost if it is refused as a reference.
+    The result is also saved in the results folder, so it is not lost if it turns out to be unfit as a reference.
     """
     plan, target = measuring_plan(settings), choose_platform(settings.platform, settings.label)
     inputs = named_files("platforms", [settings.platform or "local"])
@@ -114,7 +114,7 @@ def reference(settings: ReferenceSettings) -> Publication:
     else:
         measured = open_result(Path(result), metrics=settings.metrics, qrels=Path(qrels) if qrels else None)
         inputs = [*measured.files, *project_files(), *([Path(qrels)] if qrels else [])]
-        # A reference is written again in its place, with the measurement that it holds.
+        # If the input is itself a reference, it may be overwritten, because the new file keeps its measurement.
         is_rewritten = measured.provenance is not None
         refuse_overwriting([table] if is_rewritten else [path, table], inputs)
     published = as_reference(

@@ -32,7 +32,8 @@ def gating_reference(settings: Scoring, given: PathName | None) -> Result | None
 def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[str]:
     """Yields the names of the project's reference files that have the same suite and tool as these results.
 
-    It looks at the configured one, in the project's top folder, and at every JSON file that git does not ignore.
+    The candidates are the configured reference, the JSON files in the project's top folder, and every other JSON file
+    that git does not ignore.
     """
     root = settings.project.root
     in_git = ask_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.json")
@@ -46,9 +47,10 @@ def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[st
 
 
 def reference_checks(comparison: Comparison, settings: Settings) -> list[Check]:
-    """Returns a check in the state `unchecked` if the results were not compared with a reference but should be.
+    """Returns a "not checked" warning, as a list of one `Check`, if the results lack a comparison with a reference.
 
-    That is so if the project has a reference for them, or configures one that does not exist yet.
+    It warns only if the project has a reference for them, or configures one that does not exist yet. Otherwise the list
+    is empty.
     """
     if comparison.against_reference:
         return []

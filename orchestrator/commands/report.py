@@ -28,7 +28,10 @@ class StoredResults:
 
     @property
     def assessment(self) -> Assessment:
-        """Fails only if an expected platform is absent. Showing a result that failed is not itself a failure."""
+        """The exit code and finding of `samerun report`, which fails only if an expected platform has no result.
+
+        A result that records a failed run does not make the report fail.
+        """
         return assess_results([], self.absent) if self.absent else Assessment(EXIT_OK, "Nothing is absent.")
 
 

@@ -52,9 +52,9 @@ def _what_was_asked(result: Result) -> list[object]:
 
 
 def is_superseded(old: Result, new: Result) -> bool:
-    """Whether the result `old` is left over from an earlier `samerun matrix` that the one of `new` replaces.
+    """Whether the stored result `old` is out of date, now that a later `samerun matrix` has produced `new`.
 
-    It is not if it is only another platform or shard of the same run.
+    False if `old` is just another platform or shard of the same benchmark run.
     """
     if not old.matrix or not new.matrix or old.provenance is not None:
         return False
@@ -101,7 +101,8 @@ class ResultFiles:
             if not self._has_saved:
                 self._has_saved = True
                 self._retire_superseded(result)
-            # All at once, so that a kill leaves no old result among the new. A resumed run may still need its own.
+            # Move all old results at once, so that a killed run leaves none among the new ones. When resuming, move
+            # only this platform's, because the others may still be needed.
             for name in [result.platform.name] if self._is_resuming else list(self._untouched):
                 if (path := self._untouched.pop(name, None)) is not None:
                     self._make_room(path, result)

@@ -39,7 +39,7 @@ def _choose_suites(settings: SuiteSettings) -> list[SuiteFile]:
     files = [*map(load_suite, [*settings.suites, *settings.suite])]
     if not files:
         files = _project_suites()
-        # The demo stands in only for a project that has no suite of its own.
+        # Add the configured suite, unless it is the default demo and the project has suites of its own.
         if not files or settings.config.suite != Config().suite:
             files.append(load_suite(settings.config.suite))
     files = list({file.path.resolve(): file for file in files}.values())

@@ -116,7 +116,7 @@ def import_suite(settings: SuiteImportSettings) -> Imported:
     beir = beir_folder_and_split(Path(settings.files[0])) if len(settings.files) == 1 else None
     paths = _files_named([beir[0]] if beir else settings.files)
     out = _output_path(settings, paths)
-    # The paths lead from this folder, and `suites/..` is no path until it exists.
+    # Create the folder first: the suite's paths are relative to it, and `suites/..` resolves only if it exists.
     out.parent.mkdir(parents=True, exist_ok=True)
     guess = _guess_for_beir(*beir, out.parent) if beir else _guess_for_files(paths, out.parent)
     only = {"only": list(settings.only)} if settings.only else {}

@@ -42,7 +42,11 @@ def _counted_results(folder: Path, metrics: Sequence[str] | None) -> list[Result
 
 
 def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Result]:
-    """Sorts results in the order of --expect, or of their matrix, or else with the one most like this machine first."""
+    """Sorts results so that the base comes first.
+
+    It uses the order of the platform names in `expected` (from --expect), then the order in which `samerun matrix` ran
+    them. If neither decides, a result with this machine's system and architecture comes first.
+    """
     places = {name: place for place, name in enumerate(dict.fromkeys(expected))}
     return sorted(
         results,
@@ -56,7 +60,10 @@ def _base_first(results: Sequence[Result], expected: Sequence[str]) -> list[Resu
 
 
 def _failure_pages(error: SamerunError, results: Sequence[Result], absent: Sequence[str]) -> dict[str, str]:
-    """The text of summaries that say why there are no verdicts, to replace any that an earlier run left."""
+    """The text of summary.md and summary.html, by file name, for when `error` prevented any comparison.
+
+    They state the error, and are meant to replace the summaries that an earlier run left.
+    """
     said = [f"There are no verdicts. {public(str(error))}"]
     overview = render_report(results, "markdown", absent) if results or absent else ""
     return {

@@ -127,9 +127,10 @@ def _log_entry(finding: Finding, source: str) -> LogEntry:
 
 
 def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
-    """Raises an InputError that asks for --measure or --repo, if a reported number's metric or row is unknown.
+    """Raises InputError, asking for --measure or --repo, if a number in a user's report lacks a metric or a repository.
 
-    It does so only where that flag would let the number be compared with the reference.
+    `doubts` are the parts of the report that triage could not interpret. It raises only if that flag would let the
+    number be compared with the reference.
     """
     is_elsewhere = any(doubt.kind in ("screenshot", "attachment", "copy") for doubt in doubts)
     for kind, said, _ in [] if is_elsewhere else doubts:
@@ -142,9 +143,10 @@ def _require_missing_flag(doubts: list[Doubt], reference: RunFigures) -> None:
 
 
 def _measure_named(name: str, published: Sequence[str]) -> str:
-    """The standard name of the quantity that --measure names.
+    """Converts `name`, the value of triage's --measure, to the standard name of that metric or count.
 
-    `name` may be any spelling of a metric or a count, or one of the `published` names that the reference uses.
+    It accepts any usual spelling, or one of the `published` names that the reference uses. An unknown name raises
+    InputError.
     """
     found = words(name) if words(name) in published else measure_in(name)
     if name and not found:

@@ -25,7 +25,10 @@ _OWNERS = {"theirs": "own", "ours": "published", "skip": "published"}
 
 
 class Position(NamedTuple):
-    """Where a number is in an outsider's report: which file or comment (`part`), line, and number on it, from 1."""
+    """The position of a number in a user's bug report. All three fields count from 1.
+
+    `part` is which file or comment it is in, `line` which line of that, and `figure` which number on that line.
+    """
 
     part: int
     line: int
@@ -33,7 +36,10 @@ class Position(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The lines of a report that --lines or --read selects. A `part` or a `figure` of 0 stands for any."""
+    """The range of lines in a user's report that triage's --lines or --read selects.
+
+    `part` narrows it to the Nth file or comment, and `figure` to the Nth number on a line. 0 means all of them.
+    """
 
     lines: range
     part: int = 0
@@ -56,9 +62,9 @@ class Correction(NamedTuple):
 
 @dataclass(frozen=True)
 class Confirmation:
-    """triage's parsed --lines (which lines of a report hold the reporter's figures) and --read (corrections).
+    """The maintainer's instructions on how triage should read a user's report, parsed from --lines and --read.
 
-    `spans` is None if the maintainer has not given --lines.
+    `spans` are the lines that hold the user's own figures, or None without --lines. `corrections` come from --read.
     """
 
     spans: Sequence[Span] | None = None
@@ -69,7 +75,7 @@ class Confirmation:
 
         Figures outside --lines are marked as quotes of published ones, and so are ignored.
         """
-        # Beside a figure of the reporter's, one that its own line gives to the README is still the README's.
+        # On a line that holds both the reporter's figure and a quoted published one, keep the quote as published.
         mixed = {statement.place for statement in said if statement.is_result and statement.is_reporters}
         applied, unused = [], {correction.typed for correction in self.corrections}
         for statement, at in zip(said, positions_of(said, report), strict=True):
@@ -90,9 +96,10 @@ class Confirmation:
         return applied
 
     def unread_figures(self, report: Report, hints: Hints) -> Iterator[Statement]:
-        """Tries again to extract figures from the lines that --lines selects but in which none was found.
+        """Yields figures from lines of the report that --lines selects, but in which the first parse found none.
 
-        Each line is first reduced to its numbers and its names of rows and metrics.
+        It parses each such line again, keeping only its numbers and its names of metrics, repositories, queries and
+        methods.
         """
         read = [
             at
@@ -218,7 +225,10 @@ class Reading:
         )
 
     def figures(self, answers: Answers) -> dict[str, list[Statement]]:
-        """The figures on each line once the answers are applied, keyed by the line's number as --lines spells it."""
+        """The figures found in the report, grouped by line, after applying the --lines and --read values in `answers`.
+
+        Each key is a line's number in the form that --lines accepts.
+        """
         said = answers.parsed(self.reference.hints()).applied(self._said, self.report)
         lines: dict[str, list[Statement]] = {}
         for at, statement in sorted(

@@ -57,9 +57,9 @@ def open_reference(path: Path, tool: str, hints: Hints, repos: Sequence[str]) ->
 
 
 def _published(statements: list[Statement]) -> list[Statement]:
-    """Picks the reference's own figures from those extracted from its text.
+    """Picks the published figures out of `statements`, the numbers parsed from a reference that is a table or text.
 
-    For each metric or count, they are those that the text labels as published, or all if it labels none.
+    If the text labels some values of a metric as published, only those are kept. Otherwise all its values are.
     """
     named = [
         statement
@@ -80,9 +80,10 @@ def _published(statements: list[Statement]) -> list[Statement]:
 
 
 def _volatile_in(run: ReportedRun, tool: str) -> set[str]:
-    """Which kinds of value that change between runs the tool's answers may hold: `clock`, `counter`, both or neither.
+    """Which self-changing values the tool's answers may contain: a subset of `{"clock", "counter"}`.
 
-    It goes by the tool's definition, or else by the token counts in the reference's table.
+    Such values, like an elapsed time, change token counts from run to run. It reads them from the tool's definition, or
+    without one, infers them from the token counts in the reference, `run`.
     """
     if tool or run.stated.tool in available("tools"):
         defined = load_tool(split_release(tool)[0] or run.stated.tool).tool
@@ -144,7 +145,7 @@ def tool_for(reference: ReportedRun, spec: str | None) -> str | None:
 def replay_plan(reference: ReportedRun, settings: SuiteAndTool) -> Plan:
     tool = choose_tool(settings, tool_for(reference, settings.tool))
     if release := (reference.result and reference.result.tool.release) or reference.version:
-        # A definition that installs a checkout has no releases; the control shows whether that matters.
+        # A tool built from a checkout has no releases. Replaying the reference shows whether that matters.
         with suppress(InputError):
             tool = with_release(tool, release)
     return Plan(suite_for(reference, settings), tool, PROFILES["untimed"])
@@ -175,9 +176,10 @@ def run_command(reference: ReportedRun, settings: SuiteAndTool) -> str:
 
 
 def _shareable(root: Path, section: Section, path: Path) -> str:
-    """The --suite or --tool value for a command that somebody else will run: a built-in's name, or else a path.
+    """The --suite or --tool value that names the file `path` in a command for somebody else to run.
 
-    If they lack the project's file, a bare name would silently find samerun's own.
+    That is a bare name for one of samerun's built-in files, and otherwise a path from the project's `root`. If the
+    other person lacked the project's file, a bare name could silently select a built-in one instead.
     """
     path = path.resolve()
     if path.parent == builtin_folder(section).resolve():

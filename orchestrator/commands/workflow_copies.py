@@ -46,9 +46,9 @@ def _check_copy(name: str, text: str, source: str, *, is_sameruns_own: bool) -> 
 
 
 def check_workflows(project: Path) -> list[Diagnosis]:
-    """Checks whether the project's copies of samerun's workflows are up to date and filled in.
+    """Checks whether the GitHub workflows that `samerun init` copied into the project are up to date and filled in.
 
-    A copy may have any file name, and is known by its settings SAMERUN and DEFAULT_SUITE.
+    They may have been renamed, so they are recognized by their variables SAMERUN and DEFAULT_SUITE.
     """
     top = top_of(project) or project
     is_sameruns_own = (top / "samerun" / "sessions.py").is_file()

@@ -13,14 +13,14 @@ from orchestrator.tools.model import ToolFile
 
 
 class Observation(NamedTuple):
-    """A result and one of its repositories, from which the conditions of that run can be read."""
+    """One repository's part of a result, paired with the whole result. Together they record that run's conditions."""
 
     result: Result
     repository: RepositoryResult
 
 
 class Answer(NamedTuple):
-    """One result's answer to one query, which is one side of a row."""
+    """The answer that one run, `seen`, gave to one query. Comparing two of these gives a row its verdict."""
 
     seen: Observation
     query: QueryResult
@@ -63,16 +63,18 @@ class Condition:
 
     @property
     def tried(self) -> str:
-        """The condition's name as a report gives it when an experiment rules the condition out.
+        """The name to print in a report's "ruled-out" list when an experiment rules this condition out.
 
-        That is not `cause`, because several conditions may share a cause, as `paths` is shared.
+        The property `cause` would be too broad there, because several conditions may share one cause name, such as
+        `paths`.
         """
         return self.name
 
     def expand(self, results: Sequence[Result], names: Iterable[str]) -> Iterable[Condition]:
-        """The concrete conditions that this one stands for, such as one `dependency:NAME` for each package.
+        """Lists the conditions that this object stands for: usually just itself.
 
-        They depend on the results at hand, and on the `names` that were asked for.
+        A family such as `dependency` gives one `dependency:NAME` for each package that differs between the `results`,
+        and for each in `names`, the condition names that were asked for.
         """
         return [self]
 
@@ -81,7 +83,7 @@ class Condition:
 
     def refusal(self, value: str) -> str | None:
         """Why an experiment must not use this value from a result, which is untrusted input; None if it may."""
-        # A word must not pass for a flag where a definition hands it to a shell.
+        # Refuse " -" in a value, which could become a flag if the definition passes the value to a shell.
         is_harmless = len(value) <= 200 and not re.search(r"\s-", value) and self.accepts(value)
         return None if is_harmless else f"That is not {self.accepted}."
 
@@ -98,7 +100,10 @@ class Condition:
         return self.observe(seen) is None and not self.is_optional
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
-        """Describes a sign of this condition in a row that differs or failed on one side; None if there is none."""
+        """Looks in two answers to one query for a typical sign that this condition made them differ, or made one fail.
+
+        Returns a phrase such as "path length: Windows allows 260 characters", or None if there is no such sign.
+        """
         return None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
@@ -125,9 +130,10 @@ class Condition:
         return platform
 
     def without_echo(self, payload: str) -> str:
-        """Normalizes an answer's text, so that it does not differ merely because the tool printed its changed input.
+        """Removes from an answer's text, `payload`, any difference that merely echoes the changed input.
 
-        A file name in another Unicode form is an example.
+        For example, a tool that is given file names in another Unicode form prints them in that form, although it found
+        the same files. Most conditions return the text unchanged.
         """
         return payload
 
@@ -144,9 +150,9 @@ class Condition:
 
 
 class SystemTrait(Condition):
-    """A condition of an operating system that cannot be imitated on another.
+    """A condition that belongs to an operating system, such as Windows paths, and cannot be imitated on another.
 
-    It is suspected from its symptoms, and no experiment can rule it out.
+    samerun can only suspect it from typical signs in the answers. No experiment can rule it out.
     """
 
     is_varied = False

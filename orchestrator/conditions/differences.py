@@ -12,10 +12,10 @@ from orchestrator.tools.model import ToolFile
 
 
 class Difference(NamedTuple):
-    """One condition in which two results differ.
+    """One condition in which two results differ, with a `detail` such as "present -> absent".
 
-    `change` makes a run of the base imitate the other side. It is None if nothing can, or if `obstacle` prevents it
-    here.
+    `change` is the value that an experiment sets to make the base behave like the other result. It is None if the
+    condition cannot be imitated, or if `obstacle` gives a reason why it cannot be on this machine.
     """
 
     condition: Condition
@@ -26,10 +26,10 @@ class Difference(NamedTuple):
 
 @dataclass
 class Differences:
-    """The conditions in which two measurements of a repository differ (`found`).
+    """The outcome of comparing the conditions of two runs on one repository. `found` lists those that differ.
 
-    `control` holds the changes that make a run imitate the base. `refusals` are sentences on recorded values that are
-    unsafe for an experiment to use.
+    `control` holds the values that an experiment sets to reproduce the base's conditions. `refusals` are messages for
+    the user about recorded values that experiments will not use, because they may be unsafe.
     """
 
     found: list[Difference] = field(default_factory=list)
@@ -65,9 +65,10 @@ def differences(base: Observation, other: Observation, tool: ToolFile | None = N
 
 
 def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:
-    """The condition values to try in order to imitate the run `seen`, where it or `opposite` recorded no value.
+    """Lists condition values for experiments to try, for the conditions that one of two compared runs did not record.
 
-    `differences` cannot compare such conditions. None of the values contradicts what `seen` recorded.
+    The aim is to reproduce the run `seen`. Where its value is unknown, the usual guesses are listed. Where only the run
+    `opposite` lacks a value, that of `seen` is listed. `differences` cannot compare such conditions.
     """
     found = []
     for condition in conditions_of(tool, seen.result, opposite.result).values():

@@ -18,10 +18,10 @@ LEAD_KINDS = ("program", "variable", "service", "file", "library", "code-path") 
 
 
 class Strength(IntEnum):
-    """How likely a difference between two traces is to be the cause of a changed row, the likeliest first.
+    """Ranks the kinds of difference between two traces by how likely each is to be a cause; 0 is the likeliest.
 
-    A different branch in the tool's code ranks after the things that may have caused it, and before those that it may
-    have caused.
+    A trace lists the files, programs and code branches that a run used. A different branch ranks after what may have
+    caused it, such as a missing program, and before what it may have caused, such as a file that only one run read.
     """
 
     LACKED_BY_ONE = 0
@@ -52,10 +52,10 @@ class Lead(NamedTuple):
 
 
 def _likeness(use: Use) -> str | None:
-    """A key for matching a file or service that has another name in each of two traces; None for other kinds.
+    """A key for pairing a file or network service that one run used with its renamed counterpart in another run.
 
-    A file's key is its base name, and all services share one key. Two are matched only if each is the only one in its
-    trace with that key.
+    A file's key is its base name, all services share one key, and anything else gets None. Two are paired only if each
+    is the only one in its run with that key.
     """
     return {"file": use.name.rpartition("/")[2], "service": ""}.get(use.kind)
 
@@ -99,9 +99,9 @@ def _strength(ours: Use, theirs: Use, is_one_target: bool) -> Strength | None:
 
 
 def _is_telling_alone(use: Use, sees_alike: bool) -> bool:
-    """Whether a file, program or the like that only one of two traced runs asked for counts as a possible cause.
+    """Whether `use`, a file, program or the like that only one of two runs tried to use, may explain their difference.
 
-    `sees_alike` says that the other run was traced in a way that would have recorded it too.
+    `sees_alike` is True if the other run was monitored well enough that its use of the same thing would have shown.
     """
     if use.is_background or not (sees_alike or use.kind == "program"):
         return False
@@ -144,7 +144,11 @@ def is_one_target(base: Environment, other: Environment) -> bool:
 
 
 def _unsteady(repeats: Iterable[Trace]) -> set[object]:
-    """What differs between traces of equal runs, and so cannot be a cause: (kind, name) and (file, line) pairs."""
+    """Finds what differs even between `repeats`, the logs of what the tool used in runs under identical conditions.
+
+    Such noise cannot explain a difference between platforms. Returns `(kind, name)` for each file, program or the like,
+    and `(file, line)` for each branch in the tool's code.
+    """
     found: set[object] = set()
     for one, another in combinations(repeats, 2):
         found |= {(lead.kind, name) for lead in _use_leads(one, another, True) for name in lead.names}
@@ -174,6 +178,9 @@ def find_leads(
 
 
 def shortlist(leads: Sequence[Lead]) -> list[Lead]:
-    """The first few differences between two traces, to show the user. A different code path is always among them."""
+    """The first `MOST_LEADS` of the possible causes in `leads`, to show the user.
+
+    If one further down says that the runs took different branches in the tool's code, it replaces the last of them.
+    """
     branch = [lead for lead in leads[MOST_LEADS:] if lead.partings]
     return [*leads[: MOST_LEADS - len(branch)], *branch]

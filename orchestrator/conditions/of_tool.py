@@ -53,9 +53,11 @@ class Release(Condition):
         return None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """Each side's version of the tool: its commit where that says more, or else its release.
+        """The tool's version in the base and in the other result: a git commit id or a release number for each.
 
-        A side with uncommitted changes can be imitated only by the current work tree.
+        Commit ids are used if both results have one, unless the commit is the same and the release can be installed by
+        its number. A result with uncommitted changes gets a marker for the current work tree, the only thing that can
+        reproduce it, if it is on today's commit or on the other result's.
         """
         ours, theirs = base.result.tool, other.result.tool
         is_one_commit = ours.commit == theirs.commit
@@ -79,9 +81,10 @@ class Release(Condition):
         return value(ours), value(theirs)
 
     def refusal(self, value: str) -> str | None:
-        """Why an experiment must not use a result's commit (it is not in the user's history), or None.
+        """Why an experiment must not run the tool at the version `value`, which comes from a result; None if it may.
 
-        Other values that `apply` takes are only version numbers.
+        A commit is refused if it is not in the user's git history. Nothing else needs refusing here, because `apply`
+        accepts only commits and version numbers.
         """
         return str(error) if COMMIT.fullmatch(value) and (error := self._error_applying(value)) else None
 
@@ -111,7 +114,8 @@ class Release(Condition):
         )
         if not all(commits):
             return found or super().difference(base, other)
-        # Commits that hold the same tool are no difference. Wheels for two systems cannot show that they do.
+        # Different commits count only if the tool's content differs. Builds for different systems cannot be compared,
+        # so then they always count.
         may_differ = found or not is_same_build_target(base.result, other.result)
         return f"{commits[0]} -> {commits[1]}" if may_differ and commits[0] != commits[1] else found
 
@@ -120,7 +124,7 @@ class Release(Condition):
             return None
         if value == _WORK_TREE:
             return Change(self, None)
-        # If the definition cannot choose it, the control shows whether that matters.
+        # If this version cannot be installed, leave it. The run that imitates the base shows whether that matters.
         return None if self._error_applying(value) else Change(self, value)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
@@ -128,9 +132,10 @@ class Release(Condition):
 
 
 class Option(Condition):
-    """One of the tool's options, treated as a condition.
+    """One of the tool's options, treated as a condition, so that experiments can test it as a cause.
 
-    Without `tool`, the user's definition, it can be compared but not imitated.
+    `tool` is the tool's definition. If it is None, the option's values in two results can still be compared, but an
+    experiment cannot set it.
     """
 
     cause, tried, rank, is_varied = "tool-options", "tool-options", 70, False
@@ -186,7 +191,7 @@ class Declared(Condition):
             declared,
         )
         self.sweep = tuple(map(option_text, declared.values if declared else ()))
-        self.guesses = () if declared and declared.option else self.sweep  # An option is on record.
+        self.guesses = () if declared and declared.option else self.sweep  # Options are always recorded.
         self.hint = (declared and declared.hint) or f"Publish the value of {name} with the figures."
 
     def accepts(self, value: str) -> bool:
@@ -196,7 +201,7 @@ class Declared(Condition):
         return seen.result.conditions.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """True if the run did not set this condition: its machine may have had any value of it by itself."""
+        """True if the run `seen` did not set this condition. Its machine's own value is not recorded."""
         return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:

@@ -19,7 +19,10 @@ Place = tuple[int, int]  # A line and a column.
 
 
 class Parting(NamedTuple):
-    """A line at which two runs took different branches. `sha256` is the file's hash, equal on both sides."""
+    """A line of the tool's source code at which two runs took different branches, such as the two arms of an `if`.
+
+    `step` says whether it was while indexing or searching. `sha256` is the file's hash, which is equal in both runs.
+    """
 
     file: str
     line: int
@@ -28,9 +31,10 @@ class Parting(NamedTuple):
 
 
 class _Found(NamedTuple):
-    """A line of a file at which two traced runs took different branches.
+    """The number of a source line at which two runs of the tool took different branches.
 
-    It `is_clear` if it leads to code that only one side ran, or if the sides share no branch there.
+    `is_clear` marks strong evidence: one run went on to code that the other never ran, or the two never took the same
+    branch at this line.
     """
 
     line: int
@@ -58,7 +62,7 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
             continue
         line, _, choice = start.partition(".")
         if choice == _ASKS_THE_SYSTEM:
-            # The answer may only be logged, so any branch comes first.
+            # The tool may only be logging what `platform` returned, so rank this below any real branch.
             yield from [_Found(int(line), is_clear=False)] * (ends != their_ends)
             continue
         # A side that was not watched to the end may have gone the other's way later.
@@ -67,13 +71,17 @@ def _python_partings(base: CodeRun, other: CodeRun, is_one_python: bool) -> Iter
         is_opposite = not ends & their_ends
         differing = ends | their_ends if is_opposite else only_ours | only_theirs
         leads_elsewhere = not differing <= reached_by_both
-        # Each version of Python steps through the same lines in its own order, and has its own jumps.
+        # Python versions order lines and jumps differently, so across versions only unshared code counts.
         if leads_elsewhere or (differing and is_one_python):
             yield _Found(int(line), leads_elsewhere or is_opposite)
 
 
 def _ranges(run: CodeRun) -> list[tuple[Place, Place, bool]]:
-    """The stretches of a Node script that did not run: start and end as (line, column), and whether it is a branch."""
+    """The ranges of a Node script's source that did not run, each as `(start, end, is_branch)`.
+
+    `start` and `end` are `(line, column)`. `is_branch` is True for a branch that was not taken, and False for other
+    code, such as a function that was never called.
+    """
     found = _RANGE.findall(run.not_run or "")
     return sorted(((int(a), int(b)), (int(c), int(d)), mark == "-") for a, b, mark, c, d in found)
 

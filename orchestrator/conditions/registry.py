@@ -49,7 +49,11 @@ def declared_causes(tool: ToolFile) -> dict[str, str]:
 def conditions_of(
     tool: ToolFile | None, *results: Result, names: Collection[str] = ()
 ) -> dict[str, Condition]:
-    """The built-in conditions and those that the definition or the results name, the likeliest causes first."""
+    """All known conditions by name, with the likeliest causes of a difference first.
+
+    They are the built-in ones, the tool's release and options, and those that `tool` or the `results` declare. `names`
+    asks for more members of a family, such as `dependency:numpy`.
+    """
     declared = tool.tool.conditions if tool else {}
     causes = {name: cause for result in results for name, cause in result.declared_causes.items()}
     causes |= declared_causes(tool) if tool else {}
@@ -64,7 +68,7 @@ def conditions_of(
         for name in (*declared, *varied, *(causes.keys() & built_in.keys()))
         if name in causes or name not in built_in or (name in older and not built_in[name].is_reserved)
     ]
-    # An option that a varied condition sets is that condition, and no second difference.
+    # If a varied condition works by setting an option, do not report that option as a second difference.
     taken = {causes.get(name) for name in varied if name in causes}
     options = [*(tool.options if tool else ()), *(name for result in results for name in result.tool.options)]
     return _by_name(
@@ -113,7 +117,7 @@ def sweep(tool: ToolFile) -> list[Change]:
 
 
 def guesses(tool: ToolFile) -> list[Change]:
-    """The changes to try for a report that records nothing about its machine."""
+    """The condition values, such as `git=absent`, to try when a user's report says nothing about their machine."""
     return [change for condition in conditions_of(tool).values() for change in guesses_of(condition)]
 
 

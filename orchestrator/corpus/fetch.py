@@ -35,9 +35,10 @@ class Corpus:
 
 
 def _address(suite: SuiteFile, repository: Repository) -> str:
-    """The repository's URL or path.
+    """The URL or local path from which to fetch one of the suite's repositories.
 
-    A relative path is tried in the suite's folder, the one above `suites`, and the current one.
+    A relative path is looked up in the suite file's folder, in the folder that contains `suites/`, and in the current
+    folder.
     """
     url = repository.url or ""
     if not url or ":" in url or Path(url).is_absolute():

@@ -39,7 +39,7 @@ def count_matching_lines(pieces: Iterable[str], queries: Sequence[set[str]]) -> 
     first, unfinished = 0, ""
     for piece in pieces:
         text = (unfinished + piece).lower()
-        # The space, which no term holds, makes sure that the last line is the unfinished one.
+        # Append a space so that the last item is always the unfinished line. No search term contains a space.
         lines = f"{text} ".splitlines()
         holding = {t: {n for n, line in enumerate(lines, first) if t in line} for t in terms if t in text}
         for index, wanted in enumerate(queries):
@@ -93,10 +93,10 @@ def _measure(repository: RepositoryResult, parcel: Parcel, count: TokenCounter) 
 
 
 def add_baselines(result: Result) -> None:
-    """Adds what each query would cost in tokens without the tool: reading every file, or grepping and reading three.
+    """Adds to `result` what each query would cost in tokens without the tool, for comparison.
 
-    It skips a repository that has these figures already, has no token counts, is a set of documents, or is not
-    cached.
+    There are two baselines: reading every file, and running grep and then reading its top three files. A repository is
+    skipped if it has these figures already, has no token counts, is a set of documents, or is not cached.
     """
     for repository in result.repositories:
         # Nobody greps a corpus of documents, or reads its one file.

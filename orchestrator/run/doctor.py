@@ -112,7 +112,7 @@ def _check_platform(
         finally:
             run.close()
     except Exception as error:
-        # A library's surprise on one platform must not hide what was found on the others.
+        # An unexpected exception on one platform must not hide what was found on the others.
         known = error if isinstance(error, SamerunError) else SamerunError(f"Unexpected {error!r}.")
         report(name, Finished("failed"))
         check = Diagnosis.failed("platform", name, known)

@@ -22,9 +22,9 @@ from orchestrator.tools.validate import is_readable_on_target
 
 
 def evidence_depth(tool: Tool, limit: int) -> int | None:
-    """The limit for the extra, untimed search that looks for ties past the suite's `limit`.
+    """How many hits to ask for in the extra, untimed search that looks for ties past the suite's `limit`.
 
-    None for a tool that takes no limit and prints all its hits.
+    None if that search is not needed, because the tool takes no limit and always prints all its hits.
     """
     takes_limit = "limit" in placeholders_in(tool.search or tool.batch)
     if tool.kind != "python" and tool.evidence is None and not takes_limit:
@@ -68,7 +68,7 @@ def build_job(
     environment: Environment,
 ) -> dict[str, Any]:
     limit, tool = plan.suite.suite.limit, plan.tool.tool
-    # Otherwise the evidence search may be the only one that gives scores.
+    # A tool with its own `evidence` settings always gets the extra search, which may be its only source of scores.
     is_plain = tool.evidence is None and tool.evidence_hits is None
     return {
         "tool": shipment.job,

@@ -20,9 +20,10 @@ def own_names(started: Started) -> dict[str, str]:
 
 
 def names_to_hide(started: Started, record: RepositoryRecord, corpus: Parcel) -> dict[str, str]:
-    """The platform's home folder and host name, if the tool printed them, keyed by their stand-ins `~` and `<host>`.
+    """The private names to replace in the tool's answers, such as `{"~": "/home/ann", "<host>": "ann-laptop"}`.
 
-    A name that is in the corpus, or is a plain word, is not returned: replacing it would make platforms differ.
+    They are the platform's home folder and host name, if the tool printed them. A name that occurs in the corpus, or is
+    a plain word, is left out: replacing it on this platform alone would make the answers differ between platforms.
     """
     answers = [record.description or ""]
     answers += [text for row in record.queries for text in (row.answer or "", *row.fetched)]

@@ -28,9 +28,10 @@ PROFILES = {
 
 
 class Relisting(Walk, kw_only=True):
-    """A walk order with exceptions: chosen source lines of a Python tool see folders in the `other` order.
+    """A walk order for an experiment that finds which line of a Python tool depends on the order of a listing.
 
-    `calls` names those lines as FILE:LINE. None means every line that lists a folder.
+    The source lines in `calls`, each as FILE:LINE, get folder listings in the order `other`, and all other lines in the
+    normal order. If `calls` is None, every line gets `other`.
     """
 
     other: dict[str, list[str]]
@@ -63,9 +64,10 @@ class Plan:
         return [repository for repository in repositories if self.only is None or repository.id in self.only]
 
     def under(self, setup: Setup) -> Plan:
-        """A copy of these settings for an experiment, whose changes are in `setup`.
+        """A copy of this run's settings, changed for an experiment. `setup` is a set of values such as `git=absent`.
 
-        Its conditions replace the plan's own. A change of the tool's release or options is applied to the tool.
+        Its conditions replace the current ones. Values that choose the tool's release or options are applied to the
+        tool.
         """
         changes = sorted(setup, key=lambda change: (change.condition.rank, change.key))
         tool = tool_under(self.tool, {c.key: c.value or "" for c in changes if not c.condition.is_varied})

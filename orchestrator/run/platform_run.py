@@ -251,7 +251,7 @@ class PlatformRun:
             installed.version = number[0] if number else line[:80]
         if self._tool.tool.setup and self._is_resumed:  # Two builds of one source need not be the same bytes.
             installed.executable_sha256 = self.result.tool.executable_sha256
-        # The plan's fingerprint cannot cover a tool that comes from the host.
+        # The hash that --resume checks cannot cover a tool that is installed on the host, so compare it here.
         if installed != self.result.tool:
             raise PlatformError(
                 "The tool on this platform is no longer the one that measured the other repositories.",

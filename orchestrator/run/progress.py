@@ -14,9 +14,10 @@ _NOTICEABLE_SECONDS = 5
 
 
 class Activity(str):
-    """A progress message that says what a platform is doing now. Its next one replaces it on the display.
+    """A progress message that says what a platform is doing now. On screen, it replaces that platform's last one.
 
-    Updates on the same work, such as "1 of 9 done" and "2 of 9 done", share a `step`. A log shows only the first.
+    Messages about the same task, such as "1 of 9 done" and "2 of 9 done", have the same `step`. When progress goes to a
+    log, only the first message of each `step` is written.
     """
 
     step: Hashable

@@ -67,9 +67,10 @@ def _check_setting(tool: Tool, uses: _Uses, place: str, name: str, value: Option
 
 
 def _check_every_row_has(plan: Plan, uses: _Uses, name: str) -> None:
-    """Checks that the option `name` has a value wherever the tool uses it, and that no query's value is ignored.
+    """Raises InputError if the tool uses the option `name` for a query or repository that has no value for it.
 
-    Without a value, the tool would be given the literal text `{name}`.
+    The tool would be given the literal text `{name}`. It also raises if a query sets the option but the tool uses it
+    only once for the whole repository, which would ignore that query's value.
     """
     tool = plan.tool.tool
     remedy = f"Give it one, or a default under [options] in {plan.tool.path}."
@@ -90,9 +91,10 @@ def _check_every_row_has(plan: Plan, uses: _Uses, name: str) -> None:
 
 
 def check_suite_options(plan: Plan, typed: Collection[str] = ()) -> None:
-    """Raises InputError if the suite's options do not fit the tool.
+    """Raises InputError if the tool options that the suite sets for its repositories and queries do not fit the tool.
 
-    `typed` names the options given with --tool-option. One that the suite overrides for every query is refused.
+    `typed` names the options given with --tool-option. It is an error if the suite overrides one of those for every
+    query, because the flag would have no effect.
     """
     uses, names = _uses(plan.tool.tool), set()
     for place, name, value in _settings(plan):

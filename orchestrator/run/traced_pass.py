@@ -14,9 +14,10 @@ from orchestrator.run.events import RepositoryRecord
 
 
 def _why_unusable(counted: RepositoryResult, traced: RepositoryResult, tolerance: float) -> str | None:
-    """Why the traced repeat of a run cannot explain the measured run, `counted`. None if both answered alike.
+    """Compares the measured run, `counted`, with `traced`, its repeat that logged the files and programs used.
 
-    A query may fail in both: the trace may then show why.
+    If they answered a query differently, the log says nothing reliable about the measured run, and a sentence on that
+    is returned. Otherwise None. A query that fails in both is no difference, and the log may show why it failed.
     """
     for query, again in zip(counted.queries, traced.queries, strict=True):
         if again.error is not None and query.error is None:

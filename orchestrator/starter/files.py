@@ -22,7 +22,10 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 
 def _workflow(survey: Survey, shipped: Path) -> str:
-    """The text of one of samerun's GitHub workflows, with SAMERUN and DEFAULT_SUITE filled in for this project."""
+    """The text of the GitHub Actions workflow `shipped`, adapted to the user's project for `samerun init`.
+
+    It fills in the variables SAMERUN, the address that pip installs samerun from, and DEFAULT_SUITE, the suite to run.
+    """
     text = shipped.read_text("utf-8")
     noxfile = survey.root / "noxfile.py"
     if noxfile.is_file() and b"add_sessions" not in noxfile.read_bytes():

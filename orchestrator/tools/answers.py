@@ -28,13 +28,16 @@ class UnreadableAnswer(Exception):
 
 
 class Found(NamedTuple):
-    """A hit, and the part of the answer that it was read from."""
+    """One parsed `hit`, with the JSON value or regular expression match (`item`) that it was parsed from."""
 
     hit: Hit
     item: Any
 
     def entry(self, rank: int) -> str:
-        """The hit's part of the answer as text. Its rank is removed, because any reordering would change it."""
+        """The text in the tool's answer that describes this hit, without its position in the list, `rank`.
+
+        The position is removed so that the text stays the same when hits merely change places.
+        """
         if isinstance(self.item, re.Match):
             return re.sub(rf"^(\W*){rank}\b[.):]\s", r"\1", self.item[0].strip())
         item = self.item
@@ -44,10 +47,11 @@ class Found(NamedTuple):
 
 
 class Subfolder(NamedTuple):
-    """The folder of a repository that the tool searches (by default the top), and all the repository's `files`.
+    """What is needed to turn the paths in a tool's answer into paths from the repository's top.
 
-    With `has_documents`, the corpus is a set of documents and not of files. `files` then holds their ids, and a hit
-    names one exactly.
+    `path` is the folder that the tool searches (by default the top), and `files` are all the repository's files. With
+    `has_documents`, the corpus is a set of documents and not of files. `files` then holds their ids, and a hit names
+    one exactly.
     """
 
     path: str = ""

@@ -35,7 +35,7 @@ _LONGEST_TREC_LINE = 4096
 # Where the id of a record's query is looked for, unless `query` says. In a hit, `id` is more likely the hit's own.
 _ID_KEYS_OF_AN_ANSWER = ("query_id", "qid", "id", "query")
 _ID_KEYS_OF_A_HIT = ("query_id", "qid", "query", "id")
-# Every format is brought to lists of these, so that `read_hits` checks them all alike.
+# Every output format is converted to hits with these keys, so that `read_hits` validates them all alike.
 _PLAIN_HITS = Hits(line="line", end_line="end_line", id="id", score="score")
 
 

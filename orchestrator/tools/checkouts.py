@@ -22,13 +22,16 @@ _checking_out = threading.Lock()
 
 @dataclass(frozen=True)
 class Revision:
-    """A full commit id, and the top of the work tree whose history holds it."""
+    """One commit of the user's git repository: its full id, and `top`, the root folder of the user's checkout."""
 
     top: Path
     commit: str
 
     def locate(self, path: Path) -> Path:
-        """The path of a work tree's file in a temporary checkout of this commit. Outside paths stay as they are."""
+        """Maps `path`, a file in the user's checkout, to the same file in a temporary checkout of this commit.
+
+        A path outside the user's checkout is returned unchanged.
+        """
         if not (resolved := path.resolve()).is_relative_to(self.top):
             return path
         try:
@@ -91,7 +94,7 @@ def _check_out(source: Path, commit: str, folder: Path) -> None:
 
 
 def _submodules(folder: Path) -> list[tuple[str, str, str]]:
-    """The name, path and commit of each submodule that a recursive checkout fills."""
+    """The name, path and commit of each git submodule in `folder`, except those configured with `update = none`."""
     entries = (record.partition("\t") for record in git_records(folder, "ls-files", "-z", "--stage"))
     commits = {path: header.split()[1] for header, _, path in entries if header.startswith(SUBMODULE_MODE)}
     settings: dict[str, str] = {}
@@ -117,7 +120,11 @@ def _clones_of_submodule(source: Path, name: str, path: str) -> list[Path]:
 
 
 def _fill_submodules(source: Path, commit: str, folder: Path, needed: Path) -> None:
-    """Checks out the submodules that have a local clone, and fetches any other that overlaps the path `needed`."""
+    """Checks out the submodules of `folder`, which is a temporary checkout of `commit` from the repository `source`.
+
+    A submodule comes from the user's local clone of it, if that has the commit. Otherwise it is fetched, but only if it
+    contains or is inside the path `needed`.
+    """
     staged = run_git(folder, "diff-index", "--cached", "--name-only", commit, "--")
     if lacking := staged or run_git(folder, "ls-files", "--deleted"):
         raise GitFailed(folder, f"{lacking.splitlines()[0]} is missing")

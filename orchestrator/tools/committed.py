@@ -63,7 +63,10 @@ class CommittedFiles:
                 self._tracked |= CommittedFiles(folder / name)._tracked
 
     def converted(self, file: Path) -> bytes | None:
-        """The file's content with LF line ends, if its CRLF came from git's checkout or Windows. Otherwise None."""
+        """The file's content with CRLF changed to LF, or None if the file should be sent as it is.
+
+        A file is converted only if git added the CRLF at checkout, or if it is an untracked text file on Windows.
+        """
         tracked = self._tracked.get(file)
         if not (tracked.gained_crlf if tracked else ON_WINDOWS and file.suffix.lower() not in _NEEDS_CRLF):
             return None

@@ -54,7 +54,7 @@ def _with_adapter_steps(document: Document, file: ToolFile) -> ToolFile:
         existing_path(file, "adapter", tool.adapter) if file.revision else file.path.parent / tool.adapter
     )
     defined = _names_defined_in(document, adapter)
-    # A tool has `search` or `batch`. Beside the one, a function named like the other is only a helper.
+    # A tool uses `search` or `batch`, never both. If the adapter defines both functions, one is only a helper.
     if tool.batch is not None:
         defined.discard("search")
     elif tool.search is not None or "search" in defined:
@@ -153,9 +153,10 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
     unmeasured: list[str] = []
 
     def own(path: Path, read: Callable[[Path], T]) -> T | None:
-        """Parses the revision's copy of the file `path` with `read`. None means: use the work tree's copy.
+        """Parses the file `path` as it was at the git revision, with `read`. Returns None to use today's file instead.
 
-        If that fallback may affect the measurement, a note for the user is recorded.
+        That happens if the old file is missing or invalid, or with --same-definition. If it may affect the measurement,
+        a note for the user is recorded.
         """
         then = revision.locate(path)
         if not then.is_file():
@@ -194,9 +195,9 @@ def _with_revision(file: ToolFile, revision: Revision) -> ToolFile:
 
 
 def with_version(file: ToolFile, version: str) -> ToolFile:
-    """The tool at a git revision that the user named, or else at a release.
+    """A copy of the tool at `version`, which the user typed: a git revision if one has that name, or else a release.
 
-    If the definition has `{release}`, anything but a full commit id is taken as a release.
+    If the definition uses the placeholder `{release}`, anything but a full commit id is taken as a release.
     """
     top = work_tree_of(file)
     may_be_revision = COMMIT.fullmatch(version) or not _fills_release(file.tool)

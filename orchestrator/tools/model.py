@@ -57,10 +57,11 @@ Step = Command | Call
 
 
 class Hits(DefinitionTable, frozen=True, kw_only=True):
-    """The [hits] table of a tool definition: where the list of hits, and each hit's fields, are in an answer.
+    """The [hits] table of a tool definition, which says how to extract hits from the tool's answer.
 
-    They are JMESPath expressions for JSON. For text, `pattern` is a regular expression with groups of the same names.
-    For a `batch` step, which answers all queries at once, `answers` finds the answers and `query` the query id of each.
+    For a JSON answer, `list`, `path`, `line`, `score` and so on are JMESPath expressions. For text, `pattern` is a
+    regular expression with groups named `path`, `line` and so on. If the tool answers all queries at once (a `batch`
+    step), the expression `answers` selects the answers in its output, and `query` the query id in each.
     """
 
     list: str = "@"
@@ -233,12 +234,12 @@ class ToolFile:
     """A loaded tool definition and its `path`, with the version and options that were chosen for this run.
 
     `pins` holds versions of Python packages by name, and overrides the lock file. `chosen_options` were given by the
-    user, and hold at any git revision; `configured_options` come from the project's current configuration.
+    user, and apply at any git revision; `configured_options` come from the project's current configuration.
 
     With a git `revision`, the tool's files come from that commit and `lock` is that commit's lock file, but `path`
-    stays in the work tree. `notes` tell the user what was still taken from the work tree, and `unmeasured` names the
-    commit's files that were replaced in that way. `same_definition` asks for the work tree's definition and lock file
-    at every revision.
+    still points into the work tree. `notes` tell the user which files had to come from the work tree instead.
+    `unmeasured` names those of them that the commit also has, so that its own version was not measured.
+    `same_definition` asks for the work tree's definition and lock file at every revision.
     """
 
     tool: Tool
@@ -253,7 +254,10 @@ class ToolFile:
     chosen_options: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def locate(self, path: Path) -> Path:
-        """The path of a work tree's file in a checkout of the tool's git revision, or `path` if it has none."""
+        """Maps `path`, a file in the user's checkout, to the same file at the git revision that is being measured.
+
+        If no revision was chosen, it returns `path`.
+        """
         return self.revision.locate(path) if self.revision else path
 
     def changed(self, **keys: Any) -> ToolFile:

@@ -29,7 +29,7 @@ from orchestrator.tools.wheels import needs_of, wheel_of
 
 # The installer writes these, with paths of the controller in some.
 _INSTALLER_FILES = re.compile(r"\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$")
-# From the oldest that a target may have.
+# The Python versions to try, starting with the oldest that a platform may have.
 _PYTHONS = [f"3.{minor}" for minor in range(9, max(sys.version_info.minor, 14) + 1)]
 # No series of Python 3 has come near this many patch releases.
 _LAST_PATCH = 64
@@ -38,7 +38,8 @@ _LAST_PATCH = 64
 class PackageSet(msgspec.Struct, frozen=True):
     """A tool's packages as installed for one kind of machine. `digest` is the hash of the archive of their files.
 
-    By the name of each console script, `scripts` holds its entry point and `providers` the package that has it.
+    `scripts` maps the name of each command that they install to its entry point, such as `black:main`. `providers` maps
+    the same name to the package that installs it.
     """
 
     digest: str
@@ -49,7 +50,10 @@ class PackageSet(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class InstallEntry:
-    """One item of a tool's `install` list, as a requirement for uv. For a local path, `wheel` was built from it."""
+    """One item of the `install` list in a tool's definition, converted to a `requirement` that uv can install.
+
+    If the item is the path of a local project, `wheel` is the wheel that was built from it.
+    """
 
     requirement: str
     wheel: Path | None = None
@@ -69,10 +73,10 @@ class InstallEntry:
 
 @dataclass(frozen=True)
 class Resolution:
-    """The resolved versions of a tool's Python packages.
+    """The exact versions that uv chose for a tool's Python `requirements` and their dependencies.
 
-    `versions` is a requirements file. If it comes from a lock, it has hashes and covers every Python from
-    `oldest_python` on.
+    `versions` is the text of a requirements file. If it comes from the tool's lock file, it has hashes and is valid for
+    every Python from `oldest_python` on.
     """
 
     requirements: tuple[str, ...]

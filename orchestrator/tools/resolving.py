@@ -44,7 +44,10 @@ def _difference(file: ToolFile, entries: Sequence[InstallEntry], lock: ToolLock)
 
 
 def _is_as_defined(file: ToolFile) -> bool:
-    """Whether the tool installs what its definition says, unchanged by a chosen release, revision or option."""
+    """Whether this run installs the same packages as the tool's definition does by default.
+
+    False if the user chose a git revision, or a release or option that changes the `install` or `npm` list.
+    """
     defined = load_tool(str(file.path))
     asks = [(variant.filled_install, variant.filled_npm, variant.revision) for variant in (file, defined)]
     return asks[0] == asks[1]

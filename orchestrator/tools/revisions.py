@@ -45,7 +45,7 @@ def revision_named(file: ToolFile, name: str) -> Revision | None:
     if name.startswith("-") or "\0" in name:
         return None
     for top in [file.revision.top] if file.revision else _work_trees(file):
-        # In two steps, because a suffix would become part of a name such as `:/message`.
+        # Resolve the name first and add `^{commit}` later: it would become part of a name such as `:/message`.
         found = ask_git(top, "rev-parse", "--verify", "--quiet", name)
         if COMMIT.fullmatch(found) and (
             commit := ask_git(top, "rev-parse", "--verify", f"{found}^{{commit}}")
@@ -82,7 +82,10 @@ def commit_stated(file: ToolFile, version: str) -> str | None:
 
 
 def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
-    """The commit that the tool's files come from, and whether any of them differs from it."""
+    """The id of the git commit that the tool's files come from, and whether they have uncommitted changes.
+
+    Both are None if the tool does not come from a git checkout.
+    """
     if file.revision is not None:
         return file.revision.commit, False
     if (head := revision_named(file, "HEAD")) is None:
@@ -111,7 +114,7 @@ def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int 
 
 
 def revision_notes(files: Iterable[ToolFile]) -> list[str]:
-    """Sentences on what tools at git revisions could not take from their own commit.
+    """Notes for the user on tools that were measured at an old commit, but with some files from today's work tree.
 
     An example is "1a2b3c4d5e ran with today's tool.toml, for lack of its own."
     """

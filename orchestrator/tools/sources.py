@@ -51,9 +51,9 @@ def _on_disk(folder: Path) -> dict[str, Path]:
 
 
 def _not_ignored(folder: Path) -> dict[str, Path]:
-    """The files that git does not ignore, by name, including those of submodules.
+    """Maps the relative name of each file under `folder` that git does not ignore to its path, submodules included.
 
-    Files that are not checked out here come from a temporary checkout of HEAD.
+    A file that is not on disk, as in a sparse checkout, gets its path in a temporary checkout of HEAD.
     """
     if (top := top_of(folder)) is None:
         return _on_disk(folder)
@@ -192,9 +192,9 @@ def local_paths(file: ToolFile) -> list[Path]:
 
 
 def _later_scripts(file: ToolFile) -> dict[Path, str]:
-    """The scripts that the tool's commands need but its git revision lacks, taken from the work tree.
+    """Finds scripts that the tool's commands need, but that did not exist yet at the git revision being measured.
 
-    It maps each path to its name in the tool's `source` folder.
+    They are taken from the work tree. Returns a dict from each one's path to its name in the tool's `source` folder.
     """
     source, definition = (file.path.parent / (file.tool.source or "")).resolve(), file.path.resolve()
     if file.tool.source is None or file.revision is None or not source.is_dir():
@@ -205,7 +205,7 @@ def _later_scripts(file: ToolFile) -> dict[Path, str]:
         later |= {path for path in definition.parent.rglob("*") if not file.locate(path).exists()} - {
             definition
         }
-    # What git ignores was built from today's code.
+    # Skip files that git ignores, because they were built from today's code and not from the revision's.
     todays = files_in(source, skip_ignored=True) if later else {}
     return {path: name for path, name in todays.items() if source / name in later}
 
@@ -218,7 +218,10 @@ def later_helpers(file: ToolFile) -> list[str]:
 
 
 def _groups(file: ToolFile) -> Iterator[tuple[Path, dict[Path, str]]]:
-    """Yields each local folder that the tool takes files from, with a map of those files to their names when sent."""
+    """Yields the tool's local files, grouped by the folder they come from, as `(folder, files)`.
+
+    `files` maps each file's local path to the relative path that it gets on the platform.
+    """
     tool = file.tool
 
     def under(folder: Path, prefix: str, *, skip_ignored: bool) -> dict[Path, str]:
@@ -243,9 +246,10 @@ def files_read(file: ToolFile) -> list[Path]:
 
 
 def files_parcel(file: ToolFile) -> tuple[Parcel, Parcel] | None:
-    """Packs the tool's files into two archives: as a Linux checkout holds them, and as they are on this disk.
+    """Packs the tool's files into two archives, and returns both. None if the tool has no files.
 
-    The first is sent to platforms. They are often the same. None if the tool has no files.
+    The first is sent to platforms, and holds the files as git would check them out on Linux. The second holds them as
+    they are on this disk. The two differ only in things such as line ends, and are often the same.
     """
     groups = [(CommittedFiles(folder), places) for folder, places in _groups(file)]
 

@@ -79,7 +79,7 @@ def _index_settings() -> dict[str, str]:
 
 
 def refresh_flags() -> list[str]:
-    """The flag that makes uv ask the index again, unless the user has set UV_OFFLINE."""
+    """`["--refresh"]`, which makes uv query the package index and not its cache; `[]` if UV_OFFLINE is on."""
     is_offline = os.environ.get("UV_OFFLINE", "").lower() in {"1", "true", "t", "yes", "y", "on"}
     return [] if is_offline else ["--refresh"]
 

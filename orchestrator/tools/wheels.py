@@ -75,7 +75,10 @@ def _is_link_within(file: Path, top: Path) -> bool:
 
 
 def _git_state(repository: Path) -> list[str]:
-    """The git state from which a build may take its version and its list of files. It is part of the cache key."""
+    """The output of git that can affect a wheel built from `repository`: `git describe`, the tags and the index.
+
+    A build may take its version and its list of files from these, so they are part of the wheel's cache key.
+    """
     described = ask_git(repository, "describe", "--tags", "--always", "--long", "--abbrev=40")
     return [
         described,

@@ -30,9 +30,10 @@ from orchestrator.text import last_lines
 
 
 class Probe(msgspec.Struct):
-    """What the worker reports about a platform before a run: its system and Python, and whether it has a tmpfs.
+    """What the worker reports about a platform before a run, such as its operating system and Python version.
 
-    `machine` is an id that is equal for platforms that share a kernel. Only `environment` goes into results.
+    `tmpfs` says whether it has a RAM-backed folder, with which the walk order can be set. `machine` is an id that is
+    equal for platforms that share a kernel. Only `environment` goes into results.
     """
 
     environment: Environment

@@ -26,7 +26,10 @@ sys.exit(main(sys.argv[1:]))
 
 
 def _bytecode(name: str, source: bytes) -> bytes:
-    """Compiles a `.pyc` that Python does not check against its source. Other versions of Python ignore it."""
+    """Compiles a module of the worker to the bytes of a `.pyc` file, which Python loads without checking the source.
+
+    A platform with another version of Python ignores that file, and compiles the source itself.
+    """
     code = compile(source, name, "exec", dont_inherit=True, optimize=0)
     return MAGIC_NUMBER + b"\1\0\0\0" + source_hash(source) + marshal.dumps(code)
 

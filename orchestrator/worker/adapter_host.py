@@ -52,7 +52,7 @@ def _describe_with_causes(error: BaseException) -> str:
 
 
 def serve(path: str) -> None:
-    # The adapter and its children may print or read; neither may touch the protocol.
+    # Move the protocol to other descriptors, so that the adapter and its children cannot disturb it by using stdio.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

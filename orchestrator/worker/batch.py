@@ -39,7 +39,7 @@ class BatchSearch:
         If the tool's definition does not use `{run}`, the answers are what the step printed or returned.
         """
         self._queries_file.write_bytes(self._queries)
-        # An earlier round's file must never pass for this one's.
+        # Remove the output of an earlier repeat, so that it cannot be mistaken for this one's.
         self._run_file.unlink(missing_ok=True)
         output = self._driver.perform(step, limit=limit)
         if self._run_file.is_file():

@@ -42,7 +42,7 @@ class Channel:
 
     def send(self, event: str, **fields: Any) -> None:
         message = {"event": event, **self._redactor.value(fields)}
-        # A file name that is not Unicode has no place in JSON; it travels with "?" in it.
+        # JSON cannot hold a file name that is not valid Unicode, so its bad characters are sent as "?".
         line = json.dumps(message, ensure_ascii=False).encode("utf-8", "replace") + b"\n"
         with self._lock:
             try:
@@ -74,7 +74,7 @@ class Channel:
             while (left := self._heard + seconds - time.monotonic()) > 0:
                 time.sleep(left)
             self._cancel()
-            # With nobody reading, a write of a large record would hold the worker for ever.
+            # If the controller has stopped reading, a large write would block the worker for ever.
             time.sleep(_LEAVE_SECONDS)
             try:
                 clean_up()

@@ -39,7 +39,7 @@ class Driver:
         self._supervisor = supervisor
         self.encoding = encoding
         self.redactor = supervisor.redactor
-        # What was printed for the whole repository, which includes all that its sessions print.
+        # The stderr lines that belong to no single query, including all that a server or adapter prints.
         self.shared_log = MessageLog(self.redactor)
         self._rpc: RpcSession | None = None
         self._server: HttpServer | None = None
@@ -72,7 +72,7 @@ class Driver:
         return self._call(step, definition, values, options)
 
     def _file_with(self, query: str) -> str:
-        # Named by its content, because evidence searches run side by side.
+        # The file is named by the query's hash, because several searches may run at once.
         file = self._sandbox.folder / f"query-{hashlib.sha256(query.encode()).hexdigest()[:16]}.txt"
         if not file.exists():
             file.write_bytes(query.encode())
@@ -193,7 +193,10 @@ class Driver:
         self._asked.clear()
 
     def renew_session(self) -> None:
-        """Ends the tool's process so that the next step gets a new one, unless one is to serve the whole repository."""
+        """Ends the tool's server or adapter process, so that the next step starts a new one.
+
+        It does nothing if the tool's definition says `session = "repository"`, which asks for one process throughout.
+        """
         if self._tool["session"] != "repository":
             self.end_session()
 
@@ -230,9 +233,9 @@ class Driver:
 
 
 def _without_proxy(env: Mapping[str, str]) -> dict[str, str]:
-    """`env` with localhost exempt from proxies, for a client of the tool's server.
+    """A copy of the environment `env` with localhost added to NO_PROXY, for a command that calls the tool's server.
 
-    A proxy may come from `pass_env`, or from the system's settings.
+    Otherwise it might use a proxy from the definition's `pass_env`, or from the system's settings.
     """
     names = ("NO_PROXY",) if sys.platform == "win32" else ("NO_PROXY", "no_proxy")
     hosts = ",".join(filter(None, ["127.0.0.1", "localhost", *map(env.get, names)]))

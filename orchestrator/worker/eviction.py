@@ -58,7 +58,7 @@ def entries_in(cache: Path, layout: Mapping[str, str]) -> list[CacheEntry]:
 
 
 def evict(cache: Path, entries: Sequence[CacheEntry], limit: int) -> list[CacheEntry]:
-    """Deletes cached files and folders in the order of `entries`, until the rest fit in `limit` bytes.
+    """Deletes `entries`, the cache's files and folders, in the given order until the rest fit in `limit` bytes.
 
     Those that a run is using are spared. Returns the entries that were kept.
     """
@@ -71,7 +71,7 @@ def evict(cache: Path, entries: Sequence[CacheEntry], limit: int) -> list[CacheE
                 kept.append(entry)
                 continue
             with contextlib.suppress(OSError):
-                # Renamed first, so that an interruption leaves no half of a folder under its name.
+                # Rename it first, so that an interruption cannot leave a half-deleted folder under its real name.
                 doomed.append(entry.path.rename(entry.path.with_name(partial_name())))
                 excess -= entry.size
     for path in doomed:

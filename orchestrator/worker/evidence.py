@@ -17,7 +17,8 @@ Asked = tuple[dict[str, Any], dict[str, Any]]
 class EvidenceSearch:
     def __init__(self, job: Mapping[str, Any], driver: Driver) -> None:
         self._job, self._driver = job, driver
-        # An untimed run has a repository on each core already, and a session answers one call at a time.
+        # Search in parallel only on spare cores, since an untimed run measures its repositories at once. A server or
+        # adapter answers one call at a time.
         repositories = 1 if job["profile"]["timed"] else len(job["repositories"])
         is_command = isinstance(job["tool"]["steps"]["search"], list) and job["tool"]["kind"] != "http"
         self._at_once = max(1, (os.cpu_count() or 1) // repositories) if is_command else 1
@@ -37,7 +38,8 @@ class EvidenceSearch:
     def _ask_together(self, rows: Sequence[Asked]) -> None:
         with ThreadPoolExecutor(self._at_once) as pool:
             list(pool.map(self._ask, rows))
-        # A tool may lock its index or share a scratch file, so whatever went wrong is asked again alone.
+        # Parallel searches can disturb each other, through a lock or a shared file. So repeat alone any that failed or
+        # disagreed with the measured answer.
         for asked in rows if self._at_once > 1 and len(rows) > 1 else ():
             counted = self._hits(asked)[: self._job["limit"]]
             if "deep_answer" not in asked[1] or self._hits(asked, "deep_answer")[: len(counted)] != counted:

@@ -1,6 +1,6 @@
 """The ways in which a run stops short."""
 
-# Ends a message about a tool's step. `samerun try` itself leaves it out.
+# Appended to the error message when a tool's step fails, except in `samerun try` itself.
 TRY_IT = " Try it with `samerun try`."
 
 

@@ -27,7 +27,7 @@ def try_lock(descriptor: int) -> bool | None:
         if sys.platform == "win32":
             import msvcrt
 
-            # Windows lets nobody read a locked byte, so it lies far past the content.
+            # On Windows a locked byte cannot be read, so lock one far past the end of the file.
             os.lseek(descriptor, 1 << 30, os.SEEK_SET)
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
         else:

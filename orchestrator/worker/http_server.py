@@ -32,10 +32,10 @@ Launch = Callable[[int], tuple[Sequence[str], Mapping[str, str]]]
 
 
 def _claim_port() -> socket.socket:
-    """Reserves a free TCP port's number, by returning a UDP socket that is bound to it.
+    """Picks a free TCP port for the tool's server, and returns a UDP socket that is bound to the same number.
 
-    The TCP port must be left free for the server. Holding the UDP one keeps other runs on this machine from choosing
-    it meanwhile, and then taking this server's answers for their own.
+    The UDP socket reserves the number while leaving the TCP port free for the server. Without it, another run on this
+    machine could pick the same port, and take this server's answers for those of its own.
     """
     while True:
         claim = socket.socket(type=socket.SOCK_DGRAM)
@@ -101,7 +101,7 @@ class HttpServer:
     def _wait_until_ready(self, ready: str | None, timeout: float) -> None:
         deadline, obstacle = time.monotonic() + timeout, None
         while (left := deadline - time.monotonic()) > 0:
-            # The last try has next to no time, and must not hide what the earlier ones found.
+            # Allow at least a second, or the last try would time out and hide the error that earlier ones saw.
             found = self._why_not_ready(ready, max(left, 1.0))
             if self._has_ended():
                 advice = "Keep it in the foreground." if self._child.process.returncode == 0 else ""
@@ -156,7 +156,7 @@ class HttpServer:
             raise Failure(f"{problem} Pass that value in `params` or `json`.") from error
         if len(response.body) > limit:
             self._child.stop(too_large(limit))
-        # An answer without a stated length just ends when the server is ended.
+        # If the server was killed, a response without Content-Length looks complete although it was cut off.
         if self._child.stopped_because:
             self.close()
             raise Failure(f"The {step} request {self._child.stopped_because}")

@@ -25,7 +25,10 @@ if __name__ == "__main__":
 
 
 class Installation:
-    """The tool as unpacked on the platform: its files, its packages, and the hooks that samerun loads into it."""
+    """The tool as unpacked on the platform: its files, its packages, and the modules that samerun injects into it.
+
+    Those modules run inside the tool's processes, for example to imitate a condition or to log the files it opens.
+    """
 
     def __init__(self, tool: Mapping[str, Any], store: Store, folder: Path) -> None:
         self.tool = tool
@@ -115,7 +118,10 @@ class Installation:
         return [sys.executable, str(self.scripts[argv[0]]), *argv[1:]] if argv[0] in self.scripts else argv
 
     def set_up(self, supervisor: Supervisor) -> None:
-        """Builds the tool. Unlike a measured step, this sees the host's own environment and toolchain."""
+        """Builds the tool by running the `setup` commands of its definition.
+
+        Unlike measured commands, they get the host's own environment variables, and so its compilers.
+        """
         path = os.pathsep.join([*map(str, self.program_folders), os.environ.get("PATH", os.defpath)])
         env = {**os.environ, "PATH": path}
         for template in self.tool["setup"]:

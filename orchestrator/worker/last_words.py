@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .redaction import Redactor
 
 _KEPT_BYTES = 32 * 1024
-# A secret that the gap cut in two would not be recognised, so this much is dropped on both sides of it.
+# A secret that is cut by the omitted middle would escape redaction, so drop this much more on both sides.
 _MARGIN = 512
 _CAUSE_LENGTH = 400
 _END_LENGTH = 300
@@ -68,7 +68,7 @@ _ADVICE = (
 
 
 class Transcript:
-    """The start and the end of a stream, in bounded memory."""
+    """Keeps the first and last bytes of a process's output and drops the middle, so that memory use is bounded."""
 
     def __init__(self) -> None:
         self._head, self._tail = b"", b""
@@ -130,7 +130,7 @@ def read_last_words(output: str) -> LastWords:
     crash = _crash_in(lines)
     cause = start_of(crash or _likeliest_line(lines), _CAUSE_LENGTH)
     advice = next((advice for pattern, advice in _ADVICE if pattern.search(cause)), "")
-    # Python's heading says nothing, and in samerun's output it would read as a crash of samerun.
+    # Omit Python's "Traceback" line: it adds nothing, and would look like a crash of samerun itself.
     whole = _LINE_BREAK.join(line.strip() for line in lines if _PYTHON_TRACEBACK not in line)
     is_crash = crash is not None or _NODE_FOOTER.match(lines[-1]) is not None
     return LastWords(cause, advice, is_crash, "" if whole == cause else _both_ends(whole))
@@ -139,7 +139,8 @@ def read_last_words(output: str) -> LastWords:
 def _crash_in(lines: Sequence[str]) -> str | None:
     """The last error message in a tool's output, with the error that led to it. None if it shows no error."""
     headlines = _headlines(lines)
-    # Libraries wrap a loader's one line in pages of advice. An earlier one was survived, like any warning.
+    # Prefer the dynamic loader's error, which libraries bury in pages of advice. Ignore one from before the last error,
+    # because the tool survived it.
     since_the_crash = lines[headlines[-1] :] if headlines else lines
     for line in since_the_crash:
         if _LOADER.search(line) and not _WARNING.search(line):
@@ -184,7 +185,7 @@ def _root_cause(lines: Sequence[str], headlines: Sequence[int]) -> str | None:
     for earlier, later in reversed(list(zip(headlines, headlines[1:]))):
         between = lines[earlier:later]
         is_context = any(line.startswith(_PYTHON_CONTEXT) for line in between)
-        # An error that was being handled is often harmless, but not if it is the loader's.
+        # An exception that was merely being handled is often harmless. Follow it only if it is the dynamic loader's.
         is_cause = any(line.startswith(_PYTHON_CAUSE) for line in between)
         if not (is_cause or (is_context and _LOADER.search(lines[earlier]))):
             break
@@ -193,7 +194,10 @@ def _root_cause(lines: Sequence[str], headlines: Sequence[int]) -> str | None:
 
 
 def _last_listed(lines: Sequence[str]) -> str | None:
-    """The last item of the indented list at the start of `lines`, without its number; None if there is none."""
+    """The last of the indented lines at the start of `lines`, such as the items under Rust's "Caused by:".
+
+    A leading number such as `1: ` is removed. None if the first line is not indented.
+    """
     last = None
     for line in lines:
         if not line[0].isspace():
@@ -207,7 +211,7 @@ def _likeliest_line(lines: Sequence[str]) -> str:
     usage = next((number for number, line in enumerate(lines) if number and _USAGE.match(line)), len(lines))
     said = [line for line in lines[:usage] if not _NOISE.match(line)] or lines
     not_warnings = [line for line in said if not _WARNING.search(line)] or said
-    # Further back, a complaint is more likely to be one that the tool got over.
+    # Look only at the last lines. The tool has probably recovered from an earlier complaint.
     complaints = [line for line in not_warnings[-5:] if _COMPLAINT.search(line)]
     return (complaints or not_warnings)[-1].strip()
 

@@ -30,7 +30,8 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREA
 # A result from a large machine must not make a tool start thousands of workers on a small one.
 _MOST_PRETENDED_CORES = 256
 _FAKETIME = ("/usr/lib*/faketime", "/usr/lib/*/faketime", "/usr/local/lib/faketime")
-# A subcommand that outlasted the delay has no timeout to trip, and is not delayed again.
+# A wrapper that delays git's subcommands. If the tool waits out the delay, it has no timeout to trigger, so that
+# subcommand is not delayed again.
 _SLOW_GIT = """#!/bin/sh
 for word; do case $word in -*|*[!a-z-]*) ;; *) break;; esac; done
 case $word in
@@ -47,8 +48,8 @@ class Lever(NamedTuple):
     `set` changes the tool's environment, and `set_staged` the unpacked corpus. They get `default` if the run does not
     ask for a value.
 
-    The observers return the value that the tool really had, or None if that is unknown. `observe` is called once for
-    a run, and `observe_staged` for each repository, after it was measured.
+    `observe` and `observe_staged` return the value that the tool really had, or None if that is unknown. The first is
+    called once for a run, and the second for each repository, after it was measured.
     """
 
     set: Callable[[Sandbox, str], None] | None = None
@@ -70,7 +71,7 @@ def _set_cores(sandbox: Sandbox, asked: str) -> None:
     count = min(int(asked), max(os.cpu_count() or 1, _MOST_PRETENDED_CORES))
     sandbox.env.update(dict.fromkeys((*_THREAD_VARIABLES, "SAMERUN_LEVER_CORES"), str(count)))
     if sys.platform == "linux":
-        # For this thread and all that it starts. Runs at the same time should not all take the first core.
+        # Limits this thread and all that it starts. The pid picks the cores, so that parallel runs spread out.
         cores = sorted(os.sched_getaffinity(0))
         first = os.getpid() % len(cores)
         with contextlib.suppress(OSError):
@@ -106,7 +107,7 @@ def _set_locale(sandbox: Sandbox, name: str) -> None:
     def compile_into(folder: Path) -> None:
         machine.ask("localedef", "-i", name.partition(".")[0], "-f", "UTF-8", str(folder / name))
 
-    # Node goes by LANG alone, but LANG may stand for another encoding.
+    # Node sorts by LANG and ignores LC_COLLATE. But keep a LANG that was set to choose another encoding.
     wanted = dict.fromkeys(("LC_COLLATE", *["LANG"] * (sandbox.env.get("LANG") == "C.UTF-8")), name)
     if not _collates({**sandbox.env, **wanted}) and shutil.which("localedef"):
         wanted["LOCPATH"] = str(
@@ -138,7 +139,7 @@ def _set_date(sandbox: Sandbox, day: str) -> None:
 
 @contextlib.contextmanager
 def reading_the_clock(sandbox: Sandbox) -> Iterator[None]:
-    """Within this block, a Python tool writes the time that it sees to a file, which shows the date that it ran with.
+    """Makes a Python tool log its clock's time during a `with` block, so that the result can record the date it saw.
 
     This slows the tool's start, so use it only around steps that are not timed.
     """
@@ -201,7 +202,7 @@ def _set_git_config(sandbox: Sandbox, settings: str) -> None:
 
 
 def _git_config(sandbox: Sandbox) -> str:
-    # With no repository: the corpus has its own settings, which are the same everywhere.
+    # Point GIT_DIR away from the corpus, whose own git settings are the same on every machine.
     listed = machine.ask("git", "config", "--list", env={**sandbox.env, "GIT_DIR": str(sandbox.index)})
     settings = dict(line.lower().partition("=")[::2] for line in listed.splitlines())
     known = [f"{key}={settings[key]}" for key in GIT_SETTINGS if settings.get(key, "").isalnum()]

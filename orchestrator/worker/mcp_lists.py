@@ -18,7 +18,7 @@ _READS_WRAPPER = re.compile(rf"{_WRAPPER}\b")
 
 
 def as_list_of_hits(blocks: Sequence[str], structured: Any, hits: Mapping[str, Any]) -> str | None:
-    """Rebuilds the list that an MCP tool returned as one JSON text. None if its answer is to be read as it came.
+    """Joins the hits in an MCP tool's answer into one JSON list, as text. None if the answer should be parsed as it is.
 
     `blocks` are the answer's text blocks, often one for each hit, and `structured` is its `structuredContent`. `hits`
     is the [hits] table of the tool's definition, which says whether `[...]` or `{"result": [...]}` is expected.

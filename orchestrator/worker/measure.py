@@ -93,7 +93,7 @@ class Measurement:
                     self._driver.renew_session()
                 output = self._driver.perform(step)
                 samples.append(output.ms)
-                # Only what every profile runs, so that a timed result compares with an untimed one.
+                # Log only the first cold index, which every profile runs, so timed and untimed results are comparable.
                 if kind == "cold" and len(samples) == 1:
                     self._driver.shared_log.add(output.transcript)
                 if kind == "cold" and not self._driver.has("describe"):
@@ -102,7 +102,7 @@ class Measurement:
     def _search_one_by_one(self, sandbox: Sandbox) -> None:
         for round_number in range(self._profile["search_runs"]):
             self._progress("searching")
-            # A tool that caches answers in memory would otherwise time, and count, its cache.
+            # Restart the tool. If it caches answers in memory, the times and tokens would be those of cached answers.
             self._driver.renew_session()
             self._each_query(self._search if round_number else self._first_search)
         self._progress("gathering evidence")

@@ -42,7 +42,10 @@ def is_warning(line: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def steady_part(line: str) -> str:
-    """A log line without what differs between runs or machines anyway: times, ids, and the folders of paths."""
+    """Normalizes a log line for comparing, by masking times and ids and removing the folders from paths.
+
+    Those differ between runs or machines anyway.
+    """
     line = _VOLATILE.sub("0", _TEMPORARY_PATH.sub("0", line))
     return " ".join(_FOLDERS.sub("", line).split())
 
@@ -60,9 +63,10 @@ def distinct_lines(lines: Iterable[str]) -> list[str]:
 
 
 class MessageLog:
-    """The distinct stderr lines of some processes, up to a limit.
+    """Collects the distinct lines that the tool's processes print to stderr, up to `MOST_LINES` of them.
 
-    `kept` says which printed lines are sure to be in `lines`: `all`, the `warnings`, or only `some`.
+    `kept` says how complete `lines` is: `all` if nothing was dropped, `warnings` if lines were dropped but no warning,
+    and `some` if warnings may have been dropped too.
     """
 
     def __init__(self, redactor: Redactor) -> None:

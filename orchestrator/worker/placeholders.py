@@ -19,7 +19,7 @@ def as_text(value: Any) -> str:
 
 
 def fill(template: str, values: Mapping[str, Any], spell: Callable[[Any], str] = as_text) -> str:
-    """Replaces each known `{name}` with its value.
+    """Replaces each `{name}` in `template` with its value from `values`, which `spell` converts to text.
 
     Other braces are left alone, and `{{name}}` gives a literal `{name}`.
     """

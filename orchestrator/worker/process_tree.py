@@ -21,7 +21,7 @@ _MOST_SWEEPS = 20
 
 
 def new_scope() -> str:
-    """A new name for a scope: a set of processes that are ended together."""
+    """A random id for a group of processes that are to be killed together, which this module calls a scope."""
     return os.urandom(8).hex()
 
 
@@ -56,7 +56,7 @@ def _kill_limited(scopes: Collection[str]) -> None:
         import resource
 
         limits, seen = set(map(_limit_of, scopes)), {os.getpid()}
-        # Again until none is new, because one may have forked just before it was ended.
+        # Repeat until no new process appears, because one may have forked just before it was killed.
         for _ in range(_MOST_SWEEPS):
             before = len(seen)
             for pid in set(map(int, filter(str.isdigit, os.listdir("/proc")))) - seen:
@@ -121,7 +121,10 @@ if sys.platform == "win32":
             return self._job is not None and (not known or accounting[10] > 0)
 
     def kill_marked(marks: Collection[str]) -> None:
-        """Does nothing on Windows, where no process can leave its job object."""
+        """Does nothing on Windows. Elsewhere it kills a tool's processes that have left their process group.
+
+        Windows needs no such search, because no process can leave its job object.
+        """
 
 else:
     CREATION_FLAGS = 0

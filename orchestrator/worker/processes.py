@@ -194,7 +194,10 @@ def _refuse_batch_syntax(argv: Sequence[str]) -> None:
 
 
 class Supervisor:
-    """Starts a tool's processes, and kills all that are left on `close`. Until then a daemon may outlive its step."""
+    """Starts a tool's processes, and kills those that are still running when `close` is called.
+
+    Until then, a daemon that one command started, such as `index`, may keep running for later commands.
+    """
 
     def __init__(
         self, cancelled: threading.Event, output_limit: int, redactor: Redactor | None = None
@@ -270,10 +273,10 @@ class Supervisor:
         ok_exit_codes: Sequence[int] | None = None,
         encoding: str = "utf-8",
     ) -> Output:
-        """Runs a step's command to its end, and returns its output and time. Raises Failure if it fails.
+        """Runs the command `argv` to its end, and returns its output and time. Raises Failure if it fails.
 
-        `ok_exit_codes` lists the exit codes that mean success. It is None for a step that cannot configure them, and
-        then only 0 does.
+        `step` names the command in error messages, as in "index". `ok_exit_codes` lists the exit codes that mean
+        success. It is None if the tool's definition cannot set them for this command, and then only 0 does.
         """
         stdout = bytearray()
 

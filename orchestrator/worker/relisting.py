@@ -12,10 +12,11 @@ from .sandbox import Sandbox
 
 
 def relist(sandbox: Sandbox, installation: Installation, relisting: Mapping[str, Any]) -> Path:
-    """Makes chosen source lines of a Python tool see folders in another order, to find the line that depends on it.
+    """Changes the order of a Python tool's folder listings, but only for calls made from chosen lines of its source.
 
-    `relisting["calls"]` names them as FILE:LINE, and `relisting["other"]` is the order that they get. Returns the
-    file to which the tool will log each line that lists a folder of the corpus.
+    This finds the line that makes the tool depend on walk order. `relisting["calls"]` names the lines as FILE:LINE, and
+    `relisting["other"]` is the order that they get. Returns the file to which the tool will log each line that lists a
+    folder of the corpus.
     """
     plan = sandbox.folder / "relist"
     roots = [str(folder) for folder in (installation.files, installation.packages) if folder]

@@ -115,7 +115,7 @@ class RpcSession:
         return answer["result"], elapsed
 
     def initialize(self, timeout: float) -> None:
-        """Performs the MCP handshake. If the server refuses it, switches to the version of MCP that has none.
+        """Sends MCP's `initialize` handshake. If it is refused, switches to the MCP version that has none.
 
         The handshake is tried first, because a server that expects one may crash on anything else.
         """

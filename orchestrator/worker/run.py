@@ -92,7 +92,7 @@ class JobRunner:
         return self._new_folder(tmpfs[0])
 
     def places(self) -> dict[str, str]:
-        """This machine's paths that must not appear in a result, by the text that replaces each, such as `<python>`."""
+        """Maps placeholders such as `<python>` to the paths on this machine that they will replace in the result."""
         places = {f"<run{index or ''}>": str(folder) for index, folder in enumerate(self._folders)}
         return {**places, "<store>": str(self._store.folder), "<python>": sys.executable}
 
@@ -114,7 +114,7 @@ class JobRunner:
         repositories = self._job["repositories"]
         at_once = 1 if self._job["profile"]["timed"] else max(2, os.cpu_count() or 1)
         if at_once > 1:
-            # The largest first, or it would run alone at the end.
+            # Start the largest repository first, or it would still be running alone at the end.
             repositories = sorted(repositories, key=lambda repo: -repo["bytes"])
         with ThreadPoolExecutor(at_once) as pool:
             tasks = [

@@ -42,7 +42,11 @@ def _root_folder(folder: Path, name: str, conditions: Mapping[str, str]) -> Path
 
 
 def _short_path_to(temp: Path, lease: Lease) -> Path:
-    """`temp`, or a short link to it if its path is too long for a Unix socket. The files stay on the run's disk."""
+    """Returns the tool's temporary folder `temp`, or a short symbolic link to it if the path is long.
+
+    Tools create Unix sockets there, whose paths have a small maximum length. With a link, the files stay on the same
+    disk.
+    """
     if sys.platform == "win32" or len(os.fsencode(temp)) <= _LONGEST_TEMP:
         return temp
     link = Path("/tmp", RUN_FOLDER_PREFIX + os.urandom(6).hex())
@@ -55,11 +59,14 @@ def _short_path_to(temp: Path, lease: Lease) -> Path:
 
 
 def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
-    """The tool's locale variables. They sort by code point on every system, so that samerun adds no difference."""
+    """The environment variables, such as LANG, that give the tool its default locale on the operating `system`.
+
+    That locale sorts text by code point everywhere, so that samerun itself causes no difference in order.
+    """
     if system == "win32":
         return {}
     if not encoding.lower().startswith("utf"):
-        # The nearest that other languages can be brought: they lose UTF-8, though Python keeps it.
+        # The closest imitation for tools in other languages: the C locale turns UTF-8 off, except in Python.
         return {"LANG": "C"}
     # Not every macOS has C.UTF-8.
     return {"LANG": "C", "LC_CTYPE": "en_US.UTF-8"} if system == "darwin" else {"LANG": "C.UTF-8"}
@@ -131,9 +138,9 @@ class Sandbox:
             file.write_bytes(fill(content, self.values).encode())
 
     def define(self, **values: Any) -> None:
-        """Adds `{name}` values that become known later, such as `port`.
+        """Adds values for `{name}` placeholders that are known only later, such as the server's `{port}`.
 
-        The environment variables and home files that use them in the tool's definition are filled in again.
+        The `env` and `home_files` of the tool's definition are filled in again where they use these placeholders.
         """
         self.values.update(values)
         tool = self.installation.tool

@@ -58,9 +58,9 @@ def stage(
 ) -> tuple[dict[str, Any], Listings | None]:
     """Unpacks the corpus archive `parcel` into `root`, so that its folders list in the walk order `order`.
 
-    Returns facts for the result, such as the actual order and the file system, and a second value that is usually
-    None. If the file system could not give the order, that holds each folder's names in order, for samerun to impose
-    inside the tool's Python.
+    Returns `(facts, listings)`. `facts` go into the result, and include the actual order and the file system.
+    `listings` is None unless the file system could not give the order. Then it holds each folder's names in the wanted
+    order, which samerun imposes by patching the tool's Python.
     """
     arrange = walk_order.arranger(order, recorded) if order else None
     creation_order: Arrange | None = None

@@ -21,7 +21,10 @@ def _use_only_packages_in(folder: str) -> None:
 
 
 class _Function:
-    """Wraps a function so that it does not become a method when pathlib stores it in a class."""
+    """A callable that wraps samerun's replacement for a built-in function such as `os.scandir`.
+
+    pathlib stores those in a class, where a plain Python function would become a method and get an extra `self`.
+    """
 
     def __init__(self, function: "Callable[..., Any]") -> None:
         self._function = function
@@ -60,7 +63,7 @@ def _impose_walk_order(plan_file: str, is_chosen: "Callable[[], bool]" = lambda:
 
             with open(plan_file, "rb") as file:
                 folders.update(marshal.loads(file.read()))
-        # By inode, so that any spelling of the path, or a descriptor, finds its folder.
+        # Identify the folder by inode, so that any form of its path, or a descriptor, finds it.
         status = os.stat("." if path is None else path)
         names = folders.get((status.st_dev, status.st_ino))
         if names is None or not is_chosen():
@@ -91,7 +94,10 @@ def _relist_through_calls(plan_file: str) -> None:
     standard = os.path.dirname(os.__file__), os.path.dirname(__file__), "<"
 
     def caller() -> str:
-        """The FILE:LINE that is listing a folder: the innermost in the tool's own code, or else in a library."""
+        """The FILE:LINE of the code that is now listing a folder, taken from the call stack.
+
+        It is the innermost frame in the tool's own code, or if there is none, the innermost in a library.
+        """
         frame: Any = sys._getframe()
         lines = []
         while frame:

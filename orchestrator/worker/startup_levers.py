@@ -31,7 +31,7 @@ def _shift_clock(seconds: str) -> None:
     clock["strftime"] = functools.partial(
         lambda real, form, at=None: real(form, at or time.localtime()), time.strftime
     )
-    # In the type's own table: a subclass would break `isinstance` and pickling.
+    # Patch the built-in class's own dict, because a subclass would break `isinstance` and pickling.
     methods = gc.get_referents(vars(datetime.datetime))[0]
     methods["now"] = methods["today"] = classmethod(lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))
     methods["utcnow"] = classmethod(lambda kind: kind.now(datetime.timezone.utc).replace(tzinfo=None))
@@ -60,7 +60,10 @@ def _serialize_thread_pools() -> None:
         return future
 
     def number(future: "Any") -> int:
-        """A repeatable hash for a future, because `as_completed` yields finished ones in the order of a set."""
+        """A replacement for a future's hash that is the same in every run: a serial number.
+
+        `as_completed` yields finished futures from a set, so their order depends on their hashes.
+        """
         return int(vars(future).setdefault("_samerun_number", next(numbers)))
 
     for owner, name, method in (

@@ -78,7 +78,7 @@ if __name__ == "samerun_steadying":
     os.close(os.open(os.environ["SAMERUN_STEADIED"], os.O_CREAT | os.O_WRONLY))
     if _start := os.environ.get("SAMERUN_STEADY_CLOCK"):
         _steady_the_clock(_start)
-        # `datetime` reads the system's clock itself, unless it is given the one that can be shifted.
+        # `datetime` bypasses `time.time`. Setting a clock shift of 0 patches it to use the faked clock.
         os.environ.setdefault("SAMERUN_LEVER_CLOCK", "0")
     if _seed := os.environ.get("SAMERUN_STEADY_SEED"):
         _seed_randomness(_seed)

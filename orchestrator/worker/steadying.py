@@ -18,7 +18,7 @@ def _load_hooks(sandbox: Sandbox) -> None:
     env = sandbox.env
     if "SAMERUN_STEADIED" in env:
         return
-    # A hook creates this file, which shows that the tool has a process that the levers reach.
+    # The injected code creates this file, which proves that it was loaded into one of the tool's processes.
     env["SAMERUN_STEADIED"] = str(sandbox.folder / "steadied")
     script = sandbox.folder / "samerun_steadying.cjs"
     script.write_bytes(pkgutil.get_data(str(__package__), "startup_steadying.js") or b"")

@@ -63,7 +63,7 @@ class Store:
             if seal is None or seals.changed_files(folder, seal):
                 self._restore(digest, folder)
             else:
-                # Bytecode that no run sealed cannot be checked. Python writes it again.
+                # Delete bytecode that has no stored checksum, since it cannot be verified. Python recreates it.
                 _remove(
                     folder, [n for n in seals.files_under(folder) if n not in seal and _BYTECODE.search(n)]
                 )
@@ -112,8 +112,8 @@ class Store:
     def tool_cache(self, name: str) -> Path:
         """Returns the folder that the tool gets as `{cache}`, which is kept from run to run.
 
-        The tool writes to it, so its checksums are taken when a run ends. If it no longer matches them, it is
-        emptied.
+        The checksums of its files are saved when a run ends. If the files have changed since then, the folder is
+        emptied first.
         """
         lease = Lease(self.lease.cache)
         folder = lease.hold(self.folder / "tool-caches" / name)
@@ -133,7 +133,7 @@ class Store:
             lease.end()
             with leases_locked(lease.cache):
                 if folder in held_entries(lease.cache):
-                    return  # The last run to leave seals it.
+                    return  # Another run still uses it. The last one saves the checksums.
             self.lease.hold(folder)
             seal = {}
             for name in seals.files_under(folder):

@@ -42,7 +42,7 @@ class _Source:
         self.guarded_lines = set(self._guarded_lines())
 
     def _guarded_lines(self) -> Iterator[int]:
-        """Yields the lines inside a `try`, where an exception counts as a branch.
+        """Yields the numbers of the source lines in a `try` or `with suppress` block, where an exception is a branch.
 
         It goes by indentation, because parsing the file would take far longer.
         """
@@ -68,7 +68,7 @@ class _Function:
             code,
             source,
             note,
-        )  # Holding the code keeps its identity in use.
+        )  # Keeping a reference stops Python from reusing the code object's id.
         self.branching_lines: set[int] = set()
         # By line and by offset, a conditional jump's name and the offset that follows when it is not made.
         self._open_choices: dict[int, dict[int, tuple[str, int]]] = {}
@@ -77,7 +77,7 @@ class _Function:
         self._taken: set[int] = set()
         self.patience = _PATIENCE
         self._ways: dict[int, set[str]] = {}
-        # Whether a coroutine is suspended depends on timing, and a lambda's end says nothing of its line.
+        # Do not record leaving a coroutine, which depends on timing, or a lambda, whose line goes on after it.
         self._notes_leaving = not self._is_inline and not code.co_flags & _SUSPENDS
 
     def _find_branches(self) -> None:
@@ -86,7 +86,7 @@ class _Function:
             line = starts.get(2 * index) or line
             if operation in _JUMPS or operation == _LOOP or line in self._source.guarded_lines:
                 self.branching_lines.add(line)
-            # The line that follows tells which way the head of a block went.
+            # Skip a line that ends in a colon, such as `if x:`. The next line to run shows which way it went.
             if operation in _JUMPS and not b"".join(self._source.lines[line - 1 : line]).rstrip().endswith(
                 b":"
             ):
@@ -94,7 +94,7 @@ class _Function:
                 while operations[following] == _CACHE:
                     following += 1
                 jumps = self._open_choices.setdefault(line, {})
-                # A lambda or a comprehension shares its line with other code, and numbers its jumps apart.
+                # A lambda or comprehension shares its line with other code, so its jumps get a separate range.
                 number = len(jumps) + 1 + 100 * (len(operations) % 10_000) * self._is_inline
                 jumps[2 * index] = f"{line}.{number}", 2 * following
 
@@ -117,7 +117,7 @@ class _Function:
             if way not in ways:
                 ways.add(way)
                 self._note("branch", self._source.path, f"{jump[0]}>{way}")
-            # Watching single instructions is slow, so it ends once there is nothing left to learn.
+            # Tracing single instructions is slow, so stop once the jump has been seen to go both ways.
             if len(ways) == 2:
                 jumps.pop(offset, None)
                 if not jumps:
@@ -153,9 +153,10 @@ class _Function:
 
 
 def _watch_questions(own_code: tuple[str, ...], note: Callable[..., None]) -> None:
-    """Records what `platform.system()` and the like return to the tool's own code.
+    """Patches `platform.system`, `machine` and `processor` to log, with `note`, what they return to the tool.
 
-    The answer may select an entry of a table, which would not show as a branch.
+    Only calls from paths under `own_code` count. A tool may use the value as a key of a dict, and so behave differently
+    on another system without taking another branch.
     """
 
     def ask(real: Callable[[], str]) -> str:

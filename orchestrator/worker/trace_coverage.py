@@ -24,9 +24,10 @@ def _path_of(url: str) -> str:
 
 
 def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
-    """Turns V8's coverage of a script into one integer with a byte for each character: ran, skipped or never called.
+    """Converts V8's coverage of a script's `functions` to one state byte for each of its `length` characters.
 
-    Of nested ranges, the innermost counts.
+    A byte says that the character ran, was skipped, or is in a function that was never called. Of nested ranges, the
+    innermost counts. The bytes are returned as one big integer, so that two reports can be merged with `|`.
     """
     ranges = [
         (block["startOffset"], -block["endOffset"], _RAN if block["count"] else _SKIPPED if n else _UNCALLED)
@@ -40,7 +41,7 @@ def _states(functions: Iterable[Mapping[str, Any]], length: int) -> int:
 
 
 class _Script:
-    """The coverage of one script.
+    """Tracks which parts of one JavaScript file of the tool ran, from the coverage reports of Node's V8 engine.
 
     V8 counts offsets in UTF-16 units, so a character that takes two units is replaced by two characters.
     """

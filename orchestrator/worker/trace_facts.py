@@ -69,7 +69,7 @@ _PYTHONS_OWN = re.compile(
 # Folders in which the dynamic loader tries each library, and translations of messages.
 _LOADERS_GUESS = re.compile(r"/(glibc-hwcaps/[\w-]+|tls|x86_64|aarch64|haswell|avx512_1|atomics|\w+\.mo)$")
 _SAMERUNS_VARIABLES = ("SAMERUN_", "NODE_OPTIONS", "NODE_V8_COVERAGE", "PYTHONPATH")
-# What every program meets, and what differs between any two systems.
+# Things that nearly every program uses, or that differ between any two systems. They are unlikely causes.
 _BACKGROUND = {
     "file": re.compile(
         r"/etc/(ld\.so|passwd|group|nsswitch|host|resolv|gai|localtime|selinux|ssl)|.*/(locale|gconv|zoneinfo|ssl)\b"
@@ -88,7 +88,7 @@ def shell_programs(command: str) -> Iterator[str]:
     starts_command = True
     with contextlib.suppress(ValueError):
         for word in words:
-            if word.startswith("<<"):  # What follows is a document.
+            if word.startswith("<<"):  # The rest is a here-document, not commands.
                 return
             if not word.strip("(;|&\n"):
                 starts_command = True
@@ -134,9 +134,10 @@ def _as_folders(paths: Collection[object]) -> tuple[str, ...]:
 
 
 def unremarkable_folders(sandbox: Sandbox) -> tuple[str, ...]:
-    """The folders whose files are not recorded when the tool uses them: samerun's, Python's and the kernel's.
+    """The folders to leave out when recording which files the tool used.
 
-    samerun's are those that it brought or made, such as the corpus and the tool's packages.
+    They are those that samerun set up, such as the corpus and the tool's packages, Python's library folders, and the
+    kernel's, such as /proc.
     """
     installation, python = sandbox.installation, sysconfig.get_paths()
     shipped = installation.values.get("node_modules"), installation.packages, installation.files
@@ -215,7 +216,7 @@ class Uses:
                 rest = os.path.relpath(path, folder).replace(os.sep, "/")
                 if rest in self._sought_upwards:
                     return ABOVE + self._names.masked(rest)
-        # Resolving a path looks at each folder on the way.
+        # Ignore the parents of known folders, which the tool touches merely by resolving a path.
         is_on_the_way = any(
             folder.startswith(inside) for folder in (*self._unremarkable, *self._program_folders)
         )
@@ -229,7 +230,7 @@ class Uses:
         is_among_programs = os.path.join(folder, "") in self._program_folders or (
             os.path.basename(folder) in ("bin", "sbin") and "." not in os.path.basename(path)
         )
-        # A settings file may lie among programs too.
+        # A folder of programs may also hold settings files, which are not programs.
         is_data = os.path.splitext(path)[1].lower() in _DATA_ENDINGS
         if is_among_programs and not is_listed and not is_data:
             if not _PYTHONS_OWN.search(path) and not os.path.isdir(path):
@@ -257,7 +258,7 @@ class Uses:
             return
         found = shutil.which(str(self._sandbox.cwd / given) if os.path.dirname(given) else given, path=path)
         details: dict[str, Any] = {"version": version}
-        # What samerun shipped is recorded with the tool.
+        # Skip the hash of a program that samerun sent, because the result records it as part of the tool.
         with contextlib.suppress(OSError):
             if found and not found.startswith(self._shipped) and (digest := self._file_hash(found)):
                 details["sha256"] = digest
@@ -282,7 +283,7 @@ class Uses:
         Only one that was not found, or that comes from the machine's site-packages, is recorded.
         """
         if not path:
-            # Python's own modules try those of other systems.
+            # Ignore missing standard modules: the standard library probes for those of other systems.
             if name not in getattr(sys, "stdlib_module_names", ()):
                 self._add(step, "library", self._names.of_word(name), "missing")
         elif path.startswith(self._site_packages):
@@ -291,9 +292,9 @@ class Uses:
                 self._add(step, "library", self._names.of_word(name), "found", **details)
 
     def variable(self, step: str, name: str, state: str, *, is_background: bool = False) -> None:
-        """Records that the tool read an environment variable, whose `state` is `set` or `unset`.
+        """Records that the tool read the environment variable `name`, whose `state` is `set` or `unset`.
 
-        One that samerun sets for every tool is marked as background, meaning that it is not particular to this tool.
+        A variable that samerun sets for every tool is marked `is_background`, which makes it a less likely cause.
         """
         if not name.startswith(_SAMERUNS_VARIABLES):
             tool = self._sandbox.installation.tool

@@ -40,7 +40,7 @@ def _any_of(texts: Iterable[str]) -> str:
 
 
 def _is_loopback(host: str) -> bool | None:
-    """Whether `host` is this machine. None for a host name other than `localhost`."""
+    """Whether the address or name `host` means this machine. None (unknown) for any name but `localhost`."""
     try:
         address = ipaddress.ip_address(host.strip("[]").removeprefix("::ffff:"))
     except ValueError:
@@ -113,7 +113,7 @@ class Names:
         if is_loopback := _is_loopback(host):
             return "localhost"
         labels = host.lower().split(".")
-        # An address, and all of a name but its domain, may be private.
+        # Hide an IP address or a bare host name, and keep only the domain of a longer name. They may be private.
         if is_loopback is False or len(labels) == 1:
             return self._variable_with(host) or "*"
         return self._variable_with(host) or self.masked(".".join(["*"] * (len(labels) > 2) + labels[-2:]))

@@ -164,7 +164,7 @@ _AUDITED: dict[str, Callable[..., None]] = {
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _AUDITED:
-        # The call itself reports arguments that make no sense.
+        # Ignore invalid arguments here. The audited call will raise its own error for them.
         with contextlib.suppress(TypeError, ValueError, IndexError):
             _AUDITED[event](*arguments)
 
@@ -180,7 +180,7 @@ def _watch_variables() -> None:
             yield name
 
     def watched_get(environ: Any, name: Any) -> Any:
-        # Copying the environment asks for each name that it was just handed, and reads none in particular.
+        # Ignore a name that came from iterating: the tool is copying the environment, not reading that variable.
         if listed.pop(id(name), None) is None and isinstance(name, (str, bytes)):
             is_set = environ.encodekey(name) in environ._data
             _note("variable", os.fsdecode(name), "set" if is_set else "unset")

@@ -27,9 +27,9 @@ Fact = tuple[str, ...]
 
 
 def traced_job(job: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of the worker's instructions for the extra, untimed run that records what the tool uses.
+    """A copy of `job`, the worker's instructions, for the extra, untimed run that records what the tool uses.
 
-    It indexes and searches once, asks for no hits past the limit, and hashes no model files.
+    That run indexes and searches only once. It skips the search with a larger limit, and the hashing of model files.
     """
     return {**job, "profile": _PROFILE, "depth": None, "tool": {**job["tool"], "models": []}}
 
@@ -58,7 +58,7 @@ class TracedDriver(Driver):
         ignored = unremarkable_folders(sandbox)
         load_watchers(sandbox, TRACE=[str(self._logs)], TRACE_IGNORED=ignored, TRACE_OWN_CODE=self._own_code)
         sandbox.env["NODE_V8_COVERAGE"] = str(self._logs)
-        # A process has one tracer at most, and a lever may need strace for itself.
+        # Only one strace can attach to a process, so do without it if a condition already uses it.
         self._lever = supervisor.launcher
         self._strace = None if self._lever else strace.find_strace()
         supervisor.launcher = self._launcher
@@ -83,7 +83,10 @@ class TracedDriver(Driver):
         return super().perform(step, **given)
 
     def _new_records(self, log: Path, ending: bytes) -> str:
-        """The complete records added to a log since it was last read. A running process may be halfway through one."""
+        """Returns the text added to the file `log` since the last call, up to the last record separator, `ending`.
+
+        What follows is left for the next call, because a running process may be halfway through writing it.
+        """
         with log.open("rb") as file:
             start = file.seek(self._read_up_to.get(log, 0))
             whole, found, _ = file.read().rpartition(ending)
@@ -95,7 +98,7 @@ class TracedDriver(Driver):
         for log in sorted(self._logs.glob("*.facts"), key=lambda log: int(log.stem)):
             records = self._new_records(log, _RECORD_END).split(_RECORD_END.decode())
             facts.update((tuple(record.split(SEPARATOR)), None) for record in records if SEPARATOR in record)
-        # The hooks know a service by its name, where strace sees only its address.
+        # The injected Python and Node code sees a service's host name, whereas strace sees only its IP address.
         has_services = any(fact[0] == "service" for fact in facts)
         for log in sorted(self._logs.glob("*.strace"), key=lambda log: int(log.stem)):
             seen = strace.facts_in(self._new_records(log, b"\n"))

@@ -44,9 +44,9 @@ class Misfit(Enum):
 
 
 def misfits_in(notes: Iterable[str], *kinds: Misfit) -> dict[str, Misfit]:
-    """Finds the corpus files that a result's notes report with one of the problems in `kinds`, such as a long path.
+    """Reads from a result's `notes` which corpus files had a problem on the platform, such as too long a path.
 
-    Returns the problem by path.
+    Returns a dict from each file's path to its problem. Only the problems listed in `kinds` are included.
     """
     stored = {kind.value: kind for kind in kinds}
     parts = (note.rpartition(": ") for note in notes)
@@ -120,7 +120,7 @@ class Unpacker:
         if sys.platform == "win32":
             if _NOT_ON_WINDOWS.search(name):
                 return self._leave_out(entry, Misfit.NAME_ON_WINDOWS)
-            if len(name) > _WINDOWS_MAX_NAME:  # Windows would call it a file that is not found.
+            if len(name) > _WINDOWS_MAX_NAME:  # Windows would misreport this as "file not found".
                 return self._leave_out(entry, Misfit.PATH_TOO_LONG)
             if len(path) >= _WINDOWS_MAX_PATH:
                 self.notes.append(Misfit.PATH_OVER_260.note(entry.path))

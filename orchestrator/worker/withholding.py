@@ -12,14 +12,14 @@ from .sandbox import Sandbox, path_without
 from .trace_names import Names
 
 SEPARATOR = "\x1f"
-# A trace holds no values, so this is the one that a variable is set to.
+# The value to use when an experiment sets a variable. A trace does not record the real one.
 SET_VALUE = "1"
 
 
 def load_watchers(sandbox: Sandbox, **settings: Sequence[str]) -> None:
-    """Makes the tool's Python and Node processes load samerun's code for tracing and for hiding files and services.
+    """Makes the tool's Python and Node processes load the samerun module that logs and hides files and services.
 
-    Each setting reaches that code as an environment variable: `HIDDEN` as `SAMERUN_HIDDEN`.
+    Each keyword argument is passed to that module as an environment variable: `HIDDEN=[...]` as `SAMERUN_HIDDEN`.
     """
     env = sandbox.env
     env.update({f"SAMERUN_{name}": SEPARATOR.join(values) for name, values in settings.items()})

@@ -45,9 +45,10 @@ class Cpu(Condition):
         return super().difference(base, other) or models
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """Whether experiments should guess the x86-64 level: none is recorded, or two CPU models have the same one.
+        """Whether the CPU features of the run `seen` are uncertain, so experiments should try several levels.
 
-        OpenBLAS and MKL choose routines by model too.
+        A level is a name such as `x86-64-v3`. It is uncertain if the run recorded none, or if it has the same level as
+        the run `opposite` but another CPU model. OpenBLAS and MKL choose their routines by model too.
         """
         own, theirs = self.values(seen, opposite)
         is_asked = self.name in seen.result.conditions

@@ -37,10 +37,10 @@ class Dependency(Condition):
         return versions.pop() if can_be_pinned else None
 
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
-        """The package's version in the base and in the other result.
+        """The package's version in the base and in the other result, as a pair.
 
-        If they measured different releases of the tool, the base's is None, because one release may reject the other's
-        packages.
+        If the two measured different releases of the tool, the first is None (unknown). Experiments must not swap the
+        versions then, because one release of the tool may not work with the other's packages.
         """
         is_one_release = base.result.tool.version == other.result.tool.version
         return self.observe(base) if is_one_release else None, self.observe(other)

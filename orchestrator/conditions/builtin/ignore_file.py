@@ -5,7 +5,10 @@ _FILE = f"({'|'.join(IGNORE_FILES).replace('.', '[.]')}):{IGNORE_PATTERN}(,{IGNO
 
 
 class IgnoreFile(Condition):
-    """The patterns of any `.gitignore` or the like in a folder above the repository, if they match corpus files."""
+    """The condition for a `.gitignore` or similar file in a folder above the repository, which a tool may obey.
+
+    Its value lists the patterns that match files of the corpus, such as `.ignore:*.md`.
+    """
 
     name, noun, rank = "ignore-file", "ignore files above the root", 36
     pattern, accepted = f"none|{_FILE}(;{_FILE})*", "FILE:PATTERN,PATTERN such as .ignore:*.md"

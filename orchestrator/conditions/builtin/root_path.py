@@ -2,7 +2,10 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class RootPath(Condition):
-    """The path at which the corpus is checked out. It is reported as the cause `paths`, as path separators are."""
+    """The condition for the path at which the corpus is checked out: its length, or the name of a folder in it.
+
+    Reports name this cause `paths`, the name that they also use for Windows' path separators.
+    """
 
     name, cause, noun, rank = "root-path", "paths", "root path", 24
     pattern, accepted = r"\d{1,3}|[^\W\d][\w .-]*\w", "a length in characters, or the name of a folder"

@@ -5,7 +5,10 @@ _QUICK_MS = 500
 
 
 class Timeout(Condition):
-    """Imitates a machine so slow that the tool's subprocesses time out: all, or those that contain a given word."""
+    """The condition that imitates a machine so slow that the tool's subprocesses time out.
+
+    The value `all` affects every subprocess. A word such as `log` affects only commands that contain it.
+    """
 
     name, noun, rank, masks = "timeout", "speed of the tool's commands", 37, ("git",)
     pattern, accepted = "[a-z][a-z-]*", "all, or a word of the slow commands such as log"

@@ -40,7 +40,7 @@ class WindowsPaths(SystemTrait):
         too_long = misfits_in(windows.seen.repository.notes, Misfit.PATH_TOO_LONG, Misfit.PATH_OVER_260)
         if lost.intersection(too_long):
             return "path length: Windows allows 260 characters"
-        # An empty answer has many causes. Separators are suspect where only paths without one are left.
+        # Suspect separators only if Windows still found top-level files. An empty answer has many other causes.
         if hits and lost and all("/" in path for path in lost) and not any("/" in path for path in hits):
             return "path separators: Windows finds files in the top folder, and none in subfolders"
         return None

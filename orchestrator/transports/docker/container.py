@@ -69,7 +69,10 @@ class Containers:
         job: bytes = b"",
         environment: Mapping[str, str] | None = None,
     ) -> Ending | None:
-        """Runs `command` in a new container that holds `files`. Returns how it ended, or None if cancelled."""
+        """Runs `command` in a new container, after copying `files` into it. Returns how it ended, or None if cancelled.
+
+        `job` is written to its stdin, and its stdout is passed to `receive` in chunks.
+        """
         with contextlib.ExitStack() as cleanup, contextlib.suppress(Abandoned):
             # Named in advance, so that it can be removed even if the answer to its creation is lost.
             container = f"samerun-{secrets.token_hex(8)}"
@@ -111,7 +114,7 @@ class Containers:
             environment = {**environment, "SAMERUN_TMPFS": TMPFS}
         with engine_errors("create the container"):
             host_config = self._api.create_host_config(
-                # With stdin open once, the worker stops when the controller goes, and the engine tidies up.
+                # If the controller dies, stdin closes and the worker exits. The engine then removes the container.
                 auto_remove=True,
                 # An init process reaps the tool's orphans, but would hide why a probe's Python did not start.
                 init=takes_job and self._engine.has_init,
@@ -148,9 +151,10 @@ class Containers:
                 )
 
     def _begin_waiting(self, container: str) -> requests.Response:
-        """Requests the exit code before the container starts, because auto-removal discards it.
+        """Sends the engine's "wait" request, and returns the open response that will hold the container's exit code.
 
-        The SDK's `wait` would block.
+        Call it before starting the container, because an auto-removed container's exit code is gone once it ends. The
+        Docker SDK's own `wait` cannot be used, because it blocks.
         """
         url = f"{self._api.base_url}/v{self._api.api_version}/containers/{container}/wait"
         return self._api.post(url, params={"condition": "removed"}, stream=True, timeout=ANSWER_SECONDS)

@@ -100,7 +100,7 @@ def _podman_socket() -> Path | None:
 def engine_errors(
     action: str, remedy: str = "Check the platform file and the engine's log."
 ) -> Iterator[None]:
-    """Turns whatever the SDK raises into "The container engine could not ACTION"."""
+    """Turns Docker SDK errors in a `with` block into a PlatformError: "The container engine could not ACTION"."""
     try:
         yield
     except APIError as error:
@@ -137,7 +137,7 @@ def _broken_connection(error: BaseException) -> tuple[str, str]:
             return "SSH failed", "Check that `ssh` logs in to that host with a key and without a question."
         if isinstance(cause, ssl.SSLError):
             return "TLS failed", "Check the certificates in DOCKER_CERT_PATH, or those of the context."
-        # Only the system's own errors: pywin32 raises them for named pipes.
+        # Quote only the operating system's errors, including those that pywin32 raises for named pipes.
         is_from_system = type(cause).__module__ in ("builtins", "socket", "pywintypes")
         if is_from_system and (reason := getattr(cause, "strerror", None)):
             return reason.lower().rstrip("."), _START_IT

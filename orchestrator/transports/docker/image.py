@@ -35,9 +35,9 @@ EMULATION_REMEDY = (
 
 @dataclass(frozen=True)
 class Image:
-    """An image on the engine.
+    """A container image that Docker or Podman has stored: its id and its CPU architecture.
 
-    `variant` picks one platform of a multi-platform image, as the containerd image store keeps them.
+    The containerd image store keeps several platforms under one image. `variant` then names the one to use.
     """
 
     id: str

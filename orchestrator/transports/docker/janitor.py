@@ -48,7 +48,10 @@ class Janitor:
             self._orders.write(json.dumps([list(map(str, sys.path)), [url, context, token]]).encode())
 
     def release(self, *, work_left: bool) -> None:
-        """Kills the clean-up process, or with `work_left`, tells it to remove the remaining containers."""
+        """Ends the helper process that stands by to remove containers if samerun is killed.
+
+        With `work_left`, some containers may still exist, so the helper is told to remove them before it exits.
+        """
         if not work_left:
             self._process.kill()
             self._process.wait()

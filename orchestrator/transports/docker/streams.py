@@ -88,10 +88,10 @@ class Streams:
             return b""
 
     def _read_pipe(self) -> bytes:
-        """Reads from a Windows named pipe.
+        """Returns the next bytes of the container's output when the connection to Docker is a Windows named pipe.
 
-        Only `recv_into` can time out there, and it may lose data when it does. So this uses one long timeout, and
-        does not poll.
+        Only `recv_into` can time out there, and it may lose data when it does. So this uses one long timeout, and does
+        not poll.
         """
         buffer = bytearray(_READ_BYTES)
         self._socket.settimeout(SILENCE_SECONDS + _POLL_SECONDS)

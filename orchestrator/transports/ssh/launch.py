@@ -22,9 +22,10 @@ _ELSEWHERE = (
 
 
 def _spellings(python: str) -> list[str]:
-    """The ways to quote the Python's path: for sh or cmd.exe, then for PowerShell.
+    """The quoted forms of the path `python` to try on an SSH host: one for sh or cmd.exe, then one for PowerShell.
 
-    `SshPlatform` allows no character that is special within quotes.
+    A path that needs no quotes has one form. Nothing is escaped, because `SshPlatform` already refuses any character
+    that is special within quotes.
     """
     if re.fullmatch(r"[\w./~+-][\w./~:@+-]*", python):
         return [python]

@@ -28,7 +28,7 @@ def _reply(**fields: Any) -> None:
 
 
 def _fits_name(digest: str, name: str) -> bool:
-    """Whether a file's hash starts with the hash in its name."""
+    """Whether a file's content hash, `digest`, matches the short hash in its `name`, as in `worker-HASH.pyz`."""
     return digest.startswith(Path(name).stem.rpartition("-")[2])
 
 
@@ -119,9 +119,9 @@ class Receiver:
         return importlib.import_module(f"samerun_worker.{module}")
 
     def _hold(self, files: dict[str, int]) -> None:
-        """Keeps other runs from evicting these files, given as sizes by name, from the host's cache.
+        """Protects `files`, a dict of file names to sizes, from being deleted when another run trims the host's cache.
 
-        The worker later runs in this same process, and keeps the protection.
+        The protection lasts while this process lives, and so covers the worker, which later runs in the same process.
         """
         for name, size in files.items():
             if self._holder is None and name.endswith(".pyz") and self._has(name, size):

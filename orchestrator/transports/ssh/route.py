@@ -38,7 +38,7 @@ class Hop:
 
     @property
     def title(self) -> str:
-        """What error messages call this host, since they must not name it."""
+        """The words "jump host" or "host", for error messages. They may be published, so they omit the real name."""
         return "jump host" if self.is_jump else "host"
 
 
@@ -88,7 +88,7 @@ def _jumps(options: Options, config: Path | None, depth: int = 0) -> list[Hop]:
             )
         alias = jump["host"].strip("[]")
         own = options_for(alias, jump["user"], int(jump["port"] or 0), config)
-        # As in OpenSSH, only the first of a list is reached through jumps of its own.
+        # As in OpenSSH, only the first host in a ProxyJump list has its own ProxyJump setting applied.
         hops += [*([] if hops else _jumps(own, config, depth + 1)), replace(_hop(alias, own), is_jump=True)]
     return hops
 

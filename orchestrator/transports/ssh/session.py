@@ -58,7 +58,8 @@ def _sizes(files: Sequence[Path]) -> dict[str, int]:
 class Session:
     """Talks to the receiver: a small program on the SSH host that stores uploaded files and then runs the worker.
 
-    `command` starts it, and must run the first line of stdin as Python.
+    `command` is a shell command that starts Python on the host and executes the first line of stdin, because that is
+    how the receiver's code is sent.
     """
 
     def __init__(self, connection: Connection, command: str, platform: SshPlatform) -> None:
@@ -85,7 +86,7 @@ class Session:
         return not self._channel.closed and time.monotonic() - self._spoke_at < self._lease / 2
 
     def _read_stderr(self) -> None:
-        # Unread, it would fill the window that it shares with stdout, and stall both.
+        # stderr must be read, or it would fill the SSH window that it shares with stdout, and stall both.
         with contextlib.suppress(*BROKEN):
             while True:
                 with contextlib.suppress(TimeoutError):
@@ -183,7 +184,7 @@ class Session:
             stopped.set()
 
     def close(self) -> None:
-        """Ends stdin, which cancels whatever runs, and waits until that has cleaned up."""
+        """Closes the remote program's stdin, which cancels any run, and waits for it to clean up and exit."""
         self.cancelled = threading.Event()
         limit = self._connection.watchdog.limit(_CLEAN_UP_SECONDS)
         with contextlib.suppress(ConnectionLost), self._connection.waiting(), limit:

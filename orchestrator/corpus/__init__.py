@@ -1,1 +1,1 @@
-"""Corpora: pinned repositories and releases, fetched once and kept as parcels."""
+"""Fetches the pinned repositories and releases of a suite once, and caches each as an archive."""

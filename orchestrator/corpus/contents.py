@@ -1,4 +1,4 @@
-"""Reading a corpus on the controller, straight from its parcel."""
+"""Reads the files of a corpus on the controller, straight from its archive."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A corpus of documents as a parcel. It holds `corpus.jsonl` alone, so that no tool sees the labels."""
+"""Packs a corpus of documents into an archive. It holds only `corpus.jsonl`, so that no tool sees the labels."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From a suite's repository to the parcel that targets are sent."""
+"""Fetches one repository of a suite, and packs it into the archive that is sent to platforms."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Running a plan on platforms, and turning what the workers record into results."""
+"""Runs a suite with a tool on platforms, and turns what the workers send back into results."""

@@ -1,4 +1,4 @@
-"""Running a plan on several platforms at once, without letting timed runs disturb each other."""
+"""Runs the benchmark on several platforms at once, without letting timed runs disturb each other."""
 
 from __future__ import annotations
 

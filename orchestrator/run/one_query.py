@@ -1,4 +1,4 @@
-"""A plan cut down to one query, for trying a tool definition."""
+"""Reduces a run's settings to one query, for `samerun try`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Runs one plan on one platform. A failure is recorded in that platform's result, and affects no other."""
+"""Runs the benchmark on one platform. A failure is recorded in that platform's result, and affects no other."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns a worker's record of a traced pass into the trace that a result stores."""
+"""Turns the worker's data from an extra, traced run into the list of what the tool used, for the result."""
 
 from __future__ import annotations
 

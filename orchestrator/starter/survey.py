@@ -1,4 +1,4 @@
-"""What the starter files are filled with: facts about the user's repository, and about this installation."""
+"""Collects the facts that `samerun init` puts in its files: about the user's repository, and this installation."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Tool definitions, and everything that must be shipped for a tool to run on a target."""
+"""Tool definitions, and the files and packages that must be sent to a platform for a tool to run there."""

@@ -1,4 +1,4 @@
-"""The five runners of the release workflow, as far as the choice of a package depends on them."""
+"""Describes the release workflow's five GitHub runners, as far as needed to choose packages for them."""
 
 from __future__ import annotations
 

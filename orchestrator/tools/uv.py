@@ -1,4 +1,4 @@
-"""Runs uv, and describes a target in its flags."""
+"""Runs uv, and builds the flags that make it install packages for another platform."""
 
 from __future__ import annotations
 

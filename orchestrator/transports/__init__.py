@@ -1,1 +1,1 @@
-"""Transports carry the worker and its parcels to a target, and its output back."""
+"""Transports copy the worker, the tool and the corpora to a platform, run the worker, and return its output."""

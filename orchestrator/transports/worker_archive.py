@@ -1,4 +1,4 @@
-"""The worker as the one file that is shipped to every target."""
+"""Packs the worker into the one zip file that is sent to every platform."""
 
 from __future__ import annotations
 

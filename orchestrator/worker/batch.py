@@ -1,4 +1,4 @@
-"""The `batch` step: all of a repository's queries go in as one file, and their answers come back as one."""
+"""Runs a tool's `batch` step, which reads all of a repository's queries from one file and answers them at once."""
 
 from __future__ import annotations
 

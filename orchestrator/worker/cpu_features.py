@@ -1,4 +1,4 @@
-"""The level of x86-64 that this machine has, and the variables that hold libraries to a lower one."""
+"""Detects the CPU's x86-64 level, and lists the environment variables that limit libraries to a lower one."""
 
 from __future__ import annotations
 

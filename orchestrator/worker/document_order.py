@@ -1,4 +1,4 @@
-"""The order of the documents in a staged corpus of documents, which is one JSON Lines file."""
+"""Reorders a corpus that is a set of documents: one JSON Lines file, with a document on each line."""
 
 from __future__ import annotations
 

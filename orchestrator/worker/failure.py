@@ -1,4 +1,4 @@
-"""The ways in which a run stops short."""
+"""The exceptions that end a step, a repository or a whole run early."""
 
 # Appended to the error message when a tool's step fails, except in `samerun try` itself.
 TRY_IT = " Try it with `samerun try`."

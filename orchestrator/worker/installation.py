@@ -1,4 +1,4 @@
-"""The tool as it is installed on the target: its packages, its files, and whatever `setup` builds."""
+"""Installs the tool on the platform: unpacks its packages and files, and runs its `setup` commands."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Facts about the target that could explain a difference."""
+"""Collects facts about the platform, such as its system and CPU, that could explain a difference."""
 
 from __future__ import annotations
 

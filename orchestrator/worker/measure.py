@@ -1,4 +1,4 @@
-"""The measurement of one staged repository: index, search, and only then gather evidence."""
+"""Measures one unpacked repository: indexes it, runs the queries, and then searches past the limit for ties."""
 
 from __future__ import annotations
 

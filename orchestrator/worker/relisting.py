@@ -1,4 +1,4 @@
-"""Giving some of a Python tool's listing calls another walk order than the rest, for `explain --locate`."""
+"""Changes the walk order for chosen source lines of a Python tool only, for `explain --locate`."""
 
 from __future__ import annotations
 

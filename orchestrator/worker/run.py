@@ -1,4 +1,4 @@
-"""Runs one job on the target: installs the tool, then stages and measures each repository, and sends its record."""
+"""Runs the worker's job: installs the tool, then unpacks and measures each repository, and sends back the data."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Staging a corpus so that its folders list in the order that was asked for."""
+"""Unpacks a corpus so that its folders list their files in the requested order."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The target's store: parcels, packages unpacked from them, and tools' own caches. Each is checked before use."""
+"""The platform's cache of archives, unpacked packages and tools' own caches. Each is verified before use."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From the raw facts of a traced pass to the things that the tool used, under names that are fit to post.
+"""Turns the raw logs of a traced run into a list of what the tool used, with names that are safe to publish.
 
 A fact is a kind and its fields: `file PATH`, `listing PATH`, `program NAME PATH`, `shell COMMAND PATH`,
 `runtime PATH VERSION`, `library PATH`, `dlopen NAME`, `loaded PATH VERSION`,

@@ -1,4 +1,4 @@
-"""The traced pass: one more index and round of searches, untimed, in which the tool is watched."""
+"""Tracing: an extra, untimed index and search that records the files, programs and branches the tool uses."""
 
 from __future__ import annotations
 

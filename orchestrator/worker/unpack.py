@@ -1,4 +1,4 @@
-"""Turning a parcel into files, in a chosen order, reporting whatever this file system cannot hold."""
+"""Unpacks samerun's archives in a chosen order, and reports the files that this file system cannot hold."""
 
 from __future__ import annotations
 

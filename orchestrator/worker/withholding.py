@@ -1,4 +1,4 @@
-"""Tests a suspect from a trace: hides a program or a file, unsets or sets a variable, or refuses a service."""
+"""For an experiment, hides a program or file from the tool, sets or unsets a variable, or refuses a connection."""
 
 from __future__ import annotations
 

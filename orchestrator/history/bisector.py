@@ -30,7 +30,7 @@ from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
 from orchestrator.tools.load import with_version
 
-# A floor is about the whole suite, which the search takes for one row.
+# A --min threshold is about the whole suite, so the search for it treats the suite as a single row with this key.
 _SUITE: RowKey = ("suite", "misses")
 
 
@@ -144,7 +144,10 @@ class Bisector:
         return compare(results[0], results[1:], with_stored=False)
 
     def _expect(self, repositories: int) -> None:
-        """Updates the estimated total of runs in the progress lines, assuming one change in each of `repositories`."""
+        """Updates the number of runs that the progress lines expect the bisection to take.
+
+        The estimate assumes one search for one change in each repository. `repositories` is their number.
+        """
         self._pace.total = self._spent.total() + repositories * (self._steps + 2 * (REPEATS - 1))
 
     def _search_rows(self, rows: Sequence[Row]) -> Iterator[list[RowHistory]]:
@@ -219,7 +222,7 @@ class Bisector:
         return replace(self._found(ends, histories), first_miss=FirstMiss(str(missed[0]), *step))
 
     def _repeats(self, row: Row, at: Boundary) -> bool:
-        """Whether the versions just before and after the change `at` kept their answers to the row in all repeats."""
+        """Whether a row's change between two versions (`at`) is repeatable: each gave one answer in all its runs."""
         for version, first in ((at.before, row.base), (at.after, row.other)):
             outcomes = self._runners[version].outcomes
             runs = [outcomes.get(Trial(row.repo, frozenset(), attempt)) for attempt in range(REPEATS)]
@@ -238,7 +241,7 @@ class Bisector:
         return Bisection(self._line, ends, histories, list(self._runners), skipped, self._notes())
 
     def _announce(self, found: Bisection, known: int) -> None:
-        """Prints a progress line for each change that was found, skipping the first `known` rows."""
+        """Prints "QUERY changed in VERSION" for each change in `found`. Its first `known` rows were printed already."""
         for history in found.rows[known:]:
             for change in history.changes:
                 where = f"{found.name_of(change)} {change.subject}".strip()

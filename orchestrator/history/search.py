@@ -25,9 +25,9 @@ class VersionRun(NamedTuple):
 
 @dataclass(frozen=True)
 class Boundary:
-    """The place in a tool's history where a row changed: after version `before`, in one of the `candidates`.
+    """The range of versions in which a row changed: after the version `before`, in one of the `candidates`.
 
-    Only the last candidate could be measured.
+    The last candidate has the new answer. Any before it have none, for example because they did not build.
     """
 
     before: str
@@ -144,10 +144,11 @@ class VersionSearch(Generic[Answer]):
         drift: Callable[[Answer, Answer], bool] | None = None,
         branch_of: Callable[[str], Sequence[str]] = lambda _version: (),
     ) -> dict[RowKey, list[Boundary]]:
-        """Finds and proves the versions at which each row changed, oldest first. Flaky rows are left out.
+        """Bisects the versions in `line` to find where each of `rows` changed, and checks each change by repeated runs.
 
-        `rows` differ between the first and the last version of `line`. `drift` tests for a slighter difference, which
-        is looked for if no single step is a change. `branch_of` gives the commits that a merge brought in.
+        Returns each row's changes, oldest first, without flaky rows. If no two neighbouring versions differ enough to
+        count as a change, the more sensitive comparison `drift` is used. `branch_of` gives the commits that a merge
+        brought in, which are then bisected too.
         """
         self._screen_ends(line, rows)
         steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)
@@ -174,7 +175,7 @@ class VersionSearch(Generic[Answer]):
                 continue
             moved = [row for row in rows if merge in found[row]]
             self._run_ends(branch, moved)
-            # Otherwise the change needed both parents, and the merge itself made it.
+            # The rows that the branch changed by itself. The others needed both parents, so the merge is to blame.
             brought_in = [
                 row
                 for row in moved

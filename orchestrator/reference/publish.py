@@ -72,6 +72,6 @@ def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_st
         repositories=[replace(repo, source=public_source(repo.source)) for repo in result.repositories],
         provisional=bool(objections),
         objections=objections,
-        # A reference that is written again keeps the provenance that is nearer to its measurement.
+        # If the result is a reference already, keep its provenance, which was recorded closer to the run.
         provenance=result.provenance or provenance_of(result, project, from_stored_result=from_stored_result),
     )

@@ -86,7 +86,7 @@ def _check_hits(repository: Repository, read_sources: ReadSources) -> list[HitCh
         labels = [*map(Relevant, query.expected_hits), *query.graded]
         for index, label in enumerate(labels):
             status, text = _look_up(label, sources, repository.root)
-            # One hit would meet both, and one rank holds one gain: no order could reach an nDCG of 1.
+            # One hit would match both labels but earn credit for only one, so nDCG could never reach 1.
             if index >= len(query.expected_hits) and label.hit in (earlier.hit for earlier in labels[:index]):
                 status = "repeated"
             checks.append(HitCheck(repository.id, query.id, label.hit, status, text))

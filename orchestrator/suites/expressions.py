@@ -69,7 +69,10 @@ def key_expression(key: str) -> str:
 
 
 def with_repository(expression: str, repository_id: str) -> str:
-    """Replaces `{repo}` in a JMESPath expression with the id: as a key where it stands alone, as text inside quotes."""
+    """Puts a repository's id in place of `{repo}` in a JMESPath expression, quoted as its position needs.
+
+    For the id `a-b`, `queries.{repo}` becomes `queries."a-b"`, and `name == '{repo}'` becomes `name == 'a-b'`.
+    """
 
     def replace(found: re.Match[str]) -> str:
         if found[1] is None:

@@ -28,9 +28,10 @@ _QUERY_TEXTS = ("mode", "category", "description")
 
 
 def expressions_of(source: RecordSource) -> dict[str, str]:
-    """Maps each key set in `[repositories_from]` or `[queries_from]` to the JMESPath that reads it from a record.
+    """Lists the field mappings in a suite's `[repositories_from]` or `[queries_from]`, as in `{"text": "question"}`.
 
-    An option's key is `options.NAME`. The keys `files` and `list`, which find the records, are left out.
+    Each value is a JMESPath expression for a field of a data file's records. An option's key is `options.NAME`. The
+    settings `files` and `list`, which find the records, are left out.
     """
     keys = msgspec.structs.asdict(source)
     given = {key: value for key, value in keys.items() if value and key not in ("files", "list", "options")}

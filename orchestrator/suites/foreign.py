@@ -30,9 +30,9 @@ class _Tasks(msgspec.Struct):
 
 
 def as_native_suite(document: Document) -> dict[str, Any]:
-    """A suite file's data with samerun's keys, converted if it is semble's repos.json or jcodemunch's tasks.json.
+    """Returns a suite file's content, converted to samerun's format if it is another project's benchmark file.
 
-    In tasks.json, every task is asked of every repository.
+    Those are semble's repos.json and jcodemunch's tasks.json, in which every task is asked of every repository.
     """
     if document.items is not None:
         return semble_suite(document)

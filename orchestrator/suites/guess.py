@@ -79,7 +79,7 @@ def _is_table_list(value: object) -> bool:
 
 
 def _lists_in(file: DataFile) -> Iterator[tuple[str | None, list[Any]]]:
-    """Yields each list of records found in a data file, after the JMESPath expression that selects it.
+    """Finds the lists of records in a data file, and yields each as (JMESPath expression that selects it, list).
 
     The expression is None if the file as a whole is the list, or is a single record.
     """
@@ -134,7 +134,7 @@ def _without_none(**keys: Any) -> dict[str, Any]:
 def _repository_keys(table: _Table) -> dict[str, Any]:
     fields = table.fields
     url, commit = fields.url(), fields.commit()
-    # Where each query names its repository, `id` and `name` are the query's.
+    # If these records are queries too, a field called `id` or `name` is the query's, not the repository's.
     name = fields.named("repository" if table.has_queries else "repository id")
     if commit and url:
         pins = {
@@ -180,10 +180,10 @@ def _repository_ids(table: _Table, keys: dict[str, Any]) -> set[str]:
 
 
 def _query_source(tables: Sequence[_Table], ids: set[str], folder: Path) -> tuple[_Table, dict[str, Any]]:
-    """Merges `tables` of query records into one, and returns it with guessed settings for `[queries_from]`.
+    """Guesses the settings of a suite's `[queries_from]` that say where the queries are in a user's data files.
 
-    The settings `files`, `list` and `repository` say where the records are, and which repository (of `ids`) each is
-    for.
+    They are `files`, `list`, and `repository`, which says which of the repository `ids` a query is for. `tables` are
+    the lists of query records that were found. Returns those merged into one, and the settings.
     """
     whole = _Table([n for table in tables for n in table.names], None, [r for t in tables for r in t.records])
     files = _files_value(whole.names, folder)

@@ -133,7 +133,7 @@ def _labels_in_tables(key: str, expression: str, values: Sequence[Any]) -> dict[
         )
         return {"relevant": expression} if is_grade_by_path else {}
     lines = [field for field in (inner.named("line"), inner.named("end line")) if field]
-    # Unlike a bare field, place() refuses a table without a path, which a projection would drop.
+    # Use place(), which raises an error for a label without a path. Selecting the field alone would silently drop it.
     place = f"place({', '.join([path, *lines])})"
     each_table = f"{expression}[]" if isinstance(values[0], list) else f"[{expression}][]"
     if grade := inner.named("grade"):

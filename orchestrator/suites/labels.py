@@ -11,7 +11,7 @@ import msgspec
 from orchestrator.suites.model import Relevant
 from orchestrator.suites.records import Record, shown
 
-# A space counts only after a file's ending, since a folder's name may well hold one.
+# A space separates paths only after a file extension, since a folder's name may contain spaces.
 _ENDING_THEN_SPACE = re.compile(r"\.\w+(:[\d-]+)? ")
 _WRITTEN_LIST = re.compile(r"""\[\s*(["'].*)?\]""", re.DOTALL)
 
@@ -24,7 +24,7 @@ def separator_in(text: str) -> str | None:
 
 
 def separator_literal(separator: str) -> str:
-    """The separator as a JMESPath string literal."""
+    """Quotes a separator character, such as `;` or a newline, for use in a JMESPath expression."""
     return '`"\\n"`' if separator == "\n" else f"'{separator}'"
 
 

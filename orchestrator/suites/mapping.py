@@ -103,9 +103,9 @@ class MappedFiles:
         return records
 
     def _check_fields_exist(self, source: RecordSource, records: Sequence[Record]) -> None:
-        """Raises InputError if there are no records, or if the suite reads a field that none of the records has.
+        """Raises InputError if a suite's data files have no records, or if no record has a field that the suite reads.
 
-        Even for an optional setting, that is a mistake in the suite.
+        Such a field is a mistake in the suite, even if the setting that names it is optional.
         """
         if not records:
             remedy = "Check `files` and `list`."

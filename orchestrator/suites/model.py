@@ -151,9 +151,10 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def revision(self) -> str:
-        """A hash of what is measured. Layout, descriptions and the order of repositories do not enter it.
+        """The suite's content hash, which covers its repositories, queries, labels and limit.
 
-        The order of queries does, because a tool may carry state from one to the next.
+        File layout, descriptions and the order of repositories do not affect it. The order of queries does, because a
+        tool may carry state from one to the next.
         """
         repositories = {
             repository.id: {

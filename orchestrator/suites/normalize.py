@@ -22,7 +22,7 @@ ErrorAt = Callable[[str, str, str], InputError]
 # These are recognised however they are typed. Any other mode is the tool's own, and is passed as it stands.
 _USUAL_MODES = ("auto", "semantic", "lexical")
 _COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
-# What is plainly no tag: a usual branch, a part of a commit id, or what git allows in no name.
+# Text that cannot be a tag: `main` or `master`, an abbreviated commit id, or characters that git forbids in names.
 _NOT_A_TAG = re.compile(r"main|master|(?=.*[a-f])[0-9a-f]{7,}|.*[\x00-\x20~^:?*\[\\].*", re.I | re.DOTALL)
 _SHA256 = re.compile("[0-9a-f]{64}")
 _RELEASE = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+-]+")

@@ -40,7 +40,7 @@ def _grade(text: str) -> int | None:
 
 
 def _labels(text: str, source: str) -> Iterator[tuple[str, str, str, int]]:
-    """Parses qrels into the file and line, the query, the document and the grade of each label."""
+    """Parses a TREC or BEIR file of relevance labels, yielding (place for errors, query id, document id, grade)."""
     is_table = False
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or (line.lstrip().startswith("#") and not (is_table and "\t" in line)):

@@ -146,7 +146,10 @@ def records_in(file: DataFile, expression: str | None = None) -> list[Record] | 
 
 
 def search_folders(suite_path: Path) -> list[Path]:
-    """The folders in which a suite's relative paths are tried: its own, the one above `suites`, and the current one."""
+    """The folders in which to look for a file that a suite names by a relative path, in order.
+
+    They are the suite's folder, its parent if that folder is called `suites`, and the working directory.
+    """
     folder = suite_path.parent
     above = [folder.absolute().parent] if folder.absolute().name == "suites" else []
     return [folder, *above, Path()]

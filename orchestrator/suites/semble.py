@@ -39,7 +39,7 @@ def _label(target: str | _Target) -> dict[str, Any]:
 
 
 def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
-    """Converts semble's annotations to a suite's queries. They have no ids, so ids are made from their words."""
+    """Converts labelled queries from the search tool semble's benchmark to samerun's, making ids from their text."""
     ids = ids_from_texts(annotation.query for annotation in annotations)
     return [
         {
@@ -53,7 +53,10 @@ def _queries(annotations: list[_Annotation]) -> list[dict[str, Any]]:
 
 
 def semble_suite(document: Document) -> dict[str, Any]:
-    """Converts semble's repos.json and annotations to a suite, leaving out repositories without any, as semble does."""
+    """Converts the benchmark of the search tool semble (repos.json and its `annotations` folder) to a suite's data.
+
+    Repositories without queries are left out, as semble does.
+    """
     repos = document.convert_items(_SembleRepo, "semble's repos.json")
     annotations: dict[str, list[_Annotation]] = {repo.name: [] for repo in repos}
     folder = document.path.parent / "annotations"

@@ -40,7 +40,7 @@ def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
     Each SWE-bench task becomes a repository with one query, pinned at that task's commit.
     """
     return {
-        # Ten files, even from a tool that returns several chunks of each.
+        # Enough hits to cover ten files, even from a tool that returns several chunks of each.
         "limit": 50,
         "score_by": "file",
         "metrics": ["all@1", "all@5", "all@10", "recall@10"],
@@ -49,7 +49,7 @@ def swebench_mapping(files: str | list[str]) -> dict[str, Any]:
             "id": "instance_id",
             "url": "repo",
             "commit": "base_commit",
-            # The fix is in the repository's later history, one `git fetch` away.
+            # Otherwise a tool could get the fix from the repository's later history with `git fetch`.
             "hide_origin": "`true`",
         },
         "queries_from": {

@@ -145,10 +145,10 @@ def _with_gaps_filled(
 
 
 def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
-    """Yields `said`, marking the figures that the user may have quoted from the reference and not measured.
+    """Yields a report's figures (`said`), marking those that the user may have copied from the reference.
 
-    These are figures that do not say whose they are, when another figure for the same row and metric is labelled as
-    the user's or equals the reference's.
+    Only a figure that does not say whose it is gets marked. That happens if another figure for the same row and metric
+    is labelled as the user's, or if another on its line equals the reference's.
     """
     figures = [
         statement for statement in said if statement.figure and not (statement.guess or statement.is_repeat)
@@ -169,9 +169,9 @@ def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
 
 
 def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[Statement]:
-    """Returns `said` with a repository inferred for each figure whose part of the sentence does not settle one.
+    """Returns a report's figures (`said`), with a repository inferred for those whose own clause names none.
 
-    Figures that the user gave together get the same repository.
+    Figures that the user gave together get the same repository. `ours` looks up the published figures.
     """
     figures = [at for at, statement in enumerate(said) if statement.is_result and statement.figure]
     repos, groups = ours.reference.hints().repos, defaultdict[tuple[str, tuple[object, ...]], list[int]](list)
@@ -196,10 +196,11 @@ def _with_rows(said: list[Statement], report: Report, ours: Published) -> list[S
 
 
 def _placed(group: list[Statement], near: str, spare: list[str], ours: Published) -> list[Statement]:
-    """Returns a group of reported figures with the repository that they are for, or marked as a guess if unclear.
+    """Decides which repository a `group` of figures in a user's report is about, and returns them with it set.
 
-    A repository whose published figures they equal is preferred. `near` is the repository named in the same part of
-    the sentence, and `spare` are those that the report names without giving a figure.
+    The candidates are `near`, named in the same clause, or else `spare`, which the report names without a figure. One
+    whose published figures (`ours`) equal the group's is preferred. If that leaves it unclear, the figures are marked
+    as a guess.
     """
 
     def agreeing(repo: str) -> int:

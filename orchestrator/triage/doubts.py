@@ -76,7 +76,7 @@ def _unplaced(theirs: RunFigures, base: RunFigures) -> Iterator[Doubt]:
         (key, statement) for key, row in theirs.entries.items() for statement in row.statements
     ):
         name, ours = statement.measure, base[key].first(statement.measure)
-        # The reference may have only a total in a figure's place.
+        # A figure also counts as compared if a total that includes it was: the reference may have only totals.
         is_covered = any((scope, name) in covered for scope in (key, Key(key.repo), Key()))
         if statement.figure and statement.is_result and name not in BASELINES and not is_covered:
             is_astray = name in base.measures and not (ours and ours.source == "bounds")
@@ -107,11 +107,11 @@ def _about_cited_figures(
 
 
 def doubts_from_remarks(said: list[Statement], *, differs: bool, is_partial: bool) -> Iterator[Doubt]:
-    """Yields a Doubt for each screenshot, attachment, unreadable line and complaint in a user's report.
+    """Yields a Doubt, a point to ask the user about, for each screenshot, attachment, unread line and complaint.
 
     A complaint, such as "my numbers are lower", is skipped if a figure was found to differ (`differs`), or if the
-    user's own figures follow it. The others are skipped if a later correction gave figures, unless the report covers
-    only part of the suite (`is_partial`).
+    user's own figures follow it. A screenshot, attachment or unread line is skipped if a later correction gave figures,
+    unless the report covers only part of the suite (`is_partial`).
     """
     figures = [
         (at, statement) for at, statement in enumerate(said) if statement.is_result and statement.is_reporters

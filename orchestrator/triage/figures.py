@@ -44,7 +44,7 @@ class RowFigures:
 
     @property
     def corpora(self) -> list[CorpusIdentity]:
-        """The commit that this repository is said to have been indexed at, and whether the index was complete.
+        """The commits at which a report says that this repository was indexed, and whether the index was complete.
 
         There is one item for each commit named, or a single item without a commit if none is.
         """
@@ -77,7 +77,7 @@ class RunFigures:
 
     entries: dict[Key, RowFigures] = field(default_factory=dict)
     foreign: list[Statement] = field(default_factory=list)
-    # Only a result file says which of these the tool's answers hold.
+    # What in the tool's answers may vary from run to run. Without a result file to say, both kinds are assumed.
     volatile: frozenset[str] = frozenset({"clock", "counter"})
 
     def __getitem__(self, key: Key) -> RowFigures:
@@ -93,9 +93,9 @@ class RunFigures:
         return [name for name in dict.fromkeys(names) if name not in CONTEXT]
 
     def named(self, part: str) -> tuple[str, ...]:
-        """The distinct names of one kind in this table: `named("repo")` gives the repositories that it mentions.
+        """Lists the distinct repositories, queries or methods that this table of figures mentions.
 
-        `part` is the name of a field of Statement.
+        `part` is the field of Statement to collect, as in `named("repo")`.
         """
         names = (
             getattr(statement, part) for entry in self.entries.values() for statement in entry.statements
@@ -104,7 +104,7 @@ class RunFigures:
 
     @cached_property
     def parts(self) -> defaultdict[Key, list[Key]]:
-        """Maps each total's row to the rows that add up to it.
+        """Maps the key of each total in this table of figures to the keys of the rows that add up to it.
 
         A repository maps to its queries. The whole run maps to its repositories, and to the queries that name none.
         """
@@ -241,7 +241,7 @@ class RowNames:
         if query and not name:
             name, query = self._split(query)
         if query and not name and self._given:
-            # With several names, each further table of the same queries takes the next.
+            # If --repo gave several names, the first table of these queries gets the first name, and so on.
             name = self._given[min(self._occurrence(row), len(self._given) - 1)]
         if row.method:
             method = find_repo(row.method, self._methods) or row.method
@@ -261,7 +261,7 @@ class RowNames:
         return self._found[name] or None, query
 
     def _occurrence(self, row: Statement) -> int:
-        """How many earlier lines of the report gave a figure for the same query and measure."""
+        """Counts the earlier lines of a user's report that gave a figure for the same query and metric as `row`."""
         lines = self._lines[words(row.query), row.measure]
         return lines.setdefault(row.place, len(lines))
 

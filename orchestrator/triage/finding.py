@@ -14,7 +14,7 @@ from orchestrator.triage.report import Figure, Report, Statement
 from orchestrator.triage.runs import ReportedRun
 
 TriageOutcome = Literal["reproduced", "explained", "unexplained", "not-comparable"]
-# What a finding rests on, the weakest first.
+# The evidence behind a finding, weakest first: figures in a text, figures that the maintainer confirmed, or hits.
 Basis = Literal["figures", "confirmed", "hits"]
 CHECK_STATES: dict[TriageOutcome, CheckState] = {
     "unexplained": "failed",
@@ -36,7 +36,8 @@ class Difference(NamedTuple):
     reported: list[float] | list[str]
     printed: Figure = Figure(0)
     said: Statement | None = None
-    is_bound: bool = False  # `reference` is the nearest that the reference's hits allow.
+    # Whether `reference` is no exact value, but the nearer end of the range that the reference's hits allow.
+    is_bound: bool = False
 
 
 @dataclass
@@ -45,8 +46,8 @@ class JudgedRow:
 
     row: Row
     differences: list[Difference] = field(default_factory=list)
-    measures: list[str] = field(default_factory=list)  # Those that were compared.
-    is_edited: bool = False  # Its token counts do not follow from its answers.
+    measures: list[str] = field(default_factory=list)  # The metrics and counts that were compared.
+    is_edited: bool = False  # Its token counts do not match its answers, so the result file was edited.
     has_rivals: bool = False  # Each of several causes gives its figures, and nothing tells which one did.
     is_stale: bool = False  # An unchanged run here gives the reported figures, and not the reference's.
 
@@ -74,7 +75,7 @@ class JudgedRun:
     rows: list[JudgedRow]
     obstacles: list[str]
     caveats: list[Caveat]
-    pair: Pair | None = None  # If both sides recorded hits.
+    pair: Pair | None = None  # The comparison of the two results, if both sides recorded hits.
 
     @property
     def has_differences(self) -> bool:
@@ -83,20 +84,21 @@ class JudgedRun:
 
 @dataclass
 class Finding:
-    """What triage concludes about one report."""
+    """What `samerun triage` concludes about a user's report: each run's comparison, and what stayed unclear."""
 
     reference: ReportedRun
     report: Report
     runs: list[JudgedRun]
     basis: Basis = "figures"
     required: Basis = "figures"
-    figures: list[Statement] = field(default_factory=list)  # Those that were taken for the reporter's.
+    # The figures that were read as the reporter's own.
+    figures: list[Statement] = field(default_factory=list)
     lookalikes: dict[Statement, Cell] = field(default_factory=dict)
     passed_over: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
-    uncompared: list[Statement] = field(default_factory=list)  # Of measures that the reference lacks.
+    uncompared: list[Statement] = field(default_factory=list)  # Figures for metrics that the reference lacks.
     replayed: bool = False
-    command: str = ""  # With which the reporter can measure what the reference did, if that is known.
+    command: str = ""  # The command with which the reporter can repeat the reference's run, if known.
     experiments: list[str] = field(default_factory=list)
 
     @property
@@ -109,9 +111,9 @@ class Finding:
 
     @property
     def assessment(self) -> Assessment:
-        """The overall result of triage: the worst outcome among the rows and unclear points, and its exit code.
+        """Triage's overall outcome and exit code: the worst among the report's rows and the points that stayed unclear.
 
-        Its `brief` is the name of that outcome, such as `unexplained`.
+        The returned object's `brief` is the name of that outcome, such as `unexplained`.
         """
         rows: dict[str, list[Row]] = {}
         for judged in () if self.lacks_basis else self.rows:

@@ -16,7 +16,7 @@ from orchestrator.compare.fields import COUNTER_WIDTH
 from orchestrator.triage.figures import Figures, Key, RowFigures, RunFigures, from_tokens, nth, summed
 from orchestrator.triage.measures import BASELINES, CONTEXT, FROM_TOKENS
 
-# What a count says about one run of a query, from the best agreement to none.
+# How well one run's figures for a query agree with the base's, from best to worst.
 Agreement = Literal["equal", "clock", "counter", "differs"]
 _WORST_FIRST: tuple[Agreement, ...] = ("differs", "counter", "clock", "equal")
 _USUAL_FETCHES = 3
@@ -25,9 +25,9 @@ _SERVED = ("tokens", "search_tokens", "fetch_tokens")
 
 @dataclass(frozen=True)
 class FigurePair:
-    """The figures for one query or total on both sides of a comparison: the user's (`theirs`) and the base's.
+    """The user's figures (`theirs`) and the reference's (`base`) for one query or total, ready to be compared.
 
-    `measures` names the metrics and counts to compare. It omits any that only follow from another, as a ratio does.
+    `measures` names the metrics and counts to compare. It omits any that is calculated from another, as a ratio is.
     """
 
     key: Key
@@ -35,7 +35,8 @@ class FigurePair:
     base: RowFigures
     measures: list[str]
     queries: int
-    is_short: bool = False  # Beside the other queries, so that it may have found nothing to fetch.
+    # It has under half of the usual query's tokens, so it may have found nothing to fetch.
+    is_short: bool = False
 
     @property
     def top_hits_differ(self) -> bool:
@@ -80,15 +81,18 @@ def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigur
         return False
     differs = any(figure.distance(base) for figure in figures[measure])
     if measure in BASELINES:
-        return differs and bool(key.query or not key.repo)  # A repository's may be of one query or of all.
-    # Bounds can show only a difference, and a mean of rows only a match: the total may be made another way.
+        # A repository's baseline is ambiguous: it may be for one query or for all.
+        return differs and bool(key.query or not key.repo)
+    # A value within the bounds proves no match. A value unlike our mean of the rows proves no difference, as the
+    # user's total may be calculated another way.
     return differs if base.source == "bounds" else not differs or base.source != "mean"
 
 
 def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
-    """Returns the user's figures for the row `key`, with the token counts summed from the rows within it.
+    """Returns a user's figures for a repository or the whole run (`key`), adding token totals summed from its rows.
 
-    Also returns the names of the counts that need no comparing, because the rows that they sum were compared already.
+    Also returns the names of the totals that need no comparing, because their rows were compared one by one. For a
+    single query, it only adds up the search and fetch tokens.
     """
     figures, implied = dict(theirs[key].figures), set[str]()
     held, queries = theirs.query_count(key), base.query_count(key)
@@ -128,28 +132,29 @@ class Shift:
     answers: tuple[int, ...]  # How many answers make up the count; several numbers if that is not known.
     queries: int = 1
     slack: float = 0.0
-    reference: float = 0.0  # The same for the reference's own served count.
+    reference: float = 0.0  # By how much the reference's own token count exceeds its stable tokens.
 
     def fits(self, low: int, high: int) -> bool:
-        """Whether this difference in tokens can be put down to text that varies from run to run.
+        """Whether a row's difference in tokens is small enough to come from text that varies from run to run.
 
-        That is a timing (at most one token a query), and a running total that adds `low` to `high` tokens to each
-        answer.
+        Two kinds of text are allowed for: a timing, worth at most one token a query, and a running total (such as
+        "tokens saved so far") that adds `low` to `high` tokens to each answer.
         """
         room = self.queries + self.slack
         return any(low * answers - room <= self.tokens <= high * answers + room for answers in self.answers)
 
 
 def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
-    """Tells for each row whether its extra tokens come from a counter: a running total printed in every answer.
+    """Tells for each row of a user's report whether a counter in the tool's answers explains its extra tokens.
 
-    `shifts` are the rows' differences from the reference, in the order of the run. The counter length that explains
-    the most rows is used. Unless it explains over half of them, every row gets False.
+    A counter is a running total, such as "tokens saved so far", so it lengthens every answer alike. `shifts` are the
+    rows' differences in tokens from the reference, in the order of the run. The counter length that explains the most
+    rows is used. Unless it explains over half of them, every row gets False.
     """
     if not shifts:
         return []
     usual = median_low(round(shift.reference / shift.answers[0]) for shift in shifts)
-    # Against served counts, either side's counter may be the one that widens.
+    # Without stable tokens the reference's counts include its own counter, so either side's may gain digits.
     steps = (1,) if any(shift.reference for shift in shifts) else (1, -1)
     levels = sorted(range(usual - COUNTER_WIDTH, usual + COUNTER_WIDTH + 1), key=lambda n: abs(n - usual))
     fits = [_best_fit(shifts, level, step, steps) for level in levels for step in steps]
@@ -158,15 +163,17 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
 
 
 def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
-    """Tells for each row whether a running total, `level` tokens long in every answer, explains its extra tokens.
+    """Tells for each row whether its extra tokens (`shifts`) fit a counter that adds `level` tokens to every answer.
 
-    The total's length may change by `step` tokens once in the run, at the row where that explains the most. `steps`
-    are the changes allowed during the first query.
+    A counter is a running total that the tool prints, so it may gain digits. Its length may therefore change by `step`
+    tokens once in the run, at the row where that explains the most. `steps` are the changes allowed during the first
+    query.
     """
     before = [shift.fits(level, level) for shift in shifts]
     after = [shift.fits(level + step, level + step) for shift in shifts]
     during = [shift.fits(*sorted((level, level + step))) for shift in shifts]
-    # A step must show in two queries on each side of it, or it could excuse any one row.
+    # A change in the counter's length must show in two queries before it and two after it. Otherwise it could excuse
+    # any single row.
     show_before = list(
         accumulate(s.queries * (d and not a) for s, d, a in zip(shifts, during, after, strict=True))
     )

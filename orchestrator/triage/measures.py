@@ -11,7 +11,7 @@ BASELINES = ("grep_tokens", "read_all_tokens")
 RATIOS = ("grep_ratio", "read_all_ratio")
 REDUCTIONS = ("grep_reduction", "read_all_reduction")
 FROM_TOKENS = ("mean_tokens", *RATIOS, *REDUCTIONS)
-# These describe what was measured, and are no result of it.
+# Facts about the benchmark's setup, as opposed to its results.
 CONTEXT = ("files", "symbols", "queries", "fetched", "commit", "complete")
 COUNTS = (*TOKEN_COUNTS, *BASELINES, *CONTEXT, "mean_tokens", "rank")
 
@@ -23,7 +23,7 @@ METRIC = (
     r"(?:(?: ?@ ?|[ _]at[ _]|_cut[_.]|[_.-]?|(?<=top) )\d+(?![.,]?\d|%))?(?![a-z0-9])"
 )
 OTHER_METRICS = r"f\d|acc\w*|bleu|em|auc|rate"
-# The first that fits decides, so the particular stands before the general.
+# The first pattern that matches wins, so specific patterns come before general ones.
 _OTHER_MEASURES = {
     "read_all_reduction": r"(reduction|sav(ed|ings?)|fewer).* read all|read all reduction",
     "grep_reduction": r"reduction|sav(ed|ings?)|fewer",

@@ -97,7 +97,10 @@ class Published:
         return ours is not None and all(getattr(result, part) == getattr(ours, part) for part in parts)
 
     def copy_in(self, report: Report) -> set[tuple[str, int]]:
-        """The file and number of each line of a report that belongs to a whole copy of the reference's table."""
+        """Finds a pasted copy of the reference's table in a user's report, and returns its (file, line number) pairs.
+
+        Empty unless the whole table was copied.
+        """
         text, wanted = self.reference.report, Counter[str]()
         for source, lines in text.lines.items():
             # Timings between the figures count too: a run of one's own would not repeat them.

@@ -34,7 +34,10 @@ _USUAL_ON = {
 
 
 def keys_in(suite: Suite, reference: RunFigures) -> dict[RowKey, Key | None]:
-    """Maps each (repository id, query id) of the suite to its row in the reference's table, or to None."""
+    """Finds which row of the reference's table of figures each query of the suite is, as the names may differ.
+
+    Returns the row's key by (repository id, query id), and None for a query that the reference lacks.
+    """
     key_of, rows = RowNames(reference, ()).key_of, ((r.id, q) for r in suite.repositories for q in r.queries)
     return {(r, q.id): key_of(Statement("the suite", repo=r, query=q.text, query_id=q.id)) for r, q in rows}
 
@@ -76,9 +79,11 @@ class FigureMatcher:
         return holds_for(self.keys[row], self._verdicts[trials])
 
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
-        """For each row of `table`, whether the experiments' runs (`trials`) gave the same figures.
+        """Compares the figures in `table`, the user's or the reference's, with those of the experiment runs `trials`.
 
-        A total in the user's report may differ only by what timings in the answers add, and not by a running counter.
+        Returns whether they agree, by query or total. A user's token total may be off by what timings in the answers
+        add. A counter printed in the answers excuses a difference only in a single query, or in the reference's
+        figures.
         """
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
         derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))
@@ -95,9 +100,10 @@ class FigureMatcher:
 
 
 def holds_for(key: Key, agreement: dict[Key, bool]) -> bool:
-    """Whether the query or total `key` was reproduced, given `agreement`, which says so for each compared row.
+    """Whether experiments reproduced a report's figures for `key`: a query, a repository or the whole run.
 
-    That row and the rows within it must all agree. If none of those was compared, the totals that contain it decide.
+    `agreement` has True or False for each row that was compared. The row `key` and those within it must all be True. If
+    none of them was compared, the totals that contain `key` decide.
     """
     parts = [agrees for other, agrees in agreement.items() if other == key or key.contains(other)]
     totals = [agrees for other, agrees in agreement.items() if other.contains(key)]
@@ -141,7 +147,7 @@ def _replay_figures(run: JudgedRun, reference: ReportedRun, runner: ExperimentRu
     base = None if matcher.needs_whole_runs else reference.result
     found = replay(runner, rows, matcher.reproduces, [*indicated, *others], base, indicated)
     controls = [*dict.fromkeys(matcher.trial_of(row.control) for row in found.rows.values() if row.control)]
-    # The whole report is set against the changes that were found, also where the search did not have to look.
+    # Run every repository with the changes that were found, to check them against the whole report.
     changed = [Trial(control.repo, runner.setup(control.setup, found.changes)) for control in controls]
     runner.run(changed)
     as_published = matcher.agreement(reference.table, controls)
@@ -219,5 +225,6 @@ def _candidates(
         notes += ["Other releases were not tried: the tool's definition cannot choose one."] * bool(versions)
     others = [*neighbours, *(change(tool, *pair) for pair in _USUAL_ON.get(stated.os, ())), *guesses(tool)]
     pointed_to = [*stated_releases, *(change(tool, *pair) for pair in indicated)]
-    # Matching allows for a counter already. Tried as a change, it could wrongly explain one altered row.
+    # Skip the cause "counter": comparing figures allows for one already, and as an experiment it could wrongly
+    # explain a single altered row.
     return pointed_to, [other for other in others if other.cause != "counter"], notes

@@ -16,7 +16,7 @@ from orchestrator.triage.names import words
 Owner = Literal["own", "presumed", "published", "cited"]
 # Why there may be more to a report than the figures that were read.
 Remark = Literal["", "complaint", "screenshot", "attachment", "unread", "copy"]
-# The part of a statement that the report leaves open.
+# What had to be guessed about a figure: its repository (`row`), its metric (`measure`), or whose it is (`owner`).
 Guess = Literal["", "row", "measure", "owner"]
 
 
@@ -44,15 +44,16 @@ class Figure:
 
 @dataclass(frozen=True)
 class Statement:
-    """One figure, fact or remark read from a user's report, such as "my MRR on express is 0.55", and its line.
+    """One thing read from a user's report: a figure such as "my MRR on express is 0.55", a fact or a remark.
 
-    `owner` says whether the user measured the figure or quotes it. It is for a query; for a repository or dataset if
-    `query` is empty; else for the whole run. `measure` is the metric or count, and is empty where the text does not
-    name it. Without a `figure`, `text` is a fact such as a commit, or could not be read.
+    `source` and `line` say where it stands. A figure is for the `query` if that is set, else for the `repo` (or
+    dataset), else for the whole run. `measure` is its metric or count, and is empty if the text names none. `owner`
+    says whether the user measured it or quotes it. Without a `figure`, `text` holds a fact such as a commit, or what
+    could not be read.
 
-    `edition` rises with each correction by the user, and a later one replaces an earlier one. `is_total` is set if
-    the text says that the figure is for the whole run. Where the repository was guessed, `other_rows` are the other
-    candidates.
+    `edition` counts the user's corrections before it, so that a corrected figure replaces the earlier one. `is_total`
+    is set if the text says that the figure is for the whole run. If the repository was guessed, `other_rows` are the
+    other candidates.
     """
 
     source: str
@@ -124,7 +125,7 @@ class Stated:
     arch: str = ""
     line_endings: str = ""
     git: Literal["", "present", "absent"] = ""
-    lacks_commit: bool = False  # It has a place for the corpus's commit, and none in it.
+    lacks_commit: bool = False  # The report has a line for the commit, but it says "unknown" or the like.
     provisional: bool = False
 
     @property

@@ -17,16 +17,18 @@ from orchestrator.triage.report import Hints, Report, Stated, Statement
 
 @dataclass
 class ReportedRun:
-    """One platform's figures, with its full result if there is one. The reference is such a run too."""
+    """One benchmark run that triage compares: the user's on one platform, or the reference.
+
+    It always has a `table` of figures. It has a `result` only if it came from a result file, and not from pasted text.
+    """
 
     name: str
     table: RunFigures
     stated: Stated
     result: Result | None = None
     set_aside: list[str] = field(default_factory=list)
-    report: Report = field(
-        default_factory=lambda: Report("")
-    )  # For a reference, the text that it was read from.
+    # For a reference, the text that it was read from.
+    report: Report = field(default_factory=lambda: Report(""))
 
     @property
     def version(self) -> str:
@@ -42,7 +44,10 @@ class ReportedRun:
         return replace(self, table=run_of(self.result, measures=measures).table) if self.result else self
 
     def hints(self) -> Hints:
-        """The names of this run's repositories, queries, methods and measures, which help to read a report on it."""
+        """The names to look for when reading a user's report: this reference's repositories, queries and metrics.
+
+        They include the methods, which are the tools or variants that a published table compares.
+        """
         table = self.table
         return Hints(
             repos=table.named("repo") if table.named("method") else tuple(table.repos),

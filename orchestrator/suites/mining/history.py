@@ -107,7 +107,7 @@ class History:
         return set(self._git("log", "--format=%an%n%cn", self.head).split("\n"))
 
     def commits_since(self, pin: str) -> list[Commit]:
-        """The commits that the head has and `pin` lacks, parents first."""
+        """The commits made after the commit `pin`, up to the head, as `git log pin..head` has them but oldest first."""
         ids = self._git("rev-list", "--topo-order", "--reverse", f"{pin}..{self.head}").split()
         unread = [commit for commit in ids if commit not in self._commits]
         flags = ["--no-walk", "-z", "--raw", "--no-abbrev", "-M", "-l1000", "--format=%H %P%x00%an%x00%B"]

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable
 
 MAX_QUERY_LENGTH = 500
-# What follows could not reach the query, and a pasted log of megabytes would be slow to clean.
+# Text past this length would not end up in the query, and a pasted log of megabytes would be slow to clean.
 _MAX_MESSAGE_LENGTH = 10 * MAX_QUERY_LENGTH
 
 _TRAILER = re.compile(
@@ -39,9 +39,9 @@ _REFERENCE = re.compile(
          (?:\b(?i:issue|pr|pull\ request|bug|commit)\ +)?{_ISSUE}(?:(?:,|,?\ and)\ {_ISSUE})*""",
     re.VERBOSE,
 )
-# Not `package@2.0.1`.
+# An email address, but not `package@2.0.1`.
 _EMAIL = re.compile(r"<?(?<![\w.+-])[\w.+\[\]-]+@(?![\d.]+(?![\w-]))[\w-]+(?:\.[\w-]+)*>?")
-# Not a decorator in backticks, `@app.route`, `@cached_property` or `@scope/package`.
+# An @mention of a person, but not a decorator in backticks, `@app.route`, `@cached_property` or `@scope/package`.
 _MENTION = re.compile(r"(?<![\w`])@[A-Za-z0-9][A-Za-z0-9-]*(?![\w(/-]|\.\w)")
 _CREDIT = re.compile(
     r"""\b(?i:thanks(?:\ to)?|thank\ you|thx|kudos\ to|credits?\ to|courtesy\ of|patch\ (?:by|from)

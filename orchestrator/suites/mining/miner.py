@@ -136,10 +136,10 @@ class _Miner:
 
 
 def _follow_renames(commit: Commit, pinned_paths: dict[str, str]) -> None:
-    """Applies a commit's renames to `pinned_paths`, which maps each file's current path to its pinned path.
+    """Updates `pinned_paths` for the files that `commit` renames, so a file can be traced back to its old name.
 
-    The pinned path is the one at the suite's pinned commit. A new file that reuses an old path is removed from the
-    map.
+    `pinned_paths` maps each file's current path to its path at the commit that the suite is pinned to. If a new file
+    takes over an old path, that entry is removed.
     """
     for change in commit.changes:
         if change.status == "R" and change.old_path in pinned_paths:

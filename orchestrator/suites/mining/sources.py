@@ -16,7 +16,7 @@ _OTHER_FOLDER = re.compile(
         |vendor|third[_-]?party|node_modules|dist|generated)_*|[^/]+[._-]tests?)/""",
     re.IGNORECASE | re.VERBOSE,
 )
-# In a Java package such as `com/example/`, these words say nothing about the file.
+# A Java package's folders are ignored: a file in `com/example/` is not an example.
 _JVM_SOURCES = re.compile(r"(?<=src/main/).*/")
 _OTHER_FILE = re.compile(
     r"""^(?:\.|test_|(?:tests?|conftest|setup|noxfile)\.|doc\.go)|[._-](?:tests?|spec|test-d|min|pb|pb2|gen|generated|config)\.\w+$

@@ -10,7 +10,7 @@ from typing import Any
 
 from orchestrator.suites.mining.miner import MinedRepository
 
-# The first leads a comparison. Recall alone would not see a change of order within the limit.
+# The first is the metric that a finding quotes. Recall alone would miss a change of order within the limit.
 _METRICS = ["mrr", "recall@10", "ndcg@10"]
 ABOUT_LABELS = (
     "The labels are mined, and nobody has checked them: each query is a commit's message, "
@@ -57,7 +57,7 @@ def suite_keys(repositories: Sequence[NamedRepository]) -> dict[str, Any]:
                 "id": repository.id,
                 "url": repository.url,
                 "commit": repository.mined.pin,
-                # The commits that answer the queries could be fetched from there.
+                # Otherwise a tool could fetch from the origin the later commits that answer the queries.
                 "hide_origin": True,
                 "description": f"Mined from the commits after the pin, up to {repository.mined.head}.",
                 "queries": [

@@ -80,12 +80,12 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
 
 
 def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
-    """Reads one post or comment into `report`, and returns how many corrections the user has made so far.
+    """Adds the figures and remarks of one post or comment to `report`. Returns the user's corrections so far.
 
-    A line that starts with "Edit:" is a correction, for example. `base` holds the message's name and the count before
-    it, and `beside` the names of the report's other files.
+    That is a count, which rises at a line that starts with "Edit:", for example. `base` holds the message's name and
+    the count before it, and `beside` the names of the report's other files.
     """
-    # A correction quotes what it takes back.
+    # In a correction, the quoted lines are the old claims that it withdraws, so drop them.
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)
     # Invisible characters may be part of the answers that a result recorded.
     if not re.search(r'"format":\s*"samerun-result"', text):

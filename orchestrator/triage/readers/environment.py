@@ -12,7 +12,7 @@ _SYSTEMS = {
 }
 NOT_STATED = r"|n a|na|none|null|unknown"
 _ARCHITECTURES = {"arm64": r"arm64|aarch64|apple silicon|m[1-9]", "x86_64": r"x86 64|amd64|x64"}
-# Digits first and a short alphabet: such a string can name a release, and no URL, path or option.
+# Deliberately strict, so that a version from a report can never be a URL, a path or a command-line option.
 VERSION = r"\d{1,9}(?:\.\d{1,9}){1,4}(?:(?:a|b|rc|\.?post|\.?dev|-(?:alpha|beta|rc)\.?)\d{1,9})?"
 # What `git describe` adds. Such a build is no release.
 _BUILD = r"(?:-\d{1,6}-g[0-9a-f]{4,40})?(?:-dirty)?"
@@ -51,7 +51,10 @@ def read_setting(label: str, value: str, stated: Stated, hints: Hints) -> None:
 
 
 def read_run_description(text: str, stated: Stated) -> None:
-    """Fills in suite, limit, tool and version, if `text` is a samerun summary's description of its run."""
+    """Stores the suite, limit, tool and version in `stated`, if `text` is the line of samerun's output that has them.
+
+    That line reads like "Suite demo v1: 1 repository, 3 queries, limit 10. Tool mytool 1.2".
+    """
     if run := re.match(r"(?i)suite (\S+) v(\d+): .*, limit (\d+)\. tool ([^\s,]+)(.*)", text):
         stated.suite_id, stated.suite_version, stated.limit, stated.tool, releases = run.groups()
         for version in _BARE_VERSION.findall(releases):
@@ -59,7 +62,10 @@ def read_run_description(text: str, stated: Stated) -> None:
 
 
 def read_prose(lines: list[str], stated: Stated, hints: Hints) -> None:
-    """Fills in system, version, line endings and git from a report's sentences, unless a setting gave them."""
+    """Looks in the sentences of a user's report for their system, tool version, line endings and whether git is there.
+
+    It stores them in `stated`, mostly where no `label: value` line gave them already.
+    """
     prose = "\n".join(lines)
     stated.provisional |= "provisional, not fit to publish" in prose.lower()
     clauses = _CLAUSES.split(prose.lower())

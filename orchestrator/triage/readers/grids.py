@@ -27,8 +27,8 @@ _LINES_IN_A_RECORD = 4
 class PastedTable:
     place: str
     header: list[str]
-    number: int = 0  # Of its first line.
-    rows: list[tuple[int, list[str]]] = field(default_factory=list)  # Each with its line.
+    number: int = 0  # The number of the table's first line.
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)  # Each row's line number and cells.
     quoted: bool = False
 
     def column(self, index: int) -> list[str]:
@@ -60,7 +60,7 @@ def _is_header(cells: list[str], separator: str) -> bool:
     headers = [read_header(cell) for cell in cells if len(cell) <= 60]
     if any(header.role in KEYS for header in headers):
         return True
-    # A sentence with a comma can name a measure too, so more is asked of it than of a drawn table.
+    # Prose with a comma can look like a CSV header, so without bars or tabs two metric columns are required.
     figures = sum(header.role == "figure" and len(header.text.split()) <= 3 for header in headers)
     return figures >= (1 if separator in "|\t" else 2) and not any(":" in cell for cell in cells)
 

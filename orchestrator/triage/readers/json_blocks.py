@@ -21,7 +21,7 @@ _REST_OF_THE_BLOCK = re.compile(r'[^\n]*(?:\n[ \t]*(?:["{}\[\]]|\.\.\.|…|//|\*
 _SLIPS = (r'(?m)(?<=[\s,])(?://|# )[^"\n]{0,200}$', r"(?:\.\.\.|…) ?,?|\*", r",(?=\s{0,999}[}\]])")
 _LONGEST_REPAIRED = 1_000_000
 Keys = tuple[str, ...]
-# In jcodemunch's harness a bare ratio is against read-all.
+# In the JSON of jcodemunch's benchmark script, a plain "ratio" is against the baseline of reading all files.
 _HARNESS_KEYS = {"ratio": "read all ratio", "reduction_pct": "read all reduction"}
 _SUMMARY_KEYS = ("top1", "top3", "mrr", "score", "tokens", "stable_tokens", "rank", "top_hit", "os", "error")
 

@@ -39,7 +39,7 @@ def read_number(text: str, measure: str) -> Figure | None:
         return Figure(value, slack * (slack < 0.5)) if spelled["whole"] in (None, "100") else None
     if unit not in ("", "%"):
         return Figure(value / int(spelled["whole"])) if spelled["whole"] else None
-    # A metric is a fraction, so one above 1 is a percentage. A reduction has no floor.
+    # A metric is a fraction, so one above 1 is a percentage. A reduction may be negative, by any amount.
     if (value := -value if spelled["sign"] == "-" else value) > 1 or unit:
         return Figure(value / 100, slack / 100, is_percent=True)
     # A spreadsheet drops the zeros of 1.000 and 0.500; that does not make them vaguer.

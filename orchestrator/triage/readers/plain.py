@@ -88,8 +88,8 @@ def without_hidden(text: str) -> str:
 def tables_as_markdown(text: str) -> str:
     """Rewrites the HTML tables in `text` as Markdown rows, without changing any line's number.
 
-    So a line break that it adds is a carriage return, which is not counted, and a line feed within a row moves to the
-    row's end.
+    Lines are numbered by line feeds. So the rows that it makes are separated by carriage returns, and a line feed
+    inside an HTML row is moved to the row's end.
     """
     if "<table" not in text.lower():
         return text

@@ -25,9 +25,9 @@ _RUN_LINE = re.compile(r"(?m)^[ \t]*\S+[ \t]+[Qq]0[ \t].*")
 
 
 def statements_of(result: Result, measures: Sequence[str] = ()) -> Iterator[Statement]:
-    """Yields a result's figures in the form that figures read from a user's text have, so the two can be compared.
+    """Yields a result file's figures as Statements, the form used for figures in a user's text, to compare the two.
 
-    They are its counts, the standard metrics, and any other metrics that `measures` names.
+    It yields the token and file counts, top1, top3, MRR and score, and any other metrics that `measures` names.
     """
     asked = [metric for metric in map(metric_spelled, measures) if metric and metric.measure.is_fraction]
     whole, limit = Statement(result.platform.name), result.suite.limit
@@ -58,9 +58,10 @@ def _counts(row: Statement, **counts: float | None) -> list[Statement]:
 
 
 def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
-    """Computes the `wanted` metrics over `queries`, and returns each as a copy of `row` with the figure filled in.
+    """Computes the `wanted` metrics over `queries`, and returns a Statement (one figure and its subject) for each.
 
-    If a repeat of the queries ranked the hits differently, its metrics are returned too.
+    `row` says what the subject is, such as a repository. If a repeat of the queries ranked the hits differently, its
+    metrics are returned too.
     """
     rounds = zip_longest(*([query, *later_answers(query)] for query in queries))
     filled = ([answer or query for answer, query in zip(answers, queries, strict=True)] for answers in rounds)

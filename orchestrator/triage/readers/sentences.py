@@ -71,7 +71,7 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
     `scope` holds the defaults that earlier lines set: whose figures these are, and for which repository and metric.
     """
     if re.search(r"\w\.[a-z]\w*:\d", text) and not metric_in(text) and not says("tokens", text):
-        return  # A hit, with its score.
+        return  # The line is a search hit, so its number is a score and not a metric.
     for sentence in re.split(r"(?<=[.!?;]) (?<!vs\. )", text):
         tokens = tokens_in(sentence, scope, hints)
         said = _read_figures(tokens, scope, hints)
@@ -207,12 +207,12 @@ def tokens_in(text: str, scope: Statement, hints: Hints) -> list[Token]:
         if kind == "name":
             kind, value = names.get(words(value), ("noise", ""))
         elif kind == "measure":
-            # A common word is a metric only beside its figure.
+            # An everyday word such as "map" or "score" names a metric only if a number follows it.
             is_common = re.fullmatch(r"map|ap|rr|[Tt]op \d+|[Rr]ank|[Qq]uality|[Ss]core", value)
             is_beside = re.match(r"(?: accuracy)?[\s:=|]*(?:is |of |was |\S+ (?=\d\.\d))?\.?\d", rest)
             is_part = is_common and text[: found.start()].endswith("-")
             value = measure_in(value) if (is_beside or not is_common) and not is_part else ""
-        # A query of one word may be any word, unless the line is about a row.
+        # A one-word query may appear by chance, so it counts only in a line that looks like a query's result.
         is_about_a_row = scope.repo or len(text.split()) < 5 or any(token.kind == "repo" for token in tokens)
         if value and (kind != "query" or is_about_a_row or " " in words(value) or says("query", text)):
             tokens.append(Token(kind, value, text[position : found.start()], rest))

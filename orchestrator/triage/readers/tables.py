@@ -24,14 +24,14 @@ _TOTAL = re.compile(
 )
 _FAILED = {"status": ".*failed", "error": f"(?!({NOT_STATED}|0|0 0|false|no)$)"}
 _TWO_IN_ONE = re.compile(r"(.+?) ?(\(|->|→|=>| / | vs\.? )(?![-+−±])(.+?)\)?")
-# By a column's index: the statement that each of its cells makes, but for the row and the figure.
+# For each column's index, what its cells have in common (such as metric and owner), as a Statement without a figure.
 Columns = dict[int, Statement]
 
 
 class TableReader:
-    """Reads one pasted table into statements, and notes in `report` what it understood and what it skipped.
+    """Reads the figures from one table that a user pasted, and notes in `report` what it understood and skipped.
 
-    `scope` holds what the headings above the table said.
+    `scope` holds what the headings above the table said, such as the repository.
     """
 
     def __init__(self, table: PastedTable, scope: Statement, report: Report, hints: Hints) -> None:
@@ -64,7 +64,8 @@ class TableReader:
         """
         role, cells, hints = self.headers[index].role, self.table.column(index)[:50], self.hints
         taken = {header.role for header in self.headers}
-        # Beside a key, "CPU" or "Docker" over fractions is another run's figures; beside "moved", a change.
+        # If a column names the rows, then fractions under a header such as "CPU" or "Docker" are another run's
+        # figures. In a table with a "moved" column, they are changes instead.
         is_run = taken & KEYS and "moved" not in self.table.header
         if role == "other" and is_run and not says(UNITS, self.headers[index].name):
             is_figure = numbers.looks_numeric if "label" in taken else re.compile(r"0?\.\d\d|.*%").match
@@ -181,9 +182,10 @@ class TableReader:
                 yield from read_sentences(cell, row, self.hints)
 
     def _is_mean_of_rows(self, average: Statement) -> bool:
-        """Whether a figure in an "average" row is just the mean of the rows above, and so should be skipped.
+        """Whether the figure in a pasted table's "average" row is just the mean of the rows above, and can be skipped.
 
-        It adds nothing to them, and may be of fewer rows than the reference's mean.
+        The rows are compared one by one anyway. If the user pasted only some, their mean would not match the
+        reference's.
         """
         column = (average.measure, average.owner, average.method)
         rows = [s.figure for s in self.said if s.figure and (s.measure, s.owner, s.method) == column]
@@ -260,7 +262,7 @@ def _measure(header: Header, cells: list[str], headers: list[Header], usual: str
     if header.role == "unknown":
         is_one_more = any(other.side != "published" for other in others)
         if has_metrics and (is_one_more or (hints.is_reference and not usual and not others)):
-            # Beside one metric it may be another run of that. Beside several it can only be one more.
+            # Next to one metric, this column may be another run of it. Next to several, it must be a further metric.
             return header.name if hints.is_reference or len({h.measure for h in others}) < 2 else None
         if is_one_more or not (has_metrics or 2 * sum(map(looks_like_a_count, cells)) > len(cells)):
             return None

@@ -11,7 +11,7 @@ from orchestrator.errors import InputError, suggest
 from orchestrator.triage.names import only
 from orchestrator.triage.readers.wording import EDIT, says
 
-# As piped, and as a terminal or a browser shows it.
+# The header of a post or comment, in the forms that `gh` pipes, that it shows in a terminal, and that a browser shows.
 _HEAD = re.compile(
     r"(?m)^(?P<fields>(?:[a-z-]+:(?:\t.*)?\n){2,20})--$|^(?:\w+ • )?@?(?P<author>[\w-]+)"
     r"(?: \((?P<association>\w+)\))? (?:opened|commented|•(?= \d+\w\w? ?(?:•|$))) .{0,80}$"
@@ -40,7 +40,7 @@ class Message(NamedTuple):
     label: str = ""
     is_reporters: bool | None = True
     corrects: bool = False
-    is_closed: bool = False  # The thread that it is in.
+    is_closed: bool = False  # Whether the message's issue is closed.
 
     @property
     def is_maintainers(self) -> bool:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import repeat
+from operator import ne
+
 from orchestrator.compare.model import Cause, Row
 from orchestrator.conditions.base import Answer, Observation
 from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import BUILTIN
+from orchestrator.results.hit_lists import scores_of
 from orchestrator.results.scores import equal_scores
 
 # Scores this close, on another CPU or system, may be the same sum rounded another way.
@@ -21,8 +25,8 @@ def suspects(base: Observation, other: Observation) -> list[Cause]:
 
 def differs_by_rounding(row: Row) -> bool:
     assert row.base is not None and row.other is not None
-    scores = [(a.score, b.score) for a, b in zip(row.base.hits, row.other.hits, strict=False)]
-    return any(a != b for a, b in scores) and all(equal_scores(a, b, _FLOAT_NOISE) for a, b in scores)
+    ours, theirs = scores_of(row.base.hits), scores_of(row.other.hits)
+    return any(map(ne, ours, theirs)) and all(map(equal_scores, ours, theirs, repeat(_FLOAT_NOISE)))
 
 
 def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:

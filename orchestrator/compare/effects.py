@@ -15,6 +15,7 @@ from orchestrator.compare.power import FEWEST_FOR_SIGNIFICANCE, detectable_chang
 from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, randomisation_p
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import row_ranges
+from orchestrator.results.hit_lists import has_scores
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
 from orchestrator.results.model import Result
 from orchestrator.results.targets import Targets
@@ -250,5 +251,5 @@ def is_beyond_tie_order(row: Row, walked_alike: bool) -> bool:
     if row.is_confirmed_as("flaky"):
         return False
     if row.verdict == "undetermined":
-        return walked_alike and all(hit.score is None for q in (row.base, row.other) if q for hit in q.hits)
+        return walked_alike and not any(has_scores(query.hits) for query in (row.base, row.other) if query)
     return row.verdict == "real-change" or (row.verdict == "same-hits" and "score" in row.fields)

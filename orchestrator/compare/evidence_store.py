@@ -51,7 +51,8 @@ class StoredEvidence(msgspec.Struct, kw_only=True):
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+    # The hook unpacks `PackedHits`.
+    return hashlib.sha256(msgspec.json.encode(value, enc_hook=list, order="sorted")).hexdigest()
 
 
 # The fields that a proof depends on. They are listed, so that a new field does not invalidate stored evidence.

@@ -91,8 +91,8 @@ def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tupl
 
 def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
     """["score"] if a hit that both sides show has another score, and otherwise []."""
-    theirs = other.known if other.deep is other.hits else dict(zip(other.keys, other.hits, strict=True))
-    pairs = ((hit.score, theirs.get(key, hit).score) for key, hit in zip(base.keys, base.hits, strict=True))
+    theirs = other.known if other.deep is other.hits else dict(zip(other.keys, other.scores, strict=True))
+    pairs = zip(base.scores, map(theirs.get, base.keys), strict=True)
     is_rescored = any(a != b and None not in (a, b) and not equal_scores(a, b, tolerance) for a, b in pairs)
     return ["score"] if is_rescored else []
 

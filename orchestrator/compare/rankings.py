@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from orchestrator.compare.model import Tie, Verdict
+from orchestrator.results.hit_lists import has_ids, locations_of, scores_of
 from orchestrator.results.model import Hit, QueryResult
 from orchestrator.results.scores import (
     NOISE,
@@ -34,10 +35,7 @@ class Judgement(NamedTuple):
 
 def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
     """A unique key for each hit. If a tool returns one place several times, the repeats are numbered."""
-    if identity is _place:  # The same as below, without a call for each hit that is only a path.
-        keys = [hit.path if hit.line is None else hit.location for hit in hits]
-    else:
-        keys = list(map(identity, hits))
+    keys = locations_of(hits) if identity is _place else list(map(identity, hits))
     if len(set(keys)) < len(keys):
         seen: Counter[str] = Counter()
         for index, key in enumerate(keys):
@@ -49,20 +47,27 @@ def _keys(hits: Sequence[Hit], identity: Identity) -> list[str]:
 class Side:
     """One result's hits for a query, prepared for comparing. Scores that are only rounding noise are set to 0.
 
-    `hits` are those within the limit, and `deep` is the longer list that was recorded to show ties.
+    `hits` are those within the limit, and `deep` is the longer list that was recorded to show ties. `scores` and
+    `deep_scores` are their scores.
     """
 
     def __init__(
         self, name: str, query: QueryResult, limit: int, tolerance: float, identity: Identity = _place
     ) -> None:
         deep = query.ranking.hits if query.ranking else query.hits
-        self._scores = [hit.score for hit in deep]
-        self._ascending = ascending = sorted(filter(None, self._scores))
+        self.deep, self.deep_scores = deep, scores_of(deep)
+        self._ascending = ascending = sorted(filter(None, self.deep_scores))
         self.name, self.floor = name, NOISE * max(-ascending[0], ascending[-1]) if ascending else 0.0
-        self.deep = without_noise(deep, self.floor) if holds_noise(ascending, self.floor) else deep
+        if holds_noise(ascending, self.floor):
+            self.deep = without_noise(deep, self.floor)
+            self.deep_scores = scores_of(self.deep)
         self.hits = self.deep if query.hits is deep else without_noise(query.hits, self.floor)
         self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
         self.tolerance, self._identity = tolerance, identity
+
+    @cached_property
+    def scores(self) -> Sequence[float | None]:
+        return self.deep_scores if self.deep is self.hits else scores_of(self.hits)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -73,18 +78,23 @@ class Side:
         return self.keys if self.deep is self.hits else _keys(self.deep, self._identity)
 
     @cached_property
-    def known(self) -> dict[str, Hit]:
-        """Every hit that this result recorded for the query, also past the suite's limit, by its key (path and line).
+    def known(self) -> dict[str, float | None]:
+        """The score of every hit recorded for the query, also past the suite's limit, by its key (path and line).
 
         If a hit is both in the answer and in the longer list recorded to show ties, the answer's score is used.
         """
-        known = dict(zip(self.deep_keys, self.deep, strict=True))
+        known = dict(zip(self.deep_keys, self.deep_scores, strict=True))
         if self.deep is self.hits:
             return known
-        for key, hit in zip(self.keys, self.hits, strict=True):
-            if hit.score is not None or key not in known:
-                known[key] = hit
+        for key, score in zip(self.keys, self.scores, strict=True):
+            if score is not None or key not in known:
+                known[key] = score
         return known
+
+    def location_of(self, key: str) -> str:
+        """The location of the hit with this key, which must be `known`."""
+        hits, keys = (self.hits, self.keys) if key in self.keys else (self.deep, self.deep_keys)
+        return hits[keys.index(key)].location
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -113,25 +123,25 @@ class Side:
     def direction(self) -> int | None:
         # Most lists descend, which their first few scores and one comparison of lists can show.
         if (
-            self._scores == self._ascending[::-1]
-            and direction_of(self.deep[:_FIRST_FEW], self.tolerance) == -1
+            self.deep_scores == self._ascending[::-1]
+            and direction_of(self.deep_scores[:_FIRST_FEW], self.tolerance) == -1
         ):
             return -1
-        return direction_of(self.deep, self.tolerance)
+        return direction_of(self.deep_scores, self.tolerance)
 
     def has_gone_past(self, score: float | None, fallback_direction: int | None) -> bool:
-        last = self.deep[-1].score if self.deep else None
+        last = self.deep_scores[-1] if self.deep else None
         direction = fallback_direction if self.direction == 0 else self.direction
         if score is None or last is None or not direction or equal_scores(score, last, self.tolerance):
             return False
         return (last - score) * direction > 0
 
 
-def _recorded_hits(query: QueryResult) -> list[Hit]:
+def _recorded_hits(query: QueryResult) -> Sequence[Hit]:
     if query.ranking is None:
         return query.hits
     deep = query.ranking.hits
-    return deep if deep is query.hits or deep[: len(query.hits)] == query.hits else query.hits + deep
+    return deep if deep is query.hits or deep[: len(query.hits)] == query.hits else [*query.hits, *deep]
 
 
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
@@ -142,7 +152,7 @@ def _identity(base: QueryResult, other: QueryResult) -> Identity:
     """
     recorded = list(map(_recorded_hits, (base, other)))
     if all(
-        not [h for h in hits if h.id is not None]
+        not has_ids(hits)
         or len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
         for hits in recorded
     ):
@@ -160,17 +170,16 @@ def sides(base: QueryResult, other: QueryResult, limit: int, tolerance: float) -
     return Side("the base", base, *shared), Side("this result", other, *shared)
 
 
-def _is_rescored(key: str, base: Side, other: Side) -> bool:
+def is_rescored(key: str, base: Side, other: Side) -> bool:
+    """Whether both sides give the hit with this key a score, and the two differ by more than the tolerance."""
     first, second = base.known.get(key), other.known.get(key)
-    if first is None or second is None or first.score is None or second.score is None:
-        return False
-    return not equal_scores(first.score, second.score, base.tolerance)
+    return first is not None and second is not None and not equal_scores(first, second, base.tolerance)
 
 
 def _really_differs(key: str, shown: Side, opposite: Side) -> bool:
-    if there := opposite.known.get(key):
-        return there.score != shown.known[key].score and _is_rescored(key, shown, opposite)
-    return opposite.exhausted or opposite.has_gone_past(shown.known[key].score, shown.direction)
+    if key in opposite.known:
+        return opposite.known[key] != shown.known[key] and is_rescored(key, shown, opposite)
+    return opposite.exhausted or opposite.has_gone_past(shown.known[key], shown.direction)
 
 
 def _first_moved_hit(base: Side, other: Side) -> str:
@@ -182,7 +191,7 @@ def _first_moved_hit(base: Side, other: Side) -> str:
 
     def distance(key: str) -> tuple[int, bool]:
         before, after = (side.ranks.get(key, len(side.ranks) + 1) for side in (base, other))
-        return abs(after - before) + (key not in base.ranks or key not in other.ranks), _is_rescored(
+        return abs(after - before) + (key not in base.ranks or key not in other.ranks), is_rescored(
             key, base, other
         )
 
@@ -200,10 +209,10 @@ def _what_became_of(key: str, base: Side, other: Side) -> str:
     else:
         move = f"{'rose' if after < before else 'fell'} from rank {before} to {after}"
         move = f"kept rank {before}" if before == after else move
-    hits = [side.known[key] for side in (base, other) if key in side.known]
-    scores = [f"{hit.score:.9g}" for hit in hits if hit.score is not None]
-    shown = scores if _is_rescored(key, base, other) else scores[:1]
-    return f"{hits[0].location} {move}" + (f" (score {' to '.join(shown)})." if shown else ".")
+    scores = [f"{score:.9g}" for side in (base, other) if (score := side.known.get(key)) is not None]
+    shown = scores if is_rescored(key, base, other) else scores[:1]
+    location = (base if key in base.known else other).location_of(key)
+    return f"{location} {move}" + (f" (score {' to '.join(shown)})." if shown else ".")
 
 
 def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
@@ -215,9 +224,9 @@ def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
     differing = (key for one, another in both_ways for key in one.keys if _really_differs(key, one, another))
     changed = next(differing, None)
     rescored_ranks = (
-        f"Rank {rank} scores {first.score:.9g} in the base and {second.score:.9g} in this result."
-        for rank, (first, second) in enumerate(zip(base.hits, other.hits, strict=False), 1)
-        if None not in (first.score, second.score) and not equal_scores(first.score, second.score, tolerance)
+        f"Rank {rank} scores {first:.9g} in the base and {second:.9g} in this result."
+        for rank, (first, second) in enumerate(zip(base.scores, other.scores, strict=False), 1)
+        if None not in (first, second) and not equal_scores(first, second, tolerance)
     )
     if len(base.hits) != len(other.hits):
         evidence = f"The base shows {count_of(len(base.hits), 'hit')} and this result {len(other.hits)}."
@@ -234,7 +243,7 @@ def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
 
 def _why_undetermined(base: Side, other: Side) -> str | None:
     for shown, opposite in ((base, other), (other, base)):
-        if any(shown.known[key].score is None for key in shown.keys):
+        if any(shown.known[key] is None for key in shown.keys):
             return "The hits differ, and there are no scores to tell a tie by."
         if not shown.is_coherent:
             return (
@@ -251,10 +260,10 @@ def _why_undetermined(base: Side, other: Side) -> str | None:
 def _ties(base: Side, other: Side, tolerance: float) -> list[Tie]:
     ties, start, shown = [], 0, len(base.hits)
     while start < shown:
-        end = end_of_tie(base.deep, start, tolerance)
+        end = end_of_tie(base.deep_scores, start, tolerance)
         if base.keys[start:end] != other.keys[start:end]:
             first, second = ([hit.location for hit in side.hits[start:end]] for side in (base, other))
-            ties.append(Tie(base.hits[start].score or 0.0, first, second, end - start, end > shown))
+            ties.append(Tie(base.scores[start] or 0.0, first, second, end - start, end > shown))
         start = end
     return ties
 

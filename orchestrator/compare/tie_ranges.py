@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, range_over_file_orders
 from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
+from orchestrator.results.hit_lists import has_scores
 from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import certain_tie_start, end_of_tie
@@ -36,15 +37,17 @@ class QualityRanges:
 def _tied_ranking(side: Side, targets: Targets, is_closed: bool) -> TiedRanking:
     ties: list[TiedHits] = []
     unmet, start = set(range(len(targets.grades))), 0
-    candidates, wanted = targets.candidates(side.deep), -1
+    candidates = dict(targets.candidates(side.deep))
+    upcoming, wanted = iter(candidates), -1
     while unmet and start < len(side.hits):
         if wanted < start:
             # Only a tie with a hit that may meet a target can matter, and the last, which may be open.
-            wanted = next((index for index in candidates if index >= start), len(side.deep) - 1)
-            start = certain_tie_start(side.deep, wanted, start, side.tolerance)
+            wanted = next((index for index in upcoming if index >= start), len(side.deep) - 1)
+            start = certain_tie_start(side.deep_scores, wanted, start, side.tolerance)
             continue
-        end = end_of_tie(side.deep, start, side.tolerance)
-        useful = [tuple(sorted(met)) for hit in side.deep[start:end] if (met := targets.met_by(hit) & unmet)]
+        end = end_of_tie(side.deep_scores, start, side.tolerance)
+        tied = (candidates[index] for index in range(start, end) if index in candidates)
+        useful = [tuple(sorted(met)) for hit in tied if (met := targets.met_by(hit) & unmet)]
         tie = TiedHits(start, end - start, tuple(sorted(useful)))
         if end == len(side.deep) and not is_closed:
             open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)
@@ -61,7 +64,7 @@ def _file_ranking(side: Side, targets: Targets, is_closed: bool) -> FileRanking:
     unmet, seen, start = set(range(len(targets.grades))), set[str](), 0
     open_end = None
     while start < len(side.hits):
-        end = end_of_tie(side.deep, start, side.tolerance)
+        end = end_of_tie(side.deep_scores, start, side.tolerance)
         if end == len(side.deep) and not is_closed:
             open_end = OpenEnd(tuple(sorted(unmet)), targets.most_in_one_file)
         hits_in = Counter(hit.path for hit in side.deep[start:end] if hit.path not in seen)
@@ -110,7 +113,7 @@ def quality_ranges(
 ) -> QualityRanges | None:
     """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores."""
     labelled = [query for query in queries if query.is_labelled]
-    if not any(hit.score is not None for query in labelled for hit in query.hits):
+    if not any(has_scores(query.hits) for query in labelled):
         return None
     rows = [row_ranges(metrics, query, limit, tolerance) for query in labelled]
     return QualityRanges(

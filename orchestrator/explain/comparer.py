@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from orchestrator.compare import fields
 from orchestrator.compare.answers import judge
 from orchestrator.compare.model import Row
-from orchestrator.compare.rankings import Side, sides
+from orchestrator.compare.rankings import Side, is_rescored, sides
 from orchestrator.results.model import QueryResult
-from orchestrator.results.scores import equal_scores
 
 Alike = Callable[[QueryResult, QueryResult], bool]
 
@@ -67,15 +66,12 @@ class AnswerComparer:
         """
         one, another = self._sides(first, second)
         for side, opposite in ((one, another), (another, one)):
-            for key, hit in side.known.items():
-                there = opposite.known.get(key)
-                if there is None:
-                    if opposite.exhausted or opposite.has_gone_past(hit.score, side.direction):
-                        return f"{hit.location} is a candidate under one order and not under another"
-                elif None not in (hit.score, there.score) and not equal_scores(
-                    hit.score, there.score, self.tolerance
-                ):
-                    return f"the score of {hit.location} moves"
+            for key, score in side.known.items():
+                if key not in opposite.known:
+                    if opposite.exhausted or opposite.has_gone_past(score, side.direction):
+                        return f"{side.location_of(key)} is a candidate under one order and not under another"
+                elif is_rescored(key, side, opposite):
+                    return f"the score of {side.location_of(key)} moves"
         return None
 
     def has_usable_scores(self, first: QueryResult, second: QueryResult) -> bool:

@@ -19,6 +19,7 @@ from orchestrator.render.escape import visible
 from orchestrator.render.markup import BlockWriter, HtmlWithBanner, Markdown
 from orchestrator.render.table import Table
 from orchestrator.render.terminal import PlainText
+from orchestrator.results.hit_lists import PackedHits
 
 # GitHub silently drops a step summary of over 1 MiB. The margin is for what else a step appends.
 MARKDOWN_BYTES = MIB - 48 * 1024
@@ -173,10 +174,14 @@ def render_blocks(name: str, format: str, **context: Any) -> str:
     return _cut_between_blocks(page)
 
 
+def _as_builtin(value: PackedHits | str) -> object:
+    """Packed hits as a list, and a `Caveat` or any other subclass of str as plain text."""
+    return list(value) if isinstance(value, PackedHits) else str.__str__(value)
+
+
 def render_json(data: object) -> str:
-    # The hook makes plain text of a `Caveat` or any other subclass of str.
     # msgspec leaves DEL and the C1 controls raw, and a terminal would obey them.
-    text = msgspec.json.format(msgspec.json.encode(data, enc_hook=str.__str__), indent=2).decode()
+    text = msgspec.json.format(msgspec.json.encode(data, enc_hook=_as_builtin), indent=2).decode()
     return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 

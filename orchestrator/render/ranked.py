@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from orchestrator.compare.rankings import Side, sides
+from orchestrator.results.hit_lists import scores_of
 from orchestrator.results.model import Hit, QueryResult
 from orchestrator.results.payloads import pinned
 from orchestrator.results.scores import end_of_tie, equal_scores
@@ -64,7 +65,7 @@ class Excerpt:
     other: str
 
 
-def _whole_list(side: Side) -> tuple[list[Hit], list[str]]:
+def _whole_list(side: Side) -> tuple[Sequence[Hit], list[str]]:
     # The list past the limit is used only if it starts with the hits within the limit.
     return (side.deep, side.deep_keys) if side.is_coherent else (side.hits, side.keys)
 
@@ -74,10 +75,10 @@ def _ties(side: Side, until: int) -> Iterator[range]:
 
     If scores do not order the list, each hit is a range of its own.
     """
-    hits, start = _whole_list(side)[0], 0
+    scores, start = scores_of(_whole_list(side)[0]), 0
     while start <= until:
-        is_ranked = side.direction is not None and hits[start].score is not None
-        end = end_of_tie(hits, start, side.tolerance) if is_ranked else start + 1
+        is_ranked = side.direction is not None and scores[start] is not None
+        end = end_of_tie(scores, start, side.tolerance) if is_ranked else start + 1
         yield range(start, end)
         start = end
 
@@ -92,7 +93,10 @@ def _chosen(side: Side, opposite: Side, tolerance: float) -> list[int]:
     chosen = set(range(min(counted, _MOST_COUNTED)))
     if counted and hits[counted - 1].score is not None:
         chosen.update(
-            range(counted - 1, min(end_of_tie(hits, counted - 1, tolerance), counted + _PAST_THE_LIMIT))
+            range(
+                counted - 1,
+                min(end_of_tie(scores_of(hits), counted - 1, tolerance), counted + _PAST_THE_LIMIT),
+            )
         )
     theirs = {key: index for index, key in enumerate(opposite.keys)}
     moved = (i for i, key in enumerate(keys) if theirs.get(key, None if i < counted else i) != i)
@@ -107,7 +111,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
     tie_of = {index: tie for tie in _ties(side, chosen[-1]) for index in tie}
     counted, targets, entries = len(side.hits), Targets(query), []
     for before, index in zip([-1, *chosen], chosen, strict=False):
-        hit, tie, there = hits[index], tie_of[index], opposite.known.get(keys[index])
+        hit, tie, score_there = hits[index], tie_of[index], opposite.known.get(keys[index])
         elsewhere = opposite.ranks.get(keys[index])
         entries.append(
             RankedHit(
@@ -122,9 +126,8 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
                 closes_tie=index == tie[-1],
                 moved=elsewhere != index + 1 and (elsewhere is not None or index < counted),
                 elsewhere=elsewhere,
-                rescored=there is not None
-                and None not in (hit.score, there.score)
-                and not equal_scores(hit.score, there.score, tolerance),
+                rescored=None not in (hit.score, score_there)
+                and not equal_scores(hit.score, score_there, tolerance),
             )
         )
     more = max(counted, tie_of[chosen[-1]].stop) - chosen[-1] - 1

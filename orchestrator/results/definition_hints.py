@@ -8,6 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from orchestrator.results.hit_lists import scores_of
 from orchestrator.results.metric_table import chosen_metrics, figures_of, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import direction_of, noise_floor, without_noise
@@ -91,10 +92,10 @@ def _about_paths(queries: Sequence[QueryResult]) -> Iterator[str]:
 
 
 def _about_scores(queries: Sequence[QueryResult], tolerance: float) -> Iterator[str]:
-    unordered = (q.hits for q in queries if direction_of(q.hits, tolerance) is None)
+    unordered = (q.hits for q in queries if direction_of(scores_of(q.hits), tolerance) is None)
     scored = ([hit for hit in hits if hit.score is not None] for hits in unordered)
     if count := sum(
-        direction_of(without_noise(hits, noise_floor(hits)), tolerance) is None for hits in scored
+        direction_of(scores_of(without_noise(hits, noise_floor(hits))), tolerance) is None for hits in scored
     ):
         yield (
             f"Scores are out of order in {_queries(count)}, so they show no ties there. Under [hits], set "

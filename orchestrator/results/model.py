@@ -5,7 +5,7 @@ Stored results must open in every later release: add fields with defaults, and n
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -64,7 +64,7 @@ class Ranking(Model):
     list that was read from a run file, such as TREC's.
     """
 
-    hits: list[Hit]
+    hits: Sequence[Hit]
     depth: int
     exhausted: bool
 
@@ -135,7 +135,7 @@ class QueryResult(Model, kw_only=True):
     relevant: list[Label] = []
     score_by: Literal["hit", "file"] = "hit"
     error: str | None = None
-    hits: list[Hit] = []
+    hits: Sequence[Hit] = []  # A list, except in a run file that was opened as `packed`.
     top_hit: str | None = None
     observed_rank: int | None = None
     search_ms: list[float] = []

@@ -75,9 +75,13 @@ def open_results(
     allow_none: bool = False,
     metrics: Sequence[str] | None = None,
     qrels: Path | None = None,
+    packed: bool = False,
 ) -> list[Result]:
-    """Loads the results in files and folders, merging shards and counting tokens that were not counted before."""
-    results = load_results(paths)
+    """Loads the results in files and folders, merging shards and counting tokens that were not counted before.
+
+    `packed` is for commands that only show results: the hits of run files are then compact and read-only.
+    """
+    results = load_results(paths, packed=packed)
     if not results and not allow_none:
         raise InputError(f"{', '.join(map(str, paths))}: holds no result.", "Run `samerun matrix` first.")
     if qrels is not None:
@@ -97,8 +101,10 @@ def open_results(
     return merge_shards(results)
 
 
-def open_result(path: Path, *, metrics: Sequence[str] | None = None, qrels: Path | None = None) -> Result:
-    results = open_results([path], metrics=metrics, qrels=qrels)
+def open_result(
+    path: Path, *, metrics: Sequence[str] | None = None, qrels: Path | None = None, packed: bool = False
+) -> Result:
+    results = open_results([path], metrics=metrics, qrels=qrels, packed=packed)
     if len(results) > 1:
         raise InputError(f"{path}: holds {len(results)} results where one is needed.", "Name one file.")
     return results[0]

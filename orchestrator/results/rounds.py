@@ -27,15 +27,15 @@ def disagree(answers: Sequence[QueryResult], tolerance: float) -> bool:
     return any(answer.is_flaky or not ranks_alike(given[0].hits, answer.hits, tolerance) for answer in given)
 
 
-def record_rounds(query: QueryResult, rounds: Iterable[list[Hit]], tolerance: float) -> None:
+def record_rounds(query: QueryResult, rounds: Iterable[Sequence[Hit]], tolerance: float) -> None:
     """Stores in `query` each list of hits from its repeated searches, `rounds`, that differs from all it has so far."""
     for hits in rounds:
         if any(ranks_alike(known, hits, tolerance) for known in (query.hits, *query.other_rounds)):
             continue
         if query.other_round is None:
-            query.other_round = hits
+            query.other_round = list(hits)
         else:
-            query.more_rounds.append(hits)
+            query.more_rounds.append(list(hits))
 
 
 def later_answers(query: QueryResult) -> list[QueryResult]:

@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import math
 import re
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import groupby, islice
+from operator import ne
 from typing import IO, NamedTuple
 
 from orchestrator.errors import InputError
@@ -18,6 +21,7 @@ from orchestrator.limits import in_mib
 
 _TREC_FIELDS, _MARCO_FIELDS = 6, 3
 _BLOCK_CHARACTERS = 1 << 15
+_SAMPLED_LINES = 40
 _LINE_END = "\0"
 _RUN_START = re.compile(
     r"(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s{\[#]\S*[ \t]+"
@@ -35,15 +39,36 @@ def looks_like_run(text: str) -> bool:
 class RankedDocuments:
     """The documents that a run file, such as TREC's, lists for one query, in the file's order.
 
-    `values` are their scores, or their ranks in a file without scores.
+    `values` are their scores, or their ranks in a file without scores. To save memory, the names on consecutive lines
+    are joined by spaces, as one item of `joined_names`.
     """
 
-    documents: list[str] = field(default_factory=list)
-    values: list[float] = field(default_factory=list)
-    line_numbers: list[Sequence[int]] = field(default_factory=list)
+    joined_names: list[str] = field(default_factory=list)
+    values: array[float] = field(default_factory=lambda: array("d"))
 
-    def line_of(self, index: int) -> int:
-        return list(chain(*self.line_numbers))[index]
+    def documents(self) -> list[str]:
+        return " ".join(self.joined_names).split(" ")
+
+
+class _LineIndex:
+    """Remembers which query each line of a run file belongs to, so that an error can name a document's line."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._blocks: list[tuple[Sequence[int], str]] = []
+
+    def add(self, columns: _Columns) -> None:
+        self._blocks.append((columns.line_numbers, " ".join(columns.queries)))
+
+    def place_of(self, query: str, index: int) -> str:
+        """The file and line of the query's document at `index`, counted in the file's order."""
+        numbers = (
+            number
+            for line_numbers, queries in self._blocks
+            for number, owner in zip(line_numbers, queries.split(" "), strict=True)
+            if owner == query
+        )
+        return f"{self._source}, line {next(islice(numbers, index, None))}"
 
 
 class RunLines(NamedTuple):
@@ -60,7 +85,7 @@ class _Columns(NamedTuple):
     line_numbers: Sequence[int]
     queries: Sequence[str]
     documents: Sequence[str]
-    values: Sequence[float]
+    values: list[float]
     tag: str | None
 
 
@@ -133,10 +158,10 @@ def _by_lines(block: str, first_number: int, width: int, source: str) -> _Column
     if not lines:
         return None
     line_numbers, queries, documents, values, tags = zip(*lines, strict=True)
-    return _Columns(line_numbers, queries, documents, values, tags[-1])
+    return _Columns(line_numbers, queries, documents, list(values), tags[-1])
 
 
-def _check_ranks(query: str, listed: RankedDocuments, source: str) -> None:
+def _check_ranks(query: str, listed: RankedDocuments, lines: _LineIndex) -> None:
     """Raises InputError if a query's ranks, in a run file of three columns, have a gap or a repeat.
 
     Such ranks would shift documents, and scores put in that column would reverse their order.
@@ -147,16 +172,17 @@ def _check_ranks(query: str, listed: RankedDocuments, source: str) -> None:
         wanted, rank = next(pair for pair in enumerate(ranks, first) if pair[0] != pair[1])
         last_index = len(ranks) - 1 - listed.values[::-1].index(rank)
         problem = f"has rank {rank:.0f} for {query} where {wanted} is due"
-        raise InputError(f"{source}, line {listed.line_of(last_index)}: {problem}.", _MARCO_REMEDY)
+        raise InputError(f"{lines.place_of(query, last_index)}: {problem}.", _MARCO_REMEDY)
 
 
-def _check_documents(query: str, listed: RankedDocuments, source: str) -> None:
-    if len(set(listed.documents)) == len(listed.documents):
+def _check_documents(query: str, listed: RankedDocuments, lines: _LineIndex) -> None:
+    documents = listed.documents()
+    if len(set(documents)) == len(documents):
         return
     first_at: dict[str, int] = {}
-    for index, document in enumerate(listed.documents):
+    for index, document in enumerate(documents):
         if first_at.setdefault(document, index) != index:
-            place = f"{source}, line {listed.line_of(index)}"
+            place = lines.place_of(query, index)
             raise InputError(f"{place}: ranks {document} again for {query}.", "List each document once.")
 
 
@@ -179,9 +205,27 @@ def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
         yield block + rest_of_line
 
 
+def _add_to_queries(columns: _Columns, by_query: defaultdict[str, RankedDocuments]) -> None:
+    """Adds a block's documents to their queries. If the query changes every few lines, single lines are faster."""
+    queries = columns.queries
+    if sum(map(ne, queries, queries[1:_SAMPLED_LINES])) > _SAMPLED_LINES // 4:
+        for query, document, value in zip(queries, columns.documents, columns.values, strict=True):
+            listed = by_query[query]
+            listed.joined_names.append(document)
+            listed.values.append(value)
+        return
+    end = 0
+    for query, lines in groupby(queries):
+        start, end = end, end + len(list(lines))
+        listed = by_query[query]
+        listed.joined_names.append(" ".join(columns.documents[start:end]))
+        listed.values.fromlist(columns.values[start:end])
+
+
 def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
     """Parses a run file from `blocks` of whole lines. The first line decides how many columns there are."""
-    by_query: dict[str, RankedDocuments] = {}
+    by_query: defaultdict[str, RankedDocuments] = defaultdict(RankedDocuments)
+    lines = _LineIndex(source)
     tag, width, number = None, 0, 1
     for block in blocks:
         line_numbers = range(number, number := number + block.count("\n"))
@@ -193,19 +237,14 @@ def read_run_lines(blocks: Iterable[str], source: str) -> RunLines:
         columns = width and (
             _by_columns(block, line_numbers, width) or _by_lines(block, line_numbers.start, width, source)
         )
-        if not columns:
-            continue
-        tag, end = columns.tag, 0
-        for query, lines in groupby(columns.queries):
-            start, end = end, end + len(list(lines))
-            listed = by_query.get(query) or by_query.setdefault(query, RankedDocuments())
-            listed.documents += columns.documents[start:end]
-            listed.values += columns.values[start:end]
-            listed.line_numbers.append(columns.line_numbers[start:end])
+        if columns:
+            tag = columns.tag
+            lines.add(columns)
+            _add_to_queries(columns, by_query)
     if not by_query:
         raise InputError(f"{source}: ranks no documents.", _TREC_REMEDY)
     for query, listed in by_query.items():
-        _check_documents(query, listed, source)
+        _check_documents(query, listed, lines)
         if tag is None:
-            _check_ranks(query, listed, source)
+            _check_ranks(query, listed, lines)
     return RunLines(tag, by_query)

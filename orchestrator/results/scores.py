@@ -36,32 +36,31 @@ def holds_noise(ascending: Sequence[float], floor: float) -> bool:
     return index < len(ascending) and ascending[index] < floor
 
 
-def certain_tie_start(hits: Sequence[Hit], index: int, earliest: int, tolerance: float) -> int:
-    """Steps back from `hits[index]` to a hit that surely is not tied with the one before it, and returns its index.
+def certain_tie_start(scores: Sequence[float | None], index: int, earliest: int, tolerance: float) -> int:
+    """Steps back from `index` to a hit that surely is not tied with the one before it, and returns its index.
 
     It stops at `earliest`, which must itself be such a hit. Two hits of one tie are both within the tolerance of its
     first, so a far wider gap between scores is never inside a tie.
     """
     while index > earliest and math.isclose(
-        hits[index - 1].score or 0, hits[index].score or 0, rel_tol=4 * tolerance
+        scores[index - 1] or 0, scores[index] or 0, rel_tol=4 * tolerance
     ):
         index -= 1
     return index
 
 
-def end_of_tie(hits: Sequence[Hit], index: int, tolerance: float) -> int:
-    """The index just past the run of hits whose score equals that of `hits[index]`."""
+def end_of_tie(scores: Sequence[float | None], index: int, tolerance: float) -> int:
+    """The index just past the run of scores that equal `scores[index]`."""
     end = index + 1
-    while end < len(hits) and equal_scores(hits[end].score, hits[index].score, tolerance):
+    while end < len(scores) and equal_scores(scores[end], scores[index], tolerance):
         end += 1
     return end
 
 
-def direction_of(hits: Sequence[Hit], tolerance: float) -> int | None:
+def direction_of(scores: Sequence[float | None], tolerance: float) -> int | None:
     """-1 if scores descend, 1 if they ascend, 0 if all are equal; None if the list is not ranked by them."""
     direction, previous = 0, None
-    for hit in hits:
-        score = hit.score
+    for score in scores:
         if score is None:
             return None
         if previous is not None and score != previous:

@@ -116,7 +116,7 @@ def result_limit() -> int:
     return size_setting("SAMERUN_RESULT_MIB", limits.RESULT_BYTES)
 
 
-def _read_if_run(file: io.BufferedReader, source: str) -> Result | None:
+def _read_if_run(file: io.BufferedReader, source: str, packed: bool) -> Result | None:
     """Reads the file as a TREC run, block by block to save memory. None if it does not look like one."""
     start = file.peek()
     encoding = json.detect_encoding(start)
@@ -125,15 +125,16 @@ def _read_if_run(file: io.BufferedReader, source: str) -> Result | None:
     limit = size_setting("SAMERUN_RESULT_MIB", limits.DATA_FILE_BYTES)
     try:
         with io.TextIOWrapper(file, encoding, "surrogateescape") as text:
-            return read_run(blocks_of(text, source, limit), source)
+            return read_run(blocks_of(text, source, limit), source, packed=packed)
     except UnicodeDecodeError as error:
         raise InputError(f"{source}: is not valid {error.encoding.upper()}.", "Save it as UTF-8.") from error
 
 
-def load_result(path: Path) -> Result:
+def load_result(path: Path, *, packed: bool = False) -> Result:
+    """Reads a result or a run file. With `packed`, a run's hits take far less memory, but can only be read."""
     remedy = "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit."
     with opened(path, unpack=True) as file:
-        result = _read_if_run(file, str(path)) or parse_result(
+        result = _read_if_run(file, str(path), packed) or parse_result(
             read_rest(file, path, result_limit(), remedy), str(path)
         )
     result.files.append(path.absolute())
@@ -162,7 +163,7 @@ def _may_be_a_result(path: Path) -> bool:
     return _OUR_START.startswith(start) or _OUR_MARK.search(start) is not None
 
 
-def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
+def _results_in(folder: Path, shared: SharedRows, packed: bool) -> list[Result]:
     found = []
     for path in sorted(folder.rglob("*.json")):
         if path.is_file() and PREVIOUS_FOLDER not in path.relative_to(folder).parts:
@@ -173,15 +174,17 @@ def _results_in(folder: Path, shared: SharedRows) -> list[Result]:
                     raise
     # A run that was exported beside its result is not another platform's.
     if not found:
-        found = [load_result(path) for path in sorted(folder.rglob("*")) if path.name.endswith(_RUN_SUFFIXES)]
+        runs = (path for path in sorted(folder.rglob("*")) if path.name.endswith(_RUN_SUFFIXES))
+        found = [load_result(path, packed=packed) for path in runs]
     return sorted(found, key=lambda result: result.platform.position)
 
 
-def load_results(paths: Iterable[Path]) -> list[Result]:
+def load_results(paths: Iterable[Path], *, packed: bool = False) -> list[Result]:
     """The results in files and folders. A folder's come in the order of the matrix that wrote them."""
-    shared = SharedRows()
-    return [
-        result
-        for path in paths
-        for result in (_results_in(path, shared) if path.is_dir() else [shared.adopt(load_result(path))])
-    ]
+    shared, results = SharedRows(), []
+    for path in paths:
+        if path.is_dir():
+            results += _results_in(path, shared, packed)
+        else:
+            results.append(shared.adopt(load_result(path, packed=packed)))
+    return results

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, count
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
+from orchestrator.results.hit_lists import hits_in_files
 from orchestrator.results.model import Hit, Label, QueryResult
 from orchestrator.suites.places import Place, parse_place
 
@@ -111,11 +110,9 @@ class Targets:
             return frozenset()
         return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
 
-    def candidates(self, hits: Sequence[Hit]) -> Iterator[int]:
-        """Yields the index of each hit whose path may match a label. This is a quick filter for long lists."""
-        if self._by_suffix:
-            return iter(range(len(hits)))
-        return compress(count(), map(self._by_path.__contains__, map(attrgetter("path"), hits)))
+    def candidates(self, hits: Sequence[Hit]) -> Iterable[tuple[int, Hit]]:
+        """Each hit whose path may match a label, with its index. This is a quick filter for long lists."""
+        return enumerate(hits) if self._by_suffix else hits_in_files(hits, self._by_path.keys())
 
     def ranked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
         """The hits as metrics rank them: all of them, or one for each file if the query is scored by file."""
@@ -124,9 +121,8 @@ class Targets:
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:
         """Yields each rank whose hit matches expected places that no earlier hit did, with those places' numbers."""
         met: set[int] = set()
-        ranked = self.ranked(hits)
-        for index in self.candidates(ranked) if self.grades else ():
-            if new := self.met_by(ranked[index]) - met:
+        for index, hit in self.candidates(self.ranked(hits)) if self.grades else ():
+            if new := self.met_by(hit) - met:
                 met |= new
                 yield index + 1, new
                 if len(met) == len(self.grades):

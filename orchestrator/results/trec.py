@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from urllib.parse import unquote
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from orchestrator import limits
 from orchestrator.errors import InputError
 from orchestrator.results import model
+from orchestrator.results.hit_lists import PackedHits
 from orchestrator.results.metrics import coverage_of, derive_figures
 from orchestrator.results.run_lines import RankedDocuments, numbered_fields, read_run_lines
 from orchestrator.suites.places import parse_place
@@ -31,18 +32,14 @@ def is_run_file(result: model.Result) -> bool:
     return result.tool.kind == _KIND
 
 
-def _hits(listed: RankedDocuments, has_scores: bool) -> list[model.Hit]:
-    if not has_scores:
-        return [
-            model.Hit(document) for _, document in sorted(zip(listed.values, listed.documents, strict=True))
-        ]
+def _hits(listed: RankedDocuments, has_scores: bool) -> PackedHits:
     # trec_eval ignores the rank and the order of lines, and breaks a tie by the name, descending.
-    ranked = sorted(zip(listed.values, listed.documents, strict=True), reverse=True)
-    hit = model.Hit
-    return [hit(document, None, None, score) for score, document in ranked]
+    ranked = sorted(zip(listed.values, listed.documents(), strict=True), reverse=has_scores)
+    scores = [score for score, _ in ranked] if has_scores else None
+    return PackedHits([document for _, document in ranked], scores)
 
 
-def _row(id: str, hits: list[model.Hit], longest: int) -> model.QueryResult:
+def _row(id: str, hits: Sequence[model.Hit], longest: int) -> model.QueryResult:
     # The longest lists may have been cut in the middle of a tie.
     return model.QueryResult(id=id, hits=hits, ranking=model.Ranking(hits, 0, exhausted=len(hits) < longest))
 
@@ -56,14 +53,18 @@ def parse_run(text: str, source: str) -> model.Result:
     return read_run([text], source)
 
 
-def read_run(blocks: Iterable[str], source: str) -> model.Result:
+def read_run(blocks: Iterable[str], source: str, *, packed: bool = False) -> model.Result:
     """Reads a TREC run file, given in `blocks` of whole lines, as a result.
 
-    The platform is named after the file, and the tool after the run's tag, its last column.
+    The platform is named after the file, and the tool after the run's tag, its last column. With `packed`, each query's
+    hits are `PackedHits`, which take a tenth of the memory of a list but cannot be changed or saved.
     """
     tag, by_query = read_run_lines(blocks, source)
-    longest = max(len(listed.documents) for listed in by_query.values())
-    rows = [_row(id, _hits(by_query.pop(id), tag is not None), longest) for id in sorted(by_query)]
+    longest = max(len(listed.values) for listed in by_query.values())
+    rows = []
+    for id in sorted(by_query):
+        hits = _hits(by_query.pop(id), tag is not None)
+        rows.append(_row(id, hits if packed else list(hits), longest))
     result = model.Result(
         platform=model.PlatformInfo(
             re.sub(r"[^\w.-]", "_", PurePath(source.removesuffix(".gz")).stem), _KIND

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 
 from msgspec.structs import replace
 
@@ -11,6 +11,7 @@ from orchestrator.corpus.contents import paths_in
 from orchestrator.corpus.document_sets import document_ids
 from orchestrator.parcels import Parcel
 from orchestrator.redact import Placeholders, without_likely_secrets
+from orchestrator.results.hit_lists import scores_of
 from orchestrator.results.model import (
     Hit,
     Payload,
@@ -241,12 +242,12 @@ class Collector:
             replace(hit, score=deep.score) if hit.score is None else hit
             for hit, deep in zip(query.hits, ranking.hits, strict=False)
         ]
-        scored = without_noise(ranking.hits, noise_floor(ranking.hits))
-        if direction_of(scored, self.tool.score_tolerance) is not None:
+        scores = scores_of(without_noise(ranking.hits, noise_floor(ranking.hits)))
+        if direction_of(scores, self.tool.score_tolerance) is not None:
             # One hit past the tie at the limit proves that the list has gone past its score.
-            needed = end_of_tie(scored, shown - 1, self.tool.score_tolerance) + 1
+            needed = end_of_tie(scores, shown - 1, self.tool.score_tolerance) + 1
             ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
-            del ranking.hits[needed:]
+            ranking.hits = ranking.hits[:needed]
 
 
 def _subfolder(repository: RepositoryResult, *, needs_files: bool) -> Subfolder:
@@ -275,7 +276,7 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
     return []
 
 
-def _with_counted_hits_first(counted: list[Hit], deep: list[Hit], tolerance: float) -> list[Hit]:
+def _with_counted_hits_first(counted: Sequence[Hit], deep: Sequence[Hit], tolerance: float) -> Sequence[Hit]:
     """Reorders `deep`, the hits of a search with a larger limit, to start with `counted`, those of the measured one.
 
     `deep` is returned unchanged unless it holds them all, and only hits with equal scores would change places.

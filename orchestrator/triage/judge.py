@@ -10,6 +10,7 @@ from orchestrator.compare.comparability import Caveat, caveats, unknowns
 from orchestrator.compare.fields import counts_follow_the_answers
 from orchestrator.compare.model import Cause, Row
 from orchestrator.compare.rows import compare_pair
+from orchestrator.results.hit_lists import scores_of
 from orchestrator.results.metric_table import metric_spelled
 from orchestrator.results.model import Result
 from orchestrator.results.scores import end_of_tie
@@ -106,8 +107,11 @@ def _rows_with_ties(result: Result) -> Iterator[tuple[Key, bool]]:
     """
     for repository, query in result.rows():
         hits, tolerance = query.ranking.hits if query.ranking else query.hits, result.tool.score_tolerance
-        scored = (rank for rank, hit in enumerate(hits[: len(query.hits)]) if hit.score is not None)
-        if ties := [tie for rank in scored if len(tie := hits[rank : end_of_tie(hits, rank, tolerance)]) > 1]:
+        scores = scores_of(hits)
+        scored = (rank for rank, score in enumerate(scores[: len(query.hits)]) if score is not None)
+        if ties := [
+            tie for rank in scored if len(tie := hits[rank : end_of_tie(scores, rank, tolerance)]) > 1
+        ]:
             yield Key(repository.id, query.id), any(map(Targets(query).met_by, chain(*ties)))
 
 

@@ -50,7 +50,7 @@ class CauseSearch:
             return None
 
     def failure(self, changes: Changes = ()) -> str | None:
-        """The error that the query gives with these changes, or None if it is answered."""
+        """The error that the tool gives for this query under the conditions `changes`, or None if it answers."""
         try:
             self.answer(changes)
         except Unmeasured as error:
@@ -62,9 +62,9 @@ class CauseSearch:
 
     @property
     def other_walks(self) -> list[Change]:
-        """The walk orders to try: reversed and sorted, except one that is already used to imitate the base.
+        """The walk orders to try in an experiment: reversed and sorted, except one already used to imitate the base.
 
-        Whichever of two files the base met first, one of these orders meets the other first.
+        These two are enough: for any two tied files, one of the orders lists them the opposite way to the base.
         """
         walks = (Change(BUILTIN[WALK], order) for order in ("reversed", "sorted"))
         return [walk for walk in walks if walk not in self.control]
@@ -80,9 +80,9 @@ class CauseSearch:
         return Cause("flaky", "confirmed", f"two runs of {under} differ", self.runner.command(setup))
 
     def _without_effect(self, change: Change, made: Changes) -> str | None:
-        """Why the condition of `change` could not be set as asked, or None if it could.
+        """Checks that an experiment really set the condition in `change`. Returns why it did not, or None if it did.
 
-        Two runs are checked: the one that imitates the base, and the one with the changes `made`.
+        Two runs are checked: the one that imitates the base, and the one with all the changes `made`.
         """
         asked = [(imitated, ()) for imitated in self.control if imitated.key == change.key] + [(change, made)]
         if default := change.condition.default if len(asked) == 1 else None:
@@ -93,10 +93,11 @@ class CauseSearch:
     def _tried(
         self, change: Change | None, investigation: Investigation[Change], made: Changes
     ) -> Tried | None:
-        """How a suspected condition fared in the runs so far: "no-effect", "moved" the ranking, or "inconclusive".
+        """What happened to the query when a suspected condition was changed (`change`), going by the runs made so far.
 
-        It looks at the run with `change` alone, or else with all the changes `made`. None if neither gave an answer, or
-        if the base could not be reproduced.
+        Returns "no-effect", "moved" if the ranking changed but not into the other side's, or "inconclusive". It looks
+        at the run with `change` alone, or else with all the changes `made`. None if neither gave an answer, or if the
+        base could not be reproduced.
         """
         if change is None or not investigation.is_controlled:
             return None
@@ -109,7 +110,8 @@ class CauseSearch:
             return None
         if change not in investigation.tried_in_vain:
             return "inconclusive"
-        if self.trial([change]) not in self.runner.outcomes:  # It was narrowed away with others.
+        # It was only tried in a group, which the bisection discarded.
+        if self.trial([change]) not in self.runner.outcomes:
             return "no-effect"
         return "no-effect" if self.runner.comparer.same_ranking(self.answer(), answer) else "moved"
 
@@ -135,9 +137,10 @@ class CauseSearch:
         return [cause for cause in causes if cause.proof != "ruled-out" or cause.name not in standing]
 
     def rule_out_walk_order(self, found: Changes, reproduces: Callable[[QueryResult], bool]) -> list[Cause]:
-        """Returns walk order as a ruled-out cause if the changes `found` reproduce the row in other walk orders too.
+        """Tests whether walk order can be ruled out, once the changed conditions `found` reproduce a differing row.
 
-        Otherwise the list is empty. Walk order is the usual suspect even where both sides recorded the same order.
+        If they reproduce it in other walk orders too, returns a list with walk order as a ruled-out cause, and
+        otherwise an empty list. Walk order is the usual suspect even where both sides recorded the same order.
         """
         answers = [self.answer_if_any((*found, walk)) for walk in self.other_walks]
         if not all(answer is not None and reproduces(answer) for answer in answers):

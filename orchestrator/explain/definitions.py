@@ -17,9 +17,10 @@ T = TypeVar("T")
 
 
 def _definitions(section: Section, configured: str, load: Callable[[str], T]) -> Iterator[tuple[str, T]]:
-    """Yields the name and loaded file of the configured suite or tool, then of every other valid one available.
+    """Yields (name, loaded file) for each valid suite or tool definition that the user has, the configured one first.
 
-    A result is untrusted, so the name that it gives is only compared with these, and never opened as a path.
+    `section` says which of the two kinds. Callers look among these for the name that a result gives: a result is
+    untrusted, so that name is never opened as a path.
     """
     for spec in dict.fromkeys([configured, *available(section)]):
         try:
@@ -58,7 +59,10 @@ def suite_of(result: Result, spec: str | None) -> SuiteFile:
 
 
 def tool_of(result: Result, spec: str | None) -> str:
-    """The --tool value for the tool that a result measured: `spec` if given, else the definition of that name."""
+    """Finds the user's definition of the tool that `result` measured, and returns the --tool value that selects it.
+
+    If the user gave --tool (`spec`), that is returned as it is.
+    """
     if spec is not None:
         return spec
     for found, file in _definitions("tools", find_project().config.tool, load_tool):

@@ -70,7 +70,7 @@ class Experiment:
                 if difference.condition.name == WALK or not self._walk_only
             ]
             control = [c for c in made.control if not (self._walk_only and c.condition.is_intrusive)]
-            # With no difference at all, the control alone may still show that the tool is flaky.
+            # Even if no condition differs, repeating the base's run may show that the tool is flaky.
             for row in (
                 differing
                 if tried or all(difference.condition.is_intrusive for difference in made.found)

@@ -44,7 +44,10 @@ def search_for_flakiness(runner: ExperimentRunner, trials: Iterable[Trial]) -> N
 
 
 def _agree(runner: ExperimentRunner, first: Trial, changes: Changes, attempts: range) -> bool:
-    """Whether repeated runs with these changes, and all the rounds within them, ranked every query alike."""
+    """Whether the tool ranks every query the same way each time, when it is rerun with the conditions `changes`.
+
+    `first` is the run to repeat, once for each of `attempts`. Repeated searches within one run must agree too.
+    """
     setup = runner.setup(first.setup, changes)
     trials = [first._replace(setup=setup, attempt=attempt) for attempt in attempts]
     runner.run(trials)
@@ -64,10 +67,10 @@ def _batch_agrees(runner: ExperimentRunner, first: Trial, size: int, changes: Ch
 
 
 def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Changes:
-    """Those of the changed conditions that are proved to stop the tool being flaky. Empty if it stays flaky.
+    """Tests whether the conditions `changes`, such as a fixed seed, stop a tool being flaky. Returns those needed.
 
-    The proof compares batches of runs, which must agree with the changes and disagree without. A tool that seldom
-    disagrees gets a second, larger size of batch. Raises Unmeasured if the question stays open.
+    Empty if it stays flaky. For a proof, batches of repeated runs must agree with the changes and disagree without. If
+    the tool disagrees too seldom for that, larger batches are tried once. Raises Unmeasured if it is still undecided.
     """
     short = trial._replace(rounds=_FEW_ROUNDS)
     for size in (2, 3):
@@ -79,7 +82,7 @@ def _steadied_by(runner: ExperimentRunner, trial: Trial, changes: Changes) -> Ch
             agrees, changes, is_control=operator.not_, reproduces=bool, same=operator.eq, controls=0
         )
         if found.confirmed:
-            # Batches can each agree by luck. This many runs with one answer between them hardly can.
+            # A small batch can agree by luck, so require many runs to give the same answer.
             return (
                 found.confirmed[0] if _agree(runner, short, found.confirmed[0], range(_STEADY_RUNS)) else ()
             )
@@ -113,7 +116,10 @@ class _Steadying:
 
 
 def _steady(runner: ExperimentRunner, trial: Trial, changes: Iterable[Change]) -> _Steadying:
-    """Looks for changes that make a flaky tool steady: each alone, then all together, for several sources."""
+    """Tries the conditions `changes`, such as a fixed seed, to see which make a flaky tool give repeatable answers.
+
+    Each is tried alone. If none works, they are tried together, as the tool may have several sources of randomness.
+    """
     found = _Steadying()
     for change in (change for change in changes if runner.setup(trial.setup, [change]) != trial.setup):
         try:
@@ -132,7 +138,7 @@ def _steady(runner: ExperimentRunner, trial: Trial, changes: Iterable[Change]) -
 def _steadying_changes(runner: ExperimentRunner) -> Iterator[Change]:
     for name, condition in conditions_of(runner.plan.tool).items():
         value = BUILTIN.get(name, condition).steadying
-        # A definition's own condition of that name takes the built-in one's place, if it lists the value.
+        # The tool's definition may redefine a built-in condition. Then use the value only if the definition lists it.
         if value and (condition is BUILTIN.get(name) or value in condition.sweep):
             yield Change(condition, value)
 
@@ -153,7 +159,7 @@ def why_flaky(
 
     Returns those conditions as causes by repository and query, and a sentence that sums up the search.
     """
-    rows = dict(rows)  # The runs below may add to the runner's.
+    rows = dict(rows)  # A copy, since the runs below may add to the runner's flaky rows.
     causes: dict[RowKey, list[Cause]] = {}
     outcomes = []
     for trial in {repo: Trial(repo, setup) for (repo, _), setup in reversed(rows.items())}.values():

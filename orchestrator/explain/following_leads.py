@@ -46,9 +46,8 @@ class LeadSearch:
     reachable: Reachable
     notes: list[str] = field(default_factory=list)
     _leads: list[Lead] = field(default_factory=list)
-    _known_pairs: list[tuple[Trace, Trace]] = field(
-        default_factory=list
-    )  # The two sides, and the two repeats.
+    # The traces of the base and the other side, and those of two identical runs here.
+    _known_pairs: list[tuple[Trace, Trace]] = field(default_factory=list)
     _texts: dict[Parting, str] = field(default_factory=dict)
     _tried: dict[RowKey, list[tuple[Lead, Tried]]] = field(default_factory=dict)
 
@@ -107,7 +106,10 @@ class LeadSearch:
         return trace
 
     def _own_traces(self) -> list[Trace]:
-        """Returns traces of two equal runs where the experiments run. What differs in them is noise, not a cause."""
+        """Traces two identical runs on the platform used for experiments, and returns the usable traces.
+
+        Whatever differs between these two is noise, and so is not suspected as a cause.
+        """
         control = self.experiments[0].search.trial()
         trials = [control._replace(attempt=attempt, is_traced=True) for attempt in range(2)]
         return [trace for trial in trials if (trace := _usable(self._runner.outcome(trial).repository.trace))]
@@ -123,9 +125,10 @@ class LeadSearch:
         return replace(experiment, search=search, differences=[*added, *experiment.differences])
 
     def _prove(self, imitated: Sequence[Imitation]) -> None:
-        """Imitates the differences between the traces, and adds them to the experiment of each row they reproduce.
+        """Tests whether the differences between two traces, such as a missing program, cause the differing rows.
 
-        It works on copies of the experiments, so that an imitation that fails does not disturb later guesses.
+        `imitated` says how to imitate each. Where that reproduces a row, they are added to the row's experiment. It
+        works on copies of the experiments, so that an imitation that fails does not disturb later guesses.
         """
         copies = [self._with_imitations(experiment, imitated) for experiment in self.experiments]
         self._runner.run_searches([copy.test for copy in copies])
@@ -138,9 +141,10 @@ class LeadSearch:
                 self._tried[copy.search.key] = [(made.lead, self._outcome(copy, made)) for made in tried]
 
     def _outcome(self, experiment: RowExperiment, made: Imitation) -> Tried:
-        """Rates an imitated difference between traces that did not reproduce the row: "no-effect" or "inconclusive".
+        """Says what was learned when imitating a difference between traces (`made`) did not reproduce a row.
 
-        It is "no-effect" only if the answer stayed the same and the imitation is known to have worked.
+        Returns "no-effect" if the imitation, such as hiding a program, is known to have worked and the answer stayed
+        the same. Otherwise returns "inconclusive".
         """
         search, changed = experiment.search, made.other if made.other.value else made.base
         before, after = search.answer_if_any(), search.answer_if_any((made.other,))
@@ -174,7 +178,10 @@ class LeadSearch:
             self._prove(imitated)
 
     def _first_unknown_branch(self, experiment: RowExperiment) -> Parting | None:
-        """The first line at which the experiment's changes make the tool take a branch that neither side took."""
+        """Finds where an experiment's changed conditions send the tool's code down a path that neither result took.
+
+        Returns the first such line of the tool's source, found by comparing traces, or None.
+        """
         trials = (experiment.search.trial(made)._replace(is_traced=True) for made in ((), experiment.changes))
         control, guessed = (_usable(self._runner.outcome(trial).repository.trace) for trial in trials)
         if control is None or guessed is None:
@@ -186,10 +193,11 @@ class LeadSearch:
 
     @contextlib.contextmanager
     def checking_guesses(self) -> Iterator[None]:
-        """Undoes any condition guessed in the `with` block that makes the tool take a branch that neither side took.
+        """A context manager that, on exit, rejects guessed causes which give the right answer for the wrong reason.
 
-        Such a guess gives the right answer for the wrong reason. A command that times out gives the same answer as one
-        that is never started, for example.
+        Those are conditions, added to the experiments inside the block, that make the tool's code take a branch that
+        neither compared run took. A command that times out gives the same answer as one that is never started, for
+        example.
         """
         before = [replace(experiment) for experiment in self.experiments]
         yield
@@ -228,7 +236,7 @@ class LeadSearch:
 
 
 def _without_leads(found: RowEvidence) -> RowEvidence:
-    """A reproduced row's evidence, without the unproved suspects that came from comparing traces.
+    """Returns the evidence on a row whose cause is confirmed, minus the unproved suspects that traces suggested.
 
     Those either follow from the confirmed cause or do not matter.
     """

@@ -17,7 +17,7 @@ from orchestrator.text import count_of
 
 Predicate = Callable[[RowKey, QueryResult], bool]
 
-# The search for a combination stops this far short of the budget, so that its find can still be proved.
+# The search for a combination leaves this many runs of the budget, to prove the combination that it finds.
 _RUNS_KEPT_TO_PROVE = 4 * REPEATS
 
 
@@ -60,9 +60,10 @@ class Guessing:
         return any(search.failure(changes) or _moves(search, changes) for search in self.searches)
 
     def _screened(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The guessed conditions that change any answer, alone or together, found by testing many in one run.
+        """Narrows `guesses`, the conditions to try, down to those that change some answer, alone or in a small group.
 
-        Those that need another installation, or are not set by --vary, are kept without a test.
+        It tests many in one run, and bisects. Those that need another installation, or are not set by --vary, are kept
+        without a test.
         """
         alone = [c for c in guesses if not c.condition.is_varied or c.condition.changes_installation]
         groups = compatible_groups(change for change in guesses if change not in alone)
@@ -78,7 +79,7 @@ class Guessing:
         live = [
             change for subset in sorted(moving, key=lambda subset: -self.scores[subset]) for change in subset
         ]
-        # What moves nothing by itself may still do so in another release.
+        # A condition that changes no answer in this release of the tool may still do so in another.
         idle = itertools.product([c for c in live if c.key == RELEASE], [c for c in guesses if c not in live])
         pairs, *larger = (itertools.combinations(live, size) for size in range(2, len(live) + 3))
         groups = itertools.chain(pairs, idle, *larger)
@@ -92,12 +93,18 @@ class Guessing:
         )
 
     def explains_all(self, changes: Changes) -> bool:
-        """Whether these changed conditions reproduce every row. This attempt does not count later in `best`."""
+        """Whether running with the conditions `changes` reproduces all the rows being investigated.
+
+        The attempt is not recorded, so it does not compete in a later call of `best`.
+        """
         self._try(changes)
         return self.scores.pop(changes) == len(self.searches)
 
     def best(self, guesses: Sequence[Change]) -> list[Changes]:
-        """The smallest set of guessed conditions that reproduces the most rows, then other sets that do as well."""
+        """Tries combinations of the conditions `guesses`, and returns those that reproduce the most rows.
+
+        The first is the smallest and likeliest. Any others are alternatives that reproduce as many rows.
+        """
         runner, whole = self.searches[0].runner, len(self.searches)
         for changes in self._combinations(list(filter(self._is_worth_trying, dict.fromkeys(guesses)))):
             if any(score == whole and len(tried) < len(changes) for tried, score in self.scores.items()):

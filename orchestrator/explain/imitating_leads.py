@@ -40,11 +40,12 @@ def _has_side_effects(use: Use, own: Trace, system: str | None) -> bool:
         for rival in own.uses
         if rival.kind == use.kind and rival != use and rival.is_available and not rival.is_background
     ]
-    if use.kind == "program":  # Windows has no links to stand in for the rest of the program's folder.
+    # On Windows, hiding a program hides its whole folder: no links replace the others.
+    if use.kind == "program":
         return system == "windows" and bool(others)
     if use.kind != "service":
         return False
-    # The hooks refuse by port, and strace refuses everything.
+    # Hiding a service blocks every connection to its port, or under strace every connection.
     port = use.name.rpartition(":")[2]
     return any(own.watchers == ["strace"] or rival.name.rpartition(":")[2] == port for rival in others)
 
@@ -68,7 +69,8 @@ def imitations(leads: Sequence[Lead], own: Trace, tool: Tool, system: str | None
     Those that cannot be imitated are skipped. `own` is the trace of a run on the operating `system` where the
     experiments run.
     """
-    # A program that one side never asked for may only follow from a branch, and hiding it would blame it.
+    # If one side never tried to run a program, that may be only an effect of taking another branch. Hiding the
+    # program would then wrongly confirm it as the cause.
     has_branch = any(lead.strength == Strength.BRANCH for lead in leads)
     imitable = (
         lead

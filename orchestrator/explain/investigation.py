@@ -118,7 +118,7 @@ class _Investigator(Generic[C, A]):
         first = self.run(changes, 0)
         for attempt in range(1, times):
             answer = self.run(changes, attempt)
-            # Being alike within a tolerance does not carry over from one answer to the next.
+            # Equality within a tolerance is not transitive, so also compare each repeat with both sides.
             changed_sides = any(test(first) != test(answer) for test in (self.is_control, self.is_other))
             if changed_sides or not self.same(first, answer):
                 raise _Flaky(*changes)
@@ -130,14 +130,14 @@ class _Investigator(Generic[C, A]):
         self.repeat(found, REPEATS + (self.is_picked or len(self.candidates) > 1))
         for member in found if len(found) > 1 else ():
             self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
-        # After the change as well as before it, or a tool that drifts would pass.
+        # Repeat the unchanged run afterwards too, or answers that drift over time would be blamed on the change.
         self.repeat((), REPEATS)
         self.investigation.confirmed.append(found)
 
     def _without_those_found(self) -> tuple[C, ...] | None:
-        """Looks for a further cause: changes that reproduce the row although each confirmed set lacks a member.
+        """Looks for another cause of the row, independent of those confirmed so far. Returns its changes, or None.
 
-        Returns those changes, or None.
+        It reruns with all candidate changes except one from each confirmed set, which disables the known causes.
         """
         rests = (
             tuple(c for c in self.candidates if c not in out)

@@ -36,9 +36,10 @@ def _names_by_folder(corpus: Parcel) -> dict[str, set[str]]:
 
 
 class _Locator:
-    """Finds where walk order matters to one row, by using the other side's order in only some calls or folders.
+    """Finds which folders, and which listing calls in the tool's code, make one row depend on walk order.
 
-    The other changes that the row needs stay in place.
+    It reruns the tool with the other side's order applied to only some of them. Any other changed conditions that the
+    row needs stay in place.
     """
 
     def __init__(self, experiment: RowExperiment, found: Changes) -> None:
@@ -106,9 +107,9 @@ class _Locator:
         return self._changes_for_walk(walk, f"the other order in {named}")
 
     def folders(self) -> list[str]:
-        """The fewest folders whose order must change to reproduce the row.
+        """Finds a minimal set of the corpus's folders that must be listed in the other side's order to reproduce a row.
 
-        The tool has proved steady by now, so one run decides each step, and one more confirms the answer.
+        The tool is known not to be flaky by now, so each step of the bisection takes one run, and one more confirms it.
         """
         base, other = self._orders
         differing = tuple(folder for folder in base if base[folder] != other[folder])
@@ -133,7 +134,10 @@ class _Locator:
 def with_walk_orders_located(
     runner: ExperimentRunner, experiments: Sequence[RowExperiment], found: Sequence[RowEvidence]
 ) -> list[RowEvidence] | None:
-    """Adds the responsible calls and folders to each confirmed walk-order cause. None if the tool proves flaky."""
+    """Adds to each confirmed walk-order cause in `found` the folders, and the tool's listing calls, that matter.
+
+    This is `explain --locate`. `found` is the evidence on each row. Returns None if the tool turns out to be flaky.
+    """
     locators = {
         index: _Locator(experiment, changes)
         for index, experiment in enumerate(experiments)

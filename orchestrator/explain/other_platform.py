@@ -20,9 +20,10 @@ from orchestrator.results.model import Environment, QueryResult
 
 
 def _control_on_other_platform(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
-    """Moves the search `here` to the platform of `runner`, still under the base's conditions where possible.
+    """Sets up a repeat of the base's run on the other side's platform (`runner`), to test if the platform is a cause.
 
-    Returns the moved search, and the names of the conditions that could not be set there.
+    Returns a copy of the row's search `here` that runs there, and the names of the base's conditions that could not be
+    set there.
     """
     there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.

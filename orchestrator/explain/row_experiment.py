@@ -24,9 +24,9 @@ from orchestrator.results.model import QueryResult
 
 
 def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> QueryResult:
-    """The query's answer under `changes`, with the hits past the suite's limit. Raises Unmeasured if it lacks those.
+    """Runs the query with the conditions `changes`, and returns its answer with the hits past the suite's limit.
 
-    They are needed to notice a tool that indexes only so many files.
+    Those are needed to notice a tool that indexes only so many files. Raises Unmeasured if the search for them failed.
     """
     answer = search.answer(changes)
     if answer.ranking is None and row.base is not None and row.base.ranking is not None:
@@ -35,7 +35,10 @@ def _whole_answer(search: CauseSearch, row: Row, changes: Changes = ()) -> Query
 
 
 def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
-    """What another walk order changes besides the order of ties, in words; None if nothing."""
+    """Reruns a query in the walk order `walk`, and describes any effect beyond reordering tied hits, or returns None.
+
+    An example is "the tool indexes other files".
+    """
     comparer = search.runner.comparer
     control, answer = _whole_answer(search, row), _whole_answer(search, row, (walk,))
     if BUILTIN["file-set"].difference(search.observation(), search.observation([walk])):
@@ -47,9 +50,10 @@ def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
 
 
 def _look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
-    """Tests whether walk order changes what the tool ranks, as a cap on the number of files does.
+    """Tests whether walk order changes which hits the tool finds, as it does if only the first N files are indexed.
 
-    Returns what changed, or None. `walk` is the other side's order. Raises Unmeasured if the question stays open.
+    Returns a description of what changed, or None. `walk` is the other side's order. Raises Unmeasured if a run that it
+    needs failed.
     """
     # A cap that the tool does not report may drop the same files under both recorded orders.
     lists_files = all(search.observation(made).repository.indexed.files is not None for made in ((), (walk,)))
@@ -128,11 +132,11 @@ class Guessed:
 
 @dataclass
 class RowExperiment:
-    """Tests which of the differences between two runs cause one row to differ.
+    """Finds by experiment which of the `differences` in conditions between two runs make one row differ.
 
-    `is_thorough` is false where only some of them are tried, as in a matrix. After `test`, `investigation` is what
-    was proved, and `is_exact` whether that covers the payload too. `guessed` is what guessing unrecorded conditions
-    found.
+    `is_thorough` is false if only some differences are tried, as in a matrix. After `test`, `investigation` holds what
+    was proved, and `is_exact` says whether the answer's whole text was reproduced, not only its hits. `guessed` is the
+    outcome of trying conditions that the results do not record.
     """
 
     row: Row
@@ -184,10 +188,10 @@ class RowExperiment:
                 self._give_up({change.key for change in found}, found)
 
     def _levels(self) -> list[Alike]:
-        """Picks the equality tests (whole answer, ranking only, ...) for this row's experiment, strictest first.
+        """Chooses how this row's experiment compares answers: by their whole text, by ranking only, and so on.
 
-        Each one tells the base's answer from the other side's. Tests under which runs here match both sides are
-        preferred.
+        Returns comparison functions, strictest first, under which the base's answer and the other side's differ. It
+        prefers those under which the experiment's runs match both answers.
         """
         base, other, search = self.row.base, self.row.other, self.search
         assert base is not None and other is not None
@@ -289,7 +293,8 @@ class RowExperiment:
                 same=alike,
                 controls=REPEATS * (1 + self.is_thorough),
             )
-            # An undeclared clock makes the payload flaky, but the hits can still be tested at the next level.
+            # A timing that the tool's definition does not declare makes the payload flaky. The next, looser
+            # comparison can still test the hits.
             if self.investigation.flaky_under is None:
                 break
         else:
@@ -303,10 +308,13 @@ class RowExperiment:
         return found
 
     def _test_tie(self) -> tuple[TieEvidence, CheckOutcome]:
-        """Tests whether a row that looks like a tie is one. Also returns how its walk-order experiment ended."""
+        """Tests by experiment whether a row that looks like a tie-break is really only one.
+
+        Returns the evidence, and whether the experiment with another walk order could be made.
+        """
         row, investigation = self.row, self.investigation
         walk = next((change for change in self.changes if change.key == WALK), None)
-        # Where other conditions are tried as well, a run that failed may have been theirs.
+        # If other conditions were tried too, the run that failed may not have been the walk-order one.
         if investigation.obstacle and not (investigation.is_controlled and self.is_thorough):
             outcome = investigation.obstacle.outcome
         elif not investigation.is_controlled:

@@ -39,16 +39,19 @@ def probe_installation(plan: Plan, platform: Platform) -> Result:
 
 
 def _local_programs(plan: Plan) -> dict[str, str]:
-    """The hash of each program that the tool's steps run here. A result hashes only the search step's program."""
+    """Hashes each executable that the tool's definition runs on this machine, by name, for the cache key of a run.
+
+    A result's own hash is not enough, as it covers only the program that searches.
+    """
     names = {step[0] for step in plan.tool.tool.steps.values() if isinstance(step, list)}
     return {name: cache.file_digest(Path(path)) for name in names if (path := shutil.which(name))}
 
 
 class RunCache:
-    """A disk cache of experiments' runs, one for each repository, for the suite, tool and conditions in `plan`.
+    """Stores experiments' runs of the tool on disk, one for each repository, so that a later command can reuse them.
 
-    `probe` is a result without rows that identifies the platform and the installed tool. `attempt` is part of the key,
-    so that a deliberate repeat is not answered with the first run.
+    A run is reused only for the same suite, tool and conditions (`plan`), the same platform and installation (described
+    by `probe`, a result without rows), and the same `attempt`, so that a deliberate repeat is really run.
     """
 
     def __init__(self, plan: Plan, probe: Result, attempt: object) -> None:

@@ -84,7 +84,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
         self.comparer = AnswerComparer(plan.suite.suite.limit, plan.tool.tool.score_tolerance)
         self._report, self._platform_spec, self._use_cache = report, platform_spec, use_cache
-        # A repeat only has to give the same answer, so it needs no list past the limit.
+        # How many attempts record hits past the suite's limit. A repeat need not: it only has to give the same answer.
         self.runs_with_lists = 1
         self.flaky: dict[RowKey, Setup] = {}
         self.runs: Counter[str] = Counter()
@@ -131,9 +131,9 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return [Change(condition, condition.observe(seen)) for condition in built_in]
 
     def setup(self, control: Iterable[Change], changes: Iterable[Change] = ()) -> Setup:
-        """The conditions to set for a run, less those that hold on this platform anyway.
+        """Works out the conditions to set for one experiment: the base's (`control`), overridden by `changes`.
 
-        They are `control`, which imitates the base, with `changes` applied.
+        Those that this platform has anyway are left out.
         """
         return with_changes(control, changes).difference(self._native)
 
@@ -150,7 +150,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
 
         Returns what each function returned, or None as soon as the tool proves flaky.
         """
-        self.probe()  # Here, where it can be interrupted, and not inside a search.
+        self.probe()  # Install the tool now, where Ctrl-C works, and not in a search's thread.
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
     def _run_trials(self, trials: Sequence[Trial]) -> dict[Trial, Observation]:

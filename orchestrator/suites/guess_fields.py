@@ -84,7 +84,7 @@ class Fields:
         return None
 
     def holding(self, fits: Callable[[Any], bool]) -> str | None:
-        """The field whose values all pass `fits`, if there is exactly one."""
+        """The JMESPath of the only field whose values all pass the test `fits`. None if none or several do."""
         fitting = [expression for expression, values in self.values.items() if all(map(fits, values))]
         return fitting[0] if len(fitting) == 1 else None
 

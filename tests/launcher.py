@@ -2,14 +2,17 @@
 than their work. Each command still has a process, an environment and streams of its own."""
 
 import atexit
+import contextlib
 import gc
 import importlib
+import io
 import json
 import os
 import pkgutil
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 _STREAMS = ("stdin", "stdout", "stderr")
@@ -50,12 +53,16 @@ def run_forked(arguments, cwd, env, input):
 
 def _warm_up():
     import orchestrator
+    from orchestrator.cli.main import app
     from orchestrator.render.engine import template_environment
     from orchestrator.results.vocabulary import token_counter
 
     for module in pkgutil.walk_packages(orchestrator.__path__, "orchestrator."):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
+    # Typer imports much more once it parses a command's arguments.
+    with contextlib.redirect_stdout(io.StringIO()):
+        app(["schema", "platform"], standalone_mode=False)
     templates = template_environment()
     for name in templates.list_templates(["j2"]):
         templates.get_template(name)
@@ -76,7 +83,20 @@ def _become_the_command(arguments, cwd, env, folder):
     os.environ.update(env)
     watch_steps()
     sys.argv = ["samerun", *arguments]
-    sys.exit(main())
+    try:
+        main()
+    except SystemExit as ending:
+        _exit(ending.code or 0)
+    _exit(0)
+
+
+def _exit(code):
+    """Ends as Python would, but frees no objects, for which the fork would have to copy the server's memory."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(code)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.text import last_lines
 
+COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _GIT_SECONDS = 1800
 # A git hook sets these, and they would point every command at the repository that ran the hook.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
@@ -105,3 +106,14 @@ def published_address(folder: Path, commit: str) -> str | None:
     """The web address of `origin`, if the commit has been pushed there, so that others can fetch it."""
     is_pushed = ask_git(folder, "branch", "--remotes", "--list", "origin/*", "--contains", commit)
     return web_address(without_credentials(origin_of(folder))) if is_pushed else None
+
+
+def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int | None]:
+    """The commit's time, and the number of commits up to it. The number is None in a shallow clone."""
+    if commit is None or not COMMIT.fullmatch(commit):
+        return None, None
+    if not (made := ask_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")):
+        return None, None
+    if run_git(folder, "rev-parse", "--is-shallow-repository") == "true":
+        return int(made), None
+    return int(made), int(run_git(folder, "rev-list", "--count", commit, "--"))

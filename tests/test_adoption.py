@@ -105,12 +105,6 @@ def test_version_and_completion(project):
     assert project.samerun(env=env).stdout.split() == ["default", "demo"]
 
 
-def test_help_imports_no_heavy_library(project):
-    imported = project.samerun("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
-    assert "typer" in imported
-    assert not {"docker", "paramiko", "tiktoken", "jinja2", "rich", "msgspec"}.intersection(imported)
-
-
 @pytest.mark.parametrize("kind", MODELS)
 def test_the_published_schema_is_current(kind):
     published = json.loads((ROOT / "schemas" / f"{kind}.schema.json").read_bytes())

@@ -7,16 +7,15 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.checkout import place_in_history
 from orchestrator.commands.settings import ReportSettings
 from orchestrator.compare.assessment import Assessment, assess_checks, assess_results
 from orchestrator.compare.checks import Check
 from orchestrator.errors import EXIT_OK, InputError, RefusalError
 from orchestrator.files import write_atomically
-from orchestrator.render.readme import overview_block, read_markdown, with_block
 from orchestrator.results.grouping import absent_from
 from orchestrator.results.model import Result
 from orchestrator.results.opening import open_results
-from orchestrator.tools.revisions import place_in_history
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,9 @@ def report(settings: ReportSettings) -> StoredResults:
 
 def update_table(settings: ReportSettings, path: Path) -> TableUpdate:
     """Writes the overview table into a Markdown file or, with --check, tells whether it is out of date."""
+    # Only --update needs a Markdown parser.
+    from orchestrator.render.readme import overview_block, read_markdown, with_block
+
     stored = report(settings)
     if stored.absent:
         raise RefusalError(

@@ -3,6 +3,8 @@
 A result is untrusted input. It can pick a release, a commit of the user's own history, a number where the definition
 has a number, and a word that the definition lists. It can never supply a word of its own, which might name a program
 or a file.
+
+What loads and ships a tool is imported only where a definition is used, since comparing results needs none of it.
 """
 
 from __future__ import annotations
@@ -10,6 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from orchestrator.checkout import COMMIT
 from orchestrator.conditions.base import Change, Condition, Observation
 from orchestrator.errors import InputError
 from orchestrator.results.model import ToolInfo
@@ -19,10 +22,7 @@ from orchestrator.results.tool_differences import (
     model_differences,
     package_differences,
 )
-from orchestrator.tools.load import load_tool, with_options, with_recorded_version
 from orchestrator.tools.model import DeclaredCondition, OptionValue, ToolFile, option_text
-from orchestrator.tools.revisions import COMMIT, commit_and_dirt
-from orchestrator.tools.shipment import shown_options
 
 _WORK_TREE = "the work tree"
 _NUMBER = re.compile(r"[0-9]{1,18}(\.[0-9]{1,18})?|true|false")
@@ -52,6 +52,11 @@ class Release(Condition):
             return error
         return None
 
+    def _work_tree_state(self) -> tuple[str | None, bool | None]:
+        from orchestrator.tools.revisions import commit_and_dirt
+
+        return commit_and_dirt(self._tool) if self._tool else (None, None)
+
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
         """The tool's version in the base and in the other result: a git commit id or a release number for each.
 
@@ -67,7 +72,7 @@ class Release(Condition):
             is_one_commit and ours.release and not self._error_applying(ours.release)
         ):
             return super().values(base, other)
-        head, is_dirty_now = commit_and_dirt(self._tool) if self._tool else (None, None)
+        head, is_dirty_now = self._work_tree_state()
 
         def value(tool: ToolInfo) -> str | None:
             if tool.dirty:
@@ -128,6 +133,8 @@ class Release(Condition):
         return None if self._error_applying(value) else Change(self, value)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        from orchestrator.tools.load import with_recorded_version
+
         return with_recorded_version(tool, value)
 
 
@@ -148,9 +155,13 @@ class Option(Condition):
         return seen.result.tool.options.get(self._option)
 
     def _is_own(self, value: str | None) -> bool:
+        from orchestrator.tools.shipment import shown_options
+
         return self._tool is not None and value == shown_options(self._tool).get(self._option)
 
     def refusal(self, value: str) -> str | None:
+        from orchestrator.tools.load import load_tool
+
         if self._tool is None or self._option not in self._tool.options:
             return "The tool's definition has no such option."
         tool, name = self._tool.tool, self._option
@@ -172,6 +183,8 @@ class Option(Condition):
         return None if value is None else Change(self, None if self._is_own(value) else value)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        from orchestrator.tools.load import with_options
+
         return with_options(tool, {self._option: value})
 
 
@@ -211,6 +224,8 @@ class Declared(Condition):
         return None if is_trusted else "If you trust that value, add it to the condition's `values`."
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        from orchestrator.tools.load import with_options
+
         # An older revision may not declare it yet.
         declared = self._declared or tool.tool.conditions[self.name]
         varied = with_options(tool, {declared.option: value} if declared.option else {})

@@ -1,4 +1,7 @@
-"""The two pages, in every format: the summary of a comparison, and the report of results by themselves."""
+"""The two pages, in every format: the summary of a comparison, and the report of results by themselves.
+
+The formats that are slow to import are imported when they are asked for.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,6 @@ from orchestrator.render.brief import render_brief
 from orchestrator.render.context import report_context, summary_context
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.engine import render_blocks, render_json
-from orchestrator.render.junit import comparison_junit, report_junit
-from orchestrator.render.page import report_page, summary_page
 from orchestrator.render.spreadsheet import comparison_csv, report_csv
 from orchestrator.render.terminal import PlainText
 from orchestrator.results.model import Result
@@ -33,10 +34,14 @@ def render_assessed(comparison: Comparison, assessment: Assessment, format: str)
         case "csv":
             return comparison_csv(comparison, assessment)
         case "junit":
+            from orchestrator.render.junit import comparison_junit
+
             return comparison_junit(comparison, assessment)
         case "badge":
             return assessment_badge(assessment, comparison.results)
         case "html":
+            from orchestrator.render.page import summary_page
+
             return summary_page(comparison, assessment)
         case "brief":
             return render_brief(comparison, assessment, PlainText.for_terminal())
@@ -53,9 +58,13 @@ def render_report(
         case "csv":
             return report_csv(results, absent, by)
         case "junit":
+            from orchestrator.render.junit import report_junit
+
             return report_junit(results, absent, assess_results(results, absent))
         case "badge":
             return report_badge(results, assess_results(results, absent))
         case "html":
+            from orchestrator.render.page import report_page
+
             return report_page(results, absent)
     return render_blocks("report.j2", format, **report_context(results, absent))

@@ -13,14 +13,24 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from orchestrator.catalog import locate
+from orchestrator.checkout import COMMIT
 from orchestrator.config import config_in, find_project
 from orchestrator.documents import Document, read_document
 from orchestrator.errors import InputError, suggest
 from orchestrator.tools.checkouts import Revision
 from orchestrator.tools.lock import lock_path, read_lock
-from orchestrator.tools.model import STEPS, Call, OptionValue, Tool, ToolFile, option_like, option_text
+from orchestrator.tools.model import (
+    RELEASE,
+    STEPS,
+    Call,
+    OptionValue,
+    Tool,
+    ToolFile,
+    option_like,
+    option_text,
+)
 from orchestrator.tools.own_package import npm_name, package_name, released_entry
-from orchestrator.tools.revisions import COMMIT, own_revision, revision_named, work_tree_of
+from orchestrator.tools.revisions import own_revision, revision_named, work_tree_of
 from orchestrator.tools.sources import existing_path, later_helpers
 from orchestrator.tools.steps import placeholders_in
 from orchestrator.tools.validate import validate
@@ -28,7 +38,6 @@ from orchestrator.tools.validate import validate
 T = TypeVar("T")
 
 # Nothing but a version: it may come from an outsider's report, and it ends up in a requirement.
-RELEASE = re.compile(r"[0-9A-Za-z][0-9A-Za-z.!+_-]{0,63}")
 _VERSION_NUMBER = re.compile(r"v?\d+\.\d.*|\d{1,6}")
 _REQUIREMENT_NAME = re.compile(r"([A-Za-z0-9][\w.-]*(?:\[[\w,. -]*\])?)\s*(?:[<>=!~][^/\\@]*)?")
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from orchestrator.tools.checkouts import Revision
 from orchestrator.worker.placeholders import fill
 
+if TYPE_CHECKING:
+    from orchestrator.tools.checkouts import Revision
+
+RELEASE = re.compile(r"[0-9A-Za-z][0-9A-Za-z.!+_-]{0,63}")
 Command = Annotated[list[str], msgspec.Meta(min_length=1)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=86_400)]
 OptionValue = str | int | float | bool

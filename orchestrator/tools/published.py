@@ -15,8 +15,7 @@ from packaging.version import InvalidVersion, Version
 from orchestrator.errors import InputError
 from orchestrator.redact import without_credentials
 from orchestrator.text import last_lines
-from orchestrator.tools.load import RELEASE
-from orchestrator.tools.model import ToolFile
+from orchestrator.tools.model import RELEASE, ToolFile
 from orchestrator.tools.own_package import is_local, npm_name, package_name, released_entry
 
 _INDEX_SECONDS = 120

@@ -7,14 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.catalog import builtin_folder
-from orchestrator.checkout import ask_git, git_records, run_git, top_of
+from orchestrator.checkout import COMMIT, ask_git, git_records, run_git, top_of
 from orchestrator.errors import InputError
 from orchestrator.tools.checkouts import Revision, overlap
 from orchestrator.tools.lock import lock_path
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.sources import code_paths, is_tool_file, local_paths
-
-COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def _work_trees(file: ToolFile) -> list[Path]:
@@ -100,17 +98,6 @@ def commit_and_dirt(file: ToolFile) -> tuple[str | None, bool | None]:
         return any(overlap(head.top / name, path) for path in paths) and is_tool_file(head.top, name)
 
     return head.commit, any(map(changes_the_tool, git_records(head.top, "status", *flags)))
-
-
-def place_in_history(folder: Path, commit: str | None) -> tuple[int | None, int | None]:
-    """The commit's time, and the number of commits up to it. The number is None in a shallow clone."""
-    if commit is None or not COMMIT.fullmatch(commit):
-        return None, None
-    if not (made := ask_git(folder, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--")):
-        return None, None
-    if run_git(folder, "rev-parse", "--is-shallow-repository") == "true":
-        return int(made), None
-    return int(made), int(run_git(folder, "rev-list", "--count", commit, "--"))
 
 
 def revision_notes(files: Iterable[ToolFile]) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from orchestrator.cache import digest_of, file_digest
+from orchestrator.checkout import place_in_history
 from orchestrator.errors import PlatformError
 from orchestrator.parcels import Parcel
 from orchestrator.redact import public
@@ -20,7 +21,7 @@ from orchestrator.tools.npm import NpmLock, check_platform_package, node_platfor
 from orchestrator.tools.own_package import npm_name, own_entry, package_name, released_entry
 from orchestrator.tools.packages import Resolution, packages_for
 from orchestrator.tools.resolving import resolve_packages
-from orchestrator.tools.revisions import commit_and_dirt, place_in_history, work_tree_of
+from orchestrator.tools.revisions import commit_and_dirt, work_tree_of
 from orchestrator.tools.sources import binary_parcel, files_parcel, shipped_name
 from orchestrator.worker.placeholders import fill
 

@@ -10,9 +10,12 @@ import platform
 import re
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from .placeholders import as_text
-from .sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from .sandbox import Sandbox
 
 ABOVE = "<above>/"
 _SHORTEST_SECRET = 6

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from orchestrator.conditions.base import Condition, Observation
 from orchestrator.results.model import Result
 from orchestrator.results.tool_differences import dependency_differences
-from orchestrator.tools.load import RELEASE, with_package_versions
-from orchestrator.tools.model import ToolFile
+from orchestrator.tools.model import RELEASE, ToolFile
 
 _PREFIX = "dependency:"
 
@@ -49,4 +48,6 @@ class Dependency(Condition):
         return dependency_differences(base.result, other.result).get(self._package)
 
     def apply(self, tool: ToolFile, value: str) -> ToolFile:
+        from orchestrator.tools.load import with_package_versions
+
         return with_package_versions(tool, {self._package: value})

@@ -206,9 +206,10 @@ class Effects:
         return "; ".join(filter(None, [self.figure(), self.counts()]))
 
     def _tie_order_prefix(self, deltas: dict[Metric, float]) -> str:
-        """The prefix "apart from tie order, " if the metrics as measured moved by other amounts than `deltas`, or "".
+        """Returns "apart from tie order, " to put before a sentence on the metrics, or "" if that caveat is not needed.
 
-        `deltas` are the changes in the metrics when averaged over all orders of tied hits.
+        It is needed if the changes that the sentence quotes (`deltas`), which are averaged over all orders of tied
+        hits, differ from the changes actually measured.
         """
         answers = (
             (row.base, row.other)
@@ -243,10 +244,10 @@ def repositories_walked_alike(base: Result, other: Result) -> set[str]:
 
 
 def is_beyond_tie_order(row: Row, walked_alike: bool) -> bool:
-    """Whether a row's difference counts towards the metrics: it is due to neither tie order nor a flaky tool.
+    """Whether a differing row counts when judging if metrics got better or worse. Ties and flakiness do not count.
 
-    Moved scores count, as they may have made or broken a tie. An undetermined row counts only if it has no scores and
-    both sides walked the files alike.
+    Changed scores count, as they may have made or broken a tie. An undetermined row counts only if it has no scores and
+    both runs had the same walk order (`walked_alike`).
     """
     if row.is_confirmed_as("flaky"):
         return False

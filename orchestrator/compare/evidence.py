@@ -58,7 +58,7 @@ def _walk_check(evidence: RowEvidence) -> CheckOutcome:
 def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
     """The row with the causes that experiments found, and with another verdict if they settled whether it is a tie."""
     if row.is_confirmed_as("flaky") and not evidence.is_flaky:
-        return row  # The evidence is of an earlier run, whose rounds agreed.
+        return row  # This run was flaky, but the evidence is from an earlier one that was not.
     row, found = replace(row, causes=likeliest_first(evidence.causes), note=evidence.note), evidence.ties
     if row.walk_check is not None:
         row = replace(row, walk_check=_walk_check(evidence))

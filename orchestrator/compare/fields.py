@@ -35,9 +35,10 @@ def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
 
 
 def _with_digits_of(model: str, text: str, side: Side) -> tuple[str, int]:
-    """Rewrites each number in `text` as `model` spells it, where the two are equal within the tolerance.
+    """Removes rounding differences between two answers: copies numbers from `model` into `text` where nearly equal.
 
-    Returns the new text and the number of tokens that this saves.
+    For example, 0.30000001 becomes 0.3 if `model` has that in the same position. `side` gives the tolerance. Returns
+    the new text and the number of tokens that this saves.
     """
     parts, saved = _NUMBER.split(text), 0
     for index, ours in zip(range(1, len(parts), 2), _NUMBER.findall(model), strict=False):
@@ -61,9 +62,9 @@ def _names_of_changes(step: str, one: str, another: str) -> list[str]:
 
 
 def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[tuple[list[str], int, int]]:
-    """Yields, for each pair of payloads that differs, the names of the differing fields and two token counts.
+    """Compares pairs of payloads, and yields (names of changed fields, tokens, rounding tokens) for each that differs.
 
-    The counts are the change in stable tokens, and the part of it that comes from numbers rounded another way.
+    `tokens` is the change in stable tokens, and the last is the part of it that comes from numbers rounded another way.
     """
     for first, second in pairs:
         one, another = pinned(first), pinned(second)
@@ -141,14 +142,14 @@ def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[C
 
 
 def _shape(value: str) -> str:
-    """The value with every digit set to 0. Digits are tokenized in threes, so values of one shape cost the same."""
+    """Replaces every digit with 0: "12.5ms" gives "00.0ms". Values that are equal after this cost the same tokens."""
     return "".join("0" if character.isdigit() else character for character in value)
 
 
 def counts_follow_the_answers(row: Row, limit: int, tolerance: float) -> bool:
-    """Whether the token counts of two equal answers differ by no more than their clocks and counters can explain.
+    """Whether the stored token counts of a row's two equal answers are believable. If not, a result file was edited.
 
-    If they differ by more, the result file was edited.
+    The counts may differ only by what the timings, counters and rounded numbers in the answers can account for.
     """
     assert row.base is not None and row.other is not None
     kinds = [span.kind for payload in row.base.payloads for span in payload.volatile]

@@ -21,9 +21,10 @@ from orchestrator.results.targets import Find
 
 
 class TiedFile(NamedTuple):
-    """A file whose first hit is in a tie, with its number of `hits` in that tie.
+    """A file whose highest-ranked hit is in a tie, for metrics that count each file once.
 
-    `meets` numbers the query's targets (labelled places) that are in this file and that no higher hit has found.
+    `hits` is its number of hits in that tie. `meets` holds the indexes of the query's expected places that are in this
+    file and that no higher hit has found.
     """
 
     meets: Met
@@ -54,10 +55,10 @@ class FileRanking(NamedTuple):
 
 
 class _Progress(NamedTuple):
-    """A state in going through the orders of tied hits: which files have been given a rank so far.
+    """A partly built order of tied files, used while computing a metric over all the orders in which ties could fall.
 
     `waiting` are the current tie's files that have no rank yet. `ranked` counts the files that have one, `finds` those
-    that matched a new label, and `met` the labels matched.
+    of them that matched a new label, and `met` the labels matched.
     """
 
     waiting: tuple[TiedFile, ...] = ()
@@ -66,9 +67,10 @@ class _Progress(NamedTuple):
     met: int = 0
 
     def next_files(self) -> Iterator[tuple[int, Met, _Progress]]:
-        """Yields the choices of file for the next rank, with interchangeable files as one choice.
+        """Yields each file that could take the next rank when a tie is put in order. Interchangeable files come once.
 
-        Each is the number of hits that lead to it, the labels that it newly matches, and the state after it.
+        Each item is (number of tied hits that would put such a file there, labels that it newly matches, state after
+        it).
         """
         for file, count in Counter(self.waiting).items():
             others = list(self.waiting)
@@ -137,9 +139,9 @@ def _files_within_limit(ranking: FileRanking) -> tuple[int, int]:
 
 
 def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
-    """A lower and an upper bound of the metric over all tie orders.
+    """A lower and an upper bound on a metric that counts each file once, over all orders of a query's tied hits.
 
-    They come from lists with one hit for each file, as short and as long as the limit can leave them.
+    It treats each file as one hit, and uses the fewest and the most files that can fall within the suite's limit.
     """
     ties, start = [], 0
     for tie in ranking.ties:
@@ -152,7 +154,11 @@ def _bounds(metric: Metric, ranking: FileRanking) -> tuple[float, float]:
 
 
 def _is_settled_above(metric: Metric, ranking: FileRanking, open_end: OpenEnd) -> bool:
-    """Whether hits above the last tie decide the metric, so that the unrecorded rest of that tie cannot change it."""
+    """Whether the metric is the same whatever hits were cut off from the last tie in a query's recorded ranking.
+
+    That is so if, for example, the metric looks only at ranks above that tie. `open_end` says what those hits could
+    match.
+    """
     if metric.depth is not None and metric.depth <= sum(len(tie.files) for tie in ranking.ties[:-1]):
         return True
     if metric.measure.counts_returned:

@@ -35,9 +35,9 @@ def _are_peers(first: Result, second: Result, is_one_matrix: bool) -> bool:
 
 
 def later_versions(comparison: Comparison) -> list[Pair]:
-    """The results in a comparison whose base is a reference or another version of the tool, each with its rows.
+    """The compared results that count as a new version of the tool, and so may differ under --allow changes.
 
-    Results of the base's own version on another platform are left out.
+    Against a reference, that is all of them. Otherwise, the base's own version on another platform is left out.
     """
     if comparison.against_reference or comparison.names:
         return comparison.pairs
@@ -61,7 +61,10 @@ def steady_rows(pair: Pair) -> list[Row]:
 
 
 def _disagreeing_rows(first: Pair, second: Pair) -> Iterator[Row]:
-    """The rows of either platform that changed against the base, where the other did not change in the same way."""
+    """Yields the changed rows on which two platforms, `first` and `second`, disagree with each other.
+
+    Such a row differs from the base on one platform, and on the other does not differ, or differs in another way.
+    """
     rules = first.result.suite.limit, score_tolerance(first.result, second.result)
     theirs = {(row.repo, row.query): row for row in second.rows if row.verdict not in UNJUDGED}
     for one in first.rows:

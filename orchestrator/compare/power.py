@@ -13,7 +13,7 @@ from statistics import NormalDist
 from orchestrator.compare.significance import SIGNIFICANT
 
 POWER = 0.8
-# With fewer queries that moved, not even all going one way is significant.
+# If fewer queries than this moved, the change is not significant even if all moved in one direction.
 FEWEST_FOR_SIGNIFICANCE = math.ceil(math.log2(2 / SIGNIFICANT))
 
 # Where this many queries are expected to move, at least FEWEST_FOR_SIGNIFICANCE do in four suites of five.

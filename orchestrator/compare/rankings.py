@@ -156,7 +156,7 @@ def _identity(base: QueryResult, other: QueryResult) -> Identity:
         or len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
         for hits in recorded
     ):
-        return _place  # No place holds two ids.
+        return _place  # No two ids share a path and line, so those are enough.
     ids: defaultdict[str, tuple[set[str | None], set[str | None]]] = defaultdict(lambda: (set(), set()))
     for side, hits in enumerate(recorded):
         for hit in hits:
@@ -216,9 +216,10 @@ def _what_became_of(key: str, base: Side, other: Side) -> str:
 
 
 def _real_difference(base: Side, other: Side, tolerance: float) -> str | None:
-    """A sentence on why two lists differ by more than a tie, or None if nothing shows that they do.
+    """Explains in words why two lists of hits are a real change and no tie-break. None if nothing shows that.
 
-    It names the first hit that moved, and then the evidence against a tie, unless that move is the evidence.
+    It says what became of the first hit that moved. If that alone could be a tie, it adds the proof, such as a changed
+    score.
     """
     both_ways = ((base, other), (other, base))
     differing = (key for one, another in both_ways for key in one.keys if _really_differs(key, one, another))

@@ -49,7 +49,10 @@ def _randomisation_p(moved: tuple[float, ...]) -> float:
 
 
 def _t_coverage(angle: float, freedom: int) -> float:
-    """The chance that Student's |t| is below sqrt(freedom) * tan(angle): Abramowitz and Stegun, 26.7.3-4."""
+    """The probability that |t| < sqrt(freedom) * tan(angle), for Student's t with `freedom` degrees of freedom.
+
+    It uses the series in Abramowitz and Stegun, 26.7.3-4.
+    """
     is_odd = freedom % 2
     term, total = math.cos(angle) if is_odd else 1.0, 0.0
     for power in range(is_odd, freedom - 1, 2):

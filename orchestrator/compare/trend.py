@@ -16,9 +16,10 @@ from orchestrator.results.model import Result, ToolInfo
 
 @dataclass(frozen=True)
 class Step:
-    """One release of a tool, and the rows in which it differs from the latest earlier release that answered them.
+    """One release in a tool's history of results, with the rows that `changed` since the release before it.
 
-    `passed_over` holds, by repository and query, the releases between those two, any of which may have changed the row.
+    If that release did not answer a query, the row is compared with the latest one that did. `passed_over` then holds,
+    by repository and query, the releases in between, any of which may have changed the row.
     """
 
     release: str

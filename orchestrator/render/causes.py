@@ -77,7 +77,10 @@ def _pointer(row: Row) -> str | None:
 
 
 def pointers(comparison: Comparison) -> Iterator[Phrase]:
-    """The lines at the top of a page on where to look first: one cause and one warning, from the most serious rows."""
+    """Yields up to two hints for the top of a summary on where to look first: a cause, and a warning by the tool.
+
+    Each comes from the most serious row that has one.
+    """
     rows = [row for row in comparison.rows if row.causes or row.warnings]
     rows.sort(key=lambda row: -gravity(row.verdict))
     labels = pair_labels(comparison)

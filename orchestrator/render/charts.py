@@ -86,7 +86,7 @@ def _token_panel(title: str, tool: str, usage: Usage) -> list[Panel]:
 
 
 def token_panels(named: Sequence[LabelledResult]) -> list[Panel]:
-    """Bar charts of a tool's tokens beside those of the grep and read-all baselines.
+    """Bar charts of a tool's tokens beside two baselines: reading the files that grep finds, and reading all files.
 
     There is one for each tool's total and, for a single tool with a few repositories, one for each repository.
     """

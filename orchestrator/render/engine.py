@@ -84,11 +84,11 @@ def _note_what_is_read(environment: jinja2.Environment, read: set[str]) -> None:
 
 
 def _with_every_section(name: str, context: dict[str, Any]) -> str:
-    """Renders the template `name`, and appends each built-in section that it does not show.
+    """Renders the page template `name`, and appends any built-in section that the template leaves out.
 
-    This keeps a user's copy of an older template complete. templates/sections/NAME.j2 shows the variable NAME, so a
-    template that never read NAME lacks that section. One that draws no table is not taken for a copy, and is left as
-    its author wrote it.
+    So a user's copy of an older template still shows sections that were added later. templates/sections/NAME.j2 is
+    appended if the template never read the variable NAME. A template that draws no table is assumed to be written from
+    scratch, and gets nothing appended.
     """
     environment, read = template_environment(), set[str]()
     _note_what_is_read(environment, read)

@@ -36,7 +36,7 @@ def markdown_text(text: str) -> str:
 
 def markdown_code(text: str, *, in_table: bool = False) -> str:
     text = visible(text)
-    if not text.strip() or (in_table and "\\|" in text):  # No code span in a table can hold that pair.
+    if not text.strip() or (in_table and "\\|" in text):  # A code span in a table cannot hold `\|`.
         return markdown_text(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " if len(fence) > 1 or text != text.strip() else ""

@@ -49,7 +49,7 @@ def render_export(subject: Bisection | Verification | Finding, format: str) -> s
     assessment = assess_finding(subject) if isinstance(subject, Finding) else subject.assessment
     if format == "badge":
         return assessment_badge(assessment, _results_of(subject))
-    # By identity, because `verify` has several rows for one query.
+    # Keyed by `id()`, because `verify` has several rows for one query.
     failing = {id(row): check for check in reversed(assessment.reasons) for row in check.rows}
     rows = [(row, failing.get(id(row)), details) for row, details in _rows_of(subject)]
     return rows_csv(rows) if format == "csv" else rows_junit(rows, assessment)

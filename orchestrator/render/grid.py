@@ -24,7 +24,7 @@ from orchestrator.render.row_tables import (
 from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 
-# A shape of its own for each, so that no verdict is told by colour alone.
+# Each verdict has its own symbol, so that colour is not needed to tell them apart.
 MARKS: dict[Verdict, str] = {
     "real-change": "✕",
     "undetermined": "?",

@@ -116,7 +116,10 @@ def comparison_junit(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_junit(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]], assessment: Assessment) -> str:
-    """JUnit XML with a test case for each of `rows`: a row, the check that it fails or None, and details by name."""
+    """Renders the rows that `bisect`, `verify` or `triage` found as JUnit XML, with one test case for each.
+
+    Each item of `rows` is (row, the check that it fails or None, details for the failure message by name).
+    """
     cases = []
     for row, reason, details in rows:
         said = [

@@ -26,7 +26,7 @@ class BlockWriter(Protocol):
     def table(self, table: Table) -> str: ...
 
     def fold(self, title: str, body: str) -> str:
-        """A collapsible section, where the format has one. `body` is already marked up."""
+        """Writes a section that the reader can collapse, if the format allows. `body` is already in that format."""
 
     def aside(self, title: str, body: str) -> str:
         """A collapsible section for minor details. A format that cannot collapse shows `body` without the title."""
@@ -120,7 +120,7 @@ class Html:
         return f"<ul>{listed}</ul>\n" if listed else ""
 
     def table(self, table: Table) -> str:
-        # A phone would have a last column of words out of sight, so it shows such rows as cards.
+        # On a phone, a last column of text would be off the screen, so such a table's rows are shown as cards.
         has_cards = bool(table.wide) or any(header not in table.numeric for header in table.headers[3:][-1:])
         attributes = [
             (' class="number"' if name in table.numeric else ' class="wide"' if name in table.wide else "")

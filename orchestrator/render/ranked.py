@@ -43,11 +43,11 @@ class RankedHit:
 
 @dataclass(frozen=True)
 class RankedList:
-    """The hits to show of one of two ranked lists that the HTML report puts side by side.
+    """One column of the HTML report's side-by-side view of two answers: the hits to show from one of them.
 
-    `more` counts the later hits, not shown, that are within the suite's limit or tied with the last one shown.
-    `unknown_past` is the rank at which the record of the other list ends, so a hit not found there may rank lower. None
-    means that it was recorded whole.
+    `more` counts the later hits that are not shown, but are within the suite's limit or tied with the last one shown.
+    `unknown_past` is the last recorded rank of the other answer, so a hit missing there may just rank lower. It is None
+    if the other answer was recorded in full.
     """
 
     entries: list[RankedHit]
@@ -84,7 +84,7 @@ def _ties(side: Side, until: int) -> Iterator[range]:
 
 
 def _chosen(side: Side, opposite: Side, tolerance: float) -> list[int]:
-    """The indexes of the hits of `side` to show beside the `opposite` list.
+    """Picks which hits of one answer (`side`) the HTML report shows beside the `opposite` answer, by index.
 
     They are those within the suite's limit, the first few of a tie that continues past it, and those that moved.
     """

@@ -137,7 +137,7 @@ def token_change(row: Row) -> str:
 
 
 def row_cells(row: Row, changed_in: str = "") -> Cells:
-    """The columns that every table of rows starts with."""
+    """The cells, by header, that start a differing row's line in any table: repository, query, verdict and so on."""
     return {
         "repository": row.repo,
         "query": Code(row.query),
@@ -154,7 +154,10 @@ def count_verdicts(rows: Iterable[Row]) -> str:
 
 
 def _shared(rows: Iterable[Row], said_of: Callable[[Row], Sequence[str]]) -> dict[str, Sequence[str]]:
-    """For each platform, the sentences that `said_of` gives for every one of its rows."""
+    """Finds the sentences, such as a cause, that all of a platform's `rows` have in common, so they are shown once.
+
+    `said_of` gives one row's sentences. The result is keyed by platform.
+    """
     shared: dict[str, Sequence[str]] = {}
     for row in rows:
         if shared.get(row.platform) != []:

@@ -81,7 +81,7 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
     metrics = chosen_metrics(*comparison.results)
     records: list[Record] = []
     for pair in comparison.pairs:
-        # A row rests on both sides, so it carries the labels of either.
+        # A row is labelled simulated, emulated or provisional if either of its two results is.
         marks = {
             mark: applies or marks_of(pair.result)[mark]
             for mark, applies in marks_of(comparison.base).items()
@@ -120,7 +120,10 @@ def comparison_csv(comparison: Comparison, assessment: Assessment) -> str:
 
 
 def rows_csv(rows: Sequence[tuple[Row, Check | None, Mapping[str, str]]]) -> str:
-    """CSV with a line for each of `rows`: a row, the check that it fails or None, and further columns by name."""
+    """Renders the rows that `bisect`, `verify` or `triage` found as CSV, with one line for each.
+
+    Each item of `rows` is (row, the check that it fails or None, further cells by column name).
+    """
     columns = ("repo", "query", "verdict", "reason")
     records = [
         {**{column: getattr(row, column) for column in columns}, **details, "fails": check and check.name}

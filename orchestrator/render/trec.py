@@ -12,7 +12,7 @@ from orchestrator.results.targets import Targets
 from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
-# What would split a field or start a comment, and the signs that this module gives a meaning.
+# Characters to escape: those that would split a field or start a comment, and `%` and `~`, which this module uses.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f%~]|^#")
 _SPACE = re.compile(r"\s")
 
@@ -31,9 +31,9 @@ def _field(text: str, result: Result) -> str:
 
 
 def _rows(result: Result) -> Iterator[tuple[str, QueryResult]]:
-    """Each query with its TREC id.
+    """Yields each query of the result with the id that it gets in exported TREC files.
 
-    That is its own id, prefixed with its repository's if the suite uses any id twice.
+    That is its own id, or REPOSITORY/ID if any id is used in more than one repository.
     """
     rows = list(result.rows())
     is_unique = len({query.id for _, query in rows}) == len(rows)

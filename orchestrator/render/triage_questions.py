@@ -76,9 +76,9 @@ def _kinds(doubts: Iterable[Doubt]) -> list[DoubtKind]:
 
 
 def _question(finding: Finding, kind: DoubtKind, doubts: list[Doubt]) -> str:
-    """The question to ask a report's author about the `doubts` of one kind, such as figures of an unknown metric.
+    """The question to ask a report's author about the unclear points (`doubts`) of one kind, such as unnamed metrics.
 
-    Empty if the reply's request for the output of their run covers it.
+    Empty if no question is needed, because the reply asks for the full output of their run anyway.
     """
     said, has_rows = doubts[0].statement, any(finding.rows)
     figures = listed((_figure(doubt.statement) for doubt in doubts), _MOST_NAMED)

@@ -18,9 +18,10 @@ _SYSTEMS = {"windows": "Windows", "macos": "macOS", "linux": "Linux"}
 
 
 def outcome_label(outcome: str, basis: str) -> str:
-    """The name to show for triage's outcome, such as "reproduced".
+    """The name to show for triage's `outcome`, which is normally the outcome itself.
 
-    That one becomes "figures match" if `basis` is only unconfirmed figures, which do not show that anything ran.
+    "reproduced" is shown as "figures match" if the only evidence (`basis`) is pasted figures that nobody confirmed,
+    since those do not prove that the user ran anything.
     """
     return "figures match" if (outcome, basis) == ("reproduced", "figures") else outcome
 

@@ -39,9 +39,9 @@ def _lines_in(text: str) -> Iterator[str]:
 
 
 def _is_content(line: str, paths: tuple[str, ...]) -> bool:
-    """Whether a line of a tool's answer holds code or at least three words.
+    """Whether a line of a tool's answer shows content (code, or at least three words) and not just a location.
 
-    The hits' `paths`, numbers, and names for those such as `score:` are not counted.
+    The hits' `paths`, numbers, and their captions such as `score:` are removed before it is judged.
     """
     rest = line[:_CHARACTERS_READ].replace("\\", "/")
     for path in paths:

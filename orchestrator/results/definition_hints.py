@@ -47,7 +47,7 @@ def _about_lines(queries: Sequence[QueryResult]) -> Iterator[str]:
     if any(hit.line == 0 for query in queries for hit in query.hits):
         yield "A hit is at line 0. If the tool counts lines from 0, set `first_line = 0` under [hits]."
         return
-    # If enough queries meet their lines there is nothing to hint, so a large result is not scanned.
+    # If enough queries hit their expected lines, no hint is needed, so a large result is not scanned.
     at_lines = (q for q in queries if q.observed_rank and all(parse_place(place).lines for place in q.wanted))
     if next(islice(at_lines, int(_RARELY * len(queries)), None), None):
         return

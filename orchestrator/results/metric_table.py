@@ -17,10 +17,11 @@ from orchestrator.results.targets import Find, Outcome, Targets
 
 
 class Counts(NamedTuple):
-    """The counts from which a metric that ignores order, such as F1, is computed for one query.
+    """The four counts from which one query's precision, recall or F1 is computed. The order of hits does not matter.
 
-    A target is a place that the query should find. Among the hits down to the metric's depth, `returned` counts all,
-    `finds` those that match a target not matched before, and `met` the targets matched. `targets` counts all targets.
+    `targets` is the number of places that the query should find, and `met` how many of them were found. `returned` is
+    the number of hits down to the metric's depth, and `finds` how many of those matched a place that no earlier hit
+    did.
     """
 
     finds: int
@@ -94,7 +95,7 @@ MEASURES = (
         "ndcg",
         "nDCG",
         "n-?dcg",
-        # One rank holds one gain, or a chunk that spans two targets would beat the ideal order.
+        # A hit earns only its best grade. Otherwise one that spans two targets would beat the ideal ranking.
         credit=lambda find: _discounted(max(find.grades), find.rank),
         ideal=_ideal_gain,
     ),
@@ -239,7 +240,7 @@ def figures_of_outcomes(
     """Each metric's mean, by name, for labelled queries whose hits are already matched to their targets."""
     if all(query.error is not None for query, _ in labelled):
         return {}
-    # Most rows find the same grades at the same ranks as some other, so each kind is worked out once.
+    # Many queries have the same grades at the same ranks, so each distinct outcome is scored only once.
     kinds = Counter(outcome for _, outcome in labelled)
     figures = {}
     for metric in metrics:

@@ -70,9 +70,10 @@ class Ranking(Model):
 
 
 class Span(Model, array_like=True):
-    """The place in a tool's answer of a value that changes from run to run, such as a timing.
+    """The position in a tool's answer of a value that changes from run to run, such as a timing.
 
-    When stable tokens are counted, a value of the kind `clock` or `counter` is replaced by 0, and a `stamp` is kept.
+    When stable tokens are counted, a `clock` (a timing) or a `counter` (a running total) is replaced by 0. A `stamp` (a
+    date of fixed width) is kept.
     """
 
     field: str
@@ -106,7 +107,7 @@ class Timing(Model):
     cold_index_ms: float | None = None
     warm_index_ms: float | None = None
     warm_search_ms: float | None = None
-    batch_ms: float | None = None  # Of all a repository's queries in one call.
+    batch_ms: float | None = None  # The time to answer all of a repository's queries in one call.
 
 
 class Usage(Model):
@@ -141,7 +142,7 @@ class QueryResult(Model, kw_only=True):
     search_ms: list[float] = []
     usage: Usage = msgspec.field(default_factory=Usage)
     ranking: Ranking | None = None
-    other_round: list[Hit] | None = None  # Of a later timed search, if it ranked otherwise.
+    other_round: list[Hit] | None = None  # The hits of a repeated search, if it ranked differently.
     more_rounds: list[list[Hit]] = []  # Any further rankings that later searches gave.
     payloads: list[Payload] = []
     entries: list[Payload] = []
@@ -202,7 +203,8 @@ class RepositoryResult(Model, kw_only=True):
     head: str | None = None
     parcel: str | None = None
     error: str | None = None
-    not_run: Literal["impossible", "out-of-budget"] | None = None  # Set if `error` is no crash.
+    # Why it was not run, if `error` is not a crash.
+    not_run: Literal["impossible", "out-of-budget"] | None = None
     notes: list[str] = []
     quality: Quality | None = None
     timing: Timing = msgspec.field(default_factory=Timing)

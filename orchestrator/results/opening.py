@@ -52,7 +52,10 @@ def _label(results: Sequence[Result], qrels: Path) -> None:
 
 
 def _correct_version(tool: ToolInfo) -> None:
-    """Corrects the version in older results, which took it from the first requirement even if that was a dependency."""
+    """Fixes, in place, the tool's version in a result stored by an older samerun.
+
+    That took the version of the first required package, even if it was only a dependency of the tool.
+    """
     versions = {package.name: package.version for package in tool.packages}
     own = versions.get(canonicalize_name(tool.name))
     if own is not None and tool.release in versions.values():

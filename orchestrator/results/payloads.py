@@ -23,9 +23,9 @@ def _json_spans(text: str, fields: Mapping[str, VolatileKind]) -> Iterator[Span]
 
 
 def find_volatile(text: str, fields: Mapping[str, VolatileKind], patterns: Mapping[str, str]) -> list[Span]:
-    """Where `text` holds the values of `fields`, which change from run to run.
+    """Finds the positions in a tool's answer, `text`, of the values that change from run to run, such as timings.
 
-    A field is a JSON key at any depth, unless `patterns` holds a regular expression for it.
+    `fields` names those values. Each is a JSON key at any depth, unless `patterns` holds a regular expression for it.
     """
     keys = {name: kind for name, kind in fields.items() if name not in patterns}
     spans = list(_json_spans(text, keys)) if keys else []
@@ -44,7 +44,8 @@ def find_volatile(text: str, fields: Mapping[str, VolatileKind], patterns: Mappi
 def pinned(payload: Payload, *, keep_stamps: bool = False) -> str:
     """A tool's answer with each value that changes from run to run set to 0, so that two runs can be compared.
 
-    Those are the timings, counters and stamps that the tool's definition declares. `keep_stamps` leaves the stamps.
+    Those are the timings, counters and dates (stamps) that the tool's definition declares. `keep_stamps` leaves the
+    dates as they are.
     """
     if not payload.volatile:
         return payload.text

@@ -28,7 +28,10 @@ def disagree(answers: Sequence[QueryResult], tolerance: float) -> bool:
 
 
 def record_rounds(query: QueryResult, rounds: Iterable[Sequence[Hit]], tolerance: float) -> None:
-    """Stores in `query` each list of hits from its repeated searches, `rounds`, that differs from all it has so far."""
+    """Records a flaky query's other rankings: adds to `query` each list of hits in `rounds` that it lacks so far.
+
+    `rounds` are the hits from repeats of the same search.
+    """
     for hits in rounds:
         if any(ranks_alike(known, hits, tolerance) for known in (query.hits, *query.other_rounds)):
             continue
@@ -39,7 +42,10 @@ def record_rounds(query: QueryResult, rounds: Iterable[Sequence[Hit]], tolerance
 
 
 def later_answers(query: QueryResult) -> list[QueryResult]:
-    """A copy of the query for each repeated search that ranked differently from the first. They have no payloads."""
+    """Returns a flaky query's other answers: a copy of `query` for each repeat that ranked differently from the first.
+
+    The copies have hits but no payloads. Empty if the query was not flaky.
+    """
     if not query.is_flaky:
         return []
     deep = query.ranking.hits if query.ranking else query.hits
@@ -48,7 +54,7 @@ def later_answers(query: QueryResult) -> list[QueryResult]:
     for found in query.other_rounds:
         # Some tools give scores only in the list past the limit.
         hits = [replace(hit, score=scores.get(hit.location)) if hit.score is None else hit for hit in found]
-        # That list is the first round's. It also continues a round that only reordered ties.
+        # The list past the limit was recorded for the first search. It also fits a repeat that only reordered ties.
         ranking = None
         if query.ranking and [hit.score for hit in hits] == [hit.score for hit in query.hits]:
             shown = {hit.location for hit in hits}

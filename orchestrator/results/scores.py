@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from orchestrator.results.model import Hit
 
-# The share of the largest score that rounding can leave of a zero.
+# A score smaller than this share of the largest may be a zero with rounding error.
 NOISE = 1e-12
 
 
@@ -22,7 +22,7 @@ def equal_scores(first: float | None, second: float | None, tolerance: float) ->
 
 
 def noise_floor(hits: Sequence[Hit]) -> float:
-    """The size below which a score among `hits` counts as zero with rounding error: a tiny share of the largest."""
+    """The threshold below which a score is treated as 0 plus rounding error: a tiny share of the largest in `hits`."""
     return NOISE * max([abs(hit.score) for hit in hits if hit.score], default=0.0)
 
 
@@ -37,10 +37,10 @@ def holds_noise(ascending: Sequence[float], floor: float) -> bool:
 
 
 def certain_tie_start(scores: Sequence[float | None], index: int, earliest: int, tolerance: float) -> int:
-    """Steps back from `index` to a hit that surely is not tied with the one before it, and returns its index.
+    """Finds an index, at or before `index`, at which a list of hits can be cut without splitting a tie.
 
-    It stops at `earliest`, which must itself be such a hit. Two hits of one tie are both within the tolerance of its
-    first, so a far wider gap between scores is never inside a tie.
+    It steps back until two neighbouring scores are much further apart than the tolerance, or until `earliest`, which
+    must be a safe cut itself. A tie has no such gap, as all its scores are within the tolerance of its first.
     """
     while index > earliest and math.isclose(
         scores[index - 1] or 0, scores[index] or 0, rel_tol=4 * tolerance

@@ -38,9 +38,9 @@ class TokenCounter:
         return total + len(self._encode(waiting))
 
     def _count_start(self, text: str) -> tuple[int, str]:
-        """Returns the number of tokens in a first part of `text`, and the remaining text.
+        """Counts the tokens in most of `text`, a chunk of a longer text. Returns the count and the uncounted tail.
 
-        It cuts only where no token would change.
+        The tail is left for the next chunk, since what follows may change its tokens. The cut itself changes no token.
         """
         tokens = self._encode(text)
         for count in range(len(tokens) - _OVERLAP_TOKENS, 0, -1):

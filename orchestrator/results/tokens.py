@@ -28,7 +28,11 @@ def _count_query(query: QueryResult, served: Sequence[str], count: TokenCounter)
 
 
 def count_tokens(result: Result, served: Served | None = None) -> bool:
-    """Fills in the token counts that a result lacks. Returns False if that needs the vocabulary, and it is missing."""
+    """Counts the tokens of a result's stored answers that have no count yet, and updates the result in place.
+
+    Returns False if there are any and the tokenizer's vocabulary is not installed. `served` holds the answers as the
+    tool gave them, before local paths became placeholders, and is counted instead where it has them.
+    """
     waiting = [
         (repo, query)
         for repo, query in result.rows()

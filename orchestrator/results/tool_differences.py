@@ -45,7 +45,10 @@ def package_differences(base: Result, other: Result) -> list[str]:
 
 
 def dependency_differences(base: Result, other: Result) -> dict[str, str]:
-    """The packages that differ between two results, by name, without the tool's own package."""
+    """The tool's dependencies that differ between two results, as `{name: "NAME BEFORE -> AFTER"}`.
+
+    The package of the tool itself is left out.
+    """
     ours, theirs = base.tool.version, other.tool.version
     own = (f"{ours} -> {theirs}", f"{ours} -> other files of {theirs}")
     found = {line.partition(" ")[0]: line for line in package_differences(base, other)}
@@ -53,9 +56,10 @@ def dependency_differences(base: Result, other: Result) -> dict[str, str]:
 
 
 def model_differences(base: Result, other: Result) -> list[str]:
-    """The model files that differ between two results, each as `BEFORE -> AFTER`.
+    """The tool's model files, such as embedding weights, that differ between two results, as `BEFORE -> AFTER`.
 
-    A cache may hold models that a run did not use, so one that a side lacks counts only if none is shared.
+    A cache may hold models that a run did not use. So a file that only one side has counts only if the two sides have
+    no model in common.
     """
     ours, theirs = base.tool.models, other.tool.models
     if ours and theirs and not ours.keys() & theirs.keys():

@@ -72,7 +72,10 @@ class Trace(msgspec.Struct, omit_defaults=True, gc=False):
 
     @property
     def excess(self) -> str | None:
-        """A sentence on the size limit that the trace exceeds, or None. A stranger's trace may be of any size."""
+        """Says which size limit this trace exceeds, as in "It has more than N entries.", or None if it is within all.
+
+        A trace in someone else's result may be of any size.
+        """
         texts = [*self.watchers, *(run.file for run in self.code)]
         texts += [text for use in self.uses for text in (use.name, use.version or "")]
         code_size = sum(len(run.branches) + len(run.not_run or "") for run in self.code)

@@ -114,10 +114,11 @@ def label_run(result: model.Result, qrels: Qrels, source: str) -> None:
 
 
 def run_on_suite_of(base: model.Result, text: str, source: str) -> tuple[model.Result, list[str]]:
-    """Reads a TREC run as a result with the queries, labels and limit of `base`. Also returns the ids unknown to it.
+    """Reads the TREC run file `text` as a result for the same suite as `base`, so that the two can be compared.
 
-    Tied documents keep the ranks that the tool gave them. A query that the run lacks found nothing, as with
-    `trec_eval -c`, unless it lacks the whole repository.
+    Also returns the run's query ids that the suite lacks. Tied documents keep the ranks that the tool gave them. A
+    query that the run lacks counts as finding nothing, as with `trec_eval -c`, but a repository that it lacks entirely
+    is left out.
     """
     run, repositories = parse_run(text, source), []
     ranks = {(fields[0], fields[2]): float(fields[3]) for _, fields in numbered_fields(text)}

@@ -142,7 +142,10 @@ def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[C
 
 
 def _shape(value: str) -> str:
-    """Replaces every digit with 0: "12.5ms" gives "00.0ms". Values that are equal after this cost the same tokens."""
+    """Replaces every digit with 0, so "12.5ms" gives "00.0ms".
+
+    Values that are equal after this take equally many tokens, since the tokenizer takes any digits in threes.
+    """
     return "".join("0" if character.isdigit() else character for character in value)
 
 

@@ -35,7 +35,10 @@ class AnswerComparer:
         return self.row(first, second).verdict == "same"
 
     def same_with_counters(self, first: QueryResult, second: QueryResult) -> bool:
-        """Whether two answers are the same, and any counters in their text (such as a request count) are as long."""
+        """Whether two answers are the same, and each counter printed in them has the same number of digits in both.
+
+        A counter, such as the number of requests served so far, is otherwise ignored when answers are compared.
+        """
         widths = [
             [
                 span.end - span.start
@@ -53,9 +56,9 @@ class AnswerComparer:
         return [self.same_with_counters, self.same_answer, self.same_ranking]
 
     def distinguishing_test(self, first: QueryResult, second: QueryResult) -> Alike:
-        """Picks the method that tells two differing answers apart.
+        """Returns the comparison method under which two differing answers count as different.
 
-        That is `same_ranking` if their hits or scores differ, and otherwise `same_answer`.
+        That is `same_ranking` if their hits or scores differ. If only the rest of their text does, it is `same_answer`.
         """
         return self.same_answer if self.same_ranking(first, second) else self.same_ranking
 

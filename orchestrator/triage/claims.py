@@ -147,8 +147,9 @@ def _with_gaps_filled(
 def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
     """Yields a report's figures (`said`), marking those that the user may have copied from the reference.
 
-    Only a figure that does not say whose it is gets marked. That happens if another figure for the same row and metric
-    is labelled as the user's, or if another on its line equals the reference's.
+    Only a figure that does not say whose it is gets marked, in two cases. Another figure for the same row and metric is
+    labelled as the user's. Or such a figure on the same line equals the reference's, and this one is published
+    elsewhere.
     """
     figures = [
         statement for statement in said if statement.figure and not (statement.guess or statement.is_repeat)

@@ -31,7 +31,8 @@ _VOLATILE = {
     "counter": "a running counter in each answer has another number of digits",
 }
 _MOST_LOOKED_UP = 50
-_ANOTHER_WORKLOAD = 20  # Times the tokens of the reference's whole run.
+# A total of tokens that differs from the reference's by more than this factor is not comparable.
+_ANOTHER_WORKLOAD = 20
 _SIDES = ("the reference", "the report")
 
 
@@ -157,7 +158,7 @@ def _add_doubts(finding: Finding, said: list[Statement], found: list[doubts.Doub
     for doubt in (*found, *doubts.doubts_from_remarks(said, differs=differs, is_partial=is_partial)):
         if doubt.kind == "uncompared":
             finding.uncompared.append(doubt.statement)
-        # A quoted figure that stands elsewhere in our table was looked up in the wrong place, and is no doubt.
+        # If a quoted figure equals another published one, the user just misread our table, so there is nothing to ask.
         elif doubt.statement.is_reporters or doubt.statement not in finding.lookalikes:
             finding.doubts.append(doubt)
 
@@ -278,7 +279,7 @@ def _about_the_tool(run: ReportedRun, reference: ReportedRun) -> Iterator[Caveat
 
 def _about_coverage(keys: set[Key], reference: ReportedRun) -> Iterator[Caveat]:
     table = reference.table
-    # A repository's total covers those of its queries that are also listed.
+    # Count each query once: skip it if its repository's total is listed too.
     widest = [Key()] if Key() in keys else [key for key in keys if not key.query or Key(key.repo) not in keys]
     covered, total, noun = sum(map(table.query_count, widest)), table.query_count(Key()), "queries"
     if sum(bool(key.query) for key in keys) < covered:

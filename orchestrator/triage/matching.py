@@ -25,7 +25,7 @@ _SERVED = ("tokens", "search_tokens", "fetch_tokens")
 
 @dataclass(frozen=True)
 class FigurePair:
-    """The user's figures (`theirs`) and the reference's (`base`) for one query or total, ready to be compared.
+    """The user's figures (`theirs`) for one query or total, beside the reference's or an experiment's (`base`).
 
     `measures` names the metrics and counts to compare. It omits any that is calculated from another, as a ratio is.
     """

@@ -64,7 +64,7 @@ def read_run_description(text: str, stated: Stated) -> None:
 def read_prose(lines: list[str], stated: Stated, hints: Hints) -> None:
     """Looks in the sentences of a user's report for their system, tool version, line endings and whether git is there.
 
-    It stores them in `stated`, mostly where no `label: value` line gave them already.
+    It stores them in `stated`, but keeps a system, version or line ending that a `label: value` line gave already.
     """
     prose = "\n".join(lines)
     stated.provisional |= "provisional, not fit to publish" in prose.lower()

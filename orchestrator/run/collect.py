@@ -40,9 +40,9 @@ _UNREADABLE_KEPT = 64 * 1024
 class Collector:
     """Turns the raw answers and times that the worker sent for a repository into that repository's result.
 
-    `scrub` removes the platform's host name and home folder from a message. `served` collects each row's raw
-    payloads, for counting tokens. With `keeps_run`, the raw output of a tool that answers all queries at once is
-    stored too, so that it can be shown.
+    `scrub` is a function that removes the platform's host name and home folder from a message. `served` is a dict that
+    it fills with the text of each query's answers, for counting tokens. With `keeps_run`, the raw output of a tool that
+    answers all queries at once is stored too, so that it can be shown.
     """
 
     tool: Tool
@@ -169,7 +169,7 @@ class Collector:
             repository.indexed, head = read_index_facts(description, self.tool.indexed, subfolder)
         except UnreadableAnswer as error:
             return [str(error)]
-        # A release has no commit; its verified hash stays its head, whatever the tool makes of that.
+        # A corpus pinned by hash has no commit. Keep that hash as `head`, whatever commit the tool reports.
         is_commit = len(repository.head or "") == 40
         if is_commit and (head or self.tool.indexed.head):
             is_abbreviated = head is not None and len(head) >= 7 and (repository.head or "").startswith(head)
@@ -225,10 +225,10 @@ class Collector:
             return []
 
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
-        """Stores `ranking`, the query's longer list of hits, which shows whether the limit cuts through a tie.
+        """Stores in `query` its `ranking`: a list of hits that goes past the suite's limit, to reveal ties there.
 
-        If it starts with the query's own hits, those take any missing scores from it. If it is also sorted by score,
-        it is cut one hit after the tie at the limit.
+        If the list starts with the measured hits, those that lack a score copy it from the list. If it is also sorted
+        by score, it is shortened: after the last measured hit it keeps the hits tied with that one, and one more.
         """
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:
@@ -277,9 +277,10 @@ def _check_documents(repository: RepositoryResult, ids: Container[str]) -> list[
 
 
 def _with_counted_hits_first(counted: Sequence[Hit], deep: Sequence[Hit], tolerance: float) -> Sequence[Hit]:
-    """Reorders `deep`, the hits of a search with a larger limit, to start with `counted`, those of the measured one.
+    """Reorders tied hits in `deep` so that it starts with the hits in `counted`, and returns the new list.
 
-    `deep` is returned unchanged unless it holds them all, and only hits with equal scores would change places.
+    `counted` came from the measured search, and `deep` from the same query with a larger limit. `deep` is returned
+    unchanged if it lacks one of those hits, or if hits whose scores differ beyond `tolerance` would have to move.
     """
     rest = list(range(len(deep)))
     leading = []

@@ -1,4 +1,4 @@
-"""What a target is sent so that it can run a tool: parcels, and the tool's part of the job."""
+"""Builds what a platform needs to run a tool: archives of its files and packages, and the worker's instructions."""
 
 from __future__ import annotations
 

@@ -164,6 +164,8 @@ class Option(Condition):
 
         if self._tool is None or self._option not in self._tool.options:
             return "The tool's definition has no such option."
+        if self._is_own(value):
+            return None
         tool, name = self._tool.tool, self._option
         listed = [
             tool.options[name],
@@ -176,8 +178,7 @@ class Option(Condition):
             if declared.option == name
             for declared_value in declared.values
         ]
-        is_trusted = self._is_own(value) or _is_harmless(value, listed)
-        return None if is_trusted else "If you trust that value, pass it with --tool-option."
+        return None if _is_harmless(value, listed) else "If you trust that value, pass it with --tool-option."
 
     def imitation(self, value: str | None, seen: Observation) -> Change | None:
         return None if value is None else Change(self, None if self._is_own(value) else value)

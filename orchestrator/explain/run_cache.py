@@ -17,17 +17,14 @@ from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import token_counter
 from orchestrator.run.plan import Plan
-from orchestrator.run.platform_run import PlatformRun, tool_to_resolve
-from orchestrator.tools.shipment import resolve_tool
+from orchestrator.run.platform_run import PlatformRun, resolved_tool
 from orchestrator.transports.worker_archive import worker_archive
 
 
 def probe_installation(plan: Plan, platform: Platform) -> Result:
     """Installs the tool and runs it on no repository, for a result that describes just the platform and the tool."""
     empty = dataclasses.replace(plan, only=frozenset())
-    run = PlatformRun(
-        empty, platform, {}, resolve_tool(tool_to_resolve(plan, platform)), lambda _: None, lambda _: None
-    )
+    run = PlatformRun(empty, platform, {}, resolved_tool(plan, platform, {}), lambda _: None, lambda _: None)
     try:
         run.prepare()
         run.measure(threading.Event())

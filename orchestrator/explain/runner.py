@@ -79,7 +79,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         super().__init__(self._run_trials)
         check_platform(platform)
         self.plan = dataclasses.replace(
-            plan, profile=PROFILES["untimed"], baselines=False, shard=None, is_traced=False
+            plan, profile=PROFILES["untimed"], baselines=False, shard=None, is_traced=False, resolved_tools={}
         )
         self.platform, self.budget = platform, DEFAULT_BUDGET if budget is None else budget
         self.comparer = AnswerComparer(plan.suite.suite.limit, plan.tool.tool.score_tolerance)

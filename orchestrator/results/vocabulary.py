@@ -53,11 +53,19 @@ def _load(folder: Path) -> TokenCounter:
     return TokenCounter(encoding)
 
 
+@functools.cache
+def _is_vocabulary(path: Path, _size: int, _changed_at: int) -> bool:
+    """Checks the file's hash, once for each state of the file. Every run of an experiment asks."""
+    return file_digest(path) == _SHA256
+
+
 def find_vocabulary() -> Path | None:
     if importlib.util.find_spec("tiktoken") is None:
         return None
-    candidates = (folder / _FILE_NAME for folder in _folders())
-    return next((path for path in candidates if path.is_file() and file_digest(path) == _SHA256), None)
+    for path in (folder / _FILE_NAME for folder in _folders()):
+        if path.is_file() and _is_vocabulary(path, (status := path.stat()).st_size, status.st_mtime_ns):
+            return path
+    return None
 
 
 def token_counter() -> TokenCounter | None:

@@ -77,6 +77,7 @@ def build_job(
         "depth": evidence_depth(tool, limit) if plan.lists_past_limit or not is_plain else None,
         "reads_hits": is_plain and is_readable_on_target(tool.hits) and (tool.max_limit or limit) >= limit,
         "trace": plan.is_traced,
+        "cores": plan.cores,
         "output_limit": limits.TOOL_OUTPUT_BYTES,
         "run_file_limit": limits.BATCH_RUN_BYTES,
         "conditions": {

@@ -16,9 +16,8 @@ from orchestrator.platforms.model import Platform
 from orchestrator.results.model import Result
 from orchestrator.results.vocabulary import token_counter
 from orchestrator.run.plan import Plan
-from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun, tool_to_resolve
+from orchestrator.run.platform_run import NOT_MEASURED, PlatformRun, resolved_tool
 from orchestrator.run.progress import Activity, Finished
-from orchestrator.tools.shipment import resolve_tool
 from orchestrator.transports.base import Target
 from orchestrator.worker.machine import machine_id
 
@@ -149,15 +148,15 @@ def run_matrix(
             )
     line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
     report("", Activity("resolving the tool and fetching the corpora"))
-    tools = [tool_to_resolve(plan, platform) for platform in platforms]
-    tools_by_pins = {str(tool.pins): tool for tool in tools}
-    resolved = {pins: resolve_tool(tool) for pins, tool in tools_by_pins.items()}
+    known = {} if plan.resolved_tools is None else plan.resolved_tools
+    tools = [resolved_tool(plan, platform, known) for platform in platforms]
     corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
     report("", Finished("done"))
     runs = []
     for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
-        installed = resolved[str(tools[position].pins)]
-        run = PlatformRun(plan, platform, corpora[kind], installed, partial(report, platform.name), save)
+        run = PlatformRun(
+            plan, platform, corpora[kind], tools[position], partial(report, platform.name), save
+        )
         run.result.platform.position = position
         if earlier and platform.name in earlier:
             run.resume_from(earlier[platform.name])

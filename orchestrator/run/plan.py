@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.conditions.base import Setup
 from orchestrator.conditions.registry import checked, tool_under
@@ -15,6 +16,9 @@ from orchestrator.results.model import Profile, Shard, Walk
 from orchestrator.results.store import load_result
 from orchestrator.suites.model import Repository, SuiteFile
 from orchestrator.tools.model import ToolFile
+
+if TYPE_CHECKING:
+    from orchestrator.tools.shipment import Resolved
 
 PROFILES = {
     profile.name: profile
@@ -55,6 +59,11 @@ class Plan:
     lists_past_limit: bool = True
     keeps_run: bool = False  # For showing what a batch step wrote.
     is_traced: bool = False
+    cores: int | None = (
+        None  # How many of the platform's cores an untimed run may keep busy; by default, all.
+    )
+    # If given, copies of the plan share it, so that an experiment's many runs resolve the tool only once.
+    resolved_tools: dict[str, Resolved] | None = field(default=None, compare=False, repr=False)
 
     @property
     def repositories(self) -> list[Repository]:

@@ -32,8 +32,7 @@ from orchestrator.run.progress import Activity, Pace
 from orchestrator.run.traced_pass import trace_of
 from orchestrator.suites.beir import DocumentSet
 from orchestrator.suites.model import Repository
-from orchestrator.tools.model import ToolFile
-from orchestrator.tools.shipment import Resolved, ship, tool_info
+from orchestrator.tools.shipment import Resolved, resolve_tool, ship, tool_info
 from orchestrator.transports.base import Target, Transport
 from orchestrator.transports.registry import transport_for
 from orchestrator.worker.machine import canonical_arch
@@ -84,9 +83,15 @@ def _unmeasured(repository: Repository, corpus: Corpus, plan: Plan) -> model.Rep
     )
 
 
-def tool_to_resolve(plan: Plan, platform: Platform) -> ToolFile:
-    """The tool's definition, pinned to the package versions that the run's conditions ask for on this platform."""
-    return dataclasses.replace(plan.tool, pins=tool_under(plan.tool, plan.conditions_on(platform)).pins)
+def resolved_tool(plan: Plan, platform: Platform, known: dict[str, Resolved]) -> Resolved:
+    """The tool's files and packages, at the versions that the run's conditions ask for on this platform.
+
+    `known` remembers them, so that each version of the tool is resolved only once.
+    """
+    tool = dataclasses.replace(plan.tool, pins=tool_under(plan.tool, plan.conditions_on(platform)).pins)
+    if (key := repr(tool)) not in known:
+        known[key] = resolve_tool(tool)
+    return known[key]
 
 
 def check_target(platform: Platform, environment: model.Environment) -> None:

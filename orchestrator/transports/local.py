@@ -21,6 +21,7 @@ from orchestrator.text import last_lines
 from orchestrator.transports.base import Target, parse_probe
 from orchestrator.transports.worker_archive import worker_archive
 from orchestrator.worker.leases import clear_leftovers
+from orchestrator.worker.main import probe_line
 
 _PROBE_SECONDS = 60
 _CLEAN_UP_SECONDS = 30
@@ -32,6 +33,9 @@ def _probe(worker: tuple[str, ...], _environment: object) -> bytes:
 
     It is cached, because experiments use one platform dozens of times.
     """
+    # This process can answer for its own Python, unless UTF-8 mode hides the code page that Windows gives a tool.
+    if worker[0] == sys.executable and not (sys.platform == "win32" and sys.flags.utf8_mode):
+        return probe_line()
     try:
         probe = subprocess.run(
             [*worker, "probe"], input=b"", capture_output=True, timeout=_PROBE_SECONDS, check=False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import re
 import sys
@@ -212,22 +213,23 @@ class Driver:
     def description_in(self, output: Output) -> str:
         return output.stderr if self._tool["describes_on_stderr"] else output.text
 
-    def hits_in(self, answer: str) -> list[dict[str, Any]]:
-        """Parses a search's answer into the id, path and line of each hit.
+    def hits_in(self, answer: str, most: int | None = None) -> list[dict[str, Any]]:
+        """Parses a search's answer into the id, path and line of each hit, or of the first `most` hits.
 
         Invalid JSON gives an empty list, because it is the controller that reports an unreadable answer.
         """
         rule = self._tool["hits"]
         if rule["pattern"]:
             text = answer.replace("\r\n", "\n")
-            found = [_typed(match.groupdict()) for match in re.finditer(rule["pattern"], text, re.MULTILINE)]
+            matches = re.finditer(rule["pattern"], text, re.MULTILINE)
+            found = [_typed(match.groupdict()) for match in itertools.islice(matches, most)]
         else:
             try:
                 items = _follow(json.loads(answer.removeprefix("\ufeff")), rule["list"])
             except (ValueError, RecursionError):
                 return []
             fields = [name for name in _HIT_FIELDS if rule[name]]
-            items = items if isinstance(items, list) else []
+            items = items[:most] if isinstance(items, list) else []
             found = [{name: _follow(item, rule[name]) for name in fields} for item in items]
         return found
 

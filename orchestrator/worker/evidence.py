@@ -21,7 +21,8 @@ class EvidenceSearch:
         # adapter answers one call at a time.
         repositories = 1 if job["profile"]["timed"] else len(job["repositories"])
         is_command = isinstance(job["tool"]["steps"]["search"], list) and job["tool"]["kind"] != "http"
-        self._at_once = max(1, (os.cpu_count() or 1) // repositories) if is_command else 1
+        cores = job.get("cores") or os.cpu_count() or 1
+        self._at_once = max(1, cores // repositories) if is_command else 1
 
     def _ask(self, asked: Asked) -> None:
         values, row = asked
@@ -32,8 +33,8 @@ class EvidenceSearch:
         except Failure as failure:
             row["deep_error"] = str(failure)
 
-    def _hits(self, asked: Asked, answer: str = "answer") -> list[dict[str, Any]]:
-        return self._driver.hits_in(asked[1].get(answer, ""))
+    def _hits(self, asked: Asked, answer: str = "answer", most: int | None = None) -> list[dict[str, Any]]:
+        return self._driver.hits_in(asked[1].get(answer, ""), most)
 
     def _ask_together(self, rows: Sequence[Asked]) -> None:
         with ThreadPoolExecutor(self._at_once) as pool:
@@ -41,8 +42,8 @@ class EvidenceSearch:
         # Parallel searches can disturb each other, through a lock or a shared file. So repeat alone any that failed or
         # disagreed with the measured answer.
         for asked in rows if self._at_once > 1 and len(rows) > 1 else ():
-            counted = self._hits(asked)[: self._job["limit"]]
-            if "deep_answer" not in asked[1] or self._hits(asked, "deep_answer")[: len(counted)] != counted:
+            counted = self._hits(asked, most=self._job["limit"])
+            if "deep_answer" not in asked[1] or self._hits(asked, "deep_answer", len(counted)) != counted:
                 self._ask(asked)
 
     def gather(self, rows: Sequence[Asked]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import glob
 import hashlib
 import locale
@@ -18,6 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from .starting import CAPTURED, start_process
+
+if sys.platform == "win32":
+    import ctypes
 
 _ARCH_NAMES = {"amd64": "x86_64", "x64": "x86_64", "aarch64": "arm64"}
 _OS_NAMES = {"darwin": "macos", "win32": "windows"}

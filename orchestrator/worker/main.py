@@ -15,13 +15,18 @@ from .failure import Cancelled, Failure
 from .staging import find_tmpfs
 
 
-def probe() -> None:
+def probe_line() -> bytes:
+    """Describes this machine and this Python, as one line of JSON."""
     facts = {
         "environment": machine.environment(),
         "machine": machine.machine_id(),
         "tmpfs": bool(find_tmpfs()),
     }
-    os.write(1, b"\n" + json.dumps(facts).encode() + b"\n")
+    return b"\n" + json.dumps(facts).encode() + b"\n"
+
+
+def probe() -> None:
+    os.write(1, probe_line())
 
 
 def _run(job: dict[str, Any]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import signal
 import subprocess
@@ -75,6 +74,7 @@ def kill_scopes(scopes: Collection[str]) -> None:
 
 
 if sys.platform == "win32":
+    import ctypes
     from ctypes import wintypes
 
     _CREATE_SUSPENDED = 0x4

@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from .cores import Cores
 from .failure import TRY_IT, Cancelled, Failure, ToolAbsent
 from .last_words import LIBRARY_ADVICE, LastWords, Transcript, read_last_words
 from .process_tree import CREATION_FLAGS, MARK, ProcessTree, kill_marked, kill_scopes, new_scope, starting_in
@@ -200,8 +201,13 @@ class Supervisor:
     """
 
     def __init__(
-        self, cancelled: threading.Event, output_limit: int, redactor: Redactor | None = None
+        self,
+        cancelled: threading.Event,
+        output_limit: int,
+        redactor: Redactor | None = None,
+        cores: Cores | None = None,
     ) -> None:
+        self._one_core = cores.one if cores else contextlib.nullcontext
         self.redactor = redactor or Redactor()
         self.output_limit = output_limit
         self.total_ms = 0.0
@@ -286,10 +292,11 @@ class Supervisor:
             else:
                 stdout.extend(chunk)
 
-        # Not an empty pipe: grep-like tools would search that instead of the corpus.
-        child = self.start(argv, env, cwd, collect, subprocess.DEVNULL)
-        with child.deadline(step, timeout):
-            elapsed = self.wait(child)
+        with self._one_core():
+            # Not an empty pipe: grep-like tools would search that instead of the corpus.
+            child = self.start(argv, env, cwd, collect, subprocess.DEVNULL)
+            with child.deadline(step, timeout):
+                elapsed = self.wait(child)
         self.check()
         if child.stopped_because:
             raise Failure(f"The {step} command {child.stopped_because}")

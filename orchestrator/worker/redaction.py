@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import html
 import json
 import os
 import re
@@ -19,6 +18,8 @@ def _any_spelling(character: str) -> str:
     """A regular expression for the character, plain or escaped for a URL (once or twice), JSON or HTML."""
     if character.isascii() and character.isalnum():
         return character
+    import html  # Here, because its table of entities would slow the start of every worker.
+
     plain = [character, html.escape(character), json.dumps(character)[1:-1], *"+" * (character == " ")]
     code = ord(character)
     coded = ["".join(f"%(?:25)?{byte:02x}" for byte in os.fsencode(character)), rf"\\+u{code:04x}"]

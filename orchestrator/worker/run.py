@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import platform
+import shutil
 import sys
 import tempfile
 import threading
@@ -15,6 +16,7 @@ from typing import Any
 
 from . import machine
 from .channel import Channel
+from .cores import Cores
 from .driver import Driver
 from .failure import Failure, ToolAbsent, WalkOrderImpossible
 from .installation import Installation
@@ -28,7 +30,6 @@ from .sandbox import Sandbox, path_without
 from .seals import file_digest
 from .staging import find_tmpfs, stage
 from .store import Store
-from .tracing import TracedDriver, traced_job
 from .tree import remove_tree
 from .withholding import withhold
 
@@ -48,6 +49,7 @@ class JobRunner:
         self._encoding = self._conditions.get("encoding") or job["encoding"]
         self._tmpfs_direction: int | None = None
         self._redactor = Redactor(os.environ.get(name, "") for name in job["tool"]["pass_env"])
+        self._cores = Cores(job.get("cores") or max(2, os.cpu_count() or 1))
         self.channel = Channel(self.cancel, self._redactor)
 
     def cancel(self) -> None:
@@ -65,7 +67,7 @@ class JobRunner:
 
     @contextlib.contextmanager
     def _supervised(self) -> Iterator[Supervisor]:
-        supervisor = Supervisor(self._cancelled, self._job["output_limit"], self._redactor)
+        supervisor = Supervisor(self._cancelled, self._job["output_limit"], self._redactor, self._cores)
         self._store.lease.note_scope(supervisor.scope)
         self._supervisors.append(supervisor)
         try:
@@ -112,7 +114,7 @@ class JobRunner:
             self._identify_tool(installation, folder / "v", supervisor)
         staging = self._staging_folder(folder)
         repositories = self._job["repositories"]
-        at_once = 1 if self._job["profile"]["timed"] else max(2, os.cpu_count() or 1)
+        at_once = self._repositories_at_once(staging)
         if at_once > 1:
             # Start the largest repository first, or it would still be running alone at the end.
             repositories = sorted(repositories, key=lambda repo: -repo["bytes"])
@@ -126,6 +128,16 @@ class JobRunner:
                     task.result()
             finally:
                 self.cancel()
+
+    def _repositories_at_once(self, staging: Path) -> int:
+        if self._job["profile"]["timed"]:
+            return 1
+        sizes = [repository["bytes"] for repository in self._job["repositories"]]
+        # A server or an adapter would hold its memory while it waits for a core.
+        can_take_turns = self._job["tool"]["kind"] == "command"
+        if can_take_turns and shutil.disk_usage(staging).free > _ROOM_FACTOR * sum(sizes):
+            return self._cores.evenly_at_once(len(sizes))
+        return self._cores.count
 
     def _identify_tool(self, installation: Installation, folder: Path, supervisor: Supervisor) -> None:
         sandbox = Sandbox(folder, "empty", installation, self._conditions, self._path, apply_levers)
@@ -218,14 +230,19 @@ class JobRunner:
             relist(sandbox, installation, repository["relisting"]) if repository.get("relisting") else None
         )
         withhold(sandbox, supervisor)
-        driver = (TracedDriver if is_traced else Driver)(installation, sandbox, supervisor, self._encoding)
-        job = traced_job(self._job) if is_traced else self._job
+        traced, job = None, self._job
+        if is_traced:
+            # Imported here, because it would slow the start of every other worker.
+            from .tracing import TracedDriver, traced_job
+
+            traced, job = TracedDriver(installation, sandbox, supervisor, self._encoding), traced_job(job)
+        driver = traced or Driver(installation, sandbox, supervisor, self._encoding)
         try:
             Measurement(job, repository["queries"], driver, record, progress).run(sandbox)
         finally:
             driver.end_session()
-            if isinstance(driver, TracedDriver):
-                record["trace"] = driver.trace()
+            if traced is not None:
+                record["trace"] = traced.trace()
             record["tool_ms"] = supervisor.total_ms
             record["observed"] = observe(sandbox, is_staged=True)
         if call_log is not None:

@@ -33,9 +33,10 @@ def compare_in_order(results: Sequence[Result]) -> Comparison:
 
 def compare_files(settings: CompareSettings) -> Comparison:
     paths, qrels = list(map(Path, settings.results)), Path(settings.qrels) if settings.qrels else None
-    gates, loaded = choose_gates(settings), open_results(paths, metrics=settings.metrics, qrels=qrels)
+    gates = choose_gates(settings)
+    loaded = open_results(paths, metrics=settings.metrics, qrels=qrels, packed=True)
     reference = Path(settings.reference) if settings.reference else None
-    base = open_result(reference, metrics=settings.metrics, qrels=qrels) if reference else None
+    base = open_result(reference, metrics=settings.metrics, qrels=qrels, packed=True) if reference else None
     share_metrics([*loaded, *filter(None, [base])])
     if reference is not None or paths[0].is_dir():
         comparison = compare_platforms(loaded, base)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -40,6 +41,7 @@ def report(
     from orchestrator.render.escape import visible
     from orchestrator.render.trec import export_warnings, render_trec
 
+    gc.disable()  # Results hold no cycles, and looking for some is slow in a large run.
     if settings.update is not None and format not in ("text", "markdown"):
         raise InputError(f"--update: writes Markdown, not {format}.", "Leave out --format.")
     if by is not None and format != "csv":

@@ -55,6 +55,7 @@ def report(settings: ReportSettings) -> StoredResults:
         allow_none=bool(settings.expect),
         metrics=settings.metrics,
         qrels=Path(settings.qrels) if settings.qrels else None,
+        packed=True,
     )
     # Older results, and those from a shallow clone, do not record where their commit stands.
     for tool in (result.tool for result in results if result.tool.commit_depth is None):

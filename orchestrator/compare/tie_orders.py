@@ -100,7 +100,15 @@ class _Pool(NamedTuple):
             yield count, tuple(grades[target] for target in hit), left
 
 
+@lru_cache(maxsize=4096)
+def _draws(pool: _Pool, grades: tuple[int, ...]) -> list[tuple[int, tuple[int, ...], _Pool]]:
+    """`pool.draws`, remembered: a pool comes up at each rank of its tie, and the same pools in most queries."""
+    return list(pool.draws(grades))
+
+
 def _pool_of(tie: TiedHits, grades: Sequence[int]) -> _Pool:
+    if len(tie.useful) == 1 and len(hit := tie.useful[0]) == 1:  # The usual case, without the counting.
+        return _Pool((((grades[hit[0]], 1), 1),), ())
     sharing = {target for hit in tie.useful if len(hit) > 1 for target in hit}
     hits_of = Counter(hit[0] for hit in tie.useful if hit[0] not in sharing)
     alike = Counter((grades[target], hits) for target, hits in hits_of.items())
@@ -114,8 +122,11 @@ States = dict[_State, _Reached]
 
 
 def add_state(states: States[_State], state: _State, chance: float, least: float, most: float) -> None:
-    known = states.get(state, (0.0, least, most))
-    states[state] = known[0] + chance, min(known[1], least), max(known[2], most)
+    known = states.get(state)
+    if known is None:
+        states[state] = chance, least, most
+    else:
+        states[state] = known[0] + chance, min(known[1], least), max(known[2], most)
 
 
 def range_of_endings(
@@ -154,7 +165,7 @@ def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
             before, states, left = states, {}, tie.start + tie.size - rank + 1
             for (pool, earlier, met), (chance, least, most) in before.items():
                 useless = left
-                for count, grades, rest in pool.draws(ranking.grades):
+                for count, grades, rest in _draws(pool, ranking.grades if pool.shared else ()):
                     credit = float(metric.measure.credit(Find(rank, grades, earlier)))
                     expected += chance * count / left * credit
                     after = rest, earlier + 1, met + len(grades)
@@ -233,7 +244,7 @@ def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
     return bounded(metric, worst, expected, best)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=131_072)  # Enough for every metric of two runs of MS MARCO's size.
 def range_over_orders(metric: Metric, ranking: TiedRanking) -> Range:
     """The worst, expected and best value of a metric over all orders of a ranking's ties.
 

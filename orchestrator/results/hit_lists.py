@@ -8,16 +8,20 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence, Set
-from itertools import compress, count, repeat
+from itertools import repeat
 from typing import overload
 
 from orchestrator.results.model import Hit
+
+# Up to this many paths are searched for one by one, which is faster than splitting the list.
+_FEW_PATHS = 8
 
 
 class PackedHits(Sequence[Hit]):
     """A read-only list of at least one hit, stored as one string of paths and one array of scores.
 
-    The hits have no line or id, and their paths no spaces, as in a run file. A `Hit` is made each time one is read.
+    The hits have no line or id, and their paths are all different and hold no spaces, as in a run file. A `Hit` is made
+    each time one is read.
     """
 
     def __init__(self, paths: Sequence[str], scores: Sequence[float] | None) -> None:
@@ -35,10 +39,16 @@ class PackedHits(Sequence[Hit]):
     def in_files(self, wanted: Set[str]) -> dict[int, Hit]:
         """The hits whose path is one of `wanted`, by index. The last answer is kept, as every metric asks the same."""
         if self._last_search[0] != wanted:
-            paths = self.paths()
-            indexes = compress(count(), map(wanted.__contains__, paths))
-            self._last_search = wanted, {index: self._hit(paths[index], index) for index in indexes}
+            self._last_search = wanted, {index: self._hit(path, index) for index, path in self._find(wanted)}
         return self._last_search[1]
+
+    def _find(self, wanted: Set[str]) -> list[tuple[int, str]]:
+        """The index and path of each hit whose path is one of `wanted`, in order."""
+        if len(wanted) > _FEW_PATHS:
+            return [(index, path) for index, path in enumerate(self.paths()) if path in wanted]
+        text = f" {self._paths} "
+        starts = ((text.find(f" {path} "), path) for path in wanted if " " not in path)
+        return sorted((text.count(" ", 0, start), path) for start, path in starts if start >= 0)
 
     def _hit(self, path: str, index: int) -> Hit:
         return Hit(path, score=None if self._scores is None else self._scores[index])

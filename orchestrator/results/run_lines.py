@@ -112,7 +112,9 @@ def _by_columns(block: str, line_numbers: range, width: int) -> _Columns | None:
         return None
     queries, is_trec = fields[::step], width == _TREC_FIELDS
     ranks = fields[3 if is_trec else 2 :: step]
-    if not "".join(ranks).isdecimal() or ("#" in block and any(query[0] == "#" for query in queries)):
+    if "#" in block and any(query[0] == "#" for query in queries):
+        return None
+    if not "".join(ranks).isdecimal() and not (is_trec and math.isfinite(sum(map(_number, ranks)))):
         return None
     try:
         values = list(map(float, fields[4::step] if is_trec else ranks))

@@ -100,15 +100,15 @@ class Targets:
             by_name.setdefault(path.rpartition("/")[2], set()).update(number for number, _ in places)
         return max(map(len, by_name.values()), default=1)
 
-    def in_file_of(self, hit: Hit) -> Iterator[tuple[int, Place]]:
-        """Yields the number and place of each target (expected place) that is in the same file as `hit`."""
-        yield from self._by_path.get(hit.path, ())
-        yield from (numbered for numbered in self._by_suffix if hit.path.endswith(f"/{numbered[1].path}"))
+    def in_file_of(self, hit: Hit) -> Sequence[tuple[int, Place]]:
+        """The number and place of each target (expected place) that is in the same file as `hit`."""
+        found = self._by_path.get(hit.path, [])
+        if not self._by_suffix:
+            return found
+        return found + [numbered for numbered in self._by_suffix if hit.path.endswith(f"/{numbered[1].path}")]
 
     def met_by(self, hit: Hit) -> frozenset[int]:
-        if hit.path not in self._by_path and not self._by_suffix:
-            return frozenset()
-        return frozenset(n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line))
+        return frozenset([n for n, place in self.in_file_of(hit) if place.overlaps(hit.line, hit.end_line)])
 
     def candidates(self, hits: Sequence[Hit]) -> Iterable[tuple[int, Hit]]:
         """Each hit whose path may match a label, with its index. This is a quick filter for long lists."""

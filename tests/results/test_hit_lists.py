@@ -63,7 +63,7 @@ def test_packed_hits_read_as_the_list_does(scores):
         packed[4]
     for read in (hit_lists.scores_of, hit_lists.locations_of, hit_lists.has_scores, hit_lists.has_ids):
         assert read(packed) == read(plain)
-    for wanted in (set(), {"a"}, {"a"}, {"é", "b", "z"}, set()):
+    for wanted in (set(), {"a"}, {"a"}, {"é", "b", "z"}, {"b a", ""}, {"ab", *"cdefghijb"}, set()):
         assert list(hit_lists.hits_in_files(packed, wanted)) == list(hit_lists.hits_in_files(plain, wanted))
 
 

@@ -38,10 +38,10 @@ class Range:
 
 
 class TiedHits(NamedTuple):
-    """A group of `size` equal-scoring hits that follows `start` higher hits.
+    """One tie in a query's ranking: `size` hits of equal score, below `start` higher hits.
 
-    `useful` has an entry for each of them that matches targets (labelled places) which no higher hit did: the numbers
-    of those targets.
+    `useful` lists the tied hits that find an expected place which no higher hit found. Each is given as the indexes of
+    the places that it finds.
     """
 
     start: int
@@ -76,19 +76,20 @@ class TiedRanking(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The hits of a tie that match a target (a labelled place) and have not been given a rank yet.
+    """The relevant hits of a tie that have no rank yet, while a metric is computed over all orders of that tie.
 
-    Targets that share no hit differ only in their relevance grade and their number of hits, so `alike` just counts the
-    targets for each (grade, hits). That keeps a tie of hundreds to a few states. `shared` holds the other hits.
+    A relevant hit matches a target, a place that the query should find. Targets that share no hit with another are
+    interchangeable if they have the same relevance grade and number of hits, so `alike` only counts them by (grade,
+    hits). That keeps a tie of hundreds to a few states. `shared` holds the remaining hits.
     """
 
     alike: tuple[tuple[tuple[int, int], int], ...]
     shared: tuple[Met, ...]
 
     def draws(self, grades: Sequence[int]) -> Iterator[tuple[int, tuple[int, ...], _Pool]]:
-        """Yields the choices of label-matching hit for the tie's next rank, with interchangeable hits as one choice.
+        """Yields each relevant hit that could take the next rank of a tie. Interchangeable hits come once.
 
-        Each is the number of such hits, the relevance grades of the labels that one matches, and the hits left.
+        Each item is (number of such hits, relevance grades of the labels that one matches, pool of the hits left).
         """
         for index, ((grade, hits), count) in enumerate(self.alike):
             fewer = (((grade, hits), count - 1),) if count > 1 else ()

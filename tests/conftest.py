@@ -9,7 +9,9 @@ from filelock import FileLock
 from hypothesis import settings
 
 from orchestrator.cache import cache_root
+from orchestrator.transports.worker_archive import worker_archive
 from orchestrator.worker.tree import remove_tree
+from tests import worker_forks
 from tests.support import Project
 
 pytest_plugins = ["tests.lab_fixtures"]
@@ -71,6 +73,17 @@ def isolated_from_the_user(tmp_path_factory, request):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("SAMERUN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("TIKTOKEN_CACHE_DIR", str(counts_from))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers(isolated_from_the_user):
+    if sys.platform != "linux" or os.environ.get("SAMERUN_WORKERS") == "fresh":
+        yield
+        return
+    with worker_forks.worker_server(worker_archive()) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(worker_forks.SERVER, server)
+        patch.setattr(subprocess, "Popen", worker_forks.ForkingPopen)
         yield
 
 

@@ -15,20 +15,17 @@ import tempfile
 import threading
 from pathlib import Path
 
+from tests.worker_forks import ForkingPopen, start_up_settings
+
 _STREAMS = ("stdin", "stdout", "stderr")
-_READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
 
 
 def can_fork(env):
     """Whether a fork behaves as a new interpreter would, given these additions to the environment."""
-    return sys.platform == "linux" and _settings({**os.environ, **env}) == _INHERITED
+    return sys.platform == "linux" and start_up_settings({**os.environ, **env}) == _INHERITED
 
 
-def _settings(env):
-    return {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
-
-
-_INHERITED = _settings(os.environ)
+_INHERITED = start_up_settings(os.environ)
 _IDLE = []
 
 
@@ -81,6 +78,7 @@ def _become_the_command(arguments, cwd, env, folder):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    subprocess.Popen = ForkingPopen
     watch_steps()
     sys.argv = ["samerun", *arguments]
     try:

@@ -9,10 +9,12 @@ import io
 import json
 import os
 import pkgutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 from tests.worker_forks import ForkingPopen, start_up_settings
@@ -37,12 +39,13 @@ def _new_server():
     return server
 
 
-def run_forked(arguments, cwd, env, input):
+def run_forked(arguments, cwd, env, input, kill_after=None):
     """A server goes back to the idle ones only once it has answered, so a test that hangs spoils no other."""
     server = _IDLE.pop() if _IDLE else _new_server()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "stdin").write_text(input, "utf-8")
-        print(json.dumps([arguments, str(cwd), {**os.environ, **env}, folder]), file=server.stdin, flush=True)
+        request = [kill_after, arguments, str(cwd), {**os.environ, **env}, folder]
+        print(json.dumps(request), file=server.stdin, flush=True)
         code = int(server.stdout.readline())
         _IDLE.append(server)
         return code, *(Path(folder, name).read_text("utf-8") for name in _STREAMS[1:])
@@ -100,6 +103,10 @@ def _exit(code):
 if __name__ == "__main__":
     _warm_up()
     for request in open(os.dup(0), encoding="utf-8"):  # noqa: SIM115
+        kill_after, *command = json.loads(request)
         if not (child := os.fork()):
-            _become_the_command(*json.loads(request))
+            _become_the_command(*command)
+        if kill_after is not None:
+            time.sleep(kill_after)
+            os.kill(child, signal.SIGKILL)
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

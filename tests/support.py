@@ -1,9 +1,12 @@
 """Being a user of samerun: making repositories, suites and tools, and running the real command."""
 
+import atexit
+import functools
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -11,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.worker.staging import find_tmpfs
+from orchestrator.worker.tree import remove_tree
 from tests.launcher import can_fork, run_forked
 
 needs_tmpfs = pytest.mark.skipif(find_tmpfs() is None, reason="setting any tool's walk order needs a tmpfs")
@@ -61,6 +65,18 @@ def wait_until(condition, seconds=60):
     return value
 
 
+@functools.cache
+def _shared_repository(name, files):
+    folder = Path(tempfile.mkdtemp(prefix="corpus-")).resolve()
+    atexit.register(remove_tree, folder)
+    return Project(folder).repository(name, dict(files))
+
+
+def corpus(name="corpus", files=TIED_FILES, queries=QUERIES):
+    """Like `Project.repository`, but tests share the repository, so samerun fetches it only once. Do not change it."""
+    return {**_shared_repository(name, tuple(files.items())), "queries": queries}
+
+
 class Project:
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -93,7 +109,7 @@ class Project:
 
     def suite(self, *repositories, name="tiny", **keys):
         """Writes suites/NAME.json, with one default repository unless some are given, and returns NAME."""
-        repositories = list(repositories) or [self.repository()]
+        repositories = list(repositories) or [corpus()]
         self.write(
             f"suites/{name}.json",
             {"suite_id": name, "suite_version": 1, "repositories": repositories, **keys},
@@ -140,6 +156,15 @@ class Project:
         assert "Traceback" not in stderr, stderr
         assert code in (None, ended), f"exit code {ended}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(arguments, ended, stdout, stderr)
+
+    def kill(self, *arguments, after, env):
+        """Starts the command, and sends it SIGKILL `after` that many seconds."""
+        if can_fork(env):
+            run_forked([*map(str, arguments)], self.folder, env, "", kill_after=after)
+            return
+        with self.start(*arguments, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as victim:
+            time.sleep(after)
+            victim.kill()
 
     def json(self, *arguments, **options):
         return json.loads(self.samerun(*arguments, "--format", "json", **options).stdout)

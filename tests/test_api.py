@@ -14,7 +14,7 @@ import typer
 import samerun
 from orchestrator.cli.main import app
 from orchestrator.results.store import save_result
-from tests.history.test_history_commands import SWAPPED, History
+from tests.history.support import SWAPPED, History
 from tests.results_support import query, result
 
 PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text("utf-8")

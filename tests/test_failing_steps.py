@@ -10,12 +10,12 @@ import sys
 import pytest
 
 from tests import faults
-from tests.support import git, needs_tmpfs
+from tests.support import corpus, git, needs_tmpfs
 
 pytestmark = [needs_tmpfs, pytest.mark.skipif(sys.platform != "linux", reason="needs the forking launcher")]
 
 # CI makes every step fail. Elsewhere a seeded sample keeps the test short.
-SAMPLE = None if os.environ.get("SAMERUN_DAMAGES") == "all" else 4
+SAMPLE = None if os.environ.get("SAMERUN_DAMAGES") == "all" else 2
 
 # The tool reads the first four files that it meets, and does not say so. Recorded, that looks like a tie.
 HIDDEN_CAP = 'answer["results"] = results[:4][:limit]'
@@ -25,7 +25,7 @@ MATRIX = ["--profile", "untimed", "--platform", "first", "--platform", "second"]
 
 def plant_a_file_cap(project):
     """Both platforms meet the same four files first, so only a third walk order shows the cap."""
-    project.suite(project.repository(files=FILES, queries=[{"id": "q", "text": "handle"}]))
+    project.suite(corpus(files=FILES, queries=[{"id": "q", "text": "handle"}]))
     project.tool(after=HIDDEN_CAP)
     project.platform("first", vary={"walk-order": "sorted"})
     project.platform("second", vary={"walk-order": "ntfs"})
@@ -33,9 +33,9 @@ def plant_a_file_cap(project):
 
 
 def plant_a_bad_commit(project):
-    project.suite(project.repository(files=FILES, queries=[{"id": "q", "text": "handle"}]))
+    project.suite(corpus(files=FILES, queries=[{"id": "q", "text": "handle"}]))
     project.write("samerun.toml", 'suite = "tiny"\ntool = "counter"\n')
-    project.write(".gitignore", "repositories/\nsamerun-results/\n")
+    project.write(".gitignore", "samerun-results/\n")
     git(project.folder, "init", "-q")
     for after in ("", "# A comment.", 'answer["results"] = []'):
         project.tool(after=after)

@@ -1,17 +1,19 @@
 """Starts a local worker as a fork of a process that has already imported it, which halves the cost of a small run.
 
 The fork runs the shipped archive, with the streams, environment and folder that samerun asked for. A worker still
-starts afresh in a test that has a cache of its own, names another Python or uses `project.start`, and in every test
-if SAMERUN_WORKERS=fresh. This file is also the server's script, so it imports only the standard library.
+starts afresh if a test alters its archive, names another Python or uses `project.start`, and in every test if
+SAMERUN_WORKERS=fresh. This file is also the server's script, so it imports only the standard library.
 """
 
 import contextlib
+import filecmp
 import gc
 import importlib
 import json
 import os
 import runpy
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -19,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 
-# Holds the server's address, its worker's archive and its start-up settings, for the tests' other processes.
+# Holds the server's address, for the tests' other processes.
 SERVER = "SAMERUN_TEST_WORKER_SERVER"
 _PYTHON = [sys.executable, "-E", "-s"]
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
@@ -33,15 +35,16 @@ def start_up_settings(env):
 
 @contextlib.contextmanager
 def worker_server(archive):
-    """Runs a server that forks the worker in `archive`, and yields the value for the variable SERVER."""
+    """Runs a server that forks the worker in `archive`, and yields its address."""
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         address = os.path.join(folder, "socket")
         listener.bind(address)
         listener.listen()
-        command = [*_PYTHON, __file__, str(archive), str(listener.fileno())]
+        # A copy, because a test may clear the cache.
+        command = [*_PYTHON, __file__, shutil.copy(archive, folder), str(listener.fileno())]
         with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
             listener.close()
-            yield json.dumps([address, str(archive), start_up_settings(os.environ)])
+            yield address
 
 
 class ForkingPopen(subprocess.Popen):
@@ -50,17 +53,16 @@ class ForkingPopen(subprocess.Popen):
     _server = None
 
     def _execute_child(self, args, executable, preexec_fn, close_fds, pass_fds, cwd, env, *rest):
-        environment = dict(os.environ if env is None else env)
-        address, archive, settings = json.loads(os.environ.get(SERVER, "[null, null, null]"))
-        is_worker = isinstance(args, list) and args[:-1] == [*_PYTHON, archive]
-        if not is_worker or start_up_settings(environment) != settings:
+        is_worker = isinstance(args, list) and args[:3] == _PYTHON and str(args[3]).endswith(".pyz")
+        if not is_worker or SERVER not in os.environ:
             super()._execute_child(args, executable, preexec_fn, close_fds, pass_fds, cwd, env, *rest)
             return
+        request = [args, str(cwd or os.getcwd()), dict(os.environ if env is None else env)]
         pipes = rest[3:9]  # Both ends of stdin, of stdout and of stderr.
         self._server = socket.socket(socket.AF_UNIX)
-        self._server.connect(address)
+        self._server.connect(os.environ[SERVER])
         socket.send_fds(self._server, [b"\n"], [pipes[0], pipes[3], pipes[5]])
-        self._server.sendall(json.dumps([args[-1], str(cwd or os.getcwd()), environment]).encode() + b"\n")
+        self._server.sendall(json.dumps(request).encode() + b"\n")
         self._close_pipe_fds(*pipes)
         self.pid = self._receive_number()
 
@@ -88,9 +90,12 @@ def _become_the_worker(archive, streams, command, cwd, env):
         os.dup2(stream, number)
         os.close(stream)
     os.chdir(cwd)
+    is_same_worker = filecmp.cmp(archive, command[3], shallow=False)
+    if not is_same_worker or start_up_settings(env) != start_up_settings(os.environ):
+        os.execve(command[0], command, env)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv = [archive, command]
+    sys.argv = command[3:]
     runpy.run_path(archive, run_name="__main__")
     sys.exit()
 

@@ -11,7 +11,7 @@ from orchestrator.tools.load import load_tool
 from orchestrator.tools.shipment import Resolved, tool_info
 from tests.adapters.support import paths, rows, texts
 from tests.explain.experiments import confirmed
-from tests.support import needs_tmpfs, posix_only
+from tests.support import corpus, needs_tmpfs, posix_only
 
 FILES = {
     "app/routes.py": 'def register_route(path):\n    """Add a route."""\n    return path\n',
@@ -29,7 +29,7 @@ needs_npm = pytest.mark.skipif(shutil.which("npm") is None, reason="codegraph is
 
 @pytest.fixture
 def suite(project):
-    return project.suite(project.repository(files=FILES, queries=QUERIES))
+    return project.suite(corpus(files=FILES, queries=QUERIES))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_unch_against_a_stand_in_that_prints_its_documented_format(project, suit
 @pytest.mark.parametrize(("tool", "text"), [("bm25s", "open_session"), ("minilm", "start a login")])
 def test_a_chunk_tool_meets_a_line_inside_its_chunk(project, tool, text):
     queries = [{"id": "session", "text": text, "expected_hits": ["app/session.py:4"]}]
-    suite = project.suite(project.repository(files=FILES, queries=queries))
+    suite = project.suite(corpus(files=FILES, queries=queries))
     result = project.run("--suite", suite, "--tool", tool)
     assert {"path": "app/session.py", "line": 1, "end_line": 5}.items() <= rows(result)[0]["hits"][0].items()
     assert (result["quality"]["top1"], result["repositories"][0]["indexed"]["complete"]) == (1, True)

@@ -1,6 +1,6 @@
 """Tools with planted faults, and ways to read what `explain` says of them."""
 
-from tests.support import QUERIES
+from tests.support import QUERIES, corpus
 
 SORTED, REVERSED = ("--vary", "walk-order=sorted"), ("--vary", "walk-order=reversed")
 NO_SCORES = {"list": "results", "path": "file", "line": "line"}
@@ -13,7 +13,7 @@ def tied_files(count):
 
 
 def one_query_suite(project, files=None, **keys):
-    return project.suite(project.repository(files=files or tied_files(5), queries=QUERIES[:1]), **keys)
+    return project.suite(corpus(files=files or tied_files(5), queries=QUERIES[:1]), **keys)
 
 
 def first_files_only(count):

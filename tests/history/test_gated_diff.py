@@ -1,6 +1,6 @@
 """`diff` gated on figures, on a real git history."""
 
-from tests.history.test_history_commands import START, SWAPPED, History
+from tests.history.support import START, SWAPPED, History
 
 
 def test_a_change_passes_until_it_costs_more_than_is_allowed(project):

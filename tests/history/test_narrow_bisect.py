@@ -5,14 +5,9 @@ import json
 import pytest
 
 import samerun
-from tests.history.test_history_commands import START, SWAPPED, History
+from tests.history.support import START, SWAPPED
 
 LONGER = [*START["one"], ("c", 0.5)]
-
-
-@pytest.fixture
-def history(project):
-    return History(project)
 
 
 def test_bisect_takes_the_row_that_lost_most_first_and_can_leave_out_those_that_moved_nothing(

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.adapters.support import adapter_tool
-from tests.support import git
+from tests.support import corpus, git
 
 FORMATS = ("text", "markdown", "html", "json")
 UNTIMED = ("--profile", "untimed")
@@ -45,7 +45,7 @@ def test_a_reference_has_its_table_and_provenance(project):
     ],
 )
 def test_an_objection_leaves_the_files_untouched_unless_it_is_allowed(project, pinned, facts, objection):
-    repository = project.repository()
+    repository = corpus()
     suite = project.suite(repository if pinned else {**repository, "commit": None})
     files = [project.write(name, "as before") for name in ("reference.json", "reference.md")]
     refusal = project.samerun("reference", "--suite", suite, "--tool", describing(project, **facts), code=3)
@@ -84,7 +84,7 @@ def test_the_stamp_cannot_be_washed_off_and_is_not_given_without_cause(project):
 
 
 def test_failed_queries_and_lone_shards_are_never_a_reference(project):
-    suite = project.suite(project.repository("one"), project.repository("two"))
+    suite = project.suite(corpus("one"), corpus("two"))
     failing = project.tool(after="assert query != 'handle', 'broken'")
     refusal = project.samerun("reference", "--suite", suite, "--tool", failing, "--allow-unpinned", code=3)
     assert "2 queries failed" in refusal.stderr
@@ -115,7 +115,7 @@ def test_matrix_gates_a_release_against_it(project):
 
 
 def test_capabilities_explain_a_file_count_and_another_commit_is_not_comparable(project):
-    repository = project.repository()
+    repository = corpus()
     run = ["--suite", project.suite(repository), "--tool"]
     project.samerun("reference", *run, describing(project, files=6, capabilities={"grammars": "0.13"}))
     project.run(*run, describing(project, files=5, capabilities={"grammars": "1.2"}))

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import TIED_FILES, needs_tmpfs, posix_only
+from tests.support import TIED_FILES, corpus, needs_tmpfs, posix_only
 
 EXPECTED = {
     "sorted": ["Beta.py", "Zeta.py", "_gamma.py", "alpha.py", "delta.py"],
@@ -23,9 +23,7 @@ def walked(result):
 
 def observed(project, expression, *arguments, files=TIED_FILES, **options):
     tool = project.tool(before="import locale, pathlib, shutil", after=f'answer["seen"] = {expression}')
-    result = project.run(
-        "--suite", project.suite(project.repository(files=files)), "--tool", tool, *arguments, **options
-    )
+    result = project.run("--suite", project.suite(corpus(files=files)), "--tool", tool, *arguments, **options)
     return json.loads(result["repositories"][0]["queries"][0]["payloads"][0]["text"])["seen"]
 
 
@@ -100,13 +98,13 @@ def test_a_command_gets_no_pipe_to_mistake_for_its_input(project):
 
 def test_a_query_reaches_the_tool_as_it_was_written(project):
     text = "-x $(touch y) `z` %PATH% {root} \"é\" 'a' | <|endoftext|>\nnext"
-    suite = project.suite(project.repository(queries=[{"id": "odd", "text": text}]))
+    suite = project.suite(corpus(queries=[{"id": "odd", "text": text}]))
     result = project.run("--suite", suite, "--tool", project.tool(after='answer["query"] = query'))
     assert json.loads(result["repositories"][0]["queries"][0]["payloads"][0]["text"])["query"] == text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other file systems may refuse a name that is not NFC")
 def test_paths_are_made_relative_and_nfc(project):
-    suite = project.suite(project.repository(files={"cafe\u0301/a.py": "handle"}))
+    suite = project.suite(corpus(files={"cafe\u0301/a.py": "handle"}))
     tool = project.tool(after='for hit in results: hit["file"] = os.path.join(root, hit["file"])')
     assert walked(project.run("--suite", suite, "--tool", tool)) == ["caf\u00e9/a.py"]

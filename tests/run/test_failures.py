@@ -3,7 +3,7 @@ import signal
 import psutil
 import pytest
 
-from tests.support import posix_only, wait_until
+from tests.support import corpus, posix_only, wait_until
 
 # Starts a grandchild outside its own process group, records both ids, and hangs.
 HANG = """
@@ -72,7 +72,7 @@ def test_a_timeout_ends_the_whole_process_tree(project):
 @posix_only
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_ending_the_controller_keeps_what_was_measured_and_leaves_nothing(project, ending):
-    suite = project.suite(project.repository("first"), project.repository("second"))
+    suite = project.suite(corpus("first"), corpus("second"))
     tool = project.tool(after=HANG.format(pids=str(project.folder / "pids")))
     result = project.folder / "out/local.json"
     with project.start(
@@ -98,7 +98,7 @@ def test_an_absent_tool_is_named_once_for_the_platform(project):
 
 
 def test_a_failed_index_costs_only_its_repository(project):
-    suite = project.suite(project.repository("good"), project.repository("bad"))
+    suite = project.suite(corpus("good"), corpus("bad"))
     index = [
         "{python}",
         "-c",

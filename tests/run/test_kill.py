@@ -4,18 +4,18 @@ import hashlib
 import json
 import os
 import random
-import subprocess
 import time
 
 import pytest
 
 from orchestrator.results.store import load_result
 from orchestrator.worker.seals import read_sealed
+from tests.explain.experiments import SORT_BY_PATH
 from tests.support import git, posix_only
 
 # .ci/run asks for 100.
-KILLS = int(os.environ.get("SAMERUN_KILLS", "10"))
-KILLS_PER_TEST = 10
+KILLS = int(os.environ.get("SAMERUN_KILLS", "5"))
+KILLS_PER_TEST = min(KILLS, 10)
 
 
 def rows(path):
@@ -52,7 +52,8 @@ def assert_whole(out, cache):
 @pytest.mark.parametrize("seed", range(KILLS // KILLS_PER_TEST))
 def test_killing_the_controller(project, tmp_path, seed):
     suite = project.suite(*(project.repository(name) for name in ("one", "two", "three")))
-    common = ["--suite", suite, "--tool-option", "ties=id", "--profile", "untimed"]
+    tool = project.tool(after=SORT_BY_PATH, indexed={"completeness_unknown": "It has no index."})
+    common = ["--suite", suite, "--tool", tool, "--profile", "untimed"]
     platforms = ["--platform", "local", "--platform", project.platform("second")]
 
     def commands(out):
@@ -72,11 +73,7 @@ def test_killing_the_controller(project, tmp_path, seed):
     for kill in range(KILLS_PER_TEST):
         out, cache = tmp_path / f"out-{kill}", tmp_path / f"cache-{kill}"
         env, which = {"SAMERUN_CACHE_DIR": str(cache)}, int(kill % 5 == 4)
-        with project.start(
-            *commands(out)[which], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as victim:
-            time.sleep(chance.uniform(0.1, 1) * durations[which])
-            victim.kill()
+        project.kill(*commands(out)[which], after=chance.uniform(0.1, 1) * durations[which], env=env)
         assert_whole(out, cache)
         project.samerun(*commands(out)[which], env=env)
         assert [rows(path) for path in out.glob("*.json")] == [expected] * (1 if which else 2)

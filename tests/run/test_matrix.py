@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import needs_tmpfs
+from tests.support import corpus, needs_tmpfs
 
 ORDERS = [
     "--platform",
@@ -103,7 +103,7 @@ def test_timed_runs_on_one_machine_take_turns(project):
 
 def test_resume_runs_only_what_is_missing_for_the_same_plan(project):
     tool, log = logging_tool(project)
-    suite = project.suite(project.repository("one"), project.repository("two"))
+    suite = project.suite(corpus("one"), corpus("two"))
     arguments = ["matrix", "--suite", suite, "--tool", tool, "--profile", "untimed", "--resume"]
 
     def measured(*more, code=0):
@@ -129,7 +129,7 @@ def test_resume_does_not_mix_two_versions_of_a_tool_on_the_host(project):
         """,
         version=["{python}", "-c", f"print(open({str(version)!r}).read())"],
     )
-    suite = project.suite(project.repository("one"), project.repository("two"))
+    suite = project.suite(corpus("one"), corpus("two"))
     arguments = ["--suite", suite, "--tool", tool, "--resume"]
     project.run(*arguments, code=3)
     (project.folder / "fail").unlink()
@@ -145,7 +145,7 @@ def test_resume_does_not_mix_two_versions_of_a_tool_on_the_host(project):
 
 
 def test_shards_merge_into_the_whole_and_an_absent_one_is_named(project):
-    suite = project.suite(*(project.repository(name) for name in ("one", "two", "three")))
+    suite = project.suite(*(corpus(name) for name in ("one", "two", "three")))
     whole = project.run("--suite", suite, out="whole.json")
     for shard in ("1/2", "2/2"):
         arguments = ["--suite", suite, "--profile", "untimed", "--reference", "whole.json"]
@@ -163,7 +163,7 @@ def test_shards_merge_into_the_whole_and_an_absent_one_is_named(project):
 
 
 def test_the_shards_of_several_releases_give_a_trend_but_never_one_result(project):
-    suite = project.suite(project.repository("one"), project.repository("two"))
+    suite = project.suite(corpus("one"), corpus("two"))
     tool = project.tool(env={"RELEASE": "{release}"}, release="1.0")
     for release, index in itertools.product(("1.0", "2.0"), (1, 2)):
         arguments = ["--suite", suite, "--tool", f"{tool}@{release}", "--shard", f"{index}/2"]

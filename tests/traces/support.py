@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from orchestrator.worker.strace import find_strace
-from tests.support import QUERIES
+from tests.support import QUERIES, corpus
 
 FILES = {"alpha.py": "handle\nhandle\nhandle\n", "beta.py": "handle\nhandle\n", "gamma.py": "handle\n"}
 HITS = {"list": "results", "path": "file", "line": "line", "score": "score"}
@@ -24,7 +24,7 @@ needs_strace_and_cc = pytest.mark.skipif(
 
 def common(project, tool):
     """The arguments that name a suite without ties, and the tool."""
-    return ["--suite", project.suite(project.repository(files=FILES, queries=QUERIES[:1])), "--tool", tool]
+    return ["--suite", project.suite(corpus(files=FILES, queries=QUERIES[:1])), "--tool", tool]
 
 
 def python_tool(project, test, before="", **keys):

@@ -8,7 +8,7 @@ import pytest
 from orchestrator.compare.rows import compare
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results.store import load_result
-from tests.support import Project
+from tests.support import Project, corpus
 from tests.triage.reports import causes, changed, delimited, harness_json, table
 
 FILES = {
@@ -35,7 +35,7 @@ RUN = ("--suite", "tiny", "--tool", "counter")
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("measured"))
-    project.suite(project.repository(files=FILES, queries=QUERIES), suite_id="not-its-name")
+    project.suite(corpus(files=FILES, queries=QUERIES), suite_id="not-its-name")
     search = ["{python}", "{tool_dir}/counter.py", "{root}", "{limit}", "{query}", "{release}"]
     project.tool(after=ANSWER, search=search, release="1.2.4")
     project.run(*RUN, out="reference.json")
@@ -122,7 +122,7 @@ def test_so_does_a_stale_result(measured):
 
 
 def test_what_the_report_shows_decides_between_rival_causes(project):
-    project.suite(project.repository(files=FILES, queries=QUERIES))
+    project.suite(corpus(files=FILES, queries=QUERIES))
     asking_git = """
         import subprocess
         try:
@@ -158,7 +158,7 @@ def test_a_full_result_shows_a_tie_by_itself_and_other_causes_by_replay(measured
 )
 def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
     files = {**FILES, "a.py": f"\ufeff# \u200b\n{FILES['a.py']}"}
-    project.suite(project.repository(files=files, queries=QUERIES))
+    project.suite(corpus(files=files, queries=QUERIES))
     quoting = """
         with open(os.path.join(root, "a.py"), encoding="utf-8", newline="") as file:
             answer["source"] = file.read()
@@ -176,7 +176,7 @@ def test_invisible_characters_in_a_results_payloads_are_kept(project, wrapping):
 
 
 def test_the_command_in_the_reply_reproduces_the_reference_with_its_suite_and_options(project):
-    repository = project.repository(files=FILES, queries=QUERIES)
+    repository = corpus(files=FILES, queries=QUERIES)
     project.suite(repository)
     # This hides the built-in suite of that name, which is all that the reporter's samerun has.
     suite = next(project.folder.glob("suites/tiny.*"))

@@ -147,7 +147,7 @@ def range_of_endings(
         expected = sum(value * chance for value, (_, (chance, _, _)) in zip(values, endings, strict=True))
         return Range(worst, min(max(expected, worst), best), best)
     worst, best = min(least for _, (_, least, _) in endings), max(most for _, (_, _, most) in endings)
-    ideal = metric.measure.ideal(grades, metric.depth)
+    ideal = metric.measure.ideal(grades, metric.depth) or 1  # It is 0 if every label has grade 0.
     return Range(worst / ideal, min(max(expected_credit, worst), best) / ideal, best / ideal)
 
 

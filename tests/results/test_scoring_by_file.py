@@ -2,6 +2,8 @@ import math
 
 import pytest
 
+from orchestrator.compare.tie_orders import Range
+from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.render.trec import qrels_text, run_text
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.metric_table import metric_named
@@ -41,6 +43,12 @@ def test_all_asks_for_every_target_and_acc_for_any():
     both = row("file", ["b", "c"])
     assert [metric_named(name).of(both) for name in ("all@2", "all@3", "acc@2")] == [0, 1, 1]
     assert metric_named("all@3").of(QueryResult(id="q", hits=CHUNKS, relevant=[Label("a", 0)])) == 0
+
+
+def test_a_query_whose_labels_are_all_irrelevant_scores_zero_in_any_order():
+    query = QueryResult(id="q", hits=CHUNKS, relevant=[Label("a", 0)], score_by="file")
+    metrics = [metric_named(name) for name in ("ndcg", "map", "recall")]
+    assert row_ranges(metrics, query, 10, 1e-6) == [Range(0, 0, 0)] * 3
 
 
 def test_labels_in_one_file_are_one_target_whatever_their_lines():

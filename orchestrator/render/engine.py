@@ -180,9 +180,11 @@ def _as_builtin(value: PackedHits | str) -> object:
 
 
 def render_json(data: object) -> str:
-    # msgspec leaves DEL and the C1 controls raw, and a terminal would obey them.
     text = msgspec.json.format(msgspec.json.encode(data, enc_hook=_as_builtin), indent=2).decode()
-    return re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+    # msgspec leaves DEL and the C1 controls raw, and a terminal would obey them. The test saves a slow search.
+    if "\x7f" in text or not text.isascii():
+        text = re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text + "\n"
 
 
 def render_listing(format: str, data: object, blocks: Sequence[str | Table]) -> str:

@@ -24,7 +24,16 @@ def documents(result):
     return {query.id: [hit.path for hit in query.hits] for _, query in result.rows()}
 
 
-@pytest.mark.parametrize("text", [TREC, MARCO, "qid\tpid\trank\n" + MARCO, "# made by x\n\n" + MARCO.strip()])
+@pytest.mark.parametrize(
+    "text",
+    [
+        TREC,
+        TREC.replace(" 1 ", " 1.0 "),
+        MARCO,
+        "qid\tpid\trank\n" + MARCO,
+        "# made by x\n\n" + MARCO.strip(),
+    ],
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_run_is_read_however_it_was_saved(tmp_path, text, encoding, pack):
@@ -54,6 +63,7 @@ def test_a_folder_of_gzipped_runs_is_read(tmp_path):
         ("q a 1\nq b 3\n", "line 2: has rank 3 for q where 2 is due"),
         ("q a 1\nq b 1\n", "line 2: has rank 1 for q where 2 is due"),
         ("q a 12.5\nq b 3.25\n", "line 1: `12.5` is not a rank"),
+        ("q Q0 a 1.0 2 tag\nq Q0 b nan 1 tag\n", "line 2: `nan 1` is not a rank"),
         ("q,a,1\n", "does not start like a run"),
         ("q a 1\nq b c 2\n", "line 2: has 4 fields"),
         ("q a 1\nr a 1\nq a 2\n", "line 3: ranks a again for q"),

@@ -60,7 +60,9 @@ def install(session: nox.Session, *groups: str) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Those that need the lab skip, with the reason, unless it is up."""
     install(session, "test")
-    session.run("pytest", *(session.posargs or ["--numprocesses=auto", "--dist=loadgroup"]))
+    # One process more than there are cores, because many tests wait for a download, a server or a timeout.
+    processes = (os.cpu_count() or 1) + 1
+    session.run("pytest", *(session.posargs or [f"--numprocesses={processes}", "--dist=loadgroup"]))
 
 
 @nox.session(default=False)

@@ -34,8 +34,8 @@ QUERIES = [
 ]
 
 # Ranks files by how often they hold the query, and leaves ties in the order of the walk.
-COUNTING_SEARCH = """
-import json, os, sys
+_COUNT_AND_RANK = """
+import os, sys
 root, limit, query = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 results = []
 for folder, folders, files in os.walk(root):
@@ -48,6 +48,13 @@ for folder, folders, files in os.walk(root):
             results.append({"file": os.path.relpath(path, root), "line": 1, "score": score})
 results.sort(key=lambda hit: -hit["score"])
 answer = {"results": results[:limit]}
+"""
+COUNTING_SEARCH = "import json" + _COUNT_AND_RANK
+# The same as `print(json.dumps(answer))`. Importing json would nearly double the cost of each search.
+_PRINT_THE_ANSWER = """
+import _json
+encode = _json.make_encoder(None, None, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
+print("".join(encode(answer, 0)))
 """
 
 
@@ -120,9 +127,9 @@ class Project:
         """A command tool made of COUNTING_SEARCH. `after` may change `answer` before it is printed."""
         script = [
             textwrap.dedent(before),
-            COUNTING_SEARCH,
+            COUNTING_SEARCH if "json" in before + after else _COUNT_AND_RANK,
             textwrap.dedent(after),
-            "print(json.dumps(answer))",
+            _PRINT_THE_ANSWER,
         ]
         self.write(f"tools/{name}.py", "\n".join(script))
         definition = {

@@ -94,6 +94,9 @@ def test_a_failed_call_costs_only_its_query(project, fault, said):
     assert answered["error"] is None
 
 
+# In one process of xdist, so that each release is installed once.
+installs_the_sdk = pytest.mark.xdist_group("mcp-sdk")
+
 SDK_SERVER = """
 from mcp import types
 try:
@@ -123,6 +126,7 @@ server.run()
 """
 
 
+@installs_the_sdk
 @pytest.mark.parametrize(("sdk", "stateless_only"), [("1.30.0", False), ("2.4.1", False), ("2.4.1", True)])
 def test_the_official_sdks_servers_and_their_embedded_resources(project, sdk, stateless_only):
     project.write("tools/sdk.py", SDK_SERVER.replace("STATELESS_ONLY", str(stateless_only)))
@@ -155,6 +159,7 @@ server.run()
 """
 
 
+@installs_the_sdk
 @pytest.mark.parametrize("sdk", ["1.30.0", "2.4.1"])
 def test_a_list_from_the_official_sdk_with_none_one_and_two_hits(project, sdk):
     project.write("tools/sdk.py", LISTING_SERVER)

@@ -26,6 +26,9 @@ QUERIES = [
 JCODEMUNCH = "1.108.399"
 needs_npm = pytest.mark.skipif(shutil.which("npm") is None, reason="codegraph is installed with npm")
 
+# In one process of xdist, so that each tool is installed once, and the long installs start early.
+pytestmark = pytest.mark.xdist_group("shipped-tools")
+
 
 @pytest.fixture
 def suite(project):

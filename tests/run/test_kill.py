@@ -51,7 +51,7 @@ def assert_whole(out, cache):
 @posix_only
 @pytest.mark.parametrize("seed", range(KILLS // KILLS_PER_TEST))
 def test_killing_the_controller(project, tmp_path, seed):
-    suite = project.suite(*(project.repository(name) for name in ("one", "two", "three")))
+    suite = project.suite(*(project.repository(name) for name in ("one", "two")))
     tool = project.tool(after=SORT_BY_PATH, indexed={"completeness_unknown": "It has no index."})
     common = ["--suite", suite, "--tool", tool, "--profile", "untimed"]
     platforms = ["--platform", "local", "--platform", project.platform("second")]

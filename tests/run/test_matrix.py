@@ -6,16 +6,7 @@ import pytest
 
 from tests.support import corpus, needs_tmpfs
 
-ORDERS = [
-    "--platform",
-    "local",
-    "--platform",
-    "simulated-ntfs",
-    "--platform",
-    "simulated-apfs",
-    "--profile",
-    "untimed",
-]
+ORDERS = ["--platform", "local", "--platform", "simulated-ntfs", "--platform", "simulated-apfs"]
 
 
 def verdicts(output):
@@ -23,24 +14,17 @@ def verdicts(output):
 
 
 def test_demo_shows_ties_that_vanish_by_id_and_real_changes_from_a_ranking_parameter(project):
-    by_walk = project.json("matrix", *ORDERS, "--out", "walk")
+    # .ci/run runs this matrix with its experiments, which triple the time.
+    matrix = ["matrix", "--profile", "untimed", "--no-experiment"]
+    by_walk = project.json(*matrix, *ORDERS, "--out", "walk")
     assert verdicts(by_walk) == {"same", "tie-break"}
-    assert [each["simulated"] for each in by_walk["platforms"]] == [False, True, True]
+    assert [platform["simulated"] for platform in by_walk["platforms"]] == [False, True, True]
     assert "No real change" in (project.folder / "walk/summary.md").read_text("utf-8").splitlines()[0]
 
-    assert verdicts(project.json("matrix", *ORDERS, "--tool-option", "ties=id", "--out", "id")) == {"same"}
+    assert verdicts(project.json(*matrix, *ORDERS, "--tool-option", "ties=id", "--out", "id")) == {"same"}
 
-    changed = [
-        "--profile",
-        "untimed",
-        "--tool-option",
-        "b=0.2",
-        "--reference",
-        "walk/local.json",
-        "--out",
-        "changed",
-    ]
-    assert "real-change" in verdicts(project.json("matrix", *changed, code=1))
+    changed = ["--tool-option", "b=0.2", "--reference", "walk/local.json", "--out", "changed"]
+    assert "real-change" in verdicts(project.json(*matrix, *changed, code=1))
 
 
 @needs_tmpfs

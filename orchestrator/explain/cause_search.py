@@ -21,12 +21,14 @@ class CauseSearch:
     """Runs one query under changed conditions, to find out why its row differs.
 
     Each run is made when it is first asked for. `control` holds the conditions that make this machine imitate the base.
+    With `may_pair`, the last runs of a proof may go side by side.
     """
 
     runner: ExperimentRunner
     key: RowKey
     control: Sequence[Change]
     platform: ExperimentRunner | None = None
+    may_pair: bool = False
 
     def trial(self, changes: Iterable[Change] = (), attempt: int = 0, *, is_deep: bool = False) -> Trial:
         setup = (self.platform or self.runner).setup(self.control, changes)
@@ -36,7 +38,18 @@ class CauseSearch:
         return self.runner.outcome(self.trial(changes))
 
     def answer(self, changes: Changes = (), attempt: int = 0, *, is_deep: bool = False) -> QueryResult:
-        repository = self.runner.outcome(self.trial(changes, attempt, is_deep=is_deep)).repository
+        return self._answer_in(self.trial(changes, attempt, is_deep=is_deep))
+
+    def answers_side_by_side(self, runs: Sequence[tuple[Changes, int]]) -> list[QueryResult] | None:
+        """The answers in these repeats, each given by its changes and attempt. None if they must run alone."""
+        trials = [self.trial(changes, attempt)._replace(is_paired=True) for changes, attempt in runs]
+        if not self.may_pair or self.platform or not self.runner.can_pair(trial.setup for trial in trials):
+            return None
+        self.runner.run(trials)
+        return list(map(self._answer_in, trials))
+
+    def _answer_in(self, trial: Trial) -> QueryResult:
+        repository = self.runner.outcome(trial).repository
         query = next((answer for answer in repository.queries if answer.id == self.key[1]), None)
         if query is None or query.error is not None:
             reason = (query and query.error) or repository.error or "The suite has no such query."

@@ -79,7 +79,7 @@ class Experiment:
                 if row.verdict != "same" or any(
                     difference.condition.cause == "counter" for difference in tried
                 ):
-                    search = CauseSearch(self._runner, (repo, row.query), control)
+                    search = CauseSearch(self._runner, (repo, row.query), control, may_pair=True)
                     yield RowExperiment(row, search, tried, is_thorough=not self._walk_only)
 
     def _test_rows(self) -> list[RowEvidence] | None:

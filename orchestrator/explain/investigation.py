@@ -17,6 +17,11 @@ A = TypeVar("A")  # An answer.
 
 # A tool that answers at random passes four runs each way at most once in 256 times.
 REPEATS = 4
+# The last runs each way, which may go side by side.
+_PAIRS = 2
+
+# Given the changes and the attempt of several runs, makes them side by side and returns their answers, or returns None.
+RunTogether = Callable[[Sequence[tuple[tuple[C, ...], int]]], Sequence[A] | None]
 
 
 class Unmeasured(Exception):
@@ -110,28 +115,46 @@ class _Investigator(Generic[C, A]):
     same: Callable[[A, A], bool]
     investigation: Investigation[C]
     is_picked: bool
+    run_together: RunTogether[C, A]
 
     def reproduces(self, changes: tuple[C, ...]) -> bool:
         return bool(changes) and self.is_other(self.run(changes, 0))
 
+    def _check_repeat(self, changes: tuple[C, ...], answer: A) -> None:
+        first = self.run(changes, 0)
+        # Equality within a tolerance is not transitive, so also compare each repeat with both sides.
+        changed_sides = any(test(first) != test(answer) for test in (self.is_control, self.is_other))
+        if changed_sides or not self.same(first, answer):
+            raise _Flaky(*changes)
+
     def repeat(self, changes: tuple[C, ...], times: int) -> A:
         first = self.run(changes, 0)
         for attempt in range(1, times):
-            answer = self.run(changes, attempt)
-            # Equality within a tolerance is not transitive, so also compare each repeat with both sides.
-            changed_sides = any(test(first) != test(answer) for test in (self.is_control, self.is_other))
-            if changed_sides or not self.same(first, answer):
-                raise _Flaky(*changes)
+            self._check_repeat(changes, self.run(changes, attempt))
         return first
+
+    def _repeat_in_pairs(self, changes: tuple[C, ...], times: int) -> bool:
+        """Makes the last runs with and without the changes side by side. Returns False if that cannot be done."""
+        runs = [
+            run for back in range(_PAIRS, 0, -1) for run in ((changes, times - back), ((), REPEATS - back))
+        ]
+        if (answers := self.run_together(runs)) is None:
+            return False
+        for (made, _), answer in zip(runs, answers, strict=True):
+            self._check_repeat(made, answer)
+        return True
 
     def confirm(self, changes: tuple[C, ...]) -> None:
         found = narrow(changes, self.reproduces)
         # The run that selected these changes cannot also confirm them.
-        self.repeat(found, REPEATS + (self.is_picked or len(self.candidates) > 1))
+        times = REPEATS + (self.is_picked or len(self.candidates) > 1)
+        self.repeat(found, times - _PAIRS)
         for member in found if len(found) > 1 else ():
             self.repeat(tuple(change for change in found if change != member), REPEATS - 1)
         # Repeat the unchanged run afterwards too, or answers that drift over time would be blamed on the change.
-        self.repeat((), REPEATS)
+        if not self._repeat_in_pairs(found, times):
+            self.repeat(found, times)
+            self.repeat((), REPEATS)
         self.investigation.confirmed.append(found)
 
     def _without_those_found(self) -> tuple[C, ...] | None:
@@ -183,16 +206,18 @@ def investigate(
     reproduces: Callable[[A], bool],
     same: Callable[[A, A], bool],
     controls: int = REPEATS,
+    run_together: RunTogether[C, A] = lambda _: None,
 ) -> Investigation[C]:
     """Proves which of the `candidates` changes turn the base's answer into the other side's.
 
     `run(changes, attempt)` imitates the base with these changes made; with none, that is the control. Each attempt is
     a fresh run, whose answer `run` remembers. A row that stays unexplained gets `controls` runs, to expose a flaky
     tool. With `is_picked`, the candidates were selected by their first run, so that run cannot also confirm them.
+    `run_together` is offered the last runs of each proof, two with the changes and two without.
     """
     investigation: Investigation[C] = Investigation()
     investigator = _Investigator(
-        run, tuple(candidates), is_control, reproduces, same, investigation, is_picked
+        run, tuple(candidates), is_control, reproduces, same, investigation, is_picked, run_together
     )
     try:
         control = investigator.repeat((), REPEATS // 2)

@@ -105,6 +105,7 @@ def _longer_lists(
         reproduces=partial(alike, row.other),
         same=alike,
         controls=0,
+        run_together=search.answers_side_by_side,
     ).confirmed
     has_scores = comparer.has_usable_scores(row.base, row.other)
     if not alone and not has_scores:
@@ -292,6 +293,7 @@ class RowExperiment:
                 reproduces=partial(alike, row.other),
                 same=alike,
                 controls=REPEATS * (1 + self.is_thorough),
+                run_together=search.answers_side_by_side,
             )
             # A timing that the tool's definition does not declare makes the payload flaky. The next, looser
             # comparison can still test the hits.

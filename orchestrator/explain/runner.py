@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,12 +16,13 @@ from orchestrator.errors import InputError, SamerunError
 from orchestrator.explain import run_cache
 from orchestrator.explain.comparer import AnswerComparer
 from orchestrator.explain.driver import Driver
+from orchestrator.explain.paired_runs import Pairing, can_share_the_machine
 from orchestrator.explain.repeat_command import repeat_command
 from orchestrator.platforms.model import Platform
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.model import Profile, RepositoryResult, Result
 from orchestrator.results.rounds import disagree
-from orchestrator.run.matrix import ProgressCallback, ignore_progress, run_once
+from orchestrator.run.matrix import ProgressCallback, ignore_progress, run_once, run_side_by_side
 from orchestrator.run.plan import PROFILES, Plan
 from orchestrator.run.progress import Activity, Pace
 from orchestrator.text import count_of
@@ -31,6 +32,10 @@ RowKey = tuple[str, str]
 
 DEFAULT_BUDGET = 64
 DEEP_HITS = 20_000
+_DISTURBED = (
+    " The tool failed or answered differently when two runs shared the machine, so those were repeated one at a time."
+    " It may depend on the load, or keep a file or a port that all its runs share."
+)
 
 
 class Trial(NamedTuple):
@@ -38,7 +43,7 @@ class Trial(NamedTuple):
 
     `attempt` numbers the repeats, each a separate run. `is_deep` asks for DEEP_HITS hits, far past the suite's limit.
     With several `rounds`, each query is searched that many times, and timed. `platform` is set to run on another
-    platform than the usual one.
+    platform than the usual one. A repeat that `is_paired` may go side by side with others that are.
     """
 
     repo: str
@@ -48,6 +53,28 @@ class Trial(NamedTuple):
     rounds: int = 1
     platform: ExperimentRunner | None = None
     is_traced: bool = False
+    is_paired: bool = False
+
+    @property
+    def first(self) -> Trial:
+        """The first, plain run under the same conditions."""
+        return Trial(self.repo, self.setup, platform=self.platform)
+
+
+def _batches(trials: Iterable[Trial]) -> list[list[Trial]]:
+    """Groups the runs that differ only in repository, because one worker can make them."""
+    batches: dict[Trial, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        batches[trial._replace(repo="")].append(trial)
+    return list(batches.values())
+
+
+def _described(batch: list[Trial]) -> str:
+    first = batch[0]
+    how = ["again"] * bool(first.attempt) + [f"with {describe(first.setup)}"] * bool(first.setup)
+    how += ["for longer lists"] * first.is_deep + ["with a trace"] * first.is_traced
+    how += [f"with {first.rounds} searches of each query"] * (first.rounds > 1)
+    return " ".join([", ".join(trial.repo for trial in batch), *how])
 
 
 def check_platform(platform: Platform) -> None:
@@ -90,6 +117,7 @@ class ExperimentRunner(Driver[Trial, Observation]):
         self.runs: Counter[str] = Counter()
         self.pace = Pace(is_estimate=True)
         self._recalled = 0
+        self._pairing = Pairing(self.comparer)
         self._probes: dict[Setup, Result] = {}
         self._commands: dict[Setup, str] = {}
 
@@ -103,10 +131,12 @@ class ExperimentRunner(Driver[Trial, Observation]):
 
     def cost(self) -> str:
         cached = f"{count_of(self._recalled, 'earlier run')} from the cache" if self._recalled else ""
-        most = f"up to {count_of(max(self.runs.values(), default=0), 'run')} of each of"
-        fresh = f"{most} {count_of(len(self.runs), 'repository', 'repositories')}" if self.runs else ""
+        fresh = f"up to {count_of(max(self.runs.values()), 'run')}" if self.runs else ""
+        fresh += f" of each of {len(self.runs):,} repositories" * (len(self.runs) > 1)
         runs = ", and ".join(filter(None, [fresh, cached])) or "no run"
-        return f"The experiments on {self.platform.name} took {runs}."
+        return (
+            f"The experiments on {self.platform.name} took {runs}.{_DISTURBED * self._pairing.was_disturbed}"
+        )
 
     def probe(self, setup: Iterable[Change] = ()) -> Result:
         """Installs the tool under the conditions in `setup`, and returns a result with no rows that describes it.
@@ -153,30 +183,37 @@ class ExperimentRunner(Driver[Trial, Observation]):
         self.probe()  # Install the tool now, where Ctrl-C works, and not in a search's thread.
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
+    def can_pair(self, setups: Iterable[Setup]) -> bool:
+        """Whether runs under these sets of conditions may go side by side."""
+        changes = [change for setup in setups for change in setup]
+        has_spare_cores = self.platform.kind == "local" and self._cores > 1
+        return has_spare_cores and can_share_the_machine(self.plan.tool.tool, changes)
+
+    @cached_property
+    def _cores(self) -> int:
+        return int(BUILTIN["threads"].observe(Observation(self.probe(), RepositoryResult(id=""))) or 1)
+
     def _run_trials(self, trials: Sequence[Trial]) -> dict[Trial, Observation]:
         """Makes the given runs, batching those that differ only in repository, and returns the outcome of each.
 
         A run that could not be made has the reason in its repository's `error`.
         """
         outcomes: dict[Trial, Observation] = {}
-        batches: dict[Trial, list[str]] = defaultdict(list)
-        for trial in trials:
-            batches[trial._replace(repo="")].append(trial.repo)
-        for batch, repos in batches.items():
-            try:
-                found = (batch.platform or self)._run_batch(batch, repos)
-                reason = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
-                lacking = RepositoryResult(id="", error=reason, not_run="out-of-budget")
-            except SamerunError as error:
-                found, lacking = {}, RepositoryResult(id="", error=str(error))
-            for repo in repos:
-                failure = Observation(self.probe(), replace(lacking, id=repo))
-                outcomes[batch._replace(repo=repo)] = found.get(repo, failure)
-        for trial, outcome in outcomes.items():
-            first = trial._replace(attempt=0, is_deep=False, rounds=1, is_traced=False)
-            earlier = self.outcomes.get(first) or outcomes.get(first, outcome)
-            self._note_flaky_rows(trial, earlier.repository, outcome.repository)
+        for batch in _batches(trial for trial in trials if not trial.is_paired):
+            runner = batch[0].platform or self
+            outcomes |= runner._recall_or_run(batch, runner._run_fresh)
+        self._compare_with_first_runs(outcomes)
+        if paired := [trial for trial in trials if trial.is_paired]:
+            outcomes |= (made := self._recall_or_run(paired, self._run_paired))
+            self._compare_with_first_runs(made)
         return outcomes
+
+    def _compare_with_first_runs(self, outcomes: Mapping[Trial, Observation]) -> None:
+        for trial, outcome in outcomes.items():
+            first = (self.outcomes.get(trial.first) or outcomes.get(trial.first, outcome)).repository
+            self._note_flaky_rows(trial, first, outcome.repository)
+            if trial.attempt and trial._replace(attempt=0) == trial.first:
+                self._pairing.note_repeat(first, outcome.repository)
 
     def _note_flaky_rows(self, trial: Trial, first: RepositoryResult, again: RepositoryResult) -> None:
         # ZFS, for one, lists every copy of a folder in another order, and then the conditions are not equal.
@@ -185,32 +222,92 @@ class ExperimentRunner(Driver[Trial, Observation]):
             if disagree(answers, self.comparer.tolerance):
                 (trial.platform or self).flaky.setdefault((trial.repo, answers[0].id), trial.setup)
 
-    def _announce(self, batch: Trial, repos: list[str]) -> None:
-        how = [f"with {describe(batch.setup)}"] if batch.setup else []
-        how += ["for longer lists"] * batch.is_deep + ["with a trace"] * batch.is_traced
-        how += [f"with {batch.rounds} searches of each query"] * (batch.rounds > 1)
-        step = " ".join([f"running {', '.join(repos)}{' again' * bool(batch.attempt)}", *how])
-        pace = self.pace.describe(self.runs.total(), "runs")
-        self._report("experiment", Activity(f"{step} ({pace})", step))
-
-    def _run_batch(self, batch: Trial, repos: list[str]) -> dict[str, Observation]:
-        probe, plan = self.probe(batch.setup), self.plan.under(batch.setup)
-        if probe.error is not None:
-            raise SamerunError(probe.error)
+    def _plan_for(self, trial: Trial) -> Plan:
         plan = dataclasses.replace(
-            plan, lists_past_limit=batch.attempt < self.runs_with_lists, is_traced=batch.is_traced
+            self.plan.under(trial.setup),
+            lists_past_limit=trial.attempt < self.runs_with_lists,
+            is_traced=trial.is_traced,
         )
-        if batch.rounds > 1:
-            plan = dataclasses.replace(plan, profile=Profile("rounds", search_runs=batch.rounds, timed=True))
-        cache = run_cache.RunCache(plan, probe, (batch.attempt, batch.is_deep, batch.rounds, batch.is_traced))
-        found = {repo: recalled for repo in repos if self._use_cache and (recalled := cache.recall(repo))}
-        self._recalled += len(found)
-        if to_run := [repo for repo in repos if repo not in found and self.runs[repo] < self.budget]:
-            self._announce(batch, to_run)
-            self.runs.update(to_run)
-            tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch.is_deep))
-            result = run_once(dataclasses.replace(plan, tool=tool, only=frozenset(to_run)), self.platform)
-            for repository in result.repositories:
-                found[repository.id] = Observation(result, repository)
-                cache.remember(found[repository.id])
-        return found
+        if trial.rounds > 1:
+            plan = dataclasses.replace(plan, profile=Profile("rounds", search_runs=trial.rounds, timed=True))
+        return plan
+
+    def _cache_for(self, trial: Trial) -> run_cache.RunCache:
+        if (probe := self.probe(trial.setup)).error is not None:
+            raise SamerunError(probe.error)
+        kind = trial.attempt, trial.is_deep, trial.rounds, trial.is_traced, trial.is_paired
+        return run_cache.RunCache(self._plan_for(trial), probe, kind)
+
+    def _not_made(
+        self, trial: Trial, reason: str, not_run: Literal["out-of-budget"] | None = None
+    ) -> Observation:
+        return Observation(self.probe(), RepositoryResult(id=trial.repo, error=reason, not_run=not_run))
+
+    def _recall_or_run(
+        self, trials: Sequence[Trial], run: Callable[[Sequence[Trial]], Mapping[Trial, Observation]]
+    ) -> dict[Trial, Observation]:
+        """Takes what it can from the cache, has `run` make the other runs, and caches those."""
+        outcomes: dict[Trial, Observation] = {}
+        try:
+            caches: dict[Trial, run_cache.RunCache] = {}
+            for batch in _batches(trials):
+                caches |= dict.fromkeys(batch, self._cache_for(batch[0]))
+            for trial in trials if self._use_cache else ():
+                if recalled := caches[trial].recall(trial.repo):
+                    outcomes[trial] = recalled
+                    self._recalled += 1
+            for trial, outcome in run([trial for trial in trials if trial not in outcomes]).items():
+                outcomes[trial] = outcome
+                caches[trial].remember(outcome)
+        except SamerunError as error:
+            return {trial: outcomes.get(trial) or self._not_made(trial, str(error)) for trial in trials}
+        return outcomes
+
+    def _run_paired(self, trials: Sequence[Trial]) -> Mapping[Trial, Observation]:
+        one_at_a_time = partial(self._run_fresh, trials, cores=1)
+        if self.flaky or not trials:
+            return one_at_a_time()
+        # A control and a change go together. So do both pairs of a proof, if there is a core for each of their runs.
+        at_once = 4 if self._cores >= 4 * max(map(len, _batches(trials))) else 2
+        side_by_side = partial(self._run_fresh, trials, at_once, cores=self._cores // at_once)
+        first_runs = {trial: self.outcomes[trial.first] for trial in trials}
+        return self._pairing.run(side_by_side, one_at_a_time, first_runs)
+
+    def _run_fresh(
+        self, trials: Sequence[Trial], at_once: int = 1, cores: int | None = None
+    ) -> dict[Trial, Observation]:
+        """Makes the runs that the budget allows, `at_once` batches at a time, each batch on so many `cores`."""
+        spent = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
+        outcomes = {trial: self._not_made(trial, spent, "out-of-budget") for trial in trials}
+        waiting = _batches(trials)
+        if at_once > 1:  # Partners of one size end together, so neither has the machine to itself.
+            waiting.sort(key=lambda batch: (-len(batch), batch[0].attempt))
+        for start in range(0, len(waiting), at_once):
+            done = self.runs.total()
+            if batches := list(filter(None, map(self._spend_budget, waiting[start : start + at_once]))):
+                self._announce(batches, done)
+                for batch, result in zip(batches, self._run_batches(batches, cores), strict=True):
+                    for repository in result.repositories:
+                        outcomes[batch[0]._replace(repo=repository.id)] = Observation(result, repository)
+        return outcomes
+
+    def _spend_budget(self, batch: list[Trial]) -> list[Trial]:
+        """Counts the runs of a batch against the budget, and returns those that it allows."""
+        allowed = [trial for trial in batch if self.runs[trial.repo] < self.budget]
+        self.runs.update(trial.repo for trial in allowed)
+        return allowed
+
+    def _announce(self, batches: Sequence[list[Trial]], done: int) -> None:
+        step = f"running {', beside '.join(dict.fromkeys(map(_described, batches)))}"
+        self._report("experiment", Activity(f"{step} ({self.pace.describe(done, 'runs')})", step))
+
+    def _run_batches(self, batches: Sequence[list[Trial]], cores: int | None) -> list[Result]:
+        plans = []
+        for batch in batches:
+            plan = self._plan_for(batch[0])
+            tool = plan.tool.changed(depth=max(plan.tool.tool.depth, DEEP_HITS * batch[0].is_deep))
+            only = frozenset(trial.repo for trial in batch)
+            plans.append(dataclasses.replace(plan, tool=tool, only=only, cores=cores))
+        if len(plans) == 1:
+            return [run_once(plans[0], self.platform)]
+        return run_side_by_side(plans, self.platform)

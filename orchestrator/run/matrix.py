@@ -129,6 +129,26 @@ class _Scheduler:
         return self._cancelled.is_set()
 
 
+def _platform_runs(
+    plan: Plan, platforms: Sequence[Platform], report: ProgressCallback, save: Callable[[Result], None]
+) -> list[PlatformRun]:
+    """Resolves the tool and fetches the corpora, and returns a run for each platform, not yet started."""
+    line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
+    report("", Activity("resolving the tool and fetching the corpora"))
+    known = {} if plan.resolved_tools is None else plan.resolved_tools
+    tools = [resolved_tool(plan, platform, known) for platform in platforms]
+    corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
+    report("", Finished("done"))
+    runs = []
+    for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
+        run = PlatformRun(
+            plan, platform, corpora[kind], tools[position], partial(report, platform.name), save
+        )
+        run.result.platform.position = position
+        runs.append(run)
+    return runs
+
+
 def run_matrix(
     plan: Plan,
     platforms: Sequence[Platform],
@@ -146,21 +166,10 @@ def run_matrix(
             raise InputError(
                 f"The platform `{name}` is given {count} times.", "Give each a `name` of its own."
             )
-    line_endings = [plan.conditions_on(platform).get("line-endings", "lf") for platform in platforms]
-    report("", Activity("resolving the tool and fetching the corpora"))
-    known = {} if plan.resolved_tools is None else plan.resolved_tools
-    tools = [resolved_tool(plan, platform, known) for platform in platforms]
-    corpora = {kind: fetch_corpora(plan.suite, plan.repositories, kind) for kind in set(line_endings)}
-    report("", Finished("done"))
-    runs = []
-    for position, (platform, kind) in enumerate(zip(platforms, line_endings, strict=True)):
-        run = PlatformRun(
-            plan, platform, corpora[kind], tools[position], partial(report, platform.name), save
-        )
-        run.result.platform.position = position
+    runs = _platform_runs(plan, platforms, report, save)
+    for run, platform in zip(runs, platforms, strict=True):
         if earlier and platform.name in earlier:
             run.resume_from(earlier[platform.name])
-        runs.append(run)
     interrupted = _Scheduler(runs, timed=plan.profile.timed).run()
     return Outcome([run.result for run in runs], interrupted)
 
@@ -170,3 +179,14 @@ def run_once(plan: Plan, platform: Platform, report: ProgressCallback = ignore_p
     if outcome.interrupted:
         raise KeyboardInterrupt
     return outcome.results[0]
+
+
+def run_side_by_side(plans: Sequence[Plan], platform: Platform) -> list[Result]:
+    """Runs several untimed plans on one platform at once."""
+    assert not any(plan.profile.timed for plan in plans), "timed runs never share a machine"
+    runs = [
+        run for plan in plans for run in _platform_runs(plan, [platform], ignore_progress, lambda _: None)
+    ]
+    if _Scheduler(runs, timed=False).run():
+        raise KeyboardInterrupt
+    return [run.result for run in runs]

@@ -33,7 +33,9 @@ class MadeUpTool:
         self.plan = Plan(load_suite(suite), load_tool(tool), PROFILES["untimed"])
         self.rank, self.has_git, self.runs = rank, has_git, []
         self.lacks, self.fails_under = [], {}
+        self.is_crowded, self.crowded_runs = False, []
         monkeypatch.setattr(runner_module, "run_once", self._run_once)
+        monkeypatch.setattr(runner_module, "run_side_by_side", self._run_side_by_side)
         monkeypatch.setattr(run_cache, "probe_installation", lambda *_: self._result({}, []))
         monkeypatch.setattr(run_cache.RunCache, "__init__", lambda *_: None)
         monkeypatch.setattr(run_cache.RunCache, "remember", lambda *_: None)
@@ -65,6 +67,14 @@ class MadeUpTool:
             for each in made.repositories[0].queries:
                 each.other_round = query(later[each.id]).hits if later[each.id] != first[each.id] else None
         return made
+
+    def _run_side_by_side(self, plans, platform):
+        self.crowded_runs.append([plan.conditions for plan in plans])
+        self.is_crowded = True
+        try:
+            return [runner_module.run_once(plan, platform) for plan in plans]
+        finally:
+            self.is_crowded = False
 
     def measure(self, conditions, depth=250):
         ranked = self._last = self.rank(conditions)

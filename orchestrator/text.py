@@ -47,9 +47,13 @@ def opened(path: Path, *, unpack: bool = False) -> Iterator[io.BufferedReader]:
         raise InputError(f"{path}: cannot be read ({error.strerror}).", "Check the path.") from error
 
 
-def read_up_to(file: IO[bytes], most: int) -> bytes:
-    """Reads at most `most` bytes, in blocks. `file.read(most)` would allocate that much even for a short file."""
-    content = io.BytesIO()
+def read_up_to(file: IO[bytes], most: int, expected: int = 0) -> bytes:
+    """Reads at most `most` bytes: the `expected` number at once, which is quickest, and any others in blocks.
+
+    `file.read(most)` would allocate that much even for a short file.
+    """
+    content = io.BytesIO(file.read(min(expected, most)))
+    content.seek(0, io.SEEK_END)
     while block := file.read(min(most - content.tell(), _BLOCK_BYTES)):
         content.write(block)
     return content.getvalue()
@@ -58,7 +62,8 @@ def read_up_to(file: IO[bytes], most: int) -> bytes:
 def read_rest(file: io.BufferedReader, path: Path, limit: int, remedy: str = _CHECK_THE_FILE) -> bytes:
     """Reads an open file to its end. Raises InputError if it holds, or unpacks to, more than `limit` bytes."""
     is_packed = isinstance(file.raw, gzip.GzipFile)
-    if path.stat().st_size > limit or len(data := read_up_to(file, limit + 1)) > limit:
+    stored = path.stat().st_size
+    if stored > limit or len(data := read_up_to(file, limit + 1, stored)) > limit:
         size = "unpacks to more" if is_packed else "is larger"
         raise InputError(f"{path}: {size} than the limit of {in_mib(limit)}.", remedy)
     return data

@@ -6,14 +6,21 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.compare import fields
+from orchestrator.compare.memo import Memo
 from orchestrator.compare.model import Row
 from orchestrator.compare.rankings import Side, judge_differing, sides
 from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.payloads import pinned
 
 
 def score_tolerance(base: Result, other: Result) -> float:
     """The tolerance within which scores tie: the stricter of the two results', so that neither can widen it."""
     return max(0.0, min(base.tool.score_tolerance, other.tool.score_tolerance))
+
+
+def _steady_payloads(query: QueryResult) -> list[object]:
+    """All that the query's payloads hold, apart from the values that change from run to run."""
+    return [(payload.step, payload.hit, payload.stable_tokens, pinned(payload)) for payload in query.payloads]
 
 
 def judge(
@@ -25,7 +32,7 @@ def judge(
     tokens = 0 if before is None or after is None else after - before
     noise = 0
     # Most rows are the very same, and need no keys to show it.
-    if base.hits != other.hits or base.payloads != other.payloads or tokens:
+    if base.hits != other.hits or tokens or _steady_payloads(base) != _steady_payloads(other):
         moved: list[str] = []
         if base.hits != other.hits:
             both = sides(base, other, limit, tolerance)
@@ -41,6 +48,26 @@ def judge(
         if moved:
             return row("same-hits", "The same hits in the same order.", moved, real_tokens=tokens - noise)
     return row("same", causes=fields.volatile_causes(base, other, noise))
+
+
+def judge_unless_known(
+    base: QueryResult,
+    other: QueryResult,
+    limit: int,
+    tolerance: float,
+    platform: str,
+    repo: str,
+    known: Memo[Row],
+) -> Row:
+    """Like `judge`, but it takes the verdict from `known` if another platform's hits differed in the same way."""
+    anew = partial(judge, base, other, limit, tolerance, platform, repo)
+    if base.hits == other.hits:
+        return anew()
+    answer = other.hits, other.ranking, other.entries, other.usage.stable_tokens, _steady_payloads(other)
+    row = known.get((repo, base.id), (base, answer, limit, tolerance), anew)
+    if row.verdict == "same":  # Its causes come from this answer's own clocks and counters.
+        return anew()
+    return replace(row, platform=platform, base=base, other=other)
 
 
 def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:

@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import ne
 
 from orchestrator.compare.model import Cause, Row
-from orchestrator.conditions.base import Answer, Observation
+from orchestrator.conditions.base import Answer, Condition, Observation
 from orchestrator.conditions.differences import differences
 from orchestrator.conditions.registry import BUILTIN
 from orchestrator.results.hit_lists import scores_of
@@ -14,6 +14,9 @@ from orchestrator.results.scores import equal_scores
 
 # Scores this close, on another CPU or system, may be the same sum rounded another way.
 _FLOAT_NOISE = 1e-4
+_WITH_SYMPTOMS = [
+    condition for condition in BUILTIN.values() if type(condition).symptom is not Condition.symptom
+]
 
 
 def suspects(base: Observation, other: Observation) -> list[Cause]:
@@ -35,7 +38,7 @@ def symptoms(row: Row, base: Observation, other: Observation) -> list[Cause]:
     sides = Answer(base, row.base), Answer(other, row.other)
     causes = [
         Cause(condition.cause, detail=found)
-        for condition in BUILTIN.values()
+        for condition in _WITH_SYMPTOMS
         if (found := condition.symptom(*sides))
     ]
     if row.verdict == "missing":

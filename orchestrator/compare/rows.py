@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from orchestrator.compare.answers import judge, score_tolerance
+from orchestrator.compare.answers import judge, judge_unless_known, score_tolerance
 from orchestrator.compare.causes import suspects, symptoms
 from orchestrator.compare.comparability import Obstacle, caveats, repository_obstacle, result_obstacle
 from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
 from orchestrator.compare.leads import recorded_leads
-from orchestrator.compare.model import CheckOutcome, Comparison, Pair, Row, gravity, likeliest_first
+from orchestrator.compare.memo import Memo
+from orchestrator.compare.model import Cause, CheckOutcome, Comparison, Pair, Row, gravity, likeliest_first
 from orchestrator.compare.tool_warnings import one_sided_warnings
 from orchestrator.conditions.base import Answer, Observation
 from orchestrator.conditions.registry import WALK
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
 from orchestrator.results.rounds import later_answers
+from orchestrator.results.stderr import Messages
 from orchestrator.text import numbered
 
 
@@ -51,12 +53,22 @@ def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
     return replace(row, reason=reason, real_tokens=first.real_tokens, tie_tokens=first.tie_tokens)
 
 
-def _with_warnings(row: Row, base: Observation, other: Observation) -> Row:
+@dataclass(frozen=True)
+class _Known:
+    """What was worked out from the answers of the platforms that were compared before."""
+
+    rows: Memo[Row] = field(default_factory=Memo)
+    messages: Memo[Messages] = field(default_factory=Memo)
+
+
+def _with_causes(row: Row, causes: list[Cause], base: Observation, other: Observation, known: _Known) -> Row:
+    """The row with `causes`, and with the warnings that the tool gave on one side only."""
     assert row.base is not None and row.other is not None
-    return replace(row, warnings=one_sided_warnings(Answer(base, row.base), Answer(other, row.other)))
+    warnings = one_sided_warnings(Answer(base, row.base), Answer(other, row.other), known.messages)
+    return replace(row, causes=causes, warnings=warnings) if causes or warnings else row
 
 
-def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Iterator[Row]:
+def _repository_rows(name: str, ours: Observation, theirs: Observation, known: _Known) -> Iterator[Row]:
     obstacle = result_obstacle(ours.result, theirs.result) or repository_obstacle(
         ours.repository, theirs.repository
     )
@@ -70,26 +82,30 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation) -> Itera
             row = Row(name, repo, id, "missing", reason, base=base, other=other)
             has_failed_on_one = base and other and (base.error is None) != (other.error is None)
             causes = symptoms(row, ours, theirs) if base and other else []
-            row = replace(row, causes=[*leads()[0], *causes] if has_failed_on_one else causes)
-            yield _with_warnings(row, ours, theirs) if has_failed_on_one else row
+            if has_failed_on_one:
+                yield _with_causes(row, [*leads()[0], *causes], ours, theirs, known)
+            else:
+                yield replace(row, causes=causes)
         elif obstacle is not None:
             yield Row(
                 name, repo, id, "not-comparable", obstacle.reason, [obstacle.field], base=base, other=other
             )
         elif base is not None and other is not None:
-            row = _gravest_round(judge(base, other, limit, tolerance, name, repo), limit, tolerance)
+            row = judge_unless_known(base, other, limit, tolerance, name, repo, known.rows)
+            if base.is_flaky or other.is_flaky:
+                row = _gravest_round(row, limit, tolerance)
             if row.verdict in MAY_BE_TIES and any(cause.name == WALK for cause in recorded):
                 # A file cap can look like a tie, and only an experiment tells them apart.
                 row = replace(row, walk_check=CheckOutcome("not-run"))
             if row.verdict != "same":
                 causes = [*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]]
-                row = _with_warnings(replace(row, causes=likeliest_first(causes)), ours, theirs)
+                row = _with_causes(row, likeliest_first(causes), ours, theirs, known)
             yield row
 
 
-def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
+def compare_pair(base: Result, other: Result, name: str | None = None, known: _Known | None = None) -> Pair:
     """Compares one result with the base, row by row, without the evidence of any experiment."""
-    name = name or other.platform.name
+    name, known = name or other.platform.name, known or _Known()
     ours, theirs = (
         {repository.id: repository for repository in result.repositories} for result in (base, other)
     )
@@ -100,6 +116,7 @@ def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
             name,
             Observation(base, ours.get(id) or RepositoryResult(id=id)),
             Observation(other, theirs.get(id) or RepositoryResult(id=id)),
+            known,
         )
     ]
     return Pair(name, other, rows, caveats(base, other))
@@ -110,7 +127,8 @@ def compare(
 ) -> Comparison:
     """Compares each of `others` with `base`. `with_stored` adds what earlier experiments proved of the same rows."""
     names = numbered(other.platform.name for other in others)
-    pairs = [compare_pair(base, other, name) for other, name in zip(others, names, strict=True)]
+    known = _Known()
+    pairs = [compare_pair(base, other, name, known) for other, name in zip(others, names, strict=True)]
     comparison = Comparison(base, pairs, against_reference)
     return with_stored_evidence(comparison) if with_stored else comparison
 

@@ -6,8 +6,10 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, range_over_file_orders
+from orchestrator.compare.memo import Memo
 from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
 from orchestrator.results.hit_lists import has_scores
@@ -110,12 +112,21 @@ def quality_ranges(
     limit: int = 10,
     tolerance: float = 1e-6,
     metrics: Sequence[Metric] = STANDARD,
+    known: Memo[list[Range]] | None = None,
 ) -> QualityRanges | None:
-    """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores."""
+    """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores.
+
+    `known` remembers the ranges of other platforms' answers.
+    """
     labelled = [query for query in queries if query.is_labelled]
     if not any(has_scores(query.hits) for query in labelled):
         return None
-    rows = [row_ranges(metrics, query, limit, tolerance) for query in labelled]
+    known, rows = known or Memo(), []
+    for query in labelled:
+        labels = query.expected_hits, query.relevant, query.score_by
+        inputs = query.hits, query.ranking, labels, metrics, limit, tolerance
+        anew = partial(row_ranges, metrics, query, limit, tolerance)
+        rows.append(known.get((query.id, query.text), inputs, anew))
     return QualityRanges(
         tuple((metric, _mean(metric, [row[n] for row in rows])) for n, metric in enumerate(metrics)),
         queries=len(rows),
@@ -124,6 +135,6 @@ def quality_ranges(
     )
 
 
-def ranges_of(result: Result) -> QualityRanges | None:
+def ranges_of(result: Result, known: Memo[list[Range]] | None = None) -> QualityRanges | None:
     queries = (query for _, query in result.rows())
-    return quality_ranges(queries, result.suite.limit, result.tool.score_tolerance, metrics_of(result))
+    return quality_ranges(queries, result.suite.limit, result.tool.score_tolerance, metrics_of(result), known)

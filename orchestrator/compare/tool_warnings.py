@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal
 
+from orchestrator.compare.memo import Memo
 from orchestrator.compare.model import ToolWarning
 from orchestrator.conditions.base import Answer
-from orchestrator.results.model import QueryResult
+from orchestrator.results.model import Payload
 from orchestrator.results.payloads import pinned
 from orchestrator.results.stderr import Messages
 from orchestrator.worker.messages import LINE_LENGTH, MOST_LINES, distinct_lines, is_warning, steady_part
@@ -43,18 +45,25 @@ def _said_in_json(value: object, key: str = "", *, is_message: bool = False) -> 
         yield f"{key}: {json.dumps(value)}"
 
 
-def _said_in_answer(query: QueryResult) -> Messages:
-    answer = next((pinned(payload) for payload in query.payloads if payload.step == "search"), None)
-    if answer is None:
-        return Messages(kept="some")
+def _said_in_text(answer: str, entries: Sequence[Payload]) -> Messages:
     try:
         lines = list(_said_in_json(json.loads(answer.removeprefix("\ufeff"))))
     except (ValueError, RecursionError):
-        of_hits = {line.strip() for entry in query.entries for line in entry.text.splitlines()}
+        of_hits = {line.strip() for entry in entries for line in entry.text.splitlines()}
         lines = [
             line for line in answer.splitlines() if _ANNOUNCED.match(line) and line.strip() not in of_hits
         ]
     return Messages(distinct_lines(lines))
+
+
+def _said_in_answer(side: Answer, known: Memo[Messages]) -> Messages:
+    for payload in side.query.payloads:
+        if payload.step == "search":
+            inputs = pinned(payload), side.query.entries
+            return known.get(
+                (side.seen.repository.id, side.query.id), inputs, partial(_said_in_text, *inputs)
+            )
+    return Messages(kept="some")
 
 
 def _said_on_stderr(side: Answer) -> list[Messages]:
@@ -88,11 +97,14 @@ def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
                 yield line
 
 
-def one_sided_warnings(base: Answer, other: Answer) -> list[ToolWarning]:
-    """The first few messages that the tool gave on only one side of a row, those that read as warnings first."""
+def one_sided_warnings(base: Answer, other: Answer, known: Memo[Messages]) -> list[ToolWarning]:
+    """The first few messages that the tool gave on only one side of a row, those that read as warnings first.
+
+    `known` remembers the messages in the answers that were read before.
+    """
     sides: dict[Literal["base", "other"], Answer] = {"other": other, "base": base}
     stderr = {name: _said_on_stderr(side) for name, side in sides.items()}
-    answers = {name: [_said_in_answer(side.query)] for name, side in sides.items()}
+    answers = {name: [_said_in_answer(side, known)] for name, side in sides.items()}
     if not any(said.lines for side in (*stderr.values(), *answers.values()) for said in side):
         return []
     warnings = []

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
+from orchestrator.compare.memo import Memo
+from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
@@ -41,7 +43,8 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     """
     groups = benchmarks([result for _, result in named])
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
-    found = ((name, (ranges_of(result), benchmark_of[id(result)])) for name, result in named)
+    known = Memo[list[Range]]()
+    found = ((name, (ranges_of(result, known), benchmark_of[id(result)])) for name, result in named)
     rows, notes = [], []
     for (ranges, _), names in names_by_fact(found).items():
         if ranges is None:

@@ -1,8 +1,34 @@
-"""Saves memory by letting results share equal hits and payloads, since the platforms of a matrix mostly agree."""
+"""Saves time and memory by letting results share equal hits and payloads, as a matrix's platforms mostly agree."""
 
 from __future__ import annotations
 
-from orchestrator.results.model import Hit, QueryResult, Result
+import hashlib
+
+import msgspec
+from msgspec.structs import asdict
+
+from orchestrator.results.model import Hit, Payload, QueryResult, Ranking, RepositoryResult, Result
+
+
+class _StoredQuery(QueryResult):
+    """A query whose long lists are still JSON, since another platform's may have the same text."""
+
+    hits: msgspec.Raw = msgspec.Raw(b"[]")  # type: ignore[assignment]
+    ranking: msgspec.Raw = msgspec.Raw(b"null")  # type: ignore[assignment]
+    entries: msgspec.Raw = msgspec.Raw(b"[]")  # type: ignore[assignment]
+
+
+class _StoredRepository(RepositoryResult):
+    queries: list[_StoredQuery] = msgspec.field(default_factory=list)  # type: ignore[assignment]
+
+
+class _StoredResult(Result):
+    repositories: list[_StoredRepository] = msgspec.field(default_factory=list)  # type: ignore[assignment]
+
+
+_HITS = msgspec.json.Decoder(list[Hit])
+_RANKING = msgspec.json.Decoder(Ranking | None)
+_ENTRIES = msgspec.json.Decoder(list[Payload])
 
 
 def _share_hits(query: QueryResult, first: QueryResult) -> None:
@@ -33,14 +59,48 @@ def _share_entries(query: QueryResult, first: QueryResult) -> None:
 
 
 class SharedRows:
-    """Saves memory by making loaded results share one object for equal hits and their texts. No value changes."""
+    """Makes loaded results share one object for equal hits and their texts. No value changes."""
 
     def __init__(self) -> None:
         self._first: dict[tuple[str, str], QueryResult] = {}
+        self._by_text: dict[tuple[str, str, bytes], QueryResult] = {}
+
+    def _share(self, repo: str, query: QueryResult) -> None:
+        first = self._first.setdefault((repo, query.id), query)
+        _share_hits(query, first)
+        _share_entries(query, first)
 
     def adopt(self, result: Result) -> Result:
         for repository, query in result.rows():
-            first = self._first.setdefault((repository.id, query.id), query)
-            _share_hits(query, first)
-            _share_entries(query, first)
+            self._share(repository.id, query)
+        return result
+
+    def _query(self, repo: str, stored: _StoredQuery) -> QueryResult:
+        text = b",".join([stored.hits, stored.ranking, stored.entries])
+        key = repo, stored.id, hashlib.sha256(text).digest()
+        query = QueryResult(**asdict(stored))
+        if twin := self._by_text.get(key):
+            query.hits, query.ranking, query.entries = twin.hits, twin.ranking, twin.entries
+        else:
+            query.hits = _HITS.decode(stored.hits)
+            query.ranking = _RANKING.decode(stored.ranking)
+            query.entries = _ENTRIES.decode(stored.entries)
+            self._share(repo, query)
+            self._by_text[key] = query
+        return query
+
+    def _repository(self, stored: _StoredRepository) -> RepositoryResult:
+        repository = RepositoryResult(**asdict(stored))
+        repository.queries = [self._query(stored.id, query) for query in stored.queries]
+        return repository
+
+    def decode(self, document: bytes | str) -> Result:
+        """Decodes a result's JSON, but not the hits that an earlier result gave for the query in the same text."""
+        try:
+            stored = msgspec.json.decode(document, type=_StoredResult)
+            result = Result(**asdict(stored))
+            result.repositories = list(map(self._repository, stored.repositories))
+        except (ValueError, RecursionError):
+            # The error of a list that was decoded by itself does not say where in the file it is.
+            return msgspec.json.decode(document, type=Result)
         return result

@@ -77,7 +77,7 @@ def _check_rows(result: Result, source: str) -> None:
         seen.add((repository.id, query.id))
 
 
-def parse_result(data: bytes, source: str) -> Result:
+def parse_result(data: bytes, source: str, shared: SharedRows | None = None) -> Result:
     # Decoding to text first would triple the memory that a large, ordinary file needs.
     document = data if data.startswith(b'{"') else decode(data, source)
     if isinstance(document, str) and (source.endswith(_RUN_SUFFIXES) or looks_like_run(document)):
@@ -103,7 +103,10 @@ def parse_result(data: bytes, source: str) -> Result:
             "Upgrade samerun.",
         )
     try:
-        result = read_unch_result(document) if is_from_unch else msgspec.json.decode(document, type=Result)
+        if is_from_unch:
+            result = read_unch_result(document)
+        else:
+            result = shared.decode(document) if shared else msgspec.json.decode(document, type=Result)
     except (ValueError, RecursionError) as error:
         is_json = not is_ours or isinstance(error, msgspec.ValidationError)
         problem = "is a damaged result" if is_json else "is not valid JSON"
@@ -130,13 +133,17 @@ def _read_if_run(file: io.BufferedReader, source: str, packed: bool) -> Result |
         raise InputError(f"{source}: is not valid {error.encoding.upper()}.", "Save it as UTF-8.") from error
 
 
-def load_result(path: Path, *, packed: bool = False) -> Result:
-    """Reads a result or a run file. With `packed`, a run's hits take far less memory, but can only be read."""
+def load_result(path: Path, *, packed: bool = False, shared: SharedRows | None = None) -> Result:
+    """Reads a result or a run file. With `packed`, a run's hits take far less memory, but can only be read.
+
+    `shared` holds the results that were read before, with which this one shares equal hits.
+    """
     remedy = "Check that it is the right file. SAMERUN_RESULT_MIB raises the limit."
     with opened(path, unpack=True) as file:
-        result = _read_if_run(file, str(path), packed) or parse_result(
-            read_rest(file, path, result_limit(), remedy), str(path)
-        )
+        if run := _read_if_run(file, str(path), packed):
+            result = shared.adopt(run) if shared else run
+        else:
+            result = parse_result(read_rest(file, path, result_limit(), remedy), str(path), shared)
     result.files.append(path.absolute())
     return result
 
@@ -168,7 +175,7 @@ def _results_in(folder: Path, shared: SharedRows, packed: bool) -> list[Result]:
     for path in sorted(folder.rglob("*.json")):
         if path.is_file() and PREVIOUS_FOLDER not in path.relative_to(folder).parts:
             try:
-                found.append(shared.adopt(load_result(path)))
+                found.append(load_result(path, shared=shared))
             except InputError as error:
                 if not isinstance(error, NotAResultError) and _may_be_a_result(path):
                     raise
@@ -186,5 +193,5 @@ def load_results(paths: Iterable[Path], *, packed: bool = False) -> list[Result]
         if path.is_dir():
             results += _results_in(path, shared, packed)
         else:
-            results.append(shared.adopt(load_result(path, packed=packed)))
+            results.append(load_result(path, packed=packed, shared=shared))
     return results

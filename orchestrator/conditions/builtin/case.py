@@ -23,7 +23,8 @@ class Case(SystemTrait):
     advice = "Nothing is wrong on your side: the tool seems to depend on whether file names ignore case."
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
-        if collided := _collisions(base) ^ _collisions(other):
+        notes_differ = base.seen.repository.notes != other.seen.repository.notes
+        if notes_differ and (collided := _collisions(base) ^ _collisions(other)):
             return min(collided)
         strict, folding = (base, other) if base.system == "linux" else (other, base)
         if strict.system != "linux" or folding.system not in ("windows", "macos") or folding.query.error:

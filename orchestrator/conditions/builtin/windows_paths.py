@@ -1,6 +1,7 @@
 import re
 
 from orchestrator.conditions.base import Answer, SystemTrait
+from orchestrator.results.model import Payload
 from orchestrator.results.payloads import pinned
 from orchestrator.worker.unpack import Misfit, misfits_in
 
@@ -12,6 +13,13 @@ def _with_slashes(texts: list[str]) -> list[str]:
     return [text.replace("\\\\", "/").replace("\\", "/") for text in texts]
 
 
+def _differ_only_in_separators(first: list[Payload], second: list[Payload]) -> bool:
+    if not any("\\" in payload.text for payload in first + second):
+        return False
+    ours, theirs = list(map(pinned, first)), list(map(pinned, second))
+    return ours != theirs and _with_slashes(ours) == _with_slashes(theirs)
+
+
 class WindowsPaths(SystemTrait):
     r"""How Windows writes paths: backslashes, the `\\?\` prefix and the limit of 260 characters."""
 
@@ -19,8 +27,7 @@ class WindowsPaths(SystemTrait):
     advice = "Nothing is wrong on your side: the tool seems to mishandle paths as Windows writes them."
 
     def symptom(self, base: Answer, other: Answer) -> str | None:
-        texts = [[pinned(payload) for payload in side.query.payloads] for side in (base, other)]
-        if all(texts) and texts[0] != texts[1] and _with_slashes(texts[0]) == _with_slashes(texts[1]):
+        if _differ_only_in_separators(base.query.payloads, other.query.payloads):
             return "path separators"
         windows, elsewhere = (base, other) if base.system == "windows" else (other, base)
         if windows.system != "windows" or elsewhere.system == "windows" or elsewhere.query.error:

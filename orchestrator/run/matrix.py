@@ -9,7 +9,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
+from orchestrator.cache import scratch_folder
 from orchestrator.corpus.fetch import fetch_corpora
 from orchestrator.errors import InputError, SamerunError
 from orchestrator.platforms.model import Platform
@@ -31,6 +33,12 @@ def ignore_progress(_name: str, _text: str) -> None:
     pass
 
 
+def _try_to_load_vocabulary() -> None:
+    # A failure shows when tokens are counted, after the results are saved.
+    with contextlib.suppress(BaseException):
+        token_counter()
+
+
 @dataclass(frozen=True)
 class Outcome:
     results: list[Result]
@@ -48,6 +56,7 @@ class _Scheduler:
         self._all_prepared = threading.Barrier(len(runs) + 1 if timed else 1)
         self._preparing = {run for run in runs if run.waiting}
         self._errors: list[BaseException] = []
+        self._busy_mark: Path | None = None
 
     def _machine_lock(self, machine: str) -> contextlib.AbstractContextManager[object]:
         return self._machines[machine] if self._timed else contextlib.nullcontext()
@@ -62,15 +71,22 @@ class _Scheduler:
             # An unexpected error on one platform must not lose the others' results.
             run.fail(f"Unexpected {type(error).__name__}: {error}. Run `samerun doctor` for this platform.")
 
-    def _load_vocabulary(self) -> None:
-        """Loads the tokenizer while the platforms connect.
-
-        A failure is ignored here. It shows when tokens are counted, after the results are saved.
-        """
-        with contextlib.suppress(BaseException):
-            token_counter()
+    def _wait_for_the_others(self) -> None:
         with contextlib.suppress(threading.BrokenBarrierError):
             self._all_prepared.wait()
+
+    def _load_vocabulary(self) -> None:
+        """Loads the tokenizer while the platforms connect, or while the first worker starts if all are local.
+
+        No timed step begins before it is loaded.
+        """
+        if self._timed and all(run.result.platform.kind == "local" for run in self._runs):
+            with contextlib.suppress(OSError), scratch_folder() as self._busy_mark:
+                self._wait_for_the_others()
+                _try_to_load_vocabulary()
+        if self._busy_mark is None:
+            _try_to_load_vocabulary()
+            self._wait_for_the_others()
 
     def _prepare_and_measure(self, run: PlatformRun) -> None:
         target: Target | None = None
@@ -79,15 +95,14 @@ class _Scheduler:
                 target = run.prepare() if run.waiting else None
         finally:
             self._preparing.discard(run)
-            with contextlib.suppress(threading.BrokenBarrierError):
-                self._all_prepared.wait()
+            self._wait_for_the_others()
         if target is not None:
             if self._timed and len(self._runs) > 1:
                 run.report(Activity("waiting for its machine"))
             machine = self._controller if target.on_controller else target.probe.machine
             with self._machine_lock(machine), self._recording_failure(run):
                 if not self._cancelled.is_set():
-                    run.measure(self._cancelled)
+                    run.measure(self._cancelled, self._busy_mark)
         if run.waiting and run.result.error is None:
             run.fail(NOT_MEASURED)
 
@@ -109,13 +124,18 @@ class _Scheduler:
         """Runs every platform in a thread of its own. Returns whether Ctrl-C interrupted them."""
         # Events are used because an interrupted `join` can report a running thread as finished.
         finished = [threading.Event() for _ in self._runs]
+        loading = threading.Thread(target=self._load_vocabulary, daemon=True)
         try:
-            threading.Thread(target=self._load_vocabulary, daemon=True).start()
+            loading.start()
             for run, event in zip(self._runs, finished, strict=True):
                 threading.Thread(target=self._run_platform, args=(run, event), daemon=True).start()
             for event in finished:
                 while not event.wait(0.5):  # On Windows a wait without a timeout is deaf to Ctrl-C.
                     pass
+            if (
+                self._timed
+            ):  # If every platform failed early, it would still be busy during the next timed run.
+                loading.join()
         except KeyboardInterrupt:
             self._cancelled.set()
             self._all_prepared.abort()

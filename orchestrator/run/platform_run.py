@@ -204,10 +204,12 @@ class PlatformRun:
         self._parcels = [parcel.path for parcel in dict.fromkeys(parcels)]
         return target
 
-    def measure(self, cancelled: threading.Event) -> None:
+    def measure(self, cancelled: threading.Event, busy_mark: Path | None = None) -> None:
+        """Runs the worker. It measures nothing for as long as `busy_mark`, a path on its machine, exists."""
         assert self._transport is not None
+        job = {**self._job, "busy_mark": busy_mark and str(busy_mark)}
         self.report(Activity("starting the worker"))
-        self._transport.run(self._job, self._parcels, events.EventReader(self._handle).receive, cancelled)
+        self._transport.run(job, self._parcels, events.EventReader(self._handle).receive, cancelled)
         if self.waiting and not cancelled.is_set():
             raise PlatformError("The worker stopped before it had finished.", "Repeat the run with --resume.")
 

@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -35,6 +36,7 @@ from .withholding import withhold
 
 # A corpus takes more room as files than as a parcel, and the tool's index goes beside it.
 _ROOM_FACTOR = 3
+_POLL_SECONDS = 0.005
 
 
 class JobRunner:
@@ -113,6 +115,7 @@ class JobRunner:
                 installation.compile_packages()
             self._identify_tool(installation, folder / "v", supervisor)
         staging = self._staging_folder(folder)
+        self._wait_for_the_controller()
         repositories = self._job["repositories"]
         at_once = self._repositories_at_once(staging)
         if at_once > 1:
@@ -128,6 +131,12 @@ class JobRunner:
                     task.result()
             finally:
                 self.cancel()
+
+    def _wait_for_the_controller(self) -> None:
+        """Waits until the controller, if it is on this machine, has finished work that would disturb the timings."""
+        mark = self._job.get("busy_mark")
+        while mark and os.path.exists(mark) and not self._cancelled.is_set():
+            time.sleep(_POLL_SECONDS)
 
     def _repositories_at_once(self, staging: Path) -> int:
         if self._job["profile"]["timed"]:

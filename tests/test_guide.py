@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tests.support import git, needs_tmpfs, posix_only
+from tests.support import Project, git, needs_tmpfs, posix_only
 
 ROOT = Path(__file__).parents[1]
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / "docs/guide.md").read_text("utf-8"), re.M | re.S)
@@ -28,15 +28,10 @@ def with_a_history(project):
         commit(project, f"Fix the handling of {topic} when the request is empty")
 
 
-def as_the_reader_would(project):
-    """What the guide asks for in words after `init`: put in your own tool, and commit."""
-    (definition,) = (project.folder / "tools").glob("*.toml")
-    definition.unlink()
-    project.tool(name=definition.stem, indexed={"completeness_unknown": "It has no index."})
-    project.write("samerun.toml", (project.folder / "samerun.toml").read_text().replace(".toml", ""))
-    commit(project, "Add samerun")
-    git(project.folder, "tag", "v1.2")
-    commit(project, "Carry on")
+def replace_in(project, name, old, new):
+    text = (project.folder / name).read_text("utf-8")
+    assert old in text
+    project.write(name, text.replace(old, new))
 
 
 def standing_in_for_gin(project):
@@ -51,29 +46,62 @@ def standing_in_for_gin(project):
     }
 
 
-@needs_tmpfs
-@posix_only
-def test_every_command_of_the_guide_works_and_its_path_ends_gated(project):
-    with_a_history(project)
-    env, ran = standing_in_for_gin(project), set()
-    for language, block in BLOCKS:
+class Reader:
+    """Follows the guide block by block: saves each file that it names, and runs each samerun and git command."""
+
+    def __init__(self, project):
+        self.project, self.env = project, standing_in_for_gin(project)
+        self.commands, self.findings = [], []
+
+    def save(self, name, block):
+        self.project.write(name, block)
+        if name.startswith("benchmarks/"):
+            self.project.write("benchmarks/tasks/other.yaml", block.replace("id: routing", "id: other"))
+            self.samerun("suite", "import", "benchmarks/tasks")
+
+    def samerun(self, *arguments, code=0):
+        if arguments[0] == "triage":
+            shutil.copy("reference.json", "issue.md")
+        printed = self.project.samerun(*arguments, env=self.env, code=code).stdout
+        self.commands.append(arguments[0])
+        if arguments[0] == "matrix":
+            self.findings.append(printed.splitlines()[0])
+
+    def break_the_gate(self):
+        """What step 6 asks for in words."""
+        replace_in(self.project, "tools/search.py", "word in line", 'word in line.split("_")')
+        self.samerun("matrix", code=1)
+        git(self.project.folder, "restore", "tools/search.py")
+        commit(self.project, "Carry on")
+
+    def follow(self, language, block):
         if named := re.match(r"# (\S+\.\w+)\n", block):
-            project.write(named[1], block)
-            if named[1].startswith("benchmarks/"):
-                project.write("benchmarks/tasks/other.yaml", block.replace("id: routing", "id: other"))
-                project.samerun("suite", "import", "benchmarks/tasks", env=env)
+            self.save(named[1], block)
+        if block.startswith("Do not publish yet"):
+            self.break_the_gate()
         for line in block.splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True)
-            if program != "samerun":
-                continue
-            if arguments[0] == "triage":
-                shutil.copy("samerun-results/local.json", "issue.md")
-            project.samerun(*arguments, env=env)
-            ran.add(arguments[0])
-            if arguments[0] == "init":
-                as_the_reader_would(project)
-            commit(project, "Follow the guide")
-    assert ran >= {
+            if program == "samerun":
+                self.samerun(*arguments)
+            elif program == "git" and arguments[0] != "init":
+                git(self.project.folder, *arguments)
+
+
+def opening(finding):
+    return finding.partition(":")[0]
+
+
+@needs_tmpfs
+@posix_only
+def test_every_command_of_the_guide_works_and_ends_as_it_says(project, monkeypatch):
+    project = Project(project.folder / "mytool")
+    project.folder.mkdir()
+    monkeypatch.chdir(project.folder)
+    with_a_history(project)
+    reader = Reader(project)
+    for language, block in BLOCKS:
+        reader.follow(language, block)
+    assert set(reader.commands) >= {
         "init",
         "try",
         "suite",
@@ -85,12 +113,8 @@ def test_every_command_of_the_guide_works_and_its_path_ends_gated(project):
         "verify",
         "triage",
     }
-
-    project.tool(
-        name="project", after='answer["results"] = []', indexed={"completeness_unknown": "No index."}
-    )
-    gated = project.json("matrix", "--platform", "local", code=1)
-    assert gated["reasons"][0]["name"] == "real-change"
+    shown = [block for _, block in BLOCKS if block.startswith(("No real change", "Do not publish yet"))]
+    assert list(map(opening, reader.findings)) == list(map(opening, shown))
 
 
 def test_a_readme_table_of_the_first_release_is_still_up_to_date(project):

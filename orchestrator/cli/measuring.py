@@ -50,13 +50,18 @@ def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     """
     from orchestrator.commands.measure import measure
     from orchestrator.compare.assessment import assess_results
+    from orchestrator.redact import shown_path
 
     with showing.even_if_interrupted(format):
         result = showing.with_live_progress(measure, settings)
     showing.show_report([result], format)
     sys.stderr.write(f"Wrote {result.files[0]}\n")
-    sys.stderr.write("One run is compared with nothing. Next: `samerun compare` sets it against another.\n")
-    raise typer.Exit(assess_results([result]).exit_code)
+    assessment = assess_results([result])
+    if not assessment.reasons:
+        advice = "compare platforms with `samerun matrix`, or make this result the reference for later runs"
+        command = ["samerun", "reference", shown_path(result.files[0]), *settings.suite_and_tool_flags]
+        showing.show_next_step(advice, *command)
+    raise typer.Exit(assessment.exit_code)
 
 
 def reference(settings: ReferenceSettings, format: FormatOption = "text") -> None:
@@ -70,6 +75,7 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
       samerun reference samerun-results/local.json --out benchmarks/reference.json
     """
     from orchestrator.commands.reference import reference
+    from orchestrator.redact import shown_path
     from orchestrator.render.reference import render_reference
 
     published = showing.with_live_progress(reference, settings)
@@ -77,7 +83,15 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
     sys.stdout.write(render_reference(result, showing.for_stdout(format), published.review))
     kind = "the provisional " if result.provisional else ""
     sys.stderr.write(f"Wrote {kind}{result.files[0]} and {published.table}\n")
-    sys.stderr.write("Next: commit both. `samerun matrix --reference FILE` then holds each release to it.\n")
+    if not result.provisional:
+        gate = [
+            "samerun",
+            "matrix",
+            "--reference",
+            shown_path(result.files[0]),
+            *settings.suite_and_tool_flags,
+        ]
+        showing.show_next_step("commit both files, and check each release against the reference", *gate)
 
 
 def verify(settings: VerifySettings, format: FormatOption = "text") -> None:

@@ -82,3 +82,11 @@ def show_report(
     from orchestrator.render.summary import render_report
 
     _show(render_report(results, for_stdout(format), absent, by), format, results)
+
+
+def show_next_step(advice: str, *command: str) -> None:
+    """Prints what to do next on standard error, where it is the last thing on the screen and in no saved page."""
+    from orchestrator.render.escape import visible
+    from orchestrator.render.next_step import next_step
+
+    sys.stderr.write(f"{visible(next_step(advice, *command))}\n")

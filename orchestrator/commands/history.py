@@ -28,7 +28,7 @@ from orchestrator.history.bisector import Bisector
 from orchestrator.history.turns import DEFAULT_ROUNDS, take_turns
 from orchestrator.history.versions import line_between
 from orchestrator.render.changes import render_comment
-from orchestrator.results.model import Result
+from orchestrator.results.model import Result, ToolInfo
 from orchestrator.run.matrix import ProgressCallback
 from orchestrator.tools.load import with_version
 from orchestrator.tools.model import ToolFile
@@ -62,6 +62,12 @@ def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
     return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]
 
 
+def _bisect_arguments(settings: DiffSettings, newer: ToolInfo) -> list[str]:
+    """The arguments of a `samerun bisect` over what this diff compared. Empty if the newer side has no name."""
+    last = settings.other or newer.release or ("HEAD" if newer.commit and not newer.dirty else None)
+    return [settings.base, last, *settings.suite_and_tool_flags] if last else []
+
+
 def diff(settings: DiffSettings) -> Comparison:
     """Measures two revisions or releases of the tool in alternating rounds, and compares them."""
     plan = make_plan(settings, settings.profile or "ci", metrics=settings.metrics)
@@ -89,6 +95,7 @@ def diff(settings: DiffSettings) -> Comparison:
             measured.gates = gates
             today_is = "your work tree" if measured.results[1].tool.commit else "the version in use"
             measured.names = settings.base, settings.other or today_is
+            measured.bisect_arguments = _bisect_arguments(settings, measured.results[1].tool)
             measured.checks += _definition_checks(tools)
             measured.notes += revision_notes(tools)
         if out is not None:

@@ -11,7 +11,7 @@ from orchestrator.commands.input_files import named_files
 from orchestrator.commands.inputs import choose_platforms, make_runner, measuring_plan, platform_names
 from orchestrator.commands.measure import measure_platforms, result_path
 from orchestrator.commands.outputs import discard_outputs, write_summaries
-from orchestrator.commands.reference_gate import gating_reference, reference_checks
+from orchestrator.commands.reference_gate import gating_reference, reference_checks, versions_since_reference
 from orchestrator.commands.settings import MatrixSettings
 from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence_store import FILE_NAME as EVIDENCE_FILE
@@ -87,6 +87,8 @@ def matrix(settings: MatrixSettings) -> Comparison:
     share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     comparison.checks.extend(reference_checks(comparison, settings))
+    if versions := versions_since_reference(comparison):
+        comparison.bisect_arguments = [*versions, *settings.suite_and_tool_flags]
     if outcome.interrupted:
         raise Interrupted(prove_and_summarize(comparison, None, folder, settings.progress))
     if target is None and (target := platform_for_experiments(chosen, outcome.results, comparison.base)):

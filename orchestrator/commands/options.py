@@ -132,6 +132,13 @@ class ToolChoice(Settings):
 class SuiteAndTool(ToolChoice, SuiteChoice):
     """The options that choose the suite and the tool."""
 
+    @property
+    def suite_and_tool_flags(self) -> list[str]:
+        """These options as the user gave them, for a command that is suggested as the next step."""
+        options = [("--tool-option", option) for option in self.tool_options or ()]
+        given = [("--suite", self.suite), ("--tool", self.tool), *options]
+        return [word for flag, value in given if value for word in (flag, str(value))]
+
 
 @dataclass(frozen=True, kw_only=True)
 class OnePlatform(Settings):

@@ -29,6 +29,19 @@ def gating_reference(settings: Scoring, given: PathName | None) -> Result | None
     return open_result(path, metrics=settings.metrics)
 
 
+def versions_since_reference(comparison: Comparison) -> list[str]:
+    """The reference's version of the tool and the one just measured, as `samerun bisect` takes them.
+
+    Empty unless they are two different commits or releases.
+    """
+    if not comparison.against_reference:
+        return []
+    tools = comparison.base.tool, comparison.results[-1].tool
+    versions = [tool.release or tool.short_commit for tool in tools if not tool.dirty]
+    known = [version for version in dict.fromkeys(versions) if version]
+    return known if len(known) == 2 else []
+
+
 def _references_of(results: Sequence[Result], settings: Settings) -> Iterator[str]:
     """Yields the names of the project's reference files that have the same suite and tool as these results.
 

@@ -17,6 +17,7 @@ from orchestrator.compare.labels import (
     listed,
     names_by_fact,
     pair_labels,
+    typed_names,
 )
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row
 from orchestrator.compare.odd_base import where_base_is_odd
@@ -98,7 +99,9 @@ def assess_checks(
         reasons = [Check("unchecked", "failed", "a check was not made (--fail-on unchecked)", "not checked")]
     first = (reasons or [check for check in ordered if check.state == "passed"] or unchecked)[0]
     lead = f"{_ADVICE[first.exit_code]}: {first.text}" if reasons else first.text
-    finding, left_over = compose(lead, remarks, [check for check in unchecked if check is not first])
+    others_unchecked = [check for check in unchecked if check is not first]
+    is_about_unchecked = not reasons or first.name == "unchecked"
+    finding, left_over = compose(lead, remarks, others_unchecked, is_about_unchecked=is_about_unchecked)
     details = as_lines([*(check.text for check in reasons[1:]), *left_over], names)
     is_compared = first.state != "unchecked"
     return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked, details)
@@ -141,7 +144,7 @@ def partly_indexed(result: Result) -> list[str]:
 def _row_check(comparison: Comparison, gate: str, state: CheckState, rows: list[Row], why: str = "") -> Check:
     labels, (clause, noun) = pair_labels(comparison), _WORDS[gate]
     names = few_names([labels[row.platform] for row in rows])
-    where = f"{count_of(len(rows), 'row')} {'of' if comparison.names else 'on'} {names}"
+    where = f"{count_of(len(rows), 'row')} {'of' if typed_names(comparison) else 'on'} {names}"
     text = clause.format(rows=where, base=base_label(comparison)) + why
     brief = f"{len(rows):,} {noun.format(s='s' * (len(rows) > 1))}"
     return Check(gate, state, text, brief if state == "failed" else noun, rows)
@@ -359,7 +362,7 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     if mixes_two_faults or limit_gives_its_own:  # Then the figure goes in the details, not the finding.
         figure, more = [], [*figure, *more]
     slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
-    names = [*comparison.names, *(result.platform.name for result in comparison.results)]
+    names = [*typed_names(comparison), *(result.platform.name for result in comparison.results)]
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
     details = [*as_lines([*more, *details], names), *assessment.details, *as_lines([*met, *notes], names)]
@@ -382,4 +385,4 @@ def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Ass
         return replace(assessment, reasons=[*assessment.reasons, *warnings])
     if warnings:
         return Assessment(EXIT_OK, f"{_ADVICE[EXIT_OK]}: {warnings[0].text}.", warnings, warnings[0].brief)
-    return Assessment(EXIT_OK, f"Measured on {few_names(whole)}.", is_compared=False)
+    return Assessment(EXIT_OK, f"Measured on {few_names(whole)}; nothing was compared.", is_compared=False)

@@ -124,7 +124,7 @@ def unknowns(corpora: Mapping[str, tuple[CorpusIdentity, CorpusIdentity]]) -> li
     unsure = [id for id, both in corpora.items() if any(side.complete is None for side in both)]
     return [
         *unknown("The indexed commit", "commit-unknown", headless),
-        *unknown("Completeness", "completeness-unknown", unsure),
+        *unknown("The completeness of the index", "completeness-unknown", unsure),
     ]
 
 

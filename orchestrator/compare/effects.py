@@ -163,7 +163,7 @@ class Effects:
                 + "no metric is known to have changed"
             )
         if effect.wins + effect.losses < FEWEST_FOR_SIGNIFICANCE:
-            certainty = "too few queries to rule out chance"
+            certainty = "too few queries to generalise"
         else:
             p = f"p = {spell_p(effect.p)}".replace("= <", "<")
             certainty = p if effect.p < SIGNIFICANT else f"may be chance, {p}"
@@ -182,7 +182,8 @@ class Effects:
             return ""
         up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
         moved = count_of(sum(any(shift.changes) for shift in self.shifts), "row")
-        return f"{moved} moved a metric: {effect.metric.title} went up in {up:,} and down in {down:,}"
+        whose = f"the base's {effect.metric.title}" if of_base else effect.metric.title
+        return f"{moved} moved a metric: {whose} went up in {up:,} and down in {down:,}"
 
     def sensitivity(self) -> str:
         """A clause on the smallest change that the suite could detect, and the queries needed for the change seen.

@@ -32,10 +32,13 @@ def as_lines(clauses: Iterable[str], names: Sequence[str] = ()) -> list[str]:
     ]
 
 
-def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tuple[str, list[str]]:
+def compose(
+    lead: str, remarks: Sequence[str], unchecked: Sequence[Check], *, is_about_unchecked: bool = True
+) -> tuple[str, list[str]]:
     """Builds the finding from the main clause `lead` and as many `remarks` as fit in its word limit.
 
-    Returns the sentence and the clauses left over. The sentence always mentions the `unchecked` checks.
+    Returns the sentence and the clauses left over. The sentence always names the `unchecked` checks. It says why they
+    were not made only if `is_about_unchecked`, so that they do not draw the eye from a failure.
     """
     names = [check.name.replace("-", " ") for check in unchecked]
     mention = [f"not checked: {listed(names, 2)}"] if unchecked else []
@@ -44,6 +47,6 @@ def compose(lead: str, remarks: Sequence[str], unchecked: Sequence[Check]) -> tu
     for remark in remarks:
         (clauses if _fits(*clauses, remark, *mention) else left_over).append(remark)
     in_full = [check.text for check in unchecked]
-    if _fits(*clauses, *in_full):
+    if is_about_unchecked and _fits(*clauses, *in_full):
         return f"{'; '.join([*clauses, *in_full])}.", left_over
     return f"{'; '.join([*clauses, *mention])}.", [*left_over, *in_full]

@@ -76,12 +76,25 @@ def label_results(results: Sequence[Result]) -> list[LabelledResult]:
     return list(map(LabelledResult, numbered(_distinct_names(results)), results))
 
 
+def typed_names(comparison: Comparison) -> Sequence[str]:
+    """What the user called the results: their versions, or their files if only a hash would tell them apart.
+
+    Empty if they go by their platforms' names.
+    """
+    results = comparison.results
+    if comparison.names or comparison.against_reference or len(results) < 2:
+        return comparison.names
+    kinds = {(result.platform.label, result.tool.name, result.tool.version) for result in results}
+    files = {result.files[0].name: None for result in results if len(result.files) == 1}
+    return list(files) if len(kinds) == 1 and len(files) == len(results) else ()
+
+
 def _compared_names(comparison: Comparison) -> list[str]:
     results = comparison.results
-    if comparison.names:
+    if names := typed_names(comparison):
         return numbered(
             f"{name} on {label_of(result)}" if any(marks_of(result).values()) else name
-            for name, result in zip(comparison.names, results, strict=True)
+            for name, result in zip(names, results, strict=True)
         )
     if comparison.against_reference:  # The reference is marked as such, so its name need not differ.
         base, others = label_of(comparison.base), _distinct_names(results[1:])

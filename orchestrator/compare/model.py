@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check
+from orchestrator.compare.comparability import Caveat
 from orchestrator.compare.thresholds import Gate
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import QueryResult, Result
@@ -139,7 +140,7 @@ class Pair:
     name: str
     result: Result
     rows: list[Row]
-    caveats: Sequence[str]
+    caveats: Sequence[Caveat]
 
 
 @dataclass
@@ -150,6 +151,7 @@ class Comparison:
     the command's --fail-on, --allow and thresholds. Only `diff` measures `timings`. `checks` says how the steps of a
     command ended, where the rows cannot show that. `names` are what the user called the versions that were measured,
     the base first. `is_matrix` says that the results, apart from a reference, were given as the platforms of one run.
+    `bisect_arguments` are those of a `samerun bisect` between the two versions compared, if they are known.
     """
 
     base: Result
@@ -162,6 +164,7 @@ class Comparison:
     checks: list[Check] = field(default_factory=list)
     names: Sequence[str] = ()
     is_matrix: bool = False
+    bisect_arguments: Sequence[str] = ()
 
     @property
     def rows(self) -> Iterator[Row]:

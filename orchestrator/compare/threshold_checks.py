@@ -111,11 +111,15 @@ def _check_mean(threshold: Threshold, estimates: Sequence[Estimate], observed: f
     low, value, high = map(metric.as_published, mean[:3])
     mean = mean._replace(low=low, value=value, high=high)
     state, figure = mean.against(threshold.value), f"{metric.title} is {_figure(mean, threshold)}"
-    if (
-        low == high and abs(metric.as_published(observed) - value) > _ROUNDING
-    ):  # The overview shows `observed`.
+    notes = [_note(mean)]
+    if low == high and abs(metric.as_published(observed) - value) > _ROUNDING:
         figure += ", averaged over the orders of its ties"
-    return _Outcome(state, f"{mean.doubt}, so {figure}" if state == "unchecked" else figure, _note(mean))
+        notes.append(
+            f"the overview shows {metric.title} with tied hits in the order of this run, which can vary by "
+            f"machine, so --{threshold.kind} uses the average over all orders"
+        )
+    text = f"{mean.doubt}, so {figure}" if state == "unchecked" else figure
+    return _Outcome(state, text, "; ".join(filter(None, notes)))
 
 
 def _check_each_query(threshold: Threshold, estimates: dict[str, Estimate]) -> _Outcome:

@@ -47,7 +47,7 @@ def _may_hide_moved_tokens(row: Row, is_asked: bool) -> bool:
 
 def _tokens(comparison: Comparison, is_asked: bool) -> Iterator[Check]:
     if rows := [row for row in comparison.rows if _may_hide_moved_tokens(row, is_asked)]:
-        text = f"tokens were not checked in {count_of(len(rows), 'row')}, where one side has no count"
+        text = f"tokens were not checked in {count_of(len(rows), 'row')}, for lack of token counts"
         yield Check("tokens", "unchecked", text)
 
 

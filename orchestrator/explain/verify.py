@@ -106,12 +106,12 @@ class Verification:
 
         Rows that a changed condition moved fail only under --fail-on.
         """
-        total = count_of(sum(1 for _ in self.repeats.rows), "row")
+        total = count_of(sum(1 for _ in self.repeats.rows), "query", "queries")
         if rows := self.disagreements:
             moved = listed(
                 [name for row in rows for name in ["hits"] * (row.verdict != "same-hits") + row.fields]
             )
-            text = f"the tool is not deterministic: repeats differ in {len(rows):,} of {total}, in {moved}"
+            text = f"the tool is not deterministic: repeated runs gave other {moved} for {len(rows):,} of {total}"
             yield Check("flaky", "failed", text, "flaky", rows)
             return
         if rows := self.unjudged:
@@ -123,13 +123,13 @@ class Verification:
             yield Check(gate, "failed", f"a change of conditions moves rows (--fail-on {gate})", gate)
         agreed = "hits"
         if any(query.payloads for _, query in self.repeats.base.rows()):
-            agreed += " and stable tokens" if self.repeats.base.tokenizer else " and payloads"
+            agreed += " and stable tokens" if self.repeats.base.tokenizer else " and output"
         extra = f" ({self.runs - self.extra_runs} asked for, {self.extra_runs} more for proofs)"
         runs = count_of(self.runs, "run") + (extra if self.extra_runs else "")
-        text = f"The tool agreed in {runs}, with the same {agreed} in {total}"
+        text = f"The tool's answers agreed in {runs}, with the same {agreed} for {total}"
         yield Check("repeats", "passed", text, f"agreed in {self.runs} runs")
         if not self.sensitivities:
-            yield Check("conditions", "unchecked", "no change of conditions was tried")
+            yield Check("conditions", "unchecked", "the conditions of other machines were not tried")
         elif untested := [
             sensitivity.change.key for sensitivity in self.sensitivities if sensitivity.obstacle
         ]:
@@ -145,8 +145,6 @@ class Verification:
         assessment = assess_checks(checks, self.gates, remarks)
         # Behind a failed gate, the reader still needs to know that the repeats agreed.
         passed = [check.text for check in checks if check.state == "passed" and assessment.exit_code]
-        if self.disagreements:
-            passed.append("next: look in the tool for threads, clocks, random numbers and unordered sets")
         return replace(assessment, details=[*as_lines(passed), *assessment.details])
 
 

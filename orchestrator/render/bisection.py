@@ -9,7 +9,10 @@ from orchestrator.history.bisection import Bisection, FirstMiss, RowChange, RowH
 from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
+from orchestrator.render.next_step import next_step
 from orchestrator.render.table import Cells, Code, Lines, Phrase, Table
+
+_COMMITS_IN_A_COMMAND = 5
 
 
 def _step_data(change: RowChange | FirstMiss) -> dict[str, Any]:
@@ -76,6 +79,22 @@ def _lines(bisection: Bisection, history: RowHistory) -> Iterator[Cells]:
             }
 
 
+def _next_steps(bisection: Bisection) -> list[Phrase]:
+    changes = [change for history in bisection.rows for change in history.changes]
+    culprits = [bisection.first_miss] if bisection.first_miss else changes
+    if not culprits:
+        is_flaky = any(history.flaky_at for history in bisection.rows)
+        advice = "make the tool give the same answers in every run, and check that"
+        return [next_step(advice, "samerun", "verify")] if is_flaky else []
+    noun = bisection.line.noun
+    versions = list(dict.fromkeys(version for culprit in culprits for version in culprit.candidates))
+    which = f"that {noun}" if len(versions) == 1 else f"those {noun}s"
+    advice = f"review {which}, and undo the change unless you meant it"
+    if bisection.line.top is None or len(versions) > _COMMITS_IN_A_COMMAND:
+        return [next_step(advice)]
+    return [next_step(advice, "git", "show", *map(bisection.line.short, versions))]
+
+
 def render_bisection(bisection: Bisection, format: str) -> str:
     if format == "json":
         return render_json(_data(bisection))
@@ -85,12 +104,13 @@ def render_bisection(bisection: Bisection, format: str) -> str:
         for version, why in bisection.skipped.items()
     ]
     assessment = bisection.assessment
+    next_steps = _next_steps(bisection) if assessment.exit_code else []
     return render_blocks(
         "bisect.j2",
         format,
         bisection=bisection,
         headline=Phrase(assessment.finding),
-        details=list(map(Phrase, assessment.details)),
+        details=[*next_steps, *map(Phrase, assessment.details)],
         assessment=assessment,
         tone=assessment.tone,
         changes=Table.of(changes, wide=["what"]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from orchestrator.compare.assessment import assess
 from orchestrator.compare.effects import Effects
+from orchestrator.compare.labels import base_label
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, Comparison
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.engine import render_blocks
@@ -41,6 +42,7 @@ def render_comment(comparison: Comparison) -> str:
         headline=Phrase(assessment.finding),
         details=lines_under_finding(comparison, assessment),
         effects=effects_table(comparison),
+        base_name=base_label(comparison),
         ratios=ratios_table(comparison),
         changed=changed_rows(comparison, _ROWS_IN_A_COMMENT),
     )

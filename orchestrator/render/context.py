@@ -9,6 +9,7 @@ from typing import Any
 from orchestrator.compare.assessment import Assessment, assess_results
 from orchestrator.compare.labels import (
     LabelledResult,
+    base_label,
     label_comparison,
     label_results,
     listed,
@@ -22,7 +23,7 @@ from orchestrator.render import overview, releases, row_tables, savings
 from orchestrator.render.effects import effects_table, ratios_table
 from orchestrator.render.next_step import lines_under_finding
 from orchestrator.render.quality import breakdown_table
-from orchestrator.render.remarks import remarks, timing_remarks
+from orchestrator.render.remarks import first_errors, remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table
 from orchestrator.render.ties import tie_ranges
 from orchestrator.results.model import Result
@@ -49,14 +50,16 @@ class PlatformSection:
     breakdown: Table | None
 
 
-def benchmark_sections(named: Sequence[LabelledResult], at_fault: Collection[int] = ()) -> list[Benchmark]:
+def benchmark_sections(
+    named: Sequence[LabelledResult], at_fault: Collection[int] = (), *, for_readme: bool = False
+) -> list[Benchmark]:
     faults = {named[position].name: "differs" if position else "odd one out" for position in at_fault}
     names = {id(result): name for name, result in named}
     sections = []
     for group in benchmarks([result for _, result in named]):
         members = [LabelledResult(names[id(result)], result) for result in group]
         measured = [result for result in group if result.has_measurements] or group
-        description = overview.describe_benchmark(measured, tool_labels(measured))
+        description = overview.describe_benchmark(measured, tool_labels(measured), for_readme=for_readme)
         table = overview.overview_table(members, faults)
         sections.append(Benchmark(members, Phrase(description), table))
     return sections
@@ -76,10 +79,12 @@ def _platform_section(name: str, result: Result) -> PlatformSection:
 
 
 def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: Assessment) -> dict[str, Any]:
+    errors = first_errors(named)
     return {
         "assessment": assessment,
         "headline": Phrase(assessment.finding),
-        "details": list(map(Phrase, assessment.details)),
+        "details": [*errors, *map(Phrase, assessment.details)],
+        "errors_in_details": errors,
         "tone": assessment.tone,
         "benchmarks": benchmark_sections(named, assessment.at_fault),
         "notes": remarks(named, absent) + timing_remarks(named),
@@ -90,8 +95,17 @@ def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: 
 
 def _caveats(comparison: Comparison) -> list[str]:
     labels = pair_labels(comparison)
+    # A tool that says why it cannot know whether its index is complete has a note of its own.
+    is_explained = all(
+        repository.indexed.completeness_unknown or repository.indexed.complete is not None or repository.error
+        for result in comparison.results
+        for repository in result.repositories
+    )
     platforms_of = names_by_fact(
-        (labels[pair.name], caveat) for pair in comparison.pairs for caveat in pair.caveats
+        (labels[pair.name], caveat)
+        for pair in comparison.pairs
+        for caveat in pair.caveats
+        if not (is_explained and caveat.kind == "completeness-unknown")
     )
     return [
         Phrase(caveat if len(names) == len(labels) else f"{listed(names)}: {caveat}")
@@ -109,6 +123,7 @@ def summary_context(comparison: Comparison, assessment: Assessment) -> dict[str,
         "groups": row_tables.row_groups(comparison, assessment),
         "experiments": row_tables.experiment_table(comparison),
         "effects": effects_table(comparison, assessment),
+        "base_name": base_label(comparison),
         "ratios": ratios_table(comparison),
         "movement": row_tables.movement_table(comparison),
     }

@@ -3,81 +3,148 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.checks import Check
-from orchestrator.compare.labels import listed
+from orchestrator.compare.labels import label_comparison, listed
 from orchestrator.compare.model import CHANGED, Comparison, Row
-from orchestrator.compare.thresholds import THRESHOLD_KINDS
+from orchestrator.compare.thresholds import THRESHOLD_KINDS, thresholds_in
 from orchestrator.conditions.registry import BUILTIN
 from orchestrator.redact import shown_path
 from orchestrator.render.causes import pointers
+from orchestrator.render.remarks import first_errors
 from orchestrator.render.table import Code, Phrase
 
 _QUERIES_NAMED = 3
+_SORT_TIES = "have the tool sort hits with equal scores by path"
+# By the name of the check that stands against a pass, where the advice is always the same.
+_ADVICE = {
+    "tie-break": _SORT_TIES,
+    "same-hits": "see below which fields moved. Declare a clock or a counter as volatile in the tool's definition",
+    "slower": "make the tool faster, or tolerate the slowdown with --slower-ratio",
+    "incomplete-index": "have the tool index every file, as by raising its limit on files, and measure again",
+}
+
+
+def next_step(advice: str, *command: str) -> Phrase:
+    """The line that starts with "Next:". A `command` ends the line, with no full stop, so that it can be pasted."""
+    if not command:
+        return Phrase(f"Next: {advice}.")
+    return Phrase(f"Next: {advice}: ", Code(shlex.join(command)))
 
 
 def _changed_queries(check: Check) -> Phrase:
     queries = list(dict.fromkeys(f"{row.repo}/{row.query}" for row in check.rows))
-    return Phrase("Where it changed: ", listed(queries, _QUERIES_NAMED), ".")
+    subject = "The query that changed is" if len(queries) == 1 else "The queries that changed are"
+    return Phrase(f"{subject} ", listed(queries, _QUERIES_NAMED), ".")
 
 
-def _explain_command(comparison: Comparison, row: Row) -> Code:
+def _explain_command(comparison: Comparison, row: Row) -> list[str]:
     other = next(pair.result for pair in comparison.pairs if pair.name == row.platform)
     files = [shown_path(result.files[0]) for result in (comparison.base, other) if len(result.files) == 1]
-    return Code(shlex.join(["samerun", "explain", *(files if len(files) == 2 else ["BASE", "OTHER"])]))
+    return ["samerun", "explain", *(files if len(files) == 2 else ["BASE", "OTHER"])]
+
+
+def _bisect_command(comparison: Comparison, *flags: str) -> list[str]:
+    """The command that searches between the two versions compared. Empty if they are not two known versions."""
+    if not comparison.bisect_arguments:
+        return []
+    return ["samerun", "bisect", *comparison.bisect_arguments, *flags]
+
+
+def _after_a_proof(cause: str) -> Phrase:
+    if cause == "flaky":
+        return next_step(
+            "make the tool give the same answers in every run, and check that", "samerun", "verify"
+        )
+    if cause not in BUILTIN:
+        return next_step(f"make {cause} the same on both sides, or change the tool")
+    condition = BUILTIN[cause]
+    advice = f"change the tool so that it does not depend on the {condition.noun}"
+    return Phrase(f"{next_step(advice)} {condition.hint}".strip())
 
 
 def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
     row = check.rows[0]
     if comparison.names:
-        return Phrase("Next: ", Code("samerun bisect"), " finds the commit or release that made the change.")
-    confirmed = next((cause.name for cause in row.causes if cause.proof == "confirmed"), None)
-    if confirmed == "flaky":
-        return Phrase("Next: make the tool repeat its own answers. ", Code("samerun verify"), " checks that.")
-    if confirmed:
-        hint = BUILTIN[confirmed].hint if confirmed in BUILTIN else ""
-        return Phrase(f"Next: make {confirmed} the same on both sides, or change the tool. {hint}".strip())
+        if command := _bisect_command(comparison):
+            return next_step("if you did not mean to change retrieval, find where that happened", *command)
+        return next_step("undo the change, or keep it if you meant to change retrieval")
+    if confirmed := next((cause.name for cause in row.causes if cause.proof == "confirmed"), None):
+        return _after_a_proof(confirmed)
     if comparison.against_reference:
-        return Phrase("Next: undo the change, or accept it with a new ", Code("samerun reference"), ".")
+        return next_step(
+            "undo the change, or accept it by publishing a new reference", "samerun", "reference"
+        )
     untested = [cause for cause in row.causes if cause.proof == "consistent" and not cause.tried]
     if row.note and all(cause.name == "walk-order" for cause in untested):
         return Phrase("No cause is proved yet. ", row.note)
-    return Phrase("Next: find the cause with ", _explain_command(comparison, row), ".")
+    return next_step("find the cause by experiment", *_explain_command(comparison, row))
 
 
-def _next_step(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
+def _after_a_missed_limit(comparison: Comparison, check: Check) -> Phrase:
+    floors = sorted(str(limit) for limit in thresholds_in(comparison.gates) if limit.kind == check.name)
+    flags = ["--moved-only"] if check.name == "max-drop" else " ".join(floors).split()
+    if command := _bisect_command(comparison, *flags):
+        return next_step("find where the metric fell", *command)
+    return next_step(f"improve the tool until it meets --{check.name}, or relax that limit")
+
+
+def _after_unchecked_ties(comparison: Comparison) -> Sequence[Phrase]:
+    row = next(row for row in comparison.rows if row.walk_check and row.walk_check.state != "made")
+    return [
+        next_step("before you publish, run the experiment on walk order", *_explain_command(comparison, row)),
+        Phrase(
+            "Walk order is the order in which a folder lists its files. Without the experiment, a tool that "
+            "reads only the first so many files can look as if it only broke ties another way."
+        ),
+    ]
+
+
+def _after_a_mismatch(comparison: Comparison, check: Check) -> Sequence[Phrase]:
+    row = check.rows[0]
+    advice = f"measure both sides with the same {listed(row.fields)}, and compare them again"
+    if comparison.against_reference:
+        advice += ". If you changed that on purpose, publish a new reference"
+        return [Phrase(row.reason), next_step(advice, "samerun", "reference")]
+    return [Phrase(row.reason), next_step(advice)]
+
+
+def _after_a_missing_result(comparison: Comparison) -> Phrase:
+    if any(result.first_error for result in comparison.results):
+        return next_step("fix that error, and run the same command again")
+    if comparison.absent:
+        return next_step(f"see in its log why {listed(comparison.absent)} left no result, and run it again")
+    return next_step("measure the same queries on both sides, and compare them again")
+
+
+def _next_steps(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
     first = next(iter([*assessment.reasons, *assessment.unchecked]), None)
     if first is None:
         if any(row.verdict == "tie-break" for row in comparison.rows):
-            yield Phrase(
-                "Next: publish. For the same figures everywhere, have the tool sort equal scores by path."
-            )
+            yield next_step(f"publish. If you want the same figures everywhere, {_SORT_TIES}")
     elif first.name in THRESHOLD_KINDS and first.state == "failed":
-        yield Phrase(
-            "Next: ", Code("samerun bisect GOOD BAD --moved-only"), " finds the commits that moved it."
-        )
-    elif first.name in CHANGED and first.rows:
+        yield _after_a_missed_limit(comparison, first)
+    elif first.name in (*CHANGED, "tokens") and first.rows:
         yield _after_a_change(comparison, first)
-    elif first.name == "missing" and any(result.first_error for result in comparison.results):
-        yield Phrase("Next: fix the error that is given under the overview, and measure again.")
+    elif first.name == "missing":
+        yield _after_a_missing_result(comparison)
+    elif first.name == "not-comparable" and first.rows:
+        yield from _after_a_mismatch(comparison, first)
     elif first.name == "walk-order" and first.state == "unchecked":
-        row = next(row for row in comparison.rows if row.walk_check and row.walk_check.state != "made")
-        yield Phrase(
-            "Next: publish if the tool reads every file. One that silently stops at some number of files would ",
-            "give such ties too, and ",
-            _explain_command(comparison, row),
-            " tests for that.",
-        )
+        yield from _after_unchecked_ties(comparison)
+    elif first.name in _ADVICE:
+        yield next_step(_ADVICE[first.name])
 
 
 def lines_under_finding(comparison: Comparison, assessment: Assessment) -> list[Phrase]:
-    """The lines to print under the finding: the cause if known, what to do next, the changed queries, and details."""
+    """The lines to print under the finding: errors, the cause if known, what to do next, and details."""
     changes = [check for check in assessment.reasons[:1] if check.name in CHANGED and check.rows]
     return [
+        *first_errors(label_comparison(comparison)),
         *pointers(comparison),
-        *_next_step(comparison, assessment),
+        *_next_steps(comparison, assessment),
         *map(_changed_queries, changes),
         *map(Phrase, assessment.details),
     ]

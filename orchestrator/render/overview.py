@@ -136,7 +136,8 @@ def miss_table(result: Result) -> Table:
     return Table.of(lines)
 
 
-def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
+def describe_benchmark(results: Sequence[Result], tools: Sequence[str], *, for_readme: bool = False) -> str:
+    """The sentence above an overview table, which names the suite, its size and the tool."""
     suite = max((result.suite for result in results), key=lambda suite: suite.coverage.queries)
     coverage = suite.coverage
     # Several releases of one tool name it once.
@@ -146,7 +147,8 @@ def describe_benchmark(results: Sequence[Result], tools: Sequence[str]) -> str:
     tools = [first, *(tool.removeprefix(name) if is_one_tool else tool for tool in others)]
     if all(map(is_run_file, results)):
         return f"TREC runs of {count_of(coverage.queries, 'query', 'queries')}, tagged {listed(tools, 8)}."
-    modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items())
+    has_modes = for_readme or set(coverage.modes) != {"auto"}
+    modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items()) if has_modes else ""
     size = (
         f"{count_of(coverage.repositories, 'repository', 'repositories')}, "
         f"{count_of(coverage.queries, 'query', 'queries')}{f' ({modes})' if modes else ''}, "

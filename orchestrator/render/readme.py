@@ -27,10 +27,12 @@ _VOLATILE_COLUMNS = (*STEPS, "tokens", "bytes", "reduction", "ratio", "grep-top-
 
 
 def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
+    """The Markdown between the markers. Its words must not change, or `--check` would fail on users' READMEs."""
     named = label_results(in_release_order(results, trends(results)))
     hidden = () if with_timings else _VOLATILE_COLUMNS
     benchmarks = [
-        replace(section, table=section.table.without(hidden)) for section in benchmark_sections(named)
+        replace(section, table=section.table.without(hidden))
+        for section in benchmark_sections(named, for_readme=True)
     ]
     notes = remarks(named) + (timing_remarks(named) if with_timings else [])
     firsts: dict[tuple[int, str], str] = {}

@@ -66,10 +66,15 @@ def render_reference(reference: Result, format: str, review: Comparison | None =
         )
     corpora = list(map(_corpus_cells, reference.repositories))
     packages = [[package.name, package.version, Code(package.sha256)] for package in reference.tool.packages]
+    context = report_context([reference], ())
+    if not context["assessment"].reasons:
+        context["headline"] = Phrase(
+            "The reference is written. Later runs are compared with these hits and figures."
+        )
     return render_blocks(
         "reference.j2",
         format,
-        **report_context([reference], ()),
+        **context,
         reference=reference,
         review=review and (Phrase(describe_review(review)), effects_table(review), changed_rows(review)),
         corpora=Table.of(corpora, wide=["skipped", "capabilities"], most=None),

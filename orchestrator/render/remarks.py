@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.render.savings import savings_remarks
@@ -16,6 +16,7 @@ from orchestrator.text import count_of
 
 NO_RESULT = "No result arrived."
 _MOST_OF_A_KIND = 10
+_ERRORS_UNDER_A_FINDING = 2
 
 
 def lacks_vocabulary(results: Sequence[Result]) -> bool:
@@ -92,12 +93,28 @@ def timing_remarks(named: Sequence[LabelledResult]) -> list[str]:
     return remarks
 
 
-def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
-    """The notes to show with these results. One that holds for several platforms is given once, with their names."""
-    platforms_of = names_by_fact((name, remark) for name, result in named for remark in _remarks_on(result))
-    found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
+def _with_names(
+    named: Sequence[LabelledResult], remarks_on: Callable[[Result], list[str]]
+) -> dict[str, Phrase]:
+    """Maps each remark to a line that starts with the names of the results that it holds for."""
+    platforms_of = names_by_fact((name, remark) for name, result in named for remark in remarks_on(result))
+    lines = {}
     for remark, names in platforms_of.items():
         who = "In every result" if len(names) == len(named) > 1 else listed(names, len(names))
-        found.append(Phrase(f"{who}: ", remark))
+        lines[remark] = Phrase(f"{who}: ", remark)
+    return lines
+
+
+def first_errors(named: Sequence[LabelledResult]) -> list[Phrase]:
+    """The first errors of the results that failed, to show directly under the finding. `remarks` has all of them."""
+    lines = _with_names(named, _errors)
+    firsts = dict.fromkeys(error for _, result in named for error in _errors(result)[:1])
+    return [lines[error] for error in firsts][:_ERRORS_UNDER_A_FINDING]
+
+
+def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
+    """The notes to show with these results. One that holds for several platforms is given once, with their names."""
+    found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
+    found += _with_names(named, _remarks_on).values()
     supply = [HOW_TO_SUPPLY] if lacks_vocabulary([result for _, result in named]) else []
     return found + _simulations(named) + supply

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from orchestrator.redact import shown_path
 from orchestrator.render.engine import render_listing
+from orchestrator.render.next_step import next_step
 from orchestrator.render.table import NOTHING, Code, Table
 from orchestrator.suites.check import SuiteCheck
 from orchestrator.suites.lock import LockState
 from orchestrator.text import count_of
 
-_HOW_TO_LOCK = " Before you publish figures, `samerun suite lock` guards its queries against unnoticed edits."
+_HOW_TO_LOCK = "before you publish figures, lock the suite so that no edit to its queries goes unnoticed"
 _SHORT_REVISION = 12
 
 
@@ -26,13 +29,16 @@ def _check_blocks(check: SuiteCheck) -> list[str | Table]:
     lock = check.lock
     found = sum(hit.status == "ok" for hit in check.hits)
     outcome = "fails" if check.problems else "could not be checked in full" if check.errors else "passes"
-    advice = _HOW_TO_LOCK if lock.status == "unlocked" else ""
+    advice = []
+    if lock.status == "unlocked" and outcome == "passes":
+        advice.append(next_step(_HOW_TO_LOCK, "samerun", "suite", "lock", shown_path(Path(check.path))))
     return [
         f"{lock.suite_id} version {lock.suite_version} ({check.path}) {outcome}: "
         f"{found:,} of {count_of(len(check.hits), 'expected hit')} found, "
-        f"revision `{lock.revision[:_SHORT_REVISION]}` {lock.status}.{advice}",
+        f"revision `{lock.revision[:_SHORT_REVISION]}` {lock.status}.",
         *check.problems,
         *check.errors,
+        *advice,
         *([_hit_table(check)] if check.hits else []),
     ]
 

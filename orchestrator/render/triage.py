@@ -15,7 +15,8 @@ from orchestrator.render import triage_wording as wording
 from orchestrator.render.causes import warning_lines
 from orchestrator.render.data import assessment_data, row_data
 from orchestrator.render.engine import render_blocks, render_json, render_listing
-from orchestrator.render.table import NOTHING, Code, Lines, Table, signed
+from orchestrator.render.next_step import next_step
+from orchestrator.render.table import NOTHING, Code, Lines, Phrase, Table, signed
 from orchestrator.results.reproduction_log import LogEntry
 from orchestrator.triage.finding import CHECK_STATES, Difference, Finding, JudgedRow
 from orchestrator.triage.measures import title_of
@@ -52,7 +53,20 @@ def render_finding(finding: Finding, format: str) -> str:
     context = _context(finding, _ROWS_SHOWN) | {"doubts": _shortened(questions.notes(finding))}
     if format == "html":  # A page shows the outcome in its banner.
         context["outcome"] = wording.outcome_label(finding.outcome, finding.basis)
-    return render_blocks("triage.j2", format, **context, **remarks, reply=reply)
+    return render_blocks(
+        "triage.j2", format, **context, **remarks, reply=reply, next_steps=_next_steps(finding)
+    )
+
+
+def _next_steps(finding: Finding) -> list[Phrase]:
+    """What the maintainer should do with a triaged report, in order."""
+    steps = []
+    if finding.basis == "figures" and finding.report.understood:
+        steps.append('check that the figures under "Understood" are the reporter\'s own')
+    if finding.outcome == "unexplained" and not finding.replayed:
+        steps.append("run this again with --replay, to search for the cause on this machine")
+    steps.append("send the reply that is drafted at the end")
+    return [next_step("; then ".join(steps))]
 
 
 def render_log(entries: Sequence[LogEntry], format: str) -> str:
@@ -208,7 +222,9 @@ def _figures(difference: Difference) -> list[str]:
     def figure(value: float) -> str:
         return "not found" if measure == "rank" and not value else f"{value * scale:,.{digits}f}{unit}"
 
-    change = " to ".join(dict.fromkeys(signed((value - base) * scale, digits) for value in spread))
+    # From the figures as they are shown, so that the three columns add up.
+    changes = (round(value * scale, digits) - round(base * scale, digits) for value in spread)
+    change = " to ".join(dict.fromkeys(signed(change, digits) for change in changes))
     return [name, figure(base), " to ".join(dict.fromkeys(map(figure, spread))), change * (measure != "rank")]
 
 

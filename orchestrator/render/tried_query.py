@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from orchestrator.render.engine import render_listing
+from orchestrator.render.next_step import next_step
 from orchestrator.render.table import NOTHING, Code, Figure, Table, whole
 from orchestrator.results.definition_hints import definition_hints
 from orchestrator.results.model import Payload, QueryResult, Result
@@ -61,9 +62,9 @@ def _advice(query: QueryResult) -> list[str]:
 def render_tried_query(result: Result, format: str) -> str:
     ((repository, query),) = result.rows()
     indexed, usage = repository.indexed, query.usage
-    facts = [
-        f"{' '.join(filter(None, (result.tool.name, result.tool.version)))} on {repository.id}: `{query.text}`."
-    ]
+    tool = " ".join(filter(None, (result.tool.name, result.tool.version)))
+    outcome = "failed" if query.error is not None else f"gave {count_of(len(query.hits), 'hit')}"
+    facts = [f"{tool} {outcome} for `{query.text}` on {repository.id}."]
     facts += [f"Indexed {count_of(indexed.file_count, 'file')}."] if indexed.file_count is not None else []
     facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
     # A batch tool has no payloads. Its run stands in `entries`, whose tokens are not counted.
@@ -77,4 +78,7 @@ def render_tried_query(result: Result, format: str) -> str:
         "notes": repository.notes,
         "hints": hints,
     }
-    return render_listing(format, data, [*blocks, *hints, *_advice(query), *repository.notes])
+    blocks += [*hints, *_advice(query), *repository.notes]
+    if query.hits and not hints:
+        blocks.append(next_step("if the table lists the hits of the raw output, measure with samerun matrix"))
+    return render_listing(format, data, blocks)

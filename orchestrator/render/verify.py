@@ -13,6 +13,7 @@ from orchestrator.explain.verify import Sensitivity, Verification
 from orchestrator.render import row_tables
 from orchestrator.render.data import assessment_data, platform_data, row_data
 from orchestrator.render.engine import render_blocks, render_json
+from orchestrator.render.next_step import next_step
 from orchestrator.render.quality import figures_in, metric_cell
 from orchestrator.render.remarks import lacks_vocabulary
 from orchestrator.render.table import Cells, Code, Lines, Phrase, Table, signed
@@ -41,6 +42,25 @@ def _notes(verification: Verification) -> list[str]:
             _VOLATILE_HINT,
         ]
     return notes + ([HOW_TO_SUPPLY] if lacks_vocabulary(verification.repeats.results) else [])
+
+
+def _next_steps(verification: Verification) -> list[Phrase]:
+    if verification.disagreements:
+        return [next_step("look in the tool for threads, clocks, random numbers and unordered sets")]
+    if verification.unjudged:
+        return [next_step("fix the error that the table below gives, and run the same command again")]
+    if any(sensitivity.rows for sensitivity in verification.sensitivities):
+        return [
+            next_step(
+                "follow the hints below to get the same answers on other machines, "
+                "or publish your figures with the sentence at the end, which names those conditions"
+            )
+        ]
+    if not verification.sensitivities:
+        return [
+            next_step("to learn what would move the figures on another machine, run it without --no-sweep")
+        ]
+    return [next_step("publish your figures with the sentence at the end")] if verification.statement else []
 
 
 def _row_line(row: Row) -> Cells:
@@ -113,7 +133,7 @@ def render_verification(verification: Verification, format: str) -> str:
         verification=verification,
         assessment=assessment,
         finding=Phrase(assessment.finding),
-        details=list(map(Phrase, assessment.details)),
+        details=[*_next_steps(verification), *map(Phrase, assessment.details)],
         notes=_notes(verification),
         unsteady=_rows_table(verification.unsteady),
         unjudged=row_tables.unjudged_groups(repeats),

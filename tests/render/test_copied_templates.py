@@ -10,7 +10,7 @@ from orchestrator.catalog import builtin_folder
 from orchestrator.render.summary import render_report, render_summary
 from tests.render.examples import Page, mixed, platform, row
 
-EFFECTS = "Better or worse, with ties at their expected value"
+EFFECTS = "Better or worse than"
 
 
 @pytest.fixture

@@ -307,11 +307,13 @@ def test_the_page_of_a_bisection_names_what_changed_each_row(browser, show):
     assert len({each.rect["height"] for each in every(browser, "td:not(.wide)")}) == 1
 
 
-def test_an_open_row_names_the_call_that_was_located(browser, show):
+def test_a_located_call_is_in_sight_at_the_top_and_named_in_its_row(browser, show):
     comparison = mixed()
     rows, where = comparison.pairs[0].rows, (ListingCall("tool/index.py", 42),)
     rows[1] = replace(rows[1], causes=[Cause("walk-order", "confirmed", where=where)])
     show(comparison, width=PHONE)
+    (line,) = [item for item in every(browser, "header + ul li") if "tool/index.py:42" in item.text]
+    assert is_in_sight(browser, line)
     every(browser, ".has-tie-break summary")[0].click()
     assert "Located: listed at tool/index.py:42" in every(browser, ".has-tie-break")[0].text
 

@@ -9,7 +9,10 @@ class HashSeed(Condition):
     name, noun, rank, is_reserved = "hash-seed", "hash seed", 22, True
     pattern, accepted = "[0-9]{1,10}", f"a whole number from 0 to {_LARGEST_SEED}"
     default, sweep = "0", ("1",)
-    hint = "Sort sets before iterating over them, and rank by nothing that comes from hash()."
+    hint = (
+        "That seed is PYTHONHASHSEED, which orders Python's sets. "
+        "Sort sets before iterating over them, and rank by nothing that comes from hash()."
+    )
     advice = "To get the published figures, set `PYTHONHASHSEED=0`."
 
     def accepts(self, value: str) -> bool:

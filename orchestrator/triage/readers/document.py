@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from orchestrator import limits
-from orchestrator.triage.measures import CONTEXT, measure_in
+from orchestrator.triage.measures import CONTEXT, measure_in, title_of
 from orchestrator.triage.names import find_repo, mentioned_repos, only, words
 from orchestrator.triage.readers import environment
 from orchestrator.triage.readers.grids import PastedTable, split_tables
@@ -244,7 +244,8 @@ class MessageReader:
         if self.report.stated.tool and self.report.stated.limit:
             said = [statement for statement in said if statement.remark != "complaint"]
         self._add(said, scope)
-        if figures := [statement.text for statement in said if statement.figure and statement.is_result]:
+        if results := [statement for statement in said if statement.figure and statement.is_result]:
+            figures = (f"{title_of(statement.measure)} {statement.text}".strip() for statement in results)
             self.report.understood.append(f"{scope.place}: {', '.join(figures)}")
         elif not heading and not line.quoted:
             outline.follow(text)

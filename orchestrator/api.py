@@ -19,7 +19,8 @@ from orchestrator.commands.compare import compare_in_order
 from orchestrator.commands.gates import choose_gates, thresholds_of
 from orchestrator.commands.options import Gating, Thresholds
 from orchestrator.compare import assessment, rows
-from orchestrator.compare.assessment import Assessment, parse_gates
+from orchestrator.compare.assessment import Assessment
+from orchestrator.compare.gates import parse_gates
 from orchestrator.compare.model import Cause, Comparison, Row
 from orchestrator.compare.thresholds import Gate
 from orchestrator.errors import InputError, SamerunError, suggest

@@ -69,10 +69,9 @@ class Reader:
 
     def break_the_gate(self):
         """What step 6 asks for in words."""
+        commit(self.project, "Carry on")
         replace_in(self.project, "tools/search.py", "word in line", 'word in line.split("_")')
         self.samerun("matrix", code=1)
-        git(self.project.folder, "restore", "tools/search.py")
-        commit(self.project, "Carry on")
 
     def follow(self, language, block):
         if named := re.match(r"# (\S+\.\w+)\n", block):

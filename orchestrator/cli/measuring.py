@@ -59,8 +59,7 @@ def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     assessment = assess_results([result])
     if not assessment.reasons:
         advice = "compare platforms with `samerun matrix`, or make this result the reference for later runs"
-        command = ["samerun", "reference", shown_path(result.files[0]), *settings.suite_and_tool_flags]
-        showing.show_next_step(advice, *command)
+        showing.show_next_step(advice, "samerun", "reference", shown_path(result.files[0]))
     raise typer.Exit(assessment.exit_code)
 
 
@@ -74,8 +73,7 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
       samerun reference --suite ci --tool mytool
       samerun reference samerun-results/local.json --out benchmarks/reference.json
     """
-    from orchestrator.commands.reference import reference
-    from orchestrator.redact import shown_path
+    from orchestrator.commands.reference import gate_command, reference
     from orchestrator.render.reference import render_reference
 
     published = showing.with_live_progress(reference, settings)
@@ -84,14 +82,8 @@ def reference(settings: ReferenceSettings, format: FormatOption = "text") -> Non
     kind = "the provisional " if result.provisional else ""
     sys.stderr.write(f"Wrote {kind}{result.files[0]} and {published.table}\n")
     if not result.provisional:
-        gate = [
-            "samerun",
-            "matrix",
-            "--reference",
-            shown_path(result.files[0]),
-            *settings.suite_and_tool_flags,
-        ]
-        showing.show_next_step("commit both files, and check each release against the reference", *gate)
+        advice = "commit both files, and check each release against the reference"
+        showing.show_next_step(advice, *gate_command(settings, result))
 
 
 def verify(settings: VerifySettings, format: FormatOption = "text") -> None:

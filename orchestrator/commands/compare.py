@@ -9,8 +9,8 @@ from pathlib import Path
 from orchestrator.commands.gates import choose_gates
 from orchestrator.commands.reference_gate import reference_checks
 from orchestrator.commands.settings import CompareSettings
-from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.model import Comparison
+from orchestrator.compare.row_checks import partly_indexed
 from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.compare.thresholds import thresholds_in
 from orchestrator.errors import InputError

@@ -11,9 +11,9 @@ from orchestrator.catalog import defined_in_project
 from orchestrator.commands.gates import choose_gates
 from orchestrator.commands.inputs import choose_platform, choose_tool, make_plan, make_runner
 from orchestrator.commands.settings import ExplainSettings, VerifySettings
-from orchestrator.compare.assessment import parse_gates
 from orchestrator.compare.evidence import is_worth_testing
 from orchestrator.compare.evidence_store import save_evidence, with_evidence
+from orchestrator.compare.gates import parse_gates
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare
 from orchestrator.errors import InputError, Interrupted

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from orchestrator.commands.options import Gating
-from orchestrator.compare.assessment import check_allowance, parse_gates
+from orchestrator.compare.gates import check_allowance, parse_gates
 from orchestrator.compare.thresholds import THRESHOLD_KINDS, Gate, Threshold, check_depths, parse_thresholds
 from orchestrator.config import Config
 

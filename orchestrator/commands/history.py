@@ -62,10 +62,10 @@ def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
     return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]
 
 
-def _bisect_arguments(settings: DiffSettings, newer: ToolInfo) -> list[str]:
-    """The arguments of a `samerun bisect` over what this diff compared. Empty if the newer side has no name."""
+def _versions_compared(settings: DiffSettings, newer: ToolInfo) -> list[str]:
+    """The two versions, as `samerun bisect` takes them. Empty if the newer has changes that are not committed."""
     last = settings.other or newer.release or ("HEAD" if newer.commit and not newer.dirty else None)
-    return [settings.base, last, *settings.suite_and_tool_flags] if last else []
+    return [settings.base, last] if last else []
 
 
 def diff(settings: DiffSettings) -> Comparison:
@@ -95,7 +95,8 @@ def diff(settings: DiffSettings) -> Comparison:
             measured.gates = gates
             today_is = "your work tree" if measured.results[1].tool.commit else "the version in use"
             measured.names = settings.base, settings.other or today_is
-            measured.bisect_arguments = _bisect_arguments(settings, measured.results[1].tool)
+            measured.versions = _versions_compared(settings, measured.results[1].tool)
+            measured.suite_and_tool_flags = settings.suite_and_tool_flags
             measured.checks += _definition_checks(tools)
             measured.notes += revision_notes(tools)
         if out is not None:

@@ -87,8 +87,8 @@ def matrix(settings: MatrixSettings) -> Comparison:
     share_metrics([*outcome.results, *filter(None, [base])])
     comparison = replace(compare_platforms(outcome.results, base, with_stored=False), gates=gates)
     comparison.checks.extend(reference_checks(comparison, settings))
-    if versions := versions_since_reference(comparison):
-        comparison.bisect_arguments = [*versions, *settings.suite_and_tool_flags]
+    comparison.versions = versions_since_reference(comparison)
+    comparison.suite_and_tool_flags = settings.suite_and_tool_flags
     if outcome.interrupted:
         raise Interrupted(prove_and_summarize(comparison, None, folder, settings.progress))
     if target is None and (target := platform_for_experiments(chosen, outcome.results, comparison.base)):

@@ -14,6 +14,7 @@ from orchestrator.commands.settings import ReferenceSettings
 from orchestrator.compare.model import Comparison
 from orchestrator.compare.rows import compare
 from orchestrator.errors import InputError, Interrupted, SamerunError
+from orchestrator.redact import shown_path
 from orchestrator.reference.publish import as_reference
 from orchestrator.render.reference import render_reference
 from orchestrator.results.model import Result
@@ -132,3 +133,12 @@ def reference(settings: ReferenceSettings) -> Publication:
         )
     review = compare(replaced, [published], against_reference=True, with_stored=False) if replaced else None
     return Publication(published, table, review)
+
+
+def gate_command(settings: ReferenceSettings, published: Result) -> list[str]:
+    """The `samerun matrix` command that compares a later release with the reference `published`."""
+    flags = settings.suite_and_tool_flags
+    configured = Path(settings.config.suite).stem, Path(settings.config.tool).stem
+    if settings.result and configured != (published.suite.id, published.tool.name):
+        flags = ["--suite", published.suite.id, "--tool", published.tool.name]
+    return ["samerun", "matrix", "--reference", shown_path(published.files[0]), *flags]

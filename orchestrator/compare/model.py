@@ -151,7 +151,8 @@ class Comparison:
     the command's --fail-on, --allow and thresholds. Only `diff` measures `timings`. `checks` says how the steps of a
     command ended, where the rows cannot show that. `names` are what the user called the versions that were measured,
     the base first. `is_matrix` says that the results, apart from a reference, were given as the platforms of one run.
-    `bisect_arguments` are those of a `samerun bisect` between the two versions compared, if they are known.
+    For the command that is suggested next, `versions` are the two compared as `samerun bisect` takes them, if they
+    are known, and `suite_and_tool_flags` are those that the user gave.
     """
 
     base: Result
@@ -164,7 +165,8 @@ class Comparison:
     checks: list[Check] = field(default_factory=list)
     names: Sequence[str] = ()
     is_matrix: bool = False
-    bisect_arguments: Sequence[str] = ()
+    versions: Sequence[str] = ()
+    suite_and_tool_flags: Sequence[str] = ()
 
     @property
     def rows(self) -> Iterator[Row]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from orchestrator.compare.assessment import Assessment, assess_checks, failed_gate
+from orchestrator.compare.assessment import Assessment, assess_checks
 from orchestrator.compare.causes import differs_by_rounding
 from orchestrator.compare.checks import Check
 from orchestrator.compare.evidence import DIFFERING, MAY_BE_TIES, conclude
 from orchestrator.compare.finding import as_lines
+from orchestrator.compare.gates import failed_gate
 from orchestrator.compare.labels import listed
 from orchestrator.compare.model import UNJUDGED, Cause, Comparison, Pair, Row, gravity
 from orchestrator.compare.rows import compare_pair

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from orchestrator.compare.assessment import GATES, Assessment, assess
+from orchestrator.compare.assessment import Assessment, assess
 from orchestrator.compare.finding import as_lines, compose, few_names
+from orchestrator.compare.gates import GATES
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.history.versions import VersionLine

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.compare.assessment import row_key
 from orchestrator.compare.model import Row
+from orchestrator.compare.row_checks import row_key
 from orchestrator.explain.verify import Verification
 from orchestrator.history.bisection import Bisection
 from orchestrator.render.badge import assessment_badge

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from orchestrator.compare.answers import score_tolerance
-from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.labels import label_comparison
 from orchestrator.compare.model import GRAVEST_FIRST, UNJUDGED, Comparison, Pair, Row, Verdict
+from orchestrator.compare.row_checks import row_key
 from orchestrator.errors import EXIT_CHANGED
 from orchestrator.render.ranked import Excerpt, RankedList, first_difference, ranked_list
 from orchestrator.render.row_tables import (

@@ -7,10 +7,11 @@ from statistics import fmean
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import label_comparison, label_results
 from orchestrator.compare.model import Comparison, Pair, Row
+from orchestrator.compare.row_checks import row_key
 from orchestrator.errors import EXIT_CHANGED, EXIT_OK
 from orchestrator.render.escape import visible
 from orchestrator.render.remarks import NO_RESULT

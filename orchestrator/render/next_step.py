@@ -48,9 +48,15 @@ def _explain_command(comparison: Comparison, row: Row) -> list[str]:
 
 def _bisect_command(comparison: Comparison, *flags: str) -> list[str]:
     """The command that searches between the two versions compared. Empty if they are not two known versions."""
-    if not comparison.bisect_arguments:
+    if not comparison.versions:
         return []
-    return ["samerun", "bisect", *comparison.bisect_arguments, *flags]
+    return ["samerun", "bisect", *comparison.versions, *comparison.suite_and_tool_flags, *flags]
+
+
+def _reference_command(comparison: Comparison) -> list[str]:
+    """The command that replaces the reference of this comparison with a new one."""
+    out = [word for file in comparison.base.files[:1] for word in ("--out", shown_path(file))]
+    return ["samerun", "reference", *out, *comparison.suite_and_tool_flags]
 
 
 def _after_a_proof(cause: str) -> Phrase:
@@ -75,7 +81,7 @@ def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
         return _after_a_proof(confirmed)
     if comparison.against_reference:
         return next_step(
-            "undo the change, or accept it by publishing a new reference", "samerun", "reference"
+            "undo the change, or accept it by publishing a new reference", *_reference_command(comparison)
         )
     untested = [cause for cause in row.causes if cause.proof == "consistent" and not cause.tried]
     if row.note and all(cause.name == "walk-order" for cause in untested):
@@ -107,7 +113,7 @@ def _after_a_mismatch(comparison: Comparison, check: Check) -> Sequence[Phrase]:
     advice = f"measure both sides with the same {listed(row.fields)}, and compare them again"
     if comparison.against_reference:
         advice += ". If you changed that on purpose, publish a new reference"
-        return [Phrase(row.reason), next_step(advice, "samerun", "reference")]
+        return [Phrase(row.reason), next_step(advice, *_reference_command(comparison))]
     return [Phrase(row.reason), next_step(advice)]
 
 

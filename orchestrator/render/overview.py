@@ -6,12 +6,12 @@ import heapq
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from orchestrator.compare.assessment import partly_indexed
 from orchestrator.compare.labels import listed, names_by_fact, tool_labels, with_tool
+from orchestrator.compare.row_checks import partly_indexed
 from orchestrator.compare.trend import tool_names
 from orchestrator.render.quality import figures_in, metric_cells
 from orchestrator.render.savings import GREP_COLUMNS, savings_of
-from orchestrator.render.table import NOTHING, Cells, Code, Figure, Table, whole
+from orchestrator.render.table import MAX_ROWS, NOTHING, Cells, Code, Figure, Table, whole
 from orchestrator.render.timings import timed_samples, timing_cells
 from orchestrator.results.metric_table import Metric, metrics_of
 from orchestrator.results.model import QueryResult, RepositoryResult, Result
@@ -123,6 +123,7 @@ def top1_misses(result: Result) -> list[tuple[RepositoryResult, QueryResult]]:
 
 
 def miss_table(result: Result) -> Table:
+    misses = top1_misses(result)
     lines = [
         {
             "repository": repository.id,
@@ -131,9 +132,9 @@ def miss_table(result: Result) -> Table:
             "expected": Code(listed(query.wanted, 2)),
             "top hit": Code(query.top_hit) if query.top_hit else NOTHING,
         }
-        for repository, query in top1_misses(result)
+        for repository, query in misses[:MAX_ROWS]
     ]
-    return Table.of(lines)
+    return Table.of(lines, total=len(misses))
 
 
 def describe_benchmark(results: Sequence[Result], tools: Sequence[str], *, for_readme: bool = False) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from orchestrator.compare.assessment import Assessment, Tone, row_key
+from orchestrator.compare.assessment import Assessment, Tone
 from orchestrator.compare.labels import listed, names_by_fact, pair_labels
 from orchestrator.compare.model import CHANGED, GRAVEST_FIRST, UNJUDGED, Comparison, Row, Tie
 from orchestrator.compare.movement import Movement, movements
+from orchestrator.compare.row_checks import row_key
 from orchestrator.render.causes import cause_clauses, standing, warning_lines
 from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import (

@@ -7,10 +7,11 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from orchestrator.compare.assessment import Assessment, row_key
+from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import marks_of
 from orchestrator.compare.model import Comparison, Row
+from orchestrator.compare.row_checks import row_key
 from orchestrator.render import data
 from orchestrator.render.causes import warning_lines
 from orchestrator.render.escape import spreadsheet_text

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast, get_args
 
-from orchestrator.compare.assessment import Assessment, assess_checks, failed_gate
+from orchestrator.compare.assessment import Assessment, assess_checks
 from orchestrator.compare.checks import Check, CheckState
 from orchestrator.compare.comparability import Caveat
+from orchestrator.compare.gates import failed_gate
 from orchestrator.compare.model import Cause, Pair, Row
 from orchestrator.triage.doubts import Doubt
 from orchestrator.triage.published import Cell

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from orchestrator.compare.assessment import ALLOW_BETTER, GATES, assess, assess_results
+from orchestrator.compare.assessment import assess, assess_results
+from orchestrator.compare.gates import ALLOW_BETTER, GATES
 from orchestrator.compare.rows import compare, compare_platforms
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.render.summary import render_report, render_summary

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.compare.assessment import assess, parse_gates
+from orchestrator.compare.assessment import assess
 from orchestrator.compare.effects import Effects
+from orchestrator.compare.gates import parse_gates
 from orchestrator.compare.rows import compare
 from orchestrator.compare.timing_ratios import timing_ratios
 from orchestrator.render.summary import render_summary

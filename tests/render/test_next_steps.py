@@ -1,0 +1,73 @@
+"""The lines under a finding: errors come first, and every failure has a next step that can be pasted."""
+
+import shlex
+from dataclasses import replace
+
+from orchestrator.compare.assessment import assess
+from orchestrator.compare.rows import compare
+from orchestrator.render.next_step import lines_under_finding
+from orchestrator.render.summary import render_report, render_summary
+from tests.compare.test_assessment import failed, made_up_comparisons
+from tests.history.support import SWAPPED, History
+from tests.render.examples import CHANGED, platform, row, store
+
+
+def suggested(printed):
+    """The arguments of the command that ends the `Next:` line."""
+    (line,) = [line for line in printed.splitlines() if "Next: " in line]
+    return shlex.split(line.rpartition(": samerun ")[2])
+
+
+def test_every_comparison_that_does_not_pass_has_one_next_step():
+    for comparison, gates in made_up_comparisons(600):
+        assessment = assess(comparison, gates)
+        steps = [line for line in lines_under_finding(comparison, assessment) if line.startswith("Next: ")]
+        assert len(steps) == 1 or (not steps and assessment.exit_code == 0), assessment.finding
+
+
+def test_an_error_comes_directly_under_the_finding_and_is_not_repeated_among_the_notes():
+    results = [platform("linux", row("a")), failed("windows")]
+    for page in (render_summary(compare(results[0], results[1:]), "text"), render_report(results, "text")):
+        _, first_detail, *_ = filter(None, page.splitlines())
+        assert first_detail == "- windows: No route to host."
+        assert page.count(first_detail) == 1
+
+
+def test_a_failure_is_not_crowded_by_the_reason_for_a_check_that_was_not_made():
+    changed = compare(platform("linux", row("a")), [platform("windows", row("a", CHANGED))])
+    assessment = assess(replace(changed, gates=frozenset({"slower"})))
+    (speed,) = assessment.unchecked
+    assert assessment.finding.endswith("not checked: speed.")
+    assert any(speed.text[1:] in line for line in assessment.details)
+
+
+def test_results_of_one_tool_on_one_platform_go_by_the_names_of_their_files(project):
+    store(project, before=platform("local", row("a")), after=platform("local", row("a", CHANGED)))
+    found = project.json("compare", "results/before.json", "results/after.json", code=1)
+    assert "of after.json against before.json" in found["finding"]
+
+
+def test_the_bisect_that_diff_suggests_finds_the_commit(project):
+    history = History(project)
+    culprit = history.commit(one=SWAPPED)
+    history.commit()
+    project.write("samerun.toml", "")
+    history.commit()
+    chosen = ["--suite", "tiny", "--tool", "mine"]
+    printed = project.samerun("diff", history.commits[0], "--profile", "untimed", *chosen, code=1).stdout
+    (changed,) = project.json(*suggested(printed), code=1)["rows"]
+    assert [change["version"] for change in changed["changes"]] == [culprit]
+
+
+def test_no_bisect_is_suggested_for_a_change_that_is_not_committed(project):
+    History(project).edit(one=SWAPPED)
+    assert "samerun bisect" not in project.samerun("diff", "main", "--profile", "untimed", code=1).stdout
+
+
+def test_the_steps_suggested_after_a_run_lead_to_a_gate_that_passes(project):
+    tool = project.tool(indexed={"completeness_unknown": "It has no index."})
+    ran = project.samerun("run", "--suite", project.suite(), "--tool", tool, "--profile", "untimed")
+    published = project.samerun(*suggested(ran.stderr))
+    gate = project.json(*suggested(published.stderr), "--platform", "local", "--profile", "untimed")
+    assert {row["verdict"] for row in gate["rows"]} <= {"same", "tie-break"}
+    assert gate["against_reference"]

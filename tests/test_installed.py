@@ -62,8 +62,19 @@ def test_the_main_job_runs_in_an_empty_folder_and_the_readmes_commands_in_a_repo
     assert said[0].count("wrote") == 6 and "simulated-ntfs" in said[2]
 
 
+# Other libraries stay loaded, since no cycle of samerun's can run through them.
+IMPORT_EACH_AFRESH = """
+import importlib, sys
+for name in sys.argv[1:]:
+    for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] in ("orchestrator", "samerun")]:
+        del sys.modules[loaded]
+    importlib.import_module(name)
+"""
+
+
 @pytest.mark.slow
 def test_each_command_can_be_the_first_thing_imported():
     """Other tests run in forks that have imported everything, which would hide a cycle."""
-    for module in pkgutil.iter_modules(orchestrator.commands.__path__, "orchestrator.commands."):
-        assert subprocess.run([sys.executable, "-c", f"import {module.name}"]).returncode == 0
+    modules = pkgutil.iter_modules(orchestrator.commands.__path__, "orchestrator.commands.")
+    names = [module.name for module in modules]
+    assert subprocess.run([sys.executable, "-c", IMPORT_EACH_AFRESH, *names]).returncode == 0

@@ -38,7 +38,10 @@ _RESULTS, _COMMENT = ("base.json", "other.json"), "comment.md"
 
 
 def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallback) -> None:
-    """Writes a diff's results, summaries and comment. Earlier ones are cleared first, so old and new never mix."""
+    """Writes the results, summaries and pull-request comment of `samerun diff` to `folder`.
+
+    Those of an earlier run are cleared first, so that old and new files never mix.
+    """
     results = [measured] if isinstance(measured, Result) else measured.results
     stores = [ResultFiles({results[0].platform.name: folder / name}, [], progress) for name in _RESULTS]
     discard_outputs([folder / name for name in (*SUMMARIES, _COMMENT)], progress)
@@ -54,9 +57,9 @@ def _save(measured: Comparison | Result, folder: Path, progress: ProgressCallbac
 
 
 def _definition_checks(tools: Iterable[ToolFile]) -> list[Check]:
-    """A check in the state `unchecked` for each definition or lock file whose change was not measured.
+    """Returns a "not checked" warning, as a `Check`, for each tool definition or lock file that was not measured.
 
-    That happens when a tool at a git revision ran with the work tree's copy of the file, and not its own.
+    That happens when the tool was measured at a git revision, but with today's copy of the file and not that commit's.
     """
     names = sorted({name for tool in tools for name in tool.unmeasured})
     return [Check("definition", "unchecked", f"the change to {name} was not measured") for name in names]

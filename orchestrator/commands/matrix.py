@@ -46,10 +46,10 @@ def prove_and_summarize(
     folder: Path,
     progress: ProgressCallback = ignore_progress,
 ) -> Comparison:
-    """Tests by experiment whether walk order moved rows, and returns the comparison with what that showed.
+    """Runs the experiment that tests whether walk order caused the differing rows, and writes the summaries.
 
-    The summaries are written to `folder` whether or not the experiment succeeds. Without a `runner` it is skipped.
-    `comparison` must not include the stored evidence of earlier experiments.
+    Returns the comparison with the experiment's outcome. The summaries go to `folder` even if the experiment fails, or
+    is skipped because `runner` is None. `comparison` must not include the stored outcomes of earlier experiments.
     """
     write_summaries(comparison, folder, progress)
     try:
@@ -80,7 +80,7 @@ def matrix(settings: MatrixSettings) -> Comparison:
         base = restricted_to(base, {repository.id for repository in plan.repositories})
     folder = Path(settings.out or settings.results_folder)
     paths = {platform.name: result_path(folder, plan, platform) for platform in chosen}
-    # A labelled matrix is one piece of a folder that somebody assembles.
+    # With --label, these results will be combined with others, so they are not recorded as a whole matrix.
     outcome = measure_platforms(
         settings, plan, chosen, paths, inputs=inputs, as_matrix=settings.label is None
     )

@@ -83,7 +83,10 @@ def _ignore_progress(_name: str, _text: str) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The base of every command's settings: the options given, and the project that configures the rest."""
+    """The base class of each command's settings. Its fields hold the options that the user gave.
+
+    `project` and `config` give the project's configuration file, for the options that were not given.
+    """
 
     progress: Callable[[str, str], None] = _ignore_progress
 

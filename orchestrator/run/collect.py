@@ -244,7 +244,7 @@ class Collector:
         ]
         scores = scores_of(without_noise(ranking.hits, noise_floor(ranking.hits)))
         if direction_of(scores, self.tool.score_tolerance) is not None:
-            # One hit past the tie at the limit proves that the list has gone past its score.
+            # Keep one hit after the tie at the limit. Its different score proves that the whole tie is listed.
             needed = end_of_tie(scores, shown - 1, self.tool.score_tolerance) + 1
             ranking.exhausted = ranking.exhausted and needed >= len(ranking.hits)
             ranking.hits = ranking.hits[:needed]

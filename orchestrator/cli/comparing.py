@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     )
 
 
+def _leave_to_the_system(large: object) -> None:
+    """Keeps Python from freeing an object piece by piece just before it exits. The garbage collector must be off."""
+    cycle = [large]
+    cycle.append(cycle)
+
+
 def compare(settings: CompareSettings, format: ResultFormatOption = "text", full: FullOption = False) -> None:
     """Give every row of stored results its verdict. Runs nothing.
 
@@ -38,7 +44,9 @@ def compare(settings: CompareSettings, format: ResultFormatOption = "text", full
     from orchestrator.commands.compare import compare_files
 
     gc.disable()  # Results hold no cycles, and looking for some takes seconds on a large matrix.
-    raise typer.Exit(showing.show_summary(compare_files(settings), format, full=full))
+    comparison = compare_files(settings)
+    _leave_to_the_system(comparison)
+    raise typer.Exit(showing.show_summary(comparison, format, full=full))
 
 
 def summarize(

@@ -67,7 +67,11 @@ def judge_unless_known(
     row = known.get((repo, base.id), (base, answer, limit, tolerance), anew)
     if row.verdict == "same":  # Its causes come from this answer's own clocks and counters.
         return anew()
-    return replace(row, platform=platform, base=base, other=other)
+    return (
+        row
+        if row.other is other and row.platform == platform
+        else replace(row, platform=platform, other=other)
+    )
 
 
 def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:
@@ -78,4 +82,6 @@ def with_tokens_split_at_tie(row: Row, both: tuple[Side, Side]) -> Row:
     assert row.base is not None and row.other is not None
     shared, shared_tokens = fields.moved_in_shared_hits(row.base, row.other, both)
     tie_tokens = row.tie_tokens + row.real_tokens - shared_tokens
+    if not shared and (tie_tokens, shared_tokens) == (row.tie_tokens, row.real_tokens):
+        return row
     return replace(row, fields=[*row.fields, *shared], tie_tokens=tie_tokens, real_tokens=shared_tokens)

@@ -144,6 +144,13 @@ def _recorded_hits(query: QueryResult) -> Sequence[Hit]:
     return deep if deep is query.hits or deep[: len(query.hits)] == query.hits else [*query.hits, *deep]
 
 
+def _has_two_ids_at_one_place(hits: Sequence[Hit]) -> bool:
+    if not has_ids(hits):
+        return False
+    places = len({(hit.path, hit.line) for hit in hits})
+    return places < len(hits) and places < len({(hit.path, hit.line, hit.id) for hit in hits})
+
+
 def _identity(base: QueryResult, other: QueryResult) -> Identity:
     """Chooses the function that gives a hit the key by which it is matched between two answers.
 
@@ -151,12 +158,8 @@ def _identity(base: QueryResult, other: QueryResult) -> Identity:
     ids.
     """
     recorded = list(map(_recorded_hits, (base, other)))
-    if all(
-        not has_ids(hits)
-        or len({(h.path, h.line, h.id) for h in hits}) == len({(h.path, h.line) for h in hits})
-        for hits in recorded
-    ):
-        return _place  # No two ids share a path and line, so those are enough.
+    if not any(map(_has_two_ids_at_one_place, recorded)):
+        return _place
     ids: defaultdict[str, tuple[set[str | None], set[str | None]]] = defaultdict(lambda: (set(), set()))
     for side, hits in enumerate(recorded):
         for hit in hits:

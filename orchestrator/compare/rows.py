@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from orchestrator.compare.answers import judge, judge_unless_known, score_tolerance
 from orchestrator.compare.causes import suspects, symptoms
@@ -103,23 +104,31 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation, known: _
             yield row
 
 
-def compare_pair(base: Result, other: Result, name: str | None = None, known: _Known | None = None) -> Pair:
-    """Compares one result with the base, row by row, without the evidence of any experiment."""
-    name, known = name or other.platform.name, known or _Known()
+def _rows_by_repository(base: Result, other: Result, name: str, known: _Known) -> Iterator[list[Row]]:
     ours, theirs = (
         {repository.id: repository for repository in result.repositories} for result in (base, other)
     )
-    rows = [
-        row
-        for id in {**ours, **theirs}
-        for row in _repository_rows(
-            name,
-            Observation(base, ours.get(id) or RepositoryResult(id=id)),
-            Observation(other, theirs.get(id) or RepositoryResult(id=id)),
-            known,
-        )
-    ]
-    return Pair(name, other, rows, caveats(base, other))
+    for id in {**ours, **theirs}:
+        in_base = Observation(base, ours.get(id) or RepositoryResult(id=id))
+        in_other = Observation(other, theirs.get(id) or RepositoryResult(id=id))
+        yield list(_repository_rows(name, in_base, in_other, known))
+
+
+def _pairs(base: Result, others: Iterable[tuple[str, Result]]) -> list[Pair]:
+    """Compares each of `others`, a name and a result, with the base."""
+    known = _Known()
+    pairs = [Pair(name, other, [], caveats(base, other)) for name, other in others]
+    # One repository on all platforms before the next, while the base's answers are in the processor's cache.
+    parts = [_rows_by_repository(base, pair.result, pair.name, known) for pair in pairs]
+    for turn in zip_longest(*parts, fillvalue=()):
+        for pair, rows in zip(pairs, turn, strict=True):
+            pair.rows += rows
+    return pairs
+
+
+def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
+    """Compares one result with the base, row by row, without the evidence of any experiment."""
+    return _pairs(base, [(name or other.platform.name, other)])[0]
 
 
 def compare(
@@ -127,9 +136,7 @@ def compare(
 ) -> Comparison:
     """Compares each of `others` with `base`. `with_stored` adds what earlier experiments proved of the same rows."""
     names = numbered(other.platform.name for other in others)
-    known = _Known()
-    pairs = [compare_pair(base, other, name, known) for other, name in zip(others, names, strict=True)]
-    comparison = Comparison(base, pairs, against_reference)
+    comparison = Comparison(base, _pairs(base, zip(names, others, strict=True)), against_reference)
     return with_stored_evidence(comparison) if with_stored else comparison
 
 

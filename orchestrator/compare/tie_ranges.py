@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, range_over_file_orders
 from orchestrator.compare.memo import Memo
@@ -17,6 +16,9 @@ from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import certain_tie_start, end_of_tie
 from orchestrator.results.targets import Targets
+
+# One query's worst, expected and best value of each metric, and whether those are exact. Plain tuples count quickest.
+RowFigures = tuple[tuple[float, float, float, bool], ...]
 
 
 @dataclass(frozen=True)
@@ -98,12 +100,20 @@ def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
     return [range_over_orders(metric, ranking) for metric in metrics]
 
 
-def _mean(metric: Metric, ranges: Sequence[Range]) -> Range:
-    counts = Counter((span.worst, span.expected, span.best) for span in ranges)
+def _row_figures(metrics: Sequence[Metric], query: QueryResult, limit: int, tolerance: float) -> RowFigures:
+    spans = row_ranges(metrics, query, limit, tolerance)
+    return tuple([(span.worst, span.expected, span.best, span.is_exact) for span in spans])
+
+
+def _mean(metric: Metric, index: int, rows: Counter[RowFigures]) -> Range:
+    """The range of the mean of `metric`, whose figures are at `index` in each of the counted `rows`."""
+    counts: Counter[tuple[float, ...]] = Counter()
+    for row, count in rows.items():
+        counts[row[index][:3]] += count
     worst, expected, best = (
-        math.fsum(values[n] * count for values, count in counts.items()) / len(ranges) for n in range(3)
+        math.fsum(values[n] * count for values, count in counts.items()) / rows.total() for n in range(3)
     )
-    is_exact = all(span.is_exact for span in ranges)
+    is_exact = all(row[index][3] for row in rows)
     return Range(metric.as_published(worst), expected, metric.as_published(best), is_exact)
 
 
@@ -112,7 +122,7 @@ def quality_ranges(
     limit: int = 10,
     tolerance: float = 1e-6,
     metrics: Sequence[Metric] = STANDARD,
-    known: Memo[list[Range]] | None = None,
+    known: Memo[RowFigures] | None = None,
 ) -> QualityRanges | None:
     """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores.
 
@@ -121,20 +131,24 @@ def quality_ranges(
     labelled = [query for query in queries if query.is_labelled]
     if not any(has_scores(query.hits) for query in labelled):
         return None
-    known, rows = known or Memo(), []
-    for query in labelled:
+    memo = known or Memo()
+
+    def figures(query: QueryResult) -> RowFigures:
         labels = query.expected_hits, query.relevant, query.score_by
         inputs = query.hits, query.ranking, labels, metrics, limit, tolerance
-        anew = partial(row_ranges, metrics, query, limit, tolerance)
-        rows.append(known.get((query.id, query.text), inputs, anew))
+        return memo.get(
+            (query.id, query.text), inputs, lambda: _row_figures(metrics, query, limit, tolerance)
+        )
+
+    rows = Counter(map(figures, labelled))
     return QualityRanges(
-        tuple((metric, _mean(metric, [row[n] for row in rows])) for n, metric in enumerate(metrics)),
-        queries=len(rows),
-        tied=sum(any(span.worst != span.best for span in row) for row in rows),
-        inexact=sum(not all(span.is_exact for span in row) for row in rows),
+        tuple((metric, _mean(metric, index, rows)) for index, metric in enumerate(metrics)),
+        queries=len(labelled),
+        tied=sum(count for row, count in rows.items() if any(worst != best for worst, _, best, _ in row)),
+        inexact=sum(count for row, count in rows.items() if not all(is_exact for *_, is_exact in row)),
     )
 
 
-def ranges_of(result: Result, known: Memo[list[Range]] | None = None) -> QualityRanges | None:
+def ranges_of(result: Result, known: Memo[RowFigures] | None = None) -> QualityRanges | None:
     queries = (query for _, query in result.rows())
     return quality_ranges(queries, result.suite.limit, result.tool.score_tolerance, metrics_of(result), known)

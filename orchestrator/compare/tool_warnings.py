@@ -66,6 +66,11 @@ def _said_in_answer(side: Answer, known: Memo[Messages]) -> Messages:
     return Messages(kept="some")
 
 
+def _wrote_to_stderr(side: Answer) -> bool:
+    stderr = side.seen.repository.stderr
+    return stderr is not None and (bool(stderr.shared.lines) or side.query.id in stderr.queries)
+
+
 def _said_on_stderr(side: Answer) -> list[Messages]:
     """The tool's recorded standard error, as two items: that for the whole repository, and that for this query.
 
@@ -102,11 +107,12 @@ def one_sided_warnings(base: Answer, other: Answer, known: Memo[Messages]) -> li
 
     `known` remembers the messages in the answers that were read before.
     """
+    in_base, in_other = _said_in_answer(base, known), _said_in_answer(other, known)
+    if not (in_base.lines or in_other.lines or _wrote_to_stderr(base) or _wrote_to_stderr(other)):
+        return []
     sides: dict[Literal["base", "other"], Answer] = {"other": other, "base": base}
     stderr = {name: _said_on_stderr(side) for name, side in sides.items()}
-    answers = {name: [_said_in_answer(side, known)] for name, side in sides.items()}
-    if not any(said.lines for side in (*stderr.values(), *answers.values()) for said in side):
-        return []
+    answers = {"base": [in_base], "other": [in_other]}
     warnings = []
     for name, opposite in zip(sides, reversed(sides), strict=True):
         found = [ToolWarning(name, "stderr", line) for line in _only_in(stderr[name], stderr[opposite])]

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.compare.memo import Memo
-from orchestrator.compare.tie_orders import Range
-from orchestrator.compare.tie_ranges import QualityRanges, ranges_of
+from orchestrator.compare.tie_ranges import QualityRanges, RowFigures, ranges_of
 from orchestrator.compare.trend import benchmarks
 from orchestrator.render.quality import metric_cell
 from orchestrator.render.table import Phrase, Table
@@ -43,7 +42,7 @@ def tie_ranges(named: Sequence[LabelledResult]) -> TieRanges | None:
     """
     groups = benchmarks([result for _, result in named])
     benchmark_of = {id(result): number for number, group in enumerate(groups) for result in group}
-    known = Memo[list[Range]]()
+    known = Memo[RowFigures]()
     found = ((name, (ranges_of(result, known), benchmark_of[id(result)])) for name, result in named)
     rows, notes = [], []
     for (ranges, _), names in names_by_fact(found).items():

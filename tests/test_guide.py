@@ -61,7 +61,7 @@ class Reader:
 
     def samerun(self, *arguments, code=0):
         if arguments[0] == "triage":
-            shutil.copy("reference.json", "issue.md")
+            shutil.copy("samerun-results/local.json", "issue.md")
         printed = self.project.samerun(*arguments, env=self.env, code=code).stdout
         self.commands.append(arguments[0])
         if arguments[0] == "matrix":

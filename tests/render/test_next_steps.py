@@ -70,4 +70,4 @@ def test_the_steps_suggested_after_a_run_lead_to_a_gate_that_passes(project):
     published = project.samerun(*suggested(ran.stderr))
     gate = project.json(*suggested(published.stderr), "--platform", "local", "--profile", "untimed")
     assert {row["verdict"] for row in gate["rows"]} <= {"same", "tie-break"}
-    assert gate["against_reference"]
+    assert len(gate["rows"]) == 2

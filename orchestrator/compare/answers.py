@@ -31,7 +31,7 @@ def judge(
     before, after = base.usage.stable_tokens, other.usage.stable_tokens
     tokens = 0 if before is None or after is None else after - before
     noise = 0
-    # Most rows are the very same, and need no keys to show it.
+    # Most rows are identical, and skip the slower matching of hits.
     if base.hits != other.hits or tokens or _steady_payloads(base) != _steady_payloads(other):
         moved: list[str] = []
         if base.hits != other.hits:

@@ -65,7 +65,7 @@ class Assessment:
     details: Sequence[str] = ()
     at_fault: Collection[int] = ()
     is_slower: bool = False
-    # By the name of each pair that changed, so that the pages need not work them out again.
+    # How the metrics moved, by the name of each result that changed. Kept so that pages need not compute it again.
     effects: Mapping[str, Effects] = field(default_factory=dict, compare=False, repr=False)
 
     @property
@@ -155,7 +155,10 @@ def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iter
 
 
 def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Sequence[Check]) -> list[Check]:
-    """A failed check for the rows `allowed` by --allow changes, if a threshold check in `held` was not made."""
+    """Fails the changed rows that --allow changes let pass (`allowed`), if a threshold could not be checked.
+
+    `held` are the checks of --min, --min-each and --max-drop. Returns a list of one failed check, or an empty one.
+    """
     if not allowed or all(check.state != "unchecked" for check in held):
         return []
     text = (

@@ -52,12 +52,12 @@ class BenchmarkIdentity(NamedTuple):
     @classmethod
     def of(cls, result: Result) -> BenchmarkIdentity:
         suite = result.suite
-        limit = None if is_run_file(result) else suite.limit  # A run file counts to its end.
+        limit = None if is_run_file(result) else suite.limit  # A TREC run has no limit: all its hits count.
         values = (suite.id, suite.version, limit, suite.revision, suite.file_sha256, result.tokenizer)
         return cls(*("" if value is None else str(value) for value in values))
 
     def obstacle(self, other: BenchmarkIdentity, sides: tuple[str, str] = _RESULTS) -> Obstacle | None:
-        # Another harness knows a suite only by the hash of its file, and a summary prints either hash.
+        # Other benchmark programs record only the suite file's hash. A summary may print that or the content hash.
         by_revision = (self.suite_revision and other.suite_revision) or any(
             _is_same(first.suite_revision, second.suite_file)
             for first, second in ((self, other), (other, self))

@@ -16,7 +16,8 @@ Verdict = Literal[
     "missing", "not-comparable", "same", "same-hits", "real-change", "undetermined", "tie-break"
 ]
 Proof = Literal["consistent", "confirmed", "ruled-out"]
-# What came of trying a suspect. `reproduced` is no proof: something else gave the row too, or varied with it.
+# The outcome of testing a suspected cause. `reproduced` falls short of proof: another cause reproduces the row too,
+# or changed along with this one.
 Tried = Literal["reproduced", "inconclusive", "moved", "no-effect"]
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)

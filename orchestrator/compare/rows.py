@@ -96,7 +96,7 @@ def _repository_rows(name: str, ours: Observation, theirs: Observation, known: _
             if base.is_flaky or other.is_flaky:
                 row = _gravest_round(row, limit, tolerance)
             if row.verdict in MAY_BE_TIES and any(cause.name == WALK for cause in recorded):
-                # A file cap can look like a tie, and only an experiment tells them apart.
+                # A cap on the number of files indexed can look like a tie. Only an experiment tells them apart.
                 row = replace(row, walk_check=CheckOutcome("not-run"))
             if row.verdict != "same":
                 causes = [*leads()[0], *recorded, *symptoms(row, ours, theirs), *leads()[1]]

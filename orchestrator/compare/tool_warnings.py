@@ -72,9 +72,9 @@ def _wrote_to_stderr(side: Answer) -> bool:
 
 
 def _said_on_stderr(side: Answer) -> list[Messages]:
-    """The tool's recorded standard error, as two items: that for the whole repository, and that for this query.
+    """What the tool printed on standard error: [messages for the whole repository, messages for this query].
 
-    Older results and failed searches record none, which counts as unknown.
+    Older results and failed searches record none. Their items are empty and marked as incomplete.
     """
     stderr, unknown = side.seen.repository.stderr, Messages(kept="some")
     if stderr is None:

@@ -21,9 +21,10 @@ _WHY_NOT_MADE = {
 
 
 def _walk_order(comparison: Comparison) -> Iterator[Check]:
-    """Yields checks that report the tie-breaks whose walk-order experiment was not made or failed.
+    """Yields a "walk order was not checked" entry for tie-breaks whose experiment was skipped or failed.
 
-    Without that experiment, a tool that indexes only so many files can seem merely to break ties another way.
+    That experiment reruns the tool in another walk order. Without it, a tool that indexes only the first N files can
+    seem merely to break ties another way.
     """
     unmade: dict[str, list[Row]] = defaultdict(list)
     for row in comparison.rows:
@@ -60,9 +61,9 @@ def _speed(comparison: Comparison) -> Iterator[Check]:
 
 
 def unmade_checks(comparison: Comparison, gates: Collection[Gate]) -> Iterator[Check]:
-    """A check for each of walk order, tokens and speed that should have been checked and was not.
+    """Yields a "not checked" entry for each of walk order, tokens and speed that was due but could not be checked.
 
-    Against a reference, tokens are checked even if `gates` does not ask for that.
+    Tokens and speed are due if `gates` names them. Against a reference, tokens always are.
     """
     yield from _walk_order(comparison)
     if "tokens" in gates or comparison.against_reference:

@@ -52,8 +52,8 @@ def _moved_with(search: CauseSearch, row: Row, walk: Change) -> str | None:
 def _look_for_a_cap(search: CauseSearch, row: Row, walk: Change) -> str | None:
     """Tests whether walk order changes which hits the tool finds, as it does if only the first N files are indexed.
 
-    Returns a description of what changed, or None. `walk` is the other side's order. Raises Unmeasured if a run that it
-    needs failed.
+    Returns a description of what changed, or None. `walk` is the other side's order. Raises Unmeasured if failed or
+    flaky runs leave that undecided.
     """
     # A cap that the tool does not report may drop the same files under both recorded orders.
     lists_files = all(search.observation(made).repository.indexed.files is not None for made in ((), (walk,)))

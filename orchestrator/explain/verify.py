@@ -144,7 +144,7 @@ class Verification:
         remarks = [f"it is sensitive to {', '.join(moving)}"] if moving else []
         checks = list(self._checks())
         assessment = assess_checks(checks, self.gates, remarks)
-        # Behind a failed gate, the reader still needs to know that the repeats agreed.
+        # Even if a gate failed, tell the reader that the repeats agreed.
         passed = [check.text for check in checks if check.state == "passed" and assessment.exit_code]
         return replace(assessment, details=[*as_lines(passed), *assessment.details])
 
@@ -174,9 +174,10 @@ class _Verifier:
             self.repeat(times)
 
     def repeats(self) -> tuple[Comparison, int]:
-        """Compares every repeated run with the first one under the same conditions.
+        """Compares every repeated run with the first one under the same conditions, to find flaky rows.
 
-        Also returns how many times the whole suite ran with no condition changed.
+        Returns a comparison with each row's worst difference, and how often the whole suite ran with no condition
+        changed.
         """
         runner, first = self._runner, self._result()
         rows = {(row.repo, row.query): row for row in compare_pair(first, first).rows}
@@ -218,7 +219,7 @@ class _Verifier:
         """
         tried = [Difference(change.condition, str(change), change) for change in changes]
         searches = (CauseSearch(self._runner, (row.repo, row.query), self._control) for row in rows)
-        # Without their suspects, since only these changes were made.
+        # Drop the rows' suspected causes: only `changes` differ between these runs.
         plain = [row if row.verdict == "same" else replace(row, causes=[]) for row in rows]
         tests = [
             RowExperiment(row, search, tried, False).test for row, search in zip(plain, searches, strict=True)
@@ -255,9 +256,10 @@ class _Verifier:
         return found
 
     def _subset_without_effect(self, change: Change, group: Changes) -> Changes:
-        """Finds the changes with which `change` shared a run that moved no row, `change` included.
+        """Returns the set of conditions, `change` among them, whose run showed that `change` moves no row.
 
-        It halves `group` as `changes_with_effect` does, so that run has already been made.
+        `verify` tries a whole `group` of conditions in one run, and halves it while rows move. This retraces those
+        steps, so it makes no new run.
         """
         while len(group) > 1 and self._moved(group):
             half = len(group) // 2
@@ -362,7 +364,7 @@ def verify(
     # Each walk order has a run of its own, and the other changes share a few.
     runs = repeats + sum(change.key == WALK for change in changes) + len(list(compatible_groups(changes)))
     runner.pace.total = runs * len(runner.plan.repositories)
-    # Some runs come after the sweep, or a tool that drifts would seem to be moved by it.
+    # Keep some repeats until the conditions have been tried, or answers that drift over time would be blamed on them.
     verifier.repeat(max(2, repeats - 2) if changes else repeats)
     verification, swept = Verification(*verifier.repeats()), []
     if changes and not verification.unjudged:

@@ -43,7 +43,10 @@ class RowHistory:
 
 @dataclass(frozen=True)
 class FirstMiss:
-    """The first version that misses `floor`, a --min or --min-each threshold. Other fields are as in `RowChange`."""
+    """What `bisect` found for a --min or --min-each threshold (`floor`): the first `version` that falls below it.
+
+    `previous` is the last version known to pass. The other fields are as in `RowChange`.
+    """
 
     floor: str
     version: str

@@ -15,7 +15,7 @@ from orchestrator.render.row_tables import RowGroup
 from orchestrator.render.table import Table
 from orchestrator.render.terminal import PlainText
 
-# With the line that names the files written, that makes 40.
+# A screen has 40 lines, and one is needed to name the files written.
 MAX_LINES = 39
 # Room is given out in this order: each step lets one part grow, up to that many items.
 _STEPS = (
@@ -65,7 +65,10 @@ def _gravest(groups: Sequence[RowGroup], count: int) -> list[RowGroup]:
 
 
 def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainText) -> str:
-    """Renders as much of the summary as fits one screen. It uses the same template, so a user's own is obeyed."""
+    """Renders a comparison's summary, shortened to fit one screen of a terminal.
+
+    It uses the full summary's template, so a project's customised copy of that applies here too.
+    """
     whole = summary_context(comparison, assessment)
     if writer.height(page := render_with(writer, "summary.j2", "text", whole)) <= MAX_LINES:
         return page

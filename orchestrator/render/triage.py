@@ -26,7 +26,7 @@ _ROWS_AS_EXAMPLES = 3
 _LINES_SHOWN = 10
 _ROWS_SHOWN = 200
 _REMARKS_SHOWN = 30
-# These move with the others, and are shown only where nothing else moved.
+# These usually change along with the main figures, so they are shown only if nothing else changed.
 _SECONDARY = ("search_tokens", "fetch_tokens", "stable_tokens", "top_hit")
 _VERDICTS = {
     "tie-break": "a tie, broken another way",

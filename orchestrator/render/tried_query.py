@@ -67,7 +67,7 @@ def render_tried_query(result: Result, format: str) -> str:
     facts = [f"{tool} {outcome} for `{query.text}` on {repository.id}."]
     facts += [f"Indexed {count_of(indexed.file_count, 'file')}."] if indexed.file_count is not None else []
     facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
-    # A batch tool has no payloads. Its run stands in `entries`, whose tokens are not counted.
+    # A batch tool has no payloads. Its output is in `entries`, whose tokens are not counted.
     blocks: list[str | Table] = [" ".join(facts), *map(_raw_output, query.payloads or query.entries)]
     blocks += [_parsed_hits(query)] if query.hits else []
     hints = definition_hints(result)

@@ -35,7 +35,7 @@ def _share_hits(query: QueryResult, first: QueryResult) -> None:
     deep = query.ranking
     if (
         deep is not None and deep.hits is query.hits
-    ):  # A run file, where looking for single hits does not pay.
+    ):  # A TREC run: sharing its hits one by one is not worth the time.
         deep.hits = query.hits = first.hits if first.hits == query.hits else query.hits
         return
     if deep is not None and deep == first.ranking:

@@ -18,13 +18,13 @@ from orchestrator.triage.readers.tables import TableReader
 from orchestrator.triage.readers.wording import EDIT, OWN, PUBLISHED, owner_in, says
 from orchestrator.triage.report import Figure, Hints, Report, Statement
 
-_CAPTION = 7  # Deeper than any Markdown heading, so that every heading ends it.
+_CAPTION = 7  # The heading level of a plain caption. Markdown's go up to 6, so any heading ends it.
 _GENERIC = re.compile(
     rf"\b({PUBLISHED}|{OWN}|the|from|in|for|what|numbers|results?|table|figures|values|behaviou?r|output|run|\d+"
     r"|benchmarks?|summary|overall|totals?|tokens|details?|queries|repos|repositories|environment|grand|metrics"
     r"|quality|evaluation|performance|accuracy|scores?|retrieval|search|corpus|tasks|datasets)\b"
 )
-# The second is unch's, whose bullet some consoles garble.
+# A line that names a repository: `owner/name`, or unch's `name [...] • 8 queries`. Some consoles garble that bullet.
 _OWNER_AND_NAME = re.compile(
     r"(?!(?:linux|darwin|windows|macos|n|and)/)([\w.-]+/[\w.-]+)(?: \W* ?error)?$|(\S+) \[[^\[\]]*\] \S{1,3} \d+ quer",
     re.IGNORECASE,
@@ -52,27 +52,26 @@ class Outline:
     def __init__(self, hints: Hints, base: Statement) -> None:
         self.hints, self.base = hints, base
         self._platforms: set[str] = set()
-        # By a statement's field: its value, and the level of the heading that gave it.
+        # For each Statement field that a heading has set: the value, and that heading's level.
         self._open: dict[str, tuple[Any, int]] = {}
-        self._is_spent = (
-            False  # Whether words that cite somebody have had their figures, or were a passing remark.
-        )
+        # Whether a caption such as "The README says" is used up: figures followed, or it was an aside.
+        self._is_spent = False
         self._measures_by_repo: dict[str, set[str]] = {}
 
     def scope(self, line: int, *, quoted: bool = False) -> Statement:
-        """The defaults for a figure on `line`: whose it is, and its repository and metric, as the headings say.
+        """Returns what the headings above `line` of a user's post imply for a figure on it.
 
-        They are returned as a Statement without a figure.
+        That is whose figure it is, and its repository and metric, as a Statement without a figure.
         """
         scope = replace(self.base.at(line), **{name: value for name, (value, _) in self._open.items()})
         is_cited = quoted and scope.owner != "own"
         return replace(scope, owner="cited" if is_cited else scope.owner).on(scope.platform)
 
     def admit(self, statements: list[Statement], scope: Statement) -> list[Statement]:
-        """Notes which metrics and platforms have had figures under the current headings, and returns `statements`.
+        """Returns the figures just read from a user's post, and remembers their metrics and platforms for later lines.
 
-        If a metric comes a second time after the last of several repositories, that figure is returned as the whole
-        run's.
+        It corrects one case. If a post lists several repositories and then gives a metric a second time under the last,
+        that figure is the whole run's total, so its repository is cleared. `scope` is what the headings say.
         """
         seen = self._measures_by_repo.setdefault(scope.repo, set()) if scope.repo else set()
         is_last = sum(map(bool, self._measures_by_repo.values())) > 1 and self._level("repo") == _CAPTION
@@ -96,9 +95,10 @@ class Outline:
         return admitted
 
     def follow(self, text: str, heading_level: int = 0) -> None:
-        """Notes what `text` says of the figures after it: their repository, metric, platform, or whose they are.
+        """Reads a heading or caption of a user's post, such as "My results", to apply it to the figures after it.
 
-        `text` is a heading or a JSON key at `heading_level`, or with level 0 a plain line without figures.
+        It may give their repository, metric, platform, or whose they are. `text` is a heading or a JSON key at
+        `heading_level`, or with level 0 a plain line without figures.
         """
         level, named = heading_level or _CAPTION, defaultdict[str, set[str]](set)
         self._open = {
@@ -140,7 +140,7 @@ class Outline:
             return mentioned
         if not is_free or not mentioned:
             return ""
-        # Names that follow one another without figures are progress, and what comes after is the whole run's.
+        # Repository names with no figures between them are a progress log. Figures after it are for the whole run.
         is_progress = any(repo != mentioned and not seen for repo, seen in self._measures_by_repo.items())
         self._measures_by_repo.setdefault(mentioned, set())
         self._open.pop("repo", None)
@@ -154,7 +154,7 @@ class Outline:
 class MessageReader:
     """Reads the figures, settings and remarks in one post or comment of a user's report, and adds them to `report`.
 
-    `base` holds the defaults for each of them, such as the file name.
+    Everything read starts as a copy of `base`, which holds what is common to the post, such as its file name.
     """
 
     def __init__(self, base: Statement, report: Report, hints: Hints) -> None:
@@ -183,9 +183,10 @@ class MessageReader:
         self.report.prose += self._prose
 
     def _lines(self, text: str, quoted: set[int]) -> list[TextLine]:
-        """Splits `text` into numbered lines, with HTML tables as Markdown.
+        """Splits a user's post into numbered lines, after rewriting its HTML tables as Markdown.
 
-        A line that is too long is noted as unread.
+        A line that is too long is left out, and noted in the report as unread. `quoted` holds the numbers of the lines
+        quoted with `>`.
         """
         limits.check_report(len(text) - text.count("\n"), "characters outside JSON", self.source)
         rewritten = tables_as_markdown(text := _UNDERLINED.sub(r"## \1\n", text))

@@ -71,8 +71,10 @@ def test_rows_and_ranges_are_those_of_each_platform_by_itself(seed, monkeypatch)
     base, *others = made_up_matrix(seed)
     known = Memo()
     pairs, ranges = compare(base, others).pairs, [ranges_of(other, known) for other in others]
+    moves = [list(map(pair.move_of, pair.rows)) for pair in pairs]
     monkeypatch.setattr(Memo, "get", lambda _memo, _query, _inputs, work_out: work_out())
     assert pairs == [compare_pair(base, other) for other in others]
+    assert moves == [list(map(pair.move_of, pair.rows)) for pair in pairs]
     assert ranges == list(map(ranges_of, others))
 
 

@@ -245,7 +245,7 @@ def _closed_range(metric: Metric, ranking: TiedRanking) -> Range:
     return bounded(metric, worst, expected, best)
 
 
-@lru_cache(maxsize=131_072)  # Enough for every metric of two runs of MS MARCO's size.
+@lru_cache(maxsize=4096)
 def range_over_orders(metric: Metric, ranking: TiedRanking) -> Range:
     """The worst, expected and best value of a metric over all orders of a ranking's ties.
 

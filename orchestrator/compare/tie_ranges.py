@@ -11,7 +11,7 @@ from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, r
 from orchestrator.compare.memo import Memo
 from orchestrator.compare.rankings import Side
 from orchestrator.compare.tie_orders import OpenEnd, Range, TiedHits, TiedRanking, range_over_orders
-from orchestrator.results.hit_lists import has_scores
+from orchestrator.results.hit_lists import has_scores, remembered
 from orchestrator.results.metric_table import STANDARD, Metric, metrics_of
 from orchestrator.results.model import Hit, QueryResult, Result
 from orchestrator.results.scores import certain_tie_start, end_of_tie
@@ -87,7 +87,18 @@ def row_ranges(metrics: Sequence[Metric], query: QueryResult, limit: int, tolera
 
     Without usable scores the ties are unknown, so the observed value is given and marked as not exact.
     """
-    side, targets = Side("", query, limit, tolerance), Targets(query)
+    targets, ranking = Targets(query), query.ranking
+    anew = partial(_row_ranges, metrics, query, targets, limit, tolerance)
+    if ranking is None or ranking.hits is not query.hits:
+        return anew()
+    key = "ranges", tuple(metrics), targets.key, limit, tolerance, ranking.depth, ranking.exhausted
+    return remembered(query.hits, key, anew)
+
+
+def _row_ranges(
+    metrics: Sequence[Metric], query: QueryResult, targets: Targets, limit: int, tolerance: float
+) -> list[Range]:
+    side = Side("", query, limit, tolerance)
     if query.hits and (not side.is_coherent or side.direction is None):
         observed = (metric.of(query) or 0.0 for metric in metrics)
         return [Range(value, value, value, is_exact=False, is_observed=True) for value in observed]

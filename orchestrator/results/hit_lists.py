@@ -7,14 +7,16 @@ goes through every hit of a list uses the functions here, which give the same an
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from itertools import repeat
-from typing import overload
+from typing import TypeVar, cast, overload
 
 from orchestrator.results.model import Hit
 
 # Up to this many paths are searched for one by one, which is faster than splitting the list.
 _FEW_PATHS = 8
+
+T = TypeVar("T")
 
 
 class PackedHits(Sequence[Hit]):
@@ -28,7 +30,7 @@ class PackedHits(Sequence[Hit]):
         self._length = len(paths)
         self._paths = " ".join(paths)
         self._scores = None if scores is None else array("d", scores)
-        self._last_search: tuple[Set[str], dict[int, Hit]] = frozenset(), {}
+        self.worked_out: dict[Hashable, object] = {}  # See `remembered`.
 
     def paths(self) -> list[str]:
         return self._paths.split(" ")
@@ -36,19 +38,15 @@ class PackedHits(Sequence[Hit]):
     def scores(self) -> Sequence[float | None]:
         return [None] * self._length if self._scores is None else self._scores.tolist()
 
-    def in_files(self, wanted: Set[str]) -> dict[int, Hit]:
-        """The hits whose path is one of `wanted`, by index. The last answer is kept, as every metric asks the same."""
-        if self._last_search[0] != wanted:
-            self._last_search = wanted, {index: self._hit(path, index) for index, path in self._find(wanted)}
-        return self._last_search[1]
-
-    def _find(self, wanted: Set[str]) -> list[tuple[int, str]]:
-        """The index and path of each hit whose path is one of `wanted`, in order."""
+    def in_files(self, wanted: Set[str]) -> list[tuple[int, Hit]]:
+        """Each hit whose path is one of `wanted`, with its index, in order."""
         if len(wanted) > _FEW_PATHS:
-            return [(index, path) for index, path in enumerate(self.paths()) if path in wanted]
-        text = f" {self._paths} "
-        starts = ((text.find(f" {path} "), path) for path in wanted if " " not in path)
-        return sorted((text.count(" ", 0, start), path) for start, path in starts if start >= 0)
+            found = [(index, path) for index, path in enumerate(self.paths()) if path in wanted]
+        else:
+            text = f" {self._paths} "
+            starts = ((text.find(f" {path} "), path) for path in wanted if " " not in path)
+            found = sorted((text.count(" ", 0, start), path) for start, path in starts if start >= 0)
+        return [(index, self._hit(path, index)) for index, path in found]
 
     def _hit(self, path: str, index: int) -> Hit:
         return Hit(path, score=None if self._scores is None else self._scores[index])
@@ -105,5 +103,17 @@ def has_ids(hits: Iterable[Hit]) -> bool:
 def hits_in_files(hits: Iterable[Hit], paths: Set[str]) -> Iterable[tuple[int, Hit]]:
     """Each hit whose path is one of `paths`, with its index, in order."""
     if isinstance(hits, PackedHits):
-        return hits.in_files(paths).items()
+        return hits.in_files(paths)
     return ((index, hit) for index, hit in enumerate(hits) if hit.path in paths)
+
+
+def remembered(hits: Iterable[Hit], key: Hashable, work: Callable[[], T]) -> T:
+    """The result of `work`, which must depend only on `hits` and `key`.
+
+    Packed hits cannot change, so for them it is worked out once. For a list it is worked out each time.
+    """
+    if not isinstance(hits, PackedHits):
+        return work()
+    if key not in hits.worked_out:
+        hits.worked_out[key] = work()
+    return cast(T, hits.worked_out[key])

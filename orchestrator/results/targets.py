@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
-from orchestrator.results.hit_lists import hits_in_files
+from orchestrator.results.hit_lists import hits_in_files, remembered
 from orchestrator.results.model import Hit, Label, QueryResult
 from orchestrator.suites.places import Place, parse_place
 
@@ -84,9 +84,12 @@ class Targets:
     def __init__(self, query: QueryResult) -> None:
         graded = tuple(map(astuple, query.relevant))
         self._by_file = query.score_by == "file"
-        self.labels, self.grades, self._by_path, self._by_suffix = _index(
-            tuple(query.expected_hits), graded, self._by_file
-        )
+        self.key = (
+            tuple(query.expected_hits),
+            graded,
+            self._by_file,
+        )  # Equal for queries with the same labels.
+        self.labels, self.grades, self._by_path, self._by_suffix = _index(*self.key)
 
     @property
     def most_in_one_file(self) -> int:
@@ -136,7 +139,10 @@ class Targets:
         ]
 
     def outcome(self, hits: Sequence[Hit]) -> Outcome:
-        return Outcome(tuple(self.finds(hits)), self.grades, len(self.ranked(hits)))
+        def match() -> Outcome:
+            return Outcome(tuple(self.finds(hits)), self.grades, len(self.ranked(hits)))
+
+        return remembered(hits, ("outcome", self.key), match)
 
     def first_rank(self, hits: Sequence[Hit]) -> int | None:
         return next((rank for rank, _ in self.first_met(hits)), None)

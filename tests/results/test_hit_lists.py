@@ -8,9 +8,11 @@ import pytest
 
 import samerun
 from orchestrator.compare.evidence_store import _row_contents
+from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.errors import InputError
 from orchestrator.results import hit_lists, run_lines
-from orchestrator.results.model import Hit
+from orchestrator.results.metric_table import metric_named
+from orchestrator.results.model import Hit, Label, QueryResult, Ranking
 from orchestrator.results.opening import open_results
 from orchestrator.results.store import load_result
 
@@ -63,8 +65,23 @@ def test_packed_hits_read_as_the_list_does(scores):
         packed[4]
     for read in (hit_lists.scores_of, hit_lists.locations_of, hit_lists.has_scores, hit_lists.has_ids):
         assert read(packed) == read(plain)
-    for wanted in (set(), {"a"}, {"a"}, {"é", "b", "z"}, {"b a", ""}, {"ab", *"cdefghijb"}, set()):
+    for wanted in (set(), {"a"}, {"é", "b", "z"}, {"b a", ""}, {"ab", *"cdefghijb"}):
         assert list(hit_lists.hits_in_files(packed, wanted)) == list(hit_lists.hits_in_files(plain, wanted))
+
+
+def test_what_packed_hits_remember_is_never_given_for_another_question():
+    chance = random.Random(0)
+    packed = hit_lists.PackedHits(list("abcde"), [3.0, 2.0000001, 2.0, 1.0, 1.0])
+    for _ in range(400):
+        metric, tolerance = metric_named(chance.choice(["map", "ndcg@2"])), chance.choice([0, 1e-6])
+        labels = [Label(chance.choice("cez"), chance.randint(1, 2)), Label("b")]
+        depth, exhausted, goes_on = chance.choice([0, 5]), chance.random() < 0.5, chance.random() < 0.2
+        answers = []
+        for hits in (packed, list(packed)):
+            deep = [*hits, Hit("z", score=1.0)] if goes_on else hits
+            query = QueryResult(id="q", hits=hits, relevant=labels, ranking=Ranking(deep, depth, exhausted))
+            answers.append((metric.of(query), row_ranges([metric], query, 5, tolerance)))
+        assert answers[0] == answers[1]
 
 
 def test_lines_in_any_order_and_blocks_of_any_size_give_trec_evals_ranking(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import count, zip_longest
+from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -97,12 +97,19 @@ class Side:
         return hits[keys.index(key)].location
 
     @cached_property
-    def ranks(self) -> dict[str, int]:
-        """The rank of each hit, from 1, by its key (path and line).
+    def ranked_keys(self) -> list[str]:
+        """The keys of the hits that have a rank, in order.
 
         Hits past the suite's limit are included if the longer list that holds them starts with the answer's hits.
         """
-        return dict(zip(self.deep_keys if self.is_coherent else self.keys, count(1)))
+        return self.deep_keys if self.is_coherent else self.keys
+
+    def rank_of(self, key: str) -> int | None:
+        """The rank, from 1, of the hit with this key. None if it has none."""
+        try:
+            return self.ranked_keys.index(key) + 1
+        except ValueError:
+            return None
 
     @property
     def is_recorded_whole(self) -> bool:
@@ -193,21 +200,20 @@ def _first_moved_hit(base: Side, other: Side) -> str:
     parting = next(keys for keys in zip_longest(base.keys, other.keys) if keys[0] != keys[1])
 
     def distance(key: str) -> tuple[int, bool]:
-        before, after = (side.ranks.get(key, len(side.ranks) + 1) for side in (base, other))
-        return abs(after - before) + (key not in base.ranks or key not in other.ranks), is_rescored(
-            key, base, other
-        )
+        ranks = base.rank_of(key), other.rank_of(key)
+        before, after = ranks[0] or len(base.ranked_keys) + 1, ranks[1] or len(other.ranked_keys) + 1
+        return abs(after - before) + (None in ranks), is_rescored(key, base, other)
 
     return max(filter(None, parting), key=distance)
 
 
 def _what_became_of(key: str, base: Side, other: Side) -> str:
-    before, after = base.ranks.get(key), other.ranks.get(key)
+    before, after = base.rank_of(key), other.rank_of(key)
     if before is None:
-        move = "is new at" if base.is_recorded_whole else f"rose from below rank {len(base.ranks)} to"
+        move = "is new at" if base.is_recorded_whole else f"rose from below rank {len(base.ranked_keys)} to"
         move += f" rank {after}"
     elif after is None:
-        move = f"fell from rank {before} to below rank {len(other.ranks)}"
+        move = f"fell from rank {before} to below rank {len(other.ranked_keys)}"
         move = f"is gone from rank {before}" if other.is_recorded_whole else move
     else:
         move = f"{'rose' if after < before else 'fell'} from rank {before} to {after}"

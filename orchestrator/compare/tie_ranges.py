@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from orchestrator.compare.file_orders import FileRanking, TiedFile, TiedFiles, range_over_file_orders
 from orchestrator.compare.memo import Memo

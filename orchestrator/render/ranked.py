@@ -112,7 +112,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
     counted, targets, entries = len(side.hits), Targets(query), []
     for before, index in zip([-1, *chosen], chosen, strict=False):
         hit, tie, score_there = hits[index], tie_of[index], opposite.known.get(keys[index])
-        elsewhere = opposite.ranks.get(keys[index])
+        elsewhere = opposite.rank_of(keys[index])
         entries.append(
             RankedHit(
                 rank=index + 1,
@@ -131,7 +131,7 @@ def _ranked(side: Side, opposite: Side, query: QueryResult, tolerance: float) ->
             )
         )
     more = max(counted, tie_of[chosen[-1]].stop) - chosen[-1] - 1
-    return RankedList(entries, more, None if opposite.is_recorded_whole else len(opposite.ranks))
+    return RankedList(entries, more, None if opposite.is_recorded_whole else len(opposite.ranked_keys))
 
 
 def ranked_list(query: QueryResult, opposite: QueryResult, limit: int, tolerance: float) -> RankedList:

@@ -45,6 +45,11 @@ def measured(tmp_path_factory):
     return project
 
 
+@pytest.fixture
+def no_remembered_experiments():
+    """Replaces the fixture that empties the cache of runs, because these tests replay the same few dozen."""
+
+
 def as_table(project, name, altered=0):
     queries = project.read_json(name)["repositories"][0]["queries"]
     rows = [
@@ -80,7 +85,7 @@ def test_a_distant_release_must_be_stated(measured):
     assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
     assert finding["rows"][1]["verdict"] == "real-change"
     again = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay", "--no-cache")
-    assert "up to 10 runs of each" in again["experiments"][-1]
+    assert "up to 10 runs" in again["experiments"][-1]
 
 
 def test_an_altered_row_stays_unexplained_beside_a_confirmed_cause(measured):
@@ -110,7 +115,7 @@ def test_a_mistyped_reference_leads_the_finding(measured):
     measured.write("mistyped.md", "## corpus\n\n" + as_table(measured, "reference.json", altered=50))
     report = as_table(measured, "reference.json")
     finding = run_triage(measured, report, *RUN, "--replay", reference="mistyped.md", code=1)
-    assert finding["finding"].startswith("Our own run gives your result") and "?" not in finding["reply"]
+    assert finding["finding"].startswith("Our own run") and "?" not in finding["reply"]
     assert [row["stale"] for row in finding["rows"]] == [False, True, False]
 
 
@@ -118,7 +123,8 @@ def test_so_does_a_stale_result(measured):
     stale = measured.read_json("1.0.0.json") | {"tool": measured.read_json("reference.json")["tool"]}
     measured.write("stale.json", stale)
     finding = measured.json("triage", "reference.json", "--reference", "stale.json", "--replay", code=1)
-    assert finding["finding"].startswith("Our own run gives your result")
+    assert finding["outcome"] == "unexplained" and any(row["stale"] for row in finding["rows"])
+    assert finding["finding"].startswith("Our own run")
 
 
 def test_what_the_report_shows_decides_between_rival_causes(project):

@@ -18,7 +18,6 @@ from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.results.hit_lists import has_scores
 from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
 from orchestrator.results.model import Result
-from orchestrator.results.targets import Targets
 from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
@@ -82,6 +81,7 @@ class Effects:
     """
 
     def __init__(self, base: Result, pair: Pair) -> None:
+        self._pair = pair
         self.metrics = metrics_of(base, pair.result)
         self._leading = next(iter(chosen_metrics(base, pair.result)), MRR)
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
@@ -212,15 +212,9 @@ class Effects:
         It is needed if the changes that the sentence quotes (`deltas`), which are averaged over all orders of tied
         hits, differ from the changes actually measured.
         """
-        answers = (
-            (row.base, row.other)
-            for row in self._differing
-            if row.base and row.other and row.base.is_labelled
-        )
+        labelled = (row for row in self._differing if row.base and row.other and row.base.is_labelled)
         # Many rows move alike, so each kind of move is scored once.
-        moves = Counter(
-            ((targets := Targets(a)).outcome(a.hits), targets.outcome(b.hits)) for a, b in answers
-        )
+        moves = Counter(map(self._pair.move_of, labelled))
         for metric, delta in deltas.items():
             observed = math.fsum(
                 count * (metric.value(*after) - metric.value(*before))

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check
 from orchestrator.compare.comparability import Caveat
+from orchestrator.compare.memo import Memo
 from orchestrator.compare.thresholds import Gate
 from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import QueryResult, Result
+from orchestrator.results.targets import Outcome, Targets
 
 Verdict = Literal[
     "missing", "not-comparable", "same", "same-hits", "real-change", "undetermined", "tie-break"
@@ -134,6 +137,14 @@ class Row:
         return any(known.name == cause and known.proof == "confirmed" for known in self.causes)
 
 
+Move = tuple[Outcome, Outcome]
+
+
+def _move(base: QueryResult, other: QueryResult) -> Move:
+    targets = Targets(base)
+    return targets.outcome(base.hits), targets.outcome(other.hits)
+
+
 @dataclass
 class Pair:
     """One result compared with the base, row by row. `name` is the platform's name, with a number if it repeats."""
@@ -142,6 +153,14 @@ class Pair:
     result: Result
     rows: list[Row]
     caveats: Sequence[Caveat]
+    # The pairs of a comparison share this, since rows on several platforms mostly move alike.
+    known_moves: Memo[Move] = field(default_factory=Memo, compare=False, repr=False)
+
+    def move_of(self, row: Row) -> Move:
+        """How the base's hits met the query's labels, and how the other side's did. The row must have both sides."""
+        base, other = row.base, row.other
+        assert base is not None and other is not None
+        return self.known_moves.get((row.repo, row.query), (base, other.hits), partial(_move, base, other))
 
 
 @dataclass

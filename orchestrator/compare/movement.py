@@ -6,9 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
-from orchestrator.compare.model import Pair
+from orchestrator.compare.model import Move, Pair
 from orchestrator.results.metric_table import metrics_of
-from orchestrator.results.targets import Outcome, Targets
 
 _SHARE_OF = {"tie-break": "ties", "same": "real", "same-hits": "real", "real-change": "real"}
 _SHARES = ("ties", "real", "unknown")
@@ -40,20 +39,19 @@ def movements(pair: Pair) -> list[Movement]:
     if all(row.verdict in ("missing", "not-comparable") for row, _, _ in rows):
         return []
     # Many rows move alike, so that the exact arithmetic is done once for each kind.
-    moves: Counter[tuple[str, Outcome, Outcome]] = Counter()
+    moves: Counter[tuple[str, Move]] = Counter()
     tokens = dict.fromkeys(_SHARES, 0)
-    for row, base, other in rows:
+    for row, base, _ in rows:
         share = _SHARE_OF.get(row.verdict, "unknown")
         if base.is_labelled and row.verdict not in ("same", "same-hits"):
-            targets = Targets(base)
-            moves[share, targets.outcome(base.hits), targets.outcome(other.hits)] += 1
+            moves[share, pair.move_of(row)] += 1
         tokens["ties"] += row.tie_tokens
         tokens["unknown" if share == "unknown" else "real"] += row.real_tokens
     labelled = sum(base.is_labelled for _, base, _ in rows)
     found = []
     for metric in metrics_of(pair.result) if labelled else ():
         moved = dict.fromkeys(_SHARES, Fraction(0))
-        for (share, before, after), count in moves.items():
+        for (share, (before, after)), count in moves.items():
             moved[share] += count * (Fraction(metric.value(*after)) - Fraction(metric.value(*before)))
         found.append(Movement(metric.name, *(float(moved[share] / labelled) for share in _SHARES)))
     if any(

@@ -14,7 +14,16 @@ from orchestrator.compare.evidence import MAY_BE_TIES
 from orchestrator.compare.evidence_store import with_stored_evidence
 from orchestrator.compare.leads import recorded_leads
 from orchestrator.compare.memo import Memo
-from orchestrator.compare.model import Cause, CheckOutcome, Comparison, Pair, Row, gravity, likeliest_first
+from orchestrator.compare.model import (
+    Cause,
+    CheckOutcome,
+    Comparison,
+    Move,
+    Pair,
+    Row,
+    gravity,
+    likeliest_first,
+)
 from orchestrator.compare.tool_warnings import one_sided_warnings
 from orchestrator.conditions.base import Answer, Observation
 from orchestrator.conditions.registry import WALK
@@ -59,6 +68,7 @@ class _Known:
     """What was worked out from the answers of the platforms that were compared before."""
 
     rows: Memo[Row] = field(default_factory=Memo)
+    moves: Memo[Move] = field(default_factory=Memo)
     messages: Memo[Messages] = field(default_factory=Memo)
 
 
@@ -117,7 +127,7 @@ def _rows_by_repository(base: Result, other: Result, name: str, known: _Known) -
 def _pairs(base: Result, others: Iterable[tuple[str, Result]]) -> list[Pair]:
     """Compares each of `others`, a name and a result, with the base."""
     known = _Known()
-    pairs = [Pair(name, other, [], caveats(base, other)) for name, other in others]
+    pairs = [Pair(name, other, [], caveats(base, other), known.moves) for name, other in others]
     # One repository on all platforms before the next, while the base's answers are in the processor's cache.
     parts = [_rows_by_repository(base, pair.result, pair.name, known) for pair in pairs]
     for turn in zip_longest(*parts, fillvalue=()):

@@ -8,8 +8,9 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from orchestrator.cache import cache_root
+from orchestrator.cache import _lease_on, cache_root
 from orchestrator.transports.worker_archive import worker_archive
+from orchestrator.worker.eviction import _fit_stamp
 from orchestrator.worker.tree import remove_tree
 from tests import worker_forks
 from tests.support import Project
@@ -63,6 +64,15 @@ def vocabulary(request):
     return folder / VOCABULARY_NAME
 
 
+def untrimmed_cache(folder):
+    """Makes `folder` a cache that samerun never measures, because it cannot write down that it did.
+
+    With the real tools installed, measuring would add a second to most commands. Tests of eviction have their own.
+    """
+    _fit_stamp(folder).mkdir(parents=True)
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_from_the_user(tmp_path_factory, request):
     is_quick = all(item.get_closest_marker("quick") for item in request.session.items)
@@ -75,7 +85,7 @@ def isolated_from_the_user(tmp_path_factory, request):
         patch.delenv("SSH_AUTH_SOCK", raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-        patch.setenv("SAMERUN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SAMERUN_CACHE_DIR", str(untrimmed_cache(tmp_path_factory.mktemp("cache"))))
         patch.setenv("TIKTOKEN_CACHE_DIR", str(counts_from))
         yield
 
@@ -95,6 +105,12 @@ def forked_workers(isolated_from_the_user):
 def no_remembered_experiments(isolated_from_the_user):
     """A cached run costs no budget, so one test's experiments would let the next get further."""
     remove_tree(cache_root() / "experiments")
+
+
+@pytest.fixture(autouse=True)
+def no_lease_from_earlier_tests(isolated_from_the_user):
+    """This process's lease would otherwise grow with every test, and each worker reads all of it."""
+    _lease_on(cache_root()).end()
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def _open_platforms(settings: DoctorSettings) -> tuple[list[Diagnosis], list[Pla
         if name in chosen:
             platforms.append(platform)
         elif platform not in platforms:
-            finding = "It loads, but is not a configured platform; --platform checks it."
+            finding = "The file is valid, but not in use. Add --platform NAME to check its machine."
             checks.append(Diagnosis("platform-file", name, "skipped", finding))
     return checks, platforms
 

@@ -100,8 +100,13 @@ def assess_checks(
     lead = f"{_ADVICE[first.exit_code]}: {first.text}" if reasons else first.text
     others_unchecked = [check for check in unchecked if check is not first]
     is_about_unchecked = not reasons or first.name == "unchecked"
-    finding, left_over = compose(lead, remarks, others_unchecked, is_about_unchecked=is_about_unchecked)
-    details = as_lines([*(check.text for check in reasons[1:]), *left_over], names)
+    # A change outranks a broken run, but the run must be made again all the same.
+    also_broke = [check.text for check in reasons if check.state == "broke" and first.state == "failed"]
+    finding, left_over = compose(
+        lead, [*also_broke[:1], *remarks], others_unchecked, is_about_unchecked=is_about_unchecked
+    )
+    other_reasons = [check.text for check in reasons[1:] if check.text not in finding]
+    details = as_lines([*other_reasons, *left_over], names)
     is_compared = first.state != "unchecked"
     return Assessment(first.exit_code, finding, reasons, first.brief, is_compared, unchecked, details)
 
@@ -204,7 +209,7 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     names = [*typed_names(comparison), *(result.platform.name for result in comparison.results)]
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
-    details = [*as_lines([*more, *details], names), *assessment.details, *as_lines([*met, *notes], names)]
+    details = [*assessment.details, *as_lines([*more, *details], names), *as_lines([*met, *notes], names)]
     return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower), effects=effects)
 
 

@@ -265,4 +265,4 @@ class Experiment:
         needed = [change for experiment in explained for change in experiment.investigation.needed]
         others, is_exact = comparison.results[1:], all(experiment.is_exact for experiment in explained)
         text = statement(comparison.base, f"on {labels}", needed, others, tokens_too=is_exact)
-        return [f"To publish with the figures: {text}"]
+        return [f"If you publish these figures, say: {text}"]

@@ -109,7 +109,8 @@ class Bisection:
             yield from ["that could not be repeated"] * (not miss.is_confirmed)
             return
         if culprits := Counter(map(self.name_of, changes)):
-            named = few_names([f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()])
+            with_rows = [f"{name} ({count_of(rows, 'row')})" for name, rows in culprits.items()]
+            named = few_names(with_rows if len(culprits) > 1 else list(culprits))
             changed = count_of(sum(bool(history.changes) for history in self.rows), "row")
             yield f"{changed} changed, in {count_of(len(culprits), noun)}: {named}"
         if doubtful := sum(history.row.verdict == "undetermined" for history in self.rows if history.changes):

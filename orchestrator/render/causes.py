@@ -28,6 +28,8 @@ def standing(cause: Cause) -> str:
         return cause.proof.replace("-", " ")
     if cause.tried:
         return _TRIED[cause.tried]
+    if cause.name == "tool-version":  # "Not tested" alone would read as if the version had not been measured.
+        return "differs, but was not tested as the cause"
     return f"{'is suspected' if cause.name in _SYMPTOMS else 'differs'}, but was not tested"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from orchestrator.cache import SECTIONS, cache_limit, cache_root
 from orchestrator.limits import MIB, in_mib
 from orchestrator.render.engine import render_listing
+from orchestrator.render.next_step import next_step
 from orchestrator.render.table import NOTHING, Code, Table
 from orchestrator.run.doctor import Diagnosis
 from orchestrator.text import count_of
@@ -24,7 +25,8 @@ def render_doctor(checks: Sequence[Diagnosis], format: str) -> str:
     ]
     table = Table(["Area", "Name", "Status", "Finding", "To fix"], rows, wide=["To fix"])
     data = {"ok": not counts["failed"], "checks": checks}
-    return render_listing(format, data, [headline, table.without_empty_columns()])
+    advice = next_step('follow each "To fix" below' if counts["failed"] else "measure with samerun matrix")
+    return render_listing(format, data, [headline, advice, table.without_empty_columns()])
 
 
 def render_definitions(by_section: Mapping[str, Sequence[Mapping[str, str]]], format: str) -> str:

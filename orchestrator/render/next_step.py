@@ -103,7 +103,7 @@ def _after_unchecked_ties(comparison: Comparison) -> Sequence[Phrase]:
         next_step("before you publish, run the experiment on walk order", *_explain_command(comparison, row)),
         Phrase(
             "Walk order is the order in which a folder lists its files. Without the experiment, a tool that "
-            "reads only the first so many files can look as if it only broke ties another way."
+            "stops after a fixed number of files can look as if it only broke ties another way."
         ),
     ]
 
@@ -121,27 +121,38 @@ def _after_a_missing_result(comparison: Comparison) -> Phrase:
     if any(result.first_error for result in comparison.results):
         return next_step("fix that error, and run the same command again")
     if comparison.absent:
-        return next_step(f"see in its log why {listed(comparison.absent)} left no result, and run it again")
+        return next_step(
+            f"measure {listed(comparison.absent)} again. If a CI job should have done so, see its log"
+        )
     return next_step("measure the same queries on both sides, and compare them again")
 
 
+def _steps_for(comparison: Comparison, check: Check) -> Iterator[Phrase]:
+    if check.name in THRESHOLD_KINDS and check.state == "failed":
+        yield _after_a_missed_limit(comparison, check)
+    elif check.name in (*CHANGED, "tokens") and check.rows:
+        yield _after_a_change(comparison, check)
+    elif check.name == "missing":
+        yield _after_a_missing_result(comparison)
+    elif check.name == "not-comparable" and check.rows:
+        yield from _after_a_mismatch(comparison, check)
+    elif check.name == "walk-order" and check.state == "unchecked":
+        yield from _after_unchecked_ties(comparison)
+    elif check.name in _ADVICE:
+        yield next_step(_ADVICE[check.name])
+
+
 def _next_steps(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
+    """The steps for the gravest check, and for a run that broke besides."""
     first = next(iter([*assessment.reasons, *assessment.unchecked]), None)
     if first is None:
         if any(row.verdict == "tie-break" for row in comparison.rows):
             yield next_step(f"publish. If you want the same figures everywhere, {_SORT_TIES}")
-    elif first.name in THRESHOLD_KINDS and first.state == "failed":
-        yield _after_a_missed_limit(comparison, first)
-    elif first.name in (*CHANGED, "tokens") and first.rows:
-        yield _after_a_change(comparison, first)
-    elif first.name == "missing":
-        yield _after_a_missing_result(comparison)
-    elif first.name == "not-comparable" and first.rows:
-        yield from _after_a_mismatch(comparison, first)
-    elif first.name == "walk-order" and first.state == "unchecked":
-        yield from _after_unchecked_ties(comparison)
-    elif first.name in _ADVICE:
-        yield next_step(_ADVICE[first.name])
+        return
+    broke = next((check for check in assessment.reasons if check.state == "broke"), first)
+    if broke is not first:
+        yield from _steps_for(comparison, broke)
+    yield from _steps_for(comparison, first)
 
 
 def lines_under_finding(comparison: Comparison, assessment: Assessment) -> list[Phrase]:

@@ -70,7 +70,7 @@ def _describe_tie(tie: Tie, rounded: bool) -> str:
     remarks = ", equal as printed" * rounded + ", across the limit" * tie.crosses_limit
     parts = [part for hit in shown for part in (", ", Code(hit))][1:]
     return Phrase(
-        f"{tie.size:,} tied at {tie.score:.9g}{remarks}: ", *parts, ", ..." * (tie.size > len(shown))
+        f"{tie.size:,} tied at score {tie.score:.9g}{remarks}: ", *parts, ", ..." * (tie.size > len(shown))
     )
 
 
@@ -242,15 +242,21 @@ def row_groups(comparison: Comparison, assessment: Assessment) -> list[RowGroup]
 
 def experiment_table(comparison: Comparison) -> Table:
     """The table of experiments: each cause, what was shown of it, and the command that repeats the experiment."""
-    tried = Counter(
-        (standing(cause), cause.name, cause.command)
+    tried = names_by_fact(
+        (row, (standing(cause), cause.name, cause.command))
         for row in comparison.rows
         for cause in row.causes
         if cause.command
     )
     lines = [
-        {"cause": name, "proof": proof, "rows": whole(count), "repeat it with": Lines(Code(command))}
-        for (proof, name, command), count in tried.items()
+        {
+            "cause": name,
+            "proof": proof,
+            "rows": whole(len(rows)),
+            "queries": listed([row.query for row in rows], 2),
+            "repeat it with": Lines(Code(command)),
+        }
+        for (proof, name, command), rows in tried.items()
     ]
     return Table.of(sorted(lines, key=lambda line: line["proof"]), wide=["repeat it with"])
 

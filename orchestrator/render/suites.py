@@ -29,15 +29,17 @@ def _check_blocks(check: SuiteCheck) -> list[str | Table]:
     lock = check.lock
     found = sum(hit.status == "ok" for hit in check.hits)
     outcome = "fails" if check.problems else "could not be checked in full" if check.errors else "passes"
-    advice = []
+    advice, file = [], shown_path(Path(check.path))
     if lock.status == "unlocked" and outcome == "passes":
-        advice.append(next_step(_HOW_TO_LOCK, "samerun", "suite", "lock", shown_path(Path(check.path))))
+        advice.append(next_step(_HOW_TO_LOCK, "samerun", "suite", "lock", file))
+    elif outcome != "passes":
+        advice.append(next_step("fix that, and check again", "samerun", "suite", "check", file))
     return [
         f"{lock.suite_id} version {lock.suite_version} ({check.path}) {outcome}: "
-        f"{found:,} of {count_of(len(check.hits), 'expected hit')} found, "
-        f"revision `{lock.revision[:_SHORT_REVISION]}` {lock.status}.",
+        f"{found:,} of {count_of(len(check.hits), 'expected hit')} found.",
         *check.problems,
         *check.errors,
+        f"The suite's revision, a hash of its content, is `{lock.revision[:_SHORT_REVISION]}` ({lock.status}).",
         *advice,
         *([_hit_table(check)] if check.hits else []),
     ]

@@ -80,5 +80,7 @@ def render_tried_query(result: Result, format: str) -> str:
     }
     blocks += [*hints, *_advice(query), *repository.notes]
     if query.hits and not hints:
-        blocks.append(next_step("if the table lists the hits of the raw output, measure with samerun matrix"))
+        blocks.append(
+            next_step("check that the table matches the raw output, then measure with samerun matrix")
+        )
     return render_listing(format, data, blocks)

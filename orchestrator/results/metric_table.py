@@ -321,5 +321,8 @@ def metrics_of(*results: Result) -> list[Metric]:
 
 
 def leading_metric(*results: Result) -> Metric:
-    """The metric to show where there is room for only one: the first that was chosen, or else `score`."""
+    """The metric to show where there is room for only one: the first in `chosen_metrics`, or else `score`.
+
+    Those are the metrics that the user asked for, with --metric, in the configuration or in the suite.
+    """
     return next(iter(chosen_metrics(*results)), SCORE)

@@ -77,7 +77,7 @@ def _cache() -> Diagnosis:
 def _vocabulary() -> Diagnosis:
     if find_vocabulary():
         return Diagnosis("controller", "vocabulary", "ok", f"{TOKENIZER} is there.")
-    finding = f"{TOKENIZER} or tiktoken is absent, so results will show bytes and not tokens."
+    finding = f"Tokens cannot be counted without {TOKENIZER} and tiktoken, so results will show bytes."
     return Diagnosis("controller", "vocabulary", "warning", finding, "Run `samerun vocabulary [FILE]` once.")
 
 

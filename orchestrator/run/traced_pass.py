@@ -44,9 +44,9 @@ def _checked(counted: RepositoryResult, record: RepositoryRecord, collector: Col
 
 
 def trace_of(counted: RepositoryResult, record: RepositoryRecord, collector: Collector) -> Trace:
-    """The trace, a list of what the tool used, to store with the measured result `counted`.
+    """Makes the trace to store with the result `counted`: the programs, files and variables that the tool used.
 
-    `record` is the worker's data from repeating that run with tracing on. `counted` gains a note if the trace is
+    `record` is the raw data from repeating that run with tracing on. `counted` gains a note if the trace is
     partial or unusable.
     """
     trace = _checked(counted, record, collector)

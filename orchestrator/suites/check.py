@@ -113,10 +113,15 @@ def check_suite(file: SuiteFile, read_sources: ReadSources, *, require_lock: boo
         problems.append(
             f"The corpus lacks the document of {count_of(absent, 'label')}, which no tool can find."
         )
-    if wrong := statuses.total() - statuses["ok"]:
+    if no_file := statuses.pop("no-file", 0):
         problems.append(
-            f"{count_of(wrong, 'expected hit')} cannot be found at the pin. "
-            "Write each as `path`, `path:LINE` or `path:START-END`, with the path from the repository's top."
+            f"The pinned repository has no such file for {count_of(no_file, 'expected hit')}. Correct or remove "
+            "each in the suite. A path starts at the repository's top, and may end in `:LINE` or `:START-END`."
+        )
+    if no_line := statuses.total() - statuses["ok"]:
+        problems.append(
+            f"The line is blank or past the end of the file for {count_of(no_line, 'expected hit')}. "
+            "Correct each line number in the suite, going by the pinned version of the repository."
         )
     if lock.status == "changed" or (lock.status == "unlocked" and require_lock):
         problems.append(f"{lock.problem} {lock.remedy}")

@@ -283,9 +283,7 @@ def _about_coverage(keys: set[Key], reference: ReportedRun) -> Iterator[Caveat]:
     widest = [Key()] if Key() in keys else [key for key in keys if not key.query or Key(key.repo) not in keys]
     covered, total, noun = sum(map(table.query_count, widest)), table.query_count(Key()), "queries"
     if sum(bool(key.query) for key in keys) < covered:
-        yield Caveat(
-            "Totals were compared, and in a total the differences of queries can cancel out.", "totals"
-        )
+        yield Caveat("Only totals were compared, so differences in single queries may be hidden.", "totals")
     if not total and Key() not in keys:
         covered, total, noun = len(keys), len(table.repos), "rows"
     if covered < total:

@@ -18,11 +18,20 @@ def suggested(printed):
     return shlex.split(line.rpartition(": samerun ")[2])
 
 
-def test_every_comparison_that_does_not_pass_has_one_next_step():
+def test_every_comparison_that_does_not_pass_has_a_next_step():
     for comparison, gates in made_up_comparisons(600):
         assessment = assess(comparison, gates)
         steps = [line for line in lines_under_finding(comparison, assessment) if line.startswith("Next: ")]
-        assert len(steps) == 1 or (not steps and assessment.exit_code == 0), assessment.finding
+        assert steps or assessment.exit_code == 0, assessment.finding
+
+
+def test_a_change_does_not_hide_that_a_platform_must_be_measured_again():
+    comparison = compare(platform("linux", row("a")), [platform("mac", row("a", CHANGED))])
+    comparison.absent = ["windows"]
+    assessment = assess(comparison)
+    assert assessment.exit_code == 1
+    assert "windows" in assessment.finding
+    assert lines_under_finding(comparison, assessment)[0].startswith("Next: measure windows again")
 
 
 def test_an_error_comes_directly_under_the_finding_and_is_not_repeated_among_the_notes():

@@ -48,7 +48,7 @@ def test_a_tie_break_names_the_tied_hits_and_their_score():
             "query": "tied",
             "expected hit": "rank 2 -> 3",
             "token change": "+4 from the tie",
-            "what": "2 tied at 2: b.py:1, c.py:12 tied at 1, across the limit: d.py:1, e.py:1",
+            "what": "2 tied at score 2: b.py:1, c.py:12 tied at score 1, across the limit: d.py:1, e.py:1",
         }
     ]
 

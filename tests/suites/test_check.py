@@ -38,7 +38,7 @@ def test_each_hit_is_looked_up_and_its_line_shown(project):
     }
     suite = project.suite(project.repository(files=FILES, queries=expecting(*wanted)))
     assert checked_hits(project, suite, code=1) == wanted
-    assert "7 expected hits cannot be found" in project.samerun("suite", "check", suite, code=1).stdout
+    assert "Next: " in project.samerun("suite", "check", suite, code=1).stdout
 
 
 def test_hits_are_read_at_the_pin_and_not_at_the_tip(project):

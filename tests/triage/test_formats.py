@@ -130,7 +130,7 @@ def test_a_reference_must_tell_its_repositories_apart(triage):
 def test_rows_are_summed_against_a_reference_of_totals(triage):
     finding = triage(harness_markdown(THEIRS), harness_reference())
     assert moved(finding) == {("zeta/queue", None): [5406]}
-    assert any("Totals were compared" in caveat for caveat in finding["caveats"])
+    assert any("totals were compared" in caveat for caveat in finding["caveats"])
     assert triage(harness_reference())["outcome"] == "reproduced"
 
 

@@ -60,6 +60,8 @@ def run(settings: RunSettings, format: ResultFormatOption = "text") -> None:
     if not assessment.reasons:
         advice = "compare platforms with `samerun matrix`, or make this result the reference for later runs"
         showing.show_next_step(advice, "samerun", "reference", shown_path(result.files[0]))
+    elif result.first_error:
+        showing.show_next_step("fix the error that is given at the top, and run the same command again")
     raise typer.Exit(assessment.exit_code)
 
 

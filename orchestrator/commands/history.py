@@ -130,7 +130,8 @@ def bisect(settings: BisectSettings) -> Bisection:
     def finish(bisection: Bisection) -> Bisection:
         tools = [with_version(plan.tool, version) for version in bisection.measured]
         if (ends := bisection.ends) is not None:
-            ends = replace(ends, gates=gates, checks=[*ends.checks, *_definition_checks(tools)])
+            checks = [*ends.checks, *_definition_checks(tools)]
+            ends = replace(ends, gates=gates, checks=checks, names=(settings.good, settings.bad))
         return replace(bisection, ends=ends, notes=[*bisection.notes, *revision_notes(tools)])
 
     floors = [threshold for threshold in thresholds_of(settings) if threshold.kind != "max-drop"]

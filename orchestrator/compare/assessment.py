@@ -34,6 +34,7 @@ from orchestrator.compare.row_checks import (
     obstacle_checks,
     passing_check,
     row_key,
+    slowdown,
     with_blame,
 )
 from orchestrator.compare.threshold_checks import drop_checks, floor_checks
@@ -205,7 +206,8 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     limit_gives_its_own = not failures and any(check.state == "failed" for check in held)
     if mixes_two_faults or limit_gives_its_own:  # Then the figure goes in the details, not the finding.
         figure, more = [], [*figure, *more]
-    slower = [str(timing) for timing in comparison.timings if timing.is_slower and "slower" not in gates]
+    ungated = [timing for timing in comparison.timings if timing.is_slower and "slower" not in gates]
+    slower = [slowdown(comparison, timing) for timing in ungated]
     names = [*typed_names(comparison), *(result.platform.name for result in comparison.results)]
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]

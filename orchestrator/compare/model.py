@@ -66,7 +66,11 @@ class Cause:
             return ""
         calls = ", ".join(f"{call.file}:{call.line}" for call in self.where)
         folders = ", ".join(f"{folder}/" for folder in self.folders)
-        return ", ".join([f"listed at {calls}"] * bool(calls) + [f"the order of {folders}"] * bool(folders))
+        clauses = [
+            f"listed at {calls}" if calls else "",
+            f"what matters is the order within {folders}" if folders else "",
+        ]
+        return ", and ".join(filter(None, clauses))
 
 
 def likeliest_first(causes: Iterable[Cause]) -> list[Cause]:

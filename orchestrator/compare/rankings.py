@@ -256,7 +256,7 @@ def _why_undetermined(base: Side, other: Side) -> str | None:
         if any(shown.known[key] is None for key in shown.keys):
             return "The hits differ, and there are no scores to tell a tie by."
         if not shown.is_coherent:
-            return f"In {shown.name}, the same query with a higher limit gave other top hits, so its ties are not known."
+            return f"In {shown.name}, a higher limit gave other top hits for this query, so its ties are not known."
         if shown.direction is None or shown.direction * (opposite.direction or 0) < 0:
             return f"In {shown.name}, the list is not in the order of its scores, so they cannot show a tie."
         for key in shown.keys:

@@ -24,6 +24,7 @@ from orchestrator.compare.labels import (
 from orchestrator.compare.model import Comparison, Row
 from orchestrator.compare.odd_base import where_base_is_odd
 from orchestrator.compare.thresholds import Gate
+from orchestrator.compare.timing_ratios import TimingRatio
 from orchestrator.results.model import Result
 from orchestrator.text import count_of
 
@@ -61,6 +62,10 @@ def _asked_for(comparison: Comparison, gate: str) -> str:
     return "" if gate in default_gates(comparison) else f" (--fail-on {gate})"
 
 
+def slowdown(comparison: Comparison, timing: TimingRatio) -> str:
+    return timing.describe(few_names(list(pair_labels(comparison).values())))
+
+
 def failed_gate_checks(
     comparison: Comparison, gates: Collection[Gate], allowed: Sequence[Row]
 ) -> Iterator[Check]:
@@ -72,7 +77,9 @@ def failed_gate_checks(
         yield _row_check(comparison, gate, "failed", failing[gate], _asked_for(comparison, gate))
     for timing in comparison.timings:
         if timing.is_slower and "slower" in gates:
-            yield Check("slower", "failed", f"{timing} (--fail-on slower)", "slower")
+            yield Check(
+                "slower", "failed", f"{slowdown(comparison, timing)}, which fails --fail-on slower", "slower"
+            )
 
 
 def lacking_check(names: Sequence[str], rows: Sequence[Row] = ()) -> Check:

@@ -43,8 +43,10 @@ class TimingRatio:
             return "slower" if self.is_slower else "too noisy or too close to tell"
         return "faster" if high < 1 else "slightly slower, within the tolerance" if low > 1 else "not slower"
 
-    def __str__(self) -> str:
-        return f"{self.step} takes {self.ratio:.2f} times as long ({self.interval[0]:.2f} to {self.interval[1]:.2f})"
+    def describe(self, version: str) -> str:
+        """A clause on how long the step takes in `version`, the one that is compared with the base."""
+        low, high = self.interval
+        return f"{self.step} takes {self.ratio:.2f} times as long in {version} (between {low:.2f} and {high:.2f})"
 
 
 def timing_ratios(rounds: Sequence[tuple[Result, Result]], tolerated: float) -> list[TimingRatio]:

@@ -45,7 +45,8 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
         yield f"has the head {head[:_SHORT_HEAD]}, but its pin is {pin[:_SHORT_HEAD]}. Index the pinned commit."
     if indexed.complete is None and not indexed.completeness_unknown:
         yield (
-            "is not known to be complete. Say under [indexed] where the tool reports `complete`, "
+            "is not known to be complete. In the tool's definition, say under [indexed] "
+            "where the tool reports `complete`, "
             "or in `completeness_unknown` why it cannot."
         )
     elif indexed.complete is False:

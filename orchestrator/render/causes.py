@@ -64,7 +64,7 @@ def _pointer(row: Row) -> str | None:
     trace of what the tool used.
     """
     if located := next((cause for cause in row.causes if cause.location), None):
-        return f"{located.name} is located: {located.location}"
+        return f"{located.name} is located: {'files are ' if located.where else ''}{located.location}"
     first = next(iter(row.causes), None)
     if first and first.proof == "confirmed" and first.name not in LEAD_KINDS and row.verdict in CHANGED:
         return f"the confirmed cause is {first.name}" + (f" ({first.detail})" if first.detail else "")

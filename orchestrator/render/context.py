@@ -27,6 +27,7 @@ from orchestrator.render.remarks import first_errors, remarks, timing_remarks
 from orchestrator.render.table import Phrase, Table
 from orchestrator.render.ties import tie_ranges
 from orchestrator.results.model import Result
+from orchestrator.results.trec import is_run_file
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,14 @@ def _caveats(comparison: Comparison) -> list[str]:
         for result in comparison.results
         for repository in result.repositories
     )
+    left_out = {"completeness-unknown"} if is_explained else set()
+    if all(map(is_run_file, comparison.results)):  # A TREC run has no repository to speak of.
+        left_out = {"completeness-unknown", "commit-unknown"}
     platforms_of = names_by_fact(
         (labels[pair.name], caveat)
         for pair in comparison.pairs
         for caveat in pair.caveats
-        if not (is_explained and caveat.kind == "completeness-unknown")
+        if caveat.kind not in left_out
     )
     return [
         Phrase(caveat if len(names) == len(labels) else f"{listed(names)}: {caveat}")

@@ -15,6 +15,7 @@ from orchestrator.redact import shown_path
 from orchestrator.render.causes import pointers
 from orchestrator.render.remarks import first_errors
 from orchestrator.render.table import Code, Phrase
+from orchestrator.results.trec import is_run_file
 
 _QUERIES_NAMED = 3
 _SORT_TIES = "have the tool sort hits with equal scores by path"
@@ -73,6 +74,11 @@ def _after_a_proof(cause: str) -> Phrase:
 
 def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
     row = check.rows[0]
+    if any(map(is_run_file, comparison.results)):  # samerun cannot run what made a TREC run.
+        return next_step(
+            "undo the change if you did not mean it. To let changes pass within a limit, "
+            "add --allow changes with --max-drop or --min"
+        )
     if comparison.names:
         if command := _bisect_command(comparison):
             return next_step("if you did not mean to change retrieval, find where that happened", *command)
@@ -118,8 +124,8 @@ def _after_a_mismatch(comparison: Comparison, check: Check) -> Sequence[Phrase]:
 
 
 def _after_a_missing_result(comparison: Comparison) -> Phrase:
-    if any(result.first_error for result in comparison.results):
-        return next_step("fix that error, and run the same command again")
+    if failed := [result.platform.name for result in comparison.results if result.first_error]:
+        return next_step(f"fix that error, and measure {listed([*failed, *comparison.absent])} again")
     if comparison.absent:
         return next_step(
             f"measure {listed(comparison.absent)} again. If a CI job should have done so, see its log"

@@ -56,4 +56,7 @@ def render_locks(locks: Sequence[LockState], format: str) -> str:
         for lock in locks
     ]
     table = Table(["Suite", "Version", "Revision", "Locked in"], rows, numeric=["Version"])
-    return render_listing(format, {"locks": locks}, [table])
+    opening = (
+        "Locked. From now on, `samerun suite check` fails if a suite changes and its suite_version does not."
+    )
+    return render_listing(format, {"locks": locks}, [opening, next_step("commit the lock file"), table])

@@ -78,7 +78,9 @@ _WHOLE = Subfolder()
 
 def unreadable(problem: str, text: str, table: str = "hits") -> UnreadableAnswer:
     start = f"it began {text.strip()[:120]!r}" if text.strip() else "it was empty"
-    return UnreadableAnswer(f"The tool's answer {problem}; {start}. Compare it with [{table}].{TRY_IT}")
+    return UnreadableAnswer(
+        f"The tool's answer {problem}; {start}. Correct [{table}] in its definition.{TRY_IT}"
+    )
 
 
 def pick(expression: str | None, value: Any) -> Any:

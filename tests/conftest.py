@@ -21,7 +21,6 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 VOCABULARY_NAME = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
-COSTLY_MODULE_FIXTURES = {"browser", "measured"}
 
 
 def takes_only_cheap_fixtures(item):
@@ -38,9 +37,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("lab"))
         elif takes_only_cheap_fixtures(item) and not item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.quick)
-        elif COSTLY_MODULE_FIXTURES.intersection(item.fixturenames):
-            # In one process of xdist, so that the fixture is set up once.
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="session")

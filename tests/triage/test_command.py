@@ -11,6 +11,9 @@ from orchestrator.results.store import load_result
 from tests.support import Project, corpus
 from tests.triage.reports import causes, changed, delimited, harness_json, table
 
+# In one process of xdist, so that `measured` is set up once and the replays share their runs.
+pytestmark = pytest.mark.xdist_group("replays")
+
 FILES = {
     "a.py": "def handle(request):\n    if request:\n        return 1\n    else:\n        return 2\n",
     "b.py": "def handle_other():\n    pass\n",

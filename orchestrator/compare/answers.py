@@ -27,26 +27,28 @@ def judge(
     base: QueryResult, other: QueryResult, limit: int, tolerance: float, platform: str = "", repo: str = ""
 ) -> Row:
     """Compares two answers to one query, and returns the row with its verdict and its change in tokens."""
-    row = partial(Row, platform, repo, base.id, base=base, other=other)
     before, after = base.usage.stable_tokens, other.usage.stable_tokens
     tokens = 0 if before is None or after is None else after - before
-    noise = 0
+    has_same_hits = base.hits == other.hits
     # Most rows are identical, and skip the slower matching of hits.
-    if base.hits != other.hits or tokens or _steady_payloads(base) != _steady_payloads(other):
-        moved: list[str] = []
-        if base.hits != other.hits:
-            both = sides(base, other, limit, tolerance)
-            moved = fields.moved_in_hits(*both, tolerance)
-            if both[0].keys != both[1].keys:
-                verdict, reason, ties = judge_differing(*both, tolerance)
-                judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
-                return with_tokens_split_at_tie(judged, both) if verdict == "tie-break" else judged
-        in_payloads, noise = fields.moved_in_payloads(base, other, Side("", base, limit, tolerance))
-        if any(a.id != b.id and None not in (a.id, b.id) for a, b in zip(base.hits, other.hits, strict=True)):
-            moved.append("id")
-        moved += in_payloads if base.payloads and other.payloads else ["stable_tokens"] * bool(tokens)
-        if moved:
-            return row("same-hits", "The same hits in the same order.", moved, real_tokens=tokens - noise)
+    if has_same_hits and not tokens and _steady_payloads(base) == _steady_payloads(other):
+        causes = fields.volatile_causes(base, other, 0)
+        return Row(platform, repo, base.id, "same", causes=causes, base=base, other=other)
+    row = partial(Row, platform, repo, base.id, base=base, other=other)
+    moved: list[str] = []
+    if not has_same_hits:
+        both = sides(base, other, limit, tolerance)
+        moved = fields.moved_in_hits(*both, tolerance)
+        if both[0].keys != both[1].keys:
+            verdict, reason, ties = judge_differing(*both, tolerance)
+            judged = row(verdict, reason, moved, list(ties), real_tokens=tokens)
+            return with_tokens_split_at_tie(judged, both) if verdict == "tie-break" else judged
+    in_payloads, noise = fields.moved_in_payloads(base, other, Side("", base, limit, tolerance))
+    if any(a.id != b.id and None not in (a.id, b.id) for a, b in zip(base.hits, other.hits, strict=True)):
+        moved.append("id")
+    moved += in_payloads if base.payloads and other.payloads else ["stable_tokens"] * bool(tokens)
+    if moved:
+        return row("same-hits", "The same hits in the same order.", moved, real_tokens=tokens - noise)
     return row("same", causes=fields.volatile_causes(base, other, noise))
 
 
@@ -60,17 +62,26 @@ def judge_unless_known(
     known: Memo[Row],
 ) -> Row:
     """Like `judge`, but it takes the verdict from `known` if another platform's hits differed in the same way."""
-    anew = partial(judge, base, other, limit, tolerance, platform, repo)
     if base.hits == other.hits:
-        return anew()
+        return judge(base, other, limit, tolerance, platform, repo)
+    anew = partial(judge, base, other, limit, tolerance, platform, repo)
     answer = other.hits, other.ranking, other.entries, other.usage.stable_tokens, _steady_payloads(other)
     row = known.get((repo, base.id), (base, answer, limit, tolerance), anew)
     if row.verdict == "same":  # Its causes come from this answer's own clocks and counters.
         return anew()
-    return (
-        row
-        if row.other is other and row.platform == platform
-        else replace(row, platform=platform, other=other)
+    # `dataclasses.replace` is much slower.
+    return Row(
+        platform,
+        repo,
+        row.query,
+        row.verdict,
+        row.reason,
+        row.fields,
+        row.ties,
+        tie_tokens=row.tie_tokens,
+        real_tokens=row.real_tokens,
+        base=base,
+        other=other,
     )
 
 

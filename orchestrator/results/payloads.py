@@ -49,9 +49,10 @@ def pinned(payload: Payload, *, keep_stamps: bool = False) -> str:
     """
     if not payload.volatile:
         return payload.text
-    parts, position = [], 0
+    text, parts, position = payload.text, [], 0
     for span in payload.volatile:
         if not (keep_stamps and span.kind == "stamp"):
-            parts += [payload.text[position : span.start], "0"]
+            parts.append(text[position : span.start])
             position = span.end
-    return "".join([*parts, payload.text[position:]])
+    parts.append(text[position:])
+    return "0".join(parts)

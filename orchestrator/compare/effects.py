@@ -94,7 +94,7 @@ class Effects:
                 row,
                 list(zip(*(row_ranges(self.metrics, q, *rules) for q in (row.base, row.other)), strict=True)),
             )
-            for row in judged
+            for row in self._differing
             if row.base
             and row.other
             and row.base.is_labelled

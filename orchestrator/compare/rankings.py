@@ -61,7 +61,11 @@ class Side:
         if holds_noise(ascending, self.floor):
             self.deep = without_noise(deep, self.floor)
             self.deep_scores = scores_of(self.deep)
-        self.hits = self.deep if query.hits is deep else without_noise(query.hits, self.floor)
+        self._is_start_of_deep = query.hits is deep or deep[: len(query.hits)] == query.hits
+        if self._is_start_of_deep:
+            self.hits = self.deep if query.hits is deep else self.deep[: len(query.hits)]
+        else:
+            self.hits = without_noise(query.hits, self.floor)
         self.exhausted = len(query.hits) < limit if query.ranking is None else query.ranking.exhausted
         self.tolerance, self._identity = tolerance, identity
 
@@ -84,7 +88,7 @@ class Side:
         If a hit is both in the answer and in the longer list recorded to show ties, the answer's score is used.
         """
         known = dict(zip(self.deep_keys, self.deep_scores, strict=True))
-        if self.deep is self.hits:
+        if self._is_start_of_deep:
             return known
         for key, score in zip(self.keys, self.scores, strict=True):
             if score is not None or key not in known:
@@ -119,7 +123,7 @@ class Side:
     @property
     def is_coherent(self) -> bool:
         """Whether the longer list that was recorded to show ties starts with the hits within the limit, as it must."""
-        if self.deep is self.hits or self.deep[: len(self.hits)] == self.hits:
+        if self._is_start_of_deep or self.deep[: len(self.hits)] == self.hits:
             return True
         return self.deep_keys[: len(self.keys)] == self.keys and all(
             equal_scores(hit.score, deep.score, self.tolerance)

@@ -72,7 +72,9 @@ def failed_gate_checks(
     in_force, excused = {*default_gates(comparison), *gates}, set(map(row_key, allowed))
     failing: dict[str | None, list[Row]] = {}
     for row in comparison.rows:
-        failing.setdefault(failed_gate(row, gates if row_key(row) in excused else in_force), []).append(row)
+        if row.verdict in in_force or row.real_tokens:  # Most rows could fail no gate.
+            gate = failed_gate(row, gates if row_key(row) in excused else in_force)
+            failing.setdefault(gate, []).append(row)
     for gate in filter(failing.__contains__, GATES):
         yield _row_check(comparison, gate, "failed", failing[gate], _asked_for(comparison, gate))
     for timing in comparison.timings:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from itertools import repeat
-from typing import TypeVar, cast, overload
+from typing import TypeVar, cast, final, overload
 
 from orchestrator.results.model import Hit
 
@@ -19,6 +19,8 @@ _FEW_PATHS = 8
 T = TypeVar("T")
 
 
+# The functions below test `type(hits)`, since `isinstance` is slow for a subclass of `Sequence`.
+@final
 class PackedHits(Sequence[Hit]):
     """A read-only list of at least one hit, stored as one string of paths and one array of scores.
 
@@ -80,11 +82,11 @@ class PackedHits(Sequence[Hit]):
 
 
 def scores_of(hits: Iterable[Hit]) -> Sequence[float | None]:
-    return hits.scores() if isinstance(hits, PackedHits) else [hit.score for hit in hits]
+    return hits.scores() if type(hits) is PackedHits else [hit.score for hit in hits]
 
 
 def locations_of(hits: Iterable[Hit]) -> list[str]:
-    if isinstance(hits, PackedHits):
+    if type(hits) is PackedHits:
         return hits.paths()
     return [hit.path if hit.line is None else hit.location for hit in hits]
 
@@ -97,12 +99,12 @@ def has_scores(hits: Iterable[Hit]) -> bool:
 
 def has_ids(hits: Iterable[Hit]) -> bool:
     """Whether any of the hits has an id."""
-    return not isinstance(hits, PackedHits) and any(hit.id is not None for hit in hits)
+    return type(hits) is not PackedHits and any(hit.id is not None for hit in hits)
 
 
 def hits_in_files(hits: Iterable[Hit], paths: Set[str]) -> Iterable[tuple[int, Hit]]:
     """Each hit whose path is one of `paths`, with its index, in order."""
-    if isinstance(hits, PackedHits):
+    if type(hits) is PackedHits:
         return hits.in_files(paths)
     return ((index, hit) for index, hit in enumerate(hits) if hit.path in paths)
 
@@ -112,7 +114,7 @@ def remembered(hits: Iterable[Hit], key: Hashable, work: Callable[[], T]) -> T:
 
     Packed hits cannot change, so for them it is worked out once. For a list it is worked out each time.
     """
-    if not isinstance(hits, PackedHits):
+    if type(hits) is not PackedHits:
         return work()
     if key not in hits.worked_out:
         hits.worked_out[key] = work()

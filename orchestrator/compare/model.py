@@ -65,7 +65,7 @@ class Cause:
         if self.name == "code-path":  # Its detail gives the lines, with their text.
             return ""
         calls = ", ".join(f"{call.file}:{call.line}" for call in self.where)
-        folders = ", ".join(f"{folder}/" for folder in self.folders)
+        folders = ", ".join("the top folder" if folder == "." else f"{folder}/" for folder in self.folders)
         clauses = [
             f"listed at {calls}" if calls else "",
             f"what matters is the order within {folders}" if folders else "",

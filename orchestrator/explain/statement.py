@@ -60,11 +60,10 @@ def statement(
         figures.append(f"{base.usage.stable_tokens:,} stable tokens")
     tool = " ".join(filter(None, [base.tool.name, base.tool.version]))
     what = _listed(["every hit", *figures])
-    text = f"On {base.suite.id} v{base.suite.version}, {tool} reproduces {what} exactly {where}"
-    if causes:
-        text += f", given the same {in_words(causes)}"
-        if seen := _seen(metric, [base, *others]):
-            text += f"; otherwise we measured {', and '.join(seen)}"
+    condition = f" and given the same {in_words(causes)}" if causes else ""
+    text = f"On {base.suite.id} v{base.suite.version}{condition}, {tool} reproduces {what} exactly {where}"
+    if causes and (seen := _seen(metric, [base, *others])):
+        text += f"; otherwise we measured {', and '.join(seen)}"
     ranges = ranges_of(base)
     if ranges is not None and ranges.tied:
         span = _span([ranges[metric].worst, ranges[metric].best], metric)

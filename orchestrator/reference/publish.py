@@ -45,9 +45,9 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
         yield f"has the head {head[:_SHORT_HEAD]}, but its pin is {pin[:_SHORT_HEAD]}. Index the pinned commit."
     if indexed.complete is None and not indexed.completeness_unknown:
         yield (
-            "is not known to be complete. In the tool's definition, say under [indexed] "
-            "where the tool reports `complete`, "
-            "or in `completeness_unknown` why it cannot."
+            "is not known to be complete in the tool's index, so files may have been skipped. Add one line under "
+            '[indexed] in the tool\'s definition: `complete = "KEY"`, for the key in its output that says whether '
+            'it indexed every file, or `completeness_unknown = "why it cannot tell"`.'
         )
     elif indexed.complete is False:
         skipped = ", ".join(
@@ -59,12 +59,14 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
 
 def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_stored_result: bool) -> Result:
     _refuse_unless_whole(result)
-    objections = [f"{repo.id} {text}" for repo in result.repositories for text in _objections_to(repo)]
+    objections = [
+        f"The repository {repo.id} {text}" for repo in result.repositories for text in _objections_to(repo)
+    ]
     if objections and not allow_unpinned:
         listed = "".join(f"\n  {objection}" for objection in objections)
         raise RefusalError(
             f"This result is not fit to publish:{listed}\nNo reference was written.",
-            "Meet each objection, or pass --allow-unpinned for a provisional one.",
+            "Fix what is listed above and run this again, or pass --allow-unpinned for a provisional reference.",
         )
     return replace(
         result,

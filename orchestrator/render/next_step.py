@@ -123,14 +123,16 @@ def _after_a_mismatch(comparison: Comparison, check: Check) -> Sequence[Phrase]:
     return [Phrase(row.reason), next_step(advice)]
 
 
-def _after_a_missing_result(comparison: Comparison) -> Phrase:
+def _after_a_missing_result(comparison: Comparison) -> Iterator[Phrase]:
     if failed := [result.platform.name for result in comparison.results if result.first_error]:
-        return next_step(f"fix that error, and measure {listed([*failed, *comparison.absent])} again")
+        yield next_step(f"fix that error, and measure {listed(failed)} again")
     if comparison.absent:
-        return next_step(
-            f"measure {listed(comparison.absent)} again. If a CI job should have done so, see its log"
+        absent = listed(comparison.absent)
+        yield next_step(
+            f"measure {absent} again, as no result arrived. If it ran as a CI job, its log says why"
         )
-    return next_step("measure the same queries on both sides, and compare them again")
+    elif not failed:
+        yield next_step("measure the same queries on both sides, and compare them again")
 
 
 def _steps_for(comparison: Comparison, check: Check) -> Iterator[Phrase]:
@@ -139,7 +141,7 @@ def _steps_for(comparison: Comparison, check: Check) -> Iterator[Phrase]:
     elif check.name in (*CHANGED, "tokens") and check.rows:
         yield _after_a_change(comparison, check)
     elif check.name == "missing":
-        yield _after_a_missing_result(comparison)
+        yield from _after_a_missing_result(comparison)
     elif check.name == "not-comparable" and check.rows:
         yield from _after_a_mismatch(comparison, check)
     elif check.name == "walk-order" and check.state == "unchecked":

@@ -29,9 +29,9 @@ def outcome_label(outcome: str, basis: str) -> str:
 def assess_finding(finding: Finding, *, for_reply: bool = False) -> Assessment:
     """The pass-or-fail assessment of a triaged report, worded with triage's own headline and outcome name.
 
-    `for_reply` leaves out the label "Unexplained", for the text that the reporter gets.
+    It speaks to the maintainer, or with `for_reply` to the reporter.
     """
-    assessment, sentence = finding.assessment, _headline(finding)
+    assessment, sentence = finding.assessment, _headline(finding, for_reply=for_reply)
     if finding.outcome == "unexplained" and not any(judged.is_stale for judged in finding.rows):
         # To its reporter, the label would read as a reproach.
         sentence = sentence[0].upper() + sentence[1:] if for_reply else f"Unexplained: {sentence}"
@@ -62,7 +62,7 @@ def printed_like(ours: Figure, said: Statement) -> str:
     return f"{ours.value * scale:,.{digits}f}{unit}"
 
 
-def _subject(chosen: Sequence[JudgedRow], total: int, verb: str, verbs: str) -> str:
+def _subject(chosen: Sequence[JudgedRow], total: int, whose: str, verb: str, verbs: str) -> str:
     """The headline's subject and verb, such as "2 of 8 rows differ" or "your MRR for gorilla/mux differs"."""
     if total > 1 or "hits" in chosen[0].measures:
         return f"{len(chosen):,} of {count_of(total, 'row')} {verbs if len(chosen) == 1 else verb}"
@@ -70,44 +70,45 @@ def _subject(chosen: Sequence[JudgedRow], total: int, verb: str, verbs: str) -> 
     moved = [difference.measure for difference in judged.differences if judged.outcome != "reproduced"]
     names, key = moved or judged.measures, Key(judged.row.repo, judged.row.query)
     measures = listed(map(title_of, names), 4)
-    what = f"your {measures} for {row_name(key)}" if any(key) else f"your overall {measures}"
+    what = f"{whose} {measures} for {row_name(key)}" if any(key) else f"{whose} overall {measures}"
     return f"{what} {verbs if len(names) == 1 and not measures.endswith('tokens') else verb}"
 
 
-def _headline(finding: Finding) -> str:
+def _headline(finding: Finding, *, for_reply: bool) -> str:
+    whose = "your" if for_reply else "the reporter's"
     rows, outcome = list(finding.rows), finding.outcome
     ours = "the reference" if finding.basis == "hits" else "what we published"
     differing = [judged for judged in rows if judged.outcome != "reproduced"]
     if outcome == "not-comparable":
-        return _why_not_comparable(finding, rows, ours)
+        return _why_not_comparable(finding, rows, whose, ours)
     if outcome == "reproduced":
         is_exact = not any(judged.differences for judged in rows)
         but = "" if is_exact else ", apart from tokens that say nothing about retrieval"
         label = "These figures match" if finding.basis == "figures" else "Reproduced"
-        return f"{label}: {_subject(rows, len(rows), 'agree', 'agrees')} with {ours}{but}."
+        return f"{label}: {_subject(rows, len(rows), whose, 'agree', 'agrees')} with {ours}{but}."
     if outcome == "explained":
         is_ties = all(judged.row.verdict == "tie-break" for judged in differing)
         why = "only in how ties were broken" if is_ties else "and we know why"
         if any(judged.has_rivals for judged in differing):
             why = "and more than one condition gives those figures"
-        return f"Explained: {_subject(differing, len(rows), 'differ', 'differs')} from {ours}, {why}."
+        return f"Explained: {_subject(differing, len(rows), whose, 'differ', 'differs')} from {ours}, {why}."
     if not (unexplained := [judged for judged in rows if judged.outcome == outcome]):
-        return f"your figures differ from {ours}, but we need to know which row they are for."
+        return f"{whose} figures differ from {ours}, but we need to know which row they are for."
     if stale := sum(judged.is_stale for judged in unexplained):
         where = f" in {stale:,} of the {len(unexplained):,} rows that differ" * (len(unexplained) > 1)
-        return f"Our own run gives your result{where}, not {ours}. Our figures may be stale or mistyped."
+        return f"Our own run gives {whose} result{where}, not {ours}. Our figures may be stale or mistyped."
     why = (
         ""
         if finding.report.may_be_solved or finding.report.is_solved or finding.lookalikes
         else ", and we do not know why yet"
     )
-    return f"{_subject(unexplained, len(rows), 'differ', 'differs')} from {ours}{why}."
+    return f"{_subject(unexplained, len(rows), whose, 'differ', 'differs')} from {ours}{why}."
 
 
-def _why_not_comparable(finding: Finding, rows: list[JudgedRow], ours: str) -> str:
+def _why_not_comparable(finding: Finding, rows: list[JudgedRow], whose: str, ours: str) -> str:
     kinds, outcomes = {doubt.kind for doubt in finding.doubts}, Counter(judged.outcome for judged in rows)
     if "copy" in kinds:
-        return "This is a copy of what we published, so it does not tell us what a run of yours gives."
+        return f"This is a copy of what we published, so it does not tell us what {whose} own run gives."
     if finding.lacks_basis:
         needed = "a result file with the hits" if finding.required == "hits" else "to confirm whose they are"
         return f"We cannot tell from figures alone: we need {needed}."
@@ -116,13 +117,13 @@ def _why_not_comparable(finding: Finding, rows: list[JudgedRow], ours: str) -> s
     if failed := outcomes["not-comparable"]:
         return f"Not comparable: {failed:,} of {count_of(len(rows), 'row')} failed."
     if rows and outcomes["reproduced"] == len(rows):
-        agreement = _subject(rows, len(rows), "agree", "agrees")
+        agreement = _subject(rows, len(rows), whose, "agree", "agrees")
         return f"We have a question before we can tell, although {agreement} with {ours}."
     if rows or kinds & {"measure", "row", "which-row", "owner"}:
         return "We have a question before we can compare."
     if "screenshot" in kinds:
         return "We need the figures as text: a screenshot cannot be compared."
-    return "We need the figures from your own run to compare with ours."
+    return f"The report has no figures from {whose} own run, which we need to compare with ours."
 
 
 def matching_lines(finding: Finding) -> list[str]:

@@ -63,7 +63,9 @@ def render_tried_query(result: Result, format: str) -> str:
     ((repository, query),) = result.rows()
     indexed, usage = repository.indexed, query.usage
     tool = " ".join(filter(None, (result.tool.name, result.tool.version)))
-    outcome = "failed" if query.error is not None else f"gave {count_of(len(query.hits), 'hit')}"
+    outcome = (
+        "gave no usable answer" if query.error is not None else f"gave {count_of(len(query.hits), 'hit')}"
+    )
     facts = [f"{tool} {outcome} for `{query.text}` on {repository.id}."]
     facts += [f"Indexed {count_of(indexed.file_count, 'file')}."] if indexed.file_count is not None else []
     facts += [f"The answer has {whole(usage.tokens)} tokens."] if usage.tokens is not None else []
@@ -79,7 +81,9 @@ def render_tried_query(result: Result, format: str) -> str:
         "hints": hints,
     }
     blocks += [*hints, *_advice(query), *repository.notes]
-    if query.hits and not hints:
+    if query.error is not None:
+        blocks.append(next_step("correct the tool or its definition as the error says, and try again"))
+    elif query.hits and not hints:
         blocks.append(
             next_step("check that the table matches the raw output, then measure with samerun matrix")
         )

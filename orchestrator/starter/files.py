@@ -74,4 +74,7 @@ def write_starter(survey: Survey) -> Iterator[str]:
         f"The queries in suites/{survey.name}.toml are placeholders. For a benchmark made from commit messages, "
         "run `samerun suite mine .`, or name other repositories in place of the dot."
     )
-    yield f"Next: put your tool's command in tools/{survey.name}.toml, then run `samerun try` and `samerun matrix`."
+    yield (
+        f"Next: put your tool's command in tools/{survey.name}.toml and your queries in the suite. "
+        'Then run `samerun try "a query"` and `samerun matrix`.'
+    )

@@ -140,6 +140,16 @@ def _hit(values: Iterator[Any], rule: Hits, subfolder: Subfolder) -> Hit:
     return hit
 
 
+def _where_a_list_is(document: object) -> str:
+    """A clause that suggests a value for `list`, if the JSON `document` has a list at its top level."""
+    keys = (
+        [key for key, value in document.items() if isinstance(value, list)]
+        if isinstance(document, dict)
+        else []
+    )
+    return f" in it; try `list = {json.dumps(keys[0][:80])}`" if keys else ""
+
+
 def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
     document = parse_json(text, "hits", lines=rule.json_lines)
     items = pick(rule.list, document)
@@ -147,7 +157,7 @@ def _json_hits(text: str, rule: Hits, subfolder: Subfolder) -> Iterator[Found]:
     if items is None and (document is None or (isinstance(document, dict) and rule.list in document)):
         return
     if not isinstance(items, list):
-        raise ValueError(f"`{rule.list}` is not a list")
+        raise ValueError(f"`{rule.list}` is not a list{_where_a_list_is(document)}")
     expressions = [getattr(rule, name) for name in _HIT_FIELDS]
     for item in items:
         yield Found(_hit((pick(expression, item) for expression in expressions), rule, subfolder), item)

@@ -81,9 +81,9 @@ class FigureMatcher:
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
         """Compares the figures in `table`, the user's or the reference's, with those of the experiment runs `trials`.
 
-        Returns whether they agree, by query or total. A user's token total may be off by what timings in the answers
-        add. A counter printed in the answers excuses a difference only in a single query, or in the reference's
-        figures.
+        Returns whether they agree, by query or total. Token counts may be off by what a timing printed in the answers
+        adds. A difference that fits a running counter printed there passes too, except in the user's totals, where
+        it is too weak a sign that the experiment reproduced their run.
         """
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
         derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))

@@ -141,4 +141,7 @@ def gate_command(settings: ReferenceSettings, published: Result) -> list[str]:
     configured = Path(settings.config.suite).stem, Path(settings.config.tool).stem
     if settings.result and configured != (published.suite.id, published.tool.name):
         flags = ["--suite", published.suite.id, "--tool", published.tool.name]
-    return ["samerun", "matrix", "--reference", shown_path(published.files[0]), *flags]
+    file, gating = published.files[0], settings.reference_or_configured(None)
+    if gating is None or gating.resolve() != file.resolve():
+        flags = ["--reference", shown_path(file), *flags]
+    return ["samerun", "matrix", *flags]

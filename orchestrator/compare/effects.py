@@ -10,7 +10,7 @@ from functools import cached_property
 from statistics import fmean
 
 from orchestrator.compare.answers import score_tolerance
-from orchestrator.compare.model import Pair, Row
+from orchestrator.compare.model import Move, Pair, Row
 from orchestrator.compare.power import FEWEST_FOR_SIGNIFICANCE, detectable_change, queries_needed
 from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, randomisation_p
 from orchestrator.compare.tie_orders import Range
@@ -158,10 +158,7 @@ class Effects:
         if not self._queries:
             return "no labels say whether that is better or worse"
         if (effect := self.headline()) is None:
-            return (
-                self._tie_order_prefix(dict.fromkeys(self.metrics, 0.0))
-                + "no metric is known to have changed"
-            )
+            return self._without_known_change(of_base)
         if effect.wins + effect.losses < FEWEST_FOR_SIGNIFICANCE:
             certainty = "too few queries to generalise"
         else:
@@ -175,6 +172,14 @@ class Effects:
         if effect.metric.key != self._leading.key:
             text = f"{self._leading.title} is unchanged, but {text}"
         return self._tie_order_prefix({effect.metric: effect.delta}) + text
+
+    def _without_known_change(self, of_base: bool) -> str:
+        """The clause for the finding when no row is known to have moved a metric by more than tie order."""
+        observed = self._observed_change(self._leading)
+        if abs(observed) > _ROUNDING and any(row.verdict == "undetermined" for row in self._differing):
+            direction = "higher" if (observed > 0) != of_base else "lower"
+            return f"{'its ' * of_base}{self._leading.title} is {direction}, perhaps only through tie order"
+        return self._tie_order_prefix(dict.fromkeys(self.metrics, 0.0)) + "no metric is known to have changed"
 
     def counts(self, of_base: bool = False) -> str:
         """A clause such as "3 rows moved a metric: MRR went up in 1 and down in 2". Empty if no metric moved."""
@@ -201,7 +206,7 @@ class Effects:
             text = f"{queries} could have shown a change in {effect.metric.title} of about {size:.{effect.digits}f}"
         if effect.queries_needed is None:
             return text
-        return f"{text}; a change of this size would need about {effect.queries_needed:,} queries"
+        return f"{text}; the change that was seen would need about {effect.queries_needed:,} queries"
 
     def describe(self) -> str:
         return "; ".join(filter(None, [self.figure(), self.counts()]))
@@ -212,17 +217,25 @@ class Effects:
         It is needed if the changes that the sentence quotes (`deltas`), which are averaged over all orders of tied
         hits, differ from the changes actually measured.
         """
+        is_as_observed = all(
+            math.isclose(self._observed_change(metric), delta, abs_tol=1e-9)
+            for metric, delta in deltas.items()
+        )
+        return "" if is_as_observed else "apart from tie order, "
+
+    @cached_property
+    def _moves(self) -> Counter[Move]:
+        """How many rows made each kind of move. Many move alike, so each kind is scored once."""
         labelled = (row for row in self._differing if row.base and row.other and row.base.is_labelled)
-        # Many rows move alike, so each kind of move is scored once.
-        moves = Counter(map(self._pair.move_of, labelled))
-        for metric, delta in deltas.items():
-            observed = math.fsum(
-                count * (metric.value(*after) - metric.value(*before))
-                for (before, after), count in moves.items()
-            )
-            if not math.isclose(observed / self._queries, delta, abs_tol=1e-9):
-                return "apart from tie order, "
-        return ""
+        return Counter(map(self._pair.move_of, labelled))
+
+    def _observed_change(self, metric: Metric) -> float:
+        """The change in the metric's mean, with tied hits in the order in which each side gave them."""
+        total = math.fsum(
+            count * (metric.value(*after) - metric.value(*before))
+            for (before, after), count in self._moves.items()
+        )
+        return total / self._queries
 
 
 def repositories_walked_alike(base: Result, other: Result) -> set[str]:

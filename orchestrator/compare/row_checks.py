@@ -135,7 +135,11 @@ def with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], l
     odd = where_base_is_odd(comparison, check.rows)
     positions = {pair.name: position for position, pair in enumerate(comparison.pairs, 1)}
     if comparison.against_reference:  # Platforms that agree with each other have all moved away from it.
-        details = ["the platforms agree with each other"] if odd and len(odd) == len(check.rows) else []
+        details = (
+            ["apart from ties, the platforms agree with each other"]
+            if odd and len(odd) == len(check.rows)
+            else []
+        )
         return check, {positions[row.platform] for row in check.rows}, details
     odd_keys = set(map(row_key, odd))
     rest = [row for row in check.rows if row_key(row) not in odd_keys]

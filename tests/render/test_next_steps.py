@@ -80,3 +80,13 @@ def test_the_steps_suggested_after_a_run_lead_to_a_gate_that_passes(project):
     gate = project.json(*suggested(published.stderr), "--platform", "local", "--profile", "untimed")
     assert {row["verdict"] for row in gate["rows"]} <= {"same", "tie-break"}
     assert len(gate["rows"]) == 2
+
+
+def test_a_metric_that_an_undetermined_row_moved_is_called_neither_a_tie_nor_a_change():
+    base, other = (
+        platform(name, row("a", hits))
+        for name, hits in (("linux", ["a.py", "b.py"]), ("mac", ["b.py", "a.py"]))
+    )
+    comparison = compare(base, [other])
+    assert [found.verdict for found in comparison.rows] == ["undetermined"]
+    assert "MRR is higher, perhaps only" in assess(comparison).finding

@@ -14,6 +14,8 @@ from orchestrator.tools.lock import lock_path
 from orchestrator.tools.model import ToolFile
 from orchestrator.tools.sources import code_paths, is_tool_file, local_paths
 
+_MOST_NAMED = 3
+
 
 def _work_trees(file: ToolFile) -> list[Path]:
     """The top folders of the git checkouts that track the tool's code. Empty if none does.
@@ -110,4 +112,8 @@ def revision_notes(files: Iterable[ToolFile]) -> list[str]:
         if file.revision is not None:
             for note in file.notes:
                 commits.setdefault(note, []).append(file.revision.commit[:10])
-    return [f"{', '.join(dict.fromkeys(names))} {note}." for note, names in commits.items()]
+    return [f"{_named(list(dict.fromkeys(names)))} {note}." for note, names in commits.items()]
+
+
+def _named(commits: list[str]) -> str:
+    return ", ".join(commits) if len(commits) <= _MOST_NAMED else f"Each of {len(commits):,} commits"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -78,6 +79,12 @@ def resolve_tool(file: ToolFile) -> Resolved:
     return Resolved(files, python, files_sha256, npm, lock_sha256, disk_sha256, commit, dirty, *place)
 
 
+@functools.cache
+def _fields_of(kind: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
+    """Cached, because msgspec evaluates the annotations at each call."""
+    return msgspec.structs.fields(kind)
+
+
 def _stated(value: object) -> object:
     """A tool definition as plain data for hashing, without the keys that are at their defaults.
 
@@ -87,7 +94,7 @@ def _stated(value: object) -> object:
         return msgspec.to_builtins(value)
     return {
         field.name: _stated(stated)
-        for field in msgspec.structs.fields(value)
+        for field in _fields_of(type(value))
         if (stated := getattr(value, field.name))
         != (field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory())
     }

@@ -56,13 +56,17 @@ class Lease:
         self.path = cache / LOCKS / f"{_host()}-{os.urandom(8).hex()}{_SUFFIX}"
         self.folders: list[Path] = []
         self._descriptor: int | None = None
+        self._written: set[tuple[str, str]] = set()
 
     def _note(self, kind: str, value: str) -> None:
+        if (kind, value) in self._written:
+            return
         with leases_locked(self.cache):
             if self._descriptor is None:
                 self._descriptor = open_lock(self.path)
                 try_lock(self._descriptor)
             os.write(self._descriptor, json.dumps([kind, value]).encode() + b"\n")
+            self._written.add((kind, value))
 
     def hold(self, entry: Path) -> Path:
         """Protects a path in the cache from eviction, marks it as just used, and returns it. It need not exist yet."""
@@ -93,6 +97,7 @@ class Lease:
 
     def end(self) -> None:
         descriptor, self._descriptor = self._descriptor, None
+        self._written.clear()
         if descriptor is not None:
             os.close(descriptor)
             with contextlib.suppress(OSError):

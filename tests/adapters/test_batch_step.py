@@ -190,4 +190,5 @@ def test_a_walk_order_that_was_not_imposed_gives_no_rows(project):
 
 def test_verify_claims_no_agreement_of_payloads_that_it_does_not_have(project):
     arguments = ["--suite", project.suite(), "--tool", batch_tool(project, SORTED_SCRIPT)]
-    assert "with the same hits in 2 rows" in project.samerun("verify", *arguments, "--no-sweep").stdout
+    finding = project.json("verify", *arguments, "--no-sweep")["finding"]
+    assert "same hits" in finding and "tokens" not in finding and "payloads" not in finding

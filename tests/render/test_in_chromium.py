@@ -32,6 +32,8 @@ from tests.render.examples import (
     store,
 )
 
+pytestmark = pytest.mark.xdist_group("browsers")
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):

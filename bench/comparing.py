@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import random
+import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from bench.harness import SAMERUN, Finished, Line, costs_side_by_side, side_by_side, timed
+from bench.harness import SAMERUN, Finished, Line, costs_side_by_side, timed
 from orchestrator.results import model
 from orchestrator.results.metrics import derive_figures
 from orchestrator.results.payloads import find_volatile
@@ -76,45 +78,37 @@ def _write_results(folder: Path, queries: int) -> None:
         save_result(result, folder / f"{position}.json")
 
 
+def _compare_to_markdown(program: str, results: Path) -> Finished:
+    # Not from the checkout, whose templates/ an earlier release would take for the project's own.
+    return timed([program, "compare", results, "--format=markdown"], cwd=results.parent, ok=(1,))
+
+
 def compare(folder: Path) -> Iterator[Line]:
-    runs: list[Finished] = []
-
-    def run(queries: int) -> float:
-        runs.append(timed([SAMERUN, "compare", folder / str(queries), "--format=markdown"], ok=(1,)))
-        return runs[-1].seconds
-
-    for queries in (_QUERIES, _QUERIES // 10):
+    large_results, small_results = folder / "large", folder / "small"
+    for results, queries in ((large_results, _QUERIES), (small_results, _QUERIES // 10)):
         # In a process of its own, because a child's peak memory starts from its parent's.
-        timed(
-            [sys.executable, "-m", __name__, folder / str(queries), str(queries)],
-            cwd=Path(__file__).parents[1],
-        )
-    large, small = side_by_side(3, lambda: run(_QUERIES), lambda: run(_QUERIES // 10))
-    peak_mb = max(finished.peak_mib for finished in runs) * 1.048576
+        timed([sys.executable, "-m", __name__, results, str(queries)], cwd=Path(__file__).parents[1])
+    runs = [(SAMERUN, large_results), (SAMERUN, small_results)]
+    if earlier := os.environ.get("SAMERUN_BENCH_EARLIER"):  # The `samerun` program of another release.
+        runs.append((os.path.abspath(shutil.which(earlier) or earlier), large_results))
+    large, small, *then = costs_side_by_side(3, *(partial(_compare_to_markdown, *run) for run in runs))
+    growth, peak_mb = large.seconds / small.seconds, large.peak_mib * 1.048576
     yield Line(
         f"`compare` and the Markdown summary, {_PLATFORMS} platforms by {_QUERIES:,} queries",
-        f"{large:.1f} s ({large / small:.1f}x), {peak_mb:,.0f} MB",
-        f"{small:.2f} s, a tenth of the queries",
+        f"{large.seconds:.1f} s ({growth:.1f}x), {peak_mb:,.0f} MB",
+        f"{small.seconds:.2f} s, a tenth of the queries",
         "at most 11x; under 15 s and 1 GB",
-        large <= 11 * small and large < 15 and peak_mb < 1000,
+        growth <= 11 and large.seconds < 15 and peak_mb < 1000,
     )
-    if earlier := os.environ.get("SAMERUN_BENCH_EARLIER"):
-        yield _against_earlier_release(earlier, folder / str(_QUERIES))
+    yield _against_earlier_release(large, then[0] if then else None)
 
 
-def _against_earlier_release(earlier: str, results: Path) -> Line:
-    """`earlier` is the `samerun` program of another release."""
-    arguments = ["compare", str(results), "--format=markdown"]
-    now, then = costs_side_by_side(
-        3, lambda: timed([SAMERUN, *arguments], ok=(1,)), lambda: timed([earlier, *arguments], ok=(1,))
-    )
-    return Line(
-        "the same, against an earlier release",
-        f"{now.cpu_seconds:.1f} s ({now.cpu_seconds / then.cpu_seconds:.2f}x)",
-        f"{then.cpu_seconds:.1f} s of CPU time",
-        "no slower",
-        now.cpu_seconds <= then.cpu_seconds,
-    )
+def _against_earlier_release(now: Finished, then: Finished | None) -> Line:
+    work, measured = "the same, against an earlier release", f"{now.cpu_seconds:.1f} s of CPU time"
+    if then is None:
+        return Line(work, measured, "not run: set SAMERUN_BENCH_EARLIER", "no slower", None)
+    ratio = now.cpu_seconds / then.cpu_seconds
+    return Line(work, f"{measured} ({ratio:.2f}x)", f"{then.cpu_seconds:.1f} s", "no slower", ratio <= 1)
 
 
 if __name__ == "__main__":

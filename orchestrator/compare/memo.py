@@ -31,3 +31,6 @@ class Memo(Generic[T]):
         if len(known) < _MOST_FOR_A_QUERY:
             known.append((inputs, value))
         return value
+
+    def clear(self) -> None:
+        self._known.clear()

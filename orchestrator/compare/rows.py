@@ -133,6 +133,8 @@ def _pairs(base: Result, others: Iterable[tuple[str, Result]]) -> list[Pair]:
     for turn in zip_longest(*parts, fillvalue=()):
         for pair, rows in zip(pairs, turn, strict=True):
             pair.rows += rows
+        known.rows.clear()
+        known.messages.clear()
     return pairs
 
 

@@ -42,6 +42,7 @@ from orchestrator.compare.thresholds import Gate, Threshold, thresholds_in
 from orchestrator.compare.unchecked import unmade_checks
 from orchestrator.errors import EXIT_CHANGED, EXIT_NOT_COMPARABLE, EXIT_OK
 from orchestrator.results.model import Result
+from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
 
 Tone = Literal["plain", "good", "warning", "bad"]
@@ -200,7 +201,7 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     elif any(row.verdict not in UNJUDGED for row in comparison.rows) and not (
         allowed and ALLOW_CHANGES in gates
     ):
-        details = [f"nothing that was compared {'got worse' if allowed else 'really changed'}"]
+        details = [f"the rows that could be compared show no {'worse metric' if allowed else 'real change'}"]
     figure, more = _better_or_worse(comparison, effects, of_base=at_fault == {0})
     mixes_two_faults = 0 in at_fault and len(at_fault) > 1
     limit_gives_its_own = not failures and any(check.state == "failed" for check in held)
@@ -231,4 +232,5 @@ def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Ass
         return replace(assessment, reasons=[*assessment.reasons, *warnings])
     if warnings:
         return Assessment(EXIT_OK, f"{_ADVICE[EXIT_OK]}: {warnings[0].text}.", warnings, warnings[0].brief)
-    return Assessment(EXIT_OK, f"Measured on {few_names(whole)}; nothing was compared.", is_compared=False)
+    verb = "Scored" if all(map(is_run_file, results)) else "Measured on"
+    return Assessment(EXIT_OK, f"{verb} {few_names(whole)}; nothing was compared.", is_compared=False)

@@ -170,7 +170,12 @@ def caveats(base: Result, other: Result) -> list[Caveat]:
         if r.id in theirs and not r.error and not theirs[r.id].error
     ]
     found = unknowns({ours.id: (CorpusIdentity.of(ours), CorpusIdentity.of(other)) for ours, other in both})
-    if both and (base.tokenizer is None) != (other.tokenizer is None):
+    if (
+        both
+        and base.has_measurements
+        and other.has_measurements
+        and (base.tokenizer is None) != (other.tokenizer is None)
+    ):
         found.append(Caveat("Only one side has token counts.", "one-sided-tokens"))
     found += map(Caveat, _tool_caveats(base, other))
     return found + [Caveat(text) for pair in both if (text := _file_count_caveat(*pair))]

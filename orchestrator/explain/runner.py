@@ -130,13 +130,15 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return self._commands[setup]
 
     def cost(self) -> str:
-        cached = f"{count_of(self._recalled, 'earlier run')} from the cache" if self._recalled else ""
-        fresh = f"up to {count_of(max(self.runs.values()), 'run')}" if self.runs else ""
-        fresh += f" of each of {len(self.runs):,} repositories" * (len(self.runs) > 1)
-        runs = ", and ".join(filter(None, [fresh, cached])) or "no run"
-        return (
-            f"The experiments on {self.platform.name} took {runs}.{_DISTURBED * self._pairing.was_disturbed}"
+        """A sentence on how many runs the experiments made, and how many they took from the cache."""
+        fresh = count_of(max(self.runs.values()), "run") if self.runs else "no new run"
+        if len(self.runs) > 1:
+            fresh = f"up to {fresh} of each of {len(self.runs):,} repositories"
+        cached = (
+            f", and reused {count_of(self._recalled, 'earlier run')} from the cache" if self._recalled else ""
         )
+        disturbed = _DISTURBED if self._pairing.was_disturbed else ""
+        return f"The experiments on {self.platform.name} took {fresh}{cached}.{disturbed}"
 
     def probe(self, setup: Iterable[Change] = ()) -> Result:
         """Installs the tool under the conditions in `setup`, and returns a result with no rows that describes it.

@@ -35,7 +35,7 @@ def _refuse_unless_whole(result: Result) -> None:
     raise RefusalError(f"This result cannot be a reference. {reason}", "Measure the whole suite first.")
 
 
-def _objections_to(repository: RepositoryResult) -> Iterator[str]:
+def _objections_to(repository: RepositoryResult, tool: str) -> Iterator[str]:
     pin, head, indexed = repository.pin, repository.head, repository.indexed
     if pin is None:
         yield "has no pin. Give it a `commit` in the suite."
@@ -45,9 +45,10 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
         yield f"has the head {head[:_SHORT_HEAD]}, but its pin is {pin[:_SHORT_HEAD]}. Index the pinned commit."
     if indexed.complete is None and not indexed.completeness_unknown:
         yield (
-            "is not known to be complete in the tool's index, so files may have been skipped. Add one line under "
-            '[indexed] in the tool\'s definition: `complete = "KEY"`, for the key in its output that says whether '
-            'it indexed every file, or `completeness_unknown = "why it cannot tell"`.'
+            f"is not known to be complete in the index of {tool}, so files may have been skipped. "
+            f"Add one line under [indexed] in the tool's definition (usually tools/{tool}.toml): "
+            '`complete = "KEY"`, for the key in its output that says whether it indexed every file, '
+            'or `completeness_unknown = "why it cannot tell"`.'
         )
     elif indexed.complete is False:
         skipped = ", ".join(
@@ -60,13 +61,18 @@ def _objections_to(repository: RepositoryResult) -> Iterator[str]:
 def as_reference(result: Result, project: Path, *, allow_unpinned: bool, from_stored_result: bool) -> Result:
     _refuse_unless_whole(result)
     objections = [
-        f"The repository {repo.id} {text}" for repo in result.repositories for text in _objections_to(repo)
+        f"The repository {repo.id} {text}"
+        for repo in result.repositories
+        for text in _objections_to(repo, result.tool.name)
     ]
     if objections and not allow_unpinned:
         listed = "".join(f"\n  {objection}" for objection in objections)
+        measured, again = "The run that was just made", "run the same command again"
+        if from_stored_result:
+            measured, again = "The stored result", "measure again with `samerun reference`"
         raise RefusalError(
-            f"This result is not fit to publish:{listed}\nNo reference was written.",
-            "Fix what is listed above and run this again, or pass --allow-unpinned for a provisional reference.",
+            f"{measured} is not fit to publish:{listed}\nNo reference was written.",
+            f"Fix that, and {again}. Or pass --allow-unpinned for a reference that is labelled provisional.",
         )
     return replace(
         result,

@@ -52,7 +52,7 @@ class PlatformSection:
 
 
 def benchmark_sections(
-    named: Sequence[LabelledResult], at_fault: Collection[int] = (), *, for_readme: bool = False
+    named: Sequence[LabelledResult], at_fault: Collection[int] = (), *, is_committed: bool = False
 ) -> list[Benchmark]:
     faults = {named[position].name: "differs" if position else "odd one out" for position in at_fault}
     names = {id(result): name for name, result in named}
@@ -60,7 +60,7 @@ def benchmark_sections(
     for group in benchmarks([result for _, result in named]):
         members = [LabelledResult(names[id(result)], result) for result in group]
         measured = [result for result in group if result.has_measurements] or group
-        description = overview.describe_benchmark(measured, tool_labels(measured), for_readme=for_readme)
+        description = overview.describe_benchmark(measured, tool_labels(measured), is_committed=is_committed)
         table = overview.overview_table(members, faults)
         sections.append(Benchmark(members, Phrase(description), table))
     return sections

@@ -23,7 +23,6 @@ _SORT_TIES = "have the tool sort hits with equal scores by path"
 _ADVICE = {
     "tie-break": _SORT_TIES,
     "same-hits": "see below which fields moved. Declare a clock or a counter as volatile in the tool's definition",
-    "slower": "make the tool faster, or tolerate the slowdown with --slower-ratio",
     "incomplete-index": "have the tool index every file, as by raising its limit on files, and measure again",
 }
 
@@ -146,6 +145,11 @@ def _steps_for(comparison: Comparison, check: Check) -> Iterator[Phrase]:
         yield from _after_a_mismatch(comparison, check)
     elif check.name == "walk-order" and check.state == "unchecked":
         yield from _after_unchecked_ties(comparison)
+    elif check.name == "slower":
+        tolerated = comparison.timings[0].tolerated
+        yield next_step(
+            f"make the tool faster, or raise --slower-ratio, which tolerates {tolerated:g} times as long"
+        )
     elif check.name in _ADVICE:
         yield next_step(_ADVICE[check.name])
 

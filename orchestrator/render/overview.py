@@ -137,8 +137,11 @@ def miss_table(result: Result) -> Table:
     return Table.of(lines, total=len(misses))
 
 
-def describe_benchmark(results: Sequence[Result], tools: Sequence[str], *, for_readme: bool = False) -> str:
-    """The sentence above an overview table, which names the suite, its size and the tool."""
+def describe_benchmark(results: Sequence[Result], tools: Sequence[str], *, is_committed: bool = False) -> str:
+    """The sentence above an overview table, which names the suite, its size and the tool.
+
+    A page that `is_committed` lists the queries' modes even if all are `auto`, so that its words never change.
+    """
     suite = max((result.suite for result in results), key=lambda suite: suite.coverage.queries)
     coverage = suite.coverage
     # Several releases of one tool name it once.
@@ -148,7 +151,7 @@ def describe_benchmark(results: Sequence[Result], tools: Sequence[str], *, for_r
     tools = [first, *(tool.removeprefix(name) if is_one_tool else tool for tool in others)]
     if all(map(is_run_file, results)):
         return f"TREC runs of {count_of(coverage.queries, 'query', 'queries')}, tagged {listed(tools, 8)}."
-    has_modes = for_readme or set(coverage.modes) != {"auto"}
+    has_modes = is_committed or set(coverage.modes) != {"auto"}
     modes = ", ".join(f"{count:,} {mode}" for mode, count in coverage.modes.items()) if has_modes else ""
     size = (
         f"{count_of(coverage.repositories, 'repository', 'repositories')}, "

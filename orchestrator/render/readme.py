@@ -32,7 +32,7 @@ def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
     hidden = () if with_timings else _VOLATILE_COLUMNS
     benchmarks = [
         replace(section, table=section.table.without(hidden))
-        for section in benchmark_sections(named, for_readme=True)
+        for section in benchmark_sections(named, is_committed=True)
     ]
     notes = remarks(named) + (timing_remarks(named) if with_timings else [])
     firsts: dict[tuple[int, str], str] = {}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from orchestrator.compare.assessment import assess
+from orchestrator.compare.labels import label_results
 from orchestrator.compare.model import Comparison
 from orchestrator.render.changes import changed_rows, describe_review
-from orchestrator.render.context import report_context
+from orchestrator.render.context import benchmark_sections, report_context
 from orchestrator.render.data import comparison_data, report_data
 from orchestrator.render.effects import effects_table
 from orchestrator.render.engine import render_blocks, render_json
@@ -67,6 +68,7 @@ def render_reference(reference: Result, format: str, review: Comparison | None =
     corpora = list(map(_corpus_cells, reference.repositories))
     packages = [[package.name, package.version, Code(package.sha256)] for package in reference.tool.packages]
     context = report_context([reference], ())
+    context["benchmarks"] = benchmark_sections(label_results([reference]), is_committed=format == "markdown")
     if not context["assessment"].reasons:
         context["headline"] = Phrase(
             "The reference is written. Later runs are compared with these hits and figures."

@@ -59,7 +59,7 @@ def test_hits_that_move_between_repeats_fail_even_among_ties(project):
     data = verify(project, project.tool(after=SHUFFLE, search=whole_list), files=tied_files(30), code=1)
     assert (data["deterministic"], data["sensitivities"], data["statement"]) == (False, [], None)
     assert row_of(data)["verdict"] == "tie-break"
-    assert ", in hits" in data["finding"]
+    assert [reason["name"] for reason in data["reasons"]] == ["flaky"]
     assert row_of(data)["differing_hits"][0].startswith("rank ")
 
 

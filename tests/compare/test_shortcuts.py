@@ -14,7 +14,7 @@ from orchestrator.errors import InputError
 from orchestrator.results import model
 from orchestrator.results.payloads import find_volatile
 from orchestrator.results.store import load_result, load_results, save_result
-from tests.results_support import query, result
+from tests.results_support import hits, query, result
 
 RANKED = [("a", 3.0), ("b", 2.0), ("c", 2.0), ("d", 2.0), ("e", 1.0)]
 RANKINGS = [
@@ -23,6 +23,7 @@ RANKINGS = [
     [RANKED[n] for n in (0, 3, 2, 1, 4)],
     [("a", 3.0000001), *RANKED[1:]],
     [("z", 3.0), *RANKED[1:]],
+    [("b", 3.0), *RANKED[1:]],
 ]
 
 
@@ -42,7 +43,8 @@ def made_up_answer(chance, id):
         limit=3,
         depth=rarely(chance, 250, 3),
         id=id,
-        expected_hits=[rarely(chance, "b:1", "c:1")],
+        hits=hits(*rarely(chance, ranked[:3], ranked[2::-1])),
+        expected_hits=[rarely(chance, "c:1", "a:1")],
         score_by=rarely(chance, "hit", "file"),
         usage=model.Usage(tokens=chance.choice([50, 51]), stable_tokens=rarely(chance, 48, 49)),
         payloads=[
@@ -73,6 +75,7 @@ def test_rows_and_ranges_are_those_of_each_platform_by_itself(seed, monkeypatch)
     pairs, ranges = compare(base, others).pairs, [ranges_of(other, known) for other in others]
     moves = [list(map(pair.move_of, pair.rows)) for pair in pairs]
     monkeypatch.setattr(Memo, "get", lambda _memo, _query, _inputs, work_out: work_out())
+    monkeypatch.setattr("orchestrator.compare.rows.judge_unless_known", lambda *given: judge(*given[:-1]))
     assert pairs == [compare_pair(base, other) for other in others]
     assert moves == [list(map(pair.move_of, pair.rows)) for pair in pairs]
     assert ranges == list(map(ranges_of, others))

@@ -97,7 +97,10 @@ def load(
     metrics: Sequence[str] | None = None,
     qrels: str | os.PathLike[str] | None = None,
 ) -> Result:
-    """Opens a result, a reference, a TREC run, or a folder that holds the shards of one result."""
+    """Opens a result, a reference, a TREC run, or a folder with the shards (separately measured parts) of one result.
+
+    `metrics` names the metrics to report, as --metric does. `qrels` is a file of relevance labels for a TREC run.
+    """
     return open_result(Path(path), metrics=metrics, qrels=Path(qrels) if qrels else None)
 
 
@@ -115,7 +118,7 @@ def compare(base: Result, *others: Result, reference: bool = False) -> Compariso
 def _gated(comparison: Comparison, given: Gating) -> Comparison:
     """A copy of the comparison with the pass-or-fail rules in `given`, such as --fail-on and --min, added to its own.
 
-    If it has none yet, it also gets the project's configured ones, as in `samerun compare`.
+    A comparison that came without rules also gets those of the project's configuration, as in `samerun compare`.
     """
     if comparison.gates:
         added: list[Gate] = [*parse_gates(given.fail_on or (), given.allow or ()), *thresholds_of(given)]
@@ -132,7 +135,11 @@ def assess(
     min_each: Thresholds = None,
     max_drop: Thresholds = None,
 ) -> Assessment:
-    """Decides pass or fail: the exit code, the finding and its reasons. `gates` are further values of --fail-on."""
+    """Decides pass or fail: the exit code, the finding and its reasons.
+
+    `gates` are further values of --fail-on. `allow`, `min`, `min_each` and `max_drop` add rules as the flags of those
+    names do, as in `min={"mrr": 0.55}`.
+    """
     given = Gating(allow=allow, min=min, min_each=min_each, max_drop=max_drop)
     return assessment.assess(_gated(comparison, given), gates)
 
@@ -161,7 +168,11 @@ def render(
     min_each: Thresholds = None,
     max_drop: Thresholds = None,
 ) -> str:
-    """Renders the summary of a comparison, the report of results, or what bisect, triage or verify found."""
+    """Renders the summary of a comparison, the report of results, or what bisect, triage or verify found.
+
+    `fail_on`, `allow`, `min`, `min_each` and `max_drop` add pass-or-fail rules to a comparison or a bisection, as the
+    flags of those names do. Of these, only `fail_on` applies to what verify found.
+    """
     if format not in get_args(Format):
         raise InputError(f"There is no format `{format}`.", suggest(format, get_args(Format)))
     given = Gating(fail_on=fail_on, allow=allow, min=min, min_each=min_each, max_drop=max_drop)

@@ -33,9 +33,10 @@ class GitFailed(InputError):
 def run_git(
     folder: Path, *arguments: str | Path, configured: bool = True, output: IO[bytes] | None = None
 ) -> str:
-    """Runs git, and returns its output without the last newline.
+    """Runs git in `folder`, and returns its output without the last newline.
 
-    With `configured` off, the user's git settings do not apply.
+    With `configured` off, the user's git settings do not apply. If the file `output` is given, git writes to it
+    instead, and "" is returned.
     """
     dropped = _HOOK_VARIABLES if configured else "GIT_"
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}

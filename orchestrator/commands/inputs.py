@@ -116,7 +116,10 @@ def choose_platforms(names: Sequence[str], label: str | None = None) -> list[Pla
 
 
 def choose_platform(name: str | None, label: str | None = None) -> Platform:
-    """Loads the one platform of a command such as `run`: this machine by default, whatever the project's matrix is."""
+    """Loads the one platform of a command such as `run`: this machine by default, whatever the project's matrix is.
+
+    `label`, from --label, renames the platform.
+    """
     return choose_platforms([name or "local"], label)[0]
 
 

@@ -34,6 +34,7 @@ def measure_platforms(
     """Runs the suite and tool of `plan` on each platform, saving each result as it grows.
 
     `paths` holds the result file of each platform, by name. `inputs` are further files that must not be overwritten.
+    With `as_matrix`, each result also records the names of all the platforms in `paths`.
     """
     files = ResultFiles(paths, [*plan_files(plan), *inputs], settings.progress)
 

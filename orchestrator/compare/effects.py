@@ -174,7 +174,11 @@ class Effects:
         return self._tie_order_prefix({effect.metric: effect.delta}) + text
 
     def _without_known_change(self, of_base: bool) -> str:
-        """The clause for the finding when no row is known to have moved a metric by more than tie order."""
+        """A clause for the finding, for when ties may explain every change in the metrics.
+
+        It is "no metric is known to have changed", or, with undetermined rows, one such as "MRR is lower, perhaps only
+        through tie order". With `of_base`, that describes the base against the other result.
+        """
         observed = self._observed_change(self._leading)
         if abs(observed) > _ROUNDING and any(row.verdict == "undetermined" for row in self._differing):
             direction = "higher" if (observed > 0) != of_base else "lower"
@@ -182,7 +186,10 @@ class Effects:
         return self._tie_order_prefix(dict.fromkeys(self.metrics, 0.0)) + "no metric is known to have changed"
 
     def counts(self, of_base: bool = False) -> str:
-        """A clause such as "3 rows moved a metric: MRR went up in 1 and down in 2". Empty if no metric moved."""
+        """A clause such as "3 rows moved a metric: MRR went up in 1 and down in 2". Empty if no metric moved.
+
+        With `of_base`, it describes the base against the other result, so up and down swap.
+        """
         if (effect := self.headline()) is None:
             return ""
         up, down = (effect.losses, effect.wins) if of_base else (effect.wins, effect.losses)
@@ -225,7 +232,11 @@ class Effects:
 
     @cached_property
     def _moves(self) -> Counter[Move]:
-        """How many rows made each kind of move. Many move alike, so each kind is scored once."""
+        """Counts the labelled rows that differ, grouped by the ranks and grades of the relevant hits on each side.
+
+        Many rows fall in one group, such as "the right answer fell from rank 1 to 2", so metrics are computed once for
+        each group.
+        """
         labelled = (row for row in self._differing if row.base and row.other and row.base.is_labelled)
         return Counter(map(self._pair.move_of, labelled))
 
@@ -254,8 +265,9 @@ def repositories_walked_alike(base: Result, other: Result) -> set[str]:
 def is_beyond_tie_order(row: Row, walked_alike: bool) -> bool:
     """Whether a differing row counts when judging if metrics got better or worse. Ties and flakiness do not count.
 
-    Changed scores count, as they may have made or broken a tie. An undetermined row counts only if it has no scores and
-    both runs had the same walk order (`walked_alike`).
+    Real changes count. So do the same hits with other scores, which may have made or broken a tie. An undetermined row
+    counts only if nothing points to a tie: its hits have no scores, and both runs had the same walk order
+    (`walked_alike`).
     """
     if row.is_confirmed_as("flaky"):
         return False

@@ -98,7 +98,11 @@ def _whole_digest(comparison: Comparison, digests: dict[int, str]) -> str:
 def bound_to(
     comparison: Comparison, rows: Iterable[tuple[Row, RowEvidence]], notes: list[str]
 ) -> StoredEvidence:
-    """Packs the experiments' evidence for evidence.jsonl, keyed by hashes so that it applies to no other results."""
+    """Builds an entry of evidence.jsonl from what experiments found for each of `rows`, and their overall `notes`.
+
+    Each row's evidence is keyed by a hash of its two answers, and the notes by a hash of the comparison, so that they
+    apply to no other results.
+    """
     digests = _row_digests(comparison)
     return StoredEvidence(
         subjects=[file.name for result in comparison.results for file in result.files],

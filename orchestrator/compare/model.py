@@ -161,7 +161,10 @@ class Pair:
     known_moves: Memo[Move] = field(default_factory=Memo, compare=False, repr=False)
 
     def move_of(self, row: Row) -> Move:
-        """How the base's hits met the query's labels, and how the other side's did. The row must have both sides."""
+        """Matches each side's hits against the query's labels, and returns the pair (base's outcome, other's outcome).
+
+        An outcome holds what metrics are computed from, such as the relevant hits' ranks. The row must have both sides.
+        """
         base, other = row.base, row.other
         assert base is not None and other is not None
         return self.known_moves.get((row.repo, row.query), (base, other.hits), partial(_move, base, other))

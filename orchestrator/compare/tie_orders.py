@@ -78,9 +78,10 @@ class TiedRanking(NamedTuple):
 class _Pool(NamedTuple):
     """The relevant hits of a tie that have no rank yet, while a metric is computed over all orders of that tie.
 
-    A relevant hit matches a target, a place that the query should find. Targets that share no hit with another are
-    interchangeable if they have the same relevance grade and number of hits, so `alike` only counts them by (grade,
-    hits). That keeps a tie of hundreds to a few states. `shared` holds the remaining hits.
+    A relevant hit matches one or more targets, the places that the query should find. `shared` lists each hit that
+    matches several targets, and the other hits on those targets. The remaining targets are only counted, in `alike`:
+    `((2, 1), 5)` means five targets of relevance grade 2 with one hit each. Which of those five comes first cannot
+    change a metric, so a tie of hundreds leaves only a few different pools to compute.
     """
 
     alike: tuple[tuple[tuple[int, int], int], ...]
@@ -103,7 +104,11 @@ class _Pool(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _draws(pool: _Pool, grades: tuple[int, ...]) -> list[tuple[int, tuple[int, ...], _Pool]]:
-    """`pool.draws`, remembered: a pool comes up at each rank of its tie, and the same pools in most queries."""
+    """A cached list of `pool.draws(grades)`: the relevant hits that could take the next rank of a tie.
+
+    `pool` holds the tie's relevant hits that have no rank yet. The same pool comes up at each rank of its tie, and in
+    most queries.
+    """
     return list(pool.draws(grades))
 
 
@@ -136,10 +141,11 @@ def range_of_endings(
     endings: Sequence[tuple[tuple[int, int, int], _Reached]],
     expected_credit: float,
 ) -> Range:
-    """A metric's worst, expected and best value, from every way in which a ranking's ties can turn out.
+    """A metric's worst, expected and best value, from `endings`: all the ways in which a ranking's ties can turn out.
 
-    Each of `endings` is ((hits that matched a new label, labels matched, hits returned), (probability, least credit,
-    most credit)). Credit is what the hits add to the metric, before it is divided by that of the ideal ranking.
+    An ending is a pair. Its first part counts (hits that matched a new label, labels matched, hits returned), and its
+    second is (probability, least credit, most credit). Credit is the metric before normalising, as DCG is for nDCG.
+    `expected_credit` is its mean over all tie orders, and `grades` are the labels' relevance grades.
     """
     if of_counts := metric.measure.of_counts:
         values = [float(of_counts(Counts(*counts, len(grades)))) for counts, _ in endings]
@@ -154,7 +160,8 @@ def range_of_endings(
 def _exact(metric: Metric, ranking: TiedRanking, cutoff: int) -> Range | None:
     """The metric's exact worst, expected and best value over all tie orders; None if that takes too many steps.
 
-    It places one hit after another, and merges the orders that leave the same hits to place.
+    Only the top `cutoff` ranks count. It fills one rank after another, and merges the orders that leave the same hits
+    to place.
     """
     # A state is what is left to place, the number of finds so far, and the number of targets that they meet.
     states: States[tuple[_Pool, int, int]] = {(_Pool((), ()), 0, 0): (1.0, 0.0, 0.0)}
@@ -191,8 +198,8 @@ def _value(
 def upper_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
     """A value of the metric that no order of the ties can exceed, for an answer of `returned` hits.
 
-    Each tie is assumed to begin with a hit for every label that it can match, most relevant first, and each of those
-    hits to match as many labels as any hit does.
+    It scores an optimistic ranking. If a tie can match N labels, its first N hits all count as relevant, the highest
+    grades first. Each is credited with as many labels as any one hit of that tie can match.
     """
     found = []
     for tie in ranking.ties:
@@ -212,8 +219,8 @@ def bounded(metric: Metric, worst: float, expected: float, best: float) -> Range
 def lower_bound(metric: Metric, ranking: TiedRanking, returned: int) -> float:
     """A value of the metric below which no order of the ties can fall, for an answer of `returned` hits.
 
-    Each tie is assumed to end with as few hits as can match its labels, least relevant first, and each of those hits
-    counts for only one label.
+    It scores a pessimistic ranking. If a tie needs at least N hits to match all its labels, only its last N hits count
+    as relevant. Each is credited with just one label, the lowest grades first.
     """
     found = []
     for tie in ranking.ties:

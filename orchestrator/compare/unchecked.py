@@ -36,7 +36,11 @@ def _walk_order(comparison: Comparison) -> Iterator[Check]:
 
 
 def _may_hide_moved_tokens(row: Row, is_asked: bool) -> bool:
-    """Whether a row's tokens may have changed unnoticed: a side has no count, and the answers are not known equal."""
+    """Whether a row's tokens may have changed unnoticed: a side has no count, and the answers are not known equal.
+
+    A row with no count and no stored answer on either side qualifies only if the user asked to check tokens
+    (`is_asked`).
+    """
     if row.verdict in UNJUDGED or row.base is None or row.other is None:
         return False
     sides = row.base, row.other

@@ -61,8 +61,10 @@ class Release(Condition):
         """The tool's version in the base and in the other result: a git commit id or a release number for each.
 
         Commit ids are used if both results have one, unless the commit is the same and the release can be installed by
-        its number. A result with uncommitted changes gets a marker for the current work tree, the only thing that can
-        reproduce it, if it is on today's commit or on the other result's.
+        its number.
+
+        Only the current work tree can reproduce uncommitted changes. So a result that had some gets the marker
+        `_WORK_TREE`, provided that its commit is the current HEAD or the same as the other result's.
         """
         ours, theirs = base.result.tool, other.result.tool
         is_one_commit = ours.commit == theirs.commit
@@ -215,7 +217,10 @@ class Declared(Condition):
         return seen.result.conditions.get(self.name)
 
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
-        """True if the run `seen` did not set this condition. Its machine's own value is not recorded."""
+        """Whether this condition's value in the run `seen` is unknown. `opposite`, the other run, is not used.
+
+        It is unknown unless the run set it, because a result does not record the value that the machine had by itself.
+        """
         return self.observe(seen) is None
 
     def refusal(self, value: str) -> str | None:

@@ -24,10 +24,11 @@ _PASSES_ALONE = 3
 
 
 def can_share_the_machine(tool: Tool, changes: Iterable[Change]) -> bool:
-    """Whether two runs of one repository, under these conditions, have nothing known in common but the machine.
+    """Whether two runs of the tool on one repository can run at the same time, with no known way to disturb each other.
 
-    They would share the `{cache}` folder, the host's build caches in `setup`, or a service that `pass_env` names. Two
-    HTTP servers could be given the same free port.
+    False if they would share the `{cache}` folder, the host's build caches in `setup`, or a service that `pass_env`
+    names, or if both are HTTP servers, which could be given the same free port. Also False if `changes` sets a
+    condition that depends on the machine's load: `threads`, `clock` or `timeout`.
     """
     shares_something = tool.setup or tool.pass_env or tool.kind == "http" or "cache" in placeholders_in(tool)
     return not shares_something and _CONDITIONS_ABOUT_LOAD.isdisjoint(change.key for change in changes)
@@ -38,9 +39,10 @@ def _answers(run: RepositoryResult) -> dict[str, QueryResult]:
 
 
 class Pairing:
-    """Makes repeats side by side until one fails, or differs from the first run, which was made without a partner.
+    """Runs an experiment's repeated runs of the tool in parallel, for as long as that does not change the answers.
 
-    `was_disturbed` says that such repeats were discarded, because the tool is steady only when it runs alone.
+    Each repeat is checked against the first run, which ran alone. Once one fails or differs, later repeats run one at a
+    time. `was_disturbed` says that parallel repeats were discarded, because the tool is steady only when it runs alone.
     """
 
     def __init__(self, comparer: AnswerComparer) -> None:
@@ -50,7 +52,11 @@ class Pairing:
         self.was_disturbed = False
 
     def note_repeat(self, first: RepositoryResult, again: RepositoryResult) -> None:
-        """Learns, from a repeat without a partner, which payloads change anyway, as with an undeclared timing."""
+        """Notes the queries whose answers differ between two runs, `first` and `again`, that each ran alone.
+
+        Their text changes anyway, as when it holds a timing that the tool's definition does not declare. So later
+        repeats of these queries are compared by ranking only.
+        """
         self._unsteady_payloads.update((first.id, query) for query in self._differing(first, again))
 
     def _differing(self, first: RepositoryResult, again: RepositoryResult) -> list[str]:
@@ -75,9 +81,11 @@ class Pairing:
         one_at_a_time: Callable[[], Mapping[Run, Observation]],
         first_runs: Mapping[Run, Observation],
     ) -> Mapping[Run, Observation]:
-        """Makes a set of repeats, and returns the outcomes that count. Either function makes all of them afresh.
+        """Repeats some runs of the tool, in parallel unless that has disturbed it, and returns the repeats to use.
 
-        `first_runs` holds, for each repeat, the first run under the same conditions.
+        Each call of `side_by_side` makes all the repeats in parallel, and each call of `one_at_a_time` in turn. A
+        repeat is checked against its entry in `first_runs`, the first run under the same conditions. If one fails or
+        differs, all are made again, to tell a flaky tool from one that parallel runs disturb.
         """
 
         def faults(outcomes: Mapping[Run, Observation]) -> set[Fault]:

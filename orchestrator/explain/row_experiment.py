@@ -191,8 +191,9 @@ class RowExperiment:
     def _levels(self) -> list[Alike]:
         """Chooses how this row's experiment compares answers: by their whole text, by ranking only, and so on.
 
-        Returns comparison functions, strictest first, under which the base's answer and the other side's differ. It
-        prefers those under which the experiment's runs match both answers.
+        Returns comparison functions, strictest first. Each tells the row's two answers apart, and finds that a rerun of
+        each side matches that side's answer. If none does all that, it returns the loosest one that tells them apart,
+        preferring one under which the base's rerun matches. Empty if none tells them apart.
         """
         base, other, search = self.row.base, self.row.other, self.search
         assert base is not None and other is not None
@@ -228,7 +229,10 @@ class RowExperiment:
         )
 
     def _next_step_hint(self) -> str:
-        """A sentence on what the user can try next for an unexplained row. Empty if nothing was guessed."""
+        """A sentence on what the user can try next for an unexplained row.
+
+        Empty unless samerun has already tried the conditions that the results do not record (`self.guessed`).
+        """
         if (guessed := self.guessed) is None:
             return ""
         side = self.row.platform if self.investigation.is_controlled else "the base's machine"

@@ -51,7 +51,8 @@ def statement(
 ) -> str:
     """The sentence to publish with a result's figures: what reproduces exactly, where, and under which conditions.
 
-    `causes` are the conditions that had to be equal, and `others` the results in which they were not.
+    `where` is a phrase such as "in 5 runs on local". `causes` are the conditions that had to be equal, and `others` the
+    results in which they were not. With `tokens_too` off, the sentence makes no claim on stable tokens.
     """
     metric = leading_metric(base)
     name = metric.title if metric.measure.is_fraction else f"a {metric.title}"

@@ -27,10 +27,10 @@ def _add_differences(experiment: RowExperiment, added: Sequence[Difference]) -> 
 def _guess(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], guesses: Sequence[Change], *, for_base: bool
 ) -> list[tuple[RowExperiment, Changes]]:
-    """Finds the set of guessed conditions that reproduces the most of one repository's `rows`.
+    """Tries combinations of `guesses`, such as `git=absent`, to reproduce as many of one repository's `rows` as it can.
 
-    It aims at the base's answers if `for_base`, and otherwise at the other side's. Returns each experiment whose row
-    the set reproduces, paired with the set; nothing if another set does as well.
+    The answers to reproduce are the base's if `for_base`, and otherwise the other side's. Returns (experiment, best
+    combination) for each of `experiments` whose row it reproduces. Empty if two combinations do equally well.
     """
     first, by_key = experiments[0], {(row.repo, row.query): row for row in rows}
     runner, setup = first.search.runner, _merged(first.search.control, () if for_base else first.changes)

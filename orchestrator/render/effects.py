@@ -34,7 +34,10 @@ def _by_pair(comparison: Comparison, assessment: Assessment | None) -> Iterator[
 
 
 def effects_table(comparison: Comparison, assessment: Assessment | None = None) -> Table:
-    """A table of each metric that changed from the base: queries that won and lost, mean change and p-value."""
+    """A table of each metric that changed from the base: queries that won and lost, mean change and p-value.
+
+    `assessment` only saves time: the changes that it has already computed are reused.
+    """
     labels = pair_labels(comparison)
     lines = [
         {"platform": labels[pair.name] if len(labels) > 1 else "", **_effect_cells(effect)}

@@ -47,9 +47,10 @@ def _savings(tokens: int | None, usage: Usage) -> tuple[Saving, Saving]:
 
 
 def savings_of(result: Result, usage: Usage, *, stable: bool = False) -> tuple[Saving, Saving]:
-    """The token savings of `usage` against two baselines: reading grep's top three files, and reading all files.
+    """The tokens that the tool saves against two baselines: reading grep's top three files, and reading all files.
 
-    Both baselines include the code, so a tool whose answers only name files and lines is given no saving.
+    `usage` holds the token counts of all or part of `result`. With `stable`, the tool's stable tokens are used. Both
+    baselines include the code, so a tool whose answers only name files and lines is given no saving.
     """
     if (usage.grep_tokens, usage.read_all_tokens) == (None, None) or gives_only_places(result):
         return _savings(None, usage)

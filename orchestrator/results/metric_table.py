@@ -229,7 +229,10 @@ class Metric:
 def figures_of(
     metrics: Sequence[Metric], queries: Iterable[QueryResult], *, rounded: bool = True
 ) -> dict[str, float]:
-    """Each metric's mean over the labelled queries, by name. Empty if none of those was answered."""
+    """Each metric's mean over the labelled queries, by name. Empty if none of those was answered.
+
+    `rounded` rounds the 0-100 `score` to a whole number. Other metrics are never rounded.
+    """
     scored = [(query, Targets(query).outcome(query.hits)) for query in queries if query.is_labelled]
     return figures_of_outcomes(metrics, scored, rounded=rounded)
 
@@ -237,7 +240,10 @@ def figures_of(
 def figures_of_outcomes(
     metrics: Sequence[Metric], labelled: Sequence[tuple[QueryResult, Outcome]], *, rounded: bool = True
 ) -> dict[str, float]:
-    """Each metric's mean, by name, for labelled queries whose hits are already matched to their targets."""
+    """Each metric's mean, by name, for queries whose hits are already matched to their labels. Empty if all failed.
+
+    `rounded` rounds the 0-100 `score` to a whole number. Other metrics are never rounded.
+    """
     if all(query.error is not None for query, _ in labelled):
         return {}
     # Many queries have the same grades at the same ranks, so each distinct outcome is scored only once.

@@ -216,7 +216,8 @@ class Driver:
     def hits_in(self, answer: str, most: int | None = None) -> list[dict[str, Any]]:
         """Parses a search's answer into the id, path and line of each hit, or of the first `most` hits.
 
-        Invalid JSON gives an empty list, because it is the controller that reports an unreadable answer.
+        Invalid JSON gives an empty list and no error. The `samerun` command that started this worker parses the answer
+        too, and reports it as unreadable.
         """
         rule = self._tool["hits"]
         if rule["pattern"]:

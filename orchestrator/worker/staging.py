@@ -58,6 +58,10 @@ def stage(
 ) -> tuple[dict[str, Any], Listings | None]:
     """Unpacks the corpus archive `parcel` into `root`, so that its folders list in the walk order `order`.
 
+    `recorded`, an earlier run's listings, overrides the order that `order` names. `tmpfs_direction` is 1 if `root`
+    lists its oldest files first, -1 if its newest, and otherwise None. `links_as_text` writes symbolic links as text
+    files, and `decomposed` writes names in Unicode NFD. `check` is called for each folder, and may raise to stop.
+
     Returns `(facts, listings)`. `facts` go into the result, and include the actual order and the file system.
     `listings` is None unless the file system could not give the order. Then it holds each folder's names in the wanted
     order, which samerun imposes by patching the tool's Python.

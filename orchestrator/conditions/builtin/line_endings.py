@@ -2,7 +2,7 @@ from orchestrator.conditions.base import Condition, Observation
 
 
 class LineEndings(Condition):
-    """Whether the corpus's text files end their lines in LF or CRLF. The controller sets that at checkout."""
+    """Whether the corpus's text files end their lines in LF or CRLF. samerun sets that when it checks them out."""
 
     name, noun, rank, is_reserved = "line-endings", "line endings", 20, True
     pattern, accepted, default, sweep = "lf|crlf", "lf or crlf", "lf", ("crlf",)

@@ -16,11 +16,11 @@ DIFFERING = ("same-hits", "real-change", *MAY_BE_TIES)
 
 
 class TieEvidence(msgspec.Struct, omit_defaults=True):
-    """What experiments showed about whether a row is only a tie.
+    """What experiments showed about whether a row is only a tie, by rerunning the query and asking for far more hits.
 
-    `moved_with_walk` says what another walk order changed besides the order of ties. `deep_*` give the verdict after
-    asking for far more hits. `same_members` says whether both sides' complete lists hold the same hits; it is set only
-    if walk order alone reproduces a row that has no usable scores.
+    `moved_with_walk` says what another walk order changed besides the order of ties. If the tool gives usable scores,
+    `deep_verdict`, `deep_reason` and `deep_ties` come from comparing the two longer lists. If it gives none, and walk
+    order alone reproduces the row, `same_members` says whether both lists are complete and hold the same hits.
     """
 
     moved_with_walk: str | None = None
@@ -56,7 +56,11 @@ def _walk_check(evidence: RowEvidence) -> CheckOutcome:
 
 
 def conclude(row: Row, evidence: RowEvidence, limit: int, tolerance: float) -> Row:
-    """The row with the causes that experiments found, and with another verdict if they settled whether it is a tie."""
+    """Returns `row` with the causes that experiments found, and with a new verdict if they settled whether it is a tie.
+
+    `limit` is the suite's number of hits for a query, and `tolerance` how far equal scores may differ. They are used to
+    work out how much of the change in tokens is due to the tie.
+    """
     if row.is_confirmed_as("flaky") and not evidence.is_flaky:
         return row  # This run was flaky, but the evidence is from an earlier one that was not.
     row, found = replace(row, causes=likeliest_first(evidence.causes), note=evidence.note), evidence.ties

@@ -67,10 +67,11 @@ class _Progress(NamedTuple):
     met: int = 0
 
     def next_files(self) -> Iterator[tuple[int, Met, _Progress]]:
-        """Yields each file that could take the next rank when a tie is put in order. Interchangeable files come once.
+        """Yields each choice of which tied file takes the next rank, as `(weight, labels, progress)`.
 
-        Each item is (number of tied hits that would put such a file there, labels that it newly matches, state after
-        it).
+        Files with the same labels and number of tied hits are one choice. `weight` is their total number of tied hits,
+        so it is proportional to the choice's probability. `labels` are those that the file newly matches, and
+        `progress` is this partial order with the file added.
         """
         for file, count in Counter(self.waiting).items():
             others = list(self.waiting)

@@ -65,7 +65,10 @@ def _gravest_round(first: Row, limit: int, tolerance: float) -> Row:
 
 @dataclass(frozen=True)
 class _Known:
-    """What was worked out from the answers of the platforms that were compared before."""
+    """Caches of judged rows, changes in rank and the tool's messages, shared by the platforms of one comparison.
+
+    A platform that gave the same answer as an earlier one reuses that work.
+    """
 
     rows: Memo[Row] = field(default_factory=Memo)
     moves: Memo[Move] = field(default_factory=Memo)
@@ -146,7 +149,11 @@ def compare_pair(base: Result, other: Result, name: str | None = None) -> Pair:
 def compare(
     base: Result, others: Sequence[Result], *, against_reference: bool = False, with_stored: bool = True
 ) -> Comparison:
-    """Compares each of `others` with `base`. `with_stored` adds what earlier experiments proved of the same rows."""
+    """Compares each of `others` with `base`, row by row.
+
+    `against_reference` says that `base` is the published reference. With `with_stored`, the rows also get the causes
+    and verdicts that earlier experiments found and saved for them.
+    """
     names = numbered(other.platform.name for other in others)
     comparison = Comparison(base, _pairs(base, zip(names, others, strict=True)), against_reference)
     return with_stored_evidence(comparison) if with_stored else comparison
@@ -155,7 +162,11 @@ def compare(
 def compare_platforms(
     results: Sequence[Result], reference: Result | None = None, *, with_stored: bool = True
 ) -> Comparison:
-    """Compares a matrix's results with the reference, or else with the first of the most complete results."""
+    """Compares each platform's result with the `reference`, or without one, with the most complete of the `results`.
+
+    A complete result has no errors, has measurements and has no partial index. Among equals, the first is the base.
+    With `with_stored`, the rows also get the causes and verdicts that earlier experiments found and saved for them.
+    """
     base = reference or max(
         results,
         key=lambda r: (

@@ -52,7 +52,9 @@ class TimingRatio:
 def timing_ratios(rounds: Sequence[tuple[Result, Result]], tolerated: float) -> list[TimingRatio]:
     """For each timed step, how many times as long the other version took as the base.
 
-    A round in which anything failed is left out. A step needs two rounds, since one gives no interval.
+    Each of the `rounds` is one run of each version, as (base, other). A round in which anything failed is left out. A
+    step needs two rounds, since one gives no confidence interval. `tolerated` is the highest ratio that does not count
+    as slower.
     """
     ratios = []
     for field in Timing.__struct_fields__:

@@ -90,9 +90,10 @@ def _said_on_stderr(side: Answer) -> list[Messages]:
 
 
 def _only_in(ours: list[Messages], theirs: list[Messages]) -> Iterator[str]:
-    """The tool's messages in `ours` that `theirs` lacks.
+    """Yields the tool's messages that one result (`ours`) has and the other (`theirs`) lacks.
 
-    A result may store only some messages, so one counts only if the other result would have stored it too.
+    Some results store only warnings, or no messages at all. A message of a kind that `theirs` did not store is skipped,
+    since the tool may have printed it there too.
     """
     known = {steady_part(line) for said in theirs for line in said.lines}
     for said, opposite in zip(ours, theirs, strict=True):

@@ -37,8 +37,9 @@ def _usable(trace: Trace | None) -> Trace | None:
 class LeadSearch:
     """Compares the traces of two runs on one repository, and tests each difference (a lead) as a cause.
 
-    A trace records the programs, files and code that the tool used. `sides` are the base and the other side. `follow`
-    adds the leads that reproduce a row to that row's experiment, whose next test then names them as causes.
+    A trace records the programs, files and code that the tool used. `sides` are the base and the other side, and
+    `experiments` has one experiment for each differing row. The method `follow` does the search. If leads reproduce a
+    row, it adds them to that row's experiment, which reports them as causes when it is next tested.
     """
 
     experiments: Sequence[RowExperiment]
@@ -127,8 +128,9 @@ class LeadSearch:
     def _prove(self, imitated: Sequence[Imitation]) -> None:
         """Tests whether the differences between two traces, such as a missing program, cause the differing rows.
 
-        `imitated` says how to imitate each. Where that reproduces a row, they are added to the row's experiment. It
-        works on copies of the experiments, so that an imitation that fails does not disturb later guesses.
+        `imitated` says how to recreate each difference, for example by hiding the program. They are tried on a copy of
+        each row's experiment, which is adopted only if it confirms a cause. So a failed attempt does not disturb the
+        conditions that are tried later.
         """
         copies = [self._with_imitations(experiment, imitated) for experiment in self.experiments]
         self._runner.run_searches([copy.test for copy in copies])
@@ -193,11 +195,11 @@ class LeadSearch:
 
     @contextlib.contextmanager
     def checking_guesses(self) -> Iterator[None]:
-        """A context manager that, on exit, rejects guessed causes which give the right answer for the wrong reason.
+        """A context manager that, on exit, rejects guessed causes which reproduce a row only by coincidence.
 
-        Those are conditions, added to the experiments inside the block, that make the tool's code take a branch that
-        neither compared run took. A command that times out gives the same answer as one that is never started, for
-        example.
+        A guess is a condition that code inside the block adds to a row's experiment. It is rejected if it makes the
+        tool take a branch that neither compared run took. For example, a forced timeout of a command gives the same
+        answer as never starting that command.
         """
         before = [replace(experiment) for experiment in self.experiments]
         yield

@@ -134,7 +134,11 @@ class _Investigator(Generic[C, A]):
         return first
 
     def _repeat_in_pairs(self, changes: tuple[C, ...], times: int) -> bool:
-        """Makes the last runs with and without the changes side by side. Returns False if that cannot be done."""
+        """Makes the last two repeats with `changes` and the last two without them, running them at the same time.
+
+        `times` is the total number of runs with `changes` that confirming them takes. Returns False if the runs cannot
+        be made at the same time, and raises _Flaky if a repeat disagrees with its first run.
+        """
         runs = [
             run for back in range(_PAIRS, 0, -1) for run in ((changes, times - back), ((), REPEATS - back))
         ]
@@ -208,12 +212,15 @@ def investigate(
     controls: int = REPEATS,
     run_together: RunTogether[C, A] = lambda _: None,
 ) -> Investigation[C]:
-    """Proves which of the `candidates` changes turn the base's answer into the other side's.
+    """Proves by repeated runs which of the `candidates` changes turn the base's answer into the other side's.
 
-    `run(changes, attempt)` imitates the base with these changes made; with none, that is the control. Each attempt is
-    a fresh run, whose answer `run` remembers. A row that stays unexplained gets `controls` runs, to expose a flaky
-    tool. With `is_picked`, the candidates were selected by their first run, so that run cannot also confirm them.
-    `run_together` is offered the last runs of each proof, two with the changes and two without.
+    `run(changes, attempt)` returns the answer under the base's conditions plus `changes`; with none, that is the
+    control. It must make a fresh run for each attempt, and cache the answer. `is_control` recognizes the base's answer,
+    `reproduces` the other side's, and `same` says whether two repeats agree.
+
+    If no cause is confirmed, the control is run `controls` times, to expose a flaky tool. `is_picked` says that the
+    candidates were chosen because their first run matched, so that run cannot also confirm them. `run_together` makes a
+    proof's last four runs at the same time, two with the changes and two without, or returns None if it cannot.
     """
     investigation: Investigation[C] = Investigation()
     investigator = _Investigator(

@@ -51,7 +51,8 @@ class Replay:
 class _Choice(NamedTuple):
     """The changed conditions chosen to explain a user's report, and `rivals`: other sets that reproduced as many rows.
 
-    `is_picked` says that they were the best of several tried, so the proof needs one more run.
+    `is_decided` says that there is no rival, or that the report's hints favour `changes`. `is_picked` says that they
+    were the best of several tried. The run that won may have matched by luck, so confirming them takes one more run.
     """
 
     changes: Changes
@@ -127,9 +128,10 @@ def replay(
 ) -> Replay:
     """Searches for conditions under which the tool gives the figures in a user's report, and proves them by repeats.
 
-    `guesses` are the conditions to try, likeliest first; values of one condition are alternatives. They are applied on
-    top of the conditions of `base`. `indicated` are the guesses that the report hints at. They decide between sets that
-    do equally well, and if one is a release of the tool that reproduces every row, nothing else is tried.
+    `reproduces` says whether a row's answer matches the report. `guesses` are the conditions to try, likeliest first,
+    on top of those of `base`; values of one condition are alternatives. `indicated` are the guesses that the report
+    hints at. If several combinations of guesses do equally well, the one with the most indicated guesses wins. If an
+    indicated release of the tool reproduces every row, nothing else is tried.
     """
     found = Replay(rows={key: Replayed() for key in rows})
     repos = dict.fromkeys(repo for repo, _ in rows)

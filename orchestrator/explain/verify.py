@@ -91,9 +91,9 @@ class Verification:
 
     @property
     def disagreements(self) -> list[Row]:
-        """The rows in which equal runs gave other hits, scores or stable tokens.
+        """The rows whose hits, scores or stable tokens differed between repeated runs under the same conditions.
 
-        Without token counts, any change in a payload is included.
+        If tokens were not counted, any change in the text of the tool's answer is included.
         """
         has_tokens = self.repeats.base.tokenizer is not None
         return [
@@ -105,7 +105,7 @@ class Verification:
     def _checks(self) -> Iterator[Check]:
         """The checks that decide `verify`'s exit code.
 
-        Rows that a changed condition moved fail only under --fail-on.
+        If a row differs only when a condition is changed, it fails a check only if --fail-on asks for that.
         """
         total = count_of(sum(1 for _ in self.repeats.rows), "query", "queries")
         if rows := self.disagreements:
@@ -317,9 +317,9 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
 
 
 def _gravity(row: Row) -> tuple[bool, int, bool, bool]:
-    """A sort key that is higher the worse a repeated run's row differs from the first run's.
+    """A sort key that is higher the more seriously a repeated run's row differs from the first run's.
 
-    Another answer is worse than a failed query, since it proves the tool flaky.
+    A changed answer sorts above a query that failed, because only a changed answer proves that the tool is flaky.
     """
     # Later repeats keep no list past the limit, so their ties are `undetermined` and add nothing to a known tie.
     lacks_list = row.verdict == "undetermined" and row.other is not None and row.other.ranking is None

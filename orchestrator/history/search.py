@@ -90,7 +90,11 @@ class VersionSearch(Generic[Answer]):
         rows: Collection[RowKey],
         differ: Callable[[Answer, Answer], bool] | None = None,
     ) -> dict[RowKey, list[Boundary]]:
-        """Bisects the versions in `line` for all `rows` at once, and returns the places at which each row changed."""
+        """Bisects the versions in `line` for all `rows` at once. Returns the version ranges in which each row changed.
+
+        `differ` says whether two answers count as a change. By default it is the test that this search was created
+        with.
+        """
         self._run_ends(line, rows)
         while True:
             found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}

@@ -138,7 +138,10 @@ def token_change(row: Row) -> str:
 
 
 def row_cells(row: Row, changed_in: str = "") -> Cells:
-    """The cells, by header, that start a differing row's line in any table: repository, query, verdict and so on."""
+    """The cells, by header, that start a differing row's line in any table: repository, query, verdict and so on.
+
+    `changed_in` fills the "changed in" cell: the commit or release in which the row changed.
+    """
     return {
         "repository": row.repo,
         "query": Code(row.query),

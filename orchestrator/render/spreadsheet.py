@@ -72,7 +72,10 @@ def _with_metric_columns(record: Record) -> Record:
 
 
 def report_csv(results: Sequence[Result], absent: Sequence[str], by: str) -> str:
-    """The results as CSV, with one line for each platform, repository or query, as `by` says."""
+    """The results as CSV, with one line for each platform, repository or query, as `by` says.
+
+    `absent` names the platforms that gave no result. Each gets a line with an error.
+    """
     records = [_with_metric_columns(record) for result in results for record in _records(result, by)]
     return _csv(records + [{"platform": name, "error": NO_RESULT} for name in absent], ["platform"])
 

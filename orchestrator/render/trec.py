@@ -74,8 +74,8 @@ def qrels_text(result: Result) -> str:
 def run_text(result: Result) -> str:
     """The result's hits in TREC's run format.
 
-    A hit that first matches a label is named after that label, as in the exported qrels. Scores are derived from ranks,
-    since trec_eval sorts by them.
+    The highest-ranked hit that matches a label gets the document id that the label has in the exported qrels. Other
+    hits use their location as the id. Scores are derived from ranks, since trec_eval sorts by score.
     """
     lines, tag = [], _field(result.tool.name, result)
     for id, query in _rows(result):

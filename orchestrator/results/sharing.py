@@ -11,7 +11,10 @@ from orchestrator.results.model import Hit, Payload, QueryResult, Ranking, Repos
 
 
 class _StoredQuery(QueryResult):
-    """A query whose long lists are still JSON, since another platform's may have the same text."""
+    """A query's result, with `hits`, `ranking` and `entries` left as unparsed JSON.
+
+    If another platform's result has the same JSON there, its parsed lists are reused, which saves parsing them again.
+    """
 
     hits: msgspec.Raw = msgspec.Raw(b"[]")  # type: ignore[assignment]
     ranking: msgspec.Raw = msgspec.Raw(b"null")  # type: ignore[assignment]
@@ -95,7 +98,11 @@ class SharedRows:
         return repository
 
     def decode(self, document: bytes | str) -> Result:
-        """Decodes a result's JSON, but not the hits that an earlier result gave for the query in the same text."""
+        """Decodes a result's JSON, reusing the hits of results that were decoded before.
+
+        If a query's hits have exactly the same JSON as in an earlier result, they are not parsed again: both results
+        share the same objects.
+        """
         try:
             stored = msgspec.json.decode(document, type=_StoredResult)
             result = Result(**asdict(stored))

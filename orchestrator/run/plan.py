@@ -86,8 +86,9 @@ class Plan:
         )
 
     def conditions_on(self, platform: Platform) -> dict[str, str]:
-        """The conditions of a run on `platform`: those for all platforms, overridden by the platform's own `vary`.
+        """The conditions of a run on `platform`, such as `{"git": "absent"}`.
 
+        They are those for all platforms, overridden by those in the `vary` table of this platform's definition.
         `walk-order` is `recorded` when the walk order of an earlier run is replayed.
         """
         own = {name: str(value) for name, value in platform.vary.items()}

@@ -141,7 +141,11 @@ def _hit(values: Iterator[Any], rule: Hits, subfolder: Subfolder) -> Hit:
 
 
 def _where_a_list_is(document: object) -> str:
-    """A clause that suggests a value for `list`, if the JSON `document` has a list at its top level."""
+    """The end of an error message, suggesting a value for the `list` key of the tool's [hits] table.
+
+    It names the first top-level key of the JSON `document` that holds a list, as in `list = "results"`. Empty if there
+    is none.
+    """
     keys = (
         [key for key, value in document.items() if isinstance(value, list)]
         if isinstance(document, dict)

@@ -81,7 +81,7 @@ def resolve_tool(file: ToolFile) -> Resolved:
 
 @functools.cache
 def _fields_of(kind: type[msgspec.Struct]) -> tuple[msgspec.structs.FieldInfo, ...]:
-    """Cached, because msgspec evaluates the annotations at each call."""
+    """The fields of a msgspec struct class. Cached, because msgspec evaluates the annotations at each call."""
     return msgspec.structs.fields(kind)
 
 

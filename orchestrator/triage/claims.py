@@ -145,11 +145,11 @@ def _with_gaps_filled(
 
 
 def _with_owners(said: list[Statement], ours: Published) -> Iterator[Statement]:
-    """Yields a report's figures (`said`), marking those that the user may have copied from the reference.
+    """Yields a report's figures (`said`), marking those that the user may have copied from the reference (`ours`).
 
-    Only a figure that does not say whose it is gets marked, in two cases. Another figure for the same row and metric is
-    labelled as the user's. Or such a figure on the same line equals the reference's, and this one is published
-    elsewhere.
+    Only a figure that does not say whose it is gets marked, in two cases. In "MRR 0.71, but I get 0.55", 0.71 is marked
+    because the other figure is called the user's. And if a line gives two values for one row and metric, of which one
+    equals the reference's, the other is marked if it is published elsewhere, as for another release.
     """
     figures = [
         statement for statement in said if statement.figure and not (statement.guess or statement.is_repeat)

@@ -21,7 +21,8 @@ class Timeout(Condition):
     def is_unknown(self, seen: Observation, opposite: Observation) -> bool:
         """Whether one of the tool's subprocesses may have timed out in the run `seen`, without that being recorded.
 
-        It cannot have in a timed run whose every step was quick.
+        False if the run recorded its times, and every cold index, batch and search took less than `_QUICK_MS`. The run
+        that it is compared with, `opposite`, makes no difference.
         """
         repository = seen.repository
         searches = [ms for query in repository.queries for ms in query.search_ms]

@@ -66,7 +66,10 @@ def _decode(file: Path, passphrase: bytes | None, _changed_at: int) -> paramiko.
 
 
 def _load(file: Path, variable: str) -> paramiko.PKey | str:
-    """Loads a private key file. Returns the key, or a sentence on why it cannot be used."""
+    """Loads a private key file. Returns the key, or a sentence on why it cannot be used.
+
+    If the key needs a passphrase, that is read from the environment variable named `variable`.
+    """
     try:
         changed_at = file.stat().st_mtime_ns
         with _unlocking:

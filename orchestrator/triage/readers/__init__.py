@@ -80,10 +80,11 @@ def _read_source(source: Source, beside: set[str], report: Report, hints: Hints)
 
 
 def _read_message(message: Message, base: Statement, beside: set[str], report: Report, hints: Hints) -> int:
-    """Adds the figures and remarks of one post or comment to `report`. Returns the user's corrections so far.
+    """Adds the figures and remarks of one post or comment to `report`, and returns the number of corrections so far.
 
-    That is a count, which rises at a line that starts with "Edit:", for example. `base` holds the message's name and
-    the count before it, and `beside` the names of the report's other files.
+    A correction is, for example, a line that starts with "Edit:". `base` holds the message's name and the number of
+    corrections before it. `beside` has the names of the report's other files, and `hints` the names to look for and the
+    options that settle ambiguities.
     """
     # In a correction, the quoted lines are the old claims that it withdraws, so drop them.
     text, quoted = unquoted(re.sub(r"(?m)^ *>.*", "", message.text) if message.corrects else message.text)

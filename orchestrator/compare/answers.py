@@ -19,7 +19,10 @@ def score_tolerance(base: Result, other: Result) -> float:
 
 
 def _steady_payloads(query: QueryResult) -> list[object]:
-    """All that the query's payloads hold, apart from the values that change from run to run."""
+    """The texts that the tool returned for a query, each with its step, hit and stable token count, for comparing.
+
+    Values that change from run to run, such as timings, are set to 0.
+    """
     return [(payload.step, payload.hit, payload.stable_tokens, pinned(payload)) for payload in query.payloads]
 
 

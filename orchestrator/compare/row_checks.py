@@ -128,9 +128,10 @@ def obstacle_checks(comparison: Comparison) -> Iterator[Check]:
 
 
 def with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], list[str]]:
-    """Decides which results a failed check blames. If all the others agree, that is the base.
+    """Decides which results are at fault for a failed check: normally those that differ from the base.
 
-    Returns the check, reworded if need be, the positions of the results at fault, and lines of detail.
+    Where all the other platforms agree with each other, the base is blamed instead, unless it is a published reference.
+    Returns the check, reworded if need be, the indexes of the blamed results (0 is the base), and lines of detail.
     """
     odd = where_base_is_odd(comparison, check.rows)
     positions = {pair.name: position for position, pair in enumerate(comparison.pairs, 1)}
@@ -156,7 +157,11 @@ def with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], l
 
 
 def passing_check(comparison: Comparison, allowed: Sequence[Row], gates: Collection[Gate]) -> Check:
-    """The check that sums up a comparison in which nothing failed, such as "No real change"."""
+    """The check that sums up a comparison in which nothing failed, such as "No real change".
+
+    `allowed` are the changed rows that --allow accepted. If there are any, it says "Within the limits" if `gates` has
+    --allow changes, and otherwise "No worse".
+    """
     counts, base = Counter(row.verdict for row in comparison.rows), base_label(comparison)
     compared, ties = counts.total() - counts["missing"], counts["tie-break"]
     if not compared:

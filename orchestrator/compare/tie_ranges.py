@@ -26,8 +26,9 @@ RowFigures = tuple[tuple[float, float, float, bool], ...]
 class QualityRanges:
     """The range of each metric's mean over all the orders in which ties could be broken.
 
-    `tied` counts the queries whose figures a tie can move. `inexact` counts those that have only bounds, since a tie
-    is deeper than was recorded or has too many orders, and those without usable scores, which are taken as observed.
+    `tied` counts the queries whose figures a tie can move. `inexact` counts the queries whose range is not exact. If a
+    tie runs past the recorded hits or has too many orders, the range is only a bound. If a query has no usable scores,
+    its observed figures are used.
     """
 
     by_metric: tuple[tuple[Metric, Range], ...]
@@ -118,7 +119,10 @@ def _row_figures(metrics: Sequence[Metric], query: QueryResult, limit: int, tole
 
 
 def _mean(metric: Metric, index: int, rows: Counter[RowFigures]) -> Range:
-    """The range of the mean of `metric`, whose figures are at `index` in each of the counted `rows`."""
+    """The worst, expected and best mean of `metric` over the queries, depending on how ties are broken.
+
+    `rows` counts how many queries have each tuple of figures. `index` is the position of `metric` in those tuples.
+    """
     counts: Counter[tuple[float, ...]] = Counter()
     for row, count in rows.items():
         counts[row[index][:3]] += count
@@ -136,9 +140,10 @@ def quality_ranges(
     metrics: Sequence[Metric] = STANDARD,
     known: Memo[RowFigures] | None = None,
 ) -> QualityRanges | None:
-    """The range of each metric's mean over all tie orders. None if the queries have no labels or no scores.
+    """The worst, expected and best mean of each metric, over all the orders in which tied hits could be ranked.
 
-    `known` remembers the ranges of other platforms' answers.
+    Metrics count the top `limit` hits, and scores within `tolerance` tie. `known` is a cache, so that an answer that
+    several platforms gave is worked out once. None if the queries have no labels or no scores.
     """
     labelled = [query for query in queries if query.is_labelled]
     if not any(has_scores(query.hits) for query in labelled):

@@ -48,9 +48,10 @@ class Differences:
 
 
 def differences(base: Observation, other: Observation, tool: ToolFile | None = None) -> Differences:
-    """Finds the conditions in which two measurements differ.
+    """Finds the conditions, such as walk order or encoding, in which two runs differ.
 
-    `tool`, the user's definition, is needed only to imitate them. The same ones are found without it.
+    Given the tool's definition, `tool`, it also returns the values that an experiment must set to imitate each run. The
+    differences that it finds are the same without `tool`.
     """
     collected = Differences()
     for condition in conditions_of(tool, base.result, other.result).values():
@@ -65,10 +66,11 @@ def differences(base: Observation, other: Observation, tool: ToolFile | None = N
 
 
 def unrecorded(seen: Observation, opposite: Observation, tool: ToolFile) -> list[Change]:
-    """Lists condition values for experiments to try, for the conditions that one of two compared runs did not record.
+    """Lists the condition values to try in order to reproduce the run `seen`, where one of two runs recorded none.
 
-    The aim is to reproduce the run `seen`. Where its value is unknown, the usual guesses are listed. Where only the run
-    `opposite` lacks a value, that of `seen` is listed. `differences` cannot compare such conditions.
+    If `seen` did not record a condition, such as its walk order, the common values are listed as guesses. If only the
+    other run, `opposite`, did not, the value from `seen` is listed. `differences` cannot compare such conditions. The
+    tool's definition, `tool`, may declare more conditions than the built-in ones.
     """
     found = []
     for condition in conditions_of(tool, seen.result, opposite.result).values():

@@ -21,7 +21,7 @@ class CauseSearch:
     """Runs one query under changed conditions, to find out why its row differs.
 
     Each run is made when it is first asked for. `control` holds the conditions that make this machine imitate the base.
-    With `may_pair`, the last runs of a proof may go side by side.
+    With `may_pair`, the final repeats that confirm a cause may run at the same time.
     """
 
     runner: ExperimentRunner
@@ -41,7 +41,11 @@ class CauseSearch:
         return self._answer_in(self.trial(changes, attempt, is_deep=is_deep))
 
     def answers_side_by_side(self, runs: Sequence[tuple[Changes, int]]) -> list[QueryResult] | None:
-        """The answers in these repeats, each given by its changes and attempt. None if they must run alone."""
+        """Makes several runs of the tool at the same time, and returns this query's answer from each.
+
+        Each of `runs` is the conditions to change and a number that tells repeats of the same run apart. If they may
+        not run at the same time, as on a machine with one core, it runs nothing and returns None.
+        """
         trials = [self.trial(changes, attempt)._replace(is_paired=True) for changes, attempt in runs]
         if not self.may_pair or self.platform or not self.runner.can_pair(trial.setup for trial in trials):
             return None
@@ -83,7 +87,11 @@ class CauseSearch:
         return [walk for walk in walks if walk not in self.control]
 
     def flaky_cause(self, investigation: Investigation[Change] | None = None) -> Cause:
-        """Builds the cause "flaky" for this row. It is confirmed only if two equal runs disagreed on this very row."""
+        """Builds the cause "flaky" for this row: the tool answers differently from one run to the next.
+
+        It is confirmed only if two runs under the same conditions disagreed on this very row, either in `investigation`
+        or in any other experiment so far.
+        """
         setup = self.runner.flaky.get(self.key)
         if investigation is not None and investigation.flaky_under is not None:
             setup = self.trial(investigation.flaky_under).setup
@@ -106,11 +114,12 @@ class CauseSearch:
     def _tried(
         self, change: Change | None, investigation: Investigation[Change], made: Changes
     ) -> Tried | None:
-        """What happened to the query when a suspected condition was changed (`change`), going by the runs made so far.
+        """What changing one suspected condition (`change`) did to the query's ranking, going by the runs made so far.
 
-        Returns "no-effect", "moved" if the ranking changed but not into the other side's, or "inconclusive". It looks
-        at the run with `change` alone, or else with all the changes `made`. None if neither gave an answer, or if the
-        base could not be reproduced.
+        "no-effect" means nothing, and "moved" that it changed but did not reproduce the difference. "inconclusive"
+        means that the runs do not show whether the change alone reproduces it. None if the base could not be
+        reproduced, or if there is no answer from a run with `change` alone or with all the suspected changes together
+        (`made`).
         """
         if change is None or not investigation.is_controlled:
             return None

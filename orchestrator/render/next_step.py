@@ -155,7 +155,10 @@ def _steps_for(comparison: Comparison, check: Check) -> Iterator[Phrase]:
 
 
 def _next_steps(comparison: Comparison, assessment: Assessment) -> Iterator[Phrase]:
-    """The steps for the gravest check, and for a run that broke besides."""
+    """Yields the "Next:" lines for the most serious check that stands against a pass, or else one that was not made.
+
+    If a run also broke, the lines for that come first. Without such checks, it advises only on tie-breaks, if any.
+    """
     first = next(iter([*assessment.reasons, *assessment.unchecked]), None)
     if first is None:
         if any(row.verdict == "tie-break" for row in comparison.rows):

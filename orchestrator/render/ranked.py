@@ -46,8 +46,8 @@ class RankedList:
     """One column of the HTML report's side-by-side view of two answers: the hits to show from one of them.
 
     `more` counts the later hits that are not shown, but are within the suite's limit or tied with the last one shown.
-    `unknown_past` is the last recorded rank of the other answer, so a hit missing there may just rank lower. It is None
-    if the other answer was recorded in full.
+    If only the top N hits of the other answer were recorded, `unknown_past` is N: a hit that seems to be missing from
+    that answer may just rank below N. Otherwise it is None.
     """
 
     entries: list[RankedHit]

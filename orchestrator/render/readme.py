@@ -27,7 +27,11 @@ _VOLATILE_COLUMNS = (*STEPS, "tokens", "bytes", "reduction", "ratio", "grep-top-
 
 
 def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
-    """The Markdown between the markers. Its words must not change, or `--check` would fail on users' READMEs."""
+    """The Markdown tables and notes on `results` that samerun keeps up to date in a user's README.
+
+    Without `with_timings`, times and other figures that vary from run to run are left out. The wording must not change,
+    or `--check` would fail on users' READMEs.
+    """
     named = label_results(in_release_order(results, trends(results)))
     hidden = () if with_timings else _VOLATILE_COLUMNS
     benchmarks = [

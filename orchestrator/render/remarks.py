@@ -113,7 +113,11 @@ def first_errors(named: Sequence[LabelledResult]) -> list[Phrase]:
 
 
 def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
-    """The notes to show with these results. One that holds for several platforms is given once, with their names."""
+    """The notes to show with these results, such as errors, or that a platform was emulated or simulated.
+
+    A note that holds for several platforms is given once, with their names. Each platform in `absent` gets a note that
+    it has no result.
+    """
     found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
     found += _with_names(named, _remarks_on).values()
     supply = [HOW_TO_SUPPLY] if lacks_vocabulary([result for _, result in named]) else []

@@ -51,7 +51,11 @@ def render_assessed(comparison: Comparison, assessment: Assessment, format: str)
 def render_report(
     results: Sequence[Result], format: str, absent: Sequence[str] = (), by: str = "platform"
 ) -> str:
-    """Renders results that are not compared. `by` is what a line of CSV stands for: platform, repository or query."""
+    """Renders the figures of results in `format`, without comparing them.
+
+    `absent` names the platforms that were expected but have no result. `by` is what a line of CSV stands for: platform,
+    repository or query.
+    """
     match format:
         case "json":
             return render_json(report_data(results, absent))

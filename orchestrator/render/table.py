@@ -72,7 +72,8 @@ class Table:
     ) -> Table:
         """Builds a table from the first `most` of `lines`, each a dict by header, and drops empty columns.
 
-        `total` is the full number of lines, if the caller built only some.
+        `wide` names the columns that a terminal puts on lines of their own. `total` is the full number of lines, if the
+        caller built only some.
         """
         shown = lines[:most]
         headers = list(shown[0]) if shown else []

@@ -22,7 +22,8 @@ def metric_names(
 ) -> list[str]:
     """The names of the metrics to report: those `given` by --metric, or else the configured ones, or else `own`.
 
-    `own` are the suite's. Raises InputError for a given or configured metric that needs more hits than `limit`.
+    `own` are the suite's. The configured ones apply only if the queries have expected hits (`is_labelled`). Raises
+    InputError for a given or configured metric that needs more hits than `limit`.
     """
     if given:
         names, place = [name.strip() for joined in given for name in joined.split(",")], "--metric"
@@ -82,7 +83,9 @@ def open_results(
 ) -> list[Result]:
     """Loads the results in files and folders, merging shards and counting tokens that were not counted before.
 
-    `packed` is for commands that only show results: the hits of run files are then compact and read-only.
+    Finding none raises InputError, unless `allow_none`. `metrics`, from --metric, are the metrics to report. `qrels` is
+    a file of relevance labels for TREC run files. `packed` is for commands that only show results: the hits of TREC run
+    files are then compact and read-only.
     """
     results = load_results(paths, packed=packed)
     if not results and not allow_none:

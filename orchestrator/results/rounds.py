@@ -12,7 +12,10 @@ from orchestrator.results.targets import Targets
 
 
 def ranks_alike(first: Sequence[Hit], second: Sequence[Hit], tolerance: float) -> bool:
-    """Whether two lists have the same places in the same order, with equal scores wherever both have one."""
+    """Whether two lists of hits name the same files and lines in the same order, with the same scores.
+
+    Scores are compared within `tolerance`, and only where both hits have one.
+    """
     floor = noise_floor(first)
     return len(first) == len(second) and all(
         one.location == another.location

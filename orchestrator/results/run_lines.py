@@ -208,7 +208,11 @@ def blocks_of(file: IO[str], source: str, limit: int) -> Iterator[str]:
 
 
 def _add_to_queries(columns: _Columns, by_query: defaultdict[str, RankedDocuments]) -> None:
-    """Adds a block's documents to their queries. If the query changes every few lines, single lines are faster."""
+    """Adds the documents and scores parsed from part of a run file (`columns`) to their queries in `by_query`.
+
+    Consecutive lines of one query are added together. If the query changes every few lines, they are added one by one,
+    which is then faster.
+    """
     queries = columns.queries
     if sum(map(ne, queries, queries[1:_SAMPLED_LINES])) > _SAMPLED_LINES // 4:
         for query, document, value in zip(queries, columns.documents, columns.values, strict=True):

@@ -39,7 +39,8 @@ def _differences(first: Result, second: Result) -> list[str]:
 def _runs(shards: Sequence[Result]) -> list[list[Result]]:
     """Groups one platform's shards, the partial results of --shard, by the run that they belong to.
 
-    Raises InputError for several runs unless each has all its shards: they may be one run that went wrong.
+    Raises InputError if there are several groups and one of them lacks a shard. They may then really be a single run
+    whose shards differ by mistake.
     """
     runs = grouped(shards, _differences)
     if len(runs) > 1 and any(run[0].shard and len(run) != run[0].shard.count for run in runs):

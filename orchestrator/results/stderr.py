@@ -20,7 +20,8 @@ class Messages(msgspec.Struct, omit_defaults=True, gc=False):
 class Stderr(msgspec.Struct, omit_defaults=True, gc=False):
     """What a tool printed on standard error for one repository.
 
-    `shared` is from indexing, a batch or a server. `queries` holds, by id, each search that printed something.
+    `queries` holds, by query id, what each search printed, if anything. `shared` holds what belongs to no single query:
+    the output of indexing, of a server, or of one call that answers all queries.
     """
 
     shared: Messages = msgspec.field(default_factory=Messages)

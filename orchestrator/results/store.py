@@ -187,7 +187,10 @@ def _results_in(folder: Path, shared: SharedRows, packed: bool) -> list[Result]:
 
 
 def load_results(paths: Iterable[Path], *, packed: bool = False) -> list[Result]:
-    """The results in files and folders. A folder's come in the order of the matrix that wrote them."""
+    """Loads the results in files and folders. Those in a folder come in the order of the matrix that wrote them.
+
+    With `packed`, the hits of a TREC run file take far less memory, but are read-only.
+    """
     shared, results = SharedRows(), []
     for path in paths:
         if path.is_dir():

@@ -202,7 +202,10 @@ def run_once(plan: Plan, platform: Platform, report: ProgressCallback = ignore_p
 
 
 def run_side_by_side(plans: Sequence[Plan], platform: Platform) -> list[Result]:
-    """Runs several untimed plans on one platform at once."""
+    """Runs several benchmarks (`plans`) on one platform at the same time, and returns their results in order.
+
+    None of them may measure times, since they would slow each other down.
+    """
     assert not any(plan.profile.timed for plan in plans), "timed runs never share a machine"
     runs = [
         run for plan in plans for run in _platform_runs(plan, [platform], ignore_progress, lambda _: None)

@@ -115,7 +115,10 @@ def lock_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmPackages:
 
 
 def resolve_npm(file: ToolFile, preferred: NpmPackages | None) -> NpmLock:
-    """Resolves the tool's npm packages. Exact versions are resolved once and cached; others are resolved each time."""
+    """Chooses a version for each npm package that the tool needs, keeping those in `preferred` where they still fit.
+
+    If the tool's definition asks only for exact versions, the choice is cached. Otherwise it is made anew each time.
+    """
     wanted = _wanted(file)
     stored = remembered(
         "resolutions",

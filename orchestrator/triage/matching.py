@@ -89,10 +89,11 @@ def _is_worth_comparing(key: Key, measure: str, figures: Figures, ours: RowFigur
 
 
 def _with_sums(key: Key, theirs: RunFigures, base: RunFigures, pairing: Pairing) -> tuple[Figures, set[str]]:
-    """Returns a user's figures for a repository or the whole run (`key`), adding token totals summed from its rows.
+    """Returns the user's figures (`theirs`) for the row `key`, with token totals added up from the rows within it.
 
-    Also returns the names of the totals that need no comparing, because their rows were compared one by one. For a
-    single query, it only adds up the search and fetch tokens.
+    A partial sum, over fewer rows than `base` has, is not offered for comparing. It also returns the names of the
+    totals to skip, because `pairing` already compares their rows one by one. If `key` is a single query, its total is
+    the tokens of the search plus those of fetching the hits' code.
     """
     figures, implied = dict(theirs[key].figures), set[str]()
     held, queries = theirs.query_count(key), base.query_count(key)
@@ -165,9 +166,9 @@ def fit_counter(shifts: Sequence[Shift]) -> list[bool]:
 def _best_fit(shifts: Sequence[Shift], level: int, step: int, steps: Sequence[int]) -> list[bool]:
     """Tells for each row whether its extra tokens (`shifts`) fit a counter that adds `level` tokens to every answer.
 
-    A counter is a running total that the tool prints, so it may gain digits. Its length may therefore change by `step`
-    tokens once in the run, at the row where that explains the most. `steps` are the changes allowed during the first
-    query.
+    A counter is a running total that the tool prints, so it may gain digits: once in the run, `level` may become `level
+    + step`, at the row where that explains the most. A new counter also grows during the first query, so there it may
+    start at `level - n` tokens, for any n in `steps`.
     """
     before = [shift.fits(level, level) for shift in shifts]
     after = [shift.fits(level + step, level + step) for shift in shifts]
@@ -199,7 +200,11 @@ def _from_the_end(values: Iterable[int]) -> list[int]:
 
 @dataclass
 class Match:
-    """Whether a user's figures for one row agree with the base's. `repeats` has an outcome for each repeated run."""
+    """Whether a user's figures for one row agree with the base's.
+
+    `repeats` has an item for each run that the user reported: "equal", "differs", or else "clock" or "counter" if a
+    timing or a running total in the tool's answers explains the difference.
+    """
 
     pair: FigurePair
     repeats: list[Agreement] = field(default_factory=list)

@@ -27,4 +27,4 @@ class RepositoryFailure(Failure):
 
 
 class Cancelled(BaseException):
-    """The controller has gone or has given up."""
+    """The run must stop: the samerun process that started this worker has gone, or has cancelled the run."""

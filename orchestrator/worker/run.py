@@ -133,7 +133,10 @@ class JobRunner:
                 self.cancel()
 
     def _wait_for_the_controller(self) -> None:
-        """Waits until the controller, if it is on this machine, has finished work that would disturb the timings."""
+        """Waits while the samerun process that started this worker is busy on this machine, as that disturbs timings.
+
+        That process is then loading the tokenizer, and removes the path `busy_mark` when it is done.
+        """
         mark = self._job.get("busy_mark")
         while mark and os.path.exists(mark) and not self._cancelled.is_set():
             time.sleep(_POLL_SECONDS)

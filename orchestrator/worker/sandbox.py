@@ -73,9 +73,10 @@ def locale_variables(system: str, encoding: str = "utf-8") -> dict[str, str]:
 
 
 def path_without(programs: Collection[str], path: str, shadow: Path) -> str:
-    """A PATH on which these programs are not found.
+    """Returns `path`, a value of PATH, changed so that `programs` are not found on it.
 
-    A folder that holds one, usually /usr/bin, is replaced by a folder of links to everything else in it.
+    A folder that holds one, usually /usr/bin, is replaced by a new folder under `shadow`, with links to everything else
+    in it. On Windows it is just left out.
     """
     folders = []
     for index, folder in enumerate(path.split(os.pathsep)):

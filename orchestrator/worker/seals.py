@@ -46,7 +46,10 @@ def read_sealed(path: Path) -> bytes | None:
 
 
 def files_under(folder: Path, prefix: str = "") -> Iterator[str]:
-    """Yields the relative paths of all files and links under a folder, except its checksum file, `SEAL_FILE`."""
+    """Yields the relative paths of all files and links under a folder, except its checksum file, `SEAL_FILE`.
+
+    With a `prefix` such as `lib/`, only that subfolder is listed. The paths are still relative to `folder`.
+    """
     try:
         with os.scandir(f"{folder}/{prefix}") as scan:
             entries = list(scan)

@@ -84,8 +84,8 @@ def _impose_walk_order(plan_file: str, is_chosen: "Callable[[], bool]" = lambda:
 def _relist_through_calls(plan_file: str) -> None:
     """Reorders what `os.listdir` and `os.scandir` return, but only for calls from chosen source lines.
 
-    `plan_file` holds the order, and the file beside it with the suffix `.rules` the lines. Every line that lists a
-    folder of the corpus is logged.
+    `plan_file` holds the order, and `PLAN_FILE.rules` names the chosen lines. Each call that lists a folder of the
+    corpus, chosen or not, is logged in `PLAN_FILE.calls` as FILE:LINE.
     """
     import marshal
 

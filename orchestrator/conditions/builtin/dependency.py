@@ -38,8 +38,8 @@ class Dependency(Condition):
     def values(self, base: Observation, other: Observation) -> tuple[str | None, str | None]:
         """The package's version in the base and in the other result, as a pair.
 
-        If the two measured different releases of the tool, the first is None (unknown). Experiments must not swap the
-        versions then, because one release of the tool may not work with the other's packages.
+        If the two measured different releases of the tool, the base's is given as None (unknown). That keeps
+        experiments from swapping the versions, since one release of the tool may not work with the other's packages.
         """
         is_one_release = base.result.tool.version == other.result.tool.version
         return self.observe(base) if is_one_release else None, self.observe(other)

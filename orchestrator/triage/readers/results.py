@@ -60,8 +60,9 @@ def _counts(row: Statement, **counts: float | None) -> list[Statement]:
 def _metrics(row: Statement, queries: list[QueryResult], wanted: list[Metric], limit: int) -> list[Statement]:
     """Computes the `wanted` metrics over `queries`, and returns a Statement (one figure and its subject) for each.
 
-    `row` says what the subject is, such as a repository. If a repeat of the queries ranked the hits differently, its
-    metrics are returned too.
+    Each is a copy of `row`, which names the subject, such as a repository. A metric that looks past the top `limit`
+    hits may be known only within bounds. If a repeat of the queries ranked the hits differently, that repeat's figures
+    are returned too.
     """
     rounds = zip_longest(*([query, *later_answers(query)] for query in queries))
     filled = ([answer or query for answer, query in zip(answers, queries, strict=True)] for answers in rounds)

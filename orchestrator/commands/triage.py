@@ -38,7 +38,11 @@ Ask = Callable[[Reading, Answers], Answers]
 
 
 def triage(settings: TriageSettings, ask: Ask | None = None) -> Finding:
-    """Judges an outsider's report against the reference, and writes the reply and the log's entry if asked to."""
+    """Compares the figures in a user's report with the reference, and returns what triage concludes.
+
+    With --reply it writes a draft reply, and with --log it adds the outcome to that log of reports. `ask`, if given,
+    lets the maintainer confirm or correct the figures that were read from the report's text.
+    """
     reference = settings.reference_or_configured(settings.reference)
     if settings.report is None or reference is None:
         raise InputError(

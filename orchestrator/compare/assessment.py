@@ -91,7 +91,9 @@ def assess_checks(
 ) -> Assessment:
     """Turns checks into an exit code and a one-sentence finding. Nothing else decides pass or fail.
 
-    The finding gives the gravest check, or else the first that passed, and then the `remarks` that fit.
+    The finding gives the gravest check, or else the first that passed, and as many `remarks` as its word limit allows.
+    If `gates` has `unchecked`, a check that was not made fails. `names` are platforms' names, which keep their case at
+    the start of a sentence.
     """
     ordered = sorted(checks, key=lambda check: get_args(CheckState).index(check.state))
     unchecked = [check for check in ordered if check.state == "unchecked"]
@@ -118,7 +120,8 @@ def _better_or_worse(
 ) -> tuple[list[str], list[str]]:
     """Says whether the metrics got better or worse: one clause for the finding, and further ones for the details.
 
-    `effects` holds the results in which something changed, by name.
+    `effects` holds the results in which something changed, by name. The clauses describe those results against the
+    base, or with `of_base`, the base against them.
     """
     labels = pair_labels(comparison)
     worst_first = sorted(effects.items(), key=lambda item: item[1].change())
@@ -162,9 +165,10 @@ def _allowed_rows(comparison: Comparison, gates: Collection[Gate], effects: Iter
 
 
 def _undecided_changes(comparison: Comparison, allowed: Sequence[Row], held: Sequence[Check]) -> list[Check]:
-    """Fails the changed rows that --allow changes let pass (`allowed`), if a threshold could not be checked.
+    """A list with one failed check if rows changed and a threshold could not be checked. Otherwise an empty list.
 
-    `held` are the checks of --min, --min-each and --max-drop. Returns a list of one failed check, or an empty one.
+    `--allow changes` accepts the changed rows (`allowed`) only if every threshold was checked. `held` are the checks of
+    those thresholds: --min, --min-each and --max-drop.
     """
     if not allowed or all(check.state != "unchecked" for check in held):
         return []

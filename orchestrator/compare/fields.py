@@ -35,10 +35,10 @@ def _differing_paths(first: Any, second: Any, path: str) -> Iterator[str]:
 
 
 def _with_digits_of(model: str, text: str, side: Side) -> tuple[str, int]:
-    """Removes rounding differences between two answers: copies numbers from `model` into `text` where nearly equal.
+    """Returns `text` with its numbers rounded as in `model`, another answer, and the number of tokens that this saves.
 
-    For example, 0.30000001 becomes 0.3 if `model` has that in the same position. `side` gives the tolerance. Returns
-    the new text and the number of tokens that this saves.
+    For example, 0.30000001 becomes 0.3 if `model` has 0.3 in the same position. A number is replaced only if the two
+    agree within `side.tolerance`, or if both are noise around zero (below `side.floor`).
     """
     parts, saved = _NUMBER.split(text), 0
     for index, ours in zip(range(1, len(parts), 2), _NUMBER.findall(model), strict=False):
@@ -79,9 +79,10 @@ def _changes(pairs: Iterable[tuple[Payload, Payload]], side: Side) -> Iterator[t
 
 
 def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tuple[list[str], int]:
-    """The fields that differ in two answers' payloads, and the change in stable tokens due to rounded numbers.
+    """Compares the text that the tool returned for a query in two results, and names the fields that differ.
 
-    They are [] and 0 if a side has no payloads, as in a result from another benchmark program.
+    Also returns the change in stable tokens due to numbers rounded another way, going by the tolerance of `side`.
+    Returns [] and 0 if either result stored no text, as in a result from another benchmark program.
     """
     changes = list(_changes(zip(base.payloads, other.payloads, strict=False), side))
     moved = [name for names, _, _ in changes for name in names]
@@ -91,7 +92,10 @@ def moved_in_payloads(base: QueryResult, other: QueryResult, side: Side) -> tupl
 
 
 def moved_in_hits(base: Side, other: Side, tolerance: float) -> list[str]:
-    """["score"] if a hit that both sides show has another score, and otherwise []."""
+    """Returns ["score"], the name of the changed field, if a hit has different scores in two answers, or else [].
+
+    Only hits within the suite's limit in both answers count. Scores that agree within `tolerance` are equal.
+    """
     theirs = other.known if other.deep is other.hits else dict(zip(other.keys, other.scores, strict=True))
     pairs = zip(base.scores, map(theirs.get, base.keys), strict=True)
     is_rescored = any(a != b and None not in (a, b) and not equal_scores(a, b, tolerance) for a, b in pairs)
@@ -110,7 +114,11 @@ def _parts_by_hit(query: QueryResult, keys: Sequence[str]) -> dict[tuple[str, st
 def moved_in_shared_hits(
     base: QueryResult, other: QueryResult, sides: tuple[Side, Side]
 ) -> tuple[list[str], int]:
-    """The fields that differ in the payloads of hits that both sides show, and the change in their stable tokens."""
+    """Compares the text that the tool gave for each hit that is in both answers, such as the hit's fetched content.
+
+    Returns the names of the fields that differ, and the change in stable tokens, not counting numbers that were only
+    rounded another way. `sides` holds the hits of `base` and of `other`, prepared for comparing.
+    """
     ours, theirs = _parts_by_hit(base, sides[0].keys), _parts_by_hit(other, sides[1].keys)
     changes = list(_changes(((ours[key], theirs[key]) for key in ours if key in theirs), sides[0]))
     moved = dict.fromkeys(name for names, _, _ in changes for name in names)
@@ -118,7 +126,10 @@ def moved_in_shared_hits(
 
 
 def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[Cause]:
-    """Names the clock, counter or paths that make two otherwise equal answers cost different numbers of tokens."""
+    """Names the clock, counter or paths that make two otherwise equal answers cost different numbers of tokens.
+
+    `noise` is the part of that difference, in tokens, that numbers rounded another way already explain.
+    """
     ours, theirs = base.usage.tokens, other.usage.tokens
     if ours is None or theirs is None or ours + noise == theirs:
         return []
@@ -144,7 +155,8 @@ def volatile_causes(base: QueryResult, other: QueryResult, noise: int) -> list[C
 def _shape(value: str) -> str:
     """Replaces every digit with 0, so "12.5ms" gives "00.0ms".
 
-    Values that are equal after this take equally many tokens, since the tokenizer takes any digits in threes.
+    Values that are equal after this cost the same number of tokens: up to three digits make a token, whichever they
+    are.
     """
     return "".join("0" if character.isdigit() else character for character in value)
 
@@ -152,7 +164,8 @@ def _shape(value: str) -> str:
 def counts_follow_the_answers(row: Row, limit: int, tolerance: float) -> bool:
     """Whether the stored token counts of a row's two equal answers are believable. If not, a result file was edited.
 
-    The counts may differ only by what the timings, counters and rounded numbers in the answers can account for.
+    The counts may differ only by what the timings, counters and rounded numbers in the answers can account for. Numbers
+    that agree within `tolerance` count as rounded. `limit` is the suite's number of hits for a query.
     """
     assert row.base is not None and row.other is not None
     kinds = [span.kind for payload in row.base.payloads for span in payload.volatile]

@@ -81,7 +81,11 @@ def lead_cause(lead: Lead, sides: SideNames, texts: Mapping[Parting, str] | None
 def leads_between(
     base: Observation, other: Observation, traces: Sequence[Trace | None], repeats: Sequence[Trace] = ()
 ) -> list[Lead]:
-    """The differences between the base's trace and the other side's, in `traces`. Empty if either is missing."""
+    """The differences between two runs' `traces`, the files, programs and branches that they used, as possible causes.
+
+    `traces` holds that of `base` and then that of `other`, and the list is empty if either is None. Whatever also
+    differs among `repeats`, the traces of equal runs, is left out.
+    """
     ours, theirs = traces
     if ours is None or theirs is None:
         return []
@@ -90,10 +94,10 @@ def leads_between(
 
 
 def recorded_leads(base: Observation, other: Observation) -> tuple[list[Cause], list[Cause]]:
-    """The differences between two results' stored traces, as suspected causes in two lists: strong and weak.
+    """Suspected causes from two results' stored traces, which list the files, programs and branches that a run used.
 
-    The strong ones are likelier than any condition in which the results differ. The weak ones may be only effects of
-    such a condition.
+    Returns (strong, weak). A strong one, such as a program that one side lacks, is a likelier cause than a differing
+    condition such as the locale. A weak one, such as a different branch, may be only an effect of that condition.
     """
     leads = shortlist(leads_between(base, other, (base.repository.trace, other.repository.trace)))
     causes = [lead_cause(lead, side_names(base, other)) for lead in leads]

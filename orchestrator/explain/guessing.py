@@ -62,8 +62,8 @@ class Guessing:
     def _screened(self, guesses: Sequence[Change]) -> list[Changes]:
         """Narrows `guesses`, the conditions to try, down to those that change some answer, alone or in a small group.
 
-        It tests many in one run, and bisects. Those that need another installation, or are not set by --vary, are kept
-        without a test.
+        It sets many in one run, and bisects. Returns a tuple for each such condition or group, the smallest first. A
+        guess is kept untested if it needs another installation or is no --vary condition, such as another tool version.
         """
         alone = [c for c in guesses if not c.condition.is_varied or c.condition.changes_installation]
         groups = compatible_groups(change for change in guesses if change not in alone)

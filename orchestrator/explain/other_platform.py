@@ -20,10 +20,10 @@ from orchestrator.results.model import Environment, QueryResult
 
 
 def _control_on_other_platform(here: CauseSearch, runner: ExperimentRunner) -> tuple[CauseSearch, list[str]]:
-    """Sets up a repeat of the base's run on the other side's platform (`runner`), to test if the platform is a cause.
+    """Repeats the base's run on the other side's platform (`runner`), to test whether the platform is a cause.
 
-    Returns a copy of the row's search `here` that runs there, and the names of the base's conditions that could not be
-    set there.
+    `here` is the search for one row's cause. Returns a copy of it that runs its experiments on that platform, and the
+    names of the base's conditions that could not be set there.
     """
     there = replace(here, platform=runner)
     if there.failure():  # Not every platform can set a walk order, or has another Python.

@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
     `attempt` numbers the repeats, each a separate run. `is_deep` asks for DEEP_HITS hits, far past the suite's limit.
     With several `rounds`, each query is searched that many times, and timed. `platform` is set to run on another
-    platform than the usual one. A repeat that `is_paired` may go side by side with others that are.
+    platform than the usual one. Repeats marked `is_paired` may be run at the same time as each other.
     """
 
     repo: str
@@ -57,7 +57,7 @@ class Trial(NamedTuple):
 
     @property
     def first(self) -> Trial:
-        """The first, plain run under the same conditions."""
+        """Attempt 0 of the same repository, conditions and platform, with no extra hits, rounds, tracing or pairing."""
         return Trial(self.repo, self.setup, platform=self.platform)
 
 
@@ -186,7 +186,11 @@ class ExperimentRunner(Driver[Trial, Observation]):
         return self.side_by_side(searches, should_stop=lambda: bool(self.flaky))
 
     def can_pair(self, setups: Iterable[Setup]) -> bool:
-        """Whether runs under these sets of conditions may go side by side."""
+        """Whether two runs may be made at the same time, under any of the sets of conditions in `setups`.
+
+        That needs a local platform with more than one core, runs that share nothing such as a cache folder, and no
+        condition that concerns the machine's load.
+        """
         changes = [change for setup in setups for change in setup]
         has_spare_cores = self.platform.kind == "local" and self._cores > 1
         return has_spare_cores and can_share_the_machine(self.plan.tool.tool, changes)
@@ -278,7 +282,11 @@ class ExperimentRunner(Driver[Trial, Observation]):
     def _run_fresh(
         self, trials: Sequence[Trial], at_once: int = 1, cores: int | None = None
     ) -> dict[Trial, Observation]:
-        """Makes the runs that the budget allows, `at_once` batches at a time, each batch on so many `cores`."""
+        """Makes the runs `trials` without looking in the cache, and returns the outcome of each.
+
+        Runs that differ only in repository form a batch. `at_once` batches run at a time, each given `cores` CPU cores.
+        A run that the budget does not allow is not made, and its outcome says so.
+        """
         spent = f"The budget of {count_of(self.budget, 'run')} is spent; raise it with --budget."
         outcomes = {trial: self._not_made(trial, spent, "out-of-budget") for trial in trials}
         waiting = _batches(trials)

@@ -35,7 +35,11 @@ _SUITE: RowKey = ("suite", "misses")
 
 
 def _worst_first(ends: Comparison, *, moved_only: bool) -> list[Row]:
-    """The rows that differ between the oldest and the newest version, the largest fall in the leading metric first."""
+    """The rows that differ between the oldest and the newest version, the largest fall in the main metric first.
+
+    The main metric is the first that the user chose, or else MRR. Rows in which no metric moved come last, or with
+    `moved_only` are left out.
+    """
     effects = Effects(ends.base, ends.pairs[0])
     moved = {id(shift.row): effects.leading_change(shift) for shift in effects.shifts if any(shift.changes)}
     rows = [row for row in ends.rows if row.verdict in CHANGED and (id(row) in moved or not moved_only)]
@@ -125,7 +129,10 @@ class Bisector:
         return judge(before, after, limit, tolerance, self._platform.name, repo)
 
     def _result(self, version: str, attempt: int = 0) -> Result | None:
-        """The result of one version on the whole suite, or None if the version does not build."""
+        """The result of one version on the whole suite, or None if the version does not build.
+
+        Runs are cached. To measure the version again, pass an `attempt` number that was not used before.
+        """
         if (runner := self._runner(version)) is None:
             return None
         result = runner.result(

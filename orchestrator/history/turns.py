@@ -60,7 +60,8 @@ def _record_later_rounds(first: Result, later: Sequence[Result]) -> None:
 def _compared(rounds: Sequence[Round], tolerated: float, *checks: Check) -> Comparison:
     """Builds the comparison of two versions from their alternating runs: verdicts, and ratios of timings.
 
-    Each of `rounds` holds one result of each version. `checks` say why measuring ended early, if it did.
+    Each of `rounds` holds one result of each version. `tolerated` is the ratio of times that still passes. `checks` say
+    why measuring ended early, if it did.
     """
     ratios, sides = timing_ratios(rounds[1:], tolerated), list(zip(*rounds, strict=True))
     for first, *later in sides:

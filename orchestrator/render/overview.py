@@ -57,9 +57,10 @@ def _repository_status(repository: RepositoryResult) -> str:
 
 
 def overview_table(named: Sequence[tuple[str, Result]], faults: Mapping[str, str] | None = None) -> Table:
-    """The table with a line of figures for each result. With several tools, it names each and gives its token saving.
+    """The table with a line of figures for each (name, result) in `named`.
 
-    `faults` holds, by name, a word for each result that the finding blames.
+    With several tools, it names each and gives the tokens that it saves over grep. `faults` maps the name of a result
+    that fails the comparison to a label for its status column, such as "differs".
     """
     results = [result for _, result in named]
     metrics = metrics_of(*results)

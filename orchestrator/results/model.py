@@ -83,9 +83,10 @@ class Span(Model, array_like=True):
 
 
 class Payload(Model, omit_defaults=True):
-    """The text that the tool returned for a search or a fetch, with placeholders such as `<root>` for local paths.
+    """Text that the tool returned, with placeholders such as `<root>` for local paths.
 
-    If `step` is `entry`, it is only one hit's part of that text.
+    `step` says which text: the answer to a `search`, the content of one hit that a `fetch` asked for, or an `entry`,
+    which is one hit's part of a search's answer.
     """
 
     step: PayloadStep
@@ -294,8 +295,9 @@ class Package(Model):
 class ToolInfo(Model):
     """Which tool was measured: its version, options, packages and hashes.
 
-    `disk_files_sha256` is the hash of the tool's files as Windows or a CRLF checkout holds them. `committed_at` is
-    the Unix time of `commit`, and `commit_depth` the number of commits that lead up to it.
+    `files_sha256` is the hash of the tool's files as Linux would check them out. If those on disk differ, as with CRLF
+    line ends on Windows, `disk_files_sha256` is their hash. `committed_at` is the Unix time of `commit`, and
+    `commit_depth` the number of commits that lead up to it.
     """
 
     name: str
@@ -322,9 +324,9 @@ class ToolInfo(Model):
         return self.commit and self.commit[:10] + "-dirty" * bool(self.dirty)
 
     def has_other_files(self, other: ToolInfo) -> bool:
-        """Whether the two tools' own files are known to differ, going by their hashes.
+        """Whether the two tools' own files are known to differ: both have hashes, and they have none in common.
 
-        Older results hold the hash of the files on disk as `files_sha256`, so either hash may match.
+        `files_sha256` and `disk_files_sha256` both count, since older results stored the second under the first's name.
         """
         ours, theirs = ({tool.files_sha256, tool.disk_files_sha256} - {None} for tool in (self, other))
         return bool(ours and theirs) and not ours & theirs

@@ -118,7 +118,11 @@ class Targets:
         return enumerate(hits) if self._by_suffix else hits_in_files(hits, self._by_path.keys())
 
     def ranked(self, hits: Sequence[Hit]) -> Sequence[Hit]:
-        """The hits as metrics rank them: all of them, or one for each file if the query is scored by file."""
+        """The list in which metrics count ranks: `hits` itself, unless the query is scored by whole files.
+
+        Then each file appears once, without lines, in the order of its first hit: a.py:1, a.py:9, b.py:3 give a.py,
+        b.py.
+        """
         return list(map(Hit, dict.fromkeys(hit.path for hit in hits))) if self._by_file else hits
 
     def first_met(self, hits: Sequence[Hit]) -> Iterator[tuple[int, frozenset[int]]]:

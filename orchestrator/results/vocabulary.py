@@ -55,7 +55,11 @@ def _load(folder: Path) -> TokenCounter:
 
 @functools.cache
 def _is_vocabulary(path: Path, _size: int, _changed_at: int) -> bool:
-    """Checks the file's hash, once for each state of the file. Every run of an experiment asks."""
+    """Whether the file at `path` is the tokenizer's vocabulary, going by its hash.
+
+    The answer is cached, because every run of an experiment needs it. `_size` and `_changed_at` are only part of the
+    cache key, so that a changed file is hashed again.
+    """
     return file_digest(path) == _SHA256
 
 

@@ -227,8 +227,8 @@ class Collector:
     def _rank(self, query: QueryResult, ranking: Ranking) -> None:
         """Stores in `query` its `ranking`: a list of hits that goes past the suite's limit, to reveal ties there.
 
-        If the list starts with the measured hits, those that lack a score copy it from the list. If it is also sorted
-        by score, it is shortened: after the last measured hit it keeps the hits tied with that one, and one more.
+        If `ranking` starts with the query's own hits, any of those without a score gets its score from `ranking`. If
+        `ranking` is also sorted by score, it is cut one hit after those that tie with the query's last hit.
         """
         query.ranking, shown = ranking, len(query.hits)
         if self.tool.ties_depend_on_limit:

@@ -205,7 +205,11 @@ class PlatformRun:
         return target
 
     def measure(self, cancelled: threading.Event, busy_mark: Path | None = None) -> None:
-        """Runs the worker. It measures nothing for as long as `busy_mark`, a path on its machine, exists."""
+        """Runs the worker, which measures the tool on this platform.
+
+        While the path `busy_mark` exists on its machine, the worker waits, so that samerun's own work does not disturb
+        the timings.
+        """
         assert self._transport is not None
         job = {**self._job, "busy_mark": busy_mark and str(busy_mark)}
         self.report(Activity("starting the worker"))

@@ -13,7 +13,10 @@ from orchestrator.tools.steps import BUILT_IN_PLACEHOLDERS, placeholders_in
 
 
 class _Uses(NamedTuple):
-    """The `{name}` placeholders that a tool's definition uses, grouped by how often they are filled in."""
+    """The names of the `{name}` placeholders in a tool's definition, grouped by when they get their values.
+
+    That is `once` for a platform (as in `install`), `per_repository` (as in `index`) or `per_query` (as in `search`).
+    """
 
     once: set[str]
     per_repository: set[str]

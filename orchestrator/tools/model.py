@@ -126,7 +126,8 @@ class Timeouts(DefinitionTable, frozen=True, kw_only=True):
 class DeclaredCondition(DefinitionTable, frozen=True, kw_only=True):
     """A condition that a tool's definition adds: a way in which machines differ that can change its answers.
 
-    samerun imitates it by setting an `option`, `env` or `home_files`. `{value}` stands for the chosen value.
+    samerun imitates it by setting the tool's `option`, environment variables (`env`), or files in the home folder
+    (`home_files`). In the last two, `{value}` is replaced by the condition's value, such as 500 for `--vary cap=500`.
     """
 
     cause: str | None = None
@@ -208,7 +209,8 @@ class Tool(DefinitionTable, frozen=True, kw_only=True):
     def step_timeouts(self) -> dict[str, float]:
         """The timeout in seconds of each step, such as `index` or `search`, by its name.
 
-        If the tool has a `batch` step, the timeout of `evidence` defaults to that of `batch`.
+        If the tool answers all queries at once (a `batch` step), that step's timeout is also the default for
+        `evidence`, the step that searches again with a larger limit to reveal ties.
         """
         seconds = self.timeouts.by_step
         if self.batch is not None and self.timeouts.evidence is None:
@@ -241,8 +243,8 @@ class ToolFile:
     user, and apply at any git revision; `configured_options` come from the project's current configuration.
 
     With a git `revision`, the tool's files come from that commit and `lock` is that commit's lock file, but `path`
-    still points into the work tree. `notes` tell the user which files had to come from the work tree instead.
-    `unmeasured` names those of them that the commit also has, so that its own version was not measured.
+    still points into the work tree. `notes` tell the user which files had to come from the work tree instead. If the
+    commit has its own definition or lock file and the work tree's was used, `unmeasured` names that file.
     `same_definition` asks for the work tree's definition and lock file at every revision.
     """
 

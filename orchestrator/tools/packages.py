@@ -122,7 +122,11 @@ def _compile(
 
 
 def resolve(file: ToolFile, entries: Sequence[InstallEntry], preferred: PythonLock | None) -> Resolution:
-    """Resolves the tool's Python packages. Exact requirements are resolved once and cached; others each time."""
+    """Chooses exact versions for the Python packages in `entries`, the tool's `install` list, and their dependencies.
+
+    The versions in `preferred`, an earlier lock, are kept where they fit. If every entry is a wheel or has a fixed
+    version (`click==8.1.7`), the answer is cached. Otherwise it is worked out each time.
+    """
     requirements = tuple(entry.requirement for entry in entries)
     is_exact = all(re.search(r"==[^*]+$|\.whl$", requirement) for requirement in requirements)
     by_path = {package_name(entry.requirement) for entry in entries if entry.wheel}

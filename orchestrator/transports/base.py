@@ -45,7 +45,7 @@ class Probe(msgspec.Struct):
 class Target:
     """A platform that samerun has connected to. `probe` is what the worker reported about it.
 
-    `on_controller`: it uses the controller's own CPUs, even if through a virtual machine.
+    `on_controller`: it uses the CPUs of the machine where `samerun` was started, even if through a virtual machine.
 
     `details`: facts for the result that are safe to publish, such as an image's id. `Transport.run` may add to it.
     """

@@ -66,8 +66,8 @@ class FigureMatcher:
     def reproduces(self, row: RowKey, answer: QueryResult) -> bool:
         """Whether the experiment that gave `answer` reproduces the user's figures for the query `row`.
 
-        The experiment's other queries are compared too. Only that can tell a real change from a running total that
-        lengthens every answer.
+        The experiment's other queries are compared too. A tool may print a counter in each answer, such as "tokens
+        saved so far", and one query alone cannot tell the tokens that this adds from a real change.
         """
         trial = self.trial_of(answer)
         repos = dict.fromkeys(repo for repo, _ in self.keys) if self.needs_whole_runs else [trial.repo]
@@ -79,11 +79,11 @@ class FigureMatcher:
         return holds_for(self.keys[row], self._verdicts[trials])
 
     def agreement(self, table: RunFigures, trials: Iterable[Trial]) -> dict[Key, bool]:
-        """Compares the figures in `table`, the user's or the reference's, with those of the experiment runs `trials`.
+        """Whether the figures in `table` agree with those of the experiment runs `trials`, for each query and total.
 
-        Returns whether they agree, by query or total. Token counts may be off by what a timing printed in the answers
-        adds. A difference that fits a running counter printed there passes too, except in the user's totals, where
-        it is too weak a sign that the experiment reproduced their run.
+        `table` is the user's or the reference's. If the tool prints a timing or a running counter in its answers, token
+        counts may differ by as much as those can add. The user's totals get no such allowance for a counter, because so
+        loose a match would not show that the experiment reproduced their run.
         """
         repositories = [self._runner.outcomes[trial].repository for trial in trials]
         derive_figures(result := structs.replace(self._runner.probe(()), repositories=repositories))

@@ -28,8 +28,9 @@ class Cores:
             self._free.release()
 
     def evenly_at_once(self, repositories: int) -> int:
-        """How many repositories to measure at once, so that no last few leave cores idle.
+        """How many of the `repositories` to measure at once, so that cores do not stand idle at the end of the run.
 
-        Three repositories on two cores go together and take turns, instead of two and then one.
+        With three repositories and two cores it is 3: they share the cores, instead of the third running alone at the
+        end.
         """
         return max(self.count, math.ceil(repositories / max(1, repositories // self.count)))

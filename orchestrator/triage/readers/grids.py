@@ -116,7 +116,10 @@ def _under_their_headers(row: str, header: str, width: int) -> list[str] | None:
 
 
 def _cells(lines: Sequence[TextLine], separator: str) -> tuple[list[str], int]:
-    """Splits the table row that starts at the first of `lines` into cells, and counts the lines that it takes."""
+    """Splits the table row that starts at the first of `lines` into cells. Also returns how many lines the row takes.
+
+    That is 1, unless a quoted CSV cell holds a line break. A row with fewer than two cells gives an empty list.
+    """
     text, used = lines[0].text, 1
     if separator == "|":
         cells = _BARS.split(text.strip())

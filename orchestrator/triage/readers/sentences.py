@@ -91,9 +91,10 @@ def read_sentences(text: str, scope: Statement, hints: Hints) -> Iterator[Statem
 
 
 def _read_figures(tokens: list[Token], scope: Statement, hints: Hints) -> list[Statement]:
-    """Returns the figures in one sentence, each with the metric, repository and owner that the words around it give.
+    """Returns the figures in one sentence, each with its metric, its repository, and whether it is the user's own.
 
-    A name applies to the next number, and a list of names to as many numbers, as in "MRR and MAP are 0.7 and 0.6".
+    A name applies to the next number, and a list of names to as many numbers, as in "MRR and MAP are 0.7 and 0.6". What
+    the sentence does not say comes from `scope`, set by earlier lines, or from `hints`, such as --measure.
     """
     said: list[Statement] = []
     waiting: dict[str, list[str]] = {}

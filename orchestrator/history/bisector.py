@@ -67,7 +67,7 @@ class Bisector:
         self._failed: dict[str, str] = {}
         self._is_spent = False
         self._steps = math.ceil(math.log2(len(line.versions) - 1))
-        self._pace = Pace(is_estimate=True)
+        self._pace = Pace(is_estimate=True, may_grow=True)  # Each merge or further change adds a search.
 
     def plan(self) -> list[str]:
         line, repositories = self._line, count_of(len(self._plan.repositories), "repository", "repositories")

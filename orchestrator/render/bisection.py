@@ -89,7 +89,7 @@ def _next_steps(bisection: Bisection) -> list[Phrase]:
     noun = bisection.line.noun
     versions = list(dict.fromkeys(version for culprit in culprits for version in culprit.candidates))
     which = f"that {noun}" if len(versions) == 1 else f"those {noun}s"
-    advice = f"review {which}, and undo the change unless you meant it"
+    advice = f"review {which}, and undo any change that you did not mean"
     if bisection.line.top is None or len(versions) > _COMMITS_IN_A_COMMAND:
         return [next_step(advice)]
     return [next_step(advice, "git", "show", *map(bisection.line.short, versions))]

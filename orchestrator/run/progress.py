@@ -34,10 +34,14 @@ class Finished(Activity):
 
 @dataclass
 class Pace:
-    """Describes the progress of a piece of work, and estimates the time left from the rate so far."""
+    """Describes the progress of a piece of work, and estimates the time left from the rate so far.
+
+    `is_estimate` says that the `total` is not exact, and `may_grow` that the work may turn out to be much larger.
+    """
 
     total: int = 0
     is_estimate: bool = False
+    may_grow: bool = field(default=False, kw_only=True)
     clock: Callable[[], float] = time.monotonic
     _first: tuple[int, float] | None = field(default=None, init=False)
 
@@ -54,4 +58,5 @@ class Pace:
         left = (now - start) / (done - done_before) * (self.total - done) if done > done_before else 0
         if left < _NOTICEABLE_SECONDS:
             return text
-        return f"{text}, about {f'{left / 60:.0f} min' if left >= 90 else f'{round(left / 5) * 5} s'} left"
+        time_left = f"{left / 60:.0f} min" if left >= 90 else f"{round(left / 5) * 5} s"
+        return f"{text}, {time_left} or more left" if self.may_grow else f"{text}, about {time_left} left"

@@ -21,6 +21,13 @@ def test_the_time_left_follows_from_the_parts_that_are_done():
     ]
 
 
+def test_the_time_left_of_work_that_may_grow_is_given_as_the_least():
+    times = iter([0, 10])
+    pace = Pace(5, clock=lambda: next(times), may_grow=True)
+    pace.describe(0, "runs")
+    assert pace.describe(1, "runs").endswith("40 s or more left")
+
+
 def test_a_log_has_a_line_for_each_step_and_not_for_each_round(capsys):
     report = as_log()
     for name in ("linux", "mac"):

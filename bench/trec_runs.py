@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from bench.harness import SAMERUN, Finished, Line, Unavailable, costs_side_by_side, timed
@@ -75,8 +76,10 @@ def trec_runs(folder: Path) -> Iterator[Line]:
     size = f"{_QUERIES} queries by {_DOCUMENTS:,} documents"
     yield _line(f"`report` of a TREC run, {size}", report, baseline, 0.8, 1.0)
     yield _line("`compare` of two such runs", compare, baseline, 2.0, 1.5)
-    for command, runs, tenth in (("report", ["a.trec"], report), ("compare", ["a.trec", "b.trec"], compare)):
-        cost = _samerun(command, large, runs)
+    for command, runs in (("report", ["a.trec"]), ("compare", ["a.trec", "b.trec"])):
+        tenth, cost = costs_side_by_side(
+            3, *(partial(_samerun, command, size, runs) for size in (small, large))
+        )
         ratio = cost.cpu_seconds / tenth.cpu_seconds
         yield Line(
             f"`{command}` at ten times the size, as MS MARCO dev",

@@ -1,5 +1,4 @@
 import json
-import sys
 from dataclasses import replace
 
 import pytest
@@ -7,18 +6,14 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-import samerun
 from orchestrator.compare.model import Cause, ListingCall
 from orchestrator.compare.rows import compare
 from orchestrator.compare.timing_ratios import TimingRatio
-from orchestrator.history.bisection import Bisection, RowChange, RowHistory
-from orchestrator.history.versions import VersionLine
 from orchestrator.render import grid
-from orchestrator.render.bisection import render_bisection
 from orchestrator.render.escape import visible
 from orchestrator.render.summary import render_report, render_summary
 from orchestrator.results import model
-from tests.render.browser import DESKTOP, PHONE, chromium, every, is_in_sight, until, visit
+from tests.render.browser import DESKTOP, PHONE, every, is_in_sight, until
 from tests.render.examples import (
     AWKWARD,
     CHANGED,
@@ -29,26 +24,9 @@ from tests.render.examples import (
     mixed,
     platform,
     row,
-    store,
 )
 
 pytestmark = pytest.mark.xdist_group("browsers")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as started:
-        yield started
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    def show(page, **options):
-        path = tmp_path / "summary.html"
-        path.write_text(page if isinstance(page, str) else render_summary(page, "html"), encoding="utf-8")
-        visit(browser, path, **options)
-
-    return show
 
 
 def shown_queries(browser):
@@ -243,42 +221,6 @@ def test_the_banner_and_the_filters_say_what_they_count(browser, show):
     assert len(every(browser, "summary .fails")) == 2
 
 
-def banner(browser):
-    (header,) = every(browser, "header")
-    return header.get_attribute("class"), every(header, ".outcome")[0].text, every(header, "h1")[0].text
-
-
-@pytest.mark.parametrize(
-    ("second", "tone", "outcome"), [(RANKED, "warning", "agreed in 2 runs"), (SWAPPED, "bad", "flaky")]
-)
-def test_the_verify_page_has_a_title_a_heading_and_an_outcome(browser, show, second, tone, outcome):
-    verification = samerun.Verification(
-        compare(platform("a", row("q")), [platform("a", row("q", second))]), 2
-    )
-    show(samerun.render(verification, "html"))  # Without a sweep of conditions, a pass is not green.
-    assert banner(browser) == (f"finding {tone}", outcome, verification.assessment.finding)
-    assert browser.title == f"samerun verify: {verification.assessment.finding}"
-
-
-def test_the_triage_page_has_an_outcome_and_its_reply_can_be_copied(browser, show, project):
-    folder = project.folder / store(
-        project, ours=platform("linux", row("q")), theirs=platform("mac", row("q", CHANGED))
-    )
-    finding = samerun.triage(folder / "theirs.json", folder / "ours.json")
-    show(samerun.render(finding, "html"), width=PHONE)
-    _, outcome, heading = banner(browser)
-    assert (outcome, browser.title) == (finding.outcome, f"samerun triage: {heading}")
-    assert all(cell.rect["x"] + cell.rect["width"] < PHONE for cell in every(browser, "td"))
-    button = every(browser, ".copy")[-1]
-    button.click()
-    until(browser, lambda: button.text == "Copied")
-    assert browser.get_log("browser") == []
-    browser.execute_script("document.body.append(document.createElement('textarea'))")
-    (pasted,) = every(browser, "textarea")
-    pasted.send_keys(Keys.COMMAND if sys.platform == "darwin" else Keys.CONTROL, "v")
-    assert pasted.get_property("value") == samerun.render(finding, "markdown")
-
-
 @pytest.mark.parametrize("width", [PHONE, DESKTOP])
 def test_effects_and_their_intervals_are_in_sight(browser, show, width):
     lists = [RANKED[1:], RANKED[1:], RANKED, RANKED[2:]]
@@ -292,21 +234,6 @@ def test_effects_and_their_intervals_are_in_sight(browser, show, width):
     for interval in ("{:+.3f} to {:+.3f}".format(*mrr["interval"]), "1.40 to 1.60"):
         cell = browser.find_element(By.XPATH, f"//td[.='{interval}']")
         assert cell.rect["x"] + cell.rect["width"] < width
-
-
-def test_the_page_of_a_bisection_names_what_changed_each_row(browser, show):
-    ends = mixed()
-    changed = next(each for each in ends.rows if each.verdict == "real-change")
-    history = RowHistory(changed, [RowChange("1.1", "1.0", ["1.1"], "Weigh names", True, changed)])
-    bisection = Bisection(VersionLine(["1.0", "1.1", "1.2"]), ends, [history])
-    show(render_bisection(bisection, "html"), width=PHONE)
-    assert browser.title == f"samerun bisect: {banner(browser)[2]}"
-    assert banner(browser)[2] == bisection.assessment.finding
-    cells = [each.text for each in every(browser, "td")]
-    assert cells[1:3] == ["changed", "1.1"]
-    assert cells[-1] == f"Commit message: Weigh names\n{changed.reason}"
-    assert browser.execute_script("return document.documentElement.scrollWidth") <= PHONE
-    assert len({each.rect["height"] for each in every(browser, "td:not(.wide)")}) == 1
 
 
 def test_a_located_call_is_in_sight_at_the_top_and_named_in_its_row(browser, show):

@@ -88,7 +88,7 @@ def test_a_distant_release_must_be_stated(measured):
     assert (finding["outcome"], causes(finding, "confirmed")) == ("explained", {"tool-version"})
     assert finding["rows"][1]["verdict"] == "real-change"
     again = run_triage(measured, f"Tool version: 1.0.0\n\n{report}", "--replay", "--no-cache")
-    assert "up to 10 runs" in again["experiments"][-1]
+    assert "took 10 runs" in again["experiments"][-1]
 
 
 def test_an_altered_row_stays_unexplained_beside_a_confirmed_cause(measured):

@@ -138,9 +138,15 @@ class SuiteAndTool(ToolChoice, SuiteChoice):
     @property
     def suite_and_tool_flags(self) -> list[str]:
         """These options as the user gave them, for a command that is suggested as the next step."""
-        options = [("--tool-option", option) for option in self.tool_options or ()]
-        given = [("--suite", self.suite), ("--tool", self.tool), *options]
-        return [word for flag, value in given if value for word in (flag, str(value))]
+        from orchestrator.redact import shown_path
+
+        flags = []
+        for flag, given in (("--suite", self.suite), ("--tool", self.tool)):
+            if given:  # Summaries are posted, so a path must not name the user's home.
+                flags += [flag, shown_path(Path(given)) if Path(given).is_absolute() else str(given)]
+        for option in self.tool_options or ():
+            flags += ["--tool-option", option]
+        return flags
 
 
 @dataclass(frozen=True, kw_only=True)

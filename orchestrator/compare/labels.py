@@ -77,9 +77,10 @@ def label_results(results: Sequence[Result]) -> list[LabelledResult]:
 
 
 def typed_names(comparison: Comparison) -> Sequence[str]:
-    """What the user called the results: their versions, or their files if only a hash would tell them apart.
+    """The names that the user typed for the compared results, such as "v1.0" and "main", or "old.json" and "new.json".
 
-    Empty if they go by their platforms' names.
+    File names are used if the results share one platform, tool and version number. Otherwise, unless versions were
+    named, this is empty and the results are shown under their platforms' names.
     """
     results = comparison.results
     if comparison.names or comparison.against_reference or len(results) < 2:

@@ -63,9 +63,10 @@ def _guess(
 def guess_unrecorded_conditions(
     experiments: Sequence[RowExperiment], rows: Sequence[Row], base: Observation, other: Observation
 ) -> None:
-    """Tries conditions that the results do not record, and adds those that reproduce a row to its experiment.
+    """Looks for a row's cause among the machine settings that the two results do not record, by running the tool.
 
-    The experiment's next `test` then tries to prove them.
+    A setting that gives the row's other answer once becomes a suspect in that row's entry of `experiments`. One run
+    is no proof, so that entry's `test` must still repeat it.
     """
     tool = experiments[0].search.runner.plan.tool
     controlled = [experiment for experiment in experiments if experiment.investigation.is_controlled]

@@ -19,6 +19,8 @@ from orchestrator.results.trec import is_run_file
 
 _QUERIES_NAMED = 3
 _SORT_TIES = "have the tool sort hits with equal scores by path"
+_UNDO_OR_KEEP = "undo the change to the tool, or keep it if you meant to change retrieval"
+_CHANGES_TO_THE_TOOL = ("tool-version", "tool-options")
 # By the name of the check that stands against a pass, where the advice is always the same.
 _ADVICE = {
     "tie-break": _SORT_TIES,
@@ -81,13 +83,16 @@ def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
     if comparison.names:
         if command := _bisect_command(comparison):
             return next_step("if you did not mean to change retrieval, find where that happened", *command)
-        return next_step("undo the change, or keep it if you meant to change retrieval")
-    if confirmed := next((cause.name for cause in row.causes if cause.proof == "confirmed"), None):
+        return next_step(_UNDO_OR_KEEP)
+    confirmed = next((cause.name for cause in row.causes if cause.proof == "confirmed"), None)
+    if confirmed and confirmed not in _CHANGES_TO_THE_TOOL:
         return _after_a_proof(confirmed)
     if comparison.against_reference:
         return next_step(
             "undo the change, or accept it by publishing a new reference", *_reference_command(comparison)
         )
+    if confirmed:
+        return next_step(_UNDO_OR_KEEP)
     untested = [cause for cause in row.causes if cause.proof == "consistent" and not cause.tried]
     if row.note and all(cause.name == "walk-order" for cause in untested):
         return Phrase("No cause is proved yet. ", row.note)

@@ -104,7 +104,7 @@ class Targets:
         return max(map(len, by_name.values()), default=1)
 
     def in_file_of(self, hit: Hit) -> Sequence[tuple[int, Place]]:
-        """The number and place of each target (expected place) that is in the same file as `hit`."""
+        """The query's right answers that are in the same file as `hit`, each as (its index among them, its lines)."""
         found = self._by_path.get(hit.path, [])
         if not self._by_suffix:
             return found

@@ -3,7 +3,9 @@
 import shlex
 from dataclasses import replace
 
+from orchestrator.commands.options import SuiteAndTool
 from orchestrator.compare.assessment import assess
+from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
 from orchestrator.render.next_step import lines_under_finding
 from orchestrator.render.summary import render_report, render_summary
@@ -48,6 +50,19 @@ def test_a_failure_is_not_crowded_by_the_reason_for_a_check_that_was_not_made():
     (speed,) = assessment.unchecked
     assert assessment.finding.endswith("not checked: speed.")
     assert any(speed.text[1:] in line for line in assessment.details)
+
+
+def test_a_change_that_the_tools_version_is_proved_to_cause_is_undone_or_kept():
+    comparison = compare(platform("linux", row("a")), [platform("mac", row("a", CHANGED))])
+    (pair,) = comparison.pairs
+    pair.rows = [replace(pair.rows[0], causes=[Cause("tool-version", "confirmed")])]
+    assert any("Next: undo" in line for line in lines_under_finding(comparison, assess(comparison)))
+
+
+def test_a_suggested_command_does_not_name_the_users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    chosen = SuiteAndTool(suite=str(tmp_path / "suites" / "mine.toml"), tool="mytool@1.2")
+    assert chosen.suite_and_tool_flags == ["--suite", "suites/mine.toml", "--tool", "mytool@1.2"]
 
 
 def test_results_of_one_tool_on_one_platform_go_by_the_names_of_their_files(project):

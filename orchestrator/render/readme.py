@@ -38,7 +38,7 @@ def overview_block(results: Sequence[Result], *, with_timings: bool) -> str:
         replace(section, table=section.table.without(hidden))
         for section in benchmark_sections(named, is_committed=True)
     ]
-    notes = remarks(named) + (timing_remarks(named) if with_timings else [])
+    notes = remarks(named, is_committed=True) + (timing_remarks(named) if with_timings else [])
     firsts: dict[tuple[int, str], str] = {}
     for position, benchmark in enumerate(benchmarks):
         tools = tool_labels([result for _, result in benchmark.named])

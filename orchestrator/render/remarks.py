@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from orchestrator.compare.labels import LabelledResult, listed, names_by_fact
 from orchestrator.render.savings import savings_remarks
@@ -44,7 +45,7 @@ def _errors(result: Result) -> list[str]:
     return first_few(list(errors.values()), _MOST_OF_A_KIND, "error")
 
 
-def _remarks_on(result: Result) -> list[str]:
+def _remarks_on(result: Result, *, is_committed: bool) -> list[str]:
     remarks = []
     if result.provisional:
         remarks.append(f"Provisional, not fit to publish: {' '.join(result.objections)}")
@@ -53,8 +54,9 @@ def _remarks_on(result: Result) -> list[str]:
     if result.platform.emulated:
         how = f" ({result.environment.emulation})" if result.environment.emulation else ""
         remarks.append(f"Emulated{how}: timings say nothing about real hardware.")
-    for reason in dict.fromkeys(filter(None, (r.indexed.completeness_unknown for r in result.repositories))):
-        remarks.append(f"Whether the tool left files out is not known: {reason}")
+    if result.has_measurements or is_committed:  # Beside a failed run's error, this would read as its cause.
+        reasons = dict.fromkeys(filter(None, (r.indexed.completeness_unknown for r in result.repositories)))
+        remarks += [f"Whether the tool left files out is not known: {reason}" for reason in reasons]
     notes = [f"{repository.id}: {note}" for repository in result.repositories for note in repository.notes]
     return (
         remarks
@@ -112,13 +114,16 @@ def first_errors(named: Sequence[LabelledResult]) -> list[Phrase]:
     return [lines[error] for error in firsts][:_ERRORS_UNDER_A_FINDING]
 
 
-def remarks(named: Sequence[LabelledResult], absent: Sequence[str] = ()) -> list[str]:
+def remarks(
+    named: Sequence[LabelledResult], absent: Sequence[str] = (), *, is_committed: bool = False
+) -> list[str]:
     """The notes to show with these results, such as errors, or that a platform was emulated or simulated.
 
     A note that holds for several platforms is given once, with their names. Each platform in `absent` gets a note that
     it has no result.
+    `is_committed` is for a table that users keep in a README, whose notes must stay as they were released.
     """
     found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]
-    found += _with_names(named, _remarks_on).values()
+    found += _with_names(named, partial(_remarks_on, is_committed=is_committed)).values()
     supply = [HOW_TO_SUPPLY] if lacks_vocabulary([result for _, result in named]) else []
     return found + _simulations(named) + supply

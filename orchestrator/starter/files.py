@@ -64,15 +64,18 @@ def write_starter(survey: Survey) -> Iterator[str]:
     if survey.source is None and (
         unset := [name for name in (_WORKFLOW, _DIFF_WORKFLOW) if name not in kept]
     ):
-        yield f"Set SAMERUN in {' and '.join(unset)} to a URL from which pip can install samerun."
+        yield (
+            f"Set SAMERUN in {' and '.join(unset)} before you use GitHub Actions; runs on this machine do not need "
+            "it. It is where pip gets samerun, such as git+https://github.com/OWNER/samerun@COMMIT for your clone."
+        )
     if survey.origin is None:
         yield (
             f"suites/{survey.name}.toml names this repository by its path, because the pinned commit is not on an "
-            "origin with a web address. For others to run it, put a URL there."
+            "origin with a web address. To share the suite, push that commit and replace the path with a URL."
         )
     yield (
         f"The queries in suites/{survey.name}.toml are placeholders. For a benchmark made from commit messages, "
-        "run `samerun suite mine .`, or name other repositories in place of the dot."
+        "run `samerun suite mine REPOSITORY`, where `.` means this one."
     )
     yield (
         f"Next: put your tool's command in tools/{survey.name}.toml and your queries in the suite. "

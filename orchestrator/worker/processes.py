@@ -305,7 +305,7 @@ class Supervisor:
             printed.add(decode_output(bytes(stdout), encoding).encode())
             words, advice = self.last_words(child, printed), child.ending_advice
             if ok_exit_codes and not words.is_crash and 0 <= child.process.returncode < _FIRST_ABNORMAL_CODE:
-                advice = "If that code means success, add it to `ok_exit_codes`."
+                advice = "Fix the tool, or if that code means success, add it to `ok_exit_codes` in its definition."
             raise Failure(words.after(f"The {step} command {child.ending}", advice + TRY_IT))
         stderr = decode_output(child.stderr_tail, encoding)
         return Output(decode_output(bytes(stdout), encoding), elapsed, stderr, child.stderr)

@@ -32,16 +32,15 @@ def first_few(remarks: Sequence[str], most: int, noun: str, where: str = "in the
     ]
 
 
-def _errors(result: Result) -> list[str]:
+def _errors(result: Result, *, is_committed: bool = False) -> list[str]:
     errors: dict[str, str] = {result.error: result.error} if result.error else {}
     for repository in result.repositories:
         if repository.error:
             errors.setdefault(repository.error, f"{repository.id}: {repository.error}")
         for query in repository.queries:
             if query.error is not None and query.error not in errors:
-                errors[query.error] = Phrase(
-                    f"{repository.id} ", Code(query.id), ": ", *with_code(query.error).parts
-                )
+                parts = (query.error,) if is_committed else with_code(query.error).parts
+                errors[query.error] = Phrase(f"{repository.id} ", Code(query.id), ": ", *parts)
     return first_few(list(errors.values()), _MOST_OF_A_KIND, "error")
 
 
@@ -60,7 +59,7 @@ def _remarks_on(result: Result, *, is_committed: bool) -> list[str]:
     notes = [f"{repository.id}: {note}" for repository in result.repositories for note in repository.notes]
     return (
         remarks
-        + _errors(result)
+        + _errors(result, is_committed=is_committed)
         + definition_hints(result)
         + first_few(notes, _MOST_OF_A_KIND, "note")
         + savings_remarks(result)
@@ -121,6 +120,7 @@ def remarks(
 
     A note that holds for several platforms is given once, with their names. Each platform in `absent` gets a note that
     it has no result.
+
     `is_committed` is for a table that users keep in a README, whose notes must stay as they were released.
     """
     found: list[str] = [Phrase(f"{name}: {NO_RESULT} See that job's log.") for name in absent]

@@ -4,6 +4,7 @@ import pytest
 
 from orchestrator.errors import InputError
 from orchestrator.render.readme import overview_block, with_block
+from orchestrator.results import model
 from tests.render.examples import SWAPPED, Page, holding, platform, row, store
 
 START, END = "<!-- samerun:start -->", "<!-- samerun:end -->"
@@ -77,3 +78,11 @@ def test_a_result_cannot_forge_a_marker():
 def test_wrong_markers_are_refused_with_their_lines(document, problem):
     with pytest.raises(InputError, match=problem):
         updated(document)
+
+
+def test_the_notes_on_a_failed_query_keep_the_form_in_which_readmes_hold_them():
+    failed = platform("mac", model.QueryResult(id="q", error="Try `samerun try`."))
+    failed.repositories[0].indexed.completeness_unknown = "It has no index."
+    block = overview_block([failed], with_timings=False)
+    assert "- mac: repo `q`: Try \\`samerun try\\`." in block
+    assert "- mac: Whether the tool left files out is not known: It has no index." in block

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from orchestrator.compare.checks import Check, CheckState
 from orchestrator.compare.effects import Effects
+from orchestrator.compare.faults import blamed_by, faults_of
 from orchestrator.compare.finding import as_lines, compose, few_names
 from orchestrator.compare.gates import (
     ALLOW_BETTER,
@@ -55,7 +56,8 @@ class Assessment:
 
     `brief` is a few words for a badge. `is_compared` is false if results were only measured. `reasons` are the checks
     that stand against a pass, gravest first, and `unchecked` those that were not made. `details` are the lines that
-    follow the finding. `at_fault` holds the indexes of the blamed results in `Comparison.results`.
+    follow the finding. `at_fault` holds the indexes of the blamed results in `Comparison.results`, and `faults` has a
+    few words on each, such as "differs".
     """
 
     exit_code: int
@@ -69,6 +71,7 @@ class Assessment:
     is_slower: bool = False
     # How the metrics moved, by the name of each result that changed. Kept so that pages need not compute it again.
     effects: Mapping[str, Effects] = field(default_factory=dict, compare=False, repr=False)
+    faults: Mapping[int, str] = field(default_factory=dict, compare=False)
 
     @property
     def tone(self) -> Tone:
@@ -195,10 +198,11 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     others += [*held, *obstacle_checks(comparison), *comparison.checks, *unmade_checks(comparison, gates)]
     if ALLOW_CHANGES in gates and not any(check.exit_code for check in [*failures, *others]):
         others += _undecided_changes(comparison, allowed, held)
-    at_fault: set[int] = set()
+    blamed: set[int] = set()
     details: list[str] = []
     if failures:
-        failures[0], at_fault, details = with_blame(comparison, failures[0])
+        failures[0], details = with_blame(comparison, failures[0])
+        blamed = blamed_by(comparison, failures[0])
     elif not any(check.exit_code for check in others):
         others.insert(0, passing_check(comparison, allowed, gates))
         details = details_of_a_pass(comparison)
@@ -206,8 +210,8 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
         allowed and ALLOW_CHANGES in gates
     ):
         details = [f"the rows that could be compared show no {'worse metric' if allowed else 'real change'}"]
-    figure, more = _better_or_worse(comparison, effects, of_base=at_fault == {0})
-    mixes_two_faults = 0 in at_fault and len(at_fault) > 1
+    figure, more = _better_or_worse(comparison, effects, of_base=blamed == {0})
+    mixes_two_faults = 0 in blamed and len(blamed) > 1
     limit_gives_its_own = not failures and any(check.state == "failed" for check in held)
     if mixes_two_faults or limit_gives_its_own:  # Then the figure goes in the details, not the finding.
         figure, more = [], [*figure, *more]
@@ -217,7 +221,15 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     assessment = assess_checks([*failures, *others], gates, [*figure, *slower], names)
     met = [check.text for check in held if check.state == "passed" and check.text not in assessment.finding]
     details = [*assessment.details, *as_lines([*more, *details], names), *as_lines([*met, *notes], names)]
-    return replace(assessment, details=details, at_fault=at_fault, is_slower=bool(slower), effects=effects)
+    faults = faults_of(comparison, assessment.reasons)
+    return replace(
+        assessment,
+        details=details,
+        at_fault=set(faults),
+        faults=faults,
+        is_slower=bool(slower),
+        effects=effects,
+    )
 
 
 def assess_results(results: Sequence[Result], absent: Sequence[str] = ()) -> Assessment:

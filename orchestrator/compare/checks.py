@@ -19,7 +19,8 @@ class Check:
     """One thing that a command set out to check, and how that ended.
 
     It `failed` if it found a change, `broke` if a step crashed, and is `unchecked` if it was not made. `text` is a
-    clause of the finding, `brief` fits a badge, and `rows` are the rows concerned.
+    clause of the finding, `brief` fits a badge, and `rows` are the rows concerned. `blamed` has the display names of
+    the results that failed it, where those are not simply the results of its rows.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Check:
     text: str
     brief: str = ""
     rows: Sequence[Row] = ()
+    blamed: Sequence[str] = ()
 
     @property
     def exit_code(self) -> int:

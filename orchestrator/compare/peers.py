@@ -91,5 +91,6 @@ def disagreement_checks(comparison: Comparison) -> Iterator[Check]:
                 names += [labels[first.name], labels[second.name]]
     if rows:
         queries = count_of(len({key[1:] for key in rows}), "query", "queries")
-        text = f"{few_names(list(dict.fromkeys(names)))} disagree with each other in {queries}"
-        yield Check("platforms-disagree", "failed", text, "platforms disagree", list(rows.values()))
+        names = list(dict.fromkeys(names))
+        text = f"{few_names(names)} disagree with each other in {queries}"
+        yield Check("platforms-disagree", "failed", text, "platforms disagree", list(rows.values()), names)

@@ -79,9 +79,8 @@ def failed_gate_checks(
         yield _row_check(comparison, gate, "failed", failing[gate], _asked_for(comparison, gate))
     for timing in comparison.timings:
         if timing.is_slower and "slower" in gates:
-            yield Check(
-                "slower", "failed", f"{slowdown(comparison, timing)}, which fails --fail-on slower", "slower"
-            )
+            text = f"{slowdown(comparison, timing)}, which fails --fail-on slower"
+            yield Check("slower", "failed", text, "slower", blamed=list(pair_labels(comparison).values()))
 
 
 def lacking_check(names: Sequence[str], rows: Sequence[Row] = ()) -> Check:
@@ -127,33 +126,32 @@ def obstacle_checks(comparison: Comparison) -> Iterator[Check]:
         )
 
 
-def with_blame(comparison: Comparison, check: Check) -> tuple[Check, set[int], list[str]]:
+def with_blame(comparison: Comparison, check: Check) -> tuple[Check, list[str]]:
     """Decides which results are at fault for a failed check: normally those that differ from the base.
 
     Where all the other platforms agree with each other, the base is blamed instead, unless it is a published reference.
-    Returns the check, reworded if need be, the indexes of the blamed results (0 is the base), and lines of detail.
+    Returns the check, with its `blamed` and its words changed if need be, and lines of detail.
     """
     odd = where_base_is_odd(comparison, check.rows)
-    positions = {pair.name: position for position, pair in enumerate(comparison.pairs, 1)}
     if comparison.against_reference:  # Platforms that agree with each other have all moved away from it.
         details = (
             ["apart from ties, the platforms agree with each other"]
             if odd and len(odd) == len(check.rows)
             else []
         )
-        return check, {positions[row.platform] for row in check.rows}, details
-    odd_keys = set(map(row_key, odd))
-    rest = [row for row in check.rows if row_key(row) not in odd_keys]
-    at_fault = {positions[row.platform] for row in rest} | ({0} if odd else set())
+        return check, details
     if not odd:
-        return check, at_fault, []
+        return check, []
+    odd_keys, labels = set(map(row_key, odd)), pair_labels(comparison)
+    rest = [row for row in check.rows if row_key(row) not in odd_keys]
+    check = replace(check, blamed=[base_label(comparison), *{labels[row.platform]: None for row in rest}])
     queries = count_of(len({(row.repo, row.query) for row in odd}), "query", "queries")
     text = f"{base_label(comparison)} is the odd one out in {queries}, where the others agree"
     if len(odd) < len(rest):
-        return check, at_fault, [text]
+        return check, [text]
     # The rows that the base does not account for are still named.
     details = [_row_check(comparison, check.name, "failed", rest).text] if rest else []
-    return replace(check, text=text + _asked_for(comparison, check.name)), at_fault, details
+    return replace(check, text=text + _asked_for(comparison, check.name)), details
 
 
 def passing_check(comparison: Comparison, allowed: Sequence[Row], gates: Collection[Gate]) -> Check:

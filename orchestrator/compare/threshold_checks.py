@@ -231,7 +231,10 @@ def _as_checks(
                 verb = {"passed": "meet", "failed": "miss", "unchecked": "were not held to"}[state]
             brief = f"{threshold.metric.title} {'fell' if threshold.kind == 'max-drop' else 'too low'}"
             said = f"{few_names(names)} {verb} {threshold}: {text}"
-            checks.append(Check(threshold.kind, state, said, brief if state == "failed" else "within limits"))
+            if state == "failed":
+                checks.append(Check(threshold.kind, state, said, brief, blamed=names))
+            else:
+                checks.append(Check(threshold.kind, state, said, "within limits"))
     notes = [outcome.note for row in outcomes.values() for outcome in row if outcome.note]
     return ThresholdChecks(checks, list(dict.fromkeys(notes)))
 

@@ -76,6 +76,7 @@ def render_brief(comparison: Comparison, assessment: Assessment, writer: PlainTe
     ending = "\n" + writer.paragraph("The rest: add --full, or --format html for a page.")
     failing = {row.platform for reason in assessment.reasons for row in reason.rows}
     at_fault = {id(comparison.base), *(id(pair.result) for pair in comparison.pairs if pair.name in failing)}
+    at_fault |= {id(comparison.results[position]) for position in assessment.at_fault}
 
     def render(sizes: dict[str, int]) -> str:
         shortened: dict[str, Any] = {

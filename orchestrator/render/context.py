@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,16 +52,16 @@ class PlatformSection:
 
 
 def benchmark_sections(
-    named: Sequence[LabelledResult], at_fault: Collection[int] = (), *, is_committed: bool = False
+    named: Sequence[LabelledResult], faults: Mapping[int, str] | None = None, *, is_committed: bool = False
 ) -> list[Benchmark]:
-    faults = {named[position].name: "differs" if position else "odd one out" for position in at_fault}
+    fault_by_name = {named[position].name: word for position, word in (faults or {}).items()}
     names = {id(result): name for name, result in named}
     sections = []
     for group in benchmarks([result for _, result in named]):
         members = [LabelledResult(names[id(result)], result) for result in group]
         measured = [result for result in group if result.has_measurements] or group
         description = overview.describe_benchmark(measured, tool_labels(measured), is_committed=is_committed)
-        table = overview.overview_table(members, faults)
+        table = overview.overview_table(members, fault_by_name)
         sections.append(Benchmark(members, Phrase(description), table))
     return sections
 
@@ -87,7 +87,7 @@ def _shared(named: Sequence[LabelledResult], absent: Sequence[str], assessment: 
         "details": [*errors, *map(Phrase, assessment.details)],
         "errors_in_details": errors,
         "tone": assessment.tone,
-        "benchmarks": benchmark_sections(named, assessment.at_fault),
+        "benchmarks": benchmark_sections(named, assessment.faults),
         "notes": remarks(named, absent) + timing_remarks(named),
         "tie_ranges": tie_ranges(named),
         "platforms": [_platform_section(name, result) for name, result in named if result.has_measurements],

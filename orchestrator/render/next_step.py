@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from orchestrator.compare.assessment import Assessment
 from orchestrator.compare.checks import Check
 from orchestrator.compare.labels import label_comparison, listed
-from orchestrator.compare.model import CHANGED, Comparison, Row
+from orchestrator.compare.model import CHANGED, UNJUDGED, Comparison, Row
+from orchestrator.compare.threshold_checks import floor_checks
 from orchestrator.compare.thresholds import THRESHOLD_KINDS, thresholds_in
 from orchestrator.conditions.registry import BUILTIN
 from orchestrator.redact import shown_path
@@ -99,10 +100,21 @@ def _after_a_change(comparison: Comparison, check: Check) -> Phrase:
     return next_step("find the cause by experiment", *_explain_command(comparison, row))
 
 
+def _search_for_the_fall(comparison: Comparison, check: Check) -> list[str]:
+    """The `bisect` command for a missed limit. Empty unless the base is known to meet that limit."""
+    if check.name == "max-drop":
+        return _bisect_command(comparison, "--moved-only")
+    if any(row.verdict in UNJUDGED for row in comparison.rows):  # The base's figure is of something else.
+        return []
+    floors = [limit for limit in thresholds_in(comparison.gates) if limit.kind == check.name]
+    of_base = floor_checks(label_comparison(comparison)[:1], floors).checks
+    if {outcome.state for outcome in of_base} != {"passed"}:
+        return []
+    return _bisect_command(comparison, *" ".join(sorted(map(str, floors))).split())
+
+
 def _after_a_missed_limit(comparison: Comparison, check: Check) -> Phrase:
-    floors = sorted(str(limit) for limit in thresholds_in(comparison.gates) if limit.kind == check.name)
-    flags = ["--moved-only"] if check.name == "max-drop" else " ".join(floors).split()
-    if command := _bisect_command(comparison, *flags):
+    if command := _search_for_the_fall(comparison, check):
         return next_step("find where the metric fell", *command)
     return next_step(f"improve the tool until it meets --{check.name}, or relax that limit")
 

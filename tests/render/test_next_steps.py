@@ -3,13 +3,18 @@
 import shlex
 from dataclasses import replace
 
+import pytest
+
 from orchestrator.commands.options import SuiteAndTool
 from orchestrator.compare.assessment import assess
+from orchestrator.compare.gates import ALLOW_CHANGES
 from orchestrator.compare.model import Cause
 from orchestrator.compare.rows import compare
+from orchestrator.compare.thresholds import parse_thresholds
 from orchestrator.render.next_step import lines_under_finding
 from orchestrator.render.summary import render_report, render_summary
 from tests.compare.test_assessment import failed, made_up_comparisons
+from tests.compare.test_thresholds import at_ranks
 from tests.history.support import SWAPPED, History
 from tests.render.examples import CHANGED, platform, row, store
 
@@ -57,6 +62,27 @@ def test_a_change_that_the_tools_version_is_proved_to_cause_is_undone_or_kept():
     (pair,) = comparison.pairs
     pair.rows = [replace(pair.rows[0], causes=[Cause("tool-version", "confirmed")])]
     assert any("Next: undo" in line for line in lines_under_finding(comparison, assess(comparison)))
+
+
+@pytest.mark.parametrize("kind", ["min", "min-each"])
+@pytest.mark.parametrize(("rank_before", "is_bisected"), [(1, True), (2, False), (3, False)])
+def test_a_fall_is_only_looked_for_if_the_earlier_version_met_the_limit(kind, rank_before, is_bisected):
+    gates = frozenset({ALLOW_CHANGES, *parse_thresholds(kind, ["mrr=0.9"], kind)})
+    comparison = compare(at_ranks(rank_before), [at_ranks(2)], against_reference=True)
+    comparison = replace(comparison, gates=gates, versions=("v1.0", "main"))
+    (step,) = [line for line in lines_under_finding(comparison, assess(comparison)) if "Next: " in line]
+    assert ("samerun bisect" in step) == is_bisected
+
+
+def test_a_base_with_shorter_lists_is_not_held_to_a_deeper_limit():
+    reference = at_ranks(1)
+    reference.suite.limit = 5
+    gates = frozenset(parse_thresholds("min", ["ndcg@10=0.9"], "min"))
+    comparison = compare(reference, [at_ranks(2)], against_reference=True)
+    comparison = replace(comparison, gates=gates, versions=("v1.0", "main"))
+    assessment = assess(comparison)
+    assert [reason.name for reason in assessment.reasons] == ["min", "not-comparable"]
+    assert not any("samerun bisect" in line for line in lines_under_finding(comparison, assessment))
 
 
 def test_a_suggested_command_does_not_name_the_users_folder(tmp_path, monkeypatch):

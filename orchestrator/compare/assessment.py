@@ -209,7 +209,9 @@ def assess(comparison: Comparison, gates: Collection[Gate] = ()) -> Assessment:
     elif any(row.verdict not in UNJUDGED for row in comparison.rows) and not (
         allowed and ALLOW_CHANGES in gates
     ):
-        details = [f"the rows that could be compared show no {'worse metric' if allowed else 'real change'}"]
+        is_partial = comparison.absent or any(row.verdict in UNJUDGED for row in comparison.rows)
+        rows = "the rows that could be compared" if is_partial else "the rows"
+        details = [f"{rows} show no {'worse metric' if allowed else 'real change'}"]
     figure, more = _better_or_worse(comparison, effects, of_base=blamed == {0})
     mixes_two_faults = 0 in blamed and len(blamed) > 1
     limit_gives_its_own = not failures and any(check.state == "failed" for check in held)

@@ -105,7 +105,8 @@ class _Steadying:
     def sentence(self) -> str:
         if self.proved:
             hints = " ".join(change.condition.hint for change in self.proved[0])
-            return f"It is steady with {describe(self.proved[0])}. {hints}"
+            nouns = " and ".join(change.condition.noun for change in self.proved[0])
+            return f"It became steady with {describe(self.proved[0])}, where samerun controls the {nouns}. {hints}"
         tried = " or ".join(map(str, self.in_vain))
         sentences = [f"It disagrees with itself with {tried} too: {_ELSEWHERE}."] if tried else []
         for reason, names in names_by_fact(

@@ -112,7 +112,9 @@ class Verification:
             moved = listed(
                 [name for row in rows for name in ["hits"] * (row.verdict != "same-hits") + row.fields]
             )
-            text = f"the tool is not deterministic: repeated runs gave other {moved} for {len(rows):,} of {total}"
+            text = (
+                f"the tool is not deterministic: repeated runs differed in {len(rows):,} of {total} ({moved})"
+            )
             yield Check("flaky", "failed", text, "flaky", rows)
             return
         if rows := self.unjudged:
@@ -311,9 +313,8 @@ def _explain_flakiness(runner: ExperimentRunner, verification: Verification) -> 
     pair.rows = [
         replace(row, causes=[*row.causes, *causes.get((row.repo, row.query), ())]) for row in pair.rows
     ]
-    verification.notes.append(
-        f"No other condition is blamed: each would seem to move a flaky tool. {note}".strip()
-    )
+    not_swept = "What would move it on another machine cannot be told until it repeats on this one."
+    verification.notes.append(f"{note} {not_swept}".strip())
 
 
 def _gravity(row: Row) -> tuple[bool, int, bool, bool]:

@@ -142,4 +142,5 @@ def _about_lookalikes(lookalikes: Iterable[tuple[Statement, Cell]]) -> Iterator[
         where = f"in {cell.elsewhere}" if cell.elsewhere else f"for {row_name(cell.key)}"
         given = f" for {_code(_row_in(said))}" * bool(_row_in(said))
         whose = "in your report" if said.is_reporters else "that you quote"
-        yield f"The {_figure(said)} {whose}{given} is our {title_of(cell.measure)} {where}."
+        ours = f"our {title_of(cell.measure)} {where}"
+        yield f"The {_figure(said)} {whose}{given} equals {ours}. That may be a mix-up, or chance."

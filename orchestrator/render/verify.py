@@ -45,7 +45,9 @@ def _notes(verification: Verification) -> list[str]:
 
 
 def _next_steps(verification: Verification) -> list[Phrase]:
-    if verification.disagreements:
+    if rows := verification.disagreements:
+        if any(cause.name != "flaky" and cause.proof == "confirmed" for row in rows for cause in row.causes):
+            return [next_step("follow the hint below, and run the same command again")]
         return [next_step("look in the tool for threads, clocks, random numbers and unordered sets")]
     if verification.unjudged:
         return [next_step("fix the error that the table below gives, and run the same command again")]

@@ -54,7 +54,7 @@ _ADVICE = (
     (_LOADER, LIBRARY_ADVICE),
     (
         re.compile("No module named"),
-        "In the tool's definition, add that module's package to the key `install`, or its file to `files`.",
+        "In the tool's definition, add that module's package to the `install` list, or its file to the `files` list.",
     ),
     (
         re.compile("Cannot find (module|package)"),

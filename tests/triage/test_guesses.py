@@ -67,15 +67,20 @@ def test_a_row_of_our_table_without_its_header_is_not_theirs(triage, reference):
 @pytest.mark.parametrize(
     ("report", "reference", "outcome", "sentence"),
     [
-        ("queue: MRR 0.425", README, "unexplained", "is our MRR for acme/router"),
-        ("queue: MRR 0.875", RESULT, "unexplained", "is our nDCG@10 for zeta/queue"),
+        ("queue: MRR 0.425", README, "unexplained", "equals our MRR for acme/router"),
+        ("queue: MRR 0.875", RESULT, "unexplained", "equals our nDCG@10 for zeta/queue"),
         (
             "I get MRR 62.9 for finder. The paper says MRR 51.2 for finder.",
             METHODS,
             "reproduced",
-            "is our MRR for BM25",
+            "equals our MRR for BM25",
         ),
-        ("With finder I get nDCG 23.6 on FiQA.", DATASETS, "unexplained", "is our nDCG@10 for BM25 on FiQA"),
+        (
+            "With finder I get nDCG 23.6 on FiQA.",
+            DATASETS,
+            "unexplained",
+            "equals our nDCG@10 for BM25 on FiQA",
+        ),
         (
             "MRR 0.601",
             "| Version | MRR |\n|-|-|\n| 2.1.0 | 0.629 |\n| 2.0.0 | 0.601 |",
@@ -110,4 +115,4 @@ def test_so_are_those_that_the_reference_had_in_an_earlier_commit(triage, projec
         project.write("reference", text)
         subprocess.run([*git, "add", "reference"], check=True)
         subprocess.run([*git, "commit", "-qm", "Publish"], check=True)
-    assert "is our MRR in version 2.0.0" in triage("queue: MRR 0.611", README)["reply"]
+    assert "equals our MRR in version 2.0.0" in triage("queue: MRR 0.611", README)["reply"]

@@ -1,4 +1,4 @@
-"""Turns a result file or a TREC run into statements and settings, so that it can be compared with a pasted table."""
+"""Reads the figures and settings out of a result file or a TREC run, so that it can be compared with a pasted table."""
 
 import re
 from collections.abc import Iterator, Sequence

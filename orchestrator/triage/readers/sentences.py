@@ -1,4 +1,4 @@
-"""Reads figures from prose or console output. Every number that looks like a metric becomes a statement."""
+"""Reads figures from prose or console output. Every number that looks like a metric becomes a `Statement`."""
 
 import re
 from collections.abc import Iterator

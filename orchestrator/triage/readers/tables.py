@@ -1,4 +1,4 @@
-"""Turns a table of any origin into statements."""
+"""Reads the figures out of a table in a user's report, whatever its format. Each becomes a `Statement`."""
 
 import re
 from collections import defaultdict

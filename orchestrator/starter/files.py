@@ -75,7 +75,7 @@ def write_starter(survey: Survey) -> Iterator[str]:
         )
     yield (
         f"The queries in suites/{survey.name}.toml are placeholders. For a benchmark made from commit messages, "
-        "run `samerun suite mine REPOSITORY`, where `.` means this one."
+        "run `samerun suite mine .` in this repository."
     )
     yield (
         f"Next: put your tool's command in tools/{survey.name}.toml and your queries in the suite. "

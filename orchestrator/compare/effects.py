@@ -43,6 +43,11 @@ class Effect:
         return 3 if self.metric.measure.is_fraction else 1
 
 
+def leading_metric(*results: Result) -> Metric:
+    """The metric that matters most: the first that the user chose, or else MRR."""
+    return next(iter(chosen_metrics(*results)), MRR)
+
+
 def spell_p(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
@@ -83,7 +88,7 @@ class Effects:
     def __init__(self, base: Result, pair: Pair) -> None:
         self._pair = pair
         self.metrics = metrics_of(base, pair.result)
-        self._leading = next(iter(chosen_metrics(base, pair.result)), MRR)
+        self._leading = leading_metric(base, pair.result)
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
         self._differing = [row for row in judged if row.verdict != "same"]
         self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)

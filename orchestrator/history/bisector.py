@@ -10,12 +10,13 @@ from dataclasses import replace
 
 from orchestrator.compare.answers import judge
 from orchestrator.compare.checks import Check
-from orchestrator.compare.effects import Effects
+from orchestrator.compare.effects import Effects, leading_metric
 from orchestrator.compare.labels import LabelledResult
 from orchestrator.compare.model import CHANGED, Comparison, Row
 from orchestrator.compare.rows import compare
 from orchestrator.compare.threshold_checks import floor_checks
 from orchestrator.compare.thresholds import Threshold
+from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.errors import InputError, Interrupted, SamerunError
 from orchestrator.explain.investigation import REPEATS
 from orchestrator.explain.runner import DEFAULT_BUDGET, ExperimentRunner, RowKey, Trial
@@ -23,6 +24,7 @@ from orchestrator.history.bisection import Bisection, FirstMiss, RowChange, RowH
 from orchestrator.history.search import Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
 from orchestrator.platforms.model import Platform
+from orchestrator.results.metric_table import Metric
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.plan import Plan
@@ -66,6 +68,8 @@ class Bisector:
         self._unbuilt: dict[str, str] = {}
         self._failed: dict[str, str] = {}
         self._is_spent = False
+        self._announced: set[tuple[str, str, str]] = set()
+        self._limit, self._tolerance = plan.suite.suite.limit, plan.tool.tool.score_tolerance
         self._steps = math.ceil(math.log2(len(line.versions) - 1))
         self._pace = Pace(is_estimate=True, may_grow=True)  # Each merge or further change adds a search.
 
@@ -125,8 +129,7 @@ class Bisector:
         return answers
 
     def _judge(self, before: QueryResult, after: QueryResult, repo: str = "") -> Row:
-        limit, tolerance = self._plan.suite.suite.limit, self._plan.tool.tool.score_tolerance
-        return judge(before, after, limit, tolerance, self._platform.name, repo)
+        return judge(before, after, self._limit, self._tolerance, self._platform.name, repo)
 
     def _result(self, version: str, attempt: int = 0) -> Result | None:
         """The result of one version on the whole suite, or None if the version does not build.
@@ -157,12 +160,22 @@ class Bisector:
         """
         self._pace.total = self._spent.total() + repositories * (self._steps + 2 * (REPEATS - 1))
 
-    def _search_rows(self, rows: Sequence[Row]) -> Iterator[list[RowHistory]]:
-        """Finds the versions that changed `rows`, and after each batch of rows yields all that is found so far.
+    def _search_rows(self, rows: Sequence[Row], metric: Metric) -> Iterator[list[RowHistory]]:
+        """Finds the versions that changed `rows`, and after each stage of the search yields all that is found so far.
 
-        The batches start with one row and grow, so that a first answer comes soon.
+        Of a row's changes, the one that moved `metric` most comes first.
         """
-        search = VersionSearch(self._measure, lambda *two: self._judge(*two).verdict in CHANGED)
+
+        def value(query: QueryResult) -> float:
+            if not query.is_labelled:
+                return 0
+            return row_ranges([metric], query, self._limit, self._tolerance)[0].expected
+
+        search = VersionSearch(
+            self._measure,
+            differ=lambda before, after: self._judge(before, after).verdict in CHANGED,
+            size=lambda before, after: abs(value(after) - value(before)),
+        )
 
         def drifted(before: QueryResult, after: QueryResult) -> bool:
             return "score" in self._judge(before, after).fields
@@ -174,14 +187,11 @@ class Bisector:
             return RowChange(at.after, at.before, at.candidates, subject, search.is_confirmed(key, at), step)
 
         self._expect(len({row.repo for row in rows}))
-        count = 0
-        while count < len(rows):
-            count = 4 * count or 1
-            taken = {(row.repo, row.query): row for row in rows[:count]}
-            found = search.find(self._line.versions, taken, drifted, self._line.branch_of)
+        by_key = {(row.repo, row.query): row for row in rows}
+        for found in search.find_in_stages(self._line.versions, list(by_key), drifted, self._line.branch_of):
             yield [
-                RowHistory(row, [change(key, at) for at in found.get(key, ())], search.flaky.get(key))
-                for key, row in taken.items()
+                RowHistory(by_key[key], [change(key, at) for at in boundaries], search.flaky.get(key))
+                for key, boundaries in found.items()
             ]
 
     def _misses(self, result: Result | None, floors: Sequence[Threshold]) -> bool | None:
@@ -247,12 +257,15 @@ class Bisector:
         skipped = self._unbuilt | self._failed
         return Bisection(self._line, ends, histories, list(self._runners), skipped, self._notes())
 
-    def _announce(self, found: Bisection, known: int) -> None:
-        """Prints "QUERY changed in VERSION" for each change in `found`. Its first `known` rows were printed already."""
-        for history in found.rows[known:]:
+    def _announce(self, found: Bisection) -> None:
+        """Prints "QUERY changed in VERSION" for each change in `found` that was not printed before."""
+        for history in found.rows:
+            repo, query = history.row.repo, history.row.query
             for change in history.changes:
-                where = f"{found.name_of(change)} {change.subject}".strip()
-                self._report("bisect", f"{history.row.repo} {history.row.query} changed in {where}")
+                if (repo, query, change.version) not in self._announced:
+                    self._announced.add((repo, query, change.version))
+                    where = f"{found.name_of(change)} {change.subject}".strip()
+                    self._report("bisect", f"{repo} {query} changed in {where}")
 
     def run(self, floors: Sequence[Threshold] = (), *, moved_only: bool = False) -> Bisection:
         """Bisects for the versions that changed each row, or with `moved_only` each row in which a metric moved.
@@ -268,11 +281,12 @@ class Bisector:
         try:
             if floors and [self._misses(result, floors) for result in ends.results] == [False, True]:
                 return self._search_floor(floors, ends)
-            for histories in self._search_rows(rows):
-                known, found = len(found.rows), self._found(ends, histories)
-                self._announce(found, known)
+            for histories in self._search_rows(rows, leading_metric(*ends.results)):
+                found = self._found(ends, histories)
+                self._announce(found)
         except KeyboardInterrupt:
-            text = f"the search was interrupted after {len(found.rows):,} of {count_of(len(rows), 'row')}"
+            searched = f"{len(found.rows):,} of {count_of(len(rows), 'row')}"
+            text = f"the search was interrupted after {searched}, and may have missed changes"
             ends.checks.append(Check("bisection", "unchecked", text))
             raise Interrupted(self._found(ends, found.rows)) from None
         notes = list(found.notes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, product
+from itertools import count, pairwise, product
 from typing import Generic, NamedTuple, TypeVar
 
 from orchestrator.explain.driver import Driver
@@ -42,15 +42,17 @@ class VersionSearch(Generic[Answer]):
     """Bisects a sequence of versions for many rows at once, sharing runs between them.
 
     `measure` gives each run's answers by query. It leaves out a query that failed, and a run past the budget. `differ`
-    says whether two answers count as a change. `flaky` maps a row to a version whose repeated runs disagreed on it.
+    says whether two answers count as a change, and `size` how much that change matters. `flaky` maps a row to a version
+    whose repeated runs disagreed on it.
     """
 
     def __init__(
         self,
         measure: Callable[[Sequence[VersionRun]], Mapping[VersionRun, Mapping[str, Answer]]],
         differ: Callable[[Answer, Answer], bool],
+        size: Callable[[Answer, Answer], float] = lambda _before, _after: 0,
     ) -> None:
-        self._differ = differ
+        self._differ, self._size = differ, size
         # A run past the budget has None for its outcome.
         self._driver: Driver[VersionRun, Mapping[str, Answer] | None] = Driver(
             lambda runs: {**dict.fromkeys(runs), **measure(runs)}
@@ -66,12 +68,17 @@ class VersionSearch(Generic[Answer]):
         return (self._driver.outcomes.get(VersionRun(version, row[0], attempt)) or {}).get(row[1])
 
     def _boundaries(
-        self, row: RowKey, line: Sequence[str], differ: Callable[[Answer, Answer], bool]
-    ) -> Iterator[Boundary]:
+        self, row: RowKey, line: Sequence[str], differ: Callable[[Answer, Answer], bool], most: int | None
+    ) -> list[Boundary]:
+        """The ranges in which the runs so far show that a row changed, oldest first. `most` keeps only the largest."""
         known = [(at, answer) for at, v in enumerate(line) if (answer := self.answer(row, v)) is not None]
-        for (low, before), (high, after) in pairwise(known):
-            if differ(before, after):
-                yield Boundary(line[low], tuple(line[low + 1 : high + 1]))
+        sizes = {
+            Boundary(line[low], tuple(line[low + 1 : high + 1])): self._size(before, after)
+            for (low, before), (high, after) in pairwise(known)
+            if differ(before, after)
+        }
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:most]
+        return [boundary for boundary in sizes if boundary in largest]
 
     def _next_run(self, repo: str, boundary: Boundary) -> VersionRun | None:
         runs = [VersionRun(version, repo) for version in boundary.candidates]
@@ -89,15 +96,16 @@ class VersionSearch(Generic[Answer]):
         line: Sequence[str],
         rows: Collection[RowKey],
         differ: Callable[[Answer, Answer], bool] | None = None,
+        most: int | None = None,
     ) -> dict[RowKey, list[Boundary]]:
         """Bisects the versions in `line` for all `rows` at once. Returns the version ranges in which each row changed.
 
         `differ` says whether two answers count as a change. By default it is the test that this search was created
-        with.
+        with. `most` limits the search to that many of each row's changes, the largest.
         """
         self._run_ends(line, rows)
         while True:
-            found = {row: list(self._boundaries(row, line, differ or self._differ)) for row in rows}
+            found = {row: self._boundaries(row, line, differ or self._differ, most) for row in rows}
             wanted = [
                 self._next_run(row[0], boundary)
                 for row, boundaries in found.items()
@@ -147,30 +155,64 @@ class VersionSearch(Generic[Answer]):
         rows: Collection[RowKey],
         drift: Callable[[Answer, Answer], bool] | None = None,
         branch_of: Callable[[str], Sequence[str]] = lambda _version: (),
+        most: int | None = None,
     ) -> dict[RowKey, list[Boundary]]:
         """Bisects the versions in `line` to find where each of `rows` changed, and checks each change by repeated runs.
 
         Returns each row's changes, oldest first, without flaky rows. If no two neighbouring versions differ enough to
         count as a change, the more sensitive comparison `drift` is used. `branch_of` gives the commits that a merge
-        brought in, which are then bisected too.
+        brought in, which are then bisected too. `most` is as in `narrow`, and holds within each merge again.
         """
         self._screen_ends(line, rows)
-        steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of)
-        drifts = self.narrow(line, [row for row, boundaries in steps.items() if not boundaries], drift)
+        steps = self._through_merges(line, [row for row in rows if row not in self.flaky], branch_of, most)
+        drifts = self.narrow(line, [row for row, boundaries in steps.items() if not boundaries], drift, most)
         found = steps | drifts
         self._driver.side_by_side(
             [
                 partial(self._prove, row, boundary, drift if drift and row in drifts else self._differ)
                 for row, boundaries in found.items()
                 for boundary in boundaries
+                if not self.is_confirmed(row, boundary)
             ]
         )
         return {row: boundaries for row, boundaries in found.items() if row not in self.flaky}
 
+    def find_in_stages(
+        self,
+        line: Sequence[str],
+        rows: Sequence[RowKey],
+        drift: Callable[[Answer, Answer], bool] | None = None,
+        branch_of: Callable[[str], Sequence[str]] = lambda _version: (),
+    ) -> Iterator[dict[RowKey, list[Boundary]]]:
+        """Does the work of `find` in stages, so that what matters most is known soon, and before the budget is spent.
+
+        It finds the largest change of the first row, then of more and more rows, and then their smaller changes. After
+        each stage it yields the changes so far of each row that it has begun. A flaky row has none.
+        """
+
+        def stage(taken: Sequence[RowKey], most: int | None) -> dict[RowKey, list[Boundary]]:
+            found = self.find(line, taken, drift, branch_of, most)
+            return {row: found.get(row, []) for row in taken}
+
+        batch = 1
+        while batch < len(rows):
+            yield stage(rows[:batch], 1)
+            batch *= 4
+        so_far = None
+        for most in count(1):
+            if (found := stage(rows, most)) == so_far:
+                break
+            yield (so_far := found)
+        yield stage(rows, None)
+
     def _through_merges(
-        self, line: Sequence[str], rows: Collection[RowKey], branch_of: Callable[[str], Sequence[str]]
+        self,
+        line: Sequence[str],
+        rows: Collection[RowKey],
+        branch_of: Callable[[str], Sequence[str]],
+        most: int | None,
     ) -> dict[RowKey, list[Boundary]]:
-        found = self.narrow(line, rows)
+        found = self.narrow(line, rows, most=most)
         for merge in dict.fromkeys(
             boundary for boundaries in list(found.values()) for boundary in boundaries
         ):
@@ -185,7 +227,7 @@ class VersionSearch(Generic[Answer]):
                 for row in moved
                 if self._agree(row, branch[0], merge.before) and self._agree(row, branch[-1], merge.after)
             ]
-            for row, inner in self._through_merges(branch, brought_in, branch_of).items():
+            for row, inner in self._through_merges(branch, brought_in, branch_of, most).items():
                 at = found[row].index(merge)
                 found[row][at : at + 1] = inner or [merge]
         return found

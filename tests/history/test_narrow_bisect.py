@@ -49,3 +49,21 @@ def test_an_interrupted_bisect_keeps_what_it_found(history):
     (bisection,) = interrupted.value.args
     assert [found.row.query for found in bisection.rows] == ["two"]
     assert [check.name for check in bisection.assessment.unchecked] == ["bisection"]
+
+
+def test_a_rows_costliest_change_is_shown_and_kept_before_its_others_are_searched(history):
+    good = history.commit(two=SWAPPED)
+    history.commit(two=[*SWAPPED, ("c", 0.5)])
+    harmful = history.commit(two=LONGER)
+    history.commit(two=START["two"])
+
+    def interrupt_after_a_finding(name, text):
+        if "changed in" in text:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as interrupted:
+        samerun.bisect(good, "HEAD", progress=interrupt_after_a_finding)
+    (bisection,) = interrupted.value.args
+    ((change,),) = (found.changes for found in bisection.rows)
+    assert (change.version, change.is_confirmed) == (harmful, True)
+    assert [check.name for check in bisection.assessment.unchecked] == ["bisection"]

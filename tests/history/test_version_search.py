@@ -113,3 +113,42 @@ def test_a_change_that_no_single_step_makes_is_laid_to_the_steps_that_drift():
     history = History({("a", "x"): [10, 50]})
     history.search = VersionSearch(history.measure, lambda one, another: abs(one - another) > 1)
     assert history.find(drift=operator.ne) == {("a", "x"): [["10"], ["50"]]}
+
+
+def stages_of(history):
+    """What each stage of the search had found, and how many runs it had taken by then."""
+    history.search = VersionSearch(history.measure, operator.ne, lambda one, another: abs(one - another))
+    return [
+        ({row: [each.after for each in boundaries] for row, boundaries in found.items()}, len(history.runs))
+        for found in history.search.find_in_stages(LINE, list(history.changes))
+    ]
+
+
+def test_a_rows_largest_change_is_known_after_one_search_however_often_it_changed():
+    stages = stages_of(History({("a", "x"): [*range(3, 60, 8), *[40] * 20]}))
+    # Both ends twice, six halvings, and three repeats on each side.
+    assert stages[0] == ({("a", "x"): ["40"]}, 4 + 6 + 6)
+    assert [len(found["a", "x"]) for found, _ in stages[:9]] == [1, 2, 3, 4, 5, 6, 7, 8, 9]
+
+
+def test_every_row_gets_its_largest_change_confirmed_before_the_budget_goes_to_small_ones():
+    rows = {("a", "x"): [*range(3, 60, 4), *[40] * 30], ("a", "y"): [21]}
+    history = History(rows, budget=30)
+    stages_of(history)
+    found = history.search.find(LINE, list(rows))
+    confirmed = {
+        (row[1], each.after) for row in rows for each in found[row] if history.search.is_confirmed(row, each)
+    }
+    assert confirmed >= {("x", "40"), ("y", "21")}
+
+
+def test_a_search_in_stages_ends_with_every_change_and_withdraws_none():
+    chance = random.Random(4)
+    for _ in range(50):
+        rows = {
+            (chance.choice("ab"), str(number)): chance.choices(range(1, 64), k=chance.randint(1, 6))
+            for number in range(chance.randint(1, 6))
+        }
+        stages = [found for found, _ in stages_of(History(rows))]
+        assert stages[-1] == {row: [str(at) for at in sorted(set(changes))] for row, changes in rows.items()}
+        assert all(set(changes) <= set(stages[-1][row]) for found in stages for row, changes in found.items())

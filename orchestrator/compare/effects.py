@@ -16,7 +16,7 @@ from orchestrator.compare.significance import SIGNIFICANT, interval_of_mean, ran
 from orchestrator.compare.tie_orders import Range
 from orchestrator.compare.tie_ranges import row_ranges
 from orchestrator.results.hit_lists import has_scores
-from orchestrator.results.metric_table import MRR, Metric, chosen_metrics, metrics_of
+from orchestrator.results.metric_table import MRR, Metric, leading_metric, metrics_of
 from orchestrator.results.model import Result
 from orchestrator.results.trec import is_run_file
 from orchestrator.text import count_of
@@ -41,11 +41,6 @@ class Effect:
     @property
     def digits(self) -> int:
         return 3 if self.metric.measure.is_fraction else 1
-
-
-def leading_metric(*results: Result) -> Metric:
-    """The metric that matters most: the first that the user chose, or else MRR."""
-    return next(iter(chosen_metrics(*results)), MRR)
 
 
 def spell_p(p: float) -> str:
@@ -88,7 +83,7 @@ class Effects:
     def __init__(self, base: Result, pair: Pair) -> None:
         self._pair = pair
         self.metrics = metrics_of(base, pair.result)
-        self._leading = leading_metric(base, pair.result)
+        self._leading = leading_metric(base, pair.result, default=MRR)
         judged = [row for row in pair.rows if row.verdict not in ("missing", "not-comparable")]
         self._differing = [row for row in judged if row.verdict != "same"]
         self._queries = sum(row.base is not None and row.base.is_labelled for row in judged)

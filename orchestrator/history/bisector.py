@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from orchestrator.compare.answers import judge
 from orchestrator.compare.checks import Check
-from orchestrator.compare.effects import Effects, leading_metric
+from orchestrator.compare.effects import Effects
 from orchestrator.compare.labels import LabelledResult
 from orchestrator.compare.model import CHANGED, Comparison, Row
 from orchestrator.compare.rows import compare
@@ -24,7 +24,7 @@ from orchestrator.history.bisection import Bisection, FirstMiss, RowChange, RowH
 from orchestrator.history.search import Boundary, VersionRun, VersionSearch
 from orchestrator.history.versions import VersionLine
 from orchestrator.platforms.model import Platform
-from orchestrator.results.metric_table import Metric
+from orchestrator.results.metric_table import MRR, Metric, leading_metric
 from orchestrator.results.model import QueryResult, Result
 from orchestrator.run.matrix import ProgressCallback
 from orchestrator.run.plan import Plan
@@ -281,7 +281,7 @@ class Bisector:
         try:
             if floors and [self._misses(result, floors) for result in ends.results] == [False, True]:
                 return self._search_floor(floors, ends)
-            for histories in self._search_rows(rows, leading_metric(*ends.results)):
+            for histories in self._search_rows(rows, leading_metric(*ends.results, default=MRR)):
                 found = self._found(ends, histories)
                 self._announce(found)
         except KeyboardInterrupt:

@@ -326,9 +326,9 @@ def metrics_of(*results: Result) -> list[Metric]:
     return list(by_key.values())
 
 
-def leading_metric(*results: Result) -> Metric:
-    """The metric to show where there is room for only one: the first in `chosen_metrics`, or else `score`.
+def leading_metric(*results: Result, default: Metric = SCORE) -> Metric:
+    """The metric to use where there is room for only one: the first in `chosen_metrics`, or else `default`.
 
     Those are the metrics that the user asked for, with --metric, in the configuration or in the suite.
     """
-    return next(iter(chosen_metrics(*results)), SCORE)
+    return next(iter(chosen_metrics(*results)), default)

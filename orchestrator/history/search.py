@@ -190,7 +190,7 @@ class VersionSearch(Generic[Answer]):
         each stage it yields the changes so far of each row that it has begun. A flaky row has none.
         """
 
-        def stage(taken: Sequence[RowKey], most: int | None) -> dict[RowKey, list[Boundary]]:
+        def stage(taken: Sequence[RowKey], most: int) -> dict[RowKey, list[Boundary]]:
             found = self.find(line, taken, drift, branch_of, most)
             return {row: found.get(row, []) for row in taken}
 
@@ -200,10 +200,11 @@ class VersionSearch(Generic[Answer]):
             batch *= 4
         so_far = None
         for most in count(1):
-            if (found := stage(rows, most)) == so_far:
-                break
-            yield (so_far := found)
-        yield stage(rows, None)
+            found = stage(rows, most)
+            if found == so_far:  # No row has a further change.
+                return
+            yield found
+            so_far = found
 
     def _through_merges(
         self,

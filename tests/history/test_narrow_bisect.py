@@ -35,18 +35,24 @@ def test_bisect_finds_the_commit_at_which_a_floor_first_fails(history, project):
     assert f"--min mrr=0.7 first fails at {below[:10]}" in data["finding"]
 
 
+def bisect_until(good, message):
+    """What a bisect had found when it was interrupted at the first progress line that holds `message`."""
+
+    def interrupt_at_the_message(name, text):
+        if message in text:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as interrupted:
+        samerun.bisect(good, "HEAD", progress=interrupt_at_the_message)
+    (bisection,) = interrupted.value.args
+    return bisection
+
+
 def test_an_interrupted_bisect_keeps_what_it_found(history):
     good = history.commit(two=SWAPPED)
     history.commit(one=LONGER)
     history.commit(two=START["two"])
-
-    def interrupt_after_a_finding(name, text):
-        if "two changed in" in text:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt) as interrupted:
-        samerun.bisect(good, "HEAD", progress=interrupt_after_a_finding)
-    (bisection,) = interrupted.value.args
+    bisection = bisect_until(good, "two changed in")
     assert [found.row.query for found in bisection.rows] == ["two"]
     assert [check.name for check in bisection.assessment.unchecked] == ["bisection"]
 
@@ -56,14 +62,7 @@ def test_a_rows_costliest_change_is_shown_and_kept_before_its_others_are_searche
     history.commit(two=[*SWAPPED, ("c", 0.5)])
     harmful = history.commit(two=LONGER)
     history.commit(two=START["two"])
-
-    def interrupt_after_a_finding(name, text):
-        if "changed in" in text:
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt) as interrupted:
-        samerun.bisect(good, "HEAD", progress=interrupt_after_a_finding)
-    (bisection,) = interrupted.value.args
+    bisection = bisect_until(good, "changed in")
     ((change,),) = (found.changes for found in bisection.rows)
     assert (change.version, change.is_confirmed) == (harmful, True)
     assert [check.name for check in bisection.assessment.unchecked] == ["bisection"]
